@@ -1,0 +1,30 @@
+"""Branch, run, review and merge data pipelines without leaving JupyterLab."""
+
+from typing import TYPE_CHECKING, Any
+
+from .model.errors import BranchflowError, Invalid, NotFound, Refused, RunFailed, Unavailable
+
+if TYPE_CHECKING:
+    from .client import connect
+
+__all__ = ["BranchflowError", "Invalid", "NotFound", "Refused", "RunFailed", "Unavailable", "connect"]
+
+# Everything below imports on use: workers, the server and kernels each need a different part of the package.
+
+
+def __getattr__(name: str) -> Any:
+    if name == "connect":
+        from .client import connect
+
+        return connect
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def load_ipython_extension(shell: Any) -> None:
+    from .magics import load
+
+    load(shell)
+
+
+def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    return [{"module": "branchflow_jupyter.server.extension"}]

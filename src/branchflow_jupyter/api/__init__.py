@@ -1,0 +1,18 @@
+"""Every operation of the service, declared once with typed arguments and a typed result."""
+
+from . import branches, changes, dataflows, datasets, requests, rows, runs, transforms
+from .operation import OPERATIONS, BranchRef, Operation
+
+__all__ = [
+    "OPERATIONS",
+    "BranchRef",
+    "Operation",
+    "branches",
+    "changes",
+    "dataflows",
+    "datasets",
+    "requests",
+    "rows",
+    "runs",
+    "transforms",
+]

@@ -1,0 +1,75 @@
+"""Dataflows, and the people who work in them."""
+
+from dataclasses import dataclass
+
+from .operation import BranchRef, Operation
+from .requests import RequestSummary
+from .runs import RunInfo
+
+
+@dataclass(frozen=True)
+class DataflowInfo:
+    name: str
+    owner: str
+    deployed: bool
+    sandbox: bool
+    branches: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Identity:
+    user: str
+    project: str
+    inbox: tuple[RequestSummary, ...]
+    """Pending requests that wait for this user: to approve them, or to resolve their conflicts."""
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Names:
+    """Everything that can be completed on a branch."""
+
+    dataflows: tuple[str, ...] = ()
+    branches: tuple[str, ...] = ()
+    datasets: tuple[str, ...] = ()
+    transformations: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+
+
+class CreateDataflow(Operation[DataflowInfo], route="dataflow.create", access="write"):
+    name: str
+    sandbox: bool = False
+
+
+class GetDataflow(Operation[DataflowInfo], route="dataflow.get", access="read"):
+    name: str
+
+
+class ListDataflows(Operation[tuple[DataflowInfo, ...]], route="dataflow.list", access="read"):
+    pass
+
+
+class Deploy(Operation[RunInfo], route="dataflow.deploy", access="execute"):
+    name: str
+    reference: tuple[str, ...] = ()
+    reference_all: bool = False
+
+
+class SetDataflowOwner(Operation[DataflowInfo], route="dataflow.set_owner", access="write"):
+    name: str
+    owner: str
+
+
+class DeleteDataflow(Operation[None], route="dataflow.delete", access="write"):
+    name: str
+
+
+class WhoAmI(Operation[Identity], route="whoami", access="read"):
+    pass
+
+
+class ListNames(Operation[Names], route="names", access="read"):
+    on: BranchRef | None = None

@@ -1,0 +1,86 @@
+"""Reading rows: a page at a time for screens, or whole as an Arrow stream."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..model.definitions import Sensitivity
+from ..model.types import Kind
+from .operation import BranchRef, Operation
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a dataset's rows came from."""
+
+    dataset: str
+    branch: str
+    inherited: bool = False
+    stale: str | None = None
+
+
+@dataclass(frozen=True)
+class ColumnInfo:
+    name: str
+    type: str
+    kind: Kind
+    description: str | None = None
+    retired: bool = False
+    undeletable: str | None = None
+    """Why the caller may not delete this column here."""
+
+
+@dataclass(frozen=True)
+class RowSet:
+    """Rows that never change, so that pages of them always fit together."""
+
+    token: str
+    columns: tuple[ColumnInfo, ...]
+    row_count: int
+    sensitivity: Sensitivity
+
+
+@dataclass(frozen=True)
+class Sort:
+    column: str
+    descending: bool = False
+
+
+@dataclass(frozen=True)
+class Filter:
+    column: str
+    test: Literal["contains", "=", "!=", "<", "<=", ">", ">=", "is null", "is not null"]
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: tuple[tuple[str | None, ...], ...]
+    """Each value as text, cut if it is very long. None is null."""
+    offset: int
+    total: int
+    """How many rows pass the filters."""
+
+
+@dataclass(frozen=True)
+class QueryInfo:
+    rows: RowSet
+    origins: tuple[Origin, ...]
+
+
+class ReadPage(Operation[Page], route="rows.page", access="read"):
+    token: str
+    offset: int = 0
+    limit: int = 10
+    sort: Sort | None = None
+    filters: tuple[Filter, ...] = ()
+
+
+class ReadRows(Operation[None], route="rows.read", access="read"):
+    """The reply carries the rows as an Arrow stream."""
+
+    token: str
+
+
+class Query(Operation[QueryInfo], route="query", access="execute"):
+    on: BranchRef
+    sql: str

@@ -1,0 +1,97 @@
+"""Runs. An operation that returns a `RunInfo` has only queued it: `WatchRun` follows it to its end."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..model.errors import Problem
+from ..model.plan import Action, Outcome
+from ..model.status import RunKind, RunStatus
+from .operation import BranchRef, Operation
+from .rows import Origin, RowSet
+
+
+@dataclass(frozen=True)
+class StepInfo:
+    name: str
+    outcome: Outcome
+    reason: str = ""
+    """Why it is in the run."""
+    rows: int | None = None
+    seconds: float | None = None
+    inputs: tuple[Origin, ...] = ()
+    notes: tuple[str, ...] = ()
+    problem: Problem | None = None
+    has_log: bool = False
+    offending: RowSet | None = None
+    """The rows that failed a check."""
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    id: int
+    dataflow: str
+    branch: str
+    kind: RunKind
+    user: str
+    status: RunStatus
+    created: datetime
+    seconds: float | None
+    revision: int
+    """Grows with every change to the run."""
+    published: bool
+    """Whether any dataset changed."""
+    steps: tuple[StepInfo, ...] = ()
+    problem: Problem | None = None
+
+    @property
+    def outcomes(self) -> dict[str, Outcome]:
+        return {step.name: step.outcome for step in self.steps}
+
+
+@dataclass(frozen=True)
+class PlannedStepInfo:
+    name: str
+    action: Action
+    reason: str
+
+
+@dataclass(frozen=True)
+class PlanInfo:
+    branch: str
+    steps: tuple[PlannedStepInfo, ...]
+
+
+class StartRun(Operation[RunInfo], route="run.start", access="execute"):
+    on: BranchRef
+    targets: tuple[str, ...] = ()
+    every: bool = False
+    force: bool = False
+
+
+class PlanRun(Operation[PlanInfo], route="run.plan", access="read"):
+    on: BranchRef
+    targets: tuple[str, ...] = ()
+    every: bool = False
+    force: bool = False
+
+
+class WatchRun(Operation[RunInfo], route="run.watch", access="read"):
+    """Answers once the run has ended or moved on from `revision`, and after `wait` seconds at the latest."""
+
+    id: int
+    revision: int = -1
+    wait: float = 0.0
+
+
+class ListRuns(Operation[tuple[RunInfo, ...]], route="run.list", access="read"):
+    on: BranchRef
+    limit: int = 20
+
+
+class CancelRun(Operation[RunInfo], route="run.cancel", access="execute"):
+    id: int
+
+
+class ReadLog(Operation[str], route="run.log", access="read"):
+    id: int
+    step: str

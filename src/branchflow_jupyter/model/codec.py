@@ -1,0 +1,33 @@
+"""Values as JSON, for storing, sending and hashing."""
+
+import hashlib
+import json
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+
+@cache
+def adapter(shape: Any) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter  # Loading the magics must not pay for this.
+
+    return TypeAdapter(shape)
+
+
+def encode(value: object, shape: Any = None) -> bytes:
+    """One line of JSON."""
+    return adapter(shape or type(value)).dump_json(value)
+
+
+def decode(shape: type[T], text: str | bytes) -> T:
+    value: T = adapter(shape).validate_json(text)
+    return value
+
+
+def digest(*parts: object) -> str:
+    """The SHA-256 of plain values. Stored identities depend on this never changing."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,166 @@
+"""The schema contract: a column has one type and one field id across all branches of a dataflow."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from . import limits
+from .errors import Invalid, Refused, listed, suggest
+from .types import DEFAULT_PRECISION, Field, Kind, Schema, Type, by_name, field_ids, quoted, walk
+
+
+@dataclass(frozen=True)
+class Registry:
+    """Every column that any branch has, or any run has reserved, in one dataset."""
+
+    dataset: str
+    columns: Schema = ()
+    holders: tuple[tuple[int, str], ...] = ()
+    """For each field id, a branch that has it."""
+
+    @classmethod
+    def of(cls, dataset: str, held: Iterable[tuple[str, Schema]]) -> "Registry":
+        columns: Schema = ()
+        holders: dict[int, str] = {}
+        for branch, schema in held:
+            columns = merged(columns, schema)
+            holders = dict.fromkeys(field_ids(schema), branch) | holders
+        return cls(dataset, columns, tuple(holders.items()))
+
+    def mismatch(self, path: str, known: Field, produced: str) -> Refused:
+        holder = dict(self.holders).get(known.id)
+        column = path if path.isidentifier() else quoted(path)
+        cast = f"`cast({column} as {known.type.sql})`" if known.name == path else f"to {known.type.sql}"
+        return Refused(
+            f"Column {path!r} of {self.dataset!r} is {known.type}{f' on {holder}' if holder else ''}, "
+            f"but this run produced {produced}. Nothing was written.",
+            f"Cast it{', as in' if known.name == path else ''} {cast}, or give the new values another name.",
+        )
+
+
+def merged(held: Schema, written: Schema) -> Schema:
+    """`held` with the fields of `written` that it lacks, at every depth."""
+    arriving = by_name(written)
+    kept = tuple(_merged_field(field, arriving.pop(field.name.lower(), None)) for field in held)
+    return kept + tuple(arriving.values())
+
+
+def _merged_field(held: Field, written: Field | None) -> Field:
+    if written is None or not held.type.fields or held == written:
+        return held
+    return replace(held, type=replace(held.type, fields=merged(held.type.fields, written.type.fields)))
+
+
+def missing(held: Schema, written: Schema, prefix: str = "") -> Iterator[str]:
+    """The paths of the fields of `held` that `written` leaves null."""
+    arriving = by_name(written)
+    for field in held:
+        if match := arriving.get(field.name.lower()):
+            yield from missing(field.type.fields, match.type.fields, f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name
+
+
+def agrees(schema: Schema, registry: Schema) -> bool:
+    """Whether stored files with `schema` can be held beside what the branches have now."""
+    known = by_name(registry)
+    pairs = ((field, known.get(field.name.lower())) for field in schema)
+    return all(
+        other is None or (other.id == field.id and agrees(field.type.fields, other.type.fields))
+        for field, other in pairs
+    )
+
+
+def admit(offered: Schema, registry: Registry, declared: Mapping[str, Type], next_id: int) -> Schema:
+    """The fields, with their ids, as which a result's columns are to be stored.
+
+    A known column keeps its type. Whether the values are only another spelling of that type cannot be
+    told from a schema, so the writer decides that, and refuses with `Registry.mismatch`.
+    """
+    check_shape(offered, registry.dataset)
+    names = by_name(offered)
+    for name in declared:
+        if name.lower() not in names:
+            raise Invalid(
+                f"A type is declared for {name!r}, but {registry.dataset!r} has no such column.",
+                suggest(name, (field.name for field in offered)),
+            )
+    stated = {name.lower(): type_ for name, type_ in declared.items()}
+    known, ids = by_name(registry.columns), itertools.count(next_id)
+    return tuple(
+        _Admission(registry, ids, key in stated).field(
+            field.name, replace(field, type=stated.get(key, field.type)), known.get(key)
+        )
+        for key, field in names.items()
+    )
+
+
+@dataclass(frozen=True)
+class _Admission:
+    registry: Registry
+    ids: Iterator[int]
+    declared: bool
+
+    def field(self, path: str, offered: Field, known: Field | None) -> Field:
+        if known is None:
+            return Field(offered.name, id=next(self.ids), type=self._new_type(path, offered.type))
+        if offered.type.kind is not known.type.kind:
+            if self.declared:
+                raise self.registry.mismatch(path, known, str(offered.type))
+            return known
+        return replace(known, type=replace(known.type, fields=self._members(path, offered.type, known.type.fields)))
+
+    def _new_type(self, path: str, offered: Type) -> Type:
+        if offered.kind is Kind.NULL:
+            raise Refused(
+                f"The new column {path!r} of {self.registry.dataset!r} holds only nulls, so its type is unknown.",
+                "Cast it, as in `cast(null as varchar)` or `.astype('string')`, or declare it with `--type`.",
+            )
+        if offered.kind is Kind.DECIMAL and not self.declared:
+            return replace(offered, precision=max(offered.precision, DEFAULT_PRECISION))
+        return replace(offered, fields=self._members(path, offered, ()))
+
+    def _members(self, path: str, offered: Type, known: Schema) -> Schema:
+        members = by_name(known)
+        if offered.kind is Kind.STRUCT and not offered.fields:
+            return known or self._new_type(path, Type(Kind.NULL)).fields
+        return tuple(self.field(f"{path}.{f.name}", f, members.get(f.name.lower())) for f in offered.fields)
+
+
+def check_shape(schema: Schema, dataset: str) -> None:
+    if not schema:
+        raise Refused(f"The result for {dataset!r} has no columns.", "Return at least one column.")
+    _check_level(schema, dataset, 0)
+    if (count := sum(1 for _ in walk(schema))) > limits.COLUMNS:
+        raise too_many_columns(dataset, count)
+
+
+def too_many_columns(dataset: str, count: int) -> Refused:
+    return Refused(
+        f"{dataset!r} would have {count:,} columns and nested fields, and the limit is {limits.COLUMNS:,}.",
+        "Put repeated columns in rows, an array or a map.",
+    )
+
+
+def too_deep(column: str) -> Refused:
+    return Refused(
+        f"Column {column!r} is nested more than {limits.NESTING} levels deep.",
+        "Flatten it, or keep it as JSON text.",
+    )
+
+
+def _check_level(schema: Schema, dataset: str, depth: int, column: str | None = None) -> None:
+    seen: dict[str, str] = {}
+    for field in schema:
+        if depth > limits.NESTING:
+            raise too_deep(column or field.name)
+        if not field.name or "\0" in field.name:
+            raise Refused(f"A column of {dataset!r} has no usable name: {field.name!r}.", "Give it one.")
+        if field.name.lower() in seen:
+            both = dict.fromkeys((seen[field.name.lower()], field.name))
+            raise Refused(
+                f"{dataset!r} would have two columns of one name: {listed(both)}. Nothing was written.",
+                "Rename or drop one of them. Case does not tell columns apart.",
+            )
+        seen[field.name.lower()] = field.name
+        _check_level(field.type.fields, dataset, depth + 1, column or field.name)

@@ -1,0 +1,227 @@
+"""What a version holds: transformations, dataset metadata, modules and checks."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from .codec import digest
+from .names import find
+from .types import Type
+
+
+class Language(StrEnum):
+    SQL = "sql"
+    PYTHON = "python"
+
+
+class Mode(StrEnum):
+    REPLACE = "replace"
+    APPEND = "append"
+
+
+class Classification(StrEnum):
+    BRONZE = "bronze"
+    SILVER = "silver"
+    GOLD = "gold"
+
+
+class Sensitivity(StrEnum):
+    PUBLIC = "public"
+    INTERNAL = "internal"
+    CONFIDENTIAL = "confidential"
+    RESTRICTED = "restricted"
+
+    @classmethod
+    def highest(cls, levels: "Iterable[Sensitivity]") -> "Sensitivity":
+        return max(levels, key=_RANKS.__getitem__, default=cls.INTERNAL)
+
+    @property
+    def storable(self) -> bool:
+        """Whether our screens may leave rows of this level in a saved notebook."""
+        return self in (Sensitivity.PUBLIC, Sensitivity.INTERNAL)
+
+
+_RANKS = {level: rank for rank, level in enumerate(Sensitivity)}
+NO_FEED = "none"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What reading the code found. It is stored with the code, so that planning never parses."""
+
+    fingerprint: str
+    """Equal for texts that differ only in comments, layout and keyword case."""
+    inputs: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
+    """In Python, the parameter that takes each of `inputs`."""
+    variables: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    """Those of `variables` for which the code has a default."""
+    imports: tuple[str, ...] = ()
+    reads_clock: bool = False
+    random: bool = False
+
+
+@dataclass(frozen=True)
+class Transformation:
+    name: str
+    language: Language
+    code: str
+    analysis: Analysis
+    bindings: tuple[tuple[str, str], ...] = ()
+    """Python parameters that take a dataset of another name."""
+    types: tuple[tuple[str, Type], ...] = ()
+    feed: str | None = None
+    declared_pure: bool = False
+    writer: bool = False
+    unsafe: bool = False
+    main_only: bool = False
+    allow_branch_inputs: bool = False
+    kind: Literal["transformation"] = "transformation"
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.analysis.inputs
+
+    @property
+    def pure(self) -> bool:
+        if self.language is Language.PYTHON:
+            return self.declared_pure
+        return not (self.analysis.reads_clock or self.analysis.random)
+
+    @cached_property
+    def identity(self) -> str:
+        """Everything in this definition that can change the rows."""
+        types = [(name.lower(), type_.sql) for name, type_ in self.types]
+        return digest(self.language, self.analysis.fingerprint, self.inputs, sorted(types), self.writer)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    source: bool
+    mode: Mode = Mode.REPLACE
+    key: tuple[str, ...] = ()
+    title: str | None = None
+    description: str | None = None
+    owner: str | None = None
+    classification: Classification | None = None
+    labels: tuple[str, ...] = ()
+    sensitivity: Sensitivity | None = None
+    """Chosen only by a dataset with no inputs."""
+    kind: Literal["dataset"] = "dataset"
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    code: str
+    analysis: Analysis
+    kind: Literal["module"] = "module"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    on: str
+    code: str
+    analysis: Analysis
+    kind: Literal["check"] = "check"
+
+
+Definition = Transformation | Dataset | Module | Check
+Key = tuple[str, str]
+"""A definition's kind and name."""
+
+D = TypeVar("D", bound=Definition)
+
+
+def key_of(definition: Definition) -> Key:
+    return definition.kind, definition.name
+
+
+@dataclass(frozen=True)
+class Definitions:
+    by_key: Mapping[Key, Definition] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, definitions: Iterable[Definition]) -> "Definitions":
+        return cls({(definition.kind, definition.name): definition for definition in definitions})
+
+    def __iter__(self) -> Iterator[Definition]:
+        return iter(self.by_key.values())
+
+    def changed(self, changes: Mapping[Key, Definition | None]) -> "Definitions":
+        """These definitions with some saved, and those given as None deleted."""
+        by_key = dict(self.by_key)
+        for key, definition in changes.items():
+            if definition is None:
+                by_key.pop(key, None)
+            else:
+                by_key[key] = definition
+        return Definitions(by_key)
+
+    def changes_to(self, other: "Definitions") -> dict[Key, Definition | None]:
+        """What `changed` needs to turn these definitions into `other`."""
+        before, after = self.by_key, other.by_key
+        saved = {key: new for key, new in after.items() if (old := before.get(key)) is not new and old != new}
+        return {**saved, **dict.fromkeys(sorted(before.keys() - after.keys()))}
+
+    def _of_kind(self, kind: type[D]) -> dict[str, D]:
+        return {definition.name: definition for definition in self if isinstance(definition, kind)}
+
+    @cached_property
+    def transformations(self) -> dict[str, Transformation]:
+        return self._of_kind(Transformation)
+
+    @cached_property
+    def datasets(self) -> dict[str, Dataset]:
+        return self._of_kind(Dataset)
+
+    @cached_property
+    def modules(self) -> dict[str, Module]:
+        return self._of_kind(Module)
+
+    @cached_property
+    def checks(self) -> dict[str, Check]:
+        return self._of_kind(Check)
+
+    @cached_property
+    def checks_on(self) -> dict[str, list[Check]]:
+        grouped: dict[str, list[Check]] = {}
+        for _, check in sorted(self.checks.items()):
+            grouped.setdefault(check.on, []).append(check)
+        return grouped
+
+    def dataset(self, name: str) -> Dataset:
+        otherwise = "Import one with `%dataset import NAME FILE`."
+        return self.datasets[find("dataset", name, self.datasets, otherwise=otherwise)]
+
+    def transformation(self, name: str) -> Transformation:
+        otherwise = "Save one with `%%transform NAME`."
+        return self.transformations[find("transformation", name, self.transformations, otherwise=otherwise)]
+
+    def mode(self, name: str) -> Mode:
+        return self.datasets[name].mode if name in self.datasets else Mode.REPLACE
+
+    def orphaned(self, name: str) -> bool:
+        return name in self.datasets and not self.datasets[name].source and name not in self.transformations
+
+    def modules_of(self, transformation: Transformation) -> list[Module]:
+        """The modules that a transformation imports, directly or through each other."""
+        found: dict[str, Module] = {}
+        waiting = list(transformation.analysis.imports)
+        while waiting:
+            if (name := waiting.pop()) in self.modules and name not in found:
+                found[name] = self.modules[name]
+                waiting += found[name].analysis.imports
+        return [found[name] for name in sorted(found)]
+
+    def code_identity(self, name: str) -> str | None:
+        """A transformation's identity, counting its modules as part of its code."""
+        if (transformation := self.transformations.get(name)) is None:
+            return None
+        modules = [(module.name, module.analysis.fingerprint) for module in self.modules_of(transformation)]
+        return digest(transformation.identity, modules) if modules else transformation.identity

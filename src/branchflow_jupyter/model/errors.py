@@ -1,0 +1,100 @@
+"""Every way in which Branchflow says no."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+_MOST_NAMES_LISTED = 12
+
+
+class BranchflowError(Exception):
+    """A refusal or a failure, with its cause and what to do instead."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}\nHint: {self.hint}" if self.hint else self.message
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of a traceback, and still fails the cell."""
+        return f"\x1b[31m{type(self).__name__}\x1b[0m: {self}".splitlines()
+
+
+class Invalid(BranchflowError):
+    """What was given cannot be understood: an option, a name, some code or a file."""
+
+
+class NotFound(BranchflowError):
+    """A name that nothing bears."""
+
+    @classmethod
+    def among(cls, kind: str, name: str, known: Iterable[str], *, otherwise: str | None = None) -> "NotFound":
+        return cls(f"There is no {kind} {name!r}.", suggest(name, known, otherwise=otherwise))
+
+
+class Refused(BranchflowError):
+    """A rule forbids it."""
+
+
+class Unavailable(BranchflowError):
+    """The project, its server or its disk cannot be reached."""
+
+
+class RunFailed(BranchflowError):
+    """A run ended without succeeding. `run` holds its steps and outcomes."""
+
+    run: Any = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error as data, to store or to send."""
+
+    kind: str
+    message: str
+    hint: str | None = None
+
+    @classmethod
+    def of(cls, error: BranchflowError) -> "Problem":
+        return cls(type(error).__name__, error.message, error.hint)
+
+    def error(self) -> BranchflowError:
+        kinds = {kind.__name__: kind for kind in BranchflowError.__subclasses__()}
+        return kinds.get(self.kind, BranchflowError)(self.message, self.hint)
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    by_folded = {candidate.lower(): candidate for candidate in known}
+    matches = get_close_matches(name.lower(), by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggest(name: str, known: Iterable[str], *, otherwise: str | None = None) -> str | None:
+    """A hint for a mistyped name: the nearest match, or else the choices."""
+    names = sorted(known)
+    if match := nearest(name, names):
+        return f"Did you mean {match!r}?"
+    choices = f"Choose from {listed(names)}." if names else None
+    return " ".join(filter(None, (choices, otherwise))) or None
+
+
+def listed(names: Iterable[str]) -> str:
+    quoted = [repr(str(name)) for name in names]
+    more = len(quoted) - _MOST_NAMES_LISTED
+    return ", ".join(quoted[:_MOST_NAMES_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def pointing_at(code: str, line: int, column: int) -> str:
+    """Line `line` of `code` with a caret under `column`. Both count from 1."""
+    lines = code.split("\n")
+    text = lines[min(max(line, 1), len(lines)) - 1].replace("\t", " ")
+    start = max(0, column - 70)
+    return f"    {text[start : start + 110]}\n    {' ' * (column - 1 - start)}^"

@@ -1,0 +1,12 @@
+"""The largest things that Branchflow accepts. `docs/limits.md` lists them for users."""
+
+NAME_LENGTH = 128
+CODE_CHARACTERS = 1_000_000
+VARIABLE_CHARACTERS = 1_000_000
+STATE_CHARACTERS = 1_000_000
+DEFINITIONS = 20_000
+COLUMNS = 5_000
+NESTING = 16
+PAGE_ROWS = 500
+LOG_BYTES = 1_000_000
+UPLOAD_BYTES = 100 * 2**30

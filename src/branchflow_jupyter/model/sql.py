@@ -1,0 +1,177 @@
+"""Reads a SQL query for its inputs, variables and purity, and refuses what it may not do."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import duckdb
+import sqlglot
+from sqlglot import exp
+from sqlglot.tokens import Token, TokenType
+
+from .codec import digest
+from .definitions import Analysis
+from .errors import BranchflowError, Invalid, Refused, pointing_at
+
+_DUCKDB = sqlglot.Dialect.get_or_raise("duckdb")
+_TABLE_FUNCTIONS = frozenset({"range", "generate_series", "unnest", "repeat", "repeat_row", "json_each", "json_tree"})
+_CLOCK_WORDS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
+_CLOCK_FUNCTIONS = frozenset(
+    {"now", "today", "ago", "get_current_time", "get_current_timestamp", "transaction_timestamp"}
+    | {"current_localtime", "current_localtimestamp", "pg_conf_load_time", "pg_postmaster_start_time"}
+)
+_RANDOM_FUNCTIONS = frozenset(
+    {"random", "setseed", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "reservoir_quantile", "txid_current"}
+    | {"current_setting", "current_query", "current_query_id", "current_connection_id", "current_transaction_id"}
+)
+_QUERIES = (exp.Query, exp.Pivot, exp.Values, exp.Summarize, exp.Describe)
+_QUOTED = frozenset(token for token in TokenType if token.name.endswith("STRING")) | {TokenType.IDENTIFIER}
+_FILE = re.compile(r"[/\\*]|\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|gz|zst|txt|db|duckdb)$", re.IGNORECASE)
+
+
+def analyse_sql(code: str, resolve: Callable[[str], str]) -> Analysis:
+    """`resolve` gives the proper spelling of a dataset's name, or refuses an unknown one."""
+    _check_syntax(code)
+    try:
+        tokens = _DUCKDB.tokenize(code)
+        tree = next(tree for tree in _DUCKDB.parser().parse(tokens, code) if tree is not None)
+        _check_reads_only(tree)
+        inputs = {_resolved(table, code, resolve): None for table in _tables(tree, frozenset())}
+    except (sqlglot.errors.SqlglotError, RecursionError) as error:
+        raise _not_followed(code, error) from None
+    words = [token.text.lower() for token in tokens if token.token_type not in _QUOTED]
+    called = _called(tokens)
+    return Analysis(
+        fingerprint=_fingerprint(code, tokens),
+        inputs=tuple(sorted(inputs)),
+        variables=_variables(tree),
+        reads_clock=bool(called & _CLOCK_FUNCTIONS or _CLOCK_WORDS.intersection(words) or _ages_today(tree)),
+        random=bool(called & _RANDOM_FUNCTIONS or tree.find(exp.TableSample)),
+    )
+
+
+def _check_syntax(code: str) -> None:
+    """DuckDB, which runs the query, is the judge of its syntax: sqlglot forgives too much."""
+    try:
+        statements = duckdb.cursor().extract_statements(code)
+    except duckdb.Error as error:
+        raise _syntax_error(code, str(error)) from None
+    if len(statements) != 1:
+        found = f"{len(statements)} statements" if statements else "no query"
+        raise Invalid(f"The SQL holds {found}.", "Write one query. Use `with` for its parts.")
+    if statements[0].type not in (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI):
+        raise _not_a_query()
+
+
+def _syntax_error(code: str, message: str) -> Invalid:
+    message = message.removeprefix("Parser Error: ").replace("\n\n", "\n")
+    if 'near "@"' in message:
+        hint = 'Put another branch\'s dataset in double quotes, as in `from "orders@fix/dates"`.'
+    elif re.search(r"^\s*(def transform|import \w+|from [\w.]+ import)", code, re.MULTILINE):
+        hint = "This looks like Python. Add `--python` to the cell's first line."
+    else:
+        hint = "Look at that place and just before it. The dialect is DuckDB's."
+    return Invalid(f"The SQL has a {message}" if message.startswith("syntax") else f"Bad SQL: {message}", hint)
+
+
+def _not_a_query() -> Refused:
+    return Refused(
+        "SQL here must be a query: it can read datasets and write nothing.",
+        "Write a `select`. In a transformation, its result becomes the dataset.",
+    )
+
+
+def _not_followed(code: str, error: Exception) -> Invalid:
+    places = error.errors if isinstance(error, sqlglot.ParseError) else []
+    where = "".join(f"\n{pointing_at(code, place['line'], place['col'])}" for place in places[:1])
+    return Invalid(
+        f"Branchflow cannot tell what this SQL reads.{where}",
+        "Write that part another way, or split the query into two transformations.",
+    )
+
+
+def _check_reads_only(tree: exp.Expr) -> None:
+    # DuckDB lets a `with` clause hold a COPY or a DELETE.
+    bodies = [tree, *(cte.this for cte in tree.find_all(exp.CTE))]
+    if not all(isinstance(body, _QUERIES) for body in bodies) or tree.find(exp.Into):
+        raise _not_a_query()
+    for source in tree.find_all(exp.Table, exp.Lateral):
+        call = source.this.expression if isinstance(source.this, exp.Dot) else source.this
+        if isinstance(call, exp.Func) and (name := _function_name(call)) not in _TABLE_FUNCTIONS:
+            raise Refused(
+                f"SQL can read nothing but datasets, so {name}() is not allowed.",
+                "Bring a file in with `%dataset import NAME FILE`, or fetch it in a Python transformation.",
+            )
+
+
+def _function_name(call: exp.Func) -> str:
+    return call.sql(dialect="duckdb").partition("(")[0].lower()
+
+
+def _tables(node: exp.Expr, ctes: frozenset[str]) -> Iterator[exp.Table]:
+    """The tables that are not names from a `with`. A CTE may bear a dataset's name and read that dataset."""
+    stack = [(node, ctes)]
+    while stack:
+        node, ctes = stack.pop()
+        children = list(node.iter_expressions())
+        for clause in (child for child in children if isinstance(child, exp.With)):
+            for cte in clause.expressions:
+                itself = ctes | {cte.alias.lower()}
+                body = cte.this.unnest()
+                if clause.recursive and isinstance(body, exp.Union):
+                    stack += [(body.left, ctes), (body.right, itself)]
+                else:
+                    stack.append((cte.this, ctes))
+                ctes = itself
+        named = isinstance(node, exp.Table) and not isinstance(node.this, exp.Func | exp.Subquery | None)
+        if isinstance(node, exp.Table) and named and not (node.name.lower() in ctes and node.db in ("", "recurring")):
+            yield node
+        stack += [(child, ctes) for child in children if not isinstance(child, exp.With)]
+
+
+def _resolved(table: exp.Table, code: str, resolve: Callable[[str], str]) -> str:
+    name = ".".join(part.name for part in table.parts)
+    try:
+        if _FILE.search(table.name.partition("@")[0]):
+            raise Refused(
+                f"SQL can read nothing but datasets, and {name!r} is a file.",
+                "Bring it in with `%dataset import NAME FILE`.",
+            )
+        if "." in table.name.partition("@")[0]:
+            raise Invalid(f"{name!r} is quoted as one name.", "Write a library dataset as `dataflow.dataset`.")
+        return resolve(name)
+    except BranchflowError as error:
+        start = table.parts[0].meta.get("start", 0)
+        line, column = code.count("\n", 0, start) + 1, start - code.rfind("\n", 0, start)
+        where = f"Line {line}: {error.message}\n{pointing_at(code, line, column)}"
+        raise type(error)(where, error.hint) from None
+
+
+def _variables(tree: exp.Expr) -> tuple[str, ...]:
+    names = {placeholder.name for placeholder in tree.find_all(exp.Placeholder)}
+    for name in names:
+        if not name.isidentifier():
+            raise Invalid("A SQL parameter has no name.", "Write a variable as `$name`.")
+    return tuple(sorted(names))
+
+
+def _called(tokens: list[Token]) -> set[str]:
+    pairs = zip(tokens, tokens[1:], strict=False)  # noqa: RUF007
+    return {name.text.lower() for name, after in pairs if after.token_type is TokenType.L_PAREN}
+
+
+def _ages_today(tree: exp.Expr) -> bool:
+    return any(call.name.lower() == "age" and len(call.expressions) < 2 for call in tree.find_all(exp.Anonymous))
+
+
+def _fingerprint(code: str, tokens: list[Token]) -> str:
+    """Case is kept wherever a word could become a name in the result, or is a variable's."""
+    words = []
+    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
+        text = code[token.start : token.end + 1]
+        follows, precedes = before and before.token_type, after and after.token_type
+        naming = follows in (TokenType.ALIAS, TokenType.PARAMETER) and token.token_type is TokenType.VAR
+        if token.token_type in _QUOTED or naming or precedes in (TokenType.COLON, TokenType.COLON_EQ):
+            words.append(text)
+        elif token.token_type is not TokenType.SEMICOLON:
+            words.append(" ".join(token.text.lower().split()))
+    return digest(words)
