@@ -1,0 +1,24 @@
+import type { Operations, Problem } from "./types";
+
+export type Route = keyof Operations;
+export type Args<R extends Route> = Operations[R]["args"];
+export type Result<R extends Route> = Operations[R]["result"];
+
+/** The only way from a view to the service. Each host supplies its own. */
+export interface Client {
+  /** Rejects with a `CallError` when the service refuses or cannot be reached. */
+  call<R extends Route>(route: R, args: Args<R>): Promise<Result<R>>;
+}
+
+export class CallError extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.message);
+  }
+}
+
+/** Whatever a call rejected with, in the form that views show. */
+export function problemOf(error: unknown): Problem {
+  return error instanceof CallError
+    ? error.problem
+    : { kind: "BranchflowError", message: String(error), hint: null };
+}

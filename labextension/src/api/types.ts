@@ -1,0 +1,666 @@
+// Generated from `branchflow_jupyter.api`. To update it: uv run scripts/generate_types.py
+
+export type Action = "execute" | "try" | "check" | "keep" | "block";
+
+export interface ArrivingRows {
+  readonly dataset: string;
+  readonly row_count: number;
+}
+
+export interface BranchInfo {
+  readonly dataflow: string;
+  readonly name: string;
+  readonly owner: string;
+  readonly role: "draft" | "production" | "branch";
+  readonly version: number;
+  readonly created: string;
+}
+
+export interface BranchRef {
+  readonly dataflow: string;
+  readonly branch: string;
+}
+
+export interface BranchStatus {
+  readonly branch: BranchInfo;
+  readonly changes: ReadonlyArray<Change>;
+  readonly behind: ReadonlyArray<Change>;
+  readonly datasets: ReadonlyArray<DatasetSummary>;
+}
+
+export interface Change {
+  readonly kind: string;
+  readonly name: string;
+  readonly action: "added" | "changed" | "deleted";
+  readonly language: string | null;
+  readonly before: string | null;
+  readonly after: string | null;
+  readonly diff: string;
+  readonly fields: ReadonlyArray<FieldChange>;
+}
+
+export type Classification = "bronze" | "silver" | "gold";
+
+export interface ColumnInfo {
+  readonly name: string;
+  readonly type: string;
+  readonly kind: Kind;
+  readonly description: string | null;
+  readonly retired: boolean;
+  readonly undeletable: string | null;
+}
+
+export interface ConflictInfo {
+  readonly kind: string;
+  readonly name: string;
+  readonly cause: string;
+  readonly language: string | null;
+  readonly mine: string | null;
+  readonly theirs: string | null;
+  readonly diff: string;
+  readonly fields: ReadonlyArray<FieldChange>;
+}
+
+export interface DataflowInfo {
+  readonly name: string;
+  readonly owner: string;
+  readonly deployed: boolean;
+  readonly sandbox: boolean;
+  readonly branches: ReadonlyArray<string>;
+}
+
+export interface DatasetInfo {
+  readonly name: string;
+  readonly source: boolean;
+  readonly orphaned: boolean;
+  readonly mode: Mode;
+  readonly classification: Classification | null;
+  readonly sensitivity: Sensitivity;
+  readonly freshness: Freshness;
+  readonly origin: Origin;
+  readonly row_count: number;
+  readonly inputs: ReadonlyArray<string>;
+  readonly on: BranchRef;
+  readonly columns: ReadonlyArray<ColumnInfo>;
+  readonly rows: RowSet | null;
+  readonly title: string | null;
+  readonly description: string | null;
+  readonly owner: string;
+  readonly labels: ReadonlyArray<string>;
+  readonly key: ReadonlyArray<string>;
+  readonly referenced: boolean;
+}
+
+export interface DatasetSummary {
+  readonly name: string;
+  readonly source: boolean;
+  readonly orphaned: boolean;
+  readonly mode: Mode;
+  readonly classification: Classification | null;
+  readonly sensitivity: Sensitivity;
+  readonly freshness: Freshness;
+  readonly origin: Origin;
+  readonly row_count: number;
+  readonly inputs: ReadonlyArray<string>;
+}
+
+export interface Field {
+  readonly name: string;
+  readonly type: Type;
+  readonly id: number;
+}
+
+export interface FieldChange {
+  readonly field: string;
+  readonly before: string | null;
+  readonly after: string | null;
+}
+
+export interface FileOptions {
+  readonly separator?: string | null;
+  readonly nulls?: ReadonlyArray<string> | null;
+}
+
+export interface Filter {
+  readonly column: string;
+  readonly test: "contains" | "=" | "!=" | "<" | "<=" | ">" | ">=" | "is null" | "is not null";
+  readonly value?: string;
+}
+
+export type Freshness = "up to date" | "stale" | "not run";
+
+export interface Identity {
+  readonly user: string;
+  readonly project: string;
+  readonly inbox: ReadonlyArray<RequestSummary>;
+  readonly notices: ReadonlyArray<string>;
+}
+
+export type Kind = "Integer" | "Long" | "Float" | "Double" | "Decimal" | "Boolean" | "String" | "Date" | "Timestamp" | "Timestamp with time zone" | "Binary" | "Array" | "Struct" | "Map" | "Null";
+
+export type Language = "sql" | "python";
+
+export interface MetadataEdit {
+  readonly mode?: Mode | null;
+  readonly key?: ReadonlyArray<string> | null;
+  readonly title?: string | null;
+  readonly description?: string | null;
+  readonly owner?: string | null;
+  readonly classification?: Classification | null;
+  readonly labels?: ReadonlyArray<string> | null;
+  readonly sensitivity?: Sensitivity | null;
+  readonly remove?: ReadonlyArray<string>;
+}
+
+export type Mode = "replace" | "append";
+
+export interface Names {
+  readonly dataflows: ReadonlyArray<string>;
+  readonly branches: ReadonlyArray<string>;
+  readonly datasets: ReadonlyArray<string>;
+  readonly transformations: ReadonlyArray<string>;
+  readonly variables: ReadonlyArray<string>;
+  readonly modules: ReadonlyArray<string>;
+  readonly checks: ReadonlyArray<string>;
+  readonly labels: ReadonlyArray<string>;
+}
+
+export interface OpenedRows {
+  readonly rows: RowSet;
+  readonly origin: Origin;
+}
+
+export interface Origin {
+  readonly dataset: string;
+  readonly branch: string;
+  readonly inherited: boolean;
+  readonly stale: string | null;
+}
+
+export type Outcome = "waiting" | "running" | "computed" | "reused" | "current" | "failed" | "skipped" | "blocked";
+
+export interface Page {
+  readonly rows: ReadonlyArray<ReadonlyArray<string | null>>;
+  readonly offset: number;
+  readonly total: number;
+}
+
+export interface PlanInfo {
+  readonly branch: string;
+  readonly steps: ReadonlyArray<PlannedStepInfo>;
+}
+
+export interface PlannedStepInfo {
+  readonly name: string;
+  readonly action: Action;
+  readonly reason: string;
+}
+
+export interface Problem {
+  readonly kind: string;
+  readonly message: string;
+  readonly hint: string | null;
+}
+
+export interface QueryInfo {
+  readonly rows: RowSet;
+  readonly origins: ReadonlyArray<Origin>;
+}
+
+export interface RequestInfo {
+  readonly id: number;
+  readonly dataflow: string;
+  readonly source: string;
+  readonly target: string;
+  readonly title: string;
+  readonly author: string;
+  readonly approver: string;
+  readonly status: RequestStatus;
+  readonly created: string;
+  readonly description: string;
+  readonly delete_branch: boolean;
+  readonly changes: ReadonlyArray<Change>;
+  readonly conflicts: ReadonlyArray<ConflictInfo>;
+  readonly schemas: ReadonlyArray<SchemaChange>;
+  readonly promoted: ReadonlyArray<FieldChange>;
+  readonly arriving: ReadonlyArray<ArrivingRows>;
+  readonly plan: ReadonlyArray<PlannedStepInfo>;
+  readonly obstacle: Problem | null;
+  readonly run: RunInfo | null;
+}
+
+export type RequestStatus = "open" | "conflict" | "approved" | "rejected" | "closed";
+
+export interface RequestSummary {
+  readonly id: number;
+  readonly dataflow: string;
+  readonly source: string;
+  readonly target: string;
+  readonly title: string;
+  readonly author: string;
+  readonly approver: string;
+  readonly status: RequestStatus;
+  readonly created: string;
+}
+
+export interface RowSet {
+  readonly token: string;
+  readonly columns: ReadonlyArray<ColumnInfo>;
+  readonly row_count: number;
+  readonly sensitivity: Sensitivity;
+}
+
+export interface RunInfo {
+  readonly id: number;
+  readonly dataflow: string;
+  readonly branch: string;
+  readonly kind: RunKind;
+  readonly user: string;
+  readonly status: RunStatus;
+  readonly created: string;
+  readonly seconds: number | null;
+  readonly revision: number;
+  readonly published: boolean;
+  readonly steps: ReadonlyArray<StepInfo>;
+  readonly problem: Problem | null;
+}
+
+export type RunKind = "run" | "import" | "deploy" | "approval" | "rehearsal" | "reset" | "clone" | "discard" | "restore" | "drop-column" | "delete";
+
+export type RunStatus = "queued" | "running" | "succeeded" | "failed" | "cancelled" | "interrupted";
+
+export interface Saved {
+  readonly name: string;
+  readonly branch: string;
+  readonly version: number;
+  readonly changes: ReadonlyArray<Change>;
+  readonly notes: ReadonlyArray<string>;
+}
+
+export interface SchemaChange {
+  readonly dataset: string;
+  readonly added: ReadonlyArray<string>;
+  readonly retired: ReadonlyArray<string>;
+}
+
+export type Sensitivity = "public" | "internal" | "confidential" | "restricted";
+
+export interface Sort {
+  readonly column: string;
+  readonly descending?: boolean;
+}
+
+export interface StepInfo {
+  readonly name: string;
+  readonly outcome: Outcome;
+  readonly reason: string;
+  readonly rows: number | null;
+  readonly seconds: number | null;
+  readonly inputs: ReadonlyArray<Origin>;
+  readonly notes: ReadonlyArray<string>;
+  readonly problem: Problem | null;
+  readonly has_log: boolean;
+  readonly offending: RowSet | null;
+}
+
+export interface TransformationEdit {
+  readonly code: string;
+  readonly language?: Language;
+  readonly pure?: boolean;
+  readonly inputs?: Readonly<Record<string, string>> | null;
+  readonly types?: Readonly<Record<string, string>> | null;
+  readonly feed?: string | null;
+  readonly writer?: boolean | null;
+  readonly unsafe?: boolean | null;
+  readonly main_only?: boolean | null;
+  readonly allow_branch_inputs?: boolean | null;
+  readonly metadata?: MetadataEdit;
+}
+
+export interface TransformationInfo {
+  readonly name: string;
+  readonly language: Language;
+  readonly code: string;
+  readonly cell: string;
+  readonly inputs: ReadonlyArray<string>;
+  readonly variables: ReadonlyArray<string>;
+  readonly mode: Mode;
+  readonly pure: boolean;
+  readonly writer: boolean;
+  readonly freshness: Freshness;
+  readonly reason: string | null;
+  readonly blocked: string | null;
+}
+
+export interface Type {
+  readonly kind: Kind;
+  readonly fields: ReadonlyArray<Field>;
+  readonly precision: number;
+  readonly scale: number;
+}
+
+export interface Value {
+  readonly type: VariableType;
+  readonly text: string;
+  readonly secret?: boolean;
+}
+
+export interface VariableInfo {
+  readonly name: string;
+  readonly type: VariableType;
+  readonly shown: string;
+  readonly scope: "global" | "local";
+  readonly hides: string | null;
+}
+
+export type VariableType = "text" | "number" | "boolean" | "date" | "list";
+
+export interface VersionInfo {
+  readonly number: number;
+  readonly branch: string;
+  readonly author: string;
+  readonly created: string;
+  readonly message: string;
+}
+
+export interface Operations {
+  "branch.create": {
+    args: {
+      readonly dataflow: string;
+      readonly name: string;
+      readonly parent?: string | null;
+      readonly again?: boolean;
+    };
+    result: BranchInfo;
+  };
+  "branch.delete": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: null;
+  };
+  "branch.get": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: BranchInfo;
+  };
+  "branch.list": {
+    args: {
+      readonly dataflow: string;
+    };
+    result: ReadonlyArray<BranchInfo>;
+  };
+  "branch.status": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: BranchStatus;
+  };
+  "dataflow.create": {
+    args: {
+      readonly name: string;
+      readonly sandbox?: boolean;
+    };
+    result: DataflowInfo;
+  };
+  "dataflow.delete": {
+    args: {
+      readonly name: string;
+    };
+    result: null;
+  };
+  "dataflow.deploy": {
+    args: {
+      readonly name: string;
+      readonly reference?: ReadonlyArray<string>;
+      readonly reference_all?: boolean;
+    };
+    result: RunInfo;
+  };
+  "dataflow.get": {
+    args: {
+      readonly name: string;
+    };
+    result: DataflowInfo;
+  };
+  "dataflow.list": {
+    args: Record<string, never>;
+    result: ReadonlyArray<DataflowInfo>;
+  };
+  "dataflow.set_owner": {
+    args: {
+      readonly name: string;
+      readonly owner: string;
+    };
+    result: DataflowInfo;
+  };
+  "dataset.expected_types": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly types?: Readonly<Record<string, string>>;
+    };
+    result: ReadonlyArray<Field>;
+  };
+  "dataset.get": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: DatasetInfo;
+  };
+  "dataset.import": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly filename?: string | null;
+      readonly options?: FileOptions;
+      readonly types?: Readonly<Record<string, string>>;
+      readonly metadata?: MetadataEdit;
+      readonly again?: boolean;
+      readonly overwrite?: boolean;
+    };
+    result: RunInfo;
+  };
+  "dataset.list": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ReadonlyArray<DatasetSummary>;
+  };
+  "dataset.open": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly version?: number | null;
+    };
+    result: OpenedRows;
+  };
+  "names": {
+    args: {
+      readonly on?: BranchRef | null;
+    };
+    result: Names;
+  };
+  "query": {
+    args: {
+      readonly on: BranchRef;
+      readonly sql: string;
+    };
+    result: QueryInfo;
+  };
+  "request.approve": {
+    args: {
+      readonly id: number;
+    };
+    result: RunInfo;
+  };
+  "request.find": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: number;
+  };
+  "request.list": {
+    args: {
+      readonly dataflow: string;
+    };
+    result: ReadonlyArray<RequestSummary>;
+  };
+  "request.show": {
+    args: {
+      readonly id: number;
+    };
+    result: RequestInfo;
+  };
+  "request.submit": {
+    args: {
+      readonly on: BranchRef;
+      readonly title: string;
+      readonly into?: string | null;
+      readonly description?: string | null;
+      readonly approver?: string | null;
+      readonly delete_branch?: boolean | null;
+      readonly promote?: ReadonlyArray<string> | null;
+    };
+    result: RequestInfo;
+  };
+  "rows.page": {
+    args: {
+      readonly token: string;
+      readonly offset?: number;
+      readonly limit?: number;
+      readonly sort?: Sort | null;
+      readonly filters?: ReadonlyArray<Filter>;
+    };
+    result: Page;
+  };
+  "rows.read": {
+    args: {
+      readonly token: string;
+    };
+    result: null;
+  };
+  "run.cancel": {
+    args: {
+      readonly id: number;
+    };
+    result: RunInfo;
+  };
+  "run.list": {
+    args: {
+      readonly on: BranchRef;
+      readonly limit?: number;
+    };
+    result: ReadonlyArray<RunInfo>;
+  };
+  "run.log": {
+    args: {
+      readonly id: number;
+      readonly step: string;
+    };
+    result: string;
+  };
+  "run.plan": {
+    args: {
+      readonly on: BranchRef;
+      readonly targets?: ReadonlyArray<string>;
+      readonly every?: boolean;
+      readonly force?: boolean;
+    };
+    result: PlanInfo;
+  };
+  "run.start": {
+    args: {
+      readonly on: BranchRef;
+      readonly targets?: ReadonlyArray<string>;
+      readonly every?: boolean;
+      readonly force?: boolean;
+    };
+    result: RunInfo;
+  };
+  "run.watch": {
+    args: {
+      readonly id: number;
+      readonly revision?: number;
+      readonly wait?: number;
+    };
+    result: RunInfo;
+  };
+  "transformation.delete": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: Saved;
+  };
+  "transformation.get": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: TransformationInfo;
+  };
+  "transformation.list": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ReadonlyArray<TransformationInfo>;
+  };
+  "transformation.save": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly edit: TransformationEdit;
+      readonly overwrite?: boolean;
+    };
+    result: Saved;
+  };
+  "variable.list": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ReadonlyArray<VariableInfo>;
+  };
+  "variable.set": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly value: Value;
+    };
+    result: VariableInfo;
+  };
+  "variable.unset": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: null;
+  };
+  "version.changes": {
+    args: {
+      readonly on: BranchRef;
+      readonly number: number;
+    };
+    result: ReadonlyArray<Change>;
+  };
+  "version.list": {
+    args: {
+      readonly on: BranchRef;
+      readonly limit?: number;
+    };
+    result: ReadonlyArray<VersionInfo>;
+  };
+  "version.restore": {
+    args: {
+      readonly on: BranchRef;
+      readonly number: number;
+    };
+    result: Saved;
+  };
+  "whoami": {
+    args: Record<string, never>;
+    result: Identity;
+  };
+}

@@ -1,0 +1,33 @@
+/** Strokes on a 16 by 16 grid. */
+const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2";
+const PATHS = {
+  table: "M2.5 3h11v10h-11zM2.5 6.5h11M6.5 6.5V13",
+  branch:
+    "M4.5 5v6M11.5 6.5c0 3-7 1.5-7 4.5M4.5 2a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3M4.5 11a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3M11.5 3.5a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3",
+  filter: "M2.5 3.5h11L9.5 8.5V13l-3-1.5v-3z",
+  first: "M4.5 4v8M11.5 4l-4 4 4 4",
+  previous: "M10 4 6 8l4 4",
+  next: "m6 4 4 4-4 4",
+  last: "M11.5 4v8M4.5 4l4 4-4 4",
+  up: "M8 13V3M4.5 6.5 8 3l3.5 3.5",
+  down: "M8 3v10M4.5 9.5 8 13l3.5-3.5",
+  waiting: RING,
+  running: "M8 2a6 6 0 1 1-6 6",
+  done: `${RING}M5.3 8.2l1.9 1.9 3.5-4`,
+  reused: "M13 6.5A5.2 5.2 0 0 0 3.5 5M3 9.5A5.2 5.2 0 0 0 12.5 11M3.2 2.2v3h3M12.8 13.8v-3h-3",
+  same: `${RING}M5.7 6.7h4.6M5.7 9.3h4.6`,
+  failed: `${RING}M5.8 5.8l4.4 4.4M10.2 5.8l-4.4 4.4`,
+  skipped: `${RING}M5.5 8h5`,
+  blocked: `${RING}M3.8 12.2l8.4-8.4`,
+};
+
+export type IconName = keyof typeof PATHS;
+
+/** Decoration only: whatever it means is also said in words. */
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class={`bf-Icon bf-Icon-${name}`} viewBox="0 0 16 16" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}

@@ -1,0 +1,41 @@
+import type { ComponentChildren } from "preact";
+
+import type { Problem } from "../api/types";
+import type { Tone } from "./Badge";
+
+/** Text in which `backticks` mark code, as they do in the service's hints. */
+export function Prose({ text }: { text: string }) {
+  return <>{text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
+}
+
+export function Notice({ tone, children }: { tone: Tone; children: ComponentChildren }) {
+  return (
+    <div class="bf-Notice" data-tone={tone} role={tone === "error" ? "alert" : "note"}>
+      {children}
+    </div>
+  );
+}
+
+export function ProblemNotice(props: { problem: Problem; tone?: Tone; onRetry?: () => void }) {
+  const { problem, tone = "error", onRetry } = props;
+  // Lines after the first quote code, often with a caret under it that must stay in line.
+  const [summary = "", ...details] = problem.message.split("\n");
+  return (
+    <Notice tone={tone}>
+      <div>
+        <Prose text={summary} />
+      </div>
+      {details.length > 0 && <pre>{details.join("\n")}</pre>}
+      {problem.hint && (
+        <div class="bf-Notice-hint">
+          Hint: <Prose text={problem.hint} />
+        </div>
+      )}
+      {onRetry && (
+        <button class="bf-Button" onClick={onRetry}>
+          Try again
+        </button>
+      )}
+    </Notice>
+  );
+}

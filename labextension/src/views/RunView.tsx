@@ -1,0 +1,121 @@
+import { useEffect, useState } from "preact/hooks";
+
+import { problemOf } from "../api/client";
+import type { Problem, RunInfo } from "../api/types";
+import { Badge, BranchName } from "./Badge";
+import { capitalized, counted, duration, number } from "./format";
+import { Icon } from "./Icon";
+import { ProblemNotice } from "./Notice";
+import { isActive, isPending, STATUSES } from "./run/looks";
+import { Steps } from "./run/Steps";
+import { useClient } from "./useCall";
+
+const WATCH_SECONDS = 20;
+/** A run of many quick steps changes faster than anyone can read. */
+const WATCH_PAUSE_MS = 200;
+
+/** A run as given. Whoever shows it passes in each newer state. */
+export function RunView({ run }: { run: RunInfo }) {
+  const client = useClient();
+  const [cancelling, setCancelling] = useState(false);
+  const [refusal, setRefusal] = useState<Problem>();
+  const active = isActive(run.status);
+  const look = STATUSES[run.status];
+  const title = run.kind === "run" ? `Run ${run.id}` : capitalized(run.kind.replace("-", " "));
+  const done = run.steps.filter((step) => !isPending(step.outcome)).length;
+  const facts = [
+    run.kind !== "run" && `run ${run.id}`,
+    run.steps.length > 1 && (active ? `${number(done)} of ` : "") + counted(run.steps.length, "step"),
+    run.seconds !== null && duration(run.seconds),
+  ];
+  const ownProblem = run.steps.some((step) => step.problem) ? null : run.problem;
+
+  const cancel = () => {
+    setCancelling(true);
+    setRefusal(undefined);
+    client.call("run.cancel", { id: run.id }).catch((error: unknown) => {
+      setCancelling(false);
+      setRefusal(problemOf(error));
+    });
+  };
+
+  return (
+    <section class="bf-View bf-Run" aria-label={title} data-status={run.status}>
+      <header class="bf-Header">
+        <span class="bf-Toned" data-tone={look.tone}>
+          <Icon name={look.icon} />
+        </span>
+        <span class="bf-Header-title">{title}</span>
+        <span role="status">
+          <Badge tone={look.tone}>{run.status}</Badge>
+        </span>
+        <span class="bf-Header-facts">{facts.filter(Boolean).join(" · ")}</span>
+        <span class="bf-Header-end">
+          <span class="bf-Origin">
+            {run.dataflow} on <BranchName name={run.branch} />
+          </span>
+          {active && (
+            <button class="bf-Button" disabled={cancelling} onClick={cancel}>
+              {cancelling ? "Cancelling…" : "Cancel"}
+            </button>
+          )}
+        </span>
+      </header>
+      {active && run.steps.length > 1 && (
+        <progress class="bf-Progress" aria-label="Steps done" max={run.steps.length} value={done} />
+      )}
+      {active && refusal && <ProblemNotice problem={refusal} />}
+      {ownProblem && <ProblemNotice problem={ownProblem} tone={look.tone} />}
+      {run.steps.length > 0 ? (
+        <Steps run={run} />
+      ) : (
+        !ownProblem && <div class="bf-Empty">{whyNoSteps(run)}</div>
+      )}
+      {!active && run.status !== "succeeded" && !run.published && (
+        <footer class="bf-Footer">No dataset was changed.</footer>
+      )}
+    </section>
+  );
+}
+
+function whyNoSteps({ status }: RunInfo): string {
+  if (isActive(status)) {
+    return status === "queued" ? "Waiting for its turn on this branch…" : "Starting…";
+  }
+  return status === "succeeded" ? "Nothing needed to run." : "It ended before any step began.";
+}
+
+/** A run that keeps itself up to date until it ends. */
+export function FollowedRunView({ run: first }: { run: RunInfo }) {
+  const client = useClient();
+  const [run, setRun] = useState(first);
+  const [problem, setProblem] = useState<Problem>();
+
+  useEffect(() => {
+    if (problem || !isActive(run.status)) {
+      return;
+    }
+    let wanted = true;
+    const timer = setTimeout(() => {
+      client.call("run.watch", { id: run.id, revision: run.revision, wait: WATCH_SECONDS }).then(
+        (newer) => wanted && setRun(newer),
+        (error: unknown) => wanted && setProblem(problemOf(error)),
+      );
+    }, WATCH_PAUSE_MS);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [client, run, problem]);
+
+  return (
+    <>
+      <RunView run={run} />
+      {problem && (
+        <div class="bf-View">
+          <ProblemNotice problem={problem} onRetry={() => setProblem(undefined)} />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,170 @@
+import type { ComponentChildren } from "preact";
+import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
+
+import type { ColumnInfo, Filter, Page, RowSet, Sort } from "../../api/types";
+import { counted, number } from "../format";
+import { Icon } from "../Icon";
+import { ProblemNotice } from "../Notice";
+import { useCall } from "../useCall";
+import { FilterRow } from "./FilterRow";
+import { FILTER_HELP, isNumeric } from "./filters";
+import { HeaderRow } from "./HeaderRow";
+import { PAGE_SIZES, Pager } from "./Pager";
+
+/** A cell may cut a value of this many characters short, so it also gets a tooltip. */
+const LONG_VALUE = 24;
+
+interface Selection {
+  readonly offset: number;
+  readonly limit: number;
+  readonly sort: Sort | null;
+  readonly filters: readonly Filter[];
+}
+
+/** Any number of rows, a page at a time. The service does the sorting and the filtering. */
+export function Grid({ rows }: { rows: RowSet }) {
+  const { columns } = rows;
+  const [selection, setSelection] = useState<Selection>({
+    offset: 0,
+    limit: PAGE_SIZES[0],
+    sort: null,
+    filters: [],
+  });
+  const [filtering, setFiltering] = useState(false);
+  const select = useCallback(
+    (change: Partial<Selection>) => setSelection((before) => ({ ...before, offset: 0, ...change })),
+    [],
+  );
+  const setFilters = useCallback((filters: Filter[]) => select({ filters }), [select]);
+  const { result: page, problem, loading, retry } = useCall("rows.page", { token: rows.token, ...selection });
+  const table = useSteadyColumns(page);
+
+  return (
+    <div class="bf-Grid" aria-busy={loading}>
+      <div class="bf-Grid-scroller">
+        <table ref={table}>
+          <thead>
+            <HeaderRow columns={columns} sort={selection.sort} onSort={(sort) => select({ sort })} />
+            {filtering && <FilterRow columns={columns} onChange={setFilters} />}
+          </thead>
+          <tbody>
+            {page ? (
+              <Rows columns={columns} page={page} />
+            ) : (
+              loading && <Placeholders columns={columns} count={Math.min(selection.limit, rows.row_count)} />
+            )}
+          </tbody>
+        </table>
+      </div>
+      {problem && (
+        <ProblemNotice problem={problem} onRetry={problem.kind === "Invalid" ? undefined : retry} />
+      )}
+      {page?.total === 0 && (
+        <div class="bf-Empty">{rows.row_count ? "No rows pass these filters." : "There are no rows."}</div>
+      )}
+      {rows.row_count > 1 && (
+        <footer class="bf-Footer">
+          <button
+            class="bf-Button bf-Button-plain"
+            aria-pressed={filtering}
+            onClick={() => {
+              setFiltering(!filtering);
+              if (selection.filters.length > 0) {
+                setFilters([]);
+              }
+            }}
+          >
+            <Icon name="filter" />
+            Filter
+          </button>
+          <span class="bf-Footer-help">{filtering && FILTER_HELP}</span>
+          <span role="status">{page ? position(page, rows) : loading && "Loading…"}</span>
+          {rows.row_count > PAGE_SIZES[0] && (
+            <Pager
+              offset={selection.offset}
+              limit={selection.limit}
+              total={page?.total ?? rows.row_count}
+              onChange={(offset, limit) => select({ offset, limit })}
+            />
+          )}
+        </footer>
+      )}
+    </div>
+  );
+}
+
+/** Columns that have no rows to go with them, and the reason. */
+export function EmptyGrid(props: { columns: readonly ColumnInfo[]; children: ComponentChildren }) {
+  return (
+    <div class="bf-Grid">
+      {props.columns.length > 0 && (
+        <div class="bf-Grid-scroller">
+          <table>
+            <thead>
+              <HeaderRow columns={props.columns} />
+            </thead>
+          </table>
+        </div>
+      )}
+      <div class="bf-Empty">{props.children}</div>
+    </div>
+  );
+}
+
+function Rows({ columns, page }: { columns: readonly ColumnInfo[]; page: Page }) {
+  const numeric = columns.map(isNumeric);
+  return (
+    <>
+      {page.rows.map((row, index) => (
+        <tr>
+          <th scope="row" class="bf-Grid-position">
+            {number(page.offset + index + 1)}
+          </th>
+          {row.map((value, column) => (
+            <td data-numeric={numeric[column]} title={value && value.length > LONG_VALUE ? value : undefined}>
+              {value ?? <span class="bf-Null">null</span>}
+            </td>
+          ))}
+        </tr>
+      ))}
+    </>
+  );
+}
+
+/** As tall as the rows to come, so that the notebook does not jump when they arrive. */
+function Placeholders({ columns, count }: { columns: readonly ColumnInfo[]; count: number }) {
+  return (
+    <>
+      {Array.from({ length: count }, () => (
+        <tr class="bf-Grid-placeholder" aria-hidden="true">
+          <td class="bf-Grid-position" />
+          {columns.map(() => (
+            <td />
+          ))}
+        </tr>
+      ))}
+    </>
+  );
+}
+
+function position(page: Page, rows: RowSet): string {
+  const of = page.total === rows.row_count ? "" : ` (filtered from ${number(rows.row_count)})`;
+  return page.rows.length === page.total
+    ? counted(page.total, "row") + of
+    : `${number(page.offset + 1)}–${number(page.offset + page.rows.length)} of ${number(page.total)}${of}`;
+}
+
+/** Lets columns grow from page to page but never shrink, so that headers stay under the pointer. */
+function useSteadyColumns(page: Page | undefined) {
+  const table = useRef<HTMLTableElement>(null);
+  useLayoutEffect(() => {
+    const cells = [...(table.current?.rows[0]?.cells ?? [])];
+    const widths = cells.map((cell) => cell.getBoundingClientRect().width);
+    cells.forEach((cell, index) => {
+      if (widths[index]) {
+        cell.style.minWidth = `${widths[index]}px`;
+      }
+    });
+  }, [page]);
+  return table;
+}

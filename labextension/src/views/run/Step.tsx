@@ -1,0 +1,70 @@
+import { useState } from "preact/hooks";
+
+import type { StepInfo } from "../../api/types";
+import { capitalized, counted, duration } from "../format";
+import { Grid } from "../grid/Grid";
+import { Icon } from "../Icon";
+import { ProblemNotice, Prose } from "../Notice";
+import { Origins } from "../Origins";
+import { useCall } from "../useCall";
+import { OUTCOMES } from "./looks";
+
+export function Step({ run, step }: { run: number; step: StepInfo }) {
+  const [logOpen, setLogOpen] = useState(false);
+  const look = OUTCOMES[step.outcome];
+  return (
+    <li class="bf-Step" data-outcome={step.outcome} aria-label={step.name}>
+      <span class="bf-Toned" data-tone={look.tone}>
+        <Icon name={look.icon} />
+      </span>
+      <span class="bf-Step-name">{step.name}</span>
+      <span class="bf-Step-outcome bf-Toned" data-tone={look.tone} title={look.meaning}>
+        {step.outcome}
+      </span>
+      <span class="bf-Step-why">
+        {step.reason && (
+          <span>
+            <Prose text={`${capitalized(step.reason)}.`} />
+          </span>
+        )}
+        {step.inputs.length > 0 && <Origins origins={step.inputs} />}
+      </span>
+      <span class="bf-Step-figure">{step.rows !== null && counted(step.rows, "row")}</span>
+      <span class="bf-Step-figure">{step.seconds !== null && duration(step.seconds)}</span>
+      <span>
+        {step.has_log && (
+          <button
+            class="bf-Button bf-Button-plain"
+            aria-expanded={logOpen}
+            onClick={() => setLogOpen(!logOpen)}
+          >
+            Log
+          </button>
+        )}
+      </span>
+      <div class="bf-Step-details">
+        {step.notes.map((note) => (
+          <div class="bf-Step-note">
+            <Prose text={note} />
+          </div>
+        ))}
+        {step.problem && <ProblemNotice problem={step.problem} />}
+        {step.offending && <Grid key={step.offending.token} rows={step.offending} />}
+        {/* The key reads the log again when the step ends. */}
+        {logOpen && <Log key={step.outcome} run={run} step={step.name} />}
+      </div>
+    </li>
+  );
+}
+
+function Log({ run, step }: { run: number; step: string }) {
+  const { result, problem, retry } = useCall("run.log", { id: run, step });
+  if (problem) {
+    return <ProblemNotice problem={problem} onRetry={retry} />;
+  }
+  return (
+    <pre class="bf-Log" aria-label={`Log of ${step}`} tabIndex={0}>
+      {result === undefined ? "Loading…" : result || "Nothing was printed."}
+    </pre>
+  );
+}

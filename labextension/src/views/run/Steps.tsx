@@ -1,0 +1,55 @@
+import { useState } from "preact/hooks";
+
+import type { Outcome, RunInfo } from "../../api/types";
+import { number } from "../format";
+import { Icon } from "../Icon";
+import { OUTCOMES } from "./looks";
+import { Step } from "./Step";
+
+/** More steps than can be taken in at a glance. */
+const MANY = 8;
+
+export function Steps({ run }: { run: RunInfo }) {
+  // Until the user chooses, a long run that failed shows what failed, which could be far down the list.
+  const [chosen, setChosen] = useState<Outcome | "all" | null>(null);
+  const many = run.steps.length > MANY;
+  const groups = Map.groupBy(run.steps, (step) => step.outcome);
+  const only = chosen ?? (many && run.status === "failed" && groups.has("failed") ? "failed" : "all");
+  const steps = only === "all" ? run.steps : (groups.get(only) ?? []);
+  const present = (Object.keys(OUTCOMES) as Outcome[]).filter((one) => groups.has(one) || one === only);
+
+  return (
+    <>
+      {many && (
+        <div class="bf-Tally" role="group" aria-label="Show steps by outcome">
+          <button
+            class="bf-Button bf-Button-plain"
+            aria-pressed={only === "all"}
+            onClick={() => setChosen("all")}
+          >
+            All {number(run.steps.length)}
+          </button>
+          {present.map((outcome) => (
+            <button
+              key={outcome}
+              class="bf-Button bf-Button-plain"
+              aria-pressed={only === outcome}
+              onClick={() => setChosen(outcome)}
+            >
+              <span class="bf-Toned" data-tone={OUTCOMES[outcome].tone}>
+                <Icon name={OUTCOMES[outcome].icon} />
+              </span>
+              {number(groups.get(outcome)?.length ?? 0)} {outcome}
+            </button>
+          ))}
+        </div>
+      )}
+      <ol class="bf-Steps" data-many={many}>
+        {steps.map((step) => (
+          <Step key={step.name} run={run.id} step={step} />
+        ))}
+      </ol>
+      {steps.length === 0 && <div class="bf-Empty">No step is {only}.</div>}
+    </>
+  );
+}

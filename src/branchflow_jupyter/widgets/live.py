@@ -1,0 +1,107 @@
+"""Results as live widgets. The views themselves are in `labextension/src/views/`."""
+
+import threading
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from anywidget import AnyWidget, WidgetTrait
+from IPython.core.getipython import get_ipython
+from traitlets import Bool, Dict, Int
+
+from ..api.runs import RunInfo
+from .bridge import BUNDLES, as_json, current_bridge
+
+if TYPE_CHECKING:
+    from ..client import Project
+
+WIDGET_MIME_TYPE = "application/vnd.jupyter.widget-view+json"
+VIEW_MIME_TYPE = "application/vnd.branchflow.view+json"
+"""Hands the output to our Lab extension, which shows its HTML once the widget is gone."""
+
+# Each update carries every step, and a run of many quick steps changes faster than anyone can read.
+_SECONDS_BETWEEN_UPDATES = 0.15
+
+
+class View(AnyWidget):
+    """One view of one value. Its state describes rows but never holds any."""
+
+    _esm = (BUNDLES / "view.js").read_text(encoding="utf-8")
+    bridge = WidgetTrait().tag(sync=True)
+    project = Int().tag(sync=True)
+    content = Dict().tag(sync=True)
+    pushed = Bool().tag(sync=True)
+
+    def __init__(self, project: "Project", view: str, value: object, *, pushed: bool = False) -> None:
+        bridge = current_bridge()
+        super().__init__(
+            bridge=bridge,
+            # Left to itself, every widget opens a second one for its layout.
+            layout=bridge.layout,
+            project=bridge.number_of(project),
+            content={"view": view, "value": as_json(value)},
+            pushed=pushed,
+        )
+
+    def show(self, value: object) -> None:
+        self.content = {**self.content, "value": as_json(value)}
+
+    def entries(self) -> dict[str, Any]:
+        """Only the widget's own entry varies between executions, and nbval ignores that one."""
+        return {
+            WIDGET_MIME_TYPE: {"version_major": 2, "version_minor": 1, "model_id": self.model_id},
+            VIEW_MIME_TYPE: {"view": self.content["view"]},
+        }
+
+
+def mimebundle(project: "Project", view: str, value: object) -> dict[str, Any]:
+    """The MIME entries that show `value` as a widget. `view` is "dataset", "query" or "run"."""
+    return View(project, view, value).entries()
+
+
+class LiveRun:
+    """An output that shows a run's progress while the cell waits for it, and then goes away."""
+
+    def __init__(self, project: "Project", info: RunInfo) -> None:
+        self._view = View(project, "run", info, pushed=True)
+        self._display_id = uuid4().hex
+        self._lock = threading.Lock()
+        self._unsent: RunInfo | None = None
+        self._pause: threading.Timer | None = None
+        self._closed = False
+        # The output starts as it ends, empty, so that tools which ignore updates see what is saved.
+        self._publish({}, update=False)
+        self._publish(self._view.entries(), update=True)
+
+    def update(self, info: RunInfo) -> None:
+        """Show `info`, at once or after a moment. Of several in quick succession, the last is shown."""
+        with self._lock:
+            self._unsent = info
+            if self._pause is None:
+                self._send()
+
+    def close(self) -> None:
+        """Remove the output, and leave the cell's other outputs alone."""
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
+        self._publish({}, update=True)
+        self._view.close()
+
+    def _send(self) -> None:
+        if self._unsent is None or self._closed:
+            return
+        self._view.show(self._unsent)
+        self._unsent = None
+        self._pause = threading.Timer(_SECONDS_BETWEEN_UPDATES, self._resume)
+        self._pause.daemon = True
+        self._pause.start()
+
+    def _resume(self) -> None:
+        with self._lock:
+            self._pause = None
+            self._send()
+
+    def _publish(self, data: dict[str, Any], *, update: bool) -> None:
+        if (shell := get_ipython()) is not None:
+            shell.display_pub.publish(data, transient={"display_id": self._display_id}, update=update)
