@@ -1,0 +1,60 @@
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import Browser, expect, sync_playwright
+
+from . import chromium
+from .lab import Lab
+from .server import LabServer, running_lab
+
+HERE = Path(__file__).parent
+# Only a broken test waits this long, so it can be generous to a busy machine.
+PATIENCE_MS = 60_000
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Keep these tests on one xdist worker, so that they share one server and one browser."""
+    for item in items:
+        if item.path.is_relative_to(HERE):
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Function) -> Generator[None, None, None]:
+    """Fail a test whose page had faults, and keep a picture of any that failed."""
+    lab = item.funcargs.get("lab")
+    if not isinstance(lab, Lab):
+        return (yield)
+    try:
+        yield
+        assert lab.faults == []
+    except Exception as error:
+        picture = HERE / "failures" / f"{item.name}.png"
+        lab.page.screenshot(path=picture)
+        error.add_note("\n".join([f"Screenshot: {picture}", *lab.faults]))
+        raise
+
+
+@pytest.fixture(scope="package")
+def lab_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[LabServer]:
+    """All the tests share its project, so each works in a dataflow of its own."""
+    with running_lab(tmp_path_factory.mktemp("lab")) as server:
+        yield server
+
+
+# Playwright runs an event loop in this thread, which must be gone before other packages' tests begin.
+@pytest.fixture(scope="package")
+def browser() -> Iterator[Browser]:
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium.on_path(), args=chromium.QUIET)
+
+
+@pytest.fixture
+def lab(lab_server: LabServer, browser: Browser) -> Iterator[Lab]:
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        yield Lab(lab_server, context.new_page())
+    lab_server.stop_kernels()

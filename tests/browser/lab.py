@@ -1,0 +1,141 @@
+"""JupyterLab in a browser, driven as a user drives it."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import nbformat
+from playwright.sync_api import ConsoleMessage, Locator, Page
+
+from .server import LabServer
+
+_OURS = ("branchflow", "widget", "blob:")
+"""Marks of a console error that our code caused. anywidget loads our modules from blob URLs."""
+
+_PANEL = "window.jupyterapp.shell.currentWidget"
+_CELLS_PATIENCE_MS = 120_000
+
+
+class Lab:
+    """One page, in a workspace of its own. `faults` gathers what must never happen on it."""
+
+    def __init__(self, server: LabServer, page: Page) -> None:
+        self.server = server
+        self.page = page
+        self.faults: list[str] = []
+        self._workspace = uuid4().hex
+        page.on("console", self._check_message)
+        page.on("pageerror", lambda error: self._check_error(f"{error.message}\n{error.stack}"))
+        page.on("request", lambda request: self._check_address(request.url))
+        page.on("websocket", lambda socket: self._check_address(socket.url))
+        page.on("dialog", lambda dialog: dialog.accept())
+
+    def new_notebook(self, *cells: str) -> "Notebook":
+        path = self.server.root / f"{uuid4().hex[:8]}.ipynb"
+        notebook = nbformat.v4.new_notebook(
+            cells=[nbformat.v4.new_code_cell(source) for source in cells],
+            metadata={"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}},
+        )
+        nbformat.write(notebook, path)
+        return self._open(path)
+
+    def open_copy(self, source: Path) -> "Notebook":
+        return self._open(Path(shutil.copy(source, self.server.root)))
+
+    def command(self, name: str, **arguments: object) -> None:
+        """Start one of JupyterLab's commands, as its menu item would."""
+        self.page.evaluate(
+            "([name, args]) => void window.jupyterapp.commands.execute(name, args)", [name, arguments]
+        )
+
+    def _open(self, path: Path) -> "Notebook":
+        url = f"{self.server.url}lab/workspaces/{self._workspace}/tree/{path.name}?token={self.server.token}"
+        notebook = Notebook(self, path, url)
+        notebook.reload()
+        return notebook
+
+    def _check_message(self, message: ConsoleMessage) -> None:
+        if message.type == "error":
+            self._check_error(f"{message.text} at {message.location['url']}")
+
+    def _check_error(self, text: str) -> None:
+        if any(mark in text.lower() for mark in _OURS):
+            self.faults.append(f"Console error: {text}")
+
+    def _check_address(self, url: str) -> None:
+        if urlsplit(url).netloc not in ("", urlsplit(self.server.url).netloc):
+            self.faults.append(f"Request to another host: {url}")
+
+
+class Notebook:
+    """The notebook that a page has open. Cells are numbered from 0."""
+
+    def __init__(self, lab: Lab, path: Path, url: str) -> None:
+        self.lab = lab
+        self.page = lab.page
+        self.path = path
+        self._url = url
+
+    @property
+    def outputs(self) -> Locator:
+        return self.page.locator(".jp-Notebook .jp-OutputArea")
+
+    def output(self, cell: int) -> Locator:
+        return self.page.locator(".jp-Notebook .jp-Cell").nth(cell).locator(".jp-OutputArea")
+
+    def start(self, cells: Sequence[int] | None = None) -> None:
+        """Begin to execute a range of cells, by default all of them."""
+        self.page.evaluate(
+            f"""cells => {{
+                const notebook = {_PANEL}.content;
+                notebook.deselectAll();
+                notebook.activeCellIndex = cells?.[0] ?? 0;
+                notebook.extendContiguousSelectionTo(cells?.at(-1) ?? notebook.widgets.length - 1);
+                window.executed = false;
+                const done = () => {{ notebook.deselectAll(); window.executed = true; }};
+                window.jupyterapp.commands.execute("notebook:run-cell").then(done, done);
+            }}""",
+            None if cells is None else list(cells),
+        )
+
+    def finish(self) -> None:
+        """Wait for the cells that were started."""
+        self.page.wait_for_function("window.executed", timeout=_CELLS_PATIENCE_MS)
+
+    def run(self, cells: Sequence[int] | None = None) -> None:
+        """Execute cells, none of which may fail."""
+        self.start(cells)
+        self.finish()
+        assert self.errors() == []
+
+    def errors(self) -> list[str]:
+        cells = self.page.evaluate(f"{_PANEL}.model.toJSON().cells")
+        outputs = [output for cell in cells for output in cell.get("outputs", [])]
+        return [f"{one['ename']}: {one['evalue']}" for one in outputs if one["output_type"] == "error"]
+
+    def interrupt(self) -> None:
+        self.lab.command("notebook:interrupt-kernel")
+
+    def restart_kernel(self) -> None:
+        self.page.evaluate(f"{_PANEL}.sessionContext.restartKernel()")
+        self._wait_for_kernel()
+
+    def save(self) -> dict[str, Any]:
+        """Save, and return what is on disk."""
+        self.page.evaluate(f"{_PANEL}.context.save()")
+        saved: dict[str, Any] = json.loads(self.path.read_text(encoding="utf-8"))
+        return saved
+
+    def reload(self) -> None:
+        self.page.goto(self._url)
+        self._wait_for_kernel()
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
+    def _wait_for_kernel(self) -> None:
+        self.page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
+        )

@@ -1,0 +1,107 @@
+"""A real JupyterLab on loopback, which shares nothing with the user's own."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
+
+REPOSITORY = Path(__file__).parents[2]
+_PATIENCE_SECONDS = 90
+_SETTINGS = {
+    # Every cell is in the page, wherever it is scrolled to.
+    "notebook-extension/tracker": {"windowingMode": "none"},
+    "docmanager-extension/plugin": {"autosave": False},
+}
+
+
+@dataclass(frozen=True)
+class LabServer:
+    url: str
+    token: str
+    root: Path
+    """The folder that it serves."""
+
+    def request(self, method: str, path: str, body: object = None) -> Any:
+        data = None if body is None else json.dumps(body).encode()
+        request = Request(self.url + path, data, {"Authorization": f"token {self.token}"}, method=method)
+        with build_opener(ProxyHandler({})).open(request, timeout=_PATIENCE_SECONDS) as response:
+            return json.loads(response.read() or "null")
+
+    def call(self, route: str, **arguments: object) -> Any:
+        """One of Branchflow's operations, as a panel would call it."""
+        return self.request("POST", f"branchflow/api/{route}", arguments)
+
+    def stop_kernels(self) -> None:
+        for session in self.request("GET", "api/sessions"):
+            self.request("DELETE", f"api/sessions/{session['id']}")
+
+
+def isolated_environment(folder: Path) -> dict[str, str]:
+    """The environment, less all that would lead Jupyter or Branchflow to the user's files."""
+    inherited = ("BRANCHFLOW_", "JUPYTER", "PYTHONPATH", "VIRTUAL_ENV")
+    return {name: value for name, value in os.environ.items() if not name.startswith(inherited)} | {
+        "IPYTHONDIR": str(folder / "ipython"),
+        "JUPYTER_CONFIG_DIR": str(folder / "config"),
+        "JUPYTER_CONFIG_PATH": str(REPOSITORY / "jupyter-config" / "tour"),
+        "JUPYTER_DATA_DIR": str(folder / "data"),
+        "JUPYTER_RUNTIME_DIR": str(folder / "runtime"),
+    }
+
+
+@contextmanager
+def running_lab(folder: Path, python: Path = Path(sys.executable)) -> Iterator[LabServer]:
+    """JupyterLab from the environment of `python`, with all its files and its log in `folder`."""
+    root, log, token = folder / "root", folder / "server.log", secrets.token_hex(16)
+    root.mkdir(parents=True)
+    for plugin, values in _SETTINGS.items():
+        path = folder / "config/lab/user-settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+
+    environment = isolated_environment(folder) | {"JUPYTER_TOKEN": token}
+    environment["PATH"] = os.pathsep.join([str(python.parent), environment["PATH"]])
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        "--port=0",
+        "--LabApp.expose_app_in_browser=True",
+        # Looking for language servers takes seconds.
+        "--LanguageServerManager.autodetect=False",
+    ]
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [python, "-m", "jupyterlab", *options],
+            cwd=root,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+        )
+    try:
+        yield LabServer(f"http://127.0.0.1:{_port_of(process, folder, log)}/", token, root)
+    finally:
+        process.terminate()
+        try:
+            process.wait(_PATIENCE_SECONDS)
+        finally:
+            process.kill()
+
+
+def _port_of(process: subprocess.Popen[bytes], folder: Path, log: Path) -> int:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        for info in folder.glob("runtime/jpserver-*.json"):
+            with suppress(ValueError):  # The file may be half written.
+                if port := json.loads(info.read_text())["port"]:
+                    return int(port)
+        time.sleep(0.1)
+    raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
