@@ -78,8 +78,8 @@ class ImportDataset(Operation[RunInfo], route="dataset.import", access="execute"
     on: BranchRef
     name: str
     filename: str | None = None
-    options: FileOptions = FileOptions()  # noqa: RUF009
+    options: FileOptions = FileOptions()
     types: dict[str, str] = field(default_factory=dict)
-    metadata: MetadataEdit = MetadataEdit()  # noqa: RUF009
+    metadata: MetadataEdit = MetadataEdit()
     again: bool = False
     overwrite: bool = False

@@ -1,9 +1,9 @@
 """Reading rows: a page at a time for screens, or whole as an Arrow stream."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from ..model.definitions import Sensitivity
+from ..model.paging import Filter, Sort
 from ..model.types import Kind
 from .operation import BranchRef, Operation
 
@@ -37,19 +37,6 @@ class RowSet:
     columns: tuple[ColumnInfo, ...]
     row_count: int
     sensitivity: Sensitivity
-
-
-@dataclass(frozen=True)
-class Sort:
-    column: str
-    descending: bool = False
-
-
-@dataclass(frozen=True)
-class Filter:
-    column: str
-    test: Literal["contains", "=", "!=", "<", "<=", ">", ">=", "is null", "is not null"]
-    value: str = ""
 
 
 @dataclass(frozen=True)

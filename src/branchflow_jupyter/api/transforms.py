@@ -38,7 +38,9 @@ class GetTransformation(Operation[TransformationInfo], route="transformation.get
     name: str
 
 
-class ListTransformations(Operation[tuple[TransformationInfo, ...]], route="transformation.list", access="read"):
+class ListTransformations(
+    Operation[tuple[TransformationInfo, ...]], route="transformation.list", access="read"
+):
     on: BranchRef
 
 

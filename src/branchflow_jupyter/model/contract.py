@@ -27,8 +27,12 @@ class Registry:
             holders = dict.fromkeys(field_ids(schema), branch) | holders
         return cls(dataset, columns, tuple(holders.items()))
 
+    def holder_of(self, path: str) -> str | None:
+        field = dict(walk(self.columns)).get(path)
+        return dict(self.holders).get(field.id) if field else None
+
     def mismatch(self, path: str, known: Field, produced: str) -> Refused:
-        holder = dict(self.holders).get(known.id)
+        holder = self.holder_of(path)
         column = path if path.isidentifier() else quoted(path)
         cast = f"`cast({column} as {known.type.sql})`" if known.name == path else f"to {known.type.sql}"
         return Refused(
@@ -49,6 +53,13 @@ def _merged_field(held: Field, written: Field | None) -> Field:
     if written is None or not held.type.fields or held == written:
         return held
     return replace(held, type=replace(held.type, fields=merged(held.type.fields, written.type.fields)))
+
+
+def expected(registry: Registry, declared: Mapping[str, Type]) -> Schema:
+    """The types that columns of these names will be stored as."""
+    return tuple(
+        (by_name(registry.columns) | by_name(tuple(map(Field, declared, declared.values())))).values()
+    )
 
 
 def missing(held: Schema, written: Schema, prefix: str = "") -> Iterator[str]:
@@ -108,7 +119,9 @@ class _Admission:
             if self.declared:
                 raise self.registry.mismatch(path, known, str(offered.type))
             return known
-        return replace(known, type=replace(known.type, fields=self._members(path, offered.type, known.type.fields)))
+        return replace(
+            known, type=replace(known.type, fields=self._members(path, offered.type, known.type.fields))
+        )
 
     def _new_type(self, path: str, offered: Type) -> Type:
         if offered.kind is Kind.NULL:

@@ -34,4 +34,4 @@ class TransformationEdit:
     unsafe: bool | None = None
     main_only: bool | None = None
     allow_branch_inputs: bool | None = None
-    metadata: MetadataEdit = MetadataEdit()  # noqa: RUF009
+    metadata: MetadataEdit = MetadataEdit()

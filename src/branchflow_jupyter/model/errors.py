@@ -11,6 +11,9 @@ _MOST_NAMES_LISTED = 12
 class BranchflowError(Exception):
     """A refusal or a failure, with its cause and what to do instead."""
 
+    run: Any = None
+    """The run that it ended, if it ended one, with its steps and outcomes."""
+
     def __init__(self, message: str, hint: str | None = None) -> None:
         super().__init__(message, hint)
         self.message = message
@@ -45,9 +48,7 @@ class Unavailable(BranchflowError):
 
 
 class RunFailed(BranchflowError):
-    """A run ended without succeeding. `run` holds its steps and outcomes."""
-
-    run: Any = None
+    """A step failed, or the run was cancelled or interrupted."""
 
 
 @dataclass(frozen=True)

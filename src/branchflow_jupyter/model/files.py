@@ -12,5 +12,7 @@ class FileOptions:
     """Markers that mean a missing value in every column, text columns included."""
 
     def over(self, remembered: "FileOptions") -> "FileOptions":
-        given = {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
+        given = {
+            field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None
+        }
         return replace(remembered, **given)

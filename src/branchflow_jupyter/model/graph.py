@@ -98,7 +98,9 @@ def check_feed(definitions: Definitions, step: Transformation, mode_of: Callable
     if step.feed == NO_FEED:
         return
     candidates = feed_candidates(definitions, step)
-    choose = f"Pass `--feed` with one of {listed(candidates)}, or `--feed none` to append whenever it is named."
+    choose = (
+        f"Pass `--feed` with one of {listed(candidates)}, or `--feed none` to append whenever it is named."
+    )
     if step.feed is not None and step.feed not in candidates:
         raise Refused(f"{step.feed!r} cannot be the feed of {step.name!r}.", choose)
     if step.feed is None and (len(candidates) > 1 or step.analysis.reads_clock):

@@ -66,7 +66,9 @@ class Plan:
 def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: bool, force: bool) -> Wanted:
     """What `%run_transform` asks for. A target that ends in `+` takes in everything downstream."""
     if force and not (targets or every):
-        raise Refused("`--force` needs to know what to execute.", "Name some transformations, or add `--all`.")
+        raise Refused(
+            "`--force` needs to know what to execute.", "Name some transformations, or add `--all`."
+        )
     steps = definitions.transformations
     insisted, roots = set(), set()
     for target in targets:
@@ -111,7 +113,11 @@ def plan(readings: Readings, wanted: Wanted) -> Plan:
 def fed_by(definitions: Definitions, feeds: Iterable[str]) -> list[str]:
     """The append steps whose feed is among `feeds`."""
     names = set(feeds)
-    return [step.name for step in definitions.transformations.values() if graph.feed_of(definitions, step) in names]
+    return [
+        step.name
+        for step in definitions.transformations.values()
+        if graph.feed_of(definitions, step) in names
+    ]
 
 
 def _steps(readings: Readings, wanted: Wanted, targets: frozenset[str]) -> dict[str, PlannedStep]:

@@ -44,6 +44,12 @@ def analyse_python(code: str, bindings: Mapping[str, str], resolve: Callable[[st
     )
 
 
+def takes_context(code: str) -> bool:
+    return any(
+        isinstance(node, ast.arg) and node.arg == CONTEXT for node in ast.walk(_entry(ast.parse(code)).args)
+    )
+
+
 def _parse(code: str) -> ast.Module:
     try:
         tree = ast.parse(code)
@@ -76,7 +82,9 @@ def _check_names(tree: ast.Module, code: str) -> None:
 def _remedy(name: str, tree: ast.Module) -> str:
     if name in _USUAL_IMPORTS:
         return f"Add `import {_USUAL_IMPORTS[name]} as {name}` to the cell. It sees none of the notebook's names."
-    defined = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    defined = {
+        node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
     defined |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
     defined |= {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     if match := nearest(name, defined | set(dir(builtins))):
@@ -107,7 +115,9 @@ def _resolved(arg: ast.arg, name: str, code: str, resolve: Callable[[str], str])
 
 
 def unknown_parameter(name: str, analysis: Analysis) -> Invalid:
-    return Invalid(f"`--input` names {name!r}, which {ENTRY}() does not take.", suggest(name, analysis.parameters))
+    return Invalid(
+        f"`--input` names {name!r}, which {ENTRY}() does not take.", suggest(name, analysis.parameters)
+    )
 
 
 def _imports(tree: ast.Module) -> tuple[str, ...]:
@@ -119,6 +129,9 @@ def _imports(tree: ast.Module) -> tuple[str, ...]:
 def _fingerprint(tree: ast.Module) -> str:
     """Docstrings count as comments. This empties them in `tree`."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node) is not None:
+        if (
+            isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef)
+            and ast.get_docstring(node) is not None
+        ):
             node.body = node.body[1:]
     return digest(ast.dump(tree))

@@ -140,7 +140,9 @@ class Readings:
         rows = self[feed].result if feed else None
         return rows is not None and rows.batch > (held.taken if held else 0)
 
-    def _variables(self, step: Transformation, holdings: Holdings | None = None) -> tuple[tuple[str, str], ...]:
+    def _variables(
+        self, step: Transformation, holdings: Holdings | None = None
+    ) -> tuple[tuple[str, str], ...]:
         values = ((name, self._value(name, holdings or self.own)) for name in step.analysis.variables)
         return tuple((name, value.identity) for name, value in values if value)
 

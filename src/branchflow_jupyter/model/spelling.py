@@ -1,5 +1,7 @@
 """Reads a declared type, as in `--type amount=decimal(10,2)`."""
 
+import re
+
 import sqlglot
 from sqlglot import exp
 
@@ -27,6 +29,7 @@ _KINDS = {
     _T.VARBINARY: Kind.BINARY,
     _T.BLOB: Kind.BINARY,
 }
+_PLAIN_DECIMAL = re.compile(r"\b(decimal|numeric|dec)(?=\s*($|[,)>\[]))", re.IGNORECASE)
 _HINT = (
     "Use integer, bigint, float, double, decimal(p,s), boolean, varchar, date, timestamp, timestamptz, "
     "blob, T[], struct(name T, …) or map(K, V)."
@@ -34,8 +37,10 @@ _HINT = (
 
 
 def parse_type(text: str) -> Type:
+    # sqlglot would give a plain `decimal` DuckDB's default, which is (18,3).
+    spelled_out = _PLAIN_DECIMAL.sub(decimal().sql, text)
     try:
-        return _from_sqlglot(sqlglot.parse_one(text, into=exp.DataType, read="duckdb"), 0)
+        return _from_sqlglot(sqlglot.parse_one(spelled_out, into=exp.DataType, read="duckdb"), 0)
     except (sqlglot.errors.SqlglotError, ValueError, RecursionError):
         raise Invalid(f"{text!r} is not a type that a column can have.", _HINT) from None
 
@@ -49,7 +54,9 @@ def _from_sqlglot(node: object, depth: int) -> Type:
     if node.this is _T.DECIMAL:
         return _decimal(inner)
     if node.this is _T.STRUCT and inner:
-        return Type(Kind.STRUCT, tuple(Field(f.name, _from_sqlglot(f.args.get("kind"), depth + 1)) for f in inner))
+        return Type(
+            Kind.STRUCT, tuple(Field(f.name, _from_sqlglot(f.args.get("kind"), depth + 1)) for f in inner)
+        )
     members = [_from_sqlglot(member, depth + 1) for member in inner]
     if node.this in (_T.ARRAY, _T.LIST) and len(members) == 1:
         return array_of(members[0])
@@ -59,10 +66,7 @@ def _from_sqlglot(node: object, depth: int) -> Type:
 
 
 def _decimal(parameters: list[exp.Expr]) -> Type:
-    # sqlglot fills in DuckDB's own (18,3) for a plain `decimal`: those numbers have no position in the text.
-    numbers = [int(parameter.name) for parameter in parameters if parameter.this.meta]
-    if not numbers:
-        return decimal()
+    numbers = [int(parameter.name) for parameter in parameters]
     precision, scale = (*numbers, 0)[:2]
     if not 0 <= scale <= precision <= MAX_PRECISION or precision == 0:
         raise ValueError(numbers)

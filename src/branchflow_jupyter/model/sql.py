@@ -13,7 +13,9 @@ from .definitions import Analysis
 from .errors import BranchflowError, Invalid, Refused, pointing_at
 
 _DUCKDB = sqlglot.Dialect.get_or_raise("duckdb")
-_TABLE_FUNCTIONS = frozenset({"range", "generate_series", "unnest", "repeat", "repeat_row", "json_each", "json_tree"})
+_TABLE_FUNCTIONS = frozenset(
+    {"range", "generate_series", "unnest", "repeat", "repeat_row", "json_each", "json_tree"}
+)
 _CLOCK_WORDS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
 _CLOCK_FUNCTIONS = frozenset(
     {"now", "today", "ago", "get_current_time", "get_current_timestamp", "transaction_timestamp"}
@@ -21,7 +23,13 @@ _CLOCK_FUNCTIONS = frozenset(
 )
 _RANDOM_FUNCTIONS = frozenset(
     {"random", "setseed", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "reservoir_quantile", "txid_current"}
-    | {"current_setting", "current_query", "current_query_id", "current_connection_id", "current_transaction_id"}
+    | {
+        "current_setting",
+        "current_query",
+        "current_query_id",
+        "current_connection_id",
+        "current_transaction_id",
+    }
 )
 _QUERIES = (exp.Query, exp.Pivot, exp.Values, exp.Summarize, exp.Describe)
 _QUOTED = frozenset(token for token in TokenType if token.name.endswith("STRING")) | {TokenType.IDENTIFIER}
@@ -70,7 +78,9 @@ def _syntax_error(code: str, message: str) -> Invalid:
         hint = "This looks like Python. Add `--python` to the cell's first line."
     else:
         hint = "Look at that place and just before it. The dialect is DuckDB's."
-    return Invalid(f"The SQL has a {message}" if message.startswith("syntax") else f"Bad SQL: {message}", hint)
+    return Invalid(
+        f"The SQL has a {message}" if message.startswith("syntax") else f"Bad SQL: {message}", hint
+    )
 
 
 def _not_a_query() -> Refused:
@@ -123,7 +133,11 @@ def _tables(node: exp.Expr, ctes: frozenset[str]) -> Iterator[exp.Table]:
                     stack.append((cte.this, ctes))
                 ctes = itself
         named = isinstance(node, exp.Table) and not isinstance(node.this, exp.Func | exp.Subquery | None)
-        if isinstance(node, exp.Table) and named and not (node.name.lower() in ctes and node.db in ("", "recurring")):
+        if (
+            isinstance(node, exp.Table)
+            and named
+            and not (node.name.lower() in ctes and node.db in ("", "recurring"))
+        ):
             yield node
         stack += [(child, ctes) for child in children if not isinstance(child, exp.With)]
 
@@ -137,7 +151,9 @@ def _resolved(table: exp.Table, code: str, resolve: Callable[[str], str]) -> str
                 "Bring it in with `%dataset import NAME FILE`.",
             )
         if "." in table.name.partition("@")[0]:
-            raise Invalid(f"{name!r} is quoted as one name.", "Write a library dataset as `dataflow.dataset`.")
+            raise Invalid(
+                f"{name!r} is quoted as one name.", "Write a library dataset as `dataflow.dataset`."
+            )
         return resolve(name)
     except BranchflowError as error:
         start = table.parts[0].meta.get("start", 0)
@@ -160,7 +176,9 @@ def _called(tokens: list[Token]) -> set[str]:
 
 
 def _ages_today(tree: exp.Expr) -> bool:
-    return any(call.name.lower() == "age" and len(call.expressions) < 2 for call in tree.find_all(exp.Anonymous))
+    return any(
+        call.name.lower() == "age" and len(call.expressions) < 2 for call in tree.find_all(exp.Anonymous)
+    )
 
 
 def _fingerprint(code: str, tokens: list[Token]) -> str:

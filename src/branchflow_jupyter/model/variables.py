@@ -63,7 +63,8 @@ def parse_value(text: str, type_: VariableType | None = None) -> Value:
     """Read `text` as `type_`, or as the type that it looks like."""
     if len(text) > limits.VARIABLE_CHARACTERS:
         raise Invalid(
-            f"A variable can hold at most {limits.VARIABLE_CHARACTERS:,} characters.", "Import it as a dataset."
+            f"A variable can hold at most {limits.VARIABLE_CHARACTERS:,} characters.",
+            "Import it as a dataset.",
         )
     wanted = type_ or guess_type(text)
     try:
@@ -81,7 +82,9 @@ def value_of(value: object) -> Value:
         return parse_value(repr(list(value)), VariableType.LIST)
     if isinstance(value, bool):
         return parse_value(str(value), VariableType.BOOLEAN)
-    return parse_value(str(value), VariableType.DATE if isinstance(value, datetime.date) else VariableType.NUMBER)
+    return parse_value(
+        str(value), VariableType.DATE if isinstance(value, datetime.date) else VariableType.NUMBER
+    )
 
 
 def guess_type(text: str) -> VariableType:
@@ -112,7 +115,6 @@ def _spelling(text: str, type_: VariableType) -> str:
 def _items(text: str) -> list[Any]:
     """A list as JSON or Python writes it, or as plain words between commas."""
 
-
     inner = text.removeprefix("[").removesuffix("]")
     if "'" in inner or '"' in inner or not inner.strip():
         items = ast.literal_eval(f"[{inner}]")
@@ -121,6 +123,10 @@ def _items(text: str) -> list[Any]:
         typed = {guess_type(word) for word in words} in ({VariableType.NUMBER}, {VariableType.BOOLEAN})
         items = [parse_value(word).python for word in words] if typed else words
     kinds = {float if type(item) is int else type(item) for item in items}
-    if len(kinds) > 1 or not kinds <= {str, float, bool} or (kinds == {float} and not all(map(math.isfinite, items))):
+    if (
+        len(kinds) > 1
+        or not kinds <= {str, float, bool}
+        or (kinds == {float} and not all(map(math.isfinite, items)))
+    ):
         raise ValueError(text)
     return list(items)

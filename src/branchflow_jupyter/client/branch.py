@@ -1,0 +1,86 @@
+"""A branch."""
+
+from collections.abc import Iterable
+
+from ..api import branches as api
+from ..api.changes import Change, Saved
+from ..api.requests import FindRequest, ShowRequest, SubmitRequest
+from ..api.runs import ListRuns, PlanInfo, PlanRun, RunInfo, StartRun
+from ..model.variables import Value, value_of
+from .datasets import DatasetVerbs
+from .handle import several
+from .request import Request
+from .run import Run
+from .transforms import TransformationVerbs
+
+
+class Branch(TransformationVerbs, DatasetVerbs):
+    """A line of work in a dataflow. Nothing done through it changes any other branch, until a request is approved."""
+
+    @property
+    def name(self) -> str:
+        return self.ref.branch
+
+    def info(self) -> api.BranchInfo:
+        return self.link.call(api.GetBranch(self.ref))
+
+    def status(self) -> api.BranchStatus:
+        return self.link.call(api.GetBranchStatus(self.ref))
+
+    def delete(self) -> None:
+        self.link.call(api.DeleteBranch(self.ref))
+
+    def versions(self, limit: int = 50) -> tuple[api.VersionInfo, ...]:
+        return self.link.call(api.ListVersions(self.ref, limit))
+
+    def version_changes(self, number: int) -> tuple[Change, ...]:
+        return self.link.call(api.GetVersionChanges(self.ref, number))
+
+    def restore(self, version: int) -> Saved:
+        """Make the definitions those of an earlier version, as a new version."""
+        return self.link.call(api.RestoreVersion(self.ref, version))
+
+    def set_variable(self, name: str, value: object) -> api.VariableInfo:
+        """Set a text, number, boolean, date or list: a global on main, and a local one on a branch."""
+        return self.link.call(
+            api.SetVariable(self.ref, name, value if isinstance(value, Value) else value_of(value))
+        )
+
+    def unset_variable(self, name: str) -> None:
+        self.link.call(api.UnsetVariable(self.ref, name))
+
+    def variables(self) -> tuple[api.VariableInfo, ...]:
+        return self.link.call(api.ListVariables(self.ref))
+
+    def run(self, *targets: str, all: bool = False, force: bool = False, background: bool = False) -> Run:
+        """Run the targets (`"x+"`: and everything downstream), or with none, all that is stale or not run."""
+        run = Run(self.link, self.link.call(StartRun(self.ref, targets, all, force)))
+        return run if background else run.wait()
+
+    def plan(self, *targets: str, all: bool = False, force: bool = False) -> PlanInfo:
+        """What `run` would do, and why."""
+        return self.link.call(PlanRun(self.ref, targets, all, force))
+
+    def runs(self, limit: int = 20) -> tuple[RunInfo, ...]:
+        return self.link.call(ListRuns(self.ref, limit))
+
+    def submit(
+        self,
+        title: str,
+        *,
+        into: str | None = None,
+        description: str | None = None,
+        approver: str | None = None,
+        delete_branch: bool | None = None,
+        promote: Iterable[str] | None = None,
+    ) -> Request:
+        """Ask to merge this branch. Submitting again returns the open request, with what is given here changed."""
+        names = None if promote is None else several(promote)
+        return Request(
+            self.link,
+            self.link.call(SubmitRequest(self.ref, title, into, description, approver, delete_branch, names)),
+        )
+
+    def request(self) -> Request:
+        """This branch's latest request."""
+        return Request(self.link, self.link.call(ShowRequest(self.link.call(FindRequest(self.ref)))))

@@ -1,0 +1,57 @@
+"""A branch's transformations."""
+
+from collections.abc import Mapping
+from typing import Unpack
+
+from ..api import transforms as api
+from ..api.changes import Saved
+from ..model.definitions import Language
+from ..model.edits import TransformationEdit
+from .handle import Metadata, OnBranch, choice, metadata_edit
+
+
+class TransformationVerbs(OnBranch):
+    def transform(
+        self,
+        name: str,
+        code: str,
+        *,
+        language: str = "sql",
+        pure: bool = False,
+        inputs: Mapping[str, str] | None = None,
+        types: Mapping[str, str] | None = None,
+        feed: str | None = None,
+        writer: bool | None = None,
+        unsafe: bool | None = None,
+        main_only: bool | None = None,
+        allow_branch_inputs: bool | None = None,
+        overwrite: bool = False,
+        **metadata: Unpack[Metadata],
+    ) -> Saved:
+        """Save a transformation. An option that is left out keeps its value, but for `language` and `pure`.
+
+        An empty `inputs`, `types` or `feed` removes what was there.
+        """
+        edit = TransformationEdit(
+            code=code,
+            language=choice(Language, language) or Language.SQL,
+            pure=pure,
+            inputs=None if inputs is None else dict(inputs),
+            types=None if types is None else dict(types),
+            feed=feed,
+            writer=writer,
+            unsafe=unsafe,
+            main_only=main_only,
+            allow_branch_inputs=allow_branch_inputs,
+            metadata=metadata_edit(metadata),
+        )
+        return self.link.call(api.SaveTransformation(self.ref, name, edit, overwrite))
+
+    def transformation(self, name: str) -> api.TransformationInfo:
+        return self.link.call(api.GetTransformation(self.ref, name))
+
+    def transformations(self) -> tuple[api.TransformationInfo, ...]:
+        return self.link.call(api.ListTransformations(self.ref))
+
+    def delete_transformation(self, name: str) -> Saved:
+        return self.link.call(api.DeleteTransformation(self.ref, name))

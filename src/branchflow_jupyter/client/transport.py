@@ -1,0 +1,18 @@
+"""What the handles need from a way of reaching the service."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import IO, Protocol, TypeVar
+
+from ..api import Operation
+
+R = TypeVar("R")
+
+Upload = Callable[[IO[bytes]], None]
+"""Writes the bytes that go with an operation."""
+
+
+class Transport(Protocol):
+    def call(self, operation: Operation[R], user: str, upload: Upload | None = None) -> R: ...
+
+    def download(self, operation: Operation[R], user: str) -> AbstractContextManager[tuple[R, IO[bytes]]]: ...

@@ -1,0 +1,1 @@
+"""Starts worker processes and talks to them."""

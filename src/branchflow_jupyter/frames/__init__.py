@@ -1,0 +1,1 @@
+"""Carries rows between Arrow, pandas and Polars without changing a value."""

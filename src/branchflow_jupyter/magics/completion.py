@@ -1,0 +1,77 @@
+"""Tab completion of verbs, options and names."""
+
+import glob
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
+
+from ..api.dataflows import ListNames
+from ..model.errors import BranchflowError
+from .grammar import Argument, Magic, Verb
+from .session import Session
+
+_LINE = re.compile(r"\s*(?:[\w, ]+=\s*)?(%%?\w+)\s(.*)")
+
+
+def matcher(session: Session, magics: Mapping[str, Magic]) -> Any:
+    @context_matcher(identifier="branchflow", priority=100)  # type: ignore[untyped-decorator]
+    def complete(context: CompletionContext) -> dict[str, Any]:
+        line = _LINE.fullmatch(context.text_until_cursor)
+        if line is None or line[1] not in magics:
+            return {"completions": []}
+        *before, typed = re.split(r"\s+", line[2].lstrip())
+        try:
+            options = [
+                each for each in candidates(session, magics[line[1]], before, typed) if each.startswith(typed)
+            ]
+        except BranchflowError:
+            options = []
+        return {
+            "completions": [SimpleCompletion(each, type="param") for each in sorted(set(options))],
+            # A name such as `fix/dates` is one word to us, and several to IPython.
+            "matched_fragment": typed,
+            "suppress": bool(options),
+        }
+
+    return complete
+
+
+def candidates(session: Session, magic: Magic, before: list[str], typed: str) -> Iterable[str]:
+    if not before and len(magic.verbs) > 1 and not typed.startswith("-"):
+        return filter(None, magic.verbs)
+    named = bool(before) and before[0] in magic.verbs
+    verb = magic.verbs[before[0] if named else magic.default]
+    if typed.startswith("-"):
+        return verb.options
+    argument = _expected(verb, before[named:])
+    if argument is None:
+        return verb.options
+    if argument.completes == "file":
+        return [path + "/" * Path(path).is_dir() for path in glob.glob(f"{glob.escape(typed)}*")]  # noqa: PTH207
+    if argument.completes is None:
+        return [str(choice) for choice in argument.settings.get("choices", ())]
+    names = session.project.call(ListNames(session.ref))
+    if argument.completes == "datasets" and "@" in typed:
+        return [f"{typed.partition('@')[0]}@{branch}" for branch in names.branches]
+    return list(getattr(names, argument.completes))
+
+
+def _expected(verb: Verb, words: list[str]) -> Argument | None:
+    """The argument that the next word would be a value of."""
+    options = {each.name: each for each in verb.arguments}
+    positionals = [each for each in verb.arguments if not each.name.startswith("-")]
+    pending = None
+    for word in words:
+        if word.startswith("-"):
+            option = options.get(word)
+            pending = (
+                option if option and option.settings.get("action") in (None, "append", "extend") else None
+            )
+        elif pending:
+            pending = pending if pending.settings.get("nargs") == "+" else None
+        elif positionals and positionals[0].settings.get("nargs") not in ("*", "+"):
+            del positionals[0]
+    return pending or next(iter(positionals), None)

@@ -1,0 +1,90 @@
+"""`%dataflow` and `%whoami`."""
+
+from argparse import Namespace
+
+from ..widgets.drawing import Listing, Message
+from .grammar import YES, Magic, arg, confirm, flag, many
+from .session import Session
+
+dataflow = Magic("%dataflow", "create, open and deploy dataflows", default="show")
+_NAME = arg("name", "the dataflow", completes="dataflows")
+
+
+@dataflow.verb(
+    "create",
+    arg("name", "its name"),
+    flag("--sandbox", "for trying things: creating it again starts it afresh"),
+)
+def _create(session: Session, args: Namespace) -> object:
+    """Start a draft, and select it."""
+    created = session.project.create_dataflow(args.name, sandbox=args.sandbox)
+    session.select(created.main.ref)
+    return created.info()
+
+
+@dataflow.verb("use", _NAME)
+def _use(session: Session, args: Namespace) -> object:
+    """Select a dataflow in this notebook, on main."""
+    found = session.project.dataflow(args.name)
+    session.select(found.main.ref)
+    return found.info()
+
+
+@dataflow.verb("show")
+def _show(session: Session, args: Namespace) -> object:
+    """Show the selected dataflow, or list them if none is."""
+    return session.dataflow.info() if session.ref else _list(session, args)
+
+
+@dataflow.verb("list")
+def _list(session: Session, _: Namespace) -> object:
+    """List the project's dataflows."""
+    return Listing(
+        session.project.dataflows(),
+        ("dataflow", "state", "owner", "branches"),
+        lambda d: (
+            d.name,
+            ("in production" if d.deployed else "draft") + ", sandbox" * d.sandbox,
+            d.owner,
+            len(d.branches),
+        ),
+        empty="No dataflows yet. Start one with `%dataflow create NAME`.",
+    )
+
+
+@dataflow.verb(
+    "deploy",
+    many("--reference", "NAME", "list these datasets in the library, for good", completes="datasets"),
+    flag("--reference-all", "list every dataset in the library, for good"),
+)
+def _deploy(session: Session, args: Namespace) -> object:
+    """Run what is stale or not run, then publish the draft as production."""
+    return session.dataflow.deploy(reference=args.reference or (), reference_all=args.reference_all)
+
+
+@dataflow.verb("set", arg("--owner", "the new owner", metavar="USER", required=True))
+def _set(session: Session, args: Namespace) -> object:
+    """Hand the dataflow to a new owner."""
+    return session.dataflow.set_owner(args.owner)
+
+
+@dataflow.verb("delete", _NAME, YES)
+def _delete(session: Session, args: Namespace) -> object:
+    """Delete a dataflow, with all its branches and rows."""
+    doomed = session.project.dataflow(args.name)
+    confirm(args, f"Deleting {doomed.name!r} removes all its branches and rows for good")
+    doomed.delete()
+    if session.ref and session.ref.dataflow == doomed.name:
+        session.select(None)
+    return Message(f"Deleted the dataflow {doomed.name}.")
+
+
+whoami = Magic("%whoami", "who you are, and what waits for you")
+
+
+@whoami.verb("", arg("--as", "go by this name in this notebook, as in git", dest="name", metavar="NAME"))
+def _whoami(session: Session, args: Namespace) -> object:
+    """Show the user and their inbox."""
+    if args.name is not None:
+        session.become(args.name)
+    return session.project.whoami()

@@ -1,0 +1,170 @@
+"""Declares a magic's verbs and options once, for parsing, help and completion."""
+
+import argparse
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NoReturn, TypeVar
+
+from ..model.errors import Invalid, Refused, nearest, suggest
+from .session import Session
+from .words import Quoted, split
+
+Handler = Callable[[Session, argparse.Namespace], object]
+H = TypeVar("H", bound=Handler)
+
+_SHIELD = "\0"
+"""Put before a quoted argument that starts with a dash, so that argparse does not take it for an option."""
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    settings: dict[str, Any]
+    completes: str | None = None
+    """The field of `Names` that offers its values, or `file`."""
+
+
+def arg(name: str, help: str, *, completes: str | None = None, **settings: Any) -> Argument:
+    if not name.startswith("-"):
+        settings.setdefault("metavar", name.upper())
+    return Argument(name, {"help": help, **settings}, completes)
+
+
+def flag(name: str, help: str) -> Argument:
+    return arg(name, help, action="store_true")
+
+
+def switch(name: str, help: str) -> Argument:
+    """A flag that is None unless it is given, and has a `--no-` form."""
+    return arg(name, help, action=argparse.BooleanOptionalAction)
+
+
+def many(name: str, metavar: str, help: str, *, completes: str | None = None, **settings: Any) -> Argument:
+    return arg(name, help, completes=completes, metavar=metavar, nargs="+", action="extend", **settings)
+
+
+YES = flag("--yes", "confirm it")
+
+
+def confirm(args: argparse.Namespace, consequence: str) -> None:
+    if not args.yes:
+        raise Refused(
+            f"{consequence}, so it needs confirming. Nothing was changed.", "Add `--yes` to go ahead."
+        )
+
+
+class HelpWanted(Exception):
+    pass
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        usage = " ".join(self.format_usage().split()[1:]).replace(" [-h]", "")
+        hint = f"Write it as `{usage}`." if len(usage) < 110 else f"`{self.prog} --help` lists the options."
+        raise Invalid(f"{self.prog}: {message.replace(_SHIELD, '')}.", hint)
+
+    def print_help(self, file: object = None) -> NoReturn:
+        raise HelpWanted(self.format_help().rstrip())
+
+
+@dataclass(frozen=True)
+class Verb:
+    prog: str
+    handler: Handler
+    arguments: Sequence[Argument]
+
+    @property
+    def summary(self) -> str:
+        return inspect.getdoc(self.handler) or ""
+
+    def parser(self) -> _Parser:
+        parser = _Parser(self.prog, description=self.summary, allow_abbrev=False)
+        for argument in self.arguments:
+            parser.add_argument(
+                argument.name, **{**argument.settings, "help": argument.settings["help"].replace("%", "%%")}
+            )
+        return parser
+
+    @property
+    def options(self) -> list[str]:
+        names = [argument.name for argument in self.arguments if argument.name.startswith("-")]
+        negatable = (
+            each.name
+            for each in self.arguments
+            if each.settings.get("action") is argparse.BooleanOptionalAction
+        )
+        return [*names, *(f"--no-{name[2:]}" for name in negatable), "--help"]
+
+    def parse(self, words: Sequence[str]) -> argparse.Namespace:
+        for word in words:
+            if (
+                word.startswith("--")
+                and not isinstance(word, Quoted)
+                and (name := word.partition("=")[0]) not in self.options
+            ):
+                match = nearest(name, self.options)
+                hint = f"Did you mean {match}?" if match else f"`{self.prog} --help` lists the options."
+                raise Invalid(f"{self.prog} has no option {name}.", hint)
+        shielded = [
+            Quoted(_SHIELD + word) if isinstance(word, Quoted) and word.startswith("-") else word
+            for word in words
+        ]
+        args, stray = self.parser().parse_known_args(shielded)
+        if stray:
+            raise Invalid(
+                f"{self.prog} did not expect {' '.join(stray).replace(_SHIELD, '')!r}.",
+                f"Put text with spaces in quotes. `{self.prog} --help` shows what it takes.",
+            )
+        return argparse.Namespace(**{name: _unshielded(value) for name, value in vars(args).items()})
+
+
+def _unshielded(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unshielded, value))
+    return Quoted(value[1:]) if isinstance(value, str) and value.startswith(_SHIELD) else value
+
+
+@dataclass
+class Magic:
+    """A line magic with verbs, or, with the single verb "", a line or cell magic without."""
+
+    name: str
+    """With its percent signs."""
+    summary: str
+    default: str = ""
+    """The verb that is meant when none is given."""
+    verbs: dict[str, Verb] = field(default_factory=dict)
+
+    def verb(self, name: str, *arguments: Argument | Iterable[Argument]) -> Callable[[H], H]:
+        flat = [each for group in arguments for each in ([group] if isinstance(group, Argument) else group)]
+
+        def declare(handler: H) -> H:
+            self.verbs[name] = Verb(f"{self.name} {name}".strip(), handler, flat)
+            return handler
+
+        return declare
+
+    def choose(self, words: list[str]) -> tuple[Verb, list[str]]:
+        if words and words[0] in self.verbs and words[0]:
+            return self.verbs[words[0]], words[1:]
+        if words[:1] in (["--help"], ["-h"]) and len(self.verbs) > 1:
+            raise HelpWanted(self.help())
+        if words and not words[0].startswith("-") and "" not in self.verbs:
+            raise Invalid(f"{self.name} has no verb {words[0]!r}.", suggest(words[0], self.verbs))
+        return self.verbs[self.default], words
+
+    def __call__(self, session: Session, line: str, cell: str | None = None) -> object:
+        verb, words = self.choose(split(line))
+        args = verb.parse(words)
+        args.cell = cell
+        return verb.handler(session, args)
+
+    def help(self) -> str:
+        if len(self.verbs) == 1:
+            return self.verbs[self.default].parser().format_help().rstrip()
+        width = max(map(len, self.verbs))
+        verbs = "\n".join(
+            f"  {name:{width}}  {verb.summary.splitlines()[0]}" for name, verb in self.verbs.items()
+        )
+        return f"{self.name}: {self.summary}\n\n{verbs}\n\n`{self.name} VERB --help` shows a verb's options."

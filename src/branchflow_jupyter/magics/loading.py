@@ -1,0 +1,58 @@
+"""`%load_ext branchflow_jupyter`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from IPython.core.magic import no_var_expand
+from IPython.display import display
+
+from ..model.errors import BranchflowError, RunFailed
+from ..widgets import formatters
+from ..widgets.picture import Picture
+from . import branches, completion, dataflows, datasets, query, requests, runs, syntax, transforms
+from .grammar import HelpWanted, Magic
+from .session import Session
+
+MAGICS = {
+    magic.name: magic
+    for module in (dataflows, branches, transforms, runs, datasets, query, requests)
+    for magic in vars(module).values()
+    if isinstance(magic, Magic)
+}
+
+
+def load(shell: Any) -> None:
+    if hasattr(shell, "branchflow"):
+        return
+    session = shell.branchflow = Session(shell)
+    for name, magic in MAGICS.items():
+        shell.register_magic_function(
+            _function(session, magic), "cell" if name.startswith("%%") else "line", name.lstrip("%")
+        )
+    names = {name.lstrip("%") for name in MAGICS}
+    formatters.register(shell)
+    shell.Completer.custom_matchers.append(completion.matcher(session, MAGICS))
+    shell.input_transformers_cleanup.append(syntax.keep_question_marks(names))
+    shell.ast_transformers.append(syntax.ShowEveryResult(names))
+    syntax.AnnotationChecker(shell, shell.prefilter_manager, priority=650).names = names  # type: ignore[no-untyped-call]
+
+
+def _function(session: Session, magic: Magic) -> Callable[..., object]:
+    @no_var_expand
+    def call(line: str, cell: str | None = None) -> object:
+        try:
+            return magic(session, line, cell)
+        except HelpWanted as wanted:
+            return Picture().code(str(wanted))
+        except KeyboardInterrupt as interrupt:
+            raise RunFailed(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())])) from None
+        except BranchflowError as error:
+            if error.run and any(
+                step.has_log or step.offending or len(error.run.info.steps) > 1
+                for step in error.run.info.steps
+            ):
+                display(error.run)
+            raise error.with_traceback(None) from None
+
+    call.__doc__ = magic.help()
+    return call

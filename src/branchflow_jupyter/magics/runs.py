@@ -1,0 +1,65 @@
+"""`%run_transform` and `%runs`."""
+
+from argparse import Namespace
+
+from ..widgets.drawing import Listing, when
+from ..widgets.picture import Picture
+from ..widgets.runs import tally
+from .grammar import Magic, arg, flag
+from .session import Session
+
+run_transform = Magic("%run_transform", "run transformations on this branch")
+
+
+@run_transform.verb(
+    "",
+    arg(
+        "names",
+        "what to run; NAME+ adds everything downstream",
+        nargs="*",
+        metavar="NAME[+]",
+        completes="transformations",
+    ),
+    flag("--all", "name every transformation, as a schedule does"),
+    flag("--force", "execute the named steps even if they are up to date"),
+    flag("--dry-run", "show what would execute, and why"),
+    flag("--background", "return at once, and let the run go on"),
+)
+def _run(session: Session, args: Namespace) -> object:
+    """Run the transformations named, after whatever is stale upstream. With no names, run all that is stale."""
+    if args.dry_run:
+        return session.reading.plan(*args.names, all=args.all, force=args.force)
+    return session.branch.run(*args.names, all=args.all, force=args.force, background=args.background)
+
+
+runs = Magic("%runs", "this branch's runs", default="list")
+_ID = arg("id", "the run", type=int)
+
+
+@runs.verb("list", arg("--limit", "how many (default: 20)", type=int, default=20, metavar="N"))
+def _list(session: Session, args: Namespace) -> object:
+    """List this branch's latest runs."""
+    return Listing(
+        session.reading.runs(args.limit),
+        ("run", "kind", "user", "time", "status", "steps"),
+        lambda each: (str(each.id), each.kind, each.user, when(each.created), each.status, tally(each)),
+        empty="Nothing has run on this branch yet.",
+    )
+
+
+@runs.verb("show", _ID)
+def _show(session: Session, args: Namespace) -> object:
+    """Show a run's steps, with their logs."""
+    return session.project.run(args.id)
+
+
+@runs.verb("log", _ID, arg("step", "the transformation", completes="transformations"))
+def _log(session: Session, args: Namespace) -> object:
+    """Show all that a step printed."""
+    return Picture().code(session.project.run(args.id).log(args.step).rstrip() or "(It printed nothing.)")
+
+
+@runs.verb("cancel", _ID)
+def _cancel(session: Session, args: Namespace) -> object:
+    """Stop a run."""
+    return session.project.run(args.id).cancel()

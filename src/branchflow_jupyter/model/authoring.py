@@ -1,0 +1,156 @@
+"""Turns what an author typed into definitions."""
+
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+from . import limits
+from .definitions import NO_FEED, Analysis, Dataset, Language, Module, Transformation
+from .edits import MetadataEdit, TransformationEdit
+from .errors import BranchflowError, Invalid, Refused
+from .merge import Coded
+from .names import check_user_name
+from .python import CONTEXT, analyse_module, analyse_python, takes_context, unknown_parameter
+from .spelling import parse_type
+from .sql import analyse_sql
+from .types import Type
+
+C = TypeVar("C", bound=Coded)
+Resolve = Callable[[str], str]
+"""Gives the proper spelling of a dataset's name, or refuses an unknown one."""
+
+UNREAD = Analysis("")
+_FLAGS = ("writer", "unsafe", "main_only", "allow_branch_inputs")
+_LONGEST_METADATA = 10_000
+
+
+def tidy(code: str) -> str:
+    """The text as it is stored. Line endings and the blank lines around a cell are not part of it."""
+    if len(code) > limits.CODE_CHARACTERS:
+        raise Invalid(
+            f"Code can have at most {limits.CODE_CHARACTERS:,} characters.", "Import data as a dataset."
+        )
+    lines = code.removeprefix("\ufeff").replace("\r\n", "\n").rstrip().split("\n")
+    while len(lines) > 1 and not lines[0].strip():
+        del lines[0]
+    return "\n".join(lines)
+
+
+def analysed(definition: C, resolve: Resolve, earlier: Coded | None = None) -> C:
+    """`definition` with what reading its code finds. `earlier` is what it replaces."""
+    analysis = _analysis(definition, resolve)
+    if earlier is not None and earlier.analysis.fingerprint != analysis.fingerprint:
+        # A newer parser may fingerprint the same code differently, which must not make it stale.
+        try:
+            if earlier.code == definition.code or _analysis(earlier, str).fingerprint == analysis.fingerprint:
+                analysis = replace(analysis, fingerprint=earlier.analysis.fingerprint)
+        except BranchflowError:
+            pass
+    return replace(definition, analysis=analysis)
+
+
+def _analysis(definition: Coded, resolve: Resolve) -> Analysis:
+    if isinstance(definition, Module):
+        return analyse_module(definition.code)
+    if isinstance(definition, Transformation) and definition.language is Language.PYTHON:
+        return analyse_python(definition.code, dict(definition.bindings), resolve)
+    return analyse_sql(definition.code, resolve)
+
+
+def edited_transformation(
+    name: str, edit: TransformationEdit, earlier: Transformation | None, resolve: Resolve
+) -> Transformation:
+    """An option that `edit` leaves out keeps its earlier value, but for the language and `pure`."""
+    step = earlier or Transformation(name, edit.language, "", UNREAD)
+    python = edit.language is Language.PYTHON
+    feed = step.feed if edit.feed is None else edit.feed or None
+    step = replace(
+        step,
+        language=edit.language,
+        code=tidy(
+            textwrap.dedent(edit.code) if python and edit.code.lstrip("\n")[:1].isspace() else edit.code
+        ),
+        declared_pure=edit.pure and python,
+        bindings=_updated(step.bindings, edit.inputs),
+        types=_updated(step.types, edit.types and parse_types(edit.types)),
+        feed=resolve(feed) if edit.feed and feed not in (None, NO_FEED) else feed,
+        **{flag: value for flag in _FLAGS if (value := getattr(edit, flag)) is not None},
+    )
+    step = analysed(step, resolve, earlier)
+    _check_options(step, edit)
+    # A binding lasts as long as its parameter does.
+    taken = zip(step.analysis.parameters, step.inputs, strict=False)
+    return replace(step, bindings=tuple(sorted(pair for pair in taken if pair[0] in dict(step.bindings))))
+
+
+def _updated(
+    earlier: tuple[tuple[str, Any], ...], given: Mapping[str, Any] | None
+) -> tuple[tuple[str, Any], ...]:
+    if not given:
+        return earlier if given is None else ()
+    replaced = {name.lower() for name in given}
+    return tuple(
+        sorted({**{name: v for name, v in earlier if name.lower() not in replaced}, **given}.items())
+    )
+
+
+def parse_types(types: Mapping[str, str]) -> dict[str, Type]:
+    return {column: parse_type(text) for column, text in types.items()}
+
+
+def _check_options(step: Transformation, edit: TransformationEdit) -> None:
+    if step.language is not Language.PYTHON:
+        if edit.inputs:
+            raise Invalid(
+                "`--input` is for Python. SQL names its inputs as tables.", "Remove it, or add `--python`."
+            )
+        if step.writer:
+            raise Invalid("A writer must be Python: SQL cannot reach the outside world.", "Add `--python`.")
+        if edit.pure and not step.pure:
+            raise Refused(
+                f"{step.name!r} reads the clock or is random, so it cannot be `--pure`.", "Remove `--pure`."
+            )
+        return
+    for parameter in edit.inputs or ():
+        if parameter not in step.analysis.parameters:
+            raise unknown_parameter(parameter, step.analysis)
+    check_purity(step)
+
+
+def check_purity(step: Transformation) -> None:
+    if not step.declared_pure:
+        return
+    if not step.inputs or step.writer:
+        why = (
+            "a writer acts on the outside world"
+            if step.writer
+            else "with no inputs, its rows come from outside"
+        )
+        raise Refused(f"{step.name!r} cannot be `--pure`: {why}.", "Remove `--pure`.")
+    if takes_context(step.code):
+        raise Refused(
+            f"{step.name!r} is `--pure`, so it is told nothing about its branch and cannot take `{CONTEXT}`.",
+            f"Remove `--pure` or the `{CONTEXT}` parameter.",
+        )
+
+
+def edited_dataset(dataset: Dataset, edit: MetadataEdit) -> Dataset:
+    defaults = {field.name: field.default for field in fields(Dataset)}
+    given = {
+        f.name: value
+        for f in fields(edit)
+        if f.name != "remove" and (value := getattr(edit, f.name)) is not None
+    }
+    for name in edit.remove:
+        if name not in vars(edit) or name not in defaults or name in given:
+            raise Invalid(f"{name!r} cannot be removed here.", "Give it a value or remove it, but not both.")
+    if any(len(str(value)) > _LONGEST_METADATA for value in given.values()):
+        raise Invalid(
+            f"A title, a description or a list of labels can have {_LONGEST_METADATA:,} characters at most."
+        )
+    if edit.owner is not None:
+        check_user_name(edit.owner)
+    if edit.labels is not None:
+        given["labels"] = tuple(sorted({label.strip() for label in edit.labels} - {""}))
+    return replace(dataset, **{name: defaults[name] for name in edit.remove}, **given)

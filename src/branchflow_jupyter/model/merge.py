@@ -1,0 +1,191 @@
+"""The three-way merge of definitions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from enum import StrEnum
+from typing import Any, Generic, Literal, TypeVar
+
+from .codec import digest, encode
+from .definitions import Check, Dataset, Definition, Definitions, Key, Module, Transformation
+from .errors import BranchflowError
+from .textmerge import merge_text
+
+T = TypeVar("T")
+Coded = Transformation | Module | Check
+Analyse = Callable[[Coded], Coded]
+"""Gives a definition the analysis of its text, or refuses the text."""
+
+
+@dataclass(frozen=True)
+class Clash(Generic[T]):
+    base: T | None
+    mine: T | None
+    theirs: T | None
+
+
+def three_way(base: T | None, mine: T | None, theirs: T | None) -> T | Clash[T] | None:
+    if mine is theirs or theirs is base or mine == theirs or theirs == base:
+        return mine
+    return theirs if mine == base else Clash(base, mine, theirs)
+
+
+class Cause(StrEnum):
+    SAME_LINES = "both branches edited the same lines"
+    INVALID = "the two edits combine into code that is not valid"
+    LANGUAGE = "one branch changed its language and the other edited it"
+    FIELDS = "both branches changed the same setting"
+    BOTH_ADDED = "both branches added it, differently"
+    DELETED_HERE = "this branch deleted it and the target edited it"
+    DELETED_THERE = "the target deleted it and this branch edited it"
+
+
+@dataclass(frozen=True)
+class Resolution:
+    basis: str
+    """The conflict that it settles. It lapses when either side changes the definition again."""
+    choice: Literal["mine", "theirs", "edited"]
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A transformation and its dataset's metadata conflict, and are resolved, as one."""
+
+    kind: str
+    name: str
+    cause: Cause
+    mine: tuple[Definition | None, ...]
+    theirs: tuple[Definition | None, ...]
+    fields: tuple[str, ...] = ()
+    resolution: Resolution | None = None
+
+    @property
+    def basis(self) -> str:
+        return digest([each and encode(each).decode() for each in (*self.mine, *self.theirs)])
+
+
+@dataclass(frozen=True)
+class Merge:
+    definitions: Definitions
+    """Where a conflict is unresolved, this holds the source's side."""
+    conflicts: tuple[Conflict, ...]
+
+    @property
+    def unresolved(self) -> tuple[Conflict, ...]:
+        return tuple(conflict for conflict in self.conflicts if conflict.resolution is None)
+
+
+def merge(
+    base: Definitions,
+    mine: Definitions,
+    theirs: Definitions,
+    analyse: Analyse,
+    resolutions: Mapping[str, Resolution],
+) -> Merge:
+    """Merge `mine` into `theirs`. `resolutions` are found by their basis."""
+    changes: dict[Key, Definition | None] = {}
+    conflicts = []
+    for keys in sorted({_unit(key) for key in base.changes_to(mine)}, key=lambda keys: keys[0][::-1]):
+        sides = _Unit(
+            *(tuple(side.by_key.get(key) for key in keys) for side in (base, mine, theirs)), analyse
+        )
+        merged, cause, clashing = sides.merged(None)
+        if cause:
+            kind = next(
+                each.kind for pair in zip(sides.mine, sides.theirs, strict=True) for each in pair if each
+            )
+            conflict = Conflict(kind, keys[0][1], cause, sides.mine, sides.theirs, clashing)
+            if resolution := resolutions.get(conflict.basis):
+                merged, conflict = sides.merged(resolution)[0], replace(conflict, resolution=resolution)
+            conflicts.append(conflict)
+        changes |= dict(zip(keys, merged, strict=True))
+    return Merge(theirs.changed(changes), tuple(conflicts))
+
+
+def _unit(key: Key) -> tuple[Key, ...]:
+    kind, name = key
+    return (("transformation", name), ("dataset", name)) if kind in ("transformation", "dataset") else (key,)
+
+
+_Merged = tuple[tuple[Definition | None, ...], Cause | None, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class _Unit:
+    base: tuple[Definition | None, ...]
+    mine: tuple[Definition | None, ...]
+    theirs: tuple[Definition | None, ...]
+    analyse: Analyse
+
+    def merged(self, resolution: Resolution | None) -> _Merged:
+        """The merged definitions, with `resolution` (or else my side) deciding whatever clashes."""
+        take_theirs = resolution is not None and resolution.choice == "theirs"
+        text = resolution.text if resolution else None
+        outcomes = [three_way(*sides) for sides in zip(self.base, self.mine, self.theirs, strict=True)]
+        if cause := self._clash_of_wholes(outcomes):
+            chosen = self.theirs if take_theirs or (text is not None and self.mine[0] is None) else self.mine
+            return (self._with_text(chosen[0], text), *chosen[1:]), cause, ()
+        merged: list[Definition | None] = []
+        clashing: list[str] = []
+        for outcome in outcomes:
+            if isinstance(outcome, Clash):
+                outcome, found, names = self._by_field(outcome, take_theirs)
+                cause, clashing = cause or found, clashing + names
+            merged.append(outcome)
+        return (self._with_text(merged[0], text), *merged[1:]), cause, tuple(clashing)
+
+    def _clash_of_wholes(self, outcomes: list[Any]) -> Cause | None:
+        for outcome in outcomes:
+            if isinstance(outcome, Clash):
+                if outcome.mine is None or outcome.theirs is None:
+                    return Cause.DELETED_HERE if outcome.mine is None else Cause.DELETED_THERE
+                if outcome.base is None:
+                    return Cause.BOTH_ADDED
+        if len(outcomes) == 1 or outcomes[0] is None:
+            return None
+        step, dataset = (outcome.mine if isinstance(outcome, Clash) else outcome for outcome in outcomes)
+        if (dataset is None) != step.writer or (dataset and dataset.source):
+            # One side made the name a transformation's, and the other took its dataset away or imported into it.
+            return (
+                Cause.BOTH_ADDED if dataset else Cause.DELETED_THERE if self.mine[1] else Cause.DELETED_HERE
+            )
+        return None
+
+    def _by_field(self, clash: Clash[Any], take_theirs: bool) -> tuple[Definition, Cause | None, list[str]]:
+        sides: tuple[Any, ...] = (clash.base, clash.mine, clash.theirs)
+        chosen = sides[2] if take_theirs else sides[1]
+        names = [field.name for field in fields(chosen) if field.name not in _TEXT_FIELDS]
+        outcomes = {name: three_way(*(getattr(side, name) for side in sides)) for name in names}
+        clashing = [name for name, outcome in outcomes.items() if isinstance(outcome, Clash)]
+        merged = replace(chosen, **{name: outcomes[name] for name in names if name not in clashing})
+        cause = Cause.FIELDS if clashing else None
+        if isinstance(merged, Dataset):
+            return merged, cause, clashing
+        try:
+            text = _merged_text(*sides)
+            if isinstance(text, Cause):
+                return self.analyse(merged), text, clashing
+            return self.analyse(replace(merged, **text)), cause, clashing
+        except BranchflowError:
+            return chosen, Cause.INVALID, clashing
+
+    def _with_text(self, definition: Definition | None, text: str | None) -> Definition | None:
+        if text is None or definition is None or isinstance(definition, Dataset):
+            return definition
+        return self.analyse(replace(definition, code=text))
+
+
+_TEXT_FIELDS = ("code", "language", "analysis")
+
+
+def _merged_text(base: Coded, mine: Coded, theirs: Coded) -> dict[str, Any] | Cause:
+    sides = [
+        {name: vars(side)[name] for name in ("code", "language") if name in vars(side)}
+        for side in (base, mine, theirs)
+    ]
+    if isinstance(outcome := three_way(*sides), dict):
+        return outcome
+    if len({side.get("language") for side in sides}) > 1:
+        return Cause.LANGUAGE
+    code = merge_text(base.code, mine.code, theirs.code)
+    return Cause.SAME_LINES if code is None else {"code": code}

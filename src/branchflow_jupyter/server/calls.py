@@ -1,0 +1,120 @@
+"""Turns an HTTP request into a call of the service, and its result into the response."""
+
+from pathlib import Path
+from typing import IO, Any
+
+from tornado import iostream, web
+
+from ..api import OPERATIONS, Operation, wire
+from ..model import limits
+from ..model.codec import decode, encode
+from ..model.errors import BranchflowError, Invalid, NotFound, Problem
+from .host import Host
+
+_STATUS = {"Invalid": 400, "NotFound": 404, "Refused": 409, "Unavailable": 503}
+_LONGEST_JSON = 16 * 2**20
+_CHUNK = 2**20
+
+
+class CallHandler(web.RequestHandler):
+    """A subclass authenticates in `prepare`, before any of the body is read, and then calls `accept`."""
+
+    host: Host
+    _upload: IO[bytes] | None = None
+
+    def operation_type(self) -> type[Operation[Any]]:
+        if (route := self.path_args[0]) not in OPERATIONS:
+            raise NotFound(
+                f"There is no operation {route!r}.", "Restart the server and the kernel on one version."
+            )
+        return OPERATIONS[route]
+
+    async def accept(self, user: str) -> None:
+        self._user, self._json = user, bytearray()
+        declared = self.request.headers.get(wire.JSON_LENGTH)
+        length = self.request.headers.get("Content-Length", "0")
+        if not (declared or length).isdecimal() or int(declared or length) > _LONGEST_JSON:
+            raise Invalid(f"A call's arguments can have at most {_LONGEST_JSON // 2**20} MB.")
+        self._json_length = int(declared) if declared else _LONGEST_JSON
+        most = limits.UPLOAD_BYTES if declared else _LONGEST_JSON
+        if length.isdecimal() and int(length) > most:
+            raise Invalid(
+                f"An import can have at most {most // 2**30} GB.", "Split the file, and append its parts."
+            )
+        self.request.connection.set_max_body_size(most)  # type: ignore[union-attr]
+        if declared:
+            self._upload = await self.host.off_loop(
+                lambda: self.host.service().project.scratch_file().open("wb")
+            )
+
+    async def data_received(self, chunk: bytes) -> None:
+        if self._finished:
+            return
+        room = self._json_length - len(self._json)
+        self._json += chunk[:room]
+        if self._upload and len(chunk) > room:
+            await self.host.off_loop(self._upload.write, chunk[room:])
+
+    async def answer(self) -> None:
+        try:
+            body, path = await self.host.off_loop(self._call)
+        except BranchflowError as error:
+            return self.refuse(error)
+        if path is None:
+            self.set_header("Content-Type", "application/json")
+            self.finish(body)
+            return None
+        try:
+            await self._send_file(body, path)
+        except iostream.StreamClosedError:
+            pass
+        finally:
+            path.unlink()
+
+    def _call(self) -> tuple[bytes, Path | None]:
+        from pydantic import ValidationError
+
+        from ..service import Download
+
+        shape = self.operation_type()
+        try:
+            operation = decode(shape, bytes(self._json) or b"{}")
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise Invalid(
+                f"Bad arguments for {shape.route}: {'.'.join(map(str, first['loc']))}: {first['msg']}."
+            ) from None
+        if self._upload:
+            self._upload.close()
+        result = self.host.service().call(
+            operation, self._user, Path(self._upload.name) if self._upload else None
+        )
+        if isinstance(result, Download):
+            return encode(result.result, shape.result), result.path
+        return encode(result, shape.result), None
+
+    async def _send_file(self, body: bytes, path: Path) -> None:
+        self.set_header("Content-Type", "application/octet-stream")
+        self.set_header(wire.JSON_LENGTH, len(body))
+        self.set_header("Content-Length", len(body) + path.stat().st_size)
+        self.write(body)
+        with path.open("rb") as file:
+            while chunk := await self.host.off_loop(file.read, _CHUNK):
+                self.write(chunk)
+                await self.flush()
+
+    def refuse(self, error: BranchflowError, status: int | None = None) -> None:
+        problem = Problem.of(error)
+        self.set_status(status or _STATUS.get(problem.kind, 500))
+        self.set_header("Content-Type", "application/json")
+        self.finish(encode(problem))
+
+    def on_finish(self) -> None:
+        if self._upload:
+            self._upload.close()
+            Path(self._upload.name).unlink(missing_ok=True)
+
+    def on_connection_close(self) -> None:
+        if self._upload and not self._upload.closed:
+            self.on_finish()
+        super().on_connection_close()

@@ -1,0 +1,93 @@
+"""Adds Branchflow's route to a Jupyter Server, and tells its kernels how to reach it."""
+
+import atexit
+import json
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from jupyter_core.utils import ensure_async
+from jupyter_server.auth import IdentityProvider, User
+from jupyter_server.base.handlers import APIHandler
+from jupyter_server.serverapp import ServerApp
+from jupyter_server.utils import url_path_join
+from tornado import web
+
+from ..api import wire
+from ..api.settings import HOME_FOLDER, default_user
+from ..model.errors import BranchflowError, Refused
+from .calls import CallHandler
+from .host import Host
+
+RESOURCE = "branchflow"
+"""What an authorizer is asked about, with the action `read`, `write` or `execute`."""
+
+
+class _KernelIdentity(IdentityProvider):
+    """Stands in for the server's own on a request that has shown the kernels' key."""
+
+    def get_user(self, handler: web.RequestHandler) -> User:
+        return User("branchflow-kernel")
+
+    def is_token_authenticated(self, handler: web.RequestHandler) -> bool:
+        return True
+
+
+@web.stream_request_body
+class JupyterCallHandler(CallHandler, APIHandler):
+    def initialize(self, host: Host, key: str, kernels: IdentityProvider) -> None:
+        self.host, self._key, self._kernels = host, key, kernels
+
+    @property
+    def from_kernel(self) -> bool:
+        return secrets.compare_digest(
+            self.request.headers.get(wire.KEY, "").encode(), getattr(self, "_key", "?").encode()
+        )
+
+    @property
+    def identity_provider(self) -> IdentityProvider:
+        return self._kernels if hasattr(self, "_key") and self.from_kernel else super().identity_provider
+
+    async def prepare(self) -> None:  # type: ignore[override]
+        await APIHandler.prepare(self)
+        if self.request.method != "POST":
+            return
+        if not self.current_user:
+            raise web.HTTPError(403)
+        try:
+            action = self.operation_type().access
+            # A kernel runs any code as the server's user, so there is nothing that an authorizer could keep from it.
+            if self.from_kernel or await ensure_async(
+                self.authorizer.is_authorized(self, self.current_user, action, RESOURCE)
+            ):
+                await self.accept(unquote(self.request.headers.get(wire.USER, "")) or default_user())
+            else:
+                self.refuse(Refused(f"This server does not allow you to {action} in Branchflow."), 403)
+        except BranchflowError as error:
+            self.refuse(error)
+
+    @web.authenticated
+    async def post(self, _: str) -> None:
+        await self.answer()
+
+
+def _load_jupyter_server_extension(app: ServerApp) -> None:
+    home = Path(os.environ.get("BRANCHFLOW_HOME") or Path(app.root_dir, HOME_FOLDER)).expanduser().resolve()
+    host, key = Host(home), secrets.token_urlsafe(32)
+    atexit.register(host.close)
+    arguments: dict[str, Any] = {"host": host, "key": key, "kernels": _KernelIdentity(token=key)}
+    route = url_path_join(app.base_url, wire.PREFIX, r"([\w.]+)")
+    app.web_app.add_handlers(".*$", [(route, JupyterCallHandler, arguments)])
+    # The info file, and not the URL: a port of 0 is settled only later. The key works on password servers too.
+    os.environ[wire.SERVER_VARIABLE] = json.dumps(
+        {
+            "info_file": str(app.info_file),
+            "key": key,
+            "home": str(home),
+            "certificate": app.certfile and str(Path(app.certfile).resolve()),
+        }
+    )
+    if "BRANCHFLOW_HOME" in os.environ:
+        os.environ["BRANCHFLOW_HOME"] = str(home)

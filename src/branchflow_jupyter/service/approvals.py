@@ -1,0 +1,123 @@
+"""Approving a request: the target runs with the merged definitions, then everything changes at once or not at all."""
+
+from ..api import requests as api
+from ..api.runs import RunInfo
+from ..model.errors import Refused, listed
+from ..model.status import RequestStatus, RunKind
+from ..state import branches, datasets, pointers, requests, runs, versions
+from ..state.database import Tx
+from ..state.requests import Request
+from .branches import read_by_production, remove_branch
+from .dispatch import handles
+from .execution import Execution
+from .places import Place, place_of
+from .project import Call
+from .proposals import Proposal, conclude
+from .publish import execute_and_publish
+from .queue import Job, describe_run, enqueue, launch
+
+
+@handles
+def approve(call: Call, op: api.ApproveRequest) -> RunInfo:
+    with call.project.db.write(durable=False) as tx:
+        request = requests.get(tx, op.id)
+        earlier = runs.find(tx, request.run_id) if request.run_id else None
+        if earlier and request.status is RequestStatus.APPROVED:
+            return describe_run(tx, earlier)
+        proposal = _approvable(tx, request, call.user)
+        run = enqueue(call, proposal.target, RunKind.APPROVAL)
+        requests.change(tx, request, run_id=run.id)
+    return launch(call.project, run, lambda job: _approve(job, op.id, request.seen))
+
+
+def check_pending(request: Request) -> None:
+    if not request.status.pending:
+        raise Refused(
+            f"Request {request.id} is {request.status}.",
+            "Submit a new one with `%merge submit --title TITLE`.",
+        )
+
+
+def check_approver(request: Request, user: str, action: str) -> None:
+    if user != request.approver:
+        raise Refused(
+            f"Only {request.approver} can {action} request {request.id}. You are {user}.",
+            "Ask them to. Its author can name another approver by submitting again with `--approver USER`.",
+        )
+
+
+def check_no_conflict(proposal: Proposal) -> None:
+    if conflicts := proposal.merge.unresolved:
+        raise Refused(
+            f"Request {proposal.request.id} is in conflict over {listed(conflict.name for conflict in conflicts)}.",
+            f"{proposal.source.branch.owner}, who owns the branch, resolves that with `%merge resolve`.",
+        )
+
+
+def _approvable(tx: Tx, request: Request, user: str, seen: str | None = None) -> Proposal:
+    check_pending(request)
+    check_approver(request, user, "approve")
+    proposal = Proposal.of(tx, request)
+    if user == request.author != proposal.target.branch.owner:
+        raise Refused(
+            f"Only {proposal.target.branch.owner}, who owns the target, may approve their own request.",
+            "Submit again with `--approver USER`.",
+        )
+    check_no_conflict(proposal)
+    proposal.check_approvable(proposal.readings())
+    if proposal.identity != (seen or request.seen):
+        raise Refused(
+            f"Request {request.id} has changed since you last saw it.",
+            f"Look at it again with `%merge show {request.id}`, then approve.",
+        )
+    return proposal
+
+
+def _approve(job: Job, request_id: int, seen: str) -> None:
+    with job.project.db.write(durable=False) as tx:
+        if (request := requests.get(tx, request_id)).status is RequestStatus.APPROVED:
+            return
+        proposal = _approvable(tx, request, job.run.user, seen)
+        target, readings, shown = proposal.target, proposal.readings(), proposal.describe()
+        execution = Execution(
+            job, target, readings, proposal.plan(readings), is_production=target.branch.is_main
+        )
+        execution.arriving = proposal.arriving
+        for name, dataset in datasets.find(tx, target.dataflow, proposal.arriving).items():
+            datasets.reserve(tx, dataset, job.run.id, proposal.arriving[name].schema)
+    execute_and_publish(execution, atomic=True, alongside=lambda place: _merge(job, proposal, shown, place))
+
+
+def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: Place) -> None:
+    tx, user, was = target.tx, job.run.user, proposal.target
+    request = requests.get(tx, proposal.request.id)
+    check_pending(request)
+    check_approver(request, user, "approve")
+    if (target.branch.version_id, target.holdings.variables) != (
+        was.branch.version_id,
+        was.holdings.variables,
+    ):
+        raise Refused(
+            f"{target.branch.name!r} was edited during the approval, so nothing was merged.",
+            "Approve it again.",
+        )
+    merged, source_version = proposal.definitions, proposal.source.branch.version_id
+    kept = ({*merged.datasets, *merged.transformations}) & {
+        *was.definitions.datasets,
+        *was.definitions.transformations,
+    }
+    pointers.drop(tx, target.branch, target.holdings.results.keys() - kept)
+    message = f"Merge {request.source}: {request.title}"
+    versions.commit(tx, target.branch, merged, proposal.changes, user, message, merged=source_version)
+    for name, value in proposal.promoted.items():
+        branches.set_variable(tx, target.branch, name, value, local=not target.branch.is_main)
+    request = conclude(tx, request, RequestStatus.APPROVED, user, shown)
+    requests.change(tx, request, run_id=job.run.id)
+    source = place_of(tx, request.source_id)
+    # Work saved during the approval was not merged, so a branch that has moved is kept.
+    if (
+        request.delete_branch
+        and source.branch.version_id == source_version
+        and not read_by_production(source)
+    ):
+        remove_branch(job.project, source, user)

@@ -1,0 +1,59 @@
+"""Takes an operation to the function that handles it."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..api import Operation
+from ..model.errors import Unavailable
+from ..model.names import check_user_name
+from .project import Call, Project
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+HANDLERS: dict[type, Callable[[Call, Any], Any]] = {}
+
+
+def handles(function: F) -> F:
+    """Registers `function(call, operation)` for the operation type that it is annotated with."""
+    _, operation = inspect.signature(function).parameters.values()
+    HANDLERS[operation.annotation] = function
+    return function
+
+
+@dataclass(frozen=True)
+class Download:
+    """A result that comes with bytes. Whoever receives it deletes the file."""
+
+    result: Any
+    path: Path
+
+
+class Service:
+    """One open project. Any number of threads may call it, and other processes may have the project open too."""
+
+    def __init__(self, home: Path) -> None:
+        self.project = Project(home)
+
+    def call(self, operation: Operation[Any], user: str, upload: Path | None = None) -> Any:
+        """The operation's result, or a `Download` of it. `upload` is a scratch file, which this deletes."""
+        try:
+            check_user_name(user)
+            return HANDLERS[type(operation)](Call(self.project, user, upload), operation)
+        except OSError as error:
+            raise Unavailable(
+                f"A file of the project could not be read or written: {error}", "Check the disk's free space."
+            ) from error
+        finally:
+            if upload:
+                upload.unlink(missing_ok=True)
+
+    @property
+    def intact(self) -> bool:
+        """False once the project's folder has been deleted or moved from under this process."""
+        return self.project.lease.scratch.is_dir()
+
+    def close(self) -> None:
+        self.project.close()

@@ -1,0 +1,114 @@
+"""The rules that every edit of a branch's definitions passes, and the version that it makes."""
+
+from collections.abc import Mapping
+
+from ..api.changes import Saved
+from ..model import graph
+from ..model.definitions import Dataset, Definition, Definitions, Key, Sensitivity
+from ..model.errors import Refused, listed
+from ..model.merge import Coded
+from ..model.validity import check_edit
+from ..state import events, pointers, versions
+from .changes import code_of, describe_changes, text_diff
+from .places import Place
+
+
+def save(
+    place: Place,
+    user: str,
+    name: str,
+    wanted: Mapping[Key, Definition | None],
+    verb: str,
+    notes: tuple[str, ...] = (),
+) -> Saved:
+    """Make the version in which `wanted` holds, unless it holds already."""
+    before = place.definitions
+    changes = {key: new for key, new in wanted.items() if before.by_key.get(key) != new}
+    if not changes:
+        return Saved(
+            name, place.branch.name, versions.number_of(place.tx, place.branch.version_id), (), notes
+        )
+    after = checked(place, user, changes)
+    # A dataset that is new to the branch starts empty, whatever an earlier one of its name left behind.
+    named = {name for kind, name in changes if kind in ("dataset", "transformation")}
+    pointers.drop(
+        place.tx, place.branch, [name for name in named if _defines(before, name) != _defines(after, name)]
+    )
+    version = versions.commit(place.tx, place.branch, after, changes, user, f"{verb} {name}", authored=True)
+    events.record(place.tx, user, "version.save", place.dataflow.name, place.branch.name, version.message)
+    return Saved(name, place.branch.name, version.number, describe_changes(before, changes), notes)
+
+
+def checked(place: Place, user: str, changes: Mapping[Key, Definition | None]) -> Definitions:
+    """The branch's definitions with `changes`, or the refusal of them."""
+    place.standing(user).must_be_able_to_edit()
+    before, after = place.definitions, place.definitions.changed(changes)
+    for key, new in changes.items():
+        if isinstance(new, Dataset):
+            check_frozen(place, new, after, is_new=key not in before.by_key)
+    touched = [getattr(new, "on", new.name) for new in changes.values() if new and new.kind != "module"]
+    check_edit(after, touched, place.mode_of)
+    return after
+
+
+def _defines(definitions: Definitions, name: str) -> bool:
+    return ("dataset", name) in definitions.by_key or ("transformation", name) in definitions.by_key
+
+
+def check_frozen(
+    place: Place, dataset: Dataset, definitions: Definitions, *, is_new: bool = False, by_hand: bool = True
+) -> None:
+    """Refuse a mode or a sensitivity that rows already written have fixed."""
+    name, earlier = dataset.name, place.definitions.datasets.get(dataset.name)
+    deployed = place.main.definitions.datasets.get(name) if place.dataflow.deployed else None
+    if earlier is None or earlier.mode != dataset.mode:
+        own = None if is_new else place.holdings.results.get(name)
+        if (held := deployed or own) and held.mode != dataset.mode:
+            raise Refused(
+                f"{name!r} is in {held.mode} mode, which was fixed when it was first written.",
+                f"Keep `--mode {held.mode}`, or give the new dataset another name.",
+            )
+    step = definitions.transformations.get(name)
+    changed = dataset.sensitivity != (earlier.sensitivity if earlier else None)
+    if by_hand and changed and dataset.sensitivity and step and step.inputs:
+        raise Refused(
+            f"The sensitivity of {name!r} is the highest of its inputs', and cannot be set by hand.",
+            "Set it on the source or the extractor that the rows come from.",
+        )
+    if deployed and not (step and step.inputs) and (changed or earlier is None):
+        level = place.main.readings[name].sensitivity
+        if (dataset.sensitivity or Sensitivity.INTERNAL) != level and (
+            dataset.sensitivity or deployed.sensitivity
+        ):
+            raise Refused(
+                f"{name!r} is {level} in production, which fixes its sensitivity.",
+                "Put the rows in a new dataset of the level that they need.",
+            )
+
+
+def check_not_superseded(place: Place, user: str, new: Coded, current: Coded | None) -> None:
+    """Running an old notebook again must not undo later work."""
+    key, version_id = (new.kind, new.name), place.branch.version_id
+    if (current and current.code == new.code) or not versions.had_text(place.tx, version_id, key, new.code):
+        return
+    origin = versions.origin_of_text(place.tx, version_id, key)
+    if origin is None or (origin.authored and origin.author == user and origin.branch_id == place.branch.id):
+        return
+    what = "changed" if current else "deleted"
+    raise Refused(
+        f"This cell is an earlier version of {new.name!r}, which {origin.author} {what} in version {origin.number}. "
+        f"Saving it would undo that:\n{text_diff(code_of(current), new.code)}",
+        f"Get the current text with `%{'transform' if new.kind == 'transformation' else new.kind} load {new.name}`, "
+        "or pass `--overwrite` to go back to this one.",
+    )
+
+
+def check_unread(definitions: Definitions, name: str) -> None:
+    if readers := graph.readers_of(definitions, name):
+        raise Refused(f"{name!r} is read by {listed(readers)}.", "Change or delete those first.")
+
+
+def removal_of(place: Place, name: str) -> dict[Key, Definition | None]:
+    """The changes that take a dataset and its checks off a branch."""
+    checks = place.definitions.checks_on.get(name, ())
+    return {("dataset", name): None, **{("check", check.name): None for check in checks}}

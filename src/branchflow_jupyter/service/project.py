@@ -1,0 +1,77 @@
+"""An open project: its database, its warehouse and this process's share of its work."""
+
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..engines.pool import shared_pool
+from ..model.errors import BranchflowError, Refused, Unavailable
+from ..state.database import Database, new_id
+from ..state.migrations import migrate
+from ..warehouse.folders import Warehouse
+from ..worker.protocol import Confinement
+from .leases import Lease
+from .relocation import relocate
+
+
+class Project:
+    def __init__(self, home: Path) -> None:
+        self.home = home.expanduser().resolve()
+        self.warehouse = Warehouse(self.home / "warehouse")
+        self.db = Database(self.home / "state.db")
+        try:
+            self._make_folders()
+            migrate(self.db)
+            relocate(self.db, self.warehouse)
+            self.lease = Lease(self.home / "scratch")
+        except OSError as error:
+            raise Unavailable(
+                f"The project folder {str(self.home)!r} cannot be used: {error.strerror}.",
+                "Set BRANCHFLOW_HOME to a folder that you can write to.",
+            ) from None
+        self.confinement = Confinement(str(self.warehouse.root), str(self.lease.scratch))
+        self.pool = shared_pool()
+        self.stoppers: dict[int, Callable[[BranchflowError], None]] = {}
+        """For each run that this process has, what stops it."""
+        self.run_ended = threading.Condition()
+        self._release = weakref.finalize(self, _release, self.lease, self.db)
+
+    def _make_folders(self) -> None:
+        self.home.mkdir(parents=True, exist_ok=True)
+        if not self.db.path.exists() and (self.home / ".git").exists():
+            raise Refused(
+                f"{str(self.home)!r} is a git repository, and a project folder ignores everything in it.",
+                "Use a folder of its own, such as `.branchflow` inside it.",
+            )
+        for name in ("warehouse", "scratch", "logs"):
+            (self.home / name).mkdir(exist_ok=True)
+        if not (ignore := self.home / ".gitignore").exists():
+            ignore.write_text("*\n")
+
+    def scratch_file(self, suffix: str = "") -> Path:
+        """A path that is cleared away when this process ends, however it ends."""
+        return self.lease.scratch / f"{new_id()}{suffix}"
+
+    def close(self) -> None:
+        for stop in list(self.stoppers.values()):
+            stop(Unavailable("Branchflow was shut down during the run.", "Run it again."))
+        with self.run_ended:
+            self.run_ended.wait_for(lambda: not self.stoppers, 10)
+        self._release()
+
+
+def _release(lease: Lease, db: Database) -> None:
+    lease.release()
+    db.close()
+
+
+@dataclass(frozen=True)
+class Call:
+    """One operation being handled."""
+
+    project: Project
+    user: str
+    upload: Path | None = None
+    """The bytes that came with it, in a scratch file."""

@@ -1,0 +1,159 @@
+"""Submitting and looking at requests."""
+
+from ..api import requests as api
+from ..model.errors import Invalid, NotFound, Refused
+from ..model.names import MAIN, check_user_name
+from ..model.status import RequestStatus
+from ..state import branches, dataflows, events, requests
+from ..state.database import Tx
+from ..state.requests import Request
+from .dispatch import handles
+from .places import Place, locate
+from .project import Call
+from .proposals import Proposal, describe_ended, summarise
+
+_LONGEST_TITLE = 300
+_LONGEST_TEXT = 100_000
+
+
+def shown_to(tx: Tx, request: Request, user: str) -> api.RequestInfo:
+    """Describe a request. What its approver is shown is what they can then approve."""
+    if not request.status.pending:
+        return describe_ended(tx, request)
+    proposal = Proposal.of(tx, request)
+    if user == request.approver and request.seen != proposal.identity:
+        requests.change(tx, request, seen=proposal.identity)
+    return proposal.describe()
+
+
+@handles
+def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
+    if not op.title.strip() or len(op.title) > _LONGEST_TITLE or len(op.description or "") > _LONGEST_TEXT:
+        raise Invalid(
+            f"A request needs a title of at most {_LONGEST_TITLE} characters.",
+            f"Put the rest in `--description`, which can have {_LONGEST_TEXT:,}.",
+        )
+    with call.project.db.write() as tx:
+        source = locate(tx, op.on)
+        target = source.sibling(op.into or MAIN)
+        _check_ends(source, target, call.user)
+        _check_promotable(source, op.promote or ())
+        existing = next(
+            (
+                r
+                for r in requests.pending(tx, source.branch)
+                if (r.source_id, r.target_id) == (source.branch.id, target.branch.id)
+            ),
+            None,
+        )
+        given: dict[str, object] = {
+            "title": op.title.strip(),
+            "description": op.description,
+            "delete_branch": op.delete_branch,
+            "promote": None if op.promote is None else sorted(set(op.promote)),
+            "approver": op.approver and _approver(target, op.approver, call.user),
+        }
+        given = {name: value for name, value in given.items() if value is not None}
+        if existing:
+            request = requests.change(tx, existing, **given)
+        else:
+            defaults = {
+                "description": "",
+                "delete_branch": False,
+                "promote": [],
+                "approver": target.branch.owner,
+            }
+            request = requests.create(tx, source.branch, target.branch, call.user, **(defaults | given))
+        proposal = Proposal(request, source, target)
+        if not existing and (merged := _already_merged(proposal)):
+            requests.delete(tx, request)
+            return describe_ended(tx, merged)
+        if not existing or call.user == request.approver or existing.approver != request.approver:
+            request = requests.change(tx, request, seen=proposal.identity)
+        if request != existing:
+            events.record(
+                tx, call.user, "request.submit", source.dataflow.name, source.branch.name, request.id
+            )
+        return proposal.describe()
+
+
+def _already_merged(proposal: Proposal) -> Request | None:
+    """Submitting again after the merge, as an old notebook does, gives the request that was approved."""
+    new, theirs = proposal.request, proposal.target.holdings.variables
+    if (
+        proposal.changes
+        or proposal.merge.conflicts
+        or any(theirs.get(n) != v for n, v in proposal.promoted.items())
+    ):
+        return None
+    earlier = requests.from_name(proposal.source.tx, new.dataflow_id, new.source)
+    same_ends = (
+        each for each in earlier if (each.source_id, each.target_id) == (new.source_id, new.target_id)
+    )
+    return next((each for each in same_ends if each.status is RequestStatus.APPROVED), None)
+
+
+def _check_ends(source: Place, target: Place, user: str) -> None:
+    if source.branch.is_main:
+        hint = "Switch to the branch that has the changes. `%branch update` brings production into a branch."
+        raise Refused("You are on main, and a request comes from a branch.", hint)
+    if source.branch == target.branch:
+        raise Refused(
+            "A branch cannot be merged into itself.", "Leave out `--into` to merge it into production."
+        )
+    source.standing(user).must_own_branch("submit it")
+
+
+def _check_promotable(source: Place, names: tuple[str, ...]) -> None:
+    held = branches.variables_of(source.tx, source.branch).locals
+    for name in names:
+        if name not in held:
+            raise NotFound.among("local variable", name, held, otherwise="Set it on this branch first.")
+        if held[name].secret:
+            raise Refused(
+                f"{name!r} is a secret, which is never promoted.", "Have the target's owner set it there."
+            )
+
+
+def _approver(target: Place, named: str, author: str) -> str:
+    check_user_name(named)
+    owner = target.branch.owner
+    if named != owner and not target.branch.is_main:
+        raise Refused(
+            f"Only {owner}, who owns {target.branch.name!r}, can approve a merge into it.",
+            "Leave out `--approver`.",
+        )
+    if named == author != owner:
+        raise Refused(
+            f"Only {owner}, who owns {target.dataflow.name!r}, may approve their own request.",
+            f"Name someone else, or leave out `--approver` to ask {owner}.",
+        )
+    return named
+
+
+@handles
+def list_requests(call: Call, op: api.ListRequests) -> tuple[api.RequestSummary, ...]:
+    with call.project.db.read() as tx:
+        return tuple(
+            summarise(tx, request) for request in requests.of_dataflow(tx, dataflows.get(tx, op.dataflow).id)
+        )
+
+
+@handles
+def find_request(call: Call, op: api.FindRequest) -> int:
+    with call.project.db.read() as tx:
+        dataflow = dataflows.get(tx, op.on.dataflow)
+        branch = branches.find(tx, dataflow.id, op.on.branch)
+        for request in requests.from_name(tx, dataflow.id, op.on.branch):
+            if branch is None or request.source_id == branch.id:
+                return request.id
+    raise NotFound(
+        f"The branch {op.on.branch!r} has no request.",
+        "Give a request's ID from `%merge list`, or make one on a branch with `%merge submit --title TITLE`.",
+    )
+
+
+@handles
+def show_request(call: Call, op: api.ShowRequest) -> api.RequestInfo:
+    with call.project.db.write(durable=False) as tx:
+        return shown_to(tx, requests.get(tx, op.id), call.user)

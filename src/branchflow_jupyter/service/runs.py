@@ -1,0 +1,104 @@
+"""Starting, following and cancelling runs."""
+
+import time
+
+from ..api import runs as api
+from ..model.errors import NotFound
+from ..model.plan import Plan, plan, wanted_by_name
+from ..model.status import RunKind
+from ..state import branches, dataflows, runs
+from .dispatch import handles
+from .execution import Execution
+from .logs import log_path
+from .places import Place, locate
+from .project import Call
+from .publish import execute_and_publish
+from .queue import POLL_SECONDS, Job, cancel, describe_run, enqueue, launch, reap, wait_for_an_end
+
+_LONGEST_WAIT = 30.0
+
+
+def _plan(place: Place, op: api.StartRun | api.PlanRun) -> Plan:
+    return plan(place.readings, wanted_by_name(place.definitions, op.targets, every=op.every, force=op.force))
+
+
+def describe_plan(planned: Plan) -> tuple[api.PlannedStepInfo, ...]:
+    return tuple(api.PlannedStepInfo(step.name, step.action, step.reason) for step in planned.steps)
+
+
+@handles
+def plan_run(call: Call, op: api.PlanRun) -> api.PlanInfo:
+    with call.project.db.read() as tx:
+        place = locate(tx, op.on)
+        return api.PlanInfo(place.branch.name, describe_plan(_plan(place, op)))
+
+
+@handles
+def start_run(call: Call, op: api.StartRun) -> api.RunInfo:
+    with call.project.db.write(durable=False) as tx:
+        place = locate(tx, op.on)
+        place.standing(call.user).must_own_branch("run it")
+        wanted_by_name(place.definitions, op.targets, every=op.every, force=op.force)
+        run = enqueue(call, place, RunKind.RUN)
+    return launch(call.project, run, lambda job: run_targets(job, op))
+
+
+def run_targets(job: Job, op: api.StartRun) -> None:
+    with job.project.db.read() as tx:
+        place = job.place(tx)
+        production = place.role == "production"
+        execution = Execution(job, place, place.readings, _plan(place, op), is_production=production)
+    execute_and_publish(execution, atomic=production)
+
+
+@handles
+def watch_run(call: Call, op: api.WatchRun) -> api.RunInfo:
+    project, start = call.project, time.monotonic()
+    while True:
+        ours = op.id in project.stoppers
+        with project.db.read() as tx:
+            run, waited = runs.get(tx, op.id), time.monotonic() - start
+            # Progress is passed on a few times a second, and the end at once.
+            moved = run.revision != op.revision and waited >= POLL_SECONDS
+            answer = (
+                describe_run(tx, run)
+                if moved or not run.status.active or waited >= min(op.wait, _LONGEST_WAIT)
+                else None
+            )
+        if reap(project, [run]):
+            continue
+        if answer:
+            return answer
+        wait_for_an_end(project, unless=lambda ours=ours: ours and op.id not in project.stoppers)  # type: ignore[misc]
+
+
+@handles
+def list_runs(call: Call, op: api.ListRuns) -> tuple[api.RunInfo, ...]:
+    with call.project.db.read() as tx:
+        branch = locate(tx, op.on).branch
+        queue = runs.queue_of(tx, branch.id)
+    reap(call.project, queue)
+    with call.project.db.read() as tx:
+        return tuple(describe_run(tx, run) for run in runs.latest(tx, branch, max(0, min(op.limit, 1000))))
+
+
+@handles
+def cancel_run(call: Call, op: api.CancelRun) -> api.RunInfo:
+    with call.project.db.write(durable=False) as tx:
+        run = runs.get(tx, op.id)
+        if call.user != run.user and (branch := branches.by_id(tx, run.branch_id)):
+            Place(tx, dataflows.by_id(tx, run.dataflow_id), branch).standing(call.user).must_own_either(
+                "cancel its runs"
+            )
+        cancel(call.project, tx, [run])
+    return watch_run(call, api.WatchRun(op.id))
+
+
+@handles
+def read_log(call: Call, op: api.ReadLog) -> str:
+    with call.project.db.read() as tx:
+        names = [step.name for step in runs.steps_of(tx, runs.get(tx, op.id).id)]
+    if op.step not in names:
+        raise NotFound.among("step", op.step, names)
+    path = log_path(call.project, op.id, op.step)
+    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""

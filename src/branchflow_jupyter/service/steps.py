@@ -1,0 +1,203 @@
+"""Executes one step of a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ..engines.pool import engine_version
+from ..engines.process import worker_environment
+from ..model import contract, graph, writes
+from ..model.definitions import Language, Mode, Sensitivity, Transformation
+from ..model.plan import Outcome
+from ..model.reading import Reading, Readings
+from ..model.results import Recipe, Result
+from ..model.variables import Value
+from ..model.writes import NewRows
+from ..state import results
+from ..state.database import new_id
+from ..state.datasets import StoredDataset
+from ..worker.protocol import PythonStep, Sql, SqlStep, StepContext, Table, Written
+from .checks import Checks
+from .logs import StepLog
+from .queue import Job
+from .rows import values_for
+from .writing import Write, table_of
+
+
+@dataclass(frozen=True)
+class Done:
+    outcome: Outcome
+    result: Result | None = None
+    """Stored, and yet to be published."""
+    rows: int | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where a run happens, as far as steps are told."""
+
+    branch: str
+    branch_id: str
+    is_production: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    """All that executing a transformation needs, fixed at the moment that its inputs are ready."""
+
+    job: Job
+    setting: Setting
+    transformation: Transformation
+    dataset: StoredDataset
+    before: Reading
+    inputs: Mapping[str, Reading]
+    feed: str | None
+    variables: Mapping[str, Value]
+    modules: dict[str, str]
+    recipe: Recipe
+    level: Sensitivity
+    checks: Checks
+    log: StepLog
+
+    @classmethod
+    def of(
+        cls, job: Job, setting: Setting, readings: Readings, dataset: StoredDataset, log: StepLog
+    ) -> "Step":
+        name, definitions = dataset.name, readings.definitions
+        step = definitions.transformations[name]
+        for other in step.inputs:
+            readings.rows(other)
+        return cls(
+            job=job,
+            setting=setting,
+            transformation=step,
+            dataset=dataset,
+            before=readings[name],
+            inputs={other: readings[other] for other in step.inputs},
+            feed=graph.feed_of(definitions, step),
+            variables=values_for(step.analysis, readings.own.variables),
+            modules={module.name: module.code for module in definitions.modules_of(step)},
+            recipe=readings.recipe(step),
+            level=readings.sensitivity_of_new_rows(name),
+            checks=Checks.of(readings, name),
+            log=log,
+        )
+
+    @property
+    def own(self) -> Result | None:
+        """A branch's first write starts from no rows and no state, whatever it inherited."""
+        return None if self.before.inherited else self.before.result
+
+    def execute(self, feed_batch: int, *, force: bool) -> Done:
+        write, step = self._write(), self.transformation
+        pure = step.pure and self.before.mode is Mode.REPLACE
+        key = self.recipe.data_id(engine_version(step.language)) if pure else None
+        if key and not force and (stored := self._reusable(write, key)):
+            rows = NewRows(stored.visible, stored.last_file, stored.row_count, stored.data_id)
+            return self._finish(Outcome.REUSED, rows, Written(), 0, None)
+        written = self._perform(write, self.own.taken if self.own else 0)
+        extracts = not step.inputs and not step.writer and self.before.mode is Mode.REPLACE
+        rows = write.keep(written, write.content() if extracts else key)
+        return self._finish(Outcome.COMPUTED, rows, written, feed_batch, key)
+
+    def attempt(self, feed_batch: int) -> Done:
+        """Run an append step on its last batch, keeping the columns and discarding the rows."""
+        write, held = self._write(), self.before.result
+        self._perform(write, feed_batch - 1)
+        write.abandon()
+        note = "It has no new batch, so it was tried on its last one and no rows were kept."
+        assert held is not None
+        schema = contract.merged(held.schema, write.schema)
+        widened = replace(held, schema=schema, visible=schema)
+        return replace(recheck(self.job, self.dataset, self.before, self.checks, widened), notes=(note,))
+
+    def _write(self) -> Write:
+        return Write(self.job, self.dataset, self.before, dict(self.transformation.types))
+
+    def _reusable(self, write: Write, key: str) -> Result | None:
+        with self.job.project.db.read() as tx:
+            candidates = results.reusable(tx, self.dataset.id, key)
+        if not candidates:
+            return None
+        with self.job.project.db.write(durable=False) as tx:
+            return next((each for each in candidates if write.adopt(tx, each.visible)), None)
+
+    def _perform(self, write: Write, taken: int) -> Written:
+        project, step = self.job.project, self.transformation
+        with project.db.read() as tx:
+            output = write.output(tx)
+            tables = {
+                name: table_of(
+                    project, tx, name, reading.result, after_batch=self._skipped_batches(name, taken)
+                )
+                for name, reading in self.inputs.items()
+                if reading.result
+            }
+        if step.language is Language.SQL:
+            return write.perform(
+                SqlStep(
+                    project.confinement, Sql(step.code, tuple(tables.values()), dict(self.variables)), output
+                )
+            )
+        return write.perform(
+            replace(self.as_python(tables), output=None if step.writer else output), step.language, self.log
+        )
+
+    def _skipped_batches(self, name: str, taken: int) -> int:
+        return taken if name == self.feed and self.inputs[name].mode is Mode.APPEND else -1
+
+    def as_python(self, tables: Mapping[str, Table]) -> PythonStep:
+        step, setting, environment = self.transformation, self.setting, worker_environment()
+        context = None
+        if not step.pure:
+            context = StepContext(
+                setting.branch, setting.branch_id, setting.is_production, self.own.state if self.own else "{}"
+            )
+            environment |= {
+                name: value.text for name, value in self.variables.items() if "\0" not in value.text
+            }
+            environment |= {"BRANCHFLOW_BRANCH": setting.branch, "BRANCHFLOW_BRANCH_ID": setting.branch_id}
+        return PythonStep(
+            name=step.name,
+            code=step.code,
+            modules=self.modules,
+            inputs={
+                parameter: tables[name]
+                for parameter, name in zip(step.analysis.parameters, step.inputs, strict=True)
+            },
+            variables=dict(self.variables),
+            context=context,
+            environment=environment,
+            directory=str(self.job.project.home.parent),
+            output=None,
+            appends=self.before.mode is Mode.APPEND,
+        )
+
+    def _finish(
+        self, outcome: Outcome, rows: NewRows, written: Written, taken: int, reuse_key: str | None
+    ) -> Done:
+        held = self.before.result
+        # The same code on the same inputs has not stopped producing a column: the outside world left it out.
+        retires = self.transformation.pure or held is None or held.recipe != self.recipe
+        result = writes.written(new_id(), self.before, rows, self.level, self.job.run.id, retires=retires)
+        result = replace(
+            result, recipe=self.recipe, state=written.state, taken=taken, checked=self.checks.identity
+        )
+        self.checks.run(self.job, result)
+        with self.job.project.db.write(durable=False) as tx:
+            results.store(tx, self.dataset.id, result, reuse_key)
+        notes = (*written.notes, *writes.describe_gaps(self.before, rows, result))
+        return Done(outcome, result, None if self.transformation.writer else rows.count, notes)
+
+
+def recheck(job: Job, dataset: StoredDataset, before: Reading, checks: Checks, held: Result) -> Done:
+    """Leave a dataset's rows alone, once they have passed whatever checks are new to them."""
+    if held.checked != checks.identity:
+        checks.run(job, held)
+    passed = replace(held, checked=checks.identity)
+    if before.inherited or passed == before.result:
+        return Done(Outcome.CURRENT)
+    passed = replace(passed, id=new_id())
+    with job.project.db.write(durable=False) as tx:
+        results.store(tx, dataset.id, passed)
+    return Done(Outcome.CURRENT, passed)

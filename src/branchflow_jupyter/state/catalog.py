@@ -1,0 +1,85 @@
+"""Production as other tools see it: the rows of Iceberg's SQL catalog."""
+
+import sqlalchemy as sa
+
+from ..model.errors import Refused
+from . import datasets
+from .database import Tx
+from .dataflows import Dataflow
+from .datasets import StoredDataset
+from .tables import datasets as datasets_table
+from .tables import iceberg_namespaces, iceberg_tables, settings
+
+CATALOG = "branchflow"
+
+_LOCATION = sa.select(iceberg_tables.c.metadata_location).where(
+    iceberg_tables.c.catalog_name == CATALOG,
+    iceberg_tables.c.table_namespace == sa.bindparam("namespace"),
+    iceberg_tables.c.table_name == sa.bindparam("name"),
+)
+
+
+def add_namespace(tx: Tx, dataflow: Dataflow) -> None:
+    tx.put(
+        iceberg_namespaces,
+        catalog_name=CATALOG,
+        namespace=dataflow.name,
+        property_key="exists",
+        property_value="true",
+    )
+
+
+def drop_namespace(tx: Tx, dataflow: Dataflow) -> None:
+    tx.execute(iceberg_tables.delete().where(iceberg_tables.c.table_namespace == dataflow.name))
+    tx.execute(iceberg_namespaces.delete().where(iceberg_namespaces.c.namespace == dataflow.name))
+
+
+def swap(tx: Tx, dataflow: Dataflow, dataset: StoredDataset, location: str) -> None:
+    """Point the catalog at a new metadata file, unless something else has moved it since Branchflow did."""
+    if (
+        tx.execute(_LOCATION, {"namespace": dataflow.name, "name": dataset.name}).scalar()
+        != dataset.metadata_location
+    ):
+        raise Refused(
+            f"Another tool has changed the production table {dataflow.name}.{dataset.name}. Nothing was published.",
+            f"Save what that tool wrote, then register {dataset.metadata_location!r} as the table again. "
+            "Other tools should open the catalog read-only.",
+        )
+    point(tx, dataflow, dataset, location)
+
+
+def point(tx: Tx, dataflow: Dataflow, dataset: StoredDataset, location: str) -> None:
+    tx.put(
+        iceberg_tables,
+        catalog_name=CATALOG,
+        table_namespace=dataflow.name,
+        table_name=dataset.name,
+        metadata_location=location,
+        previous_metadata_location=dataset.metadata_location,
+        iceberg_type="TABLE",
+    )
+    datasets.change(tx, dataset, metadata_location=location)
+
+
+def drop_table(tx: Tx, dataflow: Dataflow, name: str) -> None:
+    """Take a table out of production and out of the library."""
+    tx.execute(
+        iceberg_tables.delete().where(
+            iceberg_tables.c.table_namespace == dataflow.name, iceberg_tables.c.table_name == name
+        )
+    )
+    named = (datasets_table.c.dataflow_id == dataflow.id) & (datasets_table.c.name == name)
+    tx.execute(
+        datasets_table.update().where(named),
+        {"metadata_location": None, "referenced": False, "descriptions": {}},
+    )
+
+
+def recorded_root(tx: Tx) -> str | None:
+    """The warehouse folder that the catalog's absolute paths lead into."""
+    root: str | None = tx.execute(sa.select(settings.c.value).where(settings.c.name == "warehouse")).scalar()
+    return root
+
+
+def record_root(tx: Tx, root: str) -> None:
+    tx.put(settings, name="warehouse", value=root)

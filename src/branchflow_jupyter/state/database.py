@@ -1,0 +1,121 @@
+"""Opens the state database and hands out transactions."""
+
+import secrets
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import sqlalchemy as sa
+
+from ..model.definitions import Definition, Definitions
+from ..model.errors import Unavailable
+from ..model.results import Result
+
+V = TypeVar("V")
+
+_BUSY_SECONDS = 120
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+class Cache(Generic[V]):
+    """Holds values that never change under their key, and forgets the oldest."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: OrderedDict[str, V] = OrderedDict()
+        self._lock = threading.Lock()
+        self.get = self._values.get
+
+    def put(self, key: str, value: V) -> V:
+        with self._lock:
+            self._values[key] = value
+            if len(self._values) > self._size:
+                self._values.popitem(last=False)
+        return value
+
+
+@dataclass(frozen=True)
+class Caches:
+    """Keyed by random ids or by content, so neither a rollback nor another process can make them wrong."""
+
+    versions: Cache[Definitions] = field(default_factory=lambda: Cache(64))
+    definitions: Cache[Definition] = field(default_factory=lambda: Cache(50_000))
+    results: Cache[Result] = field(default_factory=lambda: Cache(20_000))
+
+
+class Tx:
+    def __init__(self, connection: sa.Connection, caches: Caches) -> None:
+        self.execute = connection.execute
+        self.connection = connection
+        self.caches = caches
+
+    def insert(self, table: sa.Table, **values: Any) -> Any:
+        """Insert a row, and return the first column of its key."""
+        key = self.execute(table.insert(), values).inserted_primary_key
+        return key[0] if key else None
+
+    def put(self, table: sa.Table, **values: Any) -> None:
+        """Insert a row, in place of any that has its key."""
+        self.execute(table.delete().where(*(column == values[column.name] for column in table.primary_key)))
+        self.execute(table.insert(), values)
+
+    def change(self, table: sa.Table, row_id: int, **values: Any) -> None:
+        self.execute(table.update().where(table.c.id == row_id), values)
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.engine = sa.create_engine(
+            sa.URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
+            max_overflow=-1,
+        )
+        sa.event.listen(self.engine, "connect", lambda raw, _: raw.execute("pragma foreign_keys = on"))
+        self._caches = Caches()
+        # SQLite makes a waiting writer sleep and retry. Among this process's threads a lock is quicker.
+        self._writing = threading.Lock()
+
+    @contextmanager
+    def read(self) -> Iterator[Tx]:
+        """One consistent view of the whole state."""
+        with self._transaction("begin") as tx:
+            yield tx
+
+    @contextmanager
+    def write(self, *, durable: bool = True) -> Iterator[Tx]:
+        """A transaction that excludes every other writer.
+
+        One that is not `durable` survives a crash of the process, but a power cut only once a durable one follows.
+        """
+        pragma = f"pragma synchronous = {'full' if durable else 'normal'}"
+        with self._writing, self._transaction(pragma, "begin immediate") as tx:
+            yield tx
+
+    @contextmanager
+    def _transaction(self, *opening: str) -> Iterator[Tx]:
+        try:
+            with self.engine.begin() as connection:
+                for statement in opening:
+                    connection.connection.cursor().execute(statement)
+                yield Tx(connection, self._caches)
+        except (sa.exc.OperationalError, self.engine.dialect.loaded_dbapi.OperationalError) as error:
+            raise Unavailable(
+                f"The state database {str(self.path)!r} failed: {getattr(error, 'orig', error)}.",
+                "Check that the folder exists, can be written and has free space. Nothing was changed.",
+            ) from error
+
+    def close(self) -> None:
+        self.engine.dispose()

@@ -1,0 +1,45 @@
+"""Brings a project's database to the format of this release."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from ...model.errors import Refused, Unavailable
+from ..database import Database
+
+REVISIONS = ("0001",)
+
+
+def migrate(database: Database) -> None:
+    if _revision(database) == REVISIONS[-1]:
+        return
+    # Alembic is slow to import, and nearly always has nothing to do.
+    from alembic import command
+    from alembic.config import Config
+
+    with FileLock(f"{database.path}.migrating"):
+        with database.engine.connect() as connection:
+            connection.exec_driver_sql("pragma journal_mode = wal")
+        with database.write() as tx:
+            config = Config(attributes={"connection": tx.connection})
+            config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+            command.upgrade(config, "head")
+
+
+def _revision(database: Database) -> str | None:
+    try:
+        with database.read() as tx:
+            if not sa.inspect(tx.connection).has_table("alembic_version"):
+                return None
+            revision: str = tx.execute(sa.text("select version_num from alembic_version")).scalar_one()
+    except sa.exc.DatabaseError as error:
+        raise Unavailable(
+            f"{str(database.path)!r} is damaged: {error.orig}.", "Restore it from a backup."
+        ) from None
+    if revision not in REVISIONS:
+        raise Refused(
+            f"The project in {str(database.path.parent)!r} was saved by a newer release of Branchflow.",
+            "Upgrade branchflow-jupyter to open it. Nothing was changed.",
+        )
+    return revision

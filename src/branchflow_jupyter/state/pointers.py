@@ -1,0 +1,106 @@
+"""Which result each branch holds for each dataset, and which it held before."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from ..model.results import Result
+from ..model.types import Schema
+from . import results
+from .branches import Branch
+from .database import Tx
+from .datasets import StoredDataset
+from .tables import history, runs
+from .tables import pointers as table
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    number: int
+    result: Result
+    run_id: int
+    kind: str
+    user: str
+    at: datetime
+
+
+_OF_BRANCH = sa.select(*table.c["name", "result_id", "has_rows"]).where(
+    table.c.branch_id == sa.bindparam("id")
+)
+_LAST_NUMBER = sa.select(sa.func.max(history.c.number)).where(
+    history.c.branch_id == sa.bindparam("id"), history.c.name == sa.bindparam("name")
+)
+
+
+def of_branch(tx: Tx, branch: Branch) -> tuple[dict[str, Result], dict[str, Schema]]:
+    """The results that a branch holds, and the schemas that it holds without rows."""
+    rows = tx.execute(_OF_BRANCH, {"id": branch.id}).all()
+    loaded = results.load(tx, [row[1] for row in rows])
+    held = {name: loaded[result_id] for name, result_id, has_rows in rows if has_rows}
+    return held, {name: loaded[result_id].schema for name, result_id, has_rows in rows if not has_rows}
+
+
+def point(
+    tx: Tx,
+    branch: Branch,
+    held: Mapping[str, Result],
+    stored: Mapping[str, StoredDataset],
+    *,
+    has_rows: bool = True,
+) -> None:
+    if held:
+        tx.execute(table.delete().where(table.c.branch_id == branch.id, table.c.name.in_(list(held))))
+        rows = [
+            {
+                "branch_id": branch.id,
+                "name": name,
+                "dataset_id": stored[name].id,
+                "result_id": result.id,
+                "has_rows": has_rows,
+            }
+            for name, result in held.items()
+        ]
+        tx.execute(table.insert(), rows)
+
+
+def drop(tx: Tx, branch: Branch, names: Collection[str]) -> None:
+    """Let go of datasets, history included."""
+    for each in (table, history) if names else ():
+        tx.execute(each.delete().where(each.c.branch_id == branch.id, each.c.name.in_(list(names))))
+
+
+def lend_schemas(tx: Tx, parent: Branch, child: Branch) -> None:
+    lent = sa.select(sa.literal(child.id), table.c.name, table.c.dataset_id, table.c.result_id, sa.false())
+    tx.execute(table.insert().from_select(table.c.keys(), lent.where(table.c.branch_id == parent.id)))
+
+
+def add_history(tx: Tx, branch: Branch, held: Mapping[str, Result], run_id: int) -> None:
+    rows = [
+        {
+            "branch_id": branch.id,
+            "name": name,
+            "number": (tx.execute(_LAST_NUMBER, {"id": branch.id, "name": name}).scalar() or 0) + 1,
+            "result_id": result.id,
+            "run_id": run_id,
+        }
+        for name, result in held.items()
+    ]
+    if rows:
+        tx.execute(history.insert(), rows)
+
+
+def history_of(
+    tx: Tx, branch: Branch, name: str, *, number: int | None = None, limit: int = 100
+) -> list[HistoryEntry]:
+    """Newest first."""
+    query = (
+        sa.select(*history.c["number", "result_id", "run_id"], *runs.c["kind", "user", "created"])
+        .join(runs, runs.c.id == history.c.run_id)
+        .where(history.c.branch_id == branch.id, history.c.name == name)
+        .order_by(history.c.number.desc())
+    )
+    rows = tx.execute(query.limit(limit) if number is None else query.where(history.c.number == number)).all()
+    loaded = results.load(tx, [row.result_id for row in rows])
+    return [HistoryEntry(number, loaded[result_id], *rest) for number, result_id, *rest in rows]

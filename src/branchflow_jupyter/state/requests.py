@@ -1,0 +1,82 @@
+"""Requests."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from ..model.errors import NotFound
+from ..model.status import RequestStatus
+from .branches import Branch
+from .database import Tx, now
+from .tables import requests as table
+
+
+@dataclass(frozen=True)
+class Request:
+    id: int
+    dataflow_id: int
+    source_id: int
+    source: str
+    target_id: int
+    target: str
+    title: str
+    description: str
+    author: str
+    approver: str
+    status: RequestStatus
+    """Never `conflict`: that follows from where the two branches stand at the moment of asking."""
+    created: datetime
+    delete_branch: bool
+    promote: list[str]
+    seen: str
+    """The identity of the proposal last shown to the approver, or else as submitted."""
+    run_id: int | None
+    record: str | None
+    """What it proposed when it ended, as JSON."""
+
+
+def _where(tx: Tx, *conditions: sa.ColumnElement[bool]) -> list[Request]:
+    """Newest first."""
+    rows = tx.execute(sa.select(table).where(*conditions).order_by(table.c.id.desc())).mappings()
+    return [Request(**{**row, "status": RequestStatus(row["status"])}) for row in rows]
+
+
+def get(tx: Tx, request_id: int) -> Request:
+    if 0 < request_id < 2**63 and (found := _where(tx, table.c.id == request_id)):
+        return found[0]
+    raise NotFound(f"There is no request {request_id}.", "`%merge list` lists this dataflow's requests.")
+
+
+def of_dataflow(tx: Tx, dataflow_id: int) -> list[Request]:
+    return _where(tx, table.c.dataflow_id == dataflow_id)
+
+
+def from_name(tx: Tx, dataflow_id: int, name: str) -> list[Request]:
+    """The requests of every branch that has borne a name."""
+    sources = tx.execute(
+        sa.select(table.c.source).where(table.c.dataflow_id == dataflow_id).distinct()
+    ).scalars()
+    spellings = [source for source in sources if source.lower() == name.lower()]
+    return _where(tx, table.c.dataflow_id == dataflow_id, table.c.source.in_(spellings)) if spellings else []
+
+
+def pending(tx: Tx, branch: Branch | None = None) -> list[Request]:
+    """The open requests of the project, or those from or into one branch."""
+    touching = [sa.or_(table.c.source_id == branch.id, table.c.target_id == branch.id)] if branch else []
+    return _where(tx, table.c.status == RequestStatus.OPEN.value, *touching)
+
+
+def create(tx: Tx, source: Branch, target: Branch, author: str, **values: object) -> Request:
+    ends = {"source_id": source.id, "source": source.name, "target_id": target.id, "target": target.name}
+    fresh = {"status": RequestStatus.OPEN, "created": now(), "seen": "", "author": author}
+    return get(tx, tx.insert(table, dataflow_id=source.dataflow_id, **ends, **fresh, **values))
+
+
+def change(tx: Tx, request: Request, **values: object) -> Request:
+    tx.change(table, request.id, **values)
+    return get(tx, request.id)
+
+
+def delete(tx: Tx, request: Request) -> None:
+    tx.execute(table.delete().where(table.c.id == request.id))

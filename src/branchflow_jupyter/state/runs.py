@@ -1,0 +1,129 @@
+"""Runs and their steps. A branch's active runs, oldest first, are its queue."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from ..api.runs import StepInfo
+from ..model.codec import decode, encode
+from ..model.errors import NotFound, Problem
+from ..model.status import RunKind, RunStatus
+from .branches import Branch
+from .database import Tx, now
+from .tables import reservations, steps
+from .tables import runs as table
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    dataflow_id: int
+    branch_id: int
+    branch: str
+    kind: RunKind
+    user: str
+    status: RunStatus
+    lease: str
+    """Names the process that executes it."""
+    created: datetime
+    started: datetime | None
+    ended: datetime | None
+    revision: int
+    cancelling: bool
+    published: bool
+    problem: Problem | None
+
+
+_ACTIVE = table.c.status.in_([RunStatus.QUEUED.value, RunStatus.RUNNING.value])
+_BY_ID = sa.select(table).where(table.c.id == sa.bindparam("id"))
+_QUEUE = sa.select(table).where(table.c.branch_id == sa.bindparam("id"), _ACTIVE).order_by(table.c.id)
+_TOUCH = table.update().where(table.c.id == sa.bindparam("run")).values(revision=table.c.revision + 1)
+_SET_STEP = steps.update().where(steps.c.run_id == sa.bindparam("run"), steps.c.name == sa.bindparam("step"))
+_STEPS = sa.select(steps.c.body).where(steps.c.run_id == sa.bindparam("id")).order_by(steps.c.position)
+
+
+def _run(row: sa.RowMapping) -> Run:
+    problem = decode(Problem, row["problem"]) if row["problem"] else None
+    return Run(
+        **{**row, "kind": RunKind(row["kind"]), "status": RunStatus(row["status"]), "problem": problem}
+    )
+
+
+def enqueue(tx: Tx, branch: Branch, kind: RunKind, user: str, lease: str) -> Run:
+    where = {"dataflow_id": branch.dataflow_id, "branch_id": branch.id, "branch": branch.name}
+    fresh = {
+        "status": RunStatus.QUEUED,
+        "revision": 0,
+        "cancelling": False,
+        "published": False,
+        "created": now(),
+    }
+    return get(tx, tx.insert(table, kind=kind, user=user, lease=lease, **where, **fresh))
+
+
+def find(tx: Tx, run_id: int) -> Run | None:
+    row = tx.execute(_BY_ID, {"id": run_id}).mappings().first() if 0 < run_id < 2**63 else None
+    return _run(row) if row else None
+
+
+def get(tx: Tx, run_id: int) -> Run:
+    if run := find(tx, run_id):
+        return run
+    raise NotFound(f"There is no run {run_id}.", "`%runs` lists this branch's runs.")
+
+
+def queue_of(tx: Tx, branch_id: int) -> list[Run]:
+    return [_run(row) for row in tx.execute(_QUEUE, {"id": branch_id}).mappings()]
+
+
+def active_in(tx: Tx, dataflow_id: int) -> list[Run]:
+    return [
+        _run(row)
+        for row in tx.execute(sa.select(table).where(table.c.dataflow_id == dataflow_id, _ACTIVE)).mappings()
+    ]
+
+
+def reserving_in(tx: Tx, dataflow_id: int) -> list[Run]:
+    query = sa.select(table).where(
+        table.c.id.in_(sa.select(reservations.c.run_id)), table.c.dataflow_id + 0 == dataflow_id
+    )
+    return [_run(row) for row in tx.execute(query).mappings()]
+
+
+def latest(tx: Tx, branch: Branch, limit: int) -> list[Run]:
+    query = sa.select(table).where(table.c.branch_id == branch.id).order_by(table.c.id.desc()).limit(limit)
+    return [_run(row) for row in tx.execute(query).mappings()]
+
+
+def change(tx: Tx, run_id: int, **values: object) -> None:
+    tx.execute(_TOUCH, {"run": run_id, **values})
+
+
+def end(tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = None) -> None:
+    """End a run, which frees its branch and the columns that it reserved."""
+    change(tx, run_id, status=status, ended=now(), problem=problem and encode(problem).decode())
+    tx.execute(reservations.delete().where(reservations.c.run_id == run_id))
+
+
+def add_steps(tx: Tx, run_id: int, infos: Sequence[StepInfo]) -> None:
+    rows = [
+        {"run_id": run_id, "name": s.name, "position": n, "body": encode(s).decode()}
+        for n, s in enumerate(infos)
+    ]
+    if rows:
+        tx.execute(steps.insert(), rows)
+    change(tx, run_id)
+
+
+def update_steps(tx: Tx, run_id: int, infos: Sequence[StepInfo]) -> None:
+    if infos:
+        tx.execute(
+            _SET_STEP, [{"run": run_id, "step": step.name, "body": encode(step).decode()} for step in infos]
+        )
+        change(tx, run_id)
+
+
+def steps_of(tx: Tx, run_id: int) -> tuple[StepInfo, ...]:
+    return tuple(decode(StepInfo, body) for body in tx.execute(_STEPS, {"id": run_id}).scalars())

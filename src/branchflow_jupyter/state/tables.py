@@ -1,0 +1,251 @@
+"""The tables as they are today. A change here needs a migration."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+
+class Instant(sa.TypeDecorator[datetime]):
+    """A moment in UTC. SQLite would drop the zone."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def _column(name: str, type_: Any = sa.Text, *, null: bool = False, key: bool = False) -> sa.Column[Any]:
+    return sa.Column(name, type_, nullable=null, primary_key=key)
+
+
+def _part_of(name: str, target: str, *, key: bool = False) -> sa.Column[Any]:
+    """A row that is deleted with the one it belongs to."""
+    return sa.Column(
+        name, sa.ForeignKey(target, ondelete="CASCADE"), nullable=False, primary_key=key, index=not key
+    )
+
+
+def _numbered(name: str, *items: sa.schema.SchemaItem) -> sa.Table:
+    """A table whose ids only ever grow, so that nothing new inherits the id of something deleted."""
+    return sa.Table(name, metadata, _column("id", sa.Integer, key=True), *items, sqlite_autoincrement=True)
+
+
+settings = sa.Table("settings", metadata, _column("name", key=True), _column("value"))
+
+dataflows = _numbered(
+    "dataflows",
+    _column("name"),
+    _column("folded"),
+    _column("owner"),
+    _column("deployed", sa.Boolean),
+    _column("sandbox", sa.Boolean),
+    _column("folder"),
+    sa.UniqueConstraint("folded"),
+)
+
+definitions = sa.Table("definitions", metadata, _column("digest", key=True), _column("body"))
+
+versions = sa.Table(
+    "versions",
+    metadata,
+    _column("id", key=True),
+    _part_of("dataflow_id", "dataflows.id"),
+    _column("number", sa.Integer),
+    _column("parent", null=True),
+    _column("merged", null=True),
+    _column("branch"),
+    _column("branch_id", sa.Integer),
+    _column("author"),
+    _column("created", Instant),
+    _column("message"),
+    _column("authored", sa.Boolean),
+    sa.UniqueConstraint("dataflow_id", "number"),
+)
+
+edits = sa.Table(
+    "edits",
+    metadata,
+    _part_of("version_id", "versions.id", key=True),
+    _column("kind", key=True),
+    _column("name", key=True),
+    _column("digest", null=True),
+    _column("text_digest", null=True),
+    sa.Index("ix_edits_name", "name", "text_digest"),
+)
+
+branches = _numbered(
+    "branches",
+    _part_of("dataflow_id", "dataflows.id"),
+    _column("uid"),
+    _column("name"),
+    _column("folded"),
+    _column("owner"),
+    _column("version_id"),
+    _column("created", Instant),
+    sa.UniqueConstraint("dataflow_id", "folded"),
+)
+
+variables = sa.Table(
+    "variables",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _column("name", key=True),
+    _column("local", sa.Boolean, key=True),
+    _column("value"),
+)
+
+safe_marks = sa.Table(
+    "safe_marks",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _column("name", key=True),
+    _column("identity"),
+)
+
+datasets = _numbered(
+    "datasets",
+    _part_of("dataflow_id", "dataflows.id"),
+    _column("name"),
+    _column("folder"),
+    _column("next_field_id", sa.Integer),
+    _column("referenced", sa.Boolean),
+    _column("descriptions", sa.JSON),
+    _column("metadata_location", null=True),
+    sa.UniqueConstraint("dataflow_id", "name"),
+)
+
+files = sa.Table(
+    "files",
+    metadata,
+    _column("path", key=True),
+    _part_of("dataset_id", "datasets.id"),
+    _column("previous", null=True),
+    _column("rows", sa.BigInteger),
+    _column("size", sa.BigInteger),
+    _column("batch", sa.Integer),
+    _column("content", null=True),
+)
+
+results = sa.Table(
+    "results",
+    metadata,
+    _column("id", key=True),
+    _part_of("dataset_id", "datasets.id"),
+    _column("reuse_key", null=True),
+    _column("created", Instant),
+    _column("body"),
+    sa.Index("ix_results_reuse_key", "reuse_key"),
+)
+
+pointers = sa.Table(
+    "pointers",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _column("name", key=True),
+    _part_of("dataset_id", "datasets.id"),
+    _column("result_id"),
+    _column("has_rows", sa.Boolean),
+)
+
+history = sa.Table(
+    "history",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _column("name", key=True),
+    _column("number", sa.Integer, key=True),
+    _column("result_id"),
+    _column("run_id", sa.Integer),
+)
+
+runs = _numbered(
+    "runs",
+    _part_of("dataflow_id", "dataflows.id"),
+    _column("branch_id", sa.Integer),
+    _column("branch"),
+    _column("kind"),
+    _column("user"),
+    _column("status"),
+    _column("lease"),
+    _column("created", Instant),
+    _column("started", Instant, null=True),
+    _column("ended", Instant, null=True),
+    _column("revision", sa.Integer),
+    _column("cancelling", sa.Boolean),
+    _column("published", sa.Boolean),
+    _column("problem", null=True),
+    sa.Index("ix_runs_branch", "branch_id", "status"),
+)
+
+steps = sa.Table(
+    "steps",
+    metadata,
+    _part_of("run_id", "runs.id", key=True),
+    _column("name", key=True),
+    _column("position", sa.Integer),
+    _column("body"),
+)
+
+reservations = _numbered(
+    "reservations",
+    _part_of("dataset_id", "datasets.id"),
+    _part_of("run_id", "runs.id"),
+    _column("columns"),
+)
+
+requests = _numbered(
+    "requests",
+    _part_of("dataflow_id", "dataflows.id"),
+    _column("source_id", sa.Integer),
+    _column("source"),
+    _column("target_id", sa.Integer),
+    _column("target"),
+    _column("title"),
+    _column("description"),
+    _column("author"),
+    _column("approver"),
+    _column("status"),
+    _column("created", Instant),
+    _column("delete_branch", sa.Boolean),
+    _column("promote", sa.JSON),
+    _column("seen"),
+    _column("run_id", sa.Integer, null=True),
+    _column("record", null=True),
+)
+
+events = _numbered(
+    "events",
+    _column("at", Instant),
+    _column("user"),
+    _column("action"),
+    _column("dataflow", null=True),
+    _column("branch", null=True),
+    _column("subject"),
+)
+
+# The two tables of Iceberg's SQL catalog, through which other tools read production.
+iceberg_tables = sa.Table(
+    "iceberg_tables",
+    metadata,
+    _column("catalog_name", sa.String(255), key=True),
+    _column("table_namespace", sa.String(255), key=True),
+    _column("table_name", sa.String(255), key=True),
+    _column("metadata_location", sa.String(1000), null=True),
+    _column("previous_metadata_location", sa.String(1000), null=True),
+    _column("iceberg_type", sa.String(5), null=True),
+)
+
+iceberg_namespaces = sa.Table(
+    "iceberg_namespace_properties",
+    metadata,
+    _column("catalog_name", sa.String(255), key=True),
+    _column("namespace", sa.String(255), key=True),
+    _column("property_key", sa.String(255), key=True),
+    _column("property_value", sa.String(1000)),
+)

@@ -1,0 +1,100 @@
+"""Pictures of datasets and of query results."""
+
+from collections.abc import Iterable
+
+from ..api.datasets import DatasetSummary
+from ..api.rows import Origin
+from ..client import Dataset, Rows
+from ..model.errors import BranchflowError, counted
+from ..model.reading import Freshness
+from ..model.types import Kind
+from .drawing import Listing, draw
+from .picture import Picture, shortened
+
+_ROWS_KEPT = 10
+_COLUMNS_KEPT = 30
+_NUMBERS = (Kind.INTEGER, Kind.LONG, Kind.FLOAT, Kind.DOUBLE, Kind.DECIMAL)
+
+
+def origin_text(origin: Origin) -> str:
+    return f"inherited from {origin.branch}" if origin.inherited else f"from {origin.branch}"
+
+
+def dataset_listing(datasets: Iterable[DatasetSummary]) -> Listing[DatasetSummary]:
+    def row(each: DatasetSummary) -> tuple[object, ...]:
+        kind = "source" if each.source else "orphaned" if each.orphaned else "output"
+        origin = "" if each.freshness is Freshness.NOT_RUN else origin_text(each.origin)
+        state = f"{each.freshness}: {each.origin.stale}" if each.origin.stale else each.freshness
+        return each.name, f"{kind}{', append' * (each.mode == 'append')}", each.row_count, origin, state
+
+    header = ("dataset", "kind", "rows", "origin", "state")
+    return Listing(
+        datasets, header, row, empty="No datasets yet. Bring one in with `%dataset import NAME FILE`."
+    )
+
+
+def draw_first_rows(rows: Rows) -> Picture:
+    """A picture is saved with its notebook, so it has rows only where their sensitivity allows."""
+    picture, level, columns = Picture(), rows.row_set.sensitivity, rows.columns[:_COLUMNS_KEPT]
+    header = [f"{column.name}\n({column.type})" for column in columns]
+    if not level.storable:
+        return picture.table(header, []).note(
+            f"The rows are {level}, so they are shown live and never saved in a notebook."
+        )
+    try:
+        first = rows.page(0, _ROWS_KEPT).rows
+    except BranchflowError as error:
+        return picture.warning(str(error))
+    numbers = (n for n, column in enumerate(columns) if column.kind in _NUMBERS)
+    picture.table(header, (tuple(map(shortened, row[:_COLUMNS_KEPT])) for row in first), right=numbers)
+    more = {"row": rows.row_count - len(first), "column": len(rows.columns) - len(columns)}
+    left_out = " and ".join(counted(count, f"more {noun}") for noun, count in more.items() if count)
+    return picture.note(f"… {left_out}") if left_out else picture
+
+
+@draw.register
+def _dataset(dataset: Dataset) -> Picture:
+    info = dataset.info
+    size = "not run" if info.rows is None else f"{counted(info.row_count, 'row')}, {origin_text(info.origin)}"
+    tags = [
+        size,
+        info.classification,
+        info.sensitivity,
+        info.orphaned and "orphaned",
+        info.referenced and "in the library",
+        *info.labels,
+    ]
+    picture = Picture().title(
+        f"{info.name}: {info.title}" if info.title else info.name, ", ".join(str(tag) for tag in tags if tag)
+    )
+    if info.description:
+        picture.line(info.description)
+    if info.rows is None:
+        command = (
+            f"%dataset import {info.name} FILE"
+            if info.source
+            else f"%run_transform {info.name.partition('@')[0]}"
+        )
+        picture.warning(f"Not run: {info.origin.stale}. Fill it with `{command}`.")
+        return (
+            picture.table([f"{column.name}\n({column.type})" for column in info.columns], [])
+            if info.columns
+            else picture
+        )
+    if info.origin.stale:
+        picture.warning(f"Stale: {info.origin.stale}.")
+    picture.extend(draw_first_rows(Rows(dataset.link, info.rows)))
+    for column in info.columns:
+        if column.description or column.retired:
+            picture.note(f"{column.name}: {'(retired) ' * column.retired}{column.description or ''}".rstrip())
+    return picture
+
+
+@draw.register
+def _rows(rows: Rows) -> Picture:
+    origins = ", ".join(f"{origin.dataset} {origin_text(origin)}" for origin in rows.origins)
+    picture = Picture().title(counted(rows.row_count, "row"), origins)
+    for origin in rows.origins:
+        if origin.stale:
+            picture.warning(f"{origin.dataset} is stale: {origin.stale}.")
+    return picture.extend(draw_first_rows(rows))

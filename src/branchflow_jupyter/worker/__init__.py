@@ -1,0 +1,1 @@
+"""What runs in worker processes: every piece of users' code, and everything that touches rows."""

@@ -1,0 +1,133 @@
+"""A DuckDB connection that can reach the project's rows and nothing else."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+
+from ..model.errors import BranchflowError, Invalid, Unavailable
+from ..model.names import Address
+from ..model.types import Field, Kind, Schema, literal, quoted
+from .protocol import Confinement, Table
+
+Connection = duckdb.DuckDBPyConnection
+T = TypeVar("T")
+
+
+@lru_cache(maxsize=1)
+def _connect(confinement: Confinement) -> Connection:
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "enable_external_file_cache": False,
+            "temp_directory": str(Path(confinement.scratch, f"spill-{os.getpid()}")),
+        }
+    )
+    folders = ", ".join(literal(folder) for folder in (confinement.warehouse, confinement.scratch))
+    connection.execute(
+        "set TimeZone = 'UTC'; set enable_progress_bar = false;"
+        f"set allowed_directories = [{folders}]; set enable_external_access = false; set lock_configuration = true"
+    )
+    return connection
+
+
+@contextmanager
+def session(confinement: Confinement, tables: Iterable[Table] = ()) -> Iterator[Connection]:
+    """A connection on which `tables` are the only ones. Nothing that is made in it outlasts it."""
+    connection = _connect(confinement)
+    connection.begin()
+    try:
+        for table in tables:
+            _create_view(connection, table)
+        yield connection
+    except duckdb.Error as error:
+        raise explained(error) from None
+    finally:
+        try:
+            connection.rollback()
+        except duckdb.Error:
+            _connect.cache_clear()
+
+
+def _create_view(connection: Connection, table: Table) -> None:
+    address, name = Address.parse(table.name), quoted(table.name)
+    if address.dataflow:
+        connection.execute(f"create schema if not exists {quoted(address.dataflow)}")
+        name = f"{quoted(address.dataflow)}.{quoted(address.dataset)}"
+    connection.execute(f"create view {name} as from {scan(table)}")
+
+
+def scan(table: Table) -> str:
+    """A table expression that reads by field id, so that a deleted column's values can never come back."""
+    if not table.files:
+        nulls = ", ".join(f"null::{field.type.sql} as {quoted(field.name)}" for field in table.schema)
+        return f"(select {nulls} where false)"
+    files = ", ".join(map(literal, table.files))
+    return (
+        f"read_parquet([{files}], schema={_by_id(table.schema)}, can_have_nan=true, hive_partitioning=false)"
+    )
+
+
+def _by_id(schema: Schema) -> str:
+    def describe(field: Field) -> str:
+        children = _by_id(field.type.fields) if field.type.fields else "null"
+        name, type_ = literal(field.name), literal(field.type.sql)
+        return f"{field.id}: {{name: {name}, type: {type_}, default_value: null, children: {children}}}"
+
+    return f"map {{{', '.join(map(describe, schema))}}}"
+
+
+def copy_statement(select: str, schema: Schema, path: str) -> str:
+    options = f"format parquet, compression zstd, compression_level 1, field_ids {{{_field_ids(schema)}}}"
+    return f"copy ({select}) to {literal(path)} ({options}, use_tmp_file false)"
+
+
+def _field_ids(schema: Schema) -> str:
+    def ids(field: Field) -> str:
+        if field.type.kind not in (Kind.STRUCT, Kind.ARRAY, Kind.MAP):
+            return str(field.id)
+        return f"{{__duckdb_field_id: {field.id}, {_field_ids(field.type.fields)}}}"
+
+    return ", ".join(f"{quoted(field.name)}: {ids(field)}" for field in schema)
+
+
+def explained(error: Exception) -> BranchflowError:
+    """DuckDB's message, cut to what the author of the query needs."""
+    message, _, place = str(error).partition("\n\nLINE ")
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return Unavailable("The query ran out of memory.", "Work on fewer rows or columns at once.")
+    if isinstance(error, duckdb.IOException):
+        return Unavailable(message, "Check the project's folder and the disk's free space.")
+    message, _, candidates = re.sub(r"^[\w ]+ Error: ", "", message).partition("\nCandidate bindings: ")
+    hint = (
+        f"Did you mean {candidates.strip().lstrip(': ')}?"
+        if candidates
+        else "Correct the SQL and run it again."
+    )
+    message = "\n".join(message.strip().splitlines()[:6])
+    # The author's text starts on the second line of every statement that wraps it.
+    number, _, excerpt = place.partition(": ")
+    if number.isdigit() and int(number) > 1 and "\n" in excerpt:
+        text, caret = excerpt.split("\n")[:2]
+        if not text.startswith(")"):
+            message = f"Line {int(number) - 1}: {message}\n    {text}\n    {caret[len(f'LINE {number}: ') :]}"
+    return Invalid(message, hint)
+
+
+def guarded(batches: Iterable[T]) -> Iterator[T]:
+    """A query's batches. Arrow hands on a failure in the query as an error of its own."""
+    try:
+        yield from batches
+    except OSError as error:
+        raise explained(error) from None
+
+
+def parse_type(connection: Connection, text: str) -> Any:
+    return connection.sqltype(text)

@@ -1,0 +1,5 @@
+"""Reads imported files."""
+
+from .importing import import_file
+
+__all__ = ["import_file"]

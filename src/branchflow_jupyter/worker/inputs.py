@@ -1,0 +1,54 @@
+"""Gives a Python transformation each input as the frame that its annotation asks for."""
+
+import inspect
+import typing
+from typing import Any
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+
+from ..frames.convert import as_frame
+from ..frames.schemas import arrow_schema
+from ..model.errors import Invalid
+from .parquet import read_table
+from .protocol import Table
+
+_LIBRARIES: dict[object, str] = {
+    inspect.Parameter.empty: "pandas",
+    pd.DataFrame: "pandas",
+    pl.DataFrame: "polars",
+    pl.LazyFrame: "lazy",
+    pa.Table: "arrow",
+}
+
+
+def library_of(parameter: str, annotation: Any) -> str:
+    if typing.get_origin(annotation) is typing.Annotated:
+        annotation = typing.get_args(annotation)[0]
+    if annotation not in _LIBRARIES:
+        raise Invalid(
+            f"The input {parameter!r} is annotated {inspect.formatannotation(annotation)}, which is not a frame.",
+            "Use pd.DataFrame, pl.DataFrame, pl.LazyFrame or pa.Table. Variables go after a `*`.",
+        )
+    return _LIBRARIES[annotation]
+
+
+def load_input(table: Table, parameter: str, annotation: Any) -> Any:
+    library = library_of(parameter, annotation)
+    return _scan(table) if library == "lazy" else as_frame(read_table(table), library)
+
+
+def _scan(table: Table) -> pl.LazyFrame:
+    empty: pl.DataFrame = as_frame(arrow_schema(table.schema).empty_table(), "polars")
+    if not table.files:
+        return empty.lazy()
+    return pl.scan_parquet(
+        list(table.files),
+        schema=empty.schema,
+        glob=False,
+        hive_partitioning=False,
+        missing_columns="insert",
+        extra_columns="ignore",
+        cast_options=pl.ScanCastOptions(missing_struct_fields="insert", extra_struct_fields="ignore"),
+    )

@@ -1,0 +1,61 @@
+"""Cuts a page of a table for the grid."""
+
+import duckdb
+
+from ..model.errors import Invalid
+from ..model.names import find
+from ..model.paging import Filter
+from ..model.types import Field, Kind, literal, quoted
+from . import duck
+from .channel import Channel
+from .protocol import CutPage, PageCut
+
+_LONGEST_VALUE = 500
+_NUMBERS = (Kind.INTEGER, Kind.LONG, Kind.DECIMAL)
+
+
+def cut_page(job: CutPage, _: Channel) -> PageCut:
+    fields = {field.name: field for field in job.table.schema}
+    with duck.session(job.confinement) as connection:
+        tests = [_test(connection, fields[find("column", each.column, fields)], each) for each in job.filters]
+        rows = f"from {duck.scan(job.table)} where {' and '.join(tests) or 'true'}"
+        order = ""
+        if job.sort:
+            # Ties are broken by every other column, so that no row shows on two pages.
+            first = f"{quoted(find('column', job.sort.column, fields))} {'desc' if job.sort.descending else 'asc'}"
+            order = f"order by {first} nulls last, {', '.join(map(quoted, fields))}"
+        texts = ", ".join(f"left({quoted(name)}::varchar, {_LONGEST_VALUE + 1})" for name in fields)
+        page = connection.execute(
+            f"select {texts} from ({rows} {order} limit {job.limit} offset {job.offset})"
+        ).fetchall()
+        ((total,),) = connection.execute(f"select count(*) {rows}").fetchall()
+    return PageCut(tuple(tuple(map(_cut, row)) for row in page), total)
+
+
+def _cut(text: str | None) -> str | None:
+    return text if text is None or len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+
+
+def _test(connection: duck.Connection, field: Field, wanted: Filter) -> str:
+    column, value = quoted(field.name), literal(wanted.value.replace("\0", ""))
+    if wanted.test in ("is null", "is not null"):
+        return f"{column} {wanted.test}"
+    if wanted.test == "contains":
+        return f"contains(lower({column}::varchar), lower({value}))"
+    if field.type.fields:
+        column = f"{column}::varchar"
+    elif field.type.kind is not Kind.STRING:
+        # Cast to the column's own type, 1.5 would be rounded and then match 2.
+        value += "::decimal(38,18)" if field.type.kind in _NUMBERS and "." in value else f"::{_wide(field)}"
+    try:
+        connection.cursor().execute(f"select {value}").close()
+    except duckdb.ConversionException:
+        raise Invalid(
+            f"{wanted.value!r} cannot be compared with {field.name!r}, which is {field.type}.",
+            "Write the value as the column shows it.",
+        ) from None
+    return f"{column} {'is distinct from' if wanted.test == '!=' else wanted.test} {value}"
+
+
+def _wide(field: Field) -> str:
+    return "hugeint" if field.type.kind in _NUMBERS else field.type.sql

@@ -1,0 +1,176 @@
+"""What the service and a worker say to each other: one line of JSON a message.
+
+The service sends a job. A job that writes a dataset answers with an `Offer` of its columns and waits for
+an `Accept`, or for the `Problem` that ends it. Every job ends with its reply, or with a `Problem`.
+"""
+
+from dataclasses import dataclass, field, is_dataclass
+from typing import Any
+
+from ..model.codec import decode, encode
+from ..model.contract import Registry
+from ..model.errors import Problem
+from ..model.files import FileOptions
+from ..model.paging import Filter, Sort
+from ..model.types import Schema, Type
+from ..model.variables import Value
+
+END_OF_OUTPUT = b"\0end of job\0\n"
+"""Printed after each job, so that the service knows when it has the whole log."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    schema: Schema
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Confinement:
+    """The only folders that SQL can reach."""
+
+    warehouse: str
+    scratch: str
+
+
+@dataclass(frozen=True)
+class Sql:
+    code: str
+    inputs: tuple[Table, ...]
+    variables: dict[str, Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Output:
+    registry: Registry
+    declared: dict[str, Type]
+
+
+@dataclass(frozen=True)
+class Offer:
+    schema: Schema
+
+
+@dataclass(frozen=True)
+class Accept:
+    schema: Schema
+    registry: Registry
+    path: str
+
+
+@dataclass(frozen=True)
+class Written:
+    """With no `Offer` before it, the job had no rows and no columns to write."""
+
+    rows: int = 0
+    size: int = 0
+    notes: tuple[str, ...] = ()
+    state: str = "{}"
+
+
+@dataclass(frozen=True)
+class SqlStep:
+    confinement: Confinement
+    sql: Sql
+    output: Output
+
+
+@dataclass(frozen=True)
+class StepContext:
+    branch: str
+    branch_id: str
+    is_production: bool
+    state: str
+
+
+@dataclass(frozen=True)
+class PythonStep:
+    name: str
+    code: str
+    modules: dict[str, str]
+    inputs: dict[str, Table]
+    """By parameter."""
+    variables: dict[str, Value]
+    context: StepContext | None
+    """None for a pure step."""
+    environment: dict[str, str]
+    directory: str
+    output: Output | None
+    """None for a writer."""
+    appends: bool
+
+
+@dataclass(frozen=True)
+class ImportFile:
+    confinement: Confinement
+    path: str
+    filename: str | None
+    options: FileOptions
+    output: Output
+
+
+@dataclass(frozen=True)
+class HashRows:
+    confinement: Confinement
+    table: Table
+
+
+@dataclass(frozen=True)
+class Hashed:
+    digest: str
+
+
+@dataclass(frozen=True)
+class Materialise:
+    """Stores the result of a query or a check, whatever its types, to be paged through."""
+
+    confinement: Confinement
+    sql: Sql
+    path: str
+
+
+@dataclass(frozen=True)
+class Materialised:
+    schema: Schema
+    rows: int
+
+
+@dataclass(frozen=True)
+class CutPage:
+    confinement: Confinement
+    table: Table
+    offset: int
+    limit: int
+    sort: Sort | None = None
+    filters: tuple[Filter, ...] = ()
+
+
+@dataclass(frozen=True)
+class PageCut:
+    rows: tuple[tuple[str | None, ...], ...]
+    total: int
+
+
+@dataclass(frozen=True)
+class WriteStream:
+    """Writes a table's rows to `path` as an Arrow stream."""
+
+    table: Table
+    path: str
+
+
+_MESSAGES: dict[str, Any] = {
+    shape.__name__: shape
+    for shape in (Problem, *globals().values())
+    if isinstance(shape, type) and is_dataclass(shape)
+}
+
+
+def to_line(message: object) -> bytes:
+    return b"%s %s\n" % (type(message).__name__.encode(), encode(message))
+
+
+def from_line(line: bytes) -> Any:
+    name, _, body = line.partition(b" ")
+    return decode(_MESSAGES[name.decode()], body)

@@ -1,0 +1,152 @@
+"""Runs a Python transformation."""
+
+import importlib
+import inspect
+import json
+import os
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..frames.convert import batches_of
+from ..model import contract, limits
+from ..model.errors import BranchflowError, Invalid, suggest
+from .channel import Channel
+from .code import execute, filename_of, importable, is_users
+from .inputs import load_input
+from .parquet import write_frame
+from .protocol import PythonStep, StepContext, Written
+
+
+@dataclass
+class Context:
+    """The `ctx` parameter of a transformation."""
+
+    branch: str
+    branch_id: str
+    is_production: bool
+    state: dict[str, Any]
+    """Kept from one run to the next, together with the step's rows."""
+
+    @classmethod
+    def of(cls, told: StepContext) -> "Context":
+        return cls(told.branch, told.branch_id, told.is_production, json.loads(told.state))
+
+    @property
+    def spark(self) -> Any:
+        raise Invalid(
+            "`ctx.spark` needs a Spark cluster, and this branch runs on Python.", "Use pandas or Polars."
+        )
+
+
+def run_step(job: PythonStep, channel: Channel) -> Written:
+    os.environ.clear()
+    os.environ.update(job.environment)
+    os.chdir(job.directory)
+    if hasattr(time, "tzset"):
+        time.tzset()
+    importlib.invalidate_caches()
+    streams = sys.stdout, sys.stderr
+    try:
+        with importable(job.modules):
+            return _run(job, channel)
+    except BaseException as error:
+        raise _explained(error, job) from None
+    finally:
+        sys.stdout, sys.stderr = streams
+
+
+def _run(job: PythonStep, channel: Channel) -> Written:
+    function = execute(job.code, filename_of("transformation", job.name), {"__name__": job.name})["transform"]
+    context = Context.of(job.context) if job.context else None
+    arguments = bind(function, job, context)
+    frame = function(*arguments.args, **arguments.kwargs)
+    del arguments
+    written = Written()
+    if job.output is not None and not (frame is None and job.appends):
+        notes: list[str] = []
+        expected = contract.expected(job.output.registry, job.output.declared)
+        batches = batches_of(frame, expected, notes, what="transform() returned")
+        if len(batches.schema) or not (job.appends or expected):
+            written = write_frame(batches, job.output, channel)
+        written = replace(written, notes=(*notes, *written.notes))
+    return replace(written, state=_state_text(context.state) if context else "{}")
+
+
+def bind(function: Callable[..., Any], job: PythonStep, context: Context | None) -> inspect.BoundArguments:
+    """The arguments of a transformation's function: its inputs as the frames it asks for, its variables, `ctx`."""
+    signature = inspect.signature(function, eval_str=True)
+    values: dict[str, Any] = {}
+    for name, parameter in signature.parameters.items():
+        if name in job.inputs:
+            values[name] = load_input(job.inputs[name], name, parameter.annotation)
+        elif name == "ctx":
+            values[name] = context
+        elif name in job.variables:
+            values[name] = job.variables[name].python
+    return inspect.BoundArguments(signature, values)
+
+
+def _state_text(state: object) -> str:
+    hint = "Keep it a dict with text keys, of text, numbers, booleans and lists. Write a date as `day.isoformat()`."
+    try:
+        text = json.dumps(state, allow_nan=False, default=_plain_number)
+        if not isinstance(state, dict) or not _has_text_keys(state):
+            raise TypeError("its keys are not all text")
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Invalid(f"`ctx.state` cannot be saved as JSON: {error}.", hint) from None
+    if len(text) > limits.STATE_CHARACTERS:
+        raise Invalid(
+            f"`ctx.state` has {len(text):,} characters of JSON, and the limit is {limits.STATE_CHARACTERS:,}.",
+            "Keep a watermark there, and the rest in a dataset.",
+        )
+    return text
+
+
+def _plain_number(value: Any) -> Any:
+    """`frame["id"].max()` is a NumPy number."""
+    if getattr(getattr(value, "dtype", None), "kind", "O") in "iufb" and not value.shape:
+        return value.item()
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+def _has_text_keys(value: object) -> bool:
+    if isinstance(value, dict):
+        return all(isinstance(key, str) and _has_text_keys(member) for key, member in value.items())
+    return not isinstance(value, list | tuple) or all(map(_has_text_keys, value))
+
+
+def _explained(error: BaseException, job: PythonStep) -> BranchflowError:
+    """The error with the author's own lines, and none of ours or of a library's."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
+    lines = [
+        f"  {frame.filename.strip('<>')}, line {frame.lineno}:\n    {frame.line}" for frame in frames[-3:]
+    ]
+    if isinstance(error, BranchflowError):
+        return type(error)("\n".join([error.message, *lines]), error.hint)
+    if isinstance(error, SystemExit):
+        summary = f"The code called exit({'' if error.code is None else repr(error.code)})."
+    else:
+        summary = "\n".join(
+            f"{type(error).__name__}: {error}".removesuffix(": ")[:1000].strip().splitlines()[:6]
+        )
+    return Invalid("\n".join([summary, *lines]), _hint(error, job))
+
+
+def _hint(error: BaseException, job: PythonStep) -> str:
+    columns = {field.name for table in job.inputs.values() for field in table.schema}
+    missed = error.args[0] if isinstance(error, KeyError) and error.args else None
+    if isinstance(error, AttributeError) and type(error.obj).__name__ == "DataFrame":
+        missed = error.name
+    if isinstance(missed, str) and missed not in columns and (hint := suggest(missed, columns)):
+        return f"If that is a column, the inputs do not have it. {hint}"
+    if isinstance(error, ModuleNotFoundError):
+        return "Install it where Jupyter runs, or save it with `%%module NAME`."
+    if isinstance(error, MemoryError):
+        return "Take the input as a `pl.LazyFrame`, which streams, or write the step in SQL."
+    if "Decimal precision" in str(error):
+        return "The result needs more than 38 digits. Use `.astype(float)`, or do this sum in Polars or SQL."
+    return f"Correct it and run again. `%transform debug {job.name}` puts it in the notebook with its inputs."

@@ -1,0 +1,110 @@
+"""Runs users' SQL."""
+
+import itertools
+from dataclasses import replace
+from typing import Any
+
+import duckdb
+
+from ..model import contract
+from ..model.codec import digest
+from ..model.types import Field, Schema, quoted
+from . import duck
+from .channel import Channel
+from .duck_types import casts_exactly, has_nanoseconds, offered_type
+from .durable import settle
+from .protocol import Accept, Hashed, HashRows, Materialise, Materialised, Output, Sql, SqlStep, Written
+
+
+def run_step(job: SqlStep, channel: Channel) -> Written:
+    with duck.session(job.confinement, job.sql.inputs) as connection:
+        return write_query(connection, job.sql.code, _parameters(job.sql), job.output, channel)
+
+
+def write_query(
+    connection: duck.Connection, code: str, parameters: dict[str, Any], output: Output, channel: Channel
+) -> Written:
+    """Offer the query's columns, then write its rows as the types that the service accepted."""
+    query = _subquery(code)
+    described = _describe(connection, query, parameters)
+    offered = tuple(Field(name, offered_type(type_, name)) for name, type_ in described)
+    accept = channel.offer(offered)
+    exact = [
+        casts_exactly(field.type, stored.type) and not has_nanoseconds(type_)
+        for field, stored, (_, type_) in zip(offered, accept.schema, described, strict=True)
+    ]
+    if all(exact):
+        rows = _copy(connection, query, parameters, accept.schema, accept.path)
+        return Written(rows, settle(accept.path))
+    columns = (
+        f"#{position}" if has_nanoseconds(type_) else f"#{position}::{field.type.sql}"
+        for position, (field, (_, type_)) in enumerate(zip(offered, described, strict=True), 1)
+    )
+    return _write_checked(connection, f"select {', '.join(columns)} from {query}", parameters, accept, output)
+
+
+def _write_checked(
+    connection: duck.Connection, select: str, parameters: dict[str, Any], accept: Accept, output: Output
+) -> Written:
+    """The slower way, for values that may or may not be another spelling of the column's type."""
+    from .parquet import BATCH_ROWS, write_batches
+
+    batches = connection.sql(select, params=parameters or None).to_arrow_reader(BATCH_ROWS)
+    return write_batches(duck.guarded(batches), accept, output)
+
+
+def materialise(job: Materialise, _: Channel) -> Materialised:
+    query, parameters = _subquery(job.sql.code), _parameters(job.sql)
+    with duck.session(job.confinement, job.sql.inputs) as connection:
+        # Selecting from the query numbers the columns that share a name.
+        described = _describe(connection, f"(from {query})", parameters)
+        offered = tuple(Field(name, offered_type(type_, name, for_display=True)) for name, type_ in described)
+        contract.check_shape(offered, "the query")
+        schema = _numbered(offered, itertools.count(1))
+        return Materialised(schema, _copy(connection, query, parameters, schema, job.path))
+
+
+def _numbered(schema: Schema, ids: "itertools.count[int]") -> Schema:
+    return tuple(
+        Field(field.name, id=next(ids), type=replace(field.type, fields=_numbered(field.type.fields, ids)))
+        for field in schema
+    )
+
+
+def hash_rows(job: HashRows, _: Channel) -> Hashed:
+    """A hash of the columns and the rows, whatever the order of either."""
+    fields = sorted(job.table.schema, key=lambda field: field.name.lower())
+    row = f"row({', '.join(quoted(field.name) for field in fields)})::varchar"
+    half = "18446744073709551616::uhugeint"
+    with duck.session(job.confinement) as connection:
+        sums = connection.execute(
+            f"select count(*), sum((h // {half})::ubigint), sum((h % {half})::ubigint) "
+            f"from (select md5_number({row}) as h from {duck.scan(job.table)})"
+        ).fetchone()
+    return Hashed(digest([(field.name.lower(), field.type.sql) for field in fields], sums))
+
+
+def _parameters(sql: Sql) -> dict[str, Any]:
+    return {name: value.python for name, value in sql.variables.items()}
+
+
+def _subquery(code: str) -> str:
+    """The author's text in parentheses, where DuckDB allows nothing that writes."""
+    text = bytearray(code.encode())
+    for position, _ in duckdb.tokenize(code):
+        if text[position : position + 1] == b";":
+            text[position] = ord(" ")
+    return f"(\n{text.decode()}\n)"
+
+
+def _describe(connection: duck.Connection, query: str, parameters: dict[str, Any]) -> list[tuple[str, Any]]:
+    rows = connection.execute(f"describe {query}", parameters or None).fetchall()
+    return [(name, duck.parse_type(connection, type_)) for name, type_, *_ in rows]
+
+
+def _copy(
+    connection: duck.Connection, query: str, parameters: dict[str, Any], schema: Schema, path: str
+) -> int:
+    columns = (f"#{position}::{f.type.sql} as {quoted(f.name)}" for position, f in enumerate(schema, 1))
+    statement = duck.copy_statement(f"select {', '.join(columns)} from {query}", schema, path)
+    return int(connection.execute(statement, parameters or None).fetchall()[0][0])
