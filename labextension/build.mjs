@@ -1,6 +1,9 @@
 // Compiles `src/` for its two hosts. `jupyter-builder` then turns `lib/` into the prebuilt Lab extension.
+import { copyFile } from "node:fs/promises";
+
 import { build } from "esbuild";
 
+const bundles = "../src/branchflow_jupyter/widgets/bundles";
 const shared = { bundle: true, format: "esm", target: "es2022", logLevel: "warning" };
 
 await Promise.all([
@@ -12,7 +15,8 @@ await Promise.all([
       view: "src/notebook/view.ts",
       views: "style/index.css",
     },
-    outdir: "../src/branchflow_jupyter/widgets/bundles",
+    outdir: bundles,
     minify: true,
   }),
 ]);
+await copyFile("node_modules/preact/LICENSE", `${bundles}/LICENSE-preact.txt`);

@@ -28,7 +28,11 @@ export function RunView({ run }: { run: RunInfo }) {
     run.steps.length > 1 && (active ? `${number(done)} of ` : "") + counted(run.steps.length, "step"),
     run.seconds !== null && duration(run.seconds),
   ];
-  const ownProblem = run.steps.some((step) => step.problem) ? null : run.problem;
+  // A run's problem often quotes that of a step, which is better read beside the step.
+  const quoted = run.steps.some(
+    (step) => step.problem && run.problem?.message.includes(step.problem.message),
+  );
+  const ownProblem = quoted ? null : run.problem;
 
   const cancel = () => {
     setCancelling(true);

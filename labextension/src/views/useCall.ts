@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useCallback, useContext, useEffect, useState } from "preact/hooks";
 
 import { problemOf, type Args, type Client, type Result, type Route } from "../api/client";
 import type { Problem } from "../api/types";
@@ -41,11 +41,12 @@ export function useCall<R extends Route>(route: R, args: Args<R>): Answer<Result
     };
   }, [client, route, text, question]);
 
+  const retry = useCallback(() => setAttempt((count) => count + 1), []);
   const loading = settled?.question !== question;
   return {
     result: settled?.result,
     problem: loading ? undefined : settled.problem,
     loading,
-    retry: () => setAttempt((count) => count + 1),
+    retry,
   };
 }

@@ -122,7 +122,7 @@ function Rows({ columns, page }: { columns: readonly ColumnInfo[]; page: Page })
           </th>
           {row.map((value, column) => (
             <td data-numeric={numeric[column]} title={value && value.length > LONG_VALUE ? value : undefined}>
-              {value ?? <span class="bf-Null">null</span>}
+              {value?.replace(/\r?\n/g, "↵") ?? <span class="bf-Null">null</span>}
             </td>
           ))}
         </tr>

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 
 import type { StepInfo } from "../../api/types";
 import { capitalized, counted, duration } from "../format";
@@ -8,6 +8,8 @@ import { ProblemNotice, Prose } from "../Notice";
 import { Origins } from "../Origins";
 import { useCall } from "../useCall";
 import { OUTCOMES } from "./looks";
+
+const LOG_REFRESH_MS = 1000;
 
 export function Step({ run, step }: { run: number; step: StepInfo }) {
   const [logOpen, setLogOpen] = useState(false);
@@ -51,20 +53,30 @@ export function Step({ run, step }: { run: number; step: StepInfo }) {
         {step.problem && <ProblemNotice problem={step.problem} />}
         {step.offending && <Grid key={step.offending.token} rows={step.offending} />}
         {/* The key reads the log again when the step ends. */}
-        {logOpen && <Log key={step.outcome} run={run} step={step.name} />}
+        {logOpen && (
+          <Log key={step.outcome} run={run} step={step.name} growing={step.outcome === "running"} />
+        )}
       </div>
     </li>
   );
 }
 
-function Log({ run, step }: { run: number; step: string }) {
-  const { result, problem, retry } = useCall("run.log", { id: run, step });
+function Log({ run, step, growing }: { run: number; step: string; growing: boolean }) {
+  const { result, problem, loading, retry } = useCall("run.log", { id: run, step });
+  useEffect(() => {
+    if (!growing || loading || problem) {
+      return;
+    }
+    const timer = setTimeout(retry, LOG_REFRESH_MS);
+    return () => clearTimeout(timer);
+  }, [growing, loading, problem, retry]);
+
   if (problem) {
     return <ProblemNotice problem={problem} onRetry={retry} />;
   }
   return (
     <pre class="bf-Log" aria-label={`Log of ${step}`} tabIndex={0}>
-      {result === undefined ? "Loading…" : result || "Nothing was printed."}
+      {result === undefined ? "Loading…" : result || "Nothing has been printed."}
     </pre>
   );
 }
