@@ -122,7 +122,7 @@ class Notebook:
 
     def restart_kernel(self) -> None:
         self.page.evaluate(f"{_PANEL}.sessionContext.restartKernel()")
-        self._wait_for_kernel()
+        self.wait_for_kernel("idle")
 
     def save(self) -> dict[str, Any]:
         """Save, and return what is on disk."""
@@ -132,10 +132,9 @@ class Notebook:
 
     def reload(self) -> None:
         self.page.goto(self._url)
-        self._wait_for_kernel()
+        self.wait_for_kernel("idle")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
-    def _wait_for_kernel(self) -> None:
-        self.page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
-        )
+    def wait_for_kernel(self, status: str) -> None:
+        context = "window.jupyterapp?.shell.currentWidget?.sessionContext"
+        self.page.wait_for_function(f"status => {context}?.session?.kernel?.status === status", arg=status)

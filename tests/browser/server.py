@@ -15,11 +15,6 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 REPOSITORY = Path(__file__).parents[2]
 _PATIENCE_SECONDS = 90
-_SETTINGS = {
-    # Every cell is in the page, wherever it is scrolled to.
-    "notebook-extension/tracker": {"windowingMode": "none"},
-    "docmanager-extension/plugin": {"autosave": False},
-}
 
 
 @dataclass(frozen=True)
@@ -29,19 +24,26 @@ class LabServer:
     root: Path
     """The folder that it serves."""
 
-    def request(self, method: str, path: str, body: object = None) -> Any:
+    def read(self, path: str, method: str = "GET", body: object = None) -> str:
         data = None if body is None else json.dumps(body).encode()
         request = Request(self.url + path, data, {"Authorization": f"token {self.token}"}, method=method)
         with build_opener(ProxyHandler({})).open(request, timeout=_PATIENCE_SECONDS) as response:
-            return json.loads(response.read() or "null")
+            return str(response.read().decode())
 
     def call(self, route: str, **arguments: object) -> Any:
         """One of Branchflow's operations, as a panel would call it."""
-        return self.request("POST", f"branchflow/api/{route}", arguments)
+        return json.loads(self.read(f"branchflow/api/{route}", "POST", arguments))
+
+    def wait_for_run(self, run_id: int) -> Any:
+        """The run, once it has ended."""
+        run = self.call("run.watch", id=run_id)
+        while run["status"] in ("queued", "running"):
+            run = self.call("run.watch", id=run_id, revision=run["revision"], wait=10)
+        return run
 
     def stop_kernels(self) -> None:
-        for session in self.request("GET", "api/sessions"):
-            self.request("DELETE", f"api/sessions/{session['id']}")
+        for session in json.loads(self.read("api/sessions")):
+            self.read(f"api/sessions/{session['id']}", "DELETE")
 
 
 def isolated_environment(folder: Path) -> dict[str, str]:
@@ -61,10 +63,6 @@ def running_lab(folder: Path, python: Path = Path(sys.executable)) -> Iterator[L
     """JupyterLab from the environment of `python`, with all its files and its log in `folder`."""
     root, log, token = folder / "root", folder / "server.log", secrets.token_hex(16)
     root.mkdir(parents=True)
-    for plugin, values in _SETTINGS.items():
-        path = folder / "config/lab/user-settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(values))
 
     environment = isolated_environment(folder) | {"JUPYTER_TOKEN": token}
     environment["PATH"] = os.pathsep.join([str(python.parent), environment["PATH"]])
