@@ -51,6 +51,10 @@ class AnnotationChecker(PrefilterChecker):
     names: Collection[str] = ()
 
     def check(self, line_info: Any) -> Any:
-        if line_info.ifun in self.names and line_info.the_rest.lstrip().startswith(":"):
+        if (
+            line_info.ifun in self.names
+            and line_info.the_rest.lstrip().startswith(":")
+            and self.prefilter_manager
+        ):
             return self.prefilter_manager.get_handler_by_name("normal")
         return None

@@ -136,7 +136,7 @@ def check_purity(step: Transformation) -> None:
 
 
 def edited_dataset(dataset: Dataset, edit: MetadataEdit) -> Dataset:
-    defaults = {field.name: field.default for field in fields(Dataset)}
+    defaults: dict[str, Any] = {field.name: field.default for field in fields(Dataset)}
     given = {
         f.name: value
         for f in fields(edit)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -20,11 +20,11 @@ def adapter(shape: Any) -> "TypeAdapter[Any]":
 
 def encode(value: object, shape: Any = None) -> bytes:
     """One line of JSON."""
-    return adapter(shape or type(value)).dump_json(value)
+    return adapter(shape or cast(Any, type(value))).dump_json(value)
 
 
 def decode(shape: type[T], text: str | bytes) -> T:
-    value: T = adapter(shape).validate_json(text)
+    value: T = adapter(cast(Any, shape)).validate_json(text)
     return value
 
 

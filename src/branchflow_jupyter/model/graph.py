@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from .definitions import NO_FEED, Definitions, Mode, Transformation
+from .definitions import NO_FEED, Check, Definitions, Mode, Transformation
 from .errors import Refused, listed
 from .names import is_local
 
@@ -65,7 +65,10 @@ def readers_of(definitions: Definitions, address: str) -> list[str]:
 
 def external_inputs(definitions: Definitions) -> set[str]:
     """Every dataset of the library or of another branch that these definitions read."""
-    readers = (*definitions.transformations.values(), *definitions.checks.values())
+    readers: list[Transformation | Check] = [
+        *definitions.transformations.values(),
+        *definitions.checks.values(),
+    ]
     return {name for reader in readers for name in reader.analysis.inputs if not is_local(name)}
 
 

@@ -86,9 +86,8 @@ def merge(
     changes: dict[Key, Definition | None] = {}
     conflicts = []
     for keys in sorted({_unit(key) for key in base.changes_to(mine)}, key=lambda keys: keys[0][::-1]):
-        sides = _Unit(
-            *(tuple(side.by_key.get(key) for key in keys) for side in (base, mine, theirs)), analyse
-        )
+        was, here, there = (tuple(map(side.by_key.get, keys)) for side in (base, mine, theirs))
+        sides = _Unit(was, here, there, analyse)
         merged, cause, clashing = sides.merged(None)
         if cause:
             kind = next(
@@ -144,7 +143,7 @@ class _Unit:
         if len(outcomes) == 1 or outcomes[0] is None:
             return None
         step, dataset = (outcome.mine if isinstance(outcome, Clash) else outcome for outcome in outcomes)
-        if (dataset is None) != step.writer or (dataset and dataset.source):
+        if (dataset is None) != (step and step.writer) or (dataset and dataset.source):
             # One side made the name a transformation's, and the other took its dataset away or imported into it.
             return (
                 Cause.BOTH_ADDED if dataset else Cause.DELETED_THERE if self.mine[1] else Cause.DELETED_HERE
@@ -179,7 +178,7 @@ _TEXT_FIELDS = ("code", "language", "analysis")
 
 
 def _merged_text(base: Coded, mine: Coded, theirs: Coded) -> dict[str, Any] | Cause:
-    sides = [
+    sides: list[dict[str, Any]] = [
         {name: vars(side)[name] for name in ("code", "language") if name in vars(side)}
         for side in (base, mine, theirs)
     ]

@@ -70,7 +70,7 @@ def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: b
             "`--force` needs to know what to execute.", "Name some transformations, or add `--all`."
         )
     steps = definitions.transformations
-    insisted, roots = set(), set()
+    insisted, roots = set[str](), set[str]()
     for target in targets:
         name = target.removesuffix("+")
         if (dataset := spelled(name, definitions.datasets)) and dataset not in steps:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import duckdb
 import sqlglot
 from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from .codec import digest
 from .definitions import Analysis

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from . import graph, limits
-from .definitions import Definitions, Mode
+from .definitions import Definitions, Mode, Module, Transformation
 from .errors import Refused, listed
 from .names import is_local
 
@@ -46,7 +46,8 @@ def check_nothing_lost(merged: Definitions, *sides: Definitions) -> None:
         if merged.orphaned(name) and (reader, name) not in on_purpose and reader in merged.transformations:
             raise missing_input(reader, name)
     gone = {name for side in sides for name in side.modules} - merged.modules.keys()
-    for user in (*merged.transformations.values(), *merged.modules.values()):
+    importers: list[Transformation | Module] = [*merged.transformations.values(), *merged.modules.values()]
+    for user in importers:
         for name in sorted(gone.intersection(user.analysis.imports)):
             raise Refused(
                 f"{user.name!r} imports the module {name!r}, which is deleted.",

@@ -120,7 +120,7 @@ def copy_variables(tx: Tx, values: Mapping[str, Value], branch: Branch, *, local
 
 
 def safe_marks_of(tx: Tx, branch: Branch) -> dict[str, str]:
-    return dict(tx.execute(_MARKS, {"id": branch.id}).tuples().all())
+    return dict(tx.execute(_MARKS, {"id": branch.id}).all())
 
 
 def mark_safe(tx: Tx, branch: Branch, name: str, identity: str) -> None:

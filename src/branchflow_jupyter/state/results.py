@@ -68,4 +68,4 @@ def files_of(tx: Tx, result: Result, *, after_batch: int = -1) -> list[DataFile]
 
 def contents_of(tx: Tx, result: Result) -> dict[str, str | None]:
     """For each of a result's files, the hash of the rows that were imported into it."""
-    return dict(tx.execute(_CONTENTS, {"last": result.last_file, "after": -1}).tuples().all())
+    return dict(tx.execute(_CONTENTS, {"last": result.last_file, "after": -1}).all())

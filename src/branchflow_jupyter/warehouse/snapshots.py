@@ -108,7 +108,9 @@ def _with_schema(table: TableMetadataV2, schema: Schema) -> TableMetadataV2:
 
 def _with_snapshot(table: TableMetadataV2, snapshot: Snapshot) -> TableMetadataV2:
     kept = [*table.snapshots, snapshot][-KEPT_SNAPSHOTS:]
-    logged = SnapshotLogEntry(snapshot_id=snapshot.snapshot_id, timestamp_ms=snapshot.timestamp_ms)
+    logged = SnapshotLogEntry.model_validate(
+        {"snapshot-id": snapshot.snapshot_id, "timestamp-ms": snapshot.timestamp_ms}
+    )
     used = {each.schema_id for each in kept}
     return table.model_copy(
         update={
@@ -119,8 +121,8 @@ def _with_snapshot(table: TableMetadataV2, snapshot: Snapshot) -> TableMetadataV
             "last_sequence_number": snapshot.sequence_number,
             "last_updated_ms": snapshot.timestamp_ms,
             "refs": {
-                MAIN_BRANCH: SnapshotRef(
-                    snapshot_id=snapshot.snapshot_id, snapshot_ref_type=SnapshotRefType.BRANCH
+                MAIN_BRANCH: SnapshotRef.model_validate(
+                    {"snapshot-id": snapshot.snapshot_id, "type": SnapshotRefType.BRANCH}
                 )
             },
         }

@@ -107,4 +107,4 @@ def _copy(
 ) -> int:
     columns = (f"#{position}::{f.type.sql} as {quoted(f.name)}" for position, f in enumerate(schema, 1))
     statement = duck.copy_statement(f"select {', '.join(columns)} from {query}", schema, path)
-    return int(connection.execute(statement, parameters or None).fetchall()[0][0])
+    return int(connection.execute(statement, parameters or None).fetchall()[0][1])

@@ -1,0 +1,66 @@
+import pyarrow as pa
+import pytest
+
+from branchflow_jupyter import Invalid, NotFound, Refused
+from branchflow_jupyter.model.paging import Filter, Sort
+
+
+@pytest.fixture
+def rows(draft):
+    draft.import_frame("t", pa.table({"n": [3, None, 1, 2], "it's": ["<b>", "x'); --", None, "Y"]}))
+    return draft.rows("t")
+
+
+def test_pages_are_sorted_with_nulls_last(rows):
+    assert rows.page(1, 2).rows == ((None, "x'); --"), ("1", None))
+    assert [row[0] for row in rows.page(sort=Sort("n", descending=True)).rows] == ["3", "2", "1", None]
+
+
+def test_filters_compare_values_and_never_become_sql(rows):
+    def matching(*filters):
+        page = rows.page(filters=[Filter(*each) for each in filters])
+        assert page.total == len(page.rows)
+        return [row[0] for row in page.rows]
+
+    assert matching(("n", ">", "1.5")) == ["3", "2"]
+    assert matching(("n", "=", "1.5")) == []
+    assert matching(("n", "!=", "1"), ("it's", "contains", "y")) == ["2"]
+    assert matching(("it's", "=", "x'); --")) == [None]
+    assert matching(("it's", "is null")) == ["1"]
+    with pytest.raises(Invalid, match="'many' cannot be compared with 'n'"):
+        matching(("n", ">", "many"))
+    with pytest.raises(NotFound, match="no column 'm'"):
+        matching(("m", "is null"))
+
+
+def test_rows_that_were_opened_stay_as_they_were(draft, rows):
+    draft.import_frame("t", pa.table({"n": [7]}))
+
+    assert rows.page().total == 4
+
+
+def test_a_query_shows_types_that_a_dataset_cannot_hold(draft):
+    result = draft.query("select interval 2 day as a, null as a, sum(amount) as s from orders")
+
+    assert result.to_arrow().to_pylist() == [{"a": "2 days", "a_1": None, "s": 60}]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "from read_csv('{path}')",
+        "from '{path}'",
+        "from query('select 1')",
+        "from orders, lateral read_text('{path}')",
+        "copy orders to '{path}'",
+        "with x as (copy orders to '{path}') select 1",
+    ],
+)
+def test_sql_reads_nothing_but_datasets_and_writes_nothing(draft, tmp_path, sql):
+    path = tmp_path / "private.csv"
+    path.write_text("kept")
+
+    with pytest.raises((Refused, Invalid)):
+        draft.query(sql.format(path=path))
+
+    assert path.read_text() == "kept"
