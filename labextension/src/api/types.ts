@@ -118,7 +118,15 @@ export interface FieldChange {
 
 export interface FileOptions {
   readonly separator?: string | null;
+  readonly encoding?: string | null;
+  readonly header?: number | string | null;
+  readonly footer?: number | string | null;
+  readonly decimal?: string | null;
+  readonly dates?: string | null;
   readonly nulls?: ReadonlyArray<string> | null;
+  readonly sheet?: string | null;
+  readonly records?: string | null;
+  readonly member?: string | null;
 }
 
 export interface Filter {

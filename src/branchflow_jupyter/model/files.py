@@ -1,18 +1,36 @@
 """How to read an imported file, where the file itself leaves room for doubt."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
+
+AUTO = "auto"
+"""As an option's value: forget what the source remembers, and work it out from the file again."""
 
 
 @dataclass(frozen=True)
 class FileOptions:
-    """A field left as None is worked out from the file."""
+    """A field left as None is what the source remembers, or else is worked out from the file."""
 
     separator: str | None = None
+    """One character, or `tab` or `space`."""
+    encoding: str | None = None
+    header: int | str | None = None
+    """The line or row that holds the column names, counted from 1, or `none`."""
+    footer: int | str | None = None
+    """How many rows at the end are not data."""
+    decimal: str | None = None
+    """`point` or `comma`."""
+    dates: str | None = None
+    """`dmy`, `mdy` or `ymd`."""
     nulls: tuple[str, ...] | None = None
     """Markers that mean a missing value in every column, text columns included."""
+    sheet: str | None = None
+    """A workbook's sheet, by name or by number from 1."""
+    records: str | None = None
+    """The dotted path to the rows of a JSON document, or `.` for the document itself."""
+    member: str | None = None
+    """The file to read in a zip archive."""
 
     def over(self, remembered: "FileOptions") -> "FileOptions":
-        given = {
-            field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None
-        }
-        return replace(remembered, **given)
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        merged = vars(remembered) | given
+        return FileOptions(**{name: value for name, value in merged.items() if value not in (AUTO, (AUTO,))})
