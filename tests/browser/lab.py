@@ -72,7 +72,7 @@ class Lab:
 
 
 class Notebook:
-    """The notebook that a page has open. Cells are numbered from 0."""
+    """The notebook that a page has in front. Cells are numbered from 0."""
 
     def __init__(self, lab: Lab, path: Path, url: str) -> None:
         self.lab = lab
@@ -81,11 +81,16 @@ class Notebook:
         self._url = url
 
     @property
+    def _cells(self) -> Locator:
+        panel = self.page.evaluate(f"{_PANEL}.id")
+        return self.page.locator(f"[id='{panel}'] .jp-Cell")
+
+    @property
     def outputs(self) -> Locator:
-        return self.page.locator(".jp-Notebook .jp-OutputArea")
+        return self._cells.locator(".jp-OutputArea")
 
     def output(self, cell: int) -> Locator:
-        return self.page.locator(".jp-Notebook .jp-Cell").nth(cell).locator(".jp-OutputArea")
+        return self._cells.nth(cell).locator(".jp-OutputArea")
 
     def start(self, cells: Sequence[int] | None = None) -> None:
         """Begin to execute a range of cells, by default all of them."""
@@ -110,7 +115,8 @@ class Notebook:
         """Execute cells, none of which may fail."""
         self.start(cells)
         self.finish()
-        assert self.errors() == []
+        errors = self.errors()
+        assert not errors, errors
 
     def errors(self) -> list[str]:
         cells = self.page.evaluate(f"{_PANEL}.model.toJSON().cells")
@@ -136,5 +142,11 @@ class Notebook:
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
     def wait_for_kernel(self, status: str) -> None:
-        context = "window.jupyterapp?.shell.currentWidget?.sessionContext"
-        self.page.wait_for_function(f"status => {context}?.session?.kernel?.status === status", arg=status)
+        """Wait until this notebook is in front, and its kernel has `status`."""
+        self.page.wait_for_function(
+            """([path, status]) => {
+                const context = window.jupyterapp?.shell.currentWidget?.sessionContext;
+                return context?.path === path && context.session?.kernel?.status === status;
+            }""",
+            arg=[self.path.name, status],
+        )
