@@ -26,5 +26,7 @@ def load_ipython_extension(shell: Any) -> None:
     load(shell)
 
 
-def _jupyter_server_extension_points() -> list[dict[str, str]]:
-    return [{"module": "branchflow_jupyter.server.extension"}]
+def _jupyter_server_extension_points() -> list[dict[str, Any]]:
+    from .server.extension import BranchflowExtension
+
+    return [{"module": "branchflow_jupyter.server.extension", "app": BranchflowExtension}]

@@ -7,6 +7,15 @@ export interface ArrivingRows {
   readonly row_count: number;
 }
 
+export interface BranchDiff {
+  readonly on: BranchRef;
+  readonly against: string;
+  readonly changes: ReadonlyArray<Change>;
+  readonly datasets: ReadonlyArray<DiffInfo>;
+  readonly identical: ReadonlyArray<string>;
+  readonly not_run: ReadonlyArray<string>;
+}
+
 export interface BranchInfo {
   readonly dataflow: string;
   readonly name: string;
@@ -41,6 +50,13 @@ export interface Change {
 
 export type Classification = "bronze" | "silver" | "gold";
 
+export interface CodeInfo {
+  readonly name: string;
+  readonly code: string;
+  readonly cell: string;
+  readonly used_by: ReadonlyArray<string>;
+}
+
 export interface ColumnInfo {
   readonly name: string;
   readonly type: string;
@@ -48,6 +64,27 @@ export interface ColumnInfo {
   readonly description: string | null;
   readonly retired: boolean;
   readonly undeletable: string | null;
+}
+
+export interface ColumnProfile {
+  readonly column: string;
+  readonly ordered: boolean;
+  readonly bins: ReadonlyArray<string>;
+  readonly histogram: Histogram;
+  readonly beside: Histogram | null;
+}
+
+export interface Comment {
+  readonly author: string;
+  readonly created: string;
+  readonly text: string;
+}
+
+export interface ComparedColumn {
+  readonly name: string;
+  readonly changed: number;
+  readonly before: number;
+  readonly after: number;
 }
 
 export interface ConflictInfo {
@@ -59,6 +96,10 @@ export interface ConflictInfo {
   readonly theirs: string | null;
   readonly diff: string;
   readonly fields: ReadonlyArray<FieldChange>;
+  readonly basis: string;
+  readonly editable: boolean;
+  readonly resolution: "mine" | "theirs" | "edited" | null;
+  readonly resolved_text: string | null;
 }
 
 export interface DataflowInfo {
@@ -89,6 +130,16 @@ export interface DatasetInfo {
   readonly labels: ReadonlyArray<string>;
   readonly key: ReadonlyArray<string>;
   readonly referenced: boolean;
+  readonly chooses_sensitivity: boolean;
+  readonly refusals: DatasetRefusals;
+}
+
+export interface DatasetRefusals {
+  readonly edit: string | null;
+  readonly describe: string | null;
+  readonly reference: string | null;
+  readonly reset: string | null;
+  readonly restore: string | null;
 }
 
 export interface DatasetSummary {
@@ -102,6 +153,76 @@ export interface DatasetSummary {
   readonly origin: Origin;
   readonly row_count: number;
   readonly inputs: ReadonlyArray<string>;
+}
+
+export interface DatasetVersion {
+  readonly number: number;
+  readonly row_count: number;
+  readonly columns: number;
+  readonly kind: RunKind;
+  readonly run: number;
+  readonly user: string;
+  readonly created: string;
+}
+
+export interface DebugKit {
+  readonly name: string;
+  readonly code: string;
+  readonly modules: Readonly<Record<string, string>>;
+  readonly inputs: Readonly<Record<string, RowSet>>;
+  readonly origins: ReadonlyArray<Origin>;
+  readonly variables: Readonly<Record<string, Value>>;
+  readonly withheld: ReadonlyArray<string>;
+  readonly branch_id: string;
+  readonly state: string;
+}
+
+export interface DiffInfo {
+  readonly dataset: string;
+  readonly before: Origin;
+  readonly after: Origin;
+  readonly key: ReadonlyArray<string>;
+  readonly note: string | null;
+  readonly added: number;
+  readonly removed: number;
+  readonly changed: number;
+  readonly unchanged: number;
+  readonly added_columns: ReadonlyArray<ColumnInfo>;
+  readonly removed_columns: ReadonlyArray<ColumnInfo>;
+  readonly columns: ReadonlyArray<ComparedColumn>;
+  readonly rows: RowSet;
+  readonly before_rows: RowSet | null;
+  readonly after_rows: RowSet | null;
+}
+
+export interface Effect {
+  readonly dataset: string;
+  readonly added: number;
+  readonly removed: number;
+  readonly changed: number;
+  readonly keyed: boolean;
+  readonly added_columns: ReadonlyArray<string>;
+  readonly removed_columns: ReadonlyArray<string>;
+}
+
+export interface Event {
+  readonly id: number;
+  readonly at: string;
+  readonly user: string;
+  readonly action: string;
+  readonly dataflow: string | null;
+  readonly branch: string | null;
+  readonly subject: string;
+}
+
+export interface Events {
+  readonly latest: number;
+  readonly events: ReadonlyArray<Event>;
+}
+
+export interface Exported {
+  readonly rows: number;
+  readonly notes: ReadonlyArray<string>;
 }
 
 export interface Field {
@@ -118,6 +239,7 @@ export interface FieldChange {
 
 export interface FileOptions {
   readonly separator?: string | null;
+  readonly quote?: string | null;
   readonly encoding?: string | null;
   readonly header?: number | string | null;
   readonly footer?: number | string | null;
@@ -137,6 +259,19 @@ export interface Filter {
 
 export type Freshness = "up to date" | "stale" | "not run";
 
+export interface GraphInfo {
+  readonly on: BranchRef;
+  readonly role: "draft" | "production" | "branch";
+  readonly nodes: ReadonlyArray<Node>;
+  readonly running: number | null;
+}
+
+export interface Histogram {
+  readonly rows: number;
+  readonly nulls: number;
+  readonly counts: ReadonlyArray<number>;
+}
+
 export interface Identity {
   readonly user: string;
   readonly project: string;
@@ -146,7 +281,25 @@ export interface Identity {
 
 export type Kind = "Integer" | "Long" | "Float" | "Double" | "Decimal" | "Boolean" | "String" | "Date" | "Timestamp" | "Timestamp with time zone" | "Binary" | "Array" | "Struct" | "Map" | "Null";
 
+export interface LabelInfo {
+  readonly name: string;
+  readonly datasets: ReadonlyArray<string>;
+}
+
 export type Language = "sql" | "python";
+
+export interface LibraryEntry {
+  readonly name: string;
+  readonly title: string | null;
+  readonly description: string | null;
+  readonly owner: string;
+  readonly classification: Classification | null;
+  readonly sensitivity: Sensitivity;
+  readonly labels: ReadonlyArray<string>;
+  readonly row_count: number;
+  readonly orphaned: boolean;
+  readonly referenced: boolean;
+}
 
 export interface MetadataEdit {
   readonly mode?: Mode | null;
@@ -171,6 +324,24 @@ export interface Names {
   readonly modules: ReadonlyArray<string>;
   readonly checks: ReadonlyArray<string>;
   readonly labels: ReadonlyArray<string>;
+  readonly library: ReadonlyArray<string>;
+}
+
+export interface Node {
+  readonly name: string;
+  readonly kind: "source" | "output" | "orphan" | "writer" | "external";
+  readonly language: Language | null;
+  readonly inputs: ReadonlyArray<string>;
+  readonly freshness: Freshness;
+  readonly reason: string | null;
+  readonly inherited: boolean;
+  readonly changed: boolean;
+  readonly failed: boolean;
+  readonly blocked: string | null;
+  readonly mode: Mode;
+  readonly classification: Classification | null;
+  readonly row_count: number | null;
+  readonly referenced: boolean;
 }
 
 export interface OpenedRows {
@@ -215,6 +386,12 @@ export interface QueryInfo {
   readonly origins: ReadonlyArray<Origin>;
 }
 
+export interface Rehearsal {
+  readonly run: RunInfo;
+  readonly effects: ReadonlyArray<Effect>;
+  readonly outdated: boolean;
+}
+
 export interface RequestInfo {
   readonly id: number;
   readonly dataflow: string;
@@ -235,6 +412,12 @@ export interface RequestInfo {
   readonly plan: ReadonlyArray<PlannedStepInfo>;
   readonly obstacle: Problem | null;
   readonly run: RunInfo | null;
+  readonly resolved: ReadonlyArray<ConflictInfo>;
+  readonly comments: ReadonlyArray<Comment>;
+  readonly rehearsal: Rehearsal | null;
+  readonly differing: ReadonlyArray<string>;
+  readonly rights: Rights;
+  readonly identity: string;
 }
 
 export type RequestStatus = "open" | "conflict" | "approved" | "rejected" | "closed";
@@ -249,6 +432,14 @@ export interface RequestSummary {
   readonly approver: string;
   readonly status: RequestStatus;
   readonly created: string;
+}
+
+export interface Rights {
+  readonly approve: boolean;
+  readonly rehearse: boolean;
+  readonly resolve: boolean;
+  readonly close: boolean;
+  readonly revert: boolean;
 }
 
 export interface RowSet {
@@ -273,7 +464,7 @@ export interface RunInfo {
   readonly problem: Problem | null;
 }
 
-export type RunKind = "run" | "import" | "deploy" | "approval" | "rehearsal" | "reset" | "clone" | "discard" | "restore" | "drop-column" | "delete";
+export type RunKind = "run" | "schedule" | "import" | "deploy" | "approval" | "rehearsal" | "reset" | "clone" | "discard" | "restore" | "drop-column" | "delete";
 
 export type RunStatus = "queued" | "running" | "succeeded" | "failed" | "cancelled" | "interrupted";
 
@@ -285,6 +476,16 @@ export interface Saved {
   readonly notes: ReadonlyArray<string>;
 }
 
+export interface ScheduleInfo {
+  readonly branch: string;
+  readonly cron: string;
+  readonly timezone: string;
+  readonly meaning: string;
+  readonly due: string;
+  readonly last: RunInfo | null;
+  readonly served: boolean;
+}
+
 export interface SchemaChange {
   readonly dataset: string;
   readonly added: ReadonlyArray<string>;
@@ -292,6 +493,13 @@ export interface SchemaChange {
 }
 
 export type Sensitivity = "public" | "internal" | "confidential" | "restricted";
+
+export interface Settlement {
+  readonly name: string;
+  readonly choice: "mine" | "theirs" | "edited";
+  readonly text?: string | null;
+  readonly basis?: string | null;
+}
 
 export interface Sort {
   readonly column: string;
@@ -347,10 +555,20 @@ export interface Type {
   readonly scale: number;
 }
 
+export interface UpdateInfo {
+  readonly on: BranchRef;
+  readonly status: "updated" | "up to date" | "conflict";
+  readonly changes: ReadonlyArray<Change>;
+  readonly variables: ReadonlyArray<FieldChange>;
+  readonly conflicts: ReadonlyArray<ConflictInfo>;
+  readonly resolved: ReadonlyArray<ConflictInfo>;
+  readonly may_resolve: boolean;
+}
+
 export interface Value {
   readonly type: VariableType;
   readonly text: string;
-  readonly secret?: boolean;
+  readonly secret: boolean;
 }
 
 export interface VariableInfo {
@@ -359,6 +577,7 @@ export interface VariableInfo {
   readonly shown: string;
   readonly scope: "global" | "local";
   readonly hides: string | null;
+  readonly secret: boolean;
 }
 
 export type VariableType = "text" | "number" | "boolean" | "date" | "list";
@@ -399,11 +618,47 @@ export interface Operations {
     };
     result: ReadonlyArray<BranchInfo>;
   };
+  "branch.preview_update": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: UpdateInfo;
+  };
   "branch.status": {
     args: {
       readonly on: BranchRef;
     };
     result: BranchStatus;
+  };
+  "branch.update": {
+    args: {
+      readonly on: BranchRef;
+      readonly settlement?: Settlement | null;
+    };
+    result: UpdateInfo;
+  };
+  "check.delete": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: Saved;
+  };
+  "check.list": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ReadonlyArray<CodeInfo>;
+  };
+  "check.save": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly code: string;
+      readonly dataset?: string | null;
+      readonly overwrite?: boolean;
+    };
+    result: Saved;
   };
   "dataflow.create": {
     args: {
@@ -443,6 +698,44 @@ export interface Operations {
     };
     result: DataflowInfo;
   };
+  "dataset.clone": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: RunInfo;
+  };
+  "dataset.delete": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: RunInfo;
+  };
+  "dataset.describe": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly column: string;
+      readonly text: string;
+    };
+    result: null;
+  };
+  "dataset.discard": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: RunInfo;
+  };
+  "dataset.drop_column": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly column: string;
+    };
+    result: RunInfo;
+  };
   "dataset.expected_types": {
     args: {
       readonly on: BranchRef;
@@ -457,6 +750,14 @@ export interface Operations {
       readonly name: string;
     };
     result: DatasetInfo;
+  };
+  "dataset.history": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly limit?: number;
+    };
+    result: ReadonlyArray<DatasetVersion>;
   };
   "dataset.import": {
     args: {
@@ -485,11 +786,134 @@ export interface Operations {
     };
     result: OpenedRows;
   };
+  "dataset.reset": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: RunInfo;
+  };
+  "dataset.restore": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly version: number;
+      readonly overwrite?: boolean;
+    };
+    result: RunInfo;
+  };
+  "dataset.set": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly edit: MetadataEdit;
+    };
+    result: Saved;
+  };
+  "diff.branch": {
+    args: {
+      readonly on: BranchRef;
+      readonly against?: string | null;
+    };
+    result: BranchDiff;
+  };
+  "diff.dataset": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly against?: string | null;
+      readonly key?: ReadonlyArray<string>;
+    };
+    result: DiffInfo;
+  };
+  "diff.rehearsal": {
+    args: {
+      readonly id: number;
+      readonly name: string;
+      readonly key?: ReadonlyArray<string>;
+    };
+    result: DiffInfo;
+  };
+  "event.list": {
+    args: {
+      readonly dataflow?: string | null;
+      readonly user?: string | null;
+      readonly limit?: number;
+    };
+    result: ReadonlyArray<Event>;
+  };
+  "event.watch": {
+    args: {
+      readonly after?: number | null;
+      readonly wait?: number;
+    };
+    result: Events;
+  };
+  "graph": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: GraphInfo;
+  };
+  "label.change": {
+    args: {
+      readonly old: string;
+      readonly new?: string | null;
+    };
+    result: LabelInfo;
+  };
+  "label.list": {
+    args: Record<string, never>;
+    result: ReadonlyArray<LabelInfo>;
+  };
+  "library.reference": {
+    args: {
+      readonly on: BranchRef;
+      readonly names: ReadonlyArray<string>;
+    };
+    result: ReadonlyArray<string>;
+  };
+  "library.search": {
+    args: {
+      readonly words?: ReadonlyArray<string>;
+      readonly labels?: ReadonlyArray<string>;
+    };
+    result: ReadonlyArray<LibraryEntry>;
+  };
+  "module.delete": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: Saved;
+  };
+  "module.list": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ReadonlyArray<CodeInfo>;
+  };
+  "module.save": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly code: string;
+      readonly overwrite?: boolean;
+    };
+    result: Saved;
+  };
   "names": {
     args: {
       readonly on?: BranchRef | null;
     };
     result: Names;
+  };
+  "names.columns": {
+    args: {
+      readonly on: BranchRef;
+      readonly datasets: ReadonlyArray<string>;
+    };
+    result: Readonly<Record<string, ReadonlyArray<string>>>;
   };
   "query": {
     args: {
@@ -501,8 +925,23 @@ export interface Operations {
   "request.approve": {
     args: {
       readonly id: number;
+      readonly identity?: string | null;
     };
     result: RunInfo;
+  };
+  "request.close": {
+    args: {
+      readonly id: number;
+      readonly comment?: string;
+    };
+    result: RequestInfo;
+  };
+  "request.comment": {
+    args: {
+      readonly id: number;
+      readonly text: string;
+    };
+    result: RequestInfo;
   };
   "request.find": {
     args: {
@@ -516,9 +955,36 @@ export interface Operations {
     };
     result: ReadonlyArray<RequestSummary>;
   };
+  "request.rehearse": {
+    args: {
+      readonly id: number;
+    };
+    result: RunInfo;
+  };
+  "request.reject": {
+    args: {
+      readonly id: number;
+      readonly comment?: string;
+    };
+    result: RequestInfo;
+  };
+  "request.resolve": {
+    args: {
+      readonly id: number;
+      readonly settlement: Settlement;
+    };
+    result: RequestInfo;
+  };
+  "request.revert": {
+    args: {
+      readonly id: number;
+    };
+    result: RequestInfo;
+  };
   "request.show": {
     args: {
       readonly id: number;
+      readonly glance?: boolean;
     };
     result: RequestInfo;
   };
@@ -534,6 +1000,13 @@ export interface Operations {
     };
     result: RequestInfo;
   };
+  "rows.export": {
+    args: {
+      readonly token: string;
+      readonly filename: string;
+    };
+    result: Exported;
+  };
   "rows.page": {
     args: {
       readonly token: string;
@@ -543,6 +1016,14 @@ export interface Operations {
       readonly filters?: ReadonlyArray<Filter>;
     };
     result: Page;
+  };
+  "rows.profile": {
+    args: {
+      readonly token: string;
+      readonly columns: ReadonlyArray<string>;
+      readonly beside?: string | null;
+    };
+    result: ReadonlyArray<ColumnProfile>;
   };
   "rows.read": {
     args: {
@@ -596,6 +1077,33 @@ export interface Operations {
     };
     result: RunInfo;
   };
+  "schedule.get": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ScheduleInfo | null;
+  };
+  "schedule.off": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: null;
+  };
+  "schedule.set": {
+    args: {
+      readonly on: BranchRef;
+      readonly cron: string;
+      readonly timezone: string;
+    };
+    result: ScheduleInfo;
+  };
+  "transformation.debug": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: DebugKit;
+  };
   "transformation.delete": {
     args: {
       readonly on: BranchRef;
@@ -615,6 +1123,14 @@ export interface Operations {
       readonly on: BranchRef;
     };
     result: ReadonlyArray<TransformationInfo>;
+  };
+  "transformation.mark_safe": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly safe?: boolean;
+    };
+    result: TransformationInfo;
   };
   "transformation.save": {
     args: {
@@ -636,6 +1152,14 @@ export interface Operations {
       readonly on: BranchRef;
       readonly name: string;
       readonly value: Value;
+    };
+    result: VariableInfo;
+  };
+  "variable.set_secret": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly secret: string;
     };
     result: VariableInfo;
   };

@@ -1,6 +1,19 @@
 """Every operation of the service, declared once with typed arguments and a typed result."""
 
-from . import branches, changes, dataflows, datasets, requests, rows, runs, transforms
+from . import (
+    branches,
+    changes,
+    dataflows,
+    datasets,
+    diffs,
+    graph,
+    library,
+    requests,
+    rows,
+    runs,
+    schedules,
+    transforms,
+)
 from .operation import OPERATIONS, BranchRef, Operation
 
 __all__ = [
@@ -11,8 +24,12 @@ __all__ = [
     "changes",
     "dataflows",
     "datasets",
+    "diffs",
+    "graph",
+    "library",
     "requests",
     "rows",
     "runs",
+    "schedules",
     "transforms",
 ]

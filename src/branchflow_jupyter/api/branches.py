@@ -1,6 +1,6 @@
 """Branches, their versions and their variables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -47,6 +47,7 @@ class VariableInfo:
     scope: Literal["global", "local"]
     hides: str | None = None
     """The value of the global that a local variable hides."""
+    secret: bool = False
 
 
 class CreateBranch(Operation[BranchInfo], route="branch.create", access="write"):
@@ -91,6 +92,12 @@ class SetVariable(Operation[VariableInfo], route="variable.set", access="write")
     on: BranchRef
     name: str
     value: Value
+
+
+class SetSecret(Operation[VariableInfo], route="variable.set_secret", access="write"):
+    on: BranchRef
+    name: str
+    secret: str = field(repr=False)
 
 
 class UnsetVariable(Operation[None], route="variable.unset", access="write"):

@@ -37,6 +37,7 @@ class Names:
     modules: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
+    library: tuple[str, ...] = ()
 
 
 class CreateDataflow(Operation[DataflowInfo], route="dataflow.create", access="write"):
@@ -73,3 +74,10 @@ class WhoAmI(Operation[Identity], route="whoami", access="read"):
 
 class ListNames(Operation[Names], route="names", access="read"):
     on: BranchRef | None = None
+
+
+class ListColumns(Operation[dict[str, tuple[str, ...]]], route="names.columns", access="read"):
+    """The columns of those of `datasets` that exist."""
+
+    on: BranchRef
+    datasets: tuple[str, ...]

@@ -1,12 +1,15 @@
 """Datasets."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from ..model.definitions import Classification, Mode, Sensitivity
 from ..model.edits import MetadataEdit
 from ..model.files import FileOptions
 from ..model.reading import Freshness
+from ..model.status import RunKind
 from ..model.types import Schema
+from .changes import Saved
 from .operation import BranchRef, Operation
 from .rows import ColumnInfo, Origin, RowSet
 from .runs import RunInfo
@@ -27,6 +30,17 @@ class DatasetSummary:
 
 
 @dataclass(frozen=True)
+class DatasetRefusals:
+    """For each thing that a screen offers, why the caller may not do it here. None means that they may."""
+
+    edit: str | None
+    describe: str | None
+    reference: str | None
+    reset: str | None
+    restore: str | None
+
+
+@dataclass(frozen=True)
 class DatasetInfo(DatasetSummary):
     on: BranchRef
     """The branch that it was asked of."""
@@ -39,6 +53,26 @@ class DatasetInfo(DatasetSummary):
     labels: tuple[str, ...]
     key: tuple[str, ...]
     referenced: bool
+    chooses_sensitivity: bool
+    """Whether it has no inputs, and so a sensitivity of its own."""
+    refusals: DatasetRefusals
+
+
+@dataclass(frozen=True)
+class DatasetVersion:
+    number: int
+    row_count: int
+    columns: int
+    kind: RunKind
+    run: int
+    user: str
+    created: datetime
+
+
+@dataclass(frozen=True)
+class Exported:
+    rows: int
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -83,3 +117,64 @@ class ImportDataset(Operation[RunInfo], route="dataset.import", access="execute"
     metadata: MetadataEdit = MetadataEdit()
     again: bool = False
     overwrite: bool = False
+
+
+class ExportRows(Operation[Exported], route="rows.export", access="read"):
+    """The reply carries the file, in the format that `filename` ends in."""
+
+    token: str
+    filename: str
+
+
+class SetMetadata(Operation[Saved], route="dataset.set", access="write"):
+    on: BranchRef
+    name: str
+    edit: MetadataEdit
+
+
+class DescribeColumn(Operation[None], route="dataset.describe", access="write"):
+    """An empty text removes the description."""
+
+    on: BranchRef
+    name: str
+    column: str
+    text: str
+
+
+class ListHistory(Operation[tuple[DatasetVersion, ...]], route="dataset.history", access="read"):
+    on: BranchRef
+    name: str
+    limit: int = 100
+
+
+class DropColumn(Operation[RunInfo], route="dataset.drop_column", access="execute"):
+    on: BranchRef
+    name: str
+    column: str
+
+
+class ResetDataset(Operation[RunInfo], route="dataset.reset", access="execute"):
+    on: BranchRef
+    name: str
+
+
+class CloneDataset(Operation[RunInfo], route="dataset.clone", access="execute"):
+    on: BranchRef
+    name: str
+
+
+class DiscardDataset(Operation[RunInfo], route="dataset.discard", access="execute"):
+    on: BranchRef
+    name: str
+
+
+class RestoreDataset(Operation[RunInfo], route="dataset.restore", access="execute"):
+    on: BranchRef
+    name: str
+    version: int
+    overwrite: bool = False
+
+
+class DeleteDataset(Operation[RunInfo], route="dataset.delete", access="execute"):
+    on: BranchRef
+    name: str

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from ..model.errors import Problem
+from ..model.merge import Choice
 from ..model.status import RequestStatus
 from .changes import Change, FieldChange
 from .operation import BranchRef, Operation
@@ -35,6 +37,65 @@ class ConflictInfo:
     diff: str
     fields: tuple[FieldChange, ...]
     """Fields in conflict: `before` is the target's value and `after` the source's."""
+    basis: str
+    """Identifies the two sides as they are now."""
+    editable: bool
+    """Whether it can be resolved with an edited text."""
+    resolution: Choice | None = None
+    resolved_text: str | None = None
+
+
+@dataclass(frozen=True)
+class Comment:
+    author: str
+    created: datetime
+    text: str
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a rehearsal did to one dataset of the target."""
+
+    dataset: str
+    added: int
+    removed: int
+    changed: int
+    keyed: bool
+    added_columns: tuple[str, ...]
+    removed_columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    run: RunInfo
+    effects: tuple[Effect, ...]
+    outdated: bool
+    """Whether the request, or the target's rows or variables, have changed since."""
+
+
+@dataclass(frozen=True)
+class Rights:
+    """What the caller may do with a request."""
+
+    approve: bool = False
+    """And reject."""
+    rehearse: bool = False
+    resolve: bool = False
+    close: bool = False
+    revert: bool = False
+
+
+@dataclass(frozen=True)
+class UpdateInfo:
+    """Production, merged into a branch. With conflicts, nothing has changed yet."""
+
+    on: BranchRef
+    status: Literal["updated", "up to date", "conflict"]
+    changes: tuple[Change, ...] = ()
+    variables: tuple[FieldChange, ...] = ()
+    conflicts: tuple[ConflictInfo, ...] = ()
+    resolved: tuple[ConflictInfo, ...] = ()
+    may_resolve: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,6 +129,15 @@ class RequestInfo(RequestSummary):
     """Why it cannot be approved as it stands, conflicts aside."""
     run: RunInfo | None = None
     """The latest attempt to approve it."""
+    resolved: tuple[ConflictInfo, ...] = ()
+    """Conflicts that have a resolution. `conflicts` has only those that have none."""
+    comments: tuple[Comment, ...] = ()
+    rehearsal: Rehearsal | None = None
+    differing: tuple[str, ...] = ()
+    """Datasets for which the source has up-to-date rows that are not known to equal the target's."""
+    rights: Rights = Rights()
+    identity: str = ""
+    """Stands for all that approval would apply."""
 
 
 class SubmitRequest(Operation[RequestInfo], route="request.submit", access="write"):
@@ -91,10 +161,66 @@ class FindRequest(Operation[int], route="request.find", access="read"):
 
 
 class ShowRequest(Operation[RequestInfo], route="request.show", access="read"):
-    """What the approver is shown here is what their approval applies to."""
+    """What the approver is shown here is what their approval applies to, unless it is a `glance`."""
 
     id: int
+    glance: bool = False
 
 
 class ApproveRequest(Operation[RunInfo], route="request.approve", access="execute"):
+    """A screen passes the `identity` of what it shows, and the approval applies to that alone."""
+
     id: int
+    identity: str | None = None
+
+
+class RejectRequest(Operation[RequestInfo], route="request.reject", access="write"):
+    id: int
+    comment: str = ""
+
+
+class CloseRequest(Operation[RequestInfo], route="request.close", access="write"):
+    id: int
+    comment: str = ""
+
+
+class CommentOnRequest(Operation[RequestInfo], route="request.comment", access="write"):
+    id: int
+    text: str
+
+
+class RehearseRequest(Operation[RunInfo], route="request.rehearse", access="execute"):
+    id: int
+
+
+class RevertRequest(Operation[RequestInfo], route="request.revert", access="write"):
+    """The result is the new request, which undoes this one."""
+
+    id: int
+
+
+@dataclass(frozen=True)
+class Settlement:
+    name: str
+    choice: Choice
+    text: str | None = None
+    basis: str | None = None
+    """A screen passes that of the conflict it shows, and is refused if either side has changed since."""
+
+
+class ResolveRequest(Operation[RequestInfo], route="request.resolve", access="write"):
+    id: int
+    settlement: Settlement
+
+
+class UpdateBranch(Operation[UpdateInfo], route="branch.update", access="write"):
+    """Stores `settlement`, if there is one, and then updates unless conflicts remain."""
+
+    on: BranchRef
+    settlement: Settlement | None = None
+
+
+class PreviewUpdate(Operation[UpdateInfo], route="branch.preview_update", access="read"):
+    """What updating would do. It changes nothing, whatever its `status`."""
+
+    on: BranchRef

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..model.definitions import Sensitivity
-from ..model.paging import Filter, Sort
+from ..model.paging import ColumnProfile, Filter, Sort
 from ..model.types import Kind
 from .operation import BranchRef, Operation
 
@@ -71,3 +71,11 @@ class ReadRows(Operation[None], route="rows.read", access="read"):
 class Query(Operation[QueryInfo], route="query", access="execute"):
     on: BranchRef
     sql: str
+
+
+class ProfileColumns(Operation[tuple[ColumnProfile, ...]], route="rows.profile", access="read"):
+    """Each column's nulls and histogram. With `beside`, a second set of rows is counted in the same bins."""
+
+    token: str
+    columns: tuple[str, ...]
+    beside: str | None = None

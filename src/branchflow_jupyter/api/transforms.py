@@ -1,12 +1,14 @@
-"""Transformations."""
+"""Transformations, modules and checks."""
 
 from dataclasses import dataclass
 
 from ..model.definitions import Language, Mode
 from ..model.edits import TransformationEdit
 from ..model.reading import Freshness
+from ..model.variables import Value
 from .changes import Saved
 from .operation import BranchRef, Operation
+from .rows import Origin, RowSet
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,34 @@ class TransformationInfo:
     freshness: Freshness
     reason: str | None
     blocked: str | None
+
+
+@dataclass(frozen=True)
+class CodeInfo:
+    """A module or a check."""
+
+    name: str
+    code: str
+    cell: str
+    used_by: tuple[str, ...]
+    """The transformations that import a module, or the dataset that a check is on."""
+
+
+@dataclass(frozen=True)
+class DebugKit:
+    """What a Python transformation would be given if it ran now, but for secrets."""
+
+    name: str
+    code: str
+    modules: dict[str, str]
+    inputs: dict[str, RowSet]
+    """By parameter."""
+    origins: tuple[Origin, ...]
+    variables: dict[str, Value]
+    withheld: tuple[str, ...]
+    """Variables that are secret or not set."""
+    branch_id: str
+    state: str
 
 
 class SaveTransformation(Operation[Saved], route="transformation.save", access="write"):
@@ -45,5 +75,50 @@ class ListTransformations(
 
 
 class DeleteTransformation(Operation[Saved], route="transformation.delete", access="write"):
+    on: BranchRef
+    name: str
+
+
+class MarkSafe(Operation[TransformationInfo], route="transformation.mark_safe", access="write"):
+    on: BranchRef
+    name: str
+    safe: bool = True
+
+
+class GetDebugKit(Operation[DebugKit], route="transformation.debug", access="read"):
+    on: BranchRef
+    name: str
+
+
+class SaveModule(Operation[Saved], route="module.save", access="write"):
+    on: BranchRef
+    name: str
+    code: str
+    overwrite: bool = False
+
+
+class ListModules(Operation[tuple[CodeInfo, ...]], route="module.list", access="read"):
+    on: BranchRef
+
+
+class DeleteModule(Operation[Saved], route="module.delete", access="write"):
+    on: BranchRef
+    name: str
+
+
+class SaveCheck(Operation[Saved], route="check.save", access="write"):
+    on: BranchRef
+    name: str
+    code: str
+    dataset: str | None = None
+    """May be left out for a check that exists."""
+    overwrite: bool = False
+
+
+class ListChecks(Operation[tuple[CodeInfo, ...]], route="check.list", access="read"):
+    on: BranchRef
+
+
+class DeleteCheck(Operation[Saved], route="check.delete", access="write"):
     on: BranchRef
     name: str

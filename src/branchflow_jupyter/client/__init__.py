@@ -1,12 +1,27 @@
 """The Python API. It is the same whether the project is in this process or behind a server."""
 
-from .branch import Branch
+from .branch import Branch, Graph
 from .connecting import connect
 from .dataflow import Dataflow
 from .datasets import Dataset
+from .diff import Diff, WholeDiff
 from .project import Project
-from .request import Request
+from .request import Request, Update
 from .rows import QueryResult, Rows
 from .run import Run
 
-__all__ = ["Branch", "Dataflow", "Dataset", "Project", "QueryResult", "Request", "Rows", "Run", "connect"]
+__all__ = [
+    "Branch",
+    "Dataflow",
+    "Dataset",
+    "Diff",
+    "Graph",
+    "Project",
+    "QueryResult",
+    "Request",
+    "Rows",
+    "Run",
+    "Update",
+    "WholeDiff",
+    "connect",
+]

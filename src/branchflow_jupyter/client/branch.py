@@ -1,20 +1,31 @@
 """A branch."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from ..api import branches as api
+from ..api import schedules
 from ..api.changes import Change, Saved
-from ..api.requests import FindRequest, ShowRequest, SubmitRequest
+from ..api.graph import GetGraph, GraphInfo
+from ..api.requests import FindRequest, ShowRequest, SubmitRequest, UpdateBranch
 from ..api.runs import ListRuns, PlanInfo, PlanRun, RunInfo, StartRun
 from ..model.variables import Value, value_of
 from .datasets import DatasetVerbs
 from .handle import several
-from .request import Request
+from .imports import ImportVerbs
+from .link import Link
+from .request import Request, Update
 from .run import Run
 from .transforms import TransformationVerbs
 
 
-class Branch(TransformationVerbs, DatasetVerbs):
+@dataclass(frozen=True)
+class Graph:
+    link: Link = field(repr=False)
+    info: GraphInfo
+
+
+class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs):
     """A line of work in a dataflow. Nothing done through it changes any other branch, until a request is approved."""
 
     @property
@@ -46,6 +57,9 @@ class Branch(TransformationVerbs, DatasetVerbs):
             api.SetVariable(self.ref, name, value if isinstance(value, Value) else value_of(value))
         )
 
+    def set_secret(self, name: str, secret: str) -> api.VariableInfo:
+        return self.link.call(api.SetSecret(self.ref, name, secret))
+
     def unset_variable(self, name: str) -> None:
         self.link.call(api.UnsetVariable(self.ref, name))
 
@@ -63,6 +77,27 @@ class Branch(TransformationVerbs, DatasetVerbs):
 
     def runs(self, limit: int = 20) -> tuple[RunInfo, ...]:
         return self.link.call(ListRuns(self.ref, limit))
+
+    def set_schedule(self, cron: str, timezone: str | None = None) -> schedules.ScheduleInfo:
+        """Have the server run every transformation at these times, by default in this machine's time zone."""
+        from tzlocal import get_localzone_name
+
+        return self.link.call(
+            schedules.SetSchedule(self.ref, cron, timezone or get_localzone_name() or "UTC")
+        )
+
+    def schedule(self) -> schedules.ScheduleInfo | None:
+        return self.link.call(schedules.GetSchedule(self.ref))
+
+    def stop_schedule(self) -> None:
+        self.link.call(schedules.StopSchedule(self.ref))
+
+    def graph(self) -> Graph:
+        return Graph(self.link, self.link.call(GetGraph(self.ref)))
+
+    def update(self) -> Update:
+        """Merge production into this branch. If there are conflicts, nothing changes until they are resolved."""
+        return Update(self.link, self.link.call(UpdateBranch(self.ref)))
 
     def submit(
         self,

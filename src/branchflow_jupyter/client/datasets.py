@@ -1,19 +1,21 @@
 """A branch's datasets."""
 
 import os
-import shutil
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import IO, Any, Unpack
+from typing import Any, Unpack
 
+from ..api import Operation
 from ..api import datasets as api
+from ..api.changes import Saved
+from ..api.diffs import DiffBranch, DiffDataset
+from ..api.library import ReferenceDatasets
 from ..api.rows import ColumnInfo, Query
+from ..api.runs import RunInfo
 from ..model.definitions import Sensitivity
-from ..model.errors import Invalid, NotFound, nearest
-from ..model.files import FileOptions
-from .handle import Metadata, OnBranch, metadata_edit
+from .diff import Diff, WholeDiff
+from .handle import Metadata, OnBranch, metadata_edit, several
 from .link import Link
 from .rows import QueryResult, Rows
 from .run import Run
@@ -72,81 +74,54 @@ class DatasetVerbs(OnBranch):
             warnings.warn(f"{name!r} is stale: {reason}.", StaleWarning, stacklevel=2)
         return rows.to_frame(library)
 
+    def export(self, name: str, path: str | os.PathLike[str]) -> api.Exported:
+        """Write a dataset to a CSV, Excel or Parquet file of this machine."""
+        return self.rows(name).export(path)
+
+    def history(self, name: str, limit: int = 100) -> tuple[api.DatasetVersion, ...]:
+        return self.link.call(api.ListHistory(self.ref, name, limit))
+
+    def diff(self, name: str, *, against: str | None = None, key: Iterable[str] = ()) -> Diff:
+        """How a dataset's rows differ from those on another branch, by default main."""
+        return Diff(self.link, self.link.call(DiffDataset(self.ref, name, against, several(key))))
+
+    def diff_all(self, *, against: str | None = None) -> WholeDiff:
+        return WholeDiff(self.link, self.link.call(DiffBranch(self.ref, against)))
+
+    def set_metadata(self, name: str, **metadata: Unpack[Metadata]) -> Saved:
+        return self.link.call(api.SetMetadata(self.ref, name, metadata_edit(metadata)))
+
+    def describe(self, name: str, column: str, text: str) -> None:
+        self.link.call(api.DescribeColumn(self.ref, name, column, text))
+
+    def reference(self, *names: str) -> tuple[str, ...]:
+        """List datasets in the library, for good. Returns those that are in production, and so listed now."""
+        return self.link.call(ReferenceDatasets(self.ref, names))
+
+    def drop_column(self, name: str, column: str) -> Run:
+        return self._wait(api.DropColumn(self.ref, name, column))
+
+    def reset(self, name: str) -> Run:
+        """Empty a dataset's rows and state, and keep its columns."""
+        return self._wait(api.ResetDataset(self.ref, name))
+
+    def clone(self, name: str) -> Run:
+        """Give this branch production's rows and state, copying no data."""
+        return self._wait(api.CloneDataset(self.ref, name))
+
+    def discard(self, name: str) -> Run:
+        """Drop this branch's own copy, so that it inherits again."""
+        return self._wait(api.DiscardDataset(self.ref, name))
+
+    def restore_dataset(self, name: str, version: int, *, overwrite: bool = False) -> Run:
+        return self._wait(api.RestoreDataset(self.ref, name, version, overwrite))
+
+    def delete_dataset(self, name: str) -> Run:
+        return self._wait(api.DeleteDataset(self.ref, name))
+
+    def _wait(self, operation: Operation[RunInfo]) -> Run:
+        return Run(self.link, self.link.call(operation)).wait()
+
     def query(self, sql: str) -> QueryResult:
         info = self.link.call(Query(self.ref, sql))
         return QueryResult(self.link, info.rows, info.origins)
-
-    def import_file(
-        self,
-        name: str,
-        path: str | os.PathLike[str],
-        *,
-        options: FileOptions | None = None,
-        types: Mapping[str, str] | None = None,
-        again: bool = False,
-        overwrite: bool = False,
-        **metadata: Unpack[Metadata],
-    ) -> Run:
-        """Import a file of this machine into a source. Its bytes are sent, so the project may be elsewhere."""
-        with _open(Path(path).expanduser()) as file:
-            operation = api.ImportDataset(
-                self.ref,
-                name,
-                Path(path).name,
-                options or FileOptions(),
-                dict(types or {}),
-                metadata_edit(metadata),
-                again,
-                overwrite,
-            )
-            queued = self.link.call(operation, lambda sink: shutil.copyfileobj(file, sink, 2**20))
-        return Run(self.link, queued).wait()
-
-    def import_frame(
-        self,
-        name: str,
-        frame: Any,
-        *,
-        types: Mapping[str, str] | None = None,
-        again: bool = False,
-        overwrite: bool = False,
-        **metadata: Unpack[Metadata],
-    ) -> Run:
-        """Import a pandas, Polars or Arrow frame into a source."""
-        import pyarrow as pa
-
-        from ..frames.convert import batches_of
-        from ..frames.schemas import offered_schema
-
-        declared, notes = dict(types or {}), list[str]()
-        expected = self.link.call(api.GetExpectedTypes(self.ref, name, declared))
-        batches = batches_of(frame, expected, notes, what="What was given is")
-        offered_schema(batches.schema)
-
-        def send(sink: IO[bytes]) -> None:
-            with pa.ipc.new_stream(sink, batches.schema.with_metadata({"notes": "\n".join(notes)})) as stream:
-                for batch in batches:
-                    stream.write_batch(batch)
-
-        operation = api.ImportDataset(
-            self.ref, name, None, FileOptions(), declared, metadata_edit(metadata), again, overwrite
-        )
-        return Run(self.link, self.link.call(operation, send)).wait()
-
-
-def _open(path: Path) -> IO[bytes]:
-    try:
-        return path.open("rb")
-    except FileNotFoundError:
-        beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
-        match = nearest(path.name, beside)
-        hint = (
-            f"Did you mean {str(path.with_name(match))!r}?"
-            if match
-            else f"Paths start from {str(Path.cwd())!r}."
-        )
-        raise NotFound(f"There is no file {str(path)!r}.", hint) from None
-    except OSError as error:
-        raise Invalid(
-            f"{str(path)!r} cannot be read: {error.strerror}.", "Name one file that you can read."
-        ) from None

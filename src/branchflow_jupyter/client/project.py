@@ -1,10 +1,15 @@
 """A project."""
 
+from collections.abc import Iterable
+
 from ..api import dataflows as api
+from ..api.graph import Event, ListEvents
+from ..api.library import ChangeLabel, LabelInfo, LibraryEntry, ListLabels, SearchLibrary
 from ..api.requests import ShowRequest
 from ..api.runs import WatchRun
 from ..model.names import check_user_name
 from .dataflow import Dataflow
+from .handle import several
 from .link import Link
 from .request import Request, approve
 from .run import Run
@@ -33,10 +38,28 @@ class Project(Link):
     def run(self, id: int) -> Run:
         return Run(self, self.call(WatchRun(id)))
 
-    def request(self, id: int) -> Request:
-        """Look at a request. What its approver gets here is what their approval applies to."""
-        return Request(self, self.call(ShowRequest(id)))
+    def request(self, id: int, *, glance: bool = False) -> Request:
+        """Look at a request. Unless it is a `glance`, what its approver gets here is what they can approve."""
+        return Request(self, self.call(ShowRequest(id, glance)))
 
     def approve(self, id: int) -> Request:
         """Approve a request as it was last shown to you, or else as submitted."""
         return approve(self, id)
+
+    def library(self, *words: str, labels: Iterable[str] = ()) -> tuple[LibraryEntry, ...]:
+        return self.call(SearchLibrary(words, several(labels)))
+
+    def labels(self) -> tuple[LabelInfo, ...]:
+        return self.call(ListLabels())
+
+    def rename_label(self, old: str, new: str) -> LabelInfo:
+        return self.call(ChangeLabel(old, new))
+
+    def remove_label(self, name: str) -> LabelInfo:
+        return self.call(ChangeLabel(name))
+
+    def audit(
+        self, *, dataflow: str | None = None, user: str | None = None, limit: int = 50
+    ) -> tuple[Event, ...]:
+        """Who did what, and when, newest first."""
+        return self.call(ListEvents(dataflow, user, limit))

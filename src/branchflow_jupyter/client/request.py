@@ -1,7 +1,14 @@
-"""A request."""
+"""A request, and an update from production."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from ..api import requests as api
+from ..api.diffs import DiffRehearsal
+from ..model.merge import Choice
 from ..model.status import RequestStatus
+from .diff import Diff
+from .handle import several
 from .link import Link
 from .run import Run
 
@@ -40,6 +47,56 @@ class Request:
     def approve(self) -> "Request":
         """Run the target with the merged definitions and, if that succeeds, merge."""
         return approve(self.link, self.id)
+
+    def reject(self, comment: str = "") -> "Request":
+        return Request(self.link, self.link.call(api.RejectRequest(self.id, comment)))
+
+    def close(self, comment: str = "") -> "Request":
+        return Request(self.link, self.link.call(api.CloseRequest(self.id, comment)))
+
+    def comment(self, text: str) -> "Request":
+        return Request(self.link, self.link.call(api.CommentOnRequest(self.id, text)))
+
+    def resolve(self, name: str, choice: Choice = "edited", text: str | None = None) -> "Request":
+        """Settle a conflict with `"mine"`, `"theirs"`, or an edited `text`."""
+        return Request(
+            self.link, self.link.call(api.ResolveRequest(self.id, api.Settlement(name, choice, text)))
+        )
+
+    def rehearse(self) -> "Request":
+        """Make the run that approval would, publishing nothing. `info.rehearsal` then has its effects."""
+        Run(self.link, self.link.call(api.RehearseRequest(self.id))).wait()
+        return self.show()
+
+    def diff(self, name: str, *, key: Iterable[str] = ()) -> Diff:
+        """What the latest rehearsal did to one of the target's datasets."""
+        return Diff(self.link, self.link.call(DiffRehearsal(self.id, name, several(key))))
+
+    def revert(self) -> "Request":
+        """Submit a request that undoes this one and keeps later work."""
+        return Request(self.link, self.link.call(api.RevertRequest(self.id)))
+
+
+@dataclass(frozen=True)
+class Update:
+    """The outcome of merging production into a branch."""
+
+    link: Link = field(repr=False)
+    info: api.UpdateInfo
+
+    @property
+    def status(self) -> str:
+        return self.info.status
+
+    @property
+    def conflicts(self) -> tuple[api.ConflictInfo, ...]:
+        return self.info.conflicts
+
+    def resolve(self, name: str, choice: Choice = "edited", text: str | None = None) -> "Update":
+        """Settle a conflict. With the last one settled, the update goes ahead."""
+        return Update(
+            self.link, self.link.call(api.UpdateBranch(self.info.on, api.Settlement(name, choice, text)))
+        )
 
 
 def approve(link: Link, request_id: int) -> Request:

@@ -1,11 +1,17 @@
 """Rows that can be paged through or fetched whole."""
 
+import contextlib
+import os
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..api import rows as api
-from ..model.paging import Filter, Sort
+from ..api.datasets import Exported, ExportRows
+from ..model.errors import Invalid
+from ..model.paging import ColumnProfile, Filter, Sort
 from .link import Link
 
 
@@ -27,6 +33,30 @@ class Rows:
         self, offset: int = 0, limit: int = 10, *, sort: Sort | None = None, filters: Iterable[Filter] = ()
     ) -> api.Page:
         return self.link.call(api.ReadPage(self.row_set.token, offset, limit, sort, tuple(filters)))
+
+    def profile(self, *columns: str) -> tuple[ColumnProfile, ...]:
+        return self.link.call(api.ProfileColumns(self.row_set.token, columns))
+
+    def export(self, path: str | os.PathLike[str]) -> Exported:
+        """Write the rows to a CSV, Excel or Parquet file. A file of that name is replaced only by a whole new one."""
+        target = Path(path).expanduser()
+        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+        try:
+            with (
+                partial.open("wb") as file,
+                self.link.download(ExportRows(self.row_set.token, target.name)) as (result, stream),
+            ):
+                shutil.copyfileobj(stream, file, 2**20)
+            partial.replace(target)
+        except OSError as error:
+            raise Invalid(
+                f"{str(target)!r} cannot be written: {error.strerror}.",
+                "Name a file in a folder that exists.",
+            ) from None
+        finally:
+            with contextlib.suppress(OSError):
+                partial.unlink()
+        return result
 
     def to_arrow(self) -> Any:
         import pyarrow as pa

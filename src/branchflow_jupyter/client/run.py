@@ -1,6 +1,7 @@
 """A run."""
 
 import time
+from dataclasses import replace
 
 from ..api import runs as api
 from ..model.errors import BranchflowError, Problem, RunFailed
@@ -38,6 +39,10 @@ class Run:
         if self.info.status.active:
             self.info = self.link.call(api.WatchRun(self.id, self.info.revision, wait))
         return self
+
+    def without_problem(self) -> "Run":
+        """The same run, to show beside the error that already says why it failed."""
+        return Run(self.link, replace(self.info, problem=None))
 
     def log(self, step: str) -> str:
         """What a step has printed."""

@@ -1,4 +1,4 @@
-"""A branch's transformations."""
+"""A branch's transformations, modules and checks."""
 
 from collections.abc import Mapping
 from typing import Unpack
@@ -55,3 +55,30 @@ class TransformationVerbs(OnBranch):
 
     def delete_transformation(self, name: str) -> Saved:
         return self.link.call(api.DeleteTransformation(self.ref, name))
+
+    def mark_safe(self, name: str, *, safe: bool = True) -> api.TransformationInfo:
+        """Let an unsafe step or a writer run on this branch, until its code or a variable that it uses changes."""
+        return self.link.call(api.MarkSafe(self.ref, name, safe))
+
+    def debug_kit(self, name: str) -> api.DebugKit:
+        return self.link.call(api.GetDebugKit(self.ref, name))
+
+    def module(self, name: str, code: str, *, overwrite: bool = False) -> Saved:
+        """Save shared Python, which transformations import by `name`."""
+        return self.link.call(api.SaveModule(self.ref, name, code, overwrite))
+
+    def modules(self) -> tuple[api.CodeInfo, ...]:
+        return self.link.call(api.ListModules(self.ref))
+
+    def delete_module(self, name: str) -> Saved:
+        return self.link.call(api.DeleteModule(self.ref, name))
+
+    def check(self, name: str, sql: str, *, on: str | None = None, overwrite: bool = False) -> Saved:
+        """Save a query that must return no rows before the dataset `on` is published."""
+        return self.link.call(api.SaveCheck(self.ref, name, sql, on, overwrite))
+
+    def checks(self) -> tuple[api.CodeInfo, ...]:
+        return self.link.call(api.ListChecks(self.ref))
+
+    def delete_check(self, name: str) -> Saved:
+        return self.link.call(api.DeleteCheck(self.ref, name))

@@ -1,13 +1,11 @@
-"""`%branch` and `%variable`."""
+"""`%branch`."""
 
 from argparse import Namespace
 
-from ..model.variables import VariableType, guess_type, parse_value
 from ..widgets.definitions import draw_changes
 from ..widgets.drawing import Listing, Message, when
 from .grammar import YES, Magic, arg, confirm, flag
 from .session import Session
-from .words import Quoted
 
 branch = Magic("%branch", "work on a dataflow without touching production", default="status")
 _NAME = arg("name", "the branch", completes="branches")
@@ -77,6 +75,12 @@ def _restore(session: Session, args: Namespace) -> object:
     return session.branch.restore(args.version)
 
 
+@branch.verb("update")
+def _update(session: Session, _: Namespace) -> object:
+    """Merge production into this branch, and refresh its globals."""
+    return session.branch.update()
+
+
 @branch.verb("delete", _NAME, YES)
 def _delete(session: Session, args: Namespace) -> object:
     """Delete a branch, and close its open requests."""
@@ -85,38 +89,3 @@ def _delete(session: Session, args: Namespace) -> object:
     doomed.delete()
     session.branch_is_gone |= doomed.ref == session.ref
     return Message(f"Deleted the branch {doomed.name}.")
-
-
-variable = Magic("%variable", "values that transformations use as `$name`", default="list")
-
-
-@variable.verb(
-    "set",
-    arg("name", "its name", completes="variables"),
-    arg("value", 'such as 15, true, 2024-01-31, ["a", "b"] or any text'),
-    arg("--type", "its type, if not what it looks like", choices=list(map(str, VariableType))),
-)
-def _set(session: Session, args: Namespace) -> object:
-    """Set a variable: a global on main, a local one on a branch."""
-    type_ = args.type and VariableType(args.type)
-    if not type_ and isinstance(args.value, Quoted) and guess_type(args.value) is not VariableType.LIST:
-        type_ = VariableType.TEXT
-    return session.branch.set_variable(args.name, parse_value(str(args.value), type_))
-
-
-@variable.verb("unset", arg("name", "the variable", completes="variables"))
-def _unset(session: Session, args: Namespace) -> object:
-    """Remove a variable."""
-    session.branch.unset_variable(args.name)
-    return Message(f"Unset {args.name}.")
-
-
-@variable.verb("list")
-def _variables(session: Session, _: Namespace) -> object:
-    """List this branch's variables."""
-    return Listing(
-        session.reading.variables(),
-        ("variable", "value", "type", "scope"),
-        lambda v: (v.name, v.shown, v.type, f"{v.scope}, hiding {v.hides}" if v.hides else v.scope),
-        empty="No variables. Set one with `%variable set NAME VALUE`.",
-    )

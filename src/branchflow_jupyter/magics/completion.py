@@ -56,7 +56,7 @@ def candidates(session: Session, magic: Magic, before: list[str], typed: str) ->
     names = session.project.call(ListNames(session.ref))
     if argument.completes == "datasets" and "@" in typed:
         return [f"{typed.partition('@')[0]}@{branch}" for branch in names.branches]
-    return list(getattr(names, argument.completes))
+    return [*getattr(names, argument.completes), *(names.library if argument.completes == "datasets" else ())]
 
 
 def _expected(verb: Verb, words: list[str]) -> Argument | None:

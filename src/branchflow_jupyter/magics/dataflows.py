@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ..widgets.drawing import Listing, Message
+from ..widgets.drawing import Listing, Message, when
 from .grammar import YES, Magic, arg, confirm, flag, many
 from .session import Session
 
@@ -49,6 +49,30 @@ def _list(session: Session, _: Namespace) -> object:
             len(d.branches),
         ),
         empty="No dataflows yet. Start one with `%dataflow create NAME`.",
+    )
+
+
+@dataflow.verb("graph")
+def _graph(session: Session, _: Namespace) -> object:
+    """Draw this branch's datasets and transformations."""
+    return session.reading.graph()
+
+
+@dataflow.verb(
+    "audit",
+    arg("--user", "only what this user did"),
+    arg("--limit", "how many (default: 50)", type=int, default=50, metavar="N"),
+    flag("--all", "in the whole project"),
+)
+def _audit(session: Session, args: Namespace) -> object:
+    """List who changed, ran, approved or deleted what, and when."""
+    return Listing(
+        session.project.audit(
+            dataflow=None if args.all else session.selected.dataflow, user=args.user, limit=args.limit
+        ),
+        ("time", "user", "action", "dataflow", "branch", "subject"),
+        lambda e: (when(e.at), e.user, e.action, e.dataflow or "", e.branch or "", e.subject),
+        empty="Nothing has happened yet.",
     )
 
 

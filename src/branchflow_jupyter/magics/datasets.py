@@ -5,21 +5,20 @@ from typing import Any
 
 from IPython.display import display
 
-from ..model.errors import Invalid, NotFound, suggest
+from ..model.errors import Invalid, NotFound, Refused, counted, suggest
 from ..model.files import FileOptions
+from ..model.names import find
 from ..widgets.datasets import dataset_listing, origin_text
+from ..widgets.drawing import Listing, Message, when
 from ..widgets.picture import Picture
-from .grammar import Magic, arg, flag, many
+from .file_options import FILE_OPTIONS
+from .grammar import YES, Magic, arg, confirm, flag
 from .options import METADATA, TYPES, metadata, pairs
 from .session import Session
 
 dataset = Magic("%dataset", "import, look at and manage datasets", default="list")
 NAME = arg("name", "the dataset", completes="datasets")
 _ADDRESS = arg("name", "the dataset: NAME, NAME@BRANCH or DATAFLOW.NAME", completes="datasets")
-_FILE_OPTIONS = (
-    arg("--separator", "what separates a text file's columns", metavar="CHAR"),
-    many("--null", "TEXT", "markers that mean a missing value, in text columns too", dest="nulls"),
-)
 
 
 @dataset.verb("list")
@@ -38,7 +37,7 @@ def _list(session: Session, _: Namespace) -> object:
     TYPES,
     flag("--again", "import even rows that were imported before"),
     flag("--overwrite", "import even over a batch that an append step has yet to take"),
-    _FILE_OPTIONS,
+    FILE_OPTIONS,
     METADATA,
 )
 def _import(session: Session, args: Namespace) -> object:
@@ -102,3 +101,102 @@ def _read(session: Session, args: Namespace) -> object:
     elif origin.inherited or session.branch_is_gone:
         display(Picture().note(f"{origin.dataset} is {origin_text(origin)}."))
     return rows.to_frame(args.library)
+
+
+@dataset.verb(
+    "export", _ADDRESS, arg("file", "a .csv, .tsv, .xlsx or .parquet file to write", completes="file")
+)
+def _export(session: Session, args: Namespace) -> object:
+    """Write a dataset to a file."""
+    rows = session.reading.rows(args.name)
+    exported, (origin,) = rows.export(args.file), rows.origins
+    picture = Picture().title(f"Wrote {args.file}", f"{counted(exported.rows, 'row')}, {origin_text(origin)}")
+    for note in exported.notes:
+        picture.note(note)
+    return picture.warning(f"{origin.dataset} is stale: {origin.stale}.") if origin.stale else picture
+
+
+@dataset.verb("set", NAME, METADATA)
+def _set(session: Session, args: Namespace) -> object:
+    """Change a dataset's metadata."""
+    if not (given := metadata(args)):
+        raise Invalid("%dataset set was given nothing to set.", "`%dataset set --help` lists the options.")
+    return session.branch.set_metadata(args.name, **given)
+
+
+@dataset.verb(
+    "describe", NAME, arg("column", "the column"), arg("text", 'what it holds, in quotes; "" removes it')
+)
+def _describe(session: Session, args: Namespace) -> object:
+    """Describe a column, in a draft or in production."""
+    session.branch.describe(args.name, args.column, args.text)
+    return Message(f"Described {args.column} of {args.name}.")
+
+
+@dataset.verb("drop-column", NAME, arg("column", "the column"), YES)
+def _drop_column(session: Session, args: Namespace) -> object:
+    """Delete a column that production does not have."""
+    if not args.yes:
+        columns = {column.name: column for column in session.branch.dataset(args.name).columns}
+        if reason := columns[find("column", args.column, columns)].undeletable:
+            raise Refused(reason)
+    confirm(args, f"Deleting {args.column!r} removes its values from this branch for good")
+    return session.branch.drop_column(args.name, args.column)
+
+
+@dataset.verb("reset", NAME, YES)
+def _reset(session: Session, args: Namespace) -> object:
+    """Empty a dataset's rows and state, and keep its columns."""
+    confirm(args, f"This empties {args.name!r} on {session.branch.name!r}")
+    return session.branch.reset(args.name)
+
+
+@dataset.verb("clone", NAME)
+def _clone(session: Session, args: Namespace) -> object:
+    """Give this branch production's rows and state, copying no data."""
+    return session.branch.clone(args.name)
+
+
+@dataset.verb("discard", NAME)
+def _discard(session: Session, args: Namespace) -> object:
+    """Drop this branch's own copy, so that it inherits again."""
+    return session.branch.discard(args.name)
+
+
+@dataset.verb("history", _ADDRESS)
+def _history(session: Session, args: Namespace) -> object:
+    """List a dataset's versions, newest first."""
+    return Listing(
+        session.reading.history(args.name),
+        ("version", "rows", "columns", "by", "user", "time"),
+        lambda v: (v.number, v.row_count, v.columns, f"{v.kind} (run {v.run})", v.user, when(v.created)),
+        empty="It has never been written here.",
+    )
+
+
+@dataset.verb(
+    "restore",
+    NAME,
+    arg("version", "a number from `%dataset history`", type=int),
+    flag("--overwrite", "even over a batch that an append step has yet to take"),
+)
+def _restore(session: Session, args: Namespace) -> object:
+    """Give a source or an append dataset the rows of an earlier version."""
+    return session.branch.restore_dataset(args.name, args.version, overwrite=args.overwrite)
+
+
+@dataset.verb("reference", arg("names", "the datasets", nargs="+", metavar="NAME", completes="datasets"), YES)
+def _reference(session: Session, args: Namespace) -> object:
+    """List datasets in the library, for other dataflows to read."""
+    confirm(args, "A dataset cannot be taken out of the library again")
+    now, flow = {name.lower() for name in session.branch.reference(*args.names)}, session.selected.dataflow
+    later = "will be in the library once it is in production"
+    lines = (f"{flow}.{name} {'is in the library' if name.lower() in now else later}." for name in args.names)
+    return Message("\n".join(lines))
+
+
+@dataset.verb("delete", NAME, YES)
+def _delete(session: Session, args: Namespace) -> object:
+    """Delete a source, or an orphaned dataset, that nothing reads."""
+    confirm(args, f"This deletes {args.name!r} and its rows")
+    return session.branch.delete_dataset(args.name)

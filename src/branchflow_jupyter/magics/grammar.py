@@ -146,7 +146,7 @@ class Magic:
         return declare
 
     def choose(self, words: list[str]) -> tuple[Verb, list[str]]:
-        if words and words[0] in self.verbs and words[0]:
+        if words and words[0] in self.verbs and words[0] and not isinstance(words[0], Quoted):
             return self.verbs[words[0]], words[1:]
         if words[:1] in (["--help"], ["-h"]) and len(self.verbs) > 1:
             raise HelpWanted(self.help())

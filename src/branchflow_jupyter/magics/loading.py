@@ -9,13 +9,37 @@ from IPython.display import display
 from ..model.errors import BranchflowError, RunFailed
 from ..widgets import formatters
 from ..widgets.picture import Picture
-from . import branches, completion, dataflows, datasets, query, requests, runs, syntax, transforms
+from . import (
+    branches,
+    completion,
+    dataflows,
+    datasets,
+    library,
+    query,
+    requests,
+    runs,
+    shared_code,
+    syntax,
+    transforms,
+    variables,
+)
 from .grammar import HelpWanted, Magic
 from .session import Session
 
 MAGICS = {
     magic.name: magic
-    for module in (dataflows, branches, transforms, runs, datasets, query, requests)
+    for module in (
+        dataflows,
+        branches,
+        variables,
+        transforms,
+        shared_code,
+        runs,
+        datasets,
+        library,
+        query,
+        requests,
+    )
     for magic in vars(module).values()
     if isinstance(magic, Magic)
 }
@@ -51,7 +75,7 @@ def _function(session: Session, magic: Magic) -> Callable[..., object]:
                 step.has_log or step.offending or len(error.run.info.steps) > 1
                 for step in error.run.info.steps
             ):
-                display(error.run)
+                display(error.run.without_problem())
             raise error.with_traceback(None) from None
 
     call.__doc__ = magic.help()

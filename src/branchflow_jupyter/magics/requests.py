@@ -1,8 +1,15 @@
-"""`%merge`."""
+"""`%merge` and `%diff`."""
 
 from argparse import Namespace
+from dataclasses import replace
 
-from ..api.requests import FindRequest
+from IPython.display import display
+
+from ..api import BranchRef
+from ..api.requests import FindRequest, PreviewUpdate
+from ..client import Request, Update
+from ..model.errors import Invalid, NotFound
+from ..model.names import MAIN
 from ..widgets.drawing import Listing
 from .grammar import Magic, arg, flag, many, switch
 from .session import Session
@@ -62,3 +69,121 @@ def _approve(session: Session, args: Namespace) -> object:
     if info.delete_branch and ref and (ref.dataflow, ref.branch) == (info.dataflow, info.source):
         session.branch_is_gone = ref.branch not in session.dataflow.info().branches
     return approved
+
+
+def _request(session: Session, args: Namespace) -> Request:
+    """The request, fetched in a way that does not count as its approver's looking at it."""
+    return session.project.request(request_id(session, args), glance=True)
+
+
+_COMMENT = arg("--comment", "why", default="")
+
+
+@merge.verb("reject", ID, _COMMENT)
+def _reject(session: Session, args: Namespace) -> object:
+    """Turn a request down."""
+    return _request(session, args).reject(args.comment)
+
+
+@merge.verb("close", ID, _COMMENT)
+def _close(session: Session, args: Namespace) -> object:
+    """Withdraw a request."""
+    return _request(session, args).close(args.comment)
+
+
+@merge.verb(
+    "comment",
+    arg("words", "the request's ID, if need be, then the text in quotes", nargs="+", metavar="[ID] TEXT"),
+)
+def _comment(session: Session, args: Namespace) -> object:
+    """Add a comment to a request."""
+    *before, text = args.words
+    if len(before) > 1 or (before and not before[0].isdecimal()):
+        raise Invalid("%merge comment takes one text.", 'Put it in quotes: `%merge comment "Looks right"`.')
+    args.id = int(before[0]) if before else None
+    return _request(session, args).comment(text)
+
+
+@merge.verb("rehearse", ID)
+def _rehearse(session: Session, args: Namespace) -> object:
+    """Make the run that approval would, publishing nothing, to see its effect on the target's rows."""
+    return _request(session, args).rehearse()
+
+
+@merge.verb("revert", ID)
+def _revert(session: Session, args: Namespace) -> object:
+    """Submit a request that undoes an approved one, and keeps later work."""
+    undoing = _request(session, args).revert()
+    session.select(BranchRef(undoing.info.dataflow, undoing.info.source))
+    display(session.branch.info())
+    return undoing
+
+
+_CONFLICT = arg("--name", "the definition in conflict", completes="transformations")
+
+
+def _in_conflict(session: Session, args: Namespace) -> Request | Update:
+    """The request that is meant or, on a branch with no conflict in an open one, the update from production."""
+    if args.id is not None:
+        return session.project.request(args.id)
+    try:
+        request = _request(session, args)
+    except NotFound:
+        request = None
+    if (
+        request
+        and request.status.pending
+        and (request.conflicts or request.info.resolved or request.info.target == MAIN)
+    ):
+        return request.show()
+    preview = session.project.call(PreviewUpdate(session.branch.ref))
+    if not (preview.conflicts or preview.resolved):
+        raise NotFound(
+            f"{session.branch.name!r} has no conflict to resolve.", "`%merge show` shows its request."
+        )
+    return Update(session.project, replace(preview, status="conflict"))
+
+
+@merge.verb(
+    "resolve",
+    ID,
+    _CONFLICT,
+    flag("--mine", "keep this branch's version"),
+    flag("--theirs", "take the target's"),
+)
+def _resolve(session: Session, args: Namespace) -> object:
+    """Open the conflicts or, with --name, resolve one."""
+    if (args.mine + args.theirs) != (args.name is not None):
+        raise Invalid(
+            "%merge resolve takes `--name NAME` with one of `--mine` and `--theirs`, or none of them.",
+            "To save an edited text, start a cell with `%%merge resolve --name NAME`.",
+        )
+    subject = _in_conflict(session, args)
+    return subject.resolve(args.name, "mine" if args.mine else "theirs") if args.name else subject
+
+
+merge_cell = Magic("%%merge", "resolve a conflict with the cell's text", default="resolve")
+
+
+@merge_cell.verb("resolve", ID, replace(_CONFLICT, settings={**_CONFLICT.settings, "required": True}))
+def _resolve_with_text(session: Session, args: Namespace) -> object:
+    """Save the cell as the resolution of a conflict."""
+    return _in_conflict(session, args).resolve(args.name, text=args.cell)
+
+
+diff = Magic("%diff", "compare this branch's rows with another's")
+
+
+@diff.verb(
+    "",
+    arg("dataset", "the dataset (default: the whole branch)", nargs="?", completes="datasets"),
+    arg("--against", "the other branch (default: main)", metavar="BRANCH", completes="branches"),
+    many("--key", "COL", "the columns that identify a row (default: the dataset's key)"),
+)
+def _diff(session: Session, args: Namespace) -> object:
+    """Show the rows that are added, removed and changed on this branch."""
+    if args.dataset:
+        return session.reading.diff(args.dataset, against=args.against, key=args.key or ())
+    if args.key:
+        raise Invalid("`--key` belongs to one dataset.", "Name it first: `%diff DATASET --key COL`.")
+    return session.reading.diff_all(against=args.against)

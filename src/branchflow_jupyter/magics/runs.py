@@ -1,8 +1,8 @@
-"""`%run_transform` and `%runs`."""
+"""`%run_transform`, `%runs` and `%schedule`."""
 
 from argparse import Namespace
 
-from ..widgets.drawing import Listing, when
+from ..widgets.drawing import Listing, Message, when
 from ..widgets.picture import Picture
 from ..widgets.runs import tally
 from .grammar import Magic, arg, flag
@@ -63,3 +63,31 @@ def _log(session: Session, args: Namespace) -> object:
 def _cancel(session: Session, args: Namespace) -> object:
     """Stop a run."""
     return session.project.run(args.id).cancel()
+
+
+schedule = Magic("%schedule", "have the server run this branch at set times", default="show")
+
+
+@schedule.verb(
+    "set",
+    arg("cron", 'minute, hour, day, month and weekday, in quotes, as in "0 6 * * *"'),
+    arg("--timezone", "such as Europe/Paris (default: this machine's)"),
+)
+def _set(session: Session, args: Namespace) -> object:
+    """Run every transformation of this branch at the times given."""
+    return session.branch.set_schedule(args.cron, args.timezone)
+
+
+@schedule.verb("show")
+def _schedule(session: Session, _: Namespace) -> object:
+    """Show this branch's schedule."""
+    return session.reading.schedule() or Message(
+        'This branch has no schedule. Set one with `%schedule set "CRON"`.'
+    )
+
+
+@schedule.verb("off")
+def _off(session: Session, _: Namespace) -> object:
+    """Remove this branch's schedule."""
+    session.branch.stop_schedule()
+    return Message(f"{session.branch.name} has no schedule now.")

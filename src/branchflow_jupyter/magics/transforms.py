@@ -7,6 +7,7 @@ from IPython.display import display
 from ..api.changes import Saved
 from ..widgets.definitions import state_of
 from ..widgets.drawing import Listing, Message
+from .debugging import put_in_kernel
 from .grammar import YES, Magic, arg, confirm, flag, switch
 from .options import METADATA, TYPES, metadata, pairs
 from .session import Session
@@ -106,6 +107,24 @@ def _load(session: Session, args: Namespace) -> object:
     info = session.reading.transformation(args.name)
     session.shell.set_next_input(info.cell)
     return Message(f"The cell of {info.name} is below.")
+
+
+@transform.verb("debug", NAME)
+def _debug(session: Session, args: Namespace) -> object:
+    """Put a Python transformation's function, inputs, variables and a scratch ctx in the kernel."""
+    return put_in_kernel(session.reading, session.reading.debug_kit(args.name), session.shell.user_ns)
+
+
+@transform.verb("mark-safe", NAME, flag("--undo", "take the mark away"))
+def _mark_safe(session: Session, args: Namespace) -> object:
+    """Let an unsafe step or a writer run on this branch."""
+    info = session.branch.mark_safe(args.name, safe=not args.undo)
+    until = (
+        "is no longer marked safe"
+        if args.undo
+        else "may run, until its code or a variable that it uses changes"
+    )
+    return Message(f"On {session.branch.name}, {info.name} {until}.")
 
 
 @transform.verb("delete", NAME, YES)

@@ -22,7 +22,6 @@ Resolve = Callable[[str], str]
 
 UNREAD = Analysis("")
 _FLAGS = ("writer", "unsafe", "main_only", "allow_branch_inputs")
-_LONGEST_METADATA = 10_000
 
 
 def tidy(code: str) -> str:
@@ -145,10 +144,8 @@ def edited_dataset(dataset: Dataset, edit: MetadataEdit) -> Dataset:
     for name in edit.remove:
         if name not in vars(edit) or name not in defaults or name in given:
             raise Invalid(f"{name!r} cannot be removed here.", "Give it a value or remove it, but not both.")
-    if any(len(str(value)) > _LONGEST_METADATA for value in given.values()):
-        raise Invalid(
-            f"A title, a description or a list of labels can have {_LONGEST_METADATA:,} characters at most."
-        )
+    if any(len(str(value)) > limits.METADATA_CHARACTERS for value in given.values()):
+        raise Invalid(f"A piece of metadata can have {limits.METADATA_CHARACTERS:,} characters at most.")
     if edit.owner is not None:
         check_user_name(edit.owner)
     if edit.labels is not None:

@@ -72,6 +72,18 @@ def missing(held: Schema, written: Schema, prefix: str = "") -> Iterator[str]:
             yield prefix + field.name
 
 
+def surviving(schema: Schema, current: Schema) -> Schema:
+    """`schema` less the fields that have been deleted since: those whose ids `current` lacks."""
+    kept = {field.id: field for field in current}
+    return tuple(
+        replace(
+            field, type=replace(field.type, fields=surviving(field.type.fields, kept[field.id].type.fields))
+        )
+        for field in schema
+        if field.id in kept
+    )
+
+
 def agrees(schema: Schema, registry: Schema) -> bool:
     """Whether stored files with `schema` can be held beside what the branches have now."""
     known = by_name(registry)

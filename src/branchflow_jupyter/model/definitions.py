@@ -203,6 +203,10 @@ class Definitions:
         otherwise = "Save one with `%%transform NAME`."
         return self.transformations[find("transformation", name, self.transformations, otherwise=otherwise)]
 
+    def defines(self, name: str) -> bool:
+        """Whether a dataset or a writer bears the name."""
+        return ("dataset", name) in self.by_key or ("transformation", name) in self.by_key
+
     def mode(self, name: str) -> Mode:
         return self.datasets[name].mode if name in self.datasets else Mode.REPLACE
 

@@ -11,6 +11,7 @@ from .errors import BranchflowError
 from .textmerge import merge_text
 
 T = TypeVar("T")
+Choice = Literal["mine", "theirs", "edited"]
 Coded = Transformation | Module | Check
 Analyse = Callable[[Coded], Coded]
 """Gives a definition the analysis of its text, or refuses the text."""
@@ -43,7 +44,7 @@ class Cause(StrEnum):
 class Resolution:
     basis: str
     """The conflict that it settles. It lapses when either side changes the definition again."""
-    choice: Literal["mine", "theirs", "edited"]
+    choice: Choice
     text: str | None = None
 
 
@@ -58,6 +59,11 @@ class Conflict:
     theirs: tuple[Definition | None, ...]
     fields: tuple[str, ...] = ()
     resolution: Resolution | None = None
+
+    @property
+    def editable(self) -> bool:
+        """Whether a new text can settle it."""
+        return any(side[0] is not None for side in (self.mine, self.theirs))
 
     @property
     def basis(self) -> str:
@@ -81,8 +87,13 @@ def merge(
     theirs: Definitions,
     analyse: Analyse,
     resolutions: Mapping[str, Resolution],
+    strict: str | None = None,
 ) -> Merge:
-    """Merge `mine` into `theirs`. `resolutions` are found by their basis."""
+    """Merge `mine` into `theirs`. `resolutions` are found by their basis.
+
+    An edited text can stop being valid, when a dataset that it reads is deleted. Its resolution then
+    lapses, unless its basis is `strict`, in which case the text is refused.
+    """
     changes: dict[Key, Definition | None] = {}
     conflicts = []
     for keys in sorted({_unit(key) for key in base.changes_to(mine)}, key=lambda keys: keys[0][::-1]):
@@ -95,7 +106,11 @@ def merge(
             )
             conflict = Conflict(kind, keys[0][1], cause, sides.mine, sides.theirs, clashing)
             if resolution := resolutions.get(conflict.basis):
-                merged, conflict = sides.merged(resolution)[0], replace(conflict, resolution=resolution)
+                try:
+                    merged, conflict = sides.merged(resolution)[0], replace(conflict, resolution=resolution)
+                except BranchflowError:
+                    if resolution.basis == strict:
+                        raise
             conflicts.append(conflict)
         changes |= dict(zip(keys, merged, strict=True))
     return Merge(theirs.changed(changes), tuple(conflicts))

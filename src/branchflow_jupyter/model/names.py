@@ -2,6 +2,7 @@
 
 import keyword
 import re
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -12,6 +13,19 @@ MAIN = "main"
 
 # SQL reads `dataflow.dataset`, and DuckDB already gives these prefixes a meaning.
 _RESERVED_DATAFLOWS = frozenset({"main", "temp", "memory", "system", "information_schema", "pg_catalog"})
+_ENGINE_PACKAGES = frozenset(
+    {
+        "pandas",
+        "polars",
+        "pyarrow",
+        "numpy",
+        "duckdb",
+        "pyspark",
+        "pydantic",
+        "dateutil",
+        "branchflow_jupyter",
+    }
+)
 
 
 def check_dataflow_name(name: str) -> None:
@@ -28,8 +42,6 @@ def check_branch_name(name: str) -> None:
 def check_identifier(kind: str, name: str) -> None:
     """Datasets, variables, modules and checks are named so that both SQL and Python can write them."""
     _check(kind, name, name.isidentifier(), "letters, digits and `_`, not starting with a digit")
-    if kind == "module" and keyword.iskeyword(name):
-        raise Invalid(f"A module cannot be called {name!r}: Python reserves that word.", "Choose another.")
 
 
 def check_user_name(name: str) -> None:
@@ -84,3 +96,11 @@ class Address:
 
 def is_local(address: str) -> bool:
     return "@" not in address and "." not in address
+
+
+def check_module_name(name: str) -> None:
+    check_identifier("module", name)
+    if keyword.iskeyword(name) or name in sys.stdlib_module_names or name in _ENGINE_PACKAGES:
+        raise Invalid(
+            f"A module cannot be called {name!r}: Python already uses that name.", "Choose another."
+        )

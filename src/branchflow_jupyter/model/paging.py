@@ -1,4 +1,4 @@
-"""How a grid orders and narrows its rows."""
+"""How a grid orders, narrows and sums up its rows."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -15,3 +15,21 @@ class Filter:
     column: str
     test: Literal["contains", "=", "!=", "<", "<=", ">", ">=", "is null", "is not null"]
     value: str = ""
+
+
+@dataclass(frozen=True)
+class Histogram:
+    rows: int
+    nulls: int
+    counts: tuple[int, ...]
+    """One for each of the profile's `bins`."""
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    column: str
+    ordered: bool
+    """Whether the bins are ranges from low to high. Otherwise they are the commonest values."""
+    bins: tuple[str, ...]
+    histogram: Histogram
+    beside: Histogram | None = None

@@ -34,14 +34,28 @@ def analyse_python(code: str, bindings: Mapping[str, str], resolve: Callable[[st
         for arg, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
         if arg.arg != CONTEXT
     }
+    from_environment = _environment_names(tree) - keywords.keys()
     return Analysis(
         inputs=tuple(_resolved(arg, bindings.get(arg.arg, arg.arg), code, resolve) for arg in positional),
         parameters=tuple(arg.arg for arg in positional),
-        variables=tuple(sorted(keywords)),
-        optional=tuple(sorted(name for name, default in keywords.items() if default is not None)),
+        variables=tuple(sorted({*keywords, *from_environment})),
+        optional=tuple(sorted({name for name, default in keywords.items() if default} | from_environment)),
         imports=_imports(tree),
         fingerprint=_fingerprint(tree),
     )
+
+
+def _environment_names(tree: ast.Module) -> set[str]:
+    """What the code looks up in its environment by name. A variable of such a name is one that it uses."""
+    names = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Subscript(owner, ast.Constant(str(name))) | ast.Call(
+                owner, [ast.Constant(str(name)), *_]
+            ):
+                if ast.unparse(owner).removeprefix("os.") in ("environ", "environ.get", "getenv"):
+                    names.add(name)
+    return {name for name in names if name.isidentifier() and not name.startswith("BRANCHFLOW_")}
 
 
 def takes_context(code: str) -> bool:

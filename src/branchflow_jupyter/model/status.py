@@ -5,6 +5,7 @@ from enum import StrEnum
 
 class RunKind(StrEnum):
     RUN = "run"
+    SCHEDULE = "schedule"
     IMPORT = "import"
     DEPLOY = "deploy"
     APPROVAL = "approval"

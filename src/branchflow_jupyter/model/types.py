@@ -1,7 +1,8 @@
 """The fourteen column types, and schemas made of them."""
 
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 DEFAULT_PRECISION = 19
@@ -110,6 +111,19 @@ def walk(schema: Schema, prefix: str = "") -> Iterator[tuple[str, Field]]:
 
 def field_ids(schema: Schema) -> set[int]:
     return {field.id for _, field in walk(schema)}
+
+
+def numbered(schema: Schema, ids: Iterator[int] | None = None) -> Schema:
+    """`schema` with fresh field ids, for rows that belong to no dataset."""
+    counter = ids or itertools.count(1)
+    return tuple(
+        Field(
+            field.name,
+            id=next(counter),
+            type=replace(field.type, fields=numbered(field.type.fields, counter)),
+        )
+        for field in schema
+    )
 
 
 def quoted(name: str) -> str:

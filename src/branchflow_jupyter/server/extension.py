@@ -1,6 +1,6 @@
 """Adds Branchflow's route to a Jupyter Server, and tells its kernels how to reach it."""
 
-import atexit
+import asyncio
 import json
 import os
 import secrets
@@ -11,8 +11,7 @@ from urllib.parse import unquote
 from jupyter_core.utils import ensure_async
 from jupyter_server.auth import IdentityProvider, User
 from jupyter_server.base.handlers import APIHandler
-from jupyter_server.serverapp import ServerApp
-from jupyter_server.utils import url_path_join
+from jupyter_server.extension.application import ExtensionApp
 from tornado import web
 
 from ..api import wire
@@ -73,21 +72,25 @@ class JupyterCallHandler(CallHandler, APIHandler):
         await self.answer()
 
 
-def _load_jupyter_server_extension(app: ServerApp) -> None:
-    home = Path(os.environ.get("BRANCHFLOW_HOME") or Path(app.root_dir, HOME_FOLDER)).expanduser().resolve()
-    host, key = Host(home), secrets.token_urlsafe(32)
-    atexit.register(host.close)
-    arguments: dict[str, Any] = {"host": host, "key": key, "kernels": _KernelIdentity(token=key)}
-    route = url_path_join(app.base_url, wire.PREFIX, r"([\w.]+)")
-    app.web_app.add_handlers(".*$", [(route, JupyterCallHandler, arguments)])
-    # The info file, and not the URL: a port of 0 is settled only later. The key works on password servers too.
-    os.environ[wire.SERVER_VARIABLE] = json.dumps(
-        {
-            "info_file": str(app.info_file),
-            "key": key,
-            "home": str(home),
-            "certificate": app.certfile and str(Path(app.certfile).resolve()),
-        }
-    )
-    if "BRANCHFLOW_HOME" in os.environ:
-        os.environ["BRANCHFLOW_HOME"] = str(home)
+class BranchflowExtension(ExtensionApp):
+    name = "branchflow"
+
+    def initialize_handlers(self) -> None:
+        app = self.serverapp
+        assert app is not None
+        home = (
+            Path(os.environ.get("BRANCHFLOW_HOME") or Path(app.root_dir, HOME_FOLDER)).expanduser().resolve()
+        )
+        self._host, key = Host(home), secrets.token_urlsafe(32)
+        arguments: dict[str, Any] = {"host": self._host, "key": key, "kernels": _KernelIdentity(token=key)}
+        self.handlers.append((rf"/{wire.PREFIX}([\w.]+)", JupyterCallHandler, arguments))
+        # The info file, and not the URL: a port of 0 is settled only later. The key works on password servers too.
+        certificate = app.certfile and str(Path(app.certfile).resolve())
+        os.environ[wire.SERVER_VARIABLE] = json.dumps(
+            {"info_file": str(app.info_file), "key": key, "home": str(home), "certificate": certificate}
+        )
+        if "BRANCHFLOW_HOME" in os.environ:
+            os.environ["BRANCHFLOW_HOME"] = str(home)
+
+    async def stop_extension(self) -> None:
+        await asyncio.to_thread(self._host.close)

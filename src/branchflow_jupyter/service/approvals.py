@@ -1,9 +1,13 @@
 """Approving a request: the target runs with the merged definitions, then everything changes at once or not at all."""
 
+from dataclasses import dataclass
+
 from ..api import requests as api
 from ..api.runs import RunInfo
+from ..model.codec import encode
 from ..model.errors import Refused, listed
 from ..model.status import RequestStatus, RunKind
+from ..model.variables import Value
 from ..state import branches, datasets, pointers, requests, runs, versions
 from ..state.database import Tx
 from ..state.requests import Request
@@ -12,9 +16,20 @@ from .dispatch import handles
 from .execution import Execution
 from .places import Place, place_of
 from .project import Call
-from .proposals import Proposal, conclude
+from .proposals import Proposal
 from .publish import execute_and_publish
 from .queue import Job, describe_run, enqueue, launch
+from .reviews import conclude, describe
+from .variables import forget_secrets
+
+
+@dataclass(frozen=True)
+class Merged:
+    """What reverting an approved request needs to know."""
+
+    version_id: str
+    replaced: dict[str, Value]
+    """The values that promoted variables had before."""
 
 
 @handles
@@ -24,10 +39,10 @@ def approve(call: Call, op: api.ApproveRequest) -> RunInfo:
         earlier = runs.find(tx, request.run_id) if request.run_id else None
         if earlier and request.status is RequestStatus.APPROVED:
             return describe_run(tx, earlier)
-        proposal = _approvable(tx, request, call.user)
+        proposal = _approvable(tx, request, call.user, op.identity)
         run = enqueue(call, proposal.target, RunKind.APPROVAL)
         requests.change(tx, request, run_id=run.id)
-    return launch(call.project, run, lambda job: _approve(job, op.id, request.seen))
+    return launch(call.project, run, lambda job: _approve(job, op.id, proposal.identity))
 
 
 def check_pending(request: Request) -> None:
@@ -73,19 +88,34 @@ def _approvable(tx: Tx, request: Request, user: str, seen: str | None = None) ->
     return proposal
 
 
+def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Execution:
+    """The run of the target with the merged definitions.
+
+    In a rehearsal, steps are told that they are on the source branch, so none takes it for the real thing.
+    """
+    target, readings = proposal.target, proposal.readings(rehearsal=rehearsal)
+    execution = Execution(
+        job,
+        target,
+        readings,
+        proposal.plan(readings),
+        is_production=target.branch.is_main and not rehearsal,
+        posing_as=proposal.source.branch if rehearsal else None,
+    )
+    execution.arriving = proposal.arriving
+    for name, dataset in datasets.find(target.tx, target.dataflow, proposal.arriving).items():
+        datasets.reserve(target.tx, dataset, job.run.id, proposal.arriving[name].schema)
+    return execution
+
+
 def _approve(job: Job, request_id: int, seen: str) -> None:
     with job.project.db.write(durable=False) as tx:
         if (request := requests.get(tx, request_id)).status is RequestStatus.APPROVED:
             return
         proposal = _approvable(tx, request, job.run.user, seen)
-        target, readings, shown = proposal.target, proposal.readings(), proposal.describe()
-        execution = Execution(
-            job, target, readings, proposal.plan(readings), is_production=target.branch.is_main
-        )
-        execution.arriving = proposal.arriving
-        for name, dataset in datasets.find(tx, target.dataflow, proposal.arriving).items():
-            datasets.reserve(tx, dataset, job.run.id, proposal.arriving[name].schema)
+        execution, shown = execution_of(job, proposal), describe(proposal, job.run.user)
     execute_and_publish(execution, atomic=True, alongside=lambda place: _merge(job, proposal, shown, place))
+    forget_secrets(job.project)
 
 
 def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: Place) -> None:
@@ -102,17 +132,22 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: Place) 
             "Approve it again.",
         )
     merged, source_version = proposal.definitions, proposal.source.branch.version_id
-    kept = ({*merged.datasets, *merged.transformations}) & {
-        *was.definitions.datasets,
-        *was.definitions.transformations,
-    }
-    pointers.drop(tx, target.branch, target.holdings.results.keys() - kept)
+    gone = [
+        name
+        for name in target.holdings.results
+        if not (merged.defines(name) and was.definitions.defines(name))
+    ]
+    pointers.drop(tx, target.branch, gone)
     message = f"Merge {request.source}: {request.title}"
-    versions.commit(tx, target.branch, merged, proposal.changes, user, message, merged=source_version)
+    version = versions.commit(
+        tx, target.branch, merged, proposal.changes, user, message, merged=source_version
+    )
     for name, value in proposal.promoted.items():
         branches.set_variable(tx, target.branch, name, value, local=not target.branch.is_main)
     request = conclude(tx, request, RequestStatus.APPROVED, user, shown)
-    requests.change(tx, request, run_id=job.run.id)
+    held = target.holdings.variables
+    replaced = {name: held[name] for name in proposal.promoted if name in held and not held[name].secret}
+    requests.change(tx, request, run_id=job.run.id, merge=encode(Merged(version.id, replaced)).decode())
     source = place_of(tx, request.source_id)
     # Work saved during the approval was not merged, so a branch that has moved is kept.
     if (

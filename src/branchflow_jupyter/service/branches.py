@@ -12,11 +12,12 @@ from ..state.versions import Version
 from .changes import changes_between, describe_changes
 from .datasets import summarise_all
 from .dispatch import handles
-from .editing import check_frozen
+from .editing import check_frozen, forget_undefined
 from .places import Place, locate, main_of, was_merged
 from .project import Call, Project
-from .proposals import conclude
 from .queue import cancel
+from .reviews import conclude
+from .variables import forget_secrets
 
 
 def describe_branch(place: Place) -> api.BranchInfo:
@@ -111,6 +112,7 @@ def delete_branch(call: Call, op: api.DeleteBranch) -> None:
                 "Merge a change that stops reading it first.",
             )
         remove_branch(call.project, place, call.user)
+    forget_secrets(call.project)
 
 
 def read_by_production(place: Place) -> list[str]:
@@ -123,6 +125,7 @@ def remove_branch(project: Project, place: Place, user: str) -> None:
         conclude(place.tx, request, RequestStatus.CLOSED, user)
     cancel(project, place.tx, runs.queue_of(place.tx, place.branch.id))
     branches.delete(place.tx, place.branch)
+    forget_undefined(place)
     events.record(place.tx, user, "branch.delete", place.dataflow.name, place.branch.name)
 
 

@@ -3,21 +3,21 @@
 from ..api import dataflows as api
 from ..api.runs import RunInfo
 from ..model import graph
-from ..model.errors import NotFound, Refused, listed
+from ..model.errors import Refused, listed
 from ..model.names import MAIN, Address, check_dataflow_name, check_user_name
 from ..model.plan import everything, plan
-from ..model.status import RequestStatus, RunKind
+from ..model.status import RunKind
 from ..model.validity import check_branch_inputs
 from ..state import branches, catalog, dataflows, datasets, events, pointers, requests, runs, versions
 from ..state.database import Tx
 from ..state.dataflows import Dataflow
 from .dispatch import handles
 from .execution import Execution
-from .places import Place, every_place, locate, main_of
+from .places import Place, every_place, main_of
 from .project import Call
-from .proposals import summarise
 from .publish import execute_and_publish
 from .queue import Job, cancel, enqueue, launch
+from .variables import forget_secrets
 
 
 def _describe(tx: Tx, dataflow: Dataflow) -> api.DataflowInfo:
@@ -39,6 +39,7 @@ def create_dataflow(call: Call, op: api.CreateDataflow) -> api.DataflowInfo:
         info = _describe(tx, dataflow)
     if existing:
         call.project.warehouse.remove_folder(existing.folder)
+        forget_secrets(call.project)
     return info
 
 
@@ -82,6 +83,7 @@ def delete_dataflow(call: Call, op: api.DeleteDataflow) -> None:
             )
         _remove(call, tx, main.dataflow)
     call.project.warehouse.remove_folder(main.dataflow.folder)
+    forget_secrets(call.project)
 
 
 @handles
@@ -146,48 +148,14 @@ def _deploy(job: Job, op: api.Deploy) -> None:
                 "The draft was edited while it was being deployed, so it is still a draft.",
                 "Deploy it again.",
             )
-        defined = {*place.definitions.datasets, *place.definitions.transformations}
-        pointers.drop(place.tx, place.branch, place.holdings.results.keys() - defined)
+        pointers.drop(
+            place.tx,
+            place.branch,
+            [name for name in place.holdings.results if not place.definitions.defines(name)],
+        )
         dataflows.change(place.tx, place.dataflow, deployed=True)
         catalog.add_namespace(place.tx, place.dataflow)
         for dataset in datasets.ensure(place.tx, place.dataflow, referenced).values():
             datasets.change(place.tx, dataset, referenced=True)
 
     execute_and_publish(execution, atomic=True, alongside=go_live, deploying=True)
-
-
-@handles
-def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
-    with call.project.db.read() as tx:
-        involved = (
-            summarise(tx, each) for each in requests.pending(tx) if call.user in (each.author, each.approver)
-        )
-        inbox = (
-            each for each in involved if each.approver == call.user or each.status is RequestStatus.CONFLICT
-        )
-        return api.Identity(call.user, str(call.project.home), tuple(inbox))
-
-
-@handles
-def list_names(call: Call, op: api.ListNames) -> api.Names:
-    with call.project.db.read() as tx:
-        flows = tuple(dataflow.name for dataflow in dataflows.every(tx))
-        try:
-            place = locate(tx, op.on) if op.on else None
-        except NotFound:
-            place = None
-        if place is None:
-            return api.Names(flows)
-        definitions = place.definitions
-        return api.Names(
-            dataflows=flows,
-            branches=_describe(tx, place.dataflow).branches,
-            datasets=tuple(definitions.datasets),
-            transformations=tuple(definitions.transformations),
-            variables=tuple(branches.variables_of(tx, place.branch).effective),
-            modules=tuple(definitions.modules),
-            checks=tuple(definitions.checks),
-            labels=tuple(
-                sorted({label for dataset in definitions.datasets.values() for label in dataset.labels})
-            ),
-        )

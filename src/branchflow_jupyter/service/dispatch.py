@@ -34,8 +34,8 @@ class Download:
 class Service:
     """One open project. Any number of threads may call it, and other processes may have the project open too."""
 
-    def __init__(self, home: Path) -> None:
-        self.project = Project(home)
+    def __init__(self, home: Path, *, served: bool = False) -> None:
+        self.project = Project(home, served=served)
 
     def call(self, operation: Operation[Any], user: str, upload: Path | None = None) -> Any:
         """The operation's result, or a `Download` of it. `upload` is a scratch file, which this deletes."""

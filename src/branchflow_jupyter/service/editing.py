@@ -8,7 +8,7 @@ from ..model.definitions import Dataset, Definition, Definitions, Key, Sensitivi
 from ..model.errors import Refused, listed
 from ..model.merge import Coded
 from ..model.validity import check_edit
-from ..state import events, pointers, versions
+from ..state import branches, datasets, events, pointers, versions
 from .changes import code_of, describe_changes, text_diff
 from .places import Place
 
@@ -32,9 +32,11 @@ def save(
     # A dataset that is new to the branch starts empty, whatever an earlier one of its name left behind.
     named = {name for kind, name in changes if kind in ("dataset", "transformation")}
     pointers.drop(
-        place.tx, place.branch, [name for name in named if _defines(before, name) != _defines(after, name)]
+        place.tx, place.branch, [name for name in named if before.defines(name) != after.defines(name)]
     )
     version = versions.commit(place.tx, place.branch, after, changes, user, f"{verb} {name}", authored=True)
+    if None in changes.values():
+        forget_undefined(place)
     events.record(place.tx, user, "version.save", place.dataflow.name, place.branch.name, version.message)
     return Saved(name, place.branch.name, version.number, describe_changes(before, changes), notes)
 
@@ -49,10 +51,6 @@ def checked(place: Place, user: str, changes: Mapping[Key, Definition | None]) -
     touched = [getattr(new, "on", new.name) for new in changes.values() if new and new.kind != "module"]
     check_edit(after, touched, place.mode_of)
     return after
-
-
-def _defines(definitions: Definitions, name: str) -> bool:
-    return ("dataset", name) in definitions.by_key or ("transformation", name) in definitions.by_key
 
 
 def check_frozen(
@@ -112,3 +110,14 @@ def removal_of(place: Place, name: str) -> dict[Key, Definition | None]:
     """The changes that take a dataset and its checks off a branch."""
     checks = place.definitions.checks_on.get(name, ())
     return {("dataset", name): None, **{("check", check.name): None for check in checks}}
+
+
+def forget_undefined(place: Place) -> None:
+    """After a deletion, so that a later dataset of the same name is not in the library unasked."""
+    remaining = (
+        versions.definitions_of(place.tx, each.version_id)
+        for each in branches.of_dataflow(place.tx, place.dataflow.id)
+    )
+    datasets.forget_all_but(
+        place.tx, place.dataflow, {name for definitions in remaining for name in definitions.datasets}
+    )

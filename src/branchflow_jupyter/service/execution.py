@@ -13,10 +13,12 @@ from ..model import graph
 from ..model import plan as planning
 from ..model.definitions import Language
 from ..model.errors import BranchflowError, Problem, RunFailed, listed
+from ..model.masking import Masker
 from ..model.plan import Action, Outcome, Plan, PlannedStep
 from ..model.reading import Readings
 from ..model.results import Result
 from ..state import datasets
+from ..state.branches import Branch
 from .checks import CheckFailed, Checks
 from .logs import StepLog, log_path
 from .places import Place, origin_of
@@ -28,13 +30,23 @@ class Execution:
     """Create it inside the transaction that `readings` come from. From then on it sees the inputs as they were."""
 
     def __init__(
-        self, job: Job, place: Place, readings: Readings, plan: Plan, *, is_production: bool
+        self,
+        job: Job,
+        place: Place,
+        readings: Readings,
+        plan: Plan,
+        *,
+        is_production: bool,
+        posing_as: Branch | None = None,
     ) -> None:
         self.job = job
         self.dataflow = place.dataflow
         self.readings = readings
         self.plan = plan
-        self.setting = Setting(place.branch.name, place.branch.uid, is_production)
+        secrets = job.project.vault.reveal(readings.own.variables)
+        told = posing_as or place.branch
+        self.setting = Setting(told.name, told.uid, is_production, place.dataflow.name, secrets)
+        self._mask = Masker(secrets.values())
         self.arriving: dict[str, Result] = {}
         """Results that are published with the run's own, though no step writes them."""
         self.written: dict[str, Result] = {}
@@ -111,7 +123,7 @@ class Execution:
         if planned.action is Action.BLOCK:
             self._note(replace(info, outcome=Outcome.BLOCKED))
             return None
-        log = StepLog(log_path(self.job.project, self.job.run.id, name), str)
+        log = StepLog(log_path(self.job.project, self.job.run.id, name), self._mask)
         try:
             work = self._work(planned, log)
         except BranchflowError as error:
@@ -201,6 +213,9 @@ class Execution:
                 self._note(replace(self.infos[name], outcome=Outcome.SKIPPED, reason=reason))
 
     def _note(self, info: StepInfo) -> None:
+        if problem := info.problem:
+            hint = self._mask(problem.hint) if problem.hint else None
+            info = replace(info, problem=replace(problem, message=self._mask(problem.message), hint=hint))
         self.infos[info.name] = self._unreported[info.name] = info
 
     def _report(self) -> None:

@@ -10,21 +10,21 @@ from ..model import authoring, contract, writes
 from ..model.codec import decode, encode
 from ..model.contract import Registry
 from ..model.definitions import Dataset, Definitions, Mode
-from ..model.errors import BranchflowError, Invalid, Problem, Refused, listed
+from ..model.errors import BranchflowError, Invalid, Problem, Refused
 from ..model.files import FileOptions
 from ..model.names import check_identifier, is_local, spelled
-from ..model.plan import Outcome, fed_by
+from ..model.plan import Outcome
 from ..model.reading import Reading
-from ..model.results import Result
 from ..model.status import RunKind
 from ..model.types import Schema
 from ..state import datasets, results
 from ..state.database import new_id
 from ..worker.protocol import ImportFile
+from .batches import threatened_batch
 from .checks import CheckFailed, Checks
 from .dispatch import handles
 from .editing import checked, save
-from .places import Place, every_place, locate
+from .places import Place, locate
 from .project import Call
 from .publish import publish
 from .queue import Job, enqueue, launch
@@ -99,7 +99,7 @@ class _Import:
                 replace(own, definitions=definitions, results={n: r for n, r in held.items() if r})
             )
             before, level = readings[source.name], readings.sensitivity_of_new_rows(source.name)
-            checks, behind = Checks.of(readings, source.name), _yet_to_take(place, before)
+            checks, behind = Checks.of(readings, source.name), threatened_batch(place, before)
             remembered = self._remembered(before)
             write = Write(
                 job,
@@ -124,7 +124,7 @@ class _Import:
             else:
                 if behind and not self.op.overwrite:
                     write.abandon()
-                    raise _batch_would_be_lost(source.name, behind)
+                    raise behind
                 rows = write.keep(written, content)
                 result = writes.written(new_id(), before, rows, level, job.run.id, retires=False)
                 result = replace(result, checked=checks.identity, remembered=encode(remembered).decode())
@@ -165,35 +165,4 @@ def _why_a_repeat(job: Job, before: Reading, content: str) -> str | None:
         "Skipped: exactly these rows were imported before. Pass `--again` to append them once more."
         if repeated
         else None
-    )
-
-
-def _yet_to_take(place: Place, feed: Reading) -> list[str]:
-    """The append steps in production, of any dataflow, that have not taken the batch that a replace source holds."""
-    if place.role != "production" or feed.mode is Mode.APPEND or not (feed.result and feed.result.row_count):
-        return []
-    address = f"{place.dataflow.name}.{feed.name}"
-    readers = [(place, feed.name, "")]
-    if feed.name in place.listed():
-        readers += [
-            (other, address, f"{other.dataflow.name}.")
-            for other in every_place(place.tx)
-            if other.role == "production"
-        ]
-    return [
-        prefix + name
-        for reader, known_as, prefix in readers
-        for name in fed_by(reader.definitions, [known_as])
-        if feed.result.batch > _taken(reader.holdings.results.get(name))
-    ]
-
-
-def _taken(result: Result | None) -> int:
-    return result.taken if result else 0
-
-
-def _batch_would_be_lost(name: str, behind: list[str]) -> Refused:
-    return Refused(
-        f"{listed(behind)} has yet to take the batch that {name!r} holds, and importing over it would lose that batch.",
-        f"Run `%run_transform {behind[0].rpartition('.')[2]}` first, or pass `--overwrite` to drop the batch.",
     )

@@ -85,7 +85,7 @@ class Place:
         if (name := address.dataset.lower()) in map(str.lower, library.definitions.datasets.keys() - listed):
             raise Refused(
                 f"{text!r} is not in the library, so other dataflows cannot read it.",
-                f"Its owner can list it with `%dataset reference {name}`, once it is deployed.",
+                f"Its owner lists it with `%dataset reference {name}`, and deploys it.",
             )
         return library, find("library dataset", address.dataset, listed, otherwise="`%library` lists them.")
 

@@ -14,12 +14,17 @@ from ..warehouse.folders import Warehouse
 from ..worker.protocol import Confinement
 from .leases import Lease
 from .relocation import relocate
+from .vault import Vault
 
 
 class Project:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, *, served: bool = False) -> None:
+        self.served = served
+        """Whether this process is a server, which runs the schedules."""
+        self.closing = threading.Event()
         self.home = home.expanduser().resolve()
         self.warehouse = Warehouse(self.home / "warehouse")
+        self.vault = Vault(self.home / "secrets")
         self.db = Database(self.home / "state.db")
         try:
             self._make_folders()
@@ -55,6 +60,7 @@ class Project:
         return self.lease.scratch / f"{new_id()}{suffix}"
 
     def close(self) -> None:
+        self.closing.set()
         for stop in list(self.stoppers.values()):
             stop(Unavailable("Branchflow was shut down during the run.", "Run it again."))
         with self.run_ended:

@@ -60,7 +60,9 @@ class Job:
 
 def enqueue(call: Call, place: Place, kind: RunKind) -> Run:
     """Add a run to the queue, in the write transaction of `place`. Once that commits, `launch` it."""
-    return runs.enqueue(place.tx, place.branch, kind, call.user, call.project.lease.id)
+    run = runs.enqueue(place.tx, place.branch, kind, call.user, call.project.lease.id)
+    events.record(place.tx, call.user, f"{kind}.queued", place.dataflow.name, place.branch.name, run.id)
+    return run
 
 
 def launch(

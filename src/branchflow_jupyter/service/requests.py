@@ -1,4 +1,4 @@
-"""Submitting and looking at requests."""
+"""Submitting, looking at, discussing and ending requests."""
 
 from ..api import requests as api
 from ..model.errors import Invalid, NotFound, Refused
@@ -7,10 +7,12 @@ from ..model.status import RequestStatus
 from ..state import branches, dataflows, events, requests
 from ..state.database import Tx
 from ..state.requests import Request
+from .approvals import check_approver, check_pending
 from .dispatch import handles
 from .places import Place, locate
 from .project import Call
-from .proposals import Proposal, describe_ended, summarise
+from .proposals import Proposal
+from .reviews import conclude, describe, describe_ended, rights_of, summarise
 
 _LONGEST_TITLE = 300
 _LONGEST_TEXT = 100_000
@@ -23,7 +25,7 @@ def shown_to(tx: Tx, request: Request, user: str) -> api.RequestInfo:
     proposal = Proposal.of(tx, request)
     if user == request.approver and request.seen != proposal.identity:
         requests.change(tx, request, seen=proposal.identity)
-    return proposal.describe()
+    return describe(proposal, user)
 
 
 @handles
@@ -74,7 +76,7 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
             events.record(
                 tx, call.user, "request.submit", source.dataflow.name, source.branch.name, request.id
             )
-        return proposal.describe()
+        return describe(proposal, call.user)
 
 
 def _already_merged(proposal: Proposal) -> Request | None:
@@ -155,5 +157,64 @@ def find_request(call: Call, op: api.FindRequest) -> int:
 
 @handles
 def show_request(call: Call, op: api.ShowRequest) -> api.RequestInfo:
+    if op.glance:
+        with call.project.db.read() as tx:
+            return _glance(tx, requests.get(tx, op.id), call.user)
     with call.project.db.write(durable=False) as tx:
         return shown_to(tx, requests.get(tx, op.id), call.user)
+
+
+def _glance(tx: Tx, request: Request, user: str) -> api.RequestInfo:
+    return describe(Proposal.of(tx, request), user) if request.status.pending else describe_ended(tx, request)
+
+
+def _comment(tx: Tx, request: Request, user: str, text: str) -> None:
+    if len(text) > _LONGEST_TEXT:
+        raise Invalid(f"A comment can have at most {_LONGEST_TEXT:,} characters.", "Shorten it.")
+    if text.strip():
+        requests.add_comment(tx, request, user, text.strip())
+        events.record(
+            tx,
+            user,
+            "request.comment",
+            dataflows.by_id(tx, request.dataflow_id).name,
+            request.source,
+            request.id,
+        )
+
+
+@handles
+def comment(call: Call, op: api.CommentOnRequest) -> api.RequestInfo:
+    if not op.text.strip():
+        raise Invalid("The comment is empty.", 'Write it in quotes: `%merge comment "Looks right"`.')
+    with call.project.db.write() as tx:
+        request = requests.get(tx, op.id)
+        _comment(tx, request, call.user, op.text)
+        return _glance(tx, request, call.user)
+
+
+def _end(call: Call, request_id: int, status: RequestStatus, text: str) -> api.RequestInfo:
+    with call.project.db.write() as tx:
+        request = requests.get(tx, request_id)
+        if request.status is not status:
+            check_pending(request)
+            if status is RequestStatus.REJECTED:
+                check_approver(request, call.user, "reject")
+            elif not rights_of(Proposal.of(tx, request), call.user).close:
+                raise Refused(
+                    f"Only its author, {request.author}, or the target's owner can close request {request.id}.",
+                    "Leave a comment with `%merge comment`.",
+                )
+            _comment(tx, request, call.user, text)
+            request = conclude(tx, request, status, call.user)
+        return describe_ended(tx, request)
+
+
+@handles
+def reject(call: Call, op: api.RejectRequest) -> api.RequestInfo:
+    return _end(call, op.id, RequestStatus.REJECTED, op.comment)
+
+
+@handles
+def close(call: Call, op: api.CloseRequest) -> api.RequestInfo:
+    return _end(call, op.id, RequestStatus.CLOSED, op.comment)

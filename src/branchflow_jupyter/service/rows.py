@@ -1,23 +1,39 @@
 """Previews, queries and reads. They take no turn in any queue, and never wait for a run's workers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 from ..api import rows as api
+from ..api.datasets import Exported, ExportRows
 from ..engines.pool import Crew
 from ..model import contract, limits
 from ..model.authoring import tidy
 from ..model.codec import decode, encode
 from ..model.definitions import Analysis, Sensitivity
-from ..model.errors import Invalid, NotFound, suggest
+from ..model.errors import Invalid, NotFound, Refused, nearest
+from ..model.names import find
+from ..model.paging import ColumnProfile
 from ..model.results import Result
 from ..model.sql import analyse_sql
 from ..model.types import Schema
-from ..model.variables import Value
+from ..model.variables import Value, VariableType
 from ..state import results
-from ..worker.protocol import CutPage, Materialise, Materialised, PageCut, Sql, Table, WriteStream, Written
+from ..worker import protocol
+from ..worker.protocol import (
+    CutPage,
+    Materialise,
+    Materialised,
+    PageCut,
+    Profile,
+    Profiled,
+    Sql,
+    Table,
+    WriteStream,
+    Written,
+)
 from .dispatch import Download, handles
 from .places import locate, origin_of
 from .project import Call, Project
@@ -46,27 +62,58 @@ def row_set(result: Result, level: Sensitivity) -> api.RowSet:
     )
 
 
-def values_for(analysis: Analysis, variables: Mapping[str, Value]) -> dict[str, Value]:
+def values_for(
+    analysis: Analysis, variables: Mapping[str, Value], secrets: Mapping[str, str] | None = None
+) -> dict[str, Value]:
+    """The values of the variables that some code uses. Without `secrets`, it may use none of those."""
+    values = {}
     for name in analysis.variables:
-        if name not in variables and name not in analysis.optional:
-            near = f"{hint} " if (hint := suggest(name, variables)) else ""
-            raise NotFound(
-                f"The variable {name!r} is not set.", f"{near}Set it with `%variable set {name} VALUE`."
+        value = variables.get(name)
+        if value and value.secret and secrets is None:
+            raise Refused(
+                f"{name!r} is a secret, and a query or a check could show it.",
+                "Only a transformation can use it.",
             )
-    return {name: variables[name] for name in analysis.variables if name in variables}
+        if value and not value.secret:
+            values[name] = value
+        elif secrets and name in secrets:
+            values[name] = Value(VariableType.TEXT, secrets[name])
+        elif name not in analysis.optional:
+            near = f"Did you mean {match!r}? " if (match := nearest(name, variables.keys() - {name})) else ""
+            how = f"Set it with `%variable set {name} VALUE`, or with `--secret`: secrets are not copied to branches."
+            raise NotFound(f"The variable {name!r} is not set.", near + how)
+    return values
 
 
-def materialise(project: Project, sql: Sql, level: Sensitivity, crew: Crew | None = None) -> api.RowSet:
-    """Run a query once and keep its rows in scratch, so that its pages fit together."""
-    path = project.scratch_file(".query")
+@contextmanager
+def scratch_rows(project: Project, suffix: str = ".query") -> Iterator[Path]:
+    """A place for a worker to write rows, which is cleared if it fails."""
+    path = project.scratch_file(suffix)
     try:
-        found = ask(project, Materialise(project.confinement, sql, str(path)), Materialised, crew)
+        yield path
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    path.with_suffix(".table").write_bytes(encode(Table("the query", found.schema, (str(path),))))
+
+
+def keep_rows(path: Path, schema: Schema, count: int, level: Sensitivity) -> api.RowSet:
+    """Keep rows in scratch for a while, so that their pages fit together."""
+    path.with_suffix(".table").write_bytes(encode(Table("the query", schema, (str(path),))))
     _forget_old_queries(path.parent)
-    return api.RowSet(f"query-{path.stem}", columns_of(found.schema), found.rows, level)
+    return api.RowSet(f"query-{path.stem}", columns_of(schema), count, level)
+
+
+def lend_table(project: Project, table: Table, count: int, level: Sensitivity) -> api.RowSet:
+    """A token for some of a dataset's files and columns."""
+    path = project.scratch_file(".table")
+    path.write_bytes(encode(table))
+    return api.RowSet(f"query-{path.stem}", columns_of(table.schema), count, level)
+
+
+def materialise(project: Project, sql: Sql, level: Sensitivity, crew: Crew | None = None) -> api.RowSet:
+    with scratch_rows(project) as path:
+        found = ask(project, Materialise(project.confinement, sql, str(path)), Materialised, crew)
+    return keep_rows(path, found.schema, found.rows, level)
 
 
 def _forget_old_queries(scratch: Path) -> None:
@@ -125,11 +172,29 @@ def read_page(call: Call, op: api.ReadPage) -> api.Page:
 
 
 @handles
+def profile_columns(call: Call, op: api.ProfileColumns) -> tuple[ColumnProfile, ...]:
+    if len(op.columns) > limits.PROFILED_COLUMNS:
+        raise Invalid(f"At most {limits.PROFILED_COLUMNS} columns are profiled at a time.")
+    tables = tuple(table_behind(call.project, token) for token in (op.token, op.beside) if token)
+    names = [field.name for table in tables for field in table.schema]
+    columns = tuple(find("column", column, names) for column in op.columns)
+    return ask(call.project, Profile(call.project.confinement, tables, columns), Profiled).columns
+
+
+@handles
 def read_rows(call: Call, op: api.ReadRows) -> Download:
-    path = call.project.scratch_file()
-    try:
+    with scratch_rows(call.project, ".download") as path:
         ask(call.project, WriteStream(table_behind(call.project, op.token), str(path)), Written)
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
     return Download(None, path)
+
+
+@handles
+def export_rows(call: Call, op: ExportRows) -> Download:
+    table = table_behind(call.project, op.token)
+    with scratch_rows(call.project, ".download") as path:
+        written = ask(
+            call.project,
+            protocol.ExportRows(call.project.confinement, table, str(path), op.filename),
+            Written,
+        )
+    return Download(Exported(written.rows, written.notes), path)

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..engines.pool import engine_version
 from ..engines.process import worker_environment
 from ..model import contract, graph, writes
+from ..model.codec import encode
 from ..model.definitions import Language, Mode, Sensitivity, Transformation
+from ..model.errors import Refused
+from ..model.masking import Masker
 from ..model.plan import Outcome
 from ..model.reading import Reading, Readings
 from ..model.results import Recipe, Result
@@ -15,7 +19,17 @@ from ..model.writes import NewRows
 from ..state import results
 from ..state.database import new_id
 from ..state.datasets import StoredDataset
-from ..worker.protocol import PythonStep, Sql, SqlStep, StepContext, Table, Written
+from ..worker.protocol import (
+    STEP_VARIABLE,
+    Output,
+    PythonStep,
+    Sql,
+    SqlStep,
+    StepContext,
+    StepView,
+    Table,
+    Written,
+)
 from .checks import Checks
 from .logs import StepLog
 from .queue import Job
@@ -39,6 +53,8 @@ class Setting:
     branch: str
     branch_id: str
     is_production: bool
+    dataflow: str
+    secrets: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -75,7 +91,7 @@ class Step:
             before=readings[name],
             inputs={other: readings[other] for other in step.inputs},
             feed=graph.feed_of(definitions, step),
-            variables=values_for(step.analysis, readings.own.variables),
+            variables=values_for(step.analysis, readings.own.variables, setting.secrets),
             modules={module.name: module.code for module in definitions.modules_of(step)},
             recipe=readings.recipe(step),
             level=readings.sensitivity_of_new_rows(name),
@@ -139,16 +155,34 @@ class Step:
                     project.confinement, Sql(step.code, tuple(tables.values()), dict(self.variables)), output
                 )
             )
-        return write.perform(
-            replace(self.as_python(tables), output=None if step.writer else output), step.language, self.log
+        view = project.scratch_file(".step")
+        view.write_bytes(
+            encode(
+                StepView(
+                    self.setting.dataflow, None if step.pure else self.setting.branch, tuple(tables.values())
+                )
+            )
         )
+        try:
+            written = write.perform(
+                self._as_python(tables, None if step.writer else output, view), step.language, self.log
+            )
+        finally:
+            view.unlink(missing_ok=True)
+        if Masker(self.setting.secrets.values())(written.state) != written.state:
+            write.abandon()
+            raise Refused(
+                "`ctx.state` holds a secret, and state is kept in the database.",
+                "Take the secret as a variable each time.",
+            )
+        return written
 
     def _skipped_batches(self, name: str, taken: int) -> int:
         return taken if name == self.feed and self.inputs[name].mode is Mode.APPEND else -1
 
-    def as_python(self, tables: Mapping[str, Table]) -> PythonStep:
+    def _as_python(self, tables: Mapping[str, Table], output: Output | None, view: Path) -> PythonStep:
         step, setting, environment = self.transformation, self.setting, worker_environment()
-        context = None
+        context, environment[STEP_VARIABLE] = None, str(view)
         if not step.pure:
             context = StepContext(
                 setting.branch, setting.branch_id, setting.is_production, self.own.state if self.own else "{}"
@@ -169,7 +203,7 @@ class Step:
             context=context,
             environment=environment,
             directory=str(self.job.project.home.parent),
-            output=None,
+            output=output,
             appends=self.before.mode is Mode.APPEND,
         )
 

@@ -1,19 +1,22 @@
-"""Saving, listing and deleting transformations."""
+"""Transformations."""
 
 from dataclasses import replace
 
 from ..api import transforms as api
 from ..api.changes import Saved
-from ..model import authoring
+from ..model import authoring, graph
 from ..model.cells import transformation_cell
-from ..model.definitions import Dataset, Definition, Key, Transformation
+from ..model.definitions import Dataset, Definition, Key, Language, Mode, Transformation
 from ..model.edits import MetadataEdit
 from ..model.errors import Invalid, Refused
 from ..model.names import check_identifier, spelled
+from ..state import branches, events, results
 from .dispatch import handles
 from .editing import check_not_superseded, check_unread, removal_of, save
-from .places import Place, locate
+from .places import Place, locate, origin_of
 from .project import Call
+from .rows import lend_table
+from .writing import table_of
 
 
 @handles
@@ -124,3 +127,66 @@ def list_transformations(call: Call, op: api.ListTransformations) -> tuple[api.T
     with call.project.db.read() as tx:
         place = locate(tx, op.on)
         return tuple(_describe(place, step) for _, step in sorted(place.definitions.transformations.items()))
+
+
+@handles
+def mark_safe(call: Call, op: api.MarkSafe) -> api.TransformationInfo:
+    with call.project.db.write() as tx:
+        place = locate(tx, op.on)
+        step = place.definitions.transformation(op.name)
+        if place.role != "branch":
+            raise Refused(
+                "Nothing is blocked on main, so there is nothing to mark.", "Switch to a branch first."
+            )
+        place.standing(call.user).must_own_branch("mark its steps safe")
+        if op.safe:
+            branches.mark_safe(tx, place.branch, step.name, place.readings.safety_identity(step))
+        else:
+            branches.unmark_safe(tx, place.branch, step.name)
+        info = _describe(locate(tx, op.on), step)
+        if op.safe and info.blocked:
+            raise Refused(
+                f"{step.name!r} cannot be marked safe: {info.blocked}.", "It runs once it is merged."
+            )
+        action = "step.mark_safe" if op.safe else "step.unmark_safe"
+        events.record(tx, call.user, action, place.dataflow.name, place.branch.name, step.name)
+        return info
+
+
+@handles
+def debug_kit(call: Call, op: api.GetDebugKit) -> api.DebugKit:
+    with call.project.db.read() as tx:
+        place = locate(tx, op.on)
+        step, readings, held = place.definitions.transformation(op.name), place.readings, place.holdings
+        if step.language is not Language.PYTHON:
+            raise Refused(
+                f"{step.name!r} is not Python, so it has no function to debug.",
+                "Try its parts with `%%query`.",
+            )
+        own, feed = held.results.get(step.name), graph.feed_of(place.definitions, step)
+        inputs = {}
+        for parameter, name in zip(step.analysis.parameters, step.inputs, strict=True):
+            rows, skipped = readings.rows(name), -1
+            if name == feed and rows.mode is Mode.APPEND:
+                # The rows that it has yet to take or, with none, the last batch.
+                skipped = min(own.taken if own else 0, rows.batch - 1)
+            count = sum(file.rows for file in results.files_of(tx, rows, after_batch=skipped))
+            table = table_of(call.project, tx, name, rows, after_batch=skipped)
+            inputs[parameter] = lend_table(call.project, table, count, readings[name].sensitivity)
+        used = {name: held.variables.get(name) for name in step.analysis.variables}
+        given = {name: value for name, value in used.items() if value and not value.secret}
+        return api.DebugKit(
+            name=step.name,
+            code=step.code,
+            modules={module.name: module.code for module in place.definitions.modules_of(step)},
+            inputs=inputs,
+            origins=tuple(origin_of(name, readings[name]) for name in step.inputs),
+            variables=given,
+            withheld=tuple(
+                name
+                for name, value in used.items()
+                if name not in given and (value or name not in step.analysis.optional)
+            ),
+            branch_id=place.branch.uid,
+            state=own.state if own else "{}",
+        )

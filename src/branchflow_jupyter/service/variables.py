@@ -1,13 +1,17 @@
-"""Global and local variables."""
+"""Global and local variables, and secrets."""
 
+from collections.abc import Callable
+
+from ..api import BranchRef
 from ..api import branches as api
+from ..model import limits
 from ..model.errors import Invalid, NotFound, Refused
 from ..model.names import check_identifier
-from ..model.variables import parse_value
+from ..model.variables import Value, parse_value
 from ..state import branches, events
 from .dispatch import handles
 from .places import Place, locate
-from .project import Call
+from .project import Call, Project
 
 
 def _describe(place: Place) -> dict[str, api.VariableInfo]:
@@ -17,6 +21,7 @@ def _describe(place: Place) -> dict[str, api.VariableInfo]:
             name,
             value.type,
             str(value),
+            secret=value.secret,
             scope="local" if name in held.locals else "global",
             hides=str(held.globals[name]) if name in held.locals and name in held.globals else None,
         )
@@ -26,19 +31,45 @@ def _describe(place: Place) -> dict[str, api.VariableInfo]:
 
 @handles
 def set_variable(call: Call, op: api.SetVariable) -> api.VariableInfo:
-    check_identifier("variable", op.name)
-    if op.name == "ctx":
+    return _set(call, op.on, op.name, lambda _: parse_value(op.value.text, op.value.type))
+
+
+@handles
+def set_secret(call: Call, op: api.SetSecret) -> api.VariableInfo:
+    if not op.secret or len(op.secret) > limits.VARIABLE_CHARACTERS:
+        raise Invalid(
+            f"A secret has from 1 to {limits.VARIABLE_CHARACTERS:,} characters.", "Nothing was set."
+        )
+
+    def value(place: Place) -> Value:
+        # The same secret keeps its identity, so that setting it again makes nothing stale.
+        held, vault = place.holdings.variables, call.project.vault
+        return held[op.name] if vault.reveal(held).get(op.name) == op.secret else vault.keep(op.secret)
+
+    return _set(call, op.on, op.name, value)
+
+
+def forget_secrets(project: Project) -> None:
+    """Delete the secrets that no variable stands for. Holding the write lock keeps a new one from being caught."""
+    if project.vault.folder.exists():
+        with project.db.write(durable=False) as tx:
+            project.vault.keep_only(branches.secrets_in_use(tx))
+
+
+def _set(call: Call, ref: BranchRef, name: str, value: Callable[[Place], Value]) -> api.VariableInfo:
+    check_identifier("variable", name)
+    if name == "ctx":
         raise Invalid(
             "A variable cannot be called 'ctx': that is a transformation's context.", "Choose another name."
         )
     with call.project.db.write() as tx:
-        place = locate(tx, op.on)
+        place = locate(tx, ref)
         place.standing(call.user).must_own_branch("set its variables")
-        branches.set_variable(
-            tx, place.branch, op.name, parse_value(op.value.text, op.value.type), local=place.role == "branch"
-        )
-        events.record(tx, call.user, "variable.set", place.dataflow.name, place.branch.name, op.name)
-        return _describe(place)[op.name]
+        branches.set_variable(tx, place.branch, name, value(place), local=place.role == "branch")
+        events.record(tx, call.user, "variable.set", place.dataflow.name, place.branch.name, name)
+        info = _describe(place)[name]
+    forget_secrets(call.project)
+    return info
 
 
 @handles
@@ -56,6 +87,7 @@ def unset_variable(call: Call, op: api.UnsetVariable) -> None:
             )
         branches.unset_variable(tx, place.branch, op.name, local=local)
         events.record(tx, call.user, "variable.unset", place.dataflow.name, place.branch.name, op.name)
+    forget_secrets(call.project)
 
 
 @handles

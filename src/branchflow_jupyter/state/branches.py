@@ -119,6 +119,11 @@ def copy_variables(tx: Tx, values: Mapping[str, Value], branch: Branch, *, local
         tx.execute(variables.insert(), rows)
 
 
+def secrets_in_use(tx: Tx) -> set[str]:
+    values = (decode(Value, text) for text in tx.execute(sa.select(variables.c.value).distinct()).scalars())
+    return {value.text for value in values if value.secret}
+
+
 def safe_marks_of(tx: Tx, branch: Branch) -> dict[str, str]:
     return dict(tx.execute(_MARKS, {"id": branch.id}).all())
 

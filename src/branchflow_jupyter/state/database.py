@@ -60,6 +60,7 @@ class Tx:
         self.execute = connection.execute
         self.connection = connection
         self.caches = caches
+        self.label_changes: list[tuple[int, str, str | None]] | None = None
 
     def insert(self, table: sa.Table, **values: Any) -> Any:
         """Insert a row, and return the first column of its key."""

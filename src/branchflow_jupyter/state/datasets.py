@@ -100,3 +100,11 @@ def reserve(tx: Tx, dataset: StoredDataset, run_id: int, schema: Schema) -> None
         reservations, dataset_id=dataset.id, run_id=run_id, columns=adapter(Schema).dump_json(schema).decode()
     )
     change(tx, dataset, next_field_id=max(next_field_id(tx, dataset), max(field_ids(schema), default=0) + 1))
+
+
+def forget_all_but(tx: Tx, dataflow: Dataflow, names: Collection[str]) -> None:
+    """Clear the catalog entries of datasets that no branch has, so that a new one of the name starts unlisted."""
+    entered = sa.select(table).where(table.c.dataflow_id == dataflow.id)
+    for row in tx.execute(entered).all():
+        if row.name not in names and (row.referenced or row.descriptions):
+            tx.change(table, row.id, referenced=False, descriptions={})

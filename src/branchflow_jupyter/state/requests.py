@@ -1,14 +1,17 @@
-"""Requests."""
+"""Requests, their comments, and the resolutions of conflicts."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
 
+from ..api.requests import Comment
 from ..model.errors import NotFound
+from ..model.merge import Resolution
 from ..model.status import RequestStatus
 from .branches import Branch
 from .database import Tx, now
+from .tables import comments, resolutions
 from .tables import requests as table
 
 
@@ -34,6 +37,11 @@ class Request:
     run_id: int | None
     record: str | None
     """What it proposed when it ended, as JSON."""
+    rehearsal: str | None
+    """What its latest rehearsal found, as JSON."""
+    merge: str | None
+    """The version that approving it made and the variables that it replaced, as JSON."""
+    reverts: int | None
 
 
 def _where(tx: Tx, *conditions: sa.ColumnElement[bool]) -> list[Request]:
@@ -80,3 +88,22 @@ def change(tx: Tx, request: Request, **values: object) -> Request:
 
 def delete(tx: Tx, request: Request) -> None:
     tx.execute(table.delete().where(table.c.id == request.id))
+
+
+def add_comment(tx: Tx, request: Request, author: str, text: str) -> None:
+    tx.insert(comments, request_id=request.id, author=author, created=now(), text=text)
+
+
+def comments_on(tx: Tx, request: Request) -> tuple[Comment, ...]:
+    query = sa.select(*comments.c["author", "created", "text"]).where(comments.c.request_id == request.id)
+    return tuple(Comment(*row) for row in tx.execute(query.order_by(comments.c.id)))
+
+
+def resolve(tx: Tx, branch: Branch, resolution: Resolution) -> None:
+    """Resolutions belong to the source branch, so an update and a request share them."""
+    tx.put(resolutions, branch_id=branch.id, **vars(resolution))
+
+
+def resolutions_of(tx: Tx, branch: Branch) -> dict[str, Resolution]:
+    query = sa.select(*resolutions.c["basis", "choice", "text"]).where(resolutions.c.branch_id == branch.id)
+    return {row.basis: Resolution(*row) for row in tx.execute(query)}

@@ -127,3 +127,23 @@ def update_steps(tx: Tx, run_id: int, infos: Sequence[StepInfo]) -> None:
 
 def steps_of(tx: Tx, run_id: int) -> tuple[StepInfo, ...]:
     return tuple(decode(StepInfo, body) for body in tx.execute(_STEPS, {"id": run_id}).scalars())
+
+
+def last_steps(tx: Tx, branch: Branch, runs_back: int) -> dict[str, StepInfo]:
+    """How each step fared the last time that one of the branch's own recent runs had it."""
+    own = table.c.kind.not_in([RunKind.APPROVAL.value, RunKind.REHEARSAL.value])
+    recent = (
+        sa.select(table.c.id)
+        .where(table.c.branch_id == branch.id, own)
+        .order_by(table.c.id.desc())
+        .limit(runs_back)
+    )
+    query = sa.select(*steps.c["name", "body"]).where(steps.c.run_id.in_(recent)).order_by(steps.c.run_id)
+    last = {row.name: row.body for row in tx.execute(query)}
+    return {name: decode(StepInfo, body) for name, body in last.items()}
+
+
+def last_ended(tx: Tx, branch: Branch, kind: RunKind) -> Run | None:
+    query = sa.select(table).where(table.c.branch_id == branch.id, table.c.kind == kind.value, ~_ACTIVE)
+    row = tx.execute(query.order_by(table.c.id.desc()).limit(1)).mappings().first()
+    return _run(row) if row else None

@@ -66,8 +66,11 @@ versions = sa.Table(
     _column("created", Instant),
     _column("message"),
     _column("authored", sa.Boolean),
+    _column("label_epoch", sa.Integer),
     sa.UniqueConstraint("dataflow_id", "number"),
 )
+
+label_changes = _numbered("label_changes", _column("old"), _column("new", null=True))
 
 edits = sa.Table(
     "edits",
@@ -107,6 +110,25 @@ safe_marks = sa.Table(
     _part_of("branch_id", "branches.id", key=True),
     _column("name", key=True),
     _column("identity"),
+)
+
+schedules = sa.Table(
+    "schedules",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _column("cron"),
+    _column("timezone"),
+    _column("due", Instant),
+    _column("run_id", sa.Integer, null=True),
+)
+
+resolutions = sa.Table(
+    "resolutions",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _column("basis", key=True),
+    _column("choice"),
+    _column("text", null=True),
 )
 
 datasets = _numbered(
@@ -217,6 +239,17 @@ requests = _numbered(
     _column("seen"),
     _column("run_id", sa.Integer, null=True),
     _column("record", null=True),
+    _column("rehearsal", null=True),
+    _column("merge", null=True),
+    _column("reverts", sa.Integer, null=True),
+)
+
+comments = _numbered(
+    "comments",
+    _part_of("request_id", "requests.id"),
+    _column("author"),
+    _column("created", Instant),
+    _column("text"),
 )
 
 events = _numbered(

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from ..model.codec import adapter, digest
 from ..model.definitions import Dataset, Definition, Definitions, Key
+from . import labels
 from .branches import Branch
 from .database import Tx, new_id, now
 from .tables import branches, definitions, edits
@@ -38,6 +39,8 @@ class Version:
     message: str
     authored: bool
     """Whether its author wrote its texts, and did not merge or restore them."""
+    label_epoch: int
+    """The last project-wide label change that its definitions had been through when it was made."""
 
 
 _BY_ID = sa.select(table).where(table.c.id == sa.bindparam("id"))
@@ -56,7 +59,7 @@ def number_of(tx: Tx, version_id: str) -> int:
 
 
 def _ancestry(version_id: str, *, through_merges: bool) -> sa.CTE:
-    columns = table.c["id", "parent", "merged", "number"]
+    columns = table.c["id", "parent", "merged", "number", "label_epoch"]
     start = sa.select(*columns).where(table.c.id == version_id).cte(recursive=True)
     parents = [start.c.parent, start.c.merged] if through_merges else [start.c.parent]
     return start.union(sa.select(*columns).join(start, table.c.id.in_(parents)))
@@ -65,13 +68,18 @@ def _ancestry(version_id: str, *, through_merges: bool) -> sa.CTE:
 def definitions_of(tx: Tx, version_id: str) -> Definitions:
     if version_id == EMPTY:
         return Definitions()
-    if (cached := tx.caches.versions.get(version_id)) is not None:
+    relabelled = labels.changes(tx)
+    if (cached := tx.caches.versions.get(cache_key := f"{version_id} {labels.epoch(tx)}")) is not None:
         return cached
     line = _ancestry(version_id, through_merges=False)
-    history = sa.select(*edits.c["kind", "name", "digest"]).join(line, edits.c.version_id == line.c.id)
-    digests = {(kind, name): stored for kind, name, stored in tx.execute(history.order_by(line.c.number))}
+    history = sa.select(*edits.c["kind", "name", "digest"], line.c.label_epoch).join(
+        line, edits.c.version_id == line.c.id
+    )
+    latest = {(kind, name): rest for kind, name, *rest in tx.execute(history.order_by(line.c.number))}
+    present = [(stored, epoch) for stored, epoch in latest.values() if stored]
+    loaded = zip(_load(tx, [stored for stored, _ in present]), present, strict=True)
     return tx.caches.versions.put(
-        version_id, Definitions.of(_load(tx, [each for each in digests.values() if each]))
+        cache_key, Definitions.of(labels.applied(each, relabelled, epoch) for each, (_, epoch) in loaded)
     )
 
 
@@ -101,7 +109,7 @@ def commit(
     number = (tx.execute(_LAST_NUMBER, {"dataflow": branch.dataflow_id}).scalar() or 0) + 1
     version = Version(
         new_id(), branch.dataflow_id, number, branch.version_id or None, merged or None,
-        branch.name, branch.id, author, now(), message, authored,
+        branch.name, branch.id, author, now(), message, authored, labels.epoch(tx),
     )  # fmt: skip
     tx.execute(table.insert(), vars(version))
     if changes:
@@ -118,7 +126,7 @@ def commit(
         ]
         tx.execute(edits.insert(), rows)
     tx.change(branches, branch.id, version_id=version.id)
-    tx.caches.versions.put(version.id, after)
+    tx.caches.versions.put(f"{version.id} {version.label_epoch}", after)
     return version
 
 

@@ -18,7 +18,7 @@ from ..model.errors import BranchflowError, Invalid, NotFound, Problem
 from .subshell import BusySignal, listen_beside_cells
 
 if TYPE_CHECKING:
-    from ..client import Project
+    from ..client.link import Link
 
 BUNDLES = Path(__file__).parent / "bundles"
 """What `npm run build` makes of `labextension/`."""
@@ -40,12 +40,12 @@ class Bridge(AnyWidget):
     def __init__(self) -> None:
         model_id = uuid4().hex
         super().__init__(model_id=model_id, id=model_id)
-        self._projects: list[Project] = []
+        self._projects: list[Link] = []
         self._busy = BusySignal()
         listen_beside_cells(self)
         self.on_msg(self._receive)
 
-    def number_of(self, project: "Project") -> int:
+    def number_of(self, project: "Link") -> int:
         """The number by which a view's calls name `project`."""
         for number, known in enumerate(self._projects):
             if known is project:
@@ -89,7 +89,7 @@ def as_json(value: object, shape: Any = None) -> Any:
     return json.loads(encode(value, shape))
 
 
-def _call(project: "Project", route: str, arguments: object) -> Any:
+def _call(project: "Link", route: str, arguments: object) -> Any:
     if route not in OPERATIONS:
         raise NotFound.among("operation", route, OPERATIONS)
     try:

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from ..api.branches import BranchInfo, BranchStatus, VariableInfo
 from ..api.changes import Change, FieldChange, Saved
 from ..api.dataflows import DataflowInfo, Identity
+from ..api.graph import Node
 from ..api.transforms import TransformationInfo
+from ..client import Graph
 from ..model.errors import counted
 from .datasets import dataset_listing
 from .drawing import draw
@@ -110,3 +112,21 @@ def _identity(identity: Identity) -> Picture:
     )
     picture.heading(f"Inbox: {counted(len(identity.inbox), 'request')}")
     return picture.table(("id", "dataflow", "merge", "title", "from", "status"), rows)
+
+
+@draw.register
+def _graph(graph: Graph) -> Picture:
+    def marks(node: Node) -> str:
+        flags = {
+            "changed": node.changed,
+            "inherited": node.inherited,
+            "failed": node.failed,
+            "blocked": node.blocked,
+        }
+        return ", ".join([*(name for name, on in flags.items() if on), node.freshness])
+
+    picture, nodes = Picture().title(graph.info.on.dataflow, f"on {graph.info.on.branch}"), graph.info.nodes
+    rows = ((node.name, node.language or node.kind, ", ".join(node.inputs), marks(node)) for node in nodes)
+    return (
+        picture.table(("dataset", "kind", "reads", "state"), rows) if nodes else picture.note("It is empty.")
+    )

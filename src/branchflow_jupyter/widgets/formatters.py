@@ -4,10 +4,12 @@ from typing import Any
 
 from ..api.rows import QueryInfo
 from ..client import Dataset, Rows, Run
-from . import datasets, definitions, requests, runs
+from . import datasets, definitions, diffs, requests, runs
 from .drawing import draw
 
-__all__ = ["datasets", "definitions", "register", "requests", "runs"]
+__all__ = ["as_text", "datasets", "definitions", "diffs", "register", "requests", "runs"]
+
+_VIEWS: dict[type, str] = {Dataset: "dataset", Run: "run"}
 
 
 def register(shell: Any) -> None:
@@ -15,20 +17,19 @@ def register(shell: Any) -> None:
         shell.display_formatter.mimebundle_formatter.for_type(shown, _bundle)
 
 
+def as_text(value: object) -> str:
+    return draw(value).bundle()["text/plain"]
+
+
 def _bundle(value: object, **_: object) -> dict[str, Any]:
     return {**draw(value).bundle(), **_live(value)}
 
 
 def _live(value: object) -> dict[str, Any]:
-    match value:
-        case Dataset():
-            view, state = "dataset", value.info
-        case Rows():
-            view, state = "query", QueryInfo(value.row_set, value.origins)  # type: ignore[assignment]
-        case Run():
-            view, state = "run", value.info  # type: ignore[assignment]
-        case _:
-            return {}
+    if not isinstance(value, Rows | Dataset | Run):
+        return {}
     from .live import mimebundle  # ipywidgets is slow to import.
 
-    return mimebundle(value.link, view, state)  # type: ignore[arg-type]
+    if isinstance(value, Rows):
+        return mimebundle(value.link, "query", QueryInfo(value.row_set, value.origins))
+    return mimebundle(value.link, _VIEWS[type(value)], value.info)

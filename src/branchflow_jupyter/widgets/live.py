@@ -12,7 +12,7 @@ from ..api.runs import RunInfo
 from .bridge import BUNDLES, as_json, current_bridge
 
 if TYPE_CHECKING:
-    from ..client import Project
+    from ..client.link import Link
 
 WIDGET_MIME_TYPE = "application/vnd.jupyter.widget-view+json"
 VIEW_MIME_TYPE = "application/vnd.branchflow.view+json"
@@ -31,7 +31,7 @@ class View(AnyWidget):
     content = Dict().tag(sync=True)
     pushed = Bool().tag(sync=True)
 
-    def __init__(self, project: "Project", view: str, value: object, *, pushed: bool = False) -> None:
+    def __init__(self, project: "Link", view: str, value: object, *, pushed: bool = False) -> None:
         bridge = current_bridge()
         super().__init__(
             bridge=bridge,
@@ -53,7 +53,7 @@ class View(AnyWidget):
         }
 
 
-def mimebundle(project: "Project", view: str, value: object) -> dict[str, Any]:
+def mimebundle(project: "Link", view: str, value: object) -> dict[str, Any]:
     """The MIME entries that show `value` as a widget. `view` is "dataset", "query" or "run"."""
     return View(project, view, value).entries()
 
@@ -61,7 +61,7 @@ def mimebundle(project: "Project", view: str, value: object) -> dict[str, Any]:
 class LiveRun:
     """An output that shows a run's progress while the cell waits for it, and then goes away."""
 
-    def __init__(self, project: "Project", info: RunInfo) -> None:
+    def __init__(self, project: "Link", info: RunInfo) -> None:
         self._view = View(project, "run", info, pushed=True)
         self._display_id = uuid4().hex
         self._lock = threading.Lock()

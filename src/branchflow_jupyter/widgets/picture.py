@@ -7,7 +7,7 @@ from html import escape
 _CELL_WIDTH = 60
 _MUTED = "color:var(--jp-ui-font-color2,#616161)"
 _WARNING = "color:var(--jp-warn-color0,#b45309)"
-_CELL = "padding:2px 14px 2px 0;vertical-align:top;white-space:pre-wrap;background:none;text-align:"
+_CELL = "padding:2px 14px 2px 0;white-space:pre;text-align:"
 _DIFF_COLOURS = {"+": "rgba(46,160,67,.18)", "-": "rgba(248,81,73,.18)"}
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

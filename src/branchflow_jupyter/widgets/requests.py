@@ -1,10 +1,12 @@
 """Pictures of requests."""
 
-from ..api.requests import ConflictInfo
-from ..client import Request
+from collections.abc import Sequence
+
+from ..api.requests import ConflictInfo, Rehearsal
+from ..client import Request, Update
 from ..model.errors import counted
 from .definitions import draw_changes, draw_fields
-from .drawing import draw
+from .drawing import draw, when
 from .picture import Picture
 from .runs import draw_steps
 
@@ -26,8 +28,7 @@ def _request(request: Request) -> Picture:
         picture.line(info.description)
     if info.conflicts:
         picture.heading("Conflicts")
-    for conflict in info.conflicts:
-        picture.extend(draw_conflict(conflict))
+    picture.extend(_conflicts(info.conflicts, info.resolved))
     if info.changes or info.promoted or info.arriving:
         picture.heading("Changes").extend(draw_changes(info.changes))
     elif not info.conflicts:
@@ -48,6 +49,76 @@ def _request(request: Request) -> Picture:
         picture.heading("It cannot be approved yet").warning(str(info.obstacle.error()))
     elif info.status == "open":
         picture.heading("Approval will execute").extend(draw_steps(info.plan))
+    if info.rehearsal:
+        picture.heading("Rehearsal").extend(_rehearsal(info.rehearsal))
     if info.run:
         picture.heading("Approval").extend(draw(info.run))
+    if info.comments:
+        picture.heading("Comments")
+    for comment in info.comments:
+        picture.line(f"{comment.author}, {when(comment.created)}: {comment.text}")
+    return picture
+
+
+def _conflicts(unresolved: Sequence[ConflictInfo], resolved: Sequence[ConflictInfo]) -> Picture:
+    picture = Picture()
+    for conflict in unresolved:
+        picture.extend(draw_conflict(conflict))
+    if unresolved:
+        picture.note(
+            "The branch's owner resolves each with `%merge resolve --name NAME --mine` or `--theirs`, "
+            "or with a cell that starts `%%merge resolve --name NAME`."
+        )
+    for conflict in resolved:
+        how = {"mine": "the branch's version", "theirs": "the target's version"}.get(
+            conflict.resolution or "", "an edited version"
+        )
+        picture.note(f"The conflict over {conflict.name} is resolved, with {how}.")
+    return picture
+
+
+def _rehearsal(rehearsal: Rehearsal) -> Picture:
+    picture, run = Picture(), rehearsal.run
+    if rehearsal.outdated:
+        picture.warning("The request or the target has changed since. Rehearse again.")
+    if run.status != "succeeded":
+        return picture.extend(draw(run))
+    rows = (
+        (
+            e.dataset,
+            e.added,
+            e.removed,
+            e.changed if e.keyed else "no key",
+            " ".join([*(f"+{c}" for c in e.added_columns), *(f"-{c}" for c in e.removed_columns)]),
+        )
+        for e in rehearsal.effects
+    )
+    if rehearsal.effects:
+        picture.table(("dataset", "added", "removed", "changed", "columns"), rows, right=[3])
+    else:
+        picture.line("No rows changed.")
+    blocked = [f"{step.name} ({step.reason})" for step in run.steps if step.outcome == "blocked"]
+    return (
+        picture.warning(f"Not rehearsed, though approval will execute them: {', '.join(blocked)}.")
+        if blocked
+        else picture
+    )
+
+
+@draw.register
+def _update(update: Update) -> Picture:
+    info = update.info
+    titles = {
+        "updated": "now has production's changes",
+        "up to date": "is up to date",
+        "conflict": "conflicts with production",
+    }
+    picture = Picture().title(
+        f"{info.on.branch} {titles[info.status]}", "nothing has changed yet" * (info.status == "conflict")
+    )
+    picture.extend(_conflicts(info.conflicts, info.resolved))
+    if info.status == "updated":
+        picture.extend(draw_changes(info.changes))
+        if info.variables:
+            picture.line("Globals").extend(draw_fields(info.variables))
     return picture

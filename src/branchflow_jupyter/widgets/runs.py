@@ -1,10 +1,13 @@
-"""Pictures of runs and plans."""
+"""Pictures of runs, plans and schedules."""
 
 from collections import Counter
 from collections.abc import Sequence
+from zoneinfo import ZoneInfo
 
 from ..api.runs import PlanInfo, PlannedStepInfo, RunInfo, StepInfo
+from ..api.schedules import ScheduleInfo
 from ..client import Run
+from ..model.errors import counted
 from ..model.plan import Outcome
 from ..model.status import RunKind, RunStatus
 from .datasets import origin_text
@@ -12,6 +15,7 @@ from .drawing import draw
 from .picture import Picture
 
 _STEPS_KEPT = 40
+_PLANNED = (RunKind.RUN, RunKind.SCHEDULE, RunKind.DEPLOY, RunKind.APPROVAL, RunKind.REHEARSAL)
 _UNREMARKABLE = (Outcome.COMPUTED, Outcome.REUSED, Outcome.CURRENT)
 
 
@@ -33,6 +37,15 @@ def _run_info(info: RunInfo) -> Picture:
     steps = info.steps
     if len(steps) > _STEPS_KEPT:
         steps = tuple(sorted(steps, key=lambda step: step.outcome in _UNREMARKABLE))[:_STEPS_KEPT]
+    if info.status.active:
+        return picture.note(f"It goes on in the background. `%runs show {info.id}` shows how it ends.")
+    if len(steps) == 1 and info.kind not in _PLANNED and not info.problem:
+        rows = f"{steps[0].name}: {counted(steps[0].rows or 0, 'row')} {steps[0].reason}"
+        for text in [rows] * (info.kind is RunKind.IMPORT and steps[0].rows is not None) + list(
+            steps[0].notes
+        ):
+            picture.line(text)
+        return picture
     if steps:
         picture.table(("step", "outcome", "rows", "why", "inputs"), map(_row, steps))
     elif info.status is RunStatus.SUCCEEDED and info.kind is RunKind.RUN:
@@ -63,3 +76,18 @@ def draw_steps(steps: Sequence[PlannedStepInfo]) -> Picture:
 @draw.register
 def _plan(plan: PlanInfo) -> Picture:
     return Picture().title(f"Dry run on {plan.branch}", "nothing was executed").extend(draw_steps(plan.steps))
+
+
+@draw.register
+def _schedule(info: ScheduleInfo) -> Picture:
+    picture = Picture().title(
+        f"{info.meaning} ({info.timezone})", f"the schedule of {info.branch}: {info.cron}"
+    )
+    picture.note(f"Next: {info.due.astimezone(ZoneInfo(info.timezone)):%Y-%m-%d %H:%M}.")
+    if info.last:
+        picture.note(f"Last: run {info.last.id}, {info.last.status}.")
+    return (
+        picture
+        if info.served
+        else picture.warning("It runs only while a Jupyter Server has this project open.")
+    )

@@ -17,6 +17,10 @@ _HANDLERS = {
     protocol.CutPage: ("pages", "cut_page"),
     protocol.WriteStream: ("parquet", "write_stream"),
     protocol.ImportFile: ("files", "import_file"),
+    protocol.ExportRows: ("files", "export_rows"),
+    protocol.Rewrite: ("sql", "rewrite"),
+    protocol.Profile: ("profiles", "profile"),
+    protocol.Compare: ("diff", "compare"),
     protocol.PythonStep: ("python", "run_step"),
 }
 

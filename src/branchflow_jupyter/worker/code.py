@@ -1,13 +1,18 @@
-"""Executes users' Python text so that tracebacks and debuggers can show its lines."""
+"""What users' Python lives among: its `ctx`, its modules, and file names under which its lines can be shown."""
 
 import importlib.abc
 import importlib.machinery
+import json
 import linecache
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
+
+from ..model.errors import Invalid
+from .protocol import StepContext
 
 
 def filename_of(kind: str, name: str) -> str:
@@ -24,11 +29,33 @@ def execute(code: str, filename: str, namespace: dict[str, Any]) -> dict[str, An
     return namespace
 
 
+@dataclass
+class Context:
+    """The `ctx` parameter of a transformation."""
+
+    branch: str
+    branch_id: str
+    is_production: bool
+    state: dict[str, Any]
+    """Kept from one run to the next, together with the step's rows."""
+
+    @classmethod
+    def of(cls, told: StepContext) -> "Context":
+        return cls(told.branch, told.branch_id, told.is_production, json.loads(told.state))
+
+    @property
+    def spark(self) -> Any:
+        raise Invalid(
+            "`ctx.spark` needs a Spark cluster, and this branch runs on Python.", "Use pandas or Polars."
+        )
+
+
 class ModuleFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """Lets `import` find a branch's modules."""
 
-    def __init__(self, modules: Mapping[str, str]) -> None:
+    def __init__(self, modules: Mapping[str, str], files: Mapping[str, str] | None = None) -> None:
         self.modules = modules
+        self.files = files or {}
 
     def find_spec(
         self, name: str, path: object, target: object = None
@@ -36,17 +63,28 @@ class ModuleFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return importlib.machinery.ModuleSpec(name, self) if name in self.modules else None
 
     def exec_module(self, module: ModuleType) -> None:
-        execute(self.modules[module.__name__], filename_of("module", module.__name__), vars(module))
+        name = module.__name__
+        execute(self.modules[name], self.files.get(name) or filename_of("module", name), vars(module))
+
+    def install(self) -> None:
+        self._forget()
+        sys.meta_path.insert(0, self)
+
+    def uninstall(self) -> None:
+        sys.meta_path.remove(self)
+        self._forget()
+
+    def _forget(self) -> None:
+        for name in self.modules:
+            sys.modules.pop(name, None)
 
 
 @contextmanager
 def importable(modules: Mapping[str, str]) -> Iterator[None]:
     """Each use imports the modules afresh, so that no step sees what another left in them."""
     finder = ModuleFinder(modules)
-    sys.meta_path.insert(0, finder)
+    finder.install()
     try:
         yield
     finally:
-        sys.meta_path.remove(finder)
-        for name in modules:
-            sys.modules.pop(name, None)
+        finder.uninstall()

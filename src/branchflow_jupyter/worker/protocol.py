@@ -11,10 +11,11 @@ from ..model.codec import decode, encode
 from ..model.contract import Registry
 from ..model.errors import Problem
 from ..model.files import FileOptions
-from ..model.paging import Filter, Sort
+from ..model.paging import ColumnProfile, Filter, Sort
 from ..model.types import Schema, Type
 from ..model.variables import Value
 
+STEP_VARIABLE = "BRANCHFLOW_STEP"
 END_OF_OUTPUT = b"\0end of job\0\n"
 """Printed after each job, so that the service knows when it has the whole log."""
 
@@ -82,6 +83,16 @@ class StepContext:
     branch_id: str
     is_production: bool
     state: str
+
+
+@dataclass(frozen=True)
+class StepView:
+    """All of the project that `connect()` finds inside a step. It is in the file that `STEP_VARIABLE` names."""
+
+    dataflow: str
+    branch: str | None
+    """None for a pure step."""
+    inputs: tuple[Table, ...]
 
 
 @dataclass(frozen=True)
@@ -158,6 +169,60 @@ class WriteStream:
 
     table: Table
     path: str
+
+
+@dataclass(frozen=True)
+class ExportRows:
+    """Writes a table to `path`, in the format that `filename` ends in."""
+
+    confinement: Confinement
+    table: Table
+    path: str
+    filename: str
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """Copies a table's rows to `path` with only the fields of its schema."""
+
+    confinement: Confinement
+    table: Table
+    path: str
+
+
+@dataclass(frozen=True)
+class Profile:
+    confinement: Confinement
+    tables: tuple[Table, ...]
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Profiled:
+    columns: tuple[ColumnProfile, ...]
+
+
+@dataclass(frozen=True)
+class Compare:
+    """Writes the rows that differ to `path`. Both tables have the same columns, in the same order."""
+
+    confinement: Confinement
+    before: Table
+    after: Table
+    key: tuple[str, ...]
+    path: str
+
+
+@dataclass(frozen=True)
+class Compared:
+    schema: Schema
+    keyed: bool
+    """False if there was no key, or it repeats."""
+    added: int
+    removed: int
+    changed: int
+    columns: tuple[tuple[int, int, int], ...]
+    """For each column, in how many rows it changed, and where its earlier and later values stand."""
 
 
 _MESSAGES: dict[str, Any] = {

@@ -8,38 +8,17 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ..frames.convert import batches_of
 from ..model import contract, limits
 from ..model.errors import BranchflowError, Invalid, suggest
 from .channel import Channel
-from .code import execute, filename_of, importable, is_users
+from .code import Context, execute, filename_of, importable, is_users
 from .inputs import load_input
 from .parquet import write_frame
-from .protocol import PythonStep, StepContext, Written
-
-
-@dataclass
-class Context:
-    """The `ctx` parameter of a transformation."""
-
-    branch: str
-    branch_id: str
-    is_production: bool
-    state: dict[str, Any]
-    """Kept from one run to the next, together with the step's rows."""
-
-    @classmethod
-    def of(cls, told: StepContext) -> "Context":
-        return cls(told.branch, told.branch_id, told.is_production, json.loads(told.state))
-
-    @property
-    def spark(self) -> Any:
-        raise Invalid(
-            "`ctx.spark` needs a Spark cluster, and this branch runs on Python.", "Use pandas or Polars."
-        )
+from .protocol import PythonStep, Written
 
 
 def run_step(job: PythonStep, channel: Channel) -> Written:

@@ -1,19 +1,28 @@
 """Runs users' SQL."""
 
-import itertools
-from dataclasses import replace
 from typing import Any
 
 import duckdb
 
 from ..model import contract
 from ..model.codec import digest
-from ..model.types import Field, Schema, quoted
+from ..model.types import Field, Schema, numbered, quoted
 from . import duck
 from .channel import Channel
 from .duck_types import casts_exactly, has_nanoseconds, offered_type
 from .durable import settle
-from .protocol import Accept, Hashed, HashRows, Materialise, Materialised, Output, Sql, SqlStep, Written
+from .protocol import (
+    Accept,
+    Hashed,
+    HashRows,
+    Materialise,
+    Materialised,
+    Output,
+    Rewrite,
+    Sql,
+    SqlStep,
+    Written,
+)
 
 
 def run_step(job: SqlStep, channel: Channel) -> Written:
@@ -60,15 +69,14 @@ def materialise(job: Materialise, _: Channel) -> Materialised:
         described = _describe(connection, f"(from {query})", parameters)
         offered = tuple(Field(name, offered_type(type_, name, for_display=True)) for name, type_ in described)
         contract.check_shape(offered, "the query")
-        schema = _numbered(offered, itertools.count(1))
+        schema = numbered(offered)
         return Materialised(schema, _copy(connection, query, parameters, schema, job.path))
 
 
-def _numbered(schema: Schema, ids: "itertools.count[int]") -> Schema:
-    return tuple(
-        Field(field.name, id=next(ids), type=replace(field.type, fields=_numbered(field.type.fields, ids)))
-        for field in schema
-    )
+def rewrite(job: Rewrite, _: Channel) -> Written:
+    with duck.session(job.confinement) as connection:
+        rows = _copy(connection, duck.scan(job.table), {}, job.table.schema, job.path)
+    return Written(rows, settle(job.path))
 
 
 def hash_rows(job: HashRows, _: Channel) -> Hashed:

@@ -58,6 +58,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("catalog_name", "table_namespace", "table_name"),
     )
     op.create_table(
+        "label_changes",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("old", sa.Text(), nullable=False),
+        sa.Column("new", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "settings",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
@@ -114,6 +122,9 @@ def upgrade() -> None:
         sa.Column("seen", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=True),
         sa.Column("record", sa.Text(), nullable=True),
+        sa.Column("rehearsal", sa.Text(), nullable=True),
+        sa.Column("merge", sa.Text(), nullable=True),
+        sa.Column("reverts", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["dataflow_id"], ["dataflows.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
@@ -155,11 +166,24 @@ def upgrade() -> None:
         sa.Column("created", sa.DateTime(), nullable=False),
         sa.Column("message", sa.Text(), nullable=False),
         sa.Column("authored", sa.Boolean(), nullable=False),
+        sa.Column("label_epoch", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["dataflow_id"], ["dataflows.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("dataflow_id", "number"),
     )
     op.create_index("ix_versions_dataflow_id", "versions", ["dataflow_id"])
+    op.create_table(
+        "comments",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("request_id", sa.Integer(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["request_id"], ["requests.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_comments_request_id", "comments", ["request_id"])
     op.create_table(
         "edits",
         sa.Column("version_id", sa.Text(), nullable=False),
@@ -220,6 +244,15 @@ def upgrade() -> None:
     op.create_index("ix_reservations_dataset_id", "reservations", ["dataset_id"])
     op.create_index("ix_reservations_run_id", "reservations", ["run_id"])
     op.create_table(
+        "resolutions",
+        sa.Column("branch_id", sa.Integer(), nullable=False),
+        sa.Column("basis", sa.Text(), nullable=False),
+        sa.Column("choice", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["branch_id"], ["branches.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("branch_id", "basis"),
+    )
+    op.create_table(
         "results",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
@@ -238,6 +271,16 @@ def upgrade() -> None:
         sa.Column("identity", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["branch_id"], ["branches.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("branch_id", "name"),
+    )
+    op.create_table(
+        "schedules",
+        sa.Column("branch_id", sa.Integer(), nullable=False),
+        sa.Column("cron", sa.Text(), nullable=False),
+        sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("due", sa.DateTime(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["branch_id"], ["branches.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("branch_id"),
     )
     op.create_table(
         "steps",

@@ -1,0 +1,47 @@
+"""Parses the command line, and turns the outcome into an exit code."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+
+from ..model.errors import BranchflowError
+from . import running
+
+INTERRUPTED = 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "branchflow",
+        description="Run and look after a Branchflow project.",
+        epilog="The exit code is 0 if all is well, 1 if not, 2 for a mistake in the command and 130 if interrupted.",
+        allow_abbrev=False,
+    )
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument(
+        "--home", help="the project's folder or URL (default: BRANCHFLOW_HOME, or the nearest .branchflow)"
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=summary, parents=[common], allow_abbrev=False
+        )
+
+    running.declare(command)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(arguments)
+    # Being stopped by a time limit cancels the run, as Ctrl+C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return 0 if args.handler(args) else 1
+    except BranchflowError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as interrupt:
+        print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
+        return INTERRUPTED

@@ -1,0 +1,82 @@
+"""`branchflow run` and `branchflow status`."""
+
+import argparse
+from collections.abc import Callable
+
+from ..client import Branch, Project, connect
+from ..model.errors import BranchflowError
+from ..model.reading import Freshness
+from ..model.status import RunKind, RunStatus
+from ..widgets import formatters
+
+Command = Callable[[str, str], argparse.ArgumentParser]
+
+_OWN_RUNS = (RunKind.RUN, RunKind.SCHEDULE, RunKind.DEPLOY)
+
+
+def declare(command: Command) -> None:
+    run = command("run", "Run transformations. Fails unless the run succeeds.")
+    run.add_argument("dataflow")
+    run.add_argument("names", nargs="*", metavar="NAME[+]", help="default: all that is stale or not run")
+    run.add_argument("--branch", default="main")
+    run.add_argument("--all", action="store_true", help="name every transformation, as a schedule does")
+    run.add_argument(
+        "--force", action="store_true", help="execute the named steps even if they are up to date"
+    )
+    run.add_argument("--dry-run", action="store_true", help="show what would execute, and why")
+    run.set_defaults(handler=_run)
+    status = command(
+        "status", "Show each dataset's state. Fails if any is stale or not run, or the last run failed."
+    )
+    status.add_argument("dataflow", nargs="?", help="default: every dataflow in production")
+    status.add_argument("--branch", default="main")
+    status.set_defaults(handler=_status)
+
+
+def open_project(args: argparse.Namespace) -> Project:
+    """A command in the wrong folder must fail, and not find all well in a project that it has just made."""
+    return connect(args.home, create=False)
+
+
+def _show(value: object) -> None:
+    print(formatters.as_text(value))
+
+
+def _run(args: argparse.Namespace) -> bool:
+    branch = open_project(args).dataflow(args.dataflow).branch(args.branch)
+    if args.dry_run:
+        _show(branch.plan(*args.names, all=args.all, force=args.force))
+        return True
+    try:
+        _show(branch.run(*args.names, all=args.all, force=args.force))
+    except BranchflowError as error:
+        if error.run:
+            _show(error.run.without_problem())
+        raise
+    return True
+
+
+def _status(args: argparse.Namespace) -> bool:
+    project = open_project(args)
+    names = [args.dataflow] if args.dataflow else [each.name for each in project.dataflows() if each.deployed]
+    if not names:
+        print("No dataflow is in production.")
+    healthy = [_report(project.dataflow(name).branch(args.branch)) for name in names]
+    return all(healthy)
+
+
+def _report(branch: Branch) -> bool:
+    _show(branch.status())
+    behind = [
+        step
+        for step in branch.transformations()
+        if step.freshness is not Freshness.UP_TO_DATE and not step.blocked
+    ]
+    for step in behind:
+        if step.writer:
+            print(f"The writer {step.name} is {step.freshness}: {step.reason}.")
+    last = next((run for run in branch.runs(100) if run.kind in _OWN_RUNS and not run.status.active), None)
+    failed = last is not None and last.status in (RunStatus.FAILED, RunStatus.INTERRUPTED)
+    if last:
+        print(f"Last run: {last.id}, {last.status}.", *([last.problem.message] if last.problem else []))
+    return not (behind or failed)

@@ -1,0 +1,48 @@
+"""Data diffs."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..api.diffs import BranchDiff, DiffInfo
+from .link import Link
+from .rows import Rows
+
+
+@dataclass(frozen=True)
+class Diff:
+    """How one dataset differs between two branches. `info` has the changes per column and in the schema."""
+
+    link: Link = field(repr=False)
+    info: DiffInfo
+
+    @property
+    def added(self) -> int:
+        return self.info.added
+
+    @property
+    def removed(self) -> int:
+        return self.info.removed
+
+    @property
+    def changed(self) -> int:
+        return self.info.changed
+
+    @property
+    def rows(self) -> Rows:
+        """The rows that differ."""
+        return Rows(self.link, self.info.rows)
+
+    def to_pandas(self) -> Any:
+        return self.rows.to_pandas()
+
+
+@dataclass(frozen=True)
+class WholeDiff:
+    """How two branches differ, in definitions and in rows."""
+
+    link: Link = field(repr=False)
+    info: BranchDiff
+
+    @property
+    def datasets(self) -> dict[str, Diff]:
+        return {each.dataset: Diff(self.link, each) for each in self.info.datasets}

@@ -1,0 +1,100 @@
+"""`%%module`, `%module`, `%%check` and `%check`."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+
+from ..api.transforms import CodeInfo
+from ..model.names import find
+from ..widgets.drawing import Listing, Message
+from ..widgets.picture import Picture
+from .grammar import YES, Magic, arg, confirm, flag
+from .session import Session
+
+module_cell = Magic("%%module", "save the cell as shared Python")
+module = Magic("%module", "shared Python that transformations import (`%%module` saves one)", default="list")
+check_cell = Magic("%%check", "save the cell as a check")
+check = Magic("%check", "queries that must return no rows (`%%check` saves one)", default="list")
+
+_MODULE = arg("name", "the module", completes="modules")
+_CHECK = arg("name", "the check", completes="checks")
+_OVERWRITE = flag("--overwrite", "save it even though it is an earlier version of the text")
+
+
+def _cell(kind: str, name: str, among: Iterable[CodeInfo]) -> str:
+    cells = {each.name: each.cell for each in among}
+    return cells[find(kind, name, cells)]
+
+
+def _load(session: Session, name: str, cell: str) -> Message:
+    session.shell.set_next_input(cell)
+    return Message(f"The cell of {name} is below.")
+
+
+@module_cell.verb("", _MODULE, _OVERWRITE)
+def _save_module(session: Session, args: Namespace) -> object:
+    """Save the cell as a module, which transformations import by its name."""
+    return session.branch.module(args.name, args.cell, overwrite=args.overwrite)
+
+
+@module.verb("list")
+def _modules(session: Session, _: Namespace) -> object:
+    """List this branch's modules."""
+    empty = "No modules. Save one with `%%module NAME`."
+    return Listing(
+        session.reading.modules(),
+        ("module", "imported by"),
+        lambda m: (m.name, ", ".join(m.used_by)),
+        empty=empty,
+    )
+
+
+@module.verb("show", _MODULE)
+def _show_module(session: Session, args: Namespace) -> object:
+    """Show a module's code."""
+    return Picture().code(_cell("module", args.name, session.reading.modules()))
+
+
+@module.verb("load", _MODULE)
+def _load_module(session: Session, args: Namespace) -> object:
+    """Put a module's cell in the notebook, to edit it."""
+    return _load(session, args.name, _cell("module", args.name, session.reading.modules()))
+
+
+@module.verb("delete", _MODULE, YES)
+def _delete_module(session: Session, args: Namespace) -> object:
+    """Delete a module that nothing imports."""
+    confirm(args, f"This deletes the module {args.name!r}")
+    return session.branch.delete_module(args.name)
+
+
+@check_cell.verb(
+    "", _CHECK, arg("--on", "the dataset that it guards", metavar="DATASET", completes="datasets"), _OVERWRITE
+)
+def _save_check(session: Session, args: Namespace) -> object:
+    """Save the cell as a query that must return no rows before a dataset is published."""
+    return session.branch.check(args.name, args.cell, on=args.on, overwrite=args.overwrite)
+
+
+@check.verb("list")
+def _checks(session: Session, _: Namespace) -> object:
+    """List this branch's checks."""
+    empty = "No checks. Save one with `%%check NAME --on DATASET`."
+    return Listing(
+        session.reading.checks(),
+        ("check", "on", "query"),
+        lambda c: (c.name, *c.used_by, c.code),
+        empty=empty,
+    )
+
+
+@check.verb("load", _CHECK)
+def _load_check(session: Session, args: Namespace) -> object:
+    """Put a check's cell in the notebook, to edit it."""
+    return _load(session, args.name, _cell("check", args.name, session.reading.checks()))
+
+
+@check.verb("delete", _CHECK, YES)
+def _delete_check(session: Session, args: Namespace) -> object:
+    """Delete a check."""
+    confirm(args, f"This deletes the check {args.name!r}")
+    return session.branch.delete_check(args.name)

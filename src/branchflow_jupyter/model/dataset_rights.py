@@ -1,0 +1,85 @@
+"""Who may do what to a dataset, and where."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from .definitions import Dataset, Mode
+from .errors import BranchflowError, Refused
+from .permissions import Standing
+from .types import Schema, by_name
+
+
+@dataclass(frozen=True)
+class DatasetRights:
+    """Each method returns if the user may, and raises the refusal if not."""
+
+    standing: Standing
+    dataset: Dataset
+    deployed: Schema | None
+    """Production's columns, or None while production does not have the dataset."""
+
+    def _must_answer_for_it(self, action: str) -> None:
+        if self.standing.user != self.dataset.owner:
+            self.standing.must_own_dataflow(action)
+
+    def describe(self) -> None:
+        if self.standing.role == "branch":
+            raise Refused(
+                "Column descriptions are not edited on a branch.",
+                "Once the dataset is in production, describe it there: `%branch switch main`.",
+            )
+        self._must_answer_for_it("describe its columns")
+
+    def reference(self) -> None:
+        if self.deployed is not None or self.standing.user != self.standing.branch_owner:
+            self._must_answer_for_it("list its datasets in the library")
+
+    def reset(self) -> None:
+        if self.standing.role == "production":
+            raise Refused(
+                f"{self.dataset.name!r} is in production, where data is never reset.",
+                "Reset it on a branch, or go back to an earlier version with `%dataset restore`.",
+            )
+        self.standing.must_own_branch("reset its data")
+
+    def change_copy(self, verb: str) -> None:
+        """To clone or to discard."""
+        if self.standing.role != "branch":
+            raise Refused(
+                f"Only a branch has a copy to {verb}, and this is main.", "Switch to a branch first."
+            )
+        self.standing.must_own_branch(f"{verb} its data")
+
+    def restore(self) -> None:
+        self.standing.must_own_branch("restore its data")
+        if not self.dataset.source and self.dataset.mode is Mode.REPLACE:
+            raise Refused(
+                f"The rows of {self.dataset.name!r} follow from its code, so they cannot be restored by themselves.",
+                "Restore the source that it reads, or undo the code with `%merge revert`.",
+            )
+
+    def delete_orphan(self) -> None:
+        self._must_answer_for_it("delete its orphaned datasets")
+
+    @cached_property
+    def _deployed_columns(self) -> set[str]:
+        return set(by_name(self.deployed or ()))
+
+    def delete_column(self, column: str, out_of: int) -> None:
+        if column.lower() in self._deployed_columns:
+            raise Refused(
+                f"Column {column!r} is in production, so it cannot be deleted.",
+                "Stop producing it and it stays empty, or write a new dataset without it.",
+            )
+        if out_of == 1:
+            raise Refused(f"Column {column!r} is the last one.", "Delete the dataset instead.")
+        self.standing.must_own_either("delete its columns")
+
+
+def refusal_of(attempt: Callable[[], object]) -> str | None:
+    try:
+        attempt()
+    except BranchflowError as error:
+        return f"{error.message} {error.hint or ''}".strip()
+    return None

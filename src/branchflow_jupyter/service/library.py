@@ -1,0 +1,91 @@
+"""The library, and labels across the project."""
+
+from ..api import library as api
+from ..model.errors import Invalid, NotFound
+from ..state import branches, dataflows, datasets, events, labels
+from ..state.database import Tx
+from .datasets import rights_over
+from .dispatch import handles
+from .places import Place, every_place, locate
+from .project import Call
+
+
+def productions(tx: Tx) -> list[Place]:
+    return [Place(tx, flow, branches.main(tx, flow.id)) for flow in dataflows.every(tx) if flow.deployed]
+
+
+@handles
+def search(call: Call, op: api.SearchLibrary) -> tuple[api.LibraryEntry, ...]:
+    words = " ".join(op.words).casefold().split()
+    wanted = {label.casefold() for label in op.labels}
+    with call.project.db.read() as tx:
+        entries = [entry for main in productions(tx) for entry in _entries(main)]
+    return tuple(
+        entry
+        for entry in entries
+        if wanted <= {label.casefold() for label in entry.labels}
+        and all(word in _searched(entry) for word in words)
+    )
+
+
+def _searched(entry: api.LibraryEntry) -> str:
+    return " ".join([entry.name, entry.title or "", entry.description or "", *entry.labels]).casefold()
+
+
+def _entries(main: Place) -> list[api.LibraryEntry]:
+    referenced, definitions = main.listed(), main.definitions
+    return [
+        api.LibraryEntry(
+            name=f"{main.dataflow.name}.{name}",
+            title=dataset.title,
+            description=dataset.description,
+            owner=dataset.owner or main.dataflow.owner,
+            classification=dataset.classification,
+            sensitivity=main.readings[name].sensitivity,
+            labels=dataset.labels,
+            row_count=held.row_count if (held := main.holdings.results.get(name)) else 0,
+            orphaned=definitions.orphaned(name),
+            referenced=name in referenced,
+        )
+        for name, dataset in sorted(definitions.datasets.items())
+        if name in referenced or definitions.orphaned(name)
+    ]
+
+
+@handles
+def reference(call: Call, op: api.ReferenceDatasets) -> tuple[str, ...]:
+    with call.project.db.write() as tx:
+        place = locate(tx, op.on)
+        names = list(dict.fromkeys(place.definitions.dataset(name).name for name in op.names))
+        for name, stored in datasets.ensure(tx, place.dataflow, names).items():
+            rights_over(place, name, call.user).reference()
+            datasets.change(tx, stored, referenced=True)
+            events.record(tx, call.user, "dataset.reference", place.dataflow.name, place.branch.name, name)
+        return tuple(name for name in names if place.in_production(name))
+
+
+def labels_in_use(tx: Tx) -> dict[str, api.LabelInfo]:
+    used: dict[str, set[str]] = {}
+    for place in every_place(tx):
+        for dataset in place.definitions.datasets.values():
+            for label in dataset.labels:
+                used.setdefault(label, set()).add(f"{place.dataflow.name}.{dataset.name}")
+    return {label: api.LabelInfo(label, tuple(sorted(names))) for label, names in sorted(used.items())}
+
+
+@handles
+def list_labels(call: Call, _: api.ListLabels) -> tuple[api.LabelInfo, ...]:
+    with call.project.db.read() as tx:
+        return tuple(labels_in_use(tx).values())
+
+
+@handles
+def change_label(call: Call, op: api.ChangeLabel) -> api.LabelInfo:
+    if op.new is not None and not op.new.strip():
+        raise Invalid("A label cannot be empty.", "Remove it with `%library remove-label NAME`.")
+    with call.project.db.write() as tx:
+        if op.old not in (used := labels_in_use(tx)):
+            raise NotFound.among("label", op.old, used)
+        labels.change(tx, op.old, op.new and op.new.strip())
+        events.record(tx, call.user, "label.change", None, None, f"{op.old} → {op.new or '(removed)'}")
+        return used[op.old]

@@ -1,0 +1,49 @@
+"""Pictures of data diffs."""
+
+from ..api.diffs import DiffInfo
+from ..client import Diff, Rows, WholeDiff
+from .datasets import draw_first_rows
+from .definitions import draw_changes
+from .drawing import draw
+from .picture import Picture
+
+
+def _summary(info: DiffInfo) -> Picture:
+    counts = f"{info.added:,} added, {info.removed:,} removed, {info.changed:,} changed, {info.unchanged:,} unchanged"
+    picture = (
+        Picture().title(info.dataset, f"{info.before.branch} → {info.after.branch}").line(f"Rows: {counts}")
+    )
+    picture.note(info.note or f"Matched by {', '.join(info.key)}.")
+    for origin in (info.before, info.after):
+        if origin.stale:
+            picture.warning(f"It is stale on {origin.branch}: {origin.stale}.")
+    for verb, columns in (("added", info.added_columns), ("removed", info.removed_columns)):
+        if columns:
+            picture.line(
+                f"Columns {verb}: {', '.join(f'{column.name} ({column.type})' for column in columns)}"
+            )
+    changed = [f"{column.name} in {column.changed:,}" for column in info.columns if column.changed]
+    return picture.line(f"Changed: {', '.join(changed)}") if changed else picture
+
+
+@draw.register
+def _diff(diff: Diff) -> Picture:
+    picture = _summary(diff.info)
+    return (
+        picture.extend(draw_first_rows(Rows(diff.link, diff.info.rows)))
+        if diff.info.rows.row_count
+        else picture
+    )
+
+
+@draw.register
+def _whole(diff: WholeDiff) -> Picture:
+    info = diff.info
+    picture = Picture().title(f"{info.on.branch} against {info.against}").extend(draw_changes(info.changes))
+    for dataset in info.datasets:
+        picture.heading("").extend(_summary(dataset))
+    if info.not_run:
+        picture.warning(
+            f"Not run on one side, so not compared: {', '.join(info.not_run)}. `%run_transform` fills them."
+        )
+    return picture.note(f"The same rows on both: {', '.join(info.identical)}.") if info.identical else picture
