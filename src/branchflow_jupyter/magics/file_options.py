@@ -5,6 +5,7 @@ from .grammar import arg, many
 
 FILE_OPTIONS = (
     arg("--separator", "what separates a text file's columns: a character, tab or space", metavar="CHAR"),
+    arg("--quote", "what encloses a text file's values: a character, or none", metavar="CHAR"),
     arg("--encoding", "a text file's encoding, such as utf-8 or cp1252", metavar="NAME"),
     arg("--header", "the line or row that holds the column names, or none", metavar="N"),
     arg("--footer", "how many rows at the end are not data; 0 keeps a totals row", metavar="N"),

@@ -1,0 +1,127 @@
+"""A run of one column's cells, and its groups of cells that differ only in their digits.
+
+`1,234.50` and `7,010.25` have the same shape, `9,999.99`. A column has few shapes, so rules read each shape
+once in Python, and the digits of all its cells are then handled as arrays.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Flags = NDArray[np.bool_]
+Wholes = NDArray[np.int64]
+
+LONGEST_VALUE = 500
+"""No rule reads a longer cell as anything but text."""
+
+_DIGITS_TO_NINES = bytes.maketrans(b"012345678", b"999999999")
+
+
+def shape_of(text: str) -> str:
+    return re.sub("[0-8]", "9", text)
+
+
+class Native(str):
+    """A number or a boolean that its file stores as one. It is spelled the same in every locale."""
+
+    __slots__ = ()
+
+
+class Cell(NamedTuple):
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Cells:
+    texts: pa.StringArray
+    lines: Wholes
+    native: Flags | None = None
+
+    @classmethod
+    def of(cls, texts: Sequence[str | None], lines: Sequence[int]) -> "Cells":
+        native = np.array([type(text) is Native for text in texts], np.bool_)
+        return cls(pa.array(texts, pa.string()), np.array(lines, np.int64), native)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def cell(self, row: int) -> Cell:
+        return Cell(int(self.lines[row]), self.texts[row].as_py())
+
+    def without(self, markers: Sequence[str]) -> "Cells":
+        """The same cells, with those that hold one of `markers` missing."""
+        if not markers:
+            return self
+        marked = pc.is_in(pc.utf8_trim_whitespace(self.texts), pa.array([each.strip() for each in markers]))
+        return replace(self, texts=pc.if_else(marked, pa.scalar(None, pa.string()), self.texts))
+
+    def groups(self) -> Iterator["Group"]:
+        """Every cell that is not missing is in one group."""
+        if self.texts.null_count == len(self):
+            return
+        validity, offsets, data = self.texts.buffers()
+        raw = data.to_pybytes()
+        masked = pa.py_buffer(raw.translate(_DIGITS_TO_NINES))
+        shapes = pa.Array.from_buffers(
+            pa.string(), len(self), [validity, offsets, masked], offset=self.texts.offset
+        ).dictionary_encode()
+        keys = shapes.indices.fill_null(-1).to_numpy() * 2 + 2
+        if self.native is not None:
+            keys += self.native
+        # NumPy sorts short integers in linear time.
+        order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")
+        ends = np.cumsum(counts := np.bincount(keys))
+        starts = np.frombuffer(offsets, np.int32, len(self), self.texts.offset * 4)
+        for key in np.flatnonzero(counts[2:]) + 2:
+            rows = order[ends[key] - counts[key] : ends[key]]
+            shape = shapes.dictionary[key // 2 - 1].as_py()
+            yield Group(self, shape, bool(key % 2), rows, starts[rows], np.frombuffer(raw, np.uint8))
+
+
+@dataclass(frozen=True)
+class Group:
+    """Digits are addressed by their rank among the digits of the shape."""
+
+    cells: Cells
+    shape: str
+    native: bool
+    rows: Wholes
+    _starts: NDArray[np.int32]
+    _bytes: NDArray[np.uint8]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def first(self, among: Flags | None = None) -> Cell:
+        return self.cells.cell(int(self.rows[0 if among is None else among.argmax()]))
+
+    def number(self, digits: range) -> Wholes:
+        value = np.zeros(len(self), np.int64)
+        for rank in digits:
+            value *= 10
+            value += self._digit(rank) - ord("0")
+        return value
+
+    def respelled(self, template: str) -> pa.StringArray:
+        """Each cell's digits, in order, in the places of the nines of `template`."""
+        letters = np.empty((len(self), len(template)), np.uint8)
+        ranks = iter(range(len(template)))
+        for place, letter in enumerate(template):
+            letters[:, place] = self._digit(next(ranks)) if letter == "9" else ord(letter)
+        offsets = np.arange(len(self) + 1, dtype=np.int32) * len(template)
+        return pa.StringArray.from_buffers(len(self), pa.py_buffer(offsets), pa.py_buffer(letters.ravel()))
+
+    def _digit(self, rank: int) -> NDArray[np.uint8]:
+        return self._bytes[self._places[rank] :].take(self._starts)
+
+    @cached_property
+    def _places(self) -> list[int]:
+        return [match.start() for match in re.finditer(b"9", self.shape.encode())]

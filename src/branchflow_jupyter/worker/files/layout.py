@@ -1,0 +1,169 @@
+"""Finds the table among the rows of a sheet or a text file."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
+
+from .cells import shape_of
+from .dates import ORDERS, date_shape
+from .numbers import MARKS, number_shape
+from .words import is_marker, truth
+
+Row = tuple[int, list[str]]
+"""Its line, from 1, and its cells."""
+
+HEAD_ROWS = 100
+"""How many rows the layout is told from."""
+
+_COMMENT = re.compile(r"#( |#|$)|```|// ")
+_CAPTION = re.compile(r"[^\W\d][^:]*:( .*)?")
+_FOOTNOTE = re.compile(
+    r"(sources?|notes?|quelle|generated|exported)\b.*:.*|\(\d+ rows?( affected)?\)|\x1a", re.I
+)
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|totale|totaal|итого|合计|合計) ?:?", re.I
+)
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[$€£¥%‰°#]|°[CF]|EUR|USD|GBP|CHF|JPY|pcs|units?|count|days?|years?|hours?|min|sec|ppm|mph|lbs?|oz|ft"
+    r"|([kMGcmµn]?(m|g|s|l|L|Wh?|V|A|Hz|Pa|J|N|B)|t|h|K)[²³23]?(/\w{1,3})?"
+)
+
+
+def filled(cells: Sequence[str]) -> list[str]:
+    return [text for cell in cells if (text := cell.strip())]
+
+
+def kind_of(cell: str) -> str | None:
+    """None for a cell that says nothing."""
+    shape = shape_of(cell.strip())
+    if not shape or is_marker(shape):
+        return None
+    if any(number_shape(shape, mark) for mark in MARKS):
+        return "number"
+    if any(date_shape(shape, order) for order in ORDERS):
+        return "date"
+    return "text" if truth(shape) is None else "boolean"
+
+
+def first_row(rows: Sequence[Row]) -> int:
+    """Where the table starts, below any titles, comments and export details. No row of `rows` is blank."""
+    return next(
+        (at for at in range(len(rows) - 1) if not _is_heading(rows[at], rows[at + 1 :])), len(rows) - 1
+    )
+
+
+def _is_heading(row: Row, below: Sequence[Row]) -> bool:
+    texts = filled(row[1])
+    if _COMMENT.match(row[1][0]) and row[1][0] != "#" and _is_remark(row, below):
+        return True
+    if len(texts) <= 2 and _CAPTION.fullmatch(texts[0]) and _is_remark(row, below):
+        return True
+    for at, (line, cells) in enumerate(below[:-1]):
+        width, under = len(filled(cells)), below[at + 1 :]
+        after_gap = line > (below[at - 1] if at else row)[0] + 1
+        if after_gap and len(texts) <= width <= 2 and _all_words(cells) and _heads_values(cells, under):
+            return not any(is_data(other, under) for _, other in (row, *below[:at]))
+        if width > len(texts):
+            if 4 * sum(_extent(other) > len(texts) for _, other in under) < len(under):
+                return False
+            title = len(texts) == 1 and width > 2
+            if not title and (is_data(cells, under) or not _mostly_words(cells)):
+                return len(texts) == 1 and after_gap
+            sparse = 2 * len(texts) <= width and bool(row[1][0].strip())
+            return title or sparse or after_gap or _heads_values(cells, under)
+    return False
+
+
+def _is_remark(row: Row, below: Sequence[Row]) -> bool:
+    """A row like `# id,name` or `Name:,Age:` is the header after all when data of its width follows at once."""
+    cells = below[0][1]
+    if _COMMENT.match(cells[0]) or _CAPTION.fullmatch(cells[0].strip()):
+        return len(below) > 1 and (
+            len(filled(row[1])) < len(filled(below[-1][1])) or _is_remark(below[0], below[1:])
+        )
+    if len(filled(row[1])) != len(filled(cells)):
+        return len(filled(row[1])) < len(filled(cells)) or len(row[1]) > len(cells)
+    return _heads_values(cells, below[1:])
+
+
+def _extent(cells: Sequence[str]) -> int:
+    places = [place for place, cell in enumerate(cells) if cell.strip()]
+    return places[-1] - places[0] + 1
+
+
+def _all_words(cells: Sequence[str]) -> bool:
+    return all(kind_of(cell) == "text" for cell in filled(cells))
+
+
+def _mostly_words(cells: Sequence[str]) -> bool:
+    return _are_periods(cells) or all(kind_of(cell) in ("text", None) for cell in cells)
+
+
+def _heads_values(cells: Sequence[str], under: Sequence[Row]) -> bool:
+    typed = [place for place in _typed_columns(under) if place < len(cells) and cells[place].strip()]
+    return bool(typed) and all(kind_of(cells[place]) == "text" for place in typed)
+
+
+def _typed_columns(rows: Sequence[Row]) -> dict[int, str]:
+    """The columns that hold mostly numbers, dates or booleans in the first few of `rows`."""
+    kinds: dict[int, list[str]] = {}
+    for _, cells in rows[:10]:
+        for place, cell in enumerate(cells):
+            if kind := kind_of(cell):
+                kinds.setdefault(place, []).append(kind)
+    usual = {place: max(sorted(set(found)), key=found.count) for place, found in kinds.items()}
+    return {place: kind for place, kind in usual.items() if kind != "text"}
+
+
+def is_data(cells: Sequence[str], under: Sequence[Row]) -> bool:
+    """Whether a row is one more like those `under` it, and not their names."""
+    typed = {place: kind for place, kind in _typed_columns(under).items() if place < len(cells)}
+    alike = [kind_of(cells[place]) == kind for place, kind in typed.items() if kind_of(cells[place])]
+    if not alike or not all(alike):
+        return False
+    return not _are_periods(cells) or any(_are_periods(other) for _, other in under[:1])
+
+
+def _are_periods(cells: Sequence[str]) -> bool:
+    """Years make a header, as in `country,2023,2024`, and so do the 0, 1, 2 that pandas writes."""
+    texts = [text for text in filled(cells) if kind_of(text) != "text"]
+    if not texts or not all(re.fullmatch("[0-9]{1,4}", text) for text in texts):
+        return False
+    numbers = list(map(int, texts))
+    if len(numbers) > 1 and numbers == list(range(len(filled(cells)))):
+        return True
+    steps = {after - before for before, after in pairwise(numbers)}
+    in_order = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+    return in_order and all(1900 <= year <= 2100 for year in numbers) and len(filled(cells)) > 1
+
+
+def is_units(cells: Sequence[str], under: Sequence[Row]) -> bool:
+    """Whether the row below the header gives units, as in `,kg,EUR`."""
+    said = {place: cell.strip() for place, cell in enumerate(cells) if kind_of(cell)}
+    typed = _typed_columns(under)
+    return any(place in typed for place in said) and all(
+        _UNIT.fullmatch(text) and kind_of(text) == "text" for text in said.values()
+    )
+
+
+def is_footnote(row: Row, previous_line: int, width: int) -> bool:
+    """Whether a row at the very end is a remark about a table of `width` columns."""
+    line, cells = row
+    texts = filled(cells)
+    if texts == ["```"]:
+        return True
+    if width == 1 or len(texts) > 1 or kind_of(texts[0]) != "text":
+        return False
+    sentence = line > previous_line + 1 and len(texts[0].split()) > 2
+    return sentence or bool(_FOOTNOTE.fullmatch(texts[0]) or _COMMENT.match(texts[0]))
+
+
+def claims_totals(cells: Sequence[str]) -> bool:
+    label, *rest = filled(cells)
+    return bool(_TOTAL.fullmatch(label)) and all(kind_of(text) in ("number", None) for text in rest)
+
+
+def column_name(cell: str) -> str:
+    """Names that look the same are the same, whatever the spaces and the way that accents are stored."""
+    return unicodedata.normalize("NFC", " ".join(cell.replace("\ufeff", "").split()))

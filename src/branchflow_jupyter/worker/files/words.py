@@ -1,0 +1,25 @@
+"""The words that stand for a missing value, for true and for false."""
+
+from .cells import shape_of
+
+_MARKERS = frozenset(
+    shape_of(
+        "na n/a n.a. <na> nan nat null (null) none \\n - -- \u2013 \u2014 . ? "
+        "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert!"
+    ).split()
+)
+_BOOLEANS = {
+    **dict.fromkeys(("true", "wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("false", "falsch", "faux", "falso"), False),
+}
+_ANSWERS = {**dict.fromkeys(("yes", "y", "t"), True), **dict.fromkeys(("no", "n", "f"), False)}
+
+
+def is_marker(shape: str) -> bool:
+    return shape.strip().lower() in _MARKERS
+
+
+def truth(shape: str, *, expected: bool = False) -> bool | None:
+    """`yes` and `N` are booleans only in a column that is `expected` to hold them."""
+    word = shape.strip().lower()
+    return _BOOLEANS.get(word, _ANSWERS.get(word) if expected else None)

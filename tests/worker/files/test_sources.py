@@ -1,0 +1,94 @@
+from collections import Counter
+from dataclasses import fields
+from datetime import UTC, date, datetime
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+
+from branchflow_jupyter import Invalid, Refused
+from branchflow_jupyter.magics.file_options import FILE_OPTIONS
+from branchflow_jupyter.model.files import FileOptions
+
+from ...support import FLIGHTS, everything, read
+
+
+def notes(run):
+    return "\n".join(run.info.steps[0].notes)
+
+
+def test_the_flights_get_their_types(main):
+    run = main.import_file("flights", FLIGHTS)
+    flights = read(main, "flights")
+
+    assert Counter(map(str, flights.schema.types)) == {"int64": 14, "string": 4, "timestamp[us, tz=UTC]": 1}
+    assert (len(flights), flights["dep_time"].null_count) == (336_776, 8_255)
+    assert pc.sum(flights["distance"]).as_py() == 350_217_607
+    assert pc.sum(pc.equal(flights["tailnum"], "NA")).as_py() == 2_512
+    assert flights["time_hour"][0].as_py() == datetime(2013, 1, 1, 10, tzinfo=UTC)
+    assert "Read 'NA' as missing in columns 'dep_time'" in notes(run)
+
+
+def test_a_file_as_excel_saves_it_in_german_is_the_same_dataset(main, saved):
+    main.import_file("sales", saved("name,day,amount\nZoë Müller,2024-01-31,1234.5\n"))
+    text = "Umsätze;;\r\n;;\r\nname;day;amount\r\nZoë Müller;31.01.2024;1.234,50\r\n"
+
+    said = notes(main.import_file("sales", saved(text.encode("cp1252"))))
+
+    assert "separated by semicolons, dates day first, decimal comma. Skipped 2 lines above the table." in said
+    assert "it has exactly these rows already" in said
+
+
+def test_a_source_remembers_its_options_until_told_to_detect_again(main, saved):
+    main.import_file("days", saved("day\n01/02/2024\n"), options=FileOptions(dates="dmy"))
+    main.import_file("days", saved("day\n03/04/2024\n"))
+    assert read(main, "days")["day"].to_pylist() == [date(2024, 4, 3)]
+
+    main.import_file("days", saved("day\n01/31/2024\n"), options=FileOptions(dates="auto"))
+    with pytest.raises(Invalid, match="day first or month first"):
+        main.import_file("days", saved("day\n03/04/2024\n"))
+
+
+def test_a_later_file_is_parsed_as_the_columns_types(main, saved):
+    main.import_file("rows", saved("zip,n,at\n01234,1,2024-01-31 10:00Z\n"))
+    main.import_file("rows", saved("ZIP,n\n10115,2.0\n"))
+    before = everything(main)
+
+    assert read(main, "rows").to_pylist() == [{"zip": "10115", "n": 2, "at": None}]
+    with pytest.raises(Refused, match=r"'n' is Long, which cannot hold '1.6' \(line 3\)"):
+        main.import_file("rows", saved("zip,n\n1,1\n2,1.6\n"))
+    with pytest.raises(Refused, match=r"(?s)has no zone.*--type at=timestamptz"):
+        main.import_file("rows", saved("at\n2024-01-31 10:00\n"))
+    with pytest.raises(Invalid, match="no rows of data"):
+        main.import_file("rows", saved("zip,n\n"))
+    assert everything(main) == before
+
+
+def test_json_objects_can_be_declared_as_maps_or_text(main, saved):
+    path = saved('{"m": {"a": 1, "b": null}, "t": {"a": 1.50}}\n{"m": {}}\n{"t": [1]}\n', "rows.jsonl")
+    main.import_file("rows", path, types={"m": "map(varchar, integer)", "t": "varchar"})
+
+    assert read(main, "rows").to_pydict() == {
+        "m": [[("a", 1), ("b", None)], [], None],
+        "t": ['{"a":1.50}', None, "[1]"],
+    }
+
+
+def test_what_was_changed_in_a_frame_is_noted(main):
+    frame = pd.DataFrame({"at": pd.to_datetime(["2024-01-31 10:00:00.123456789"])})
+
+    assert "below a microsecond" in notes(main.import_frame("rows", frame))
+    assert read(main, "rows").schema.types == [pa.timestamp("us")]
+
+
+def test_the_magic_takes_every_option(notebook, main, saved):
+    assert {each.settings.get("dest", each.name[2:]) for each in FILE_OPTIONS} == {
+        field.name for field in fields(FileOptions)
+    }
+    saved("x\nname\tn\nNA\t1,234\nend\n")
+
+    notebook("%dataflow use shop")
+    notebook("%dataset import rows rows.csv --separator tab --header 2 --footer 1 --decimal comma --null NA")
+
+    assert read(main, "rows").to_pylist() == [{"name": None, "n": 1.234}]
