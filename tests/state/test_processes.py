@@ -3,9 +3,11 @@
 import subprocess
 import sys
 
+import pytest
+
 from branchflow_jupyter import connect
 
-from ..support import python, read, states
+from ..support import python, read, states, total
 
 
 def start(home, code):
@@ -45,3 +47,30 @@ def test_the_nearest_project_above_is_found_and_ignores_itself_in_git(tmp_path, 
 
     assert [dataflow.name for dataflow in connect().dataflows()] == ["shop"]
     assert (tmp_path / "a" / ".branchflow" / ".gitignore").read_text() == "*\n"
+
+
+@pytest.mark.parametrize("edited", [("large", "total"), ("total", "total")])
+def test_two_requests_approved_at_once_both_land_or_one_conflicts(project, shop, home, tmp_path, edited):
+    code = {
+        "large": "select id, amount + {} as amount from orders",
+        "total": "select sum(amount) + {} as amount from large",
+    }
+    ids = []
+    for n, name in enumerate(edited, 1):
+        branch = shop.create_branch(f"b{n}")
+        branch.transform(name, code[name].format(n))
+        ids.append(branch.submit("At once").id)
+    together = (
+        f"import pathlib, time\nready = pathlib.Path({str(tmp_path)!r})\n(ready / '{{0}}.ready').touch()\n"
+        "while len(list(ready.glob('*.ready'))) < 2: time.sleep(0.001)\nshop.link.approve({0})"
+    )
+
+    codes = [process.wait() for process in [start(home, together.format(each)) for each in ids]]
+
+    statuses = [project.request(each).status for each in ids]
+    assert statuses == ["conflict" if code else "approved" for code in codes]
+    assert (statuses, total(shop.main)) in (
+        [(["approved"] * 2, 65)]
+        if "large" in edited
+        else [(["approved", "conflict"], 51), (["conflict", "approved"], 52)]
+    )

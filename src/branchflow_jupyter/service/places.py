@@ -104,7 +104,7 @@ class Place:
         other = self.home_of(text)[0].dataflow
         if other.sandbox and not self.dataflow.sandbox:
             raise Refused(
-                f"{other.name!r} is a sandbox, which can be wiped at any time, so only another sandbox can build on it.",
+                f"{other.name!r} is a sandbox, which can be wiped at any time. Only a sandbox can build on it.",
                 "Import the rows, or read them from a dataflow that is not a sandbox.",
             )
         return self.resolve(text)

@@ -5,7 +5,7 @@ from typing import Any
 from ..api.rows import QueryInfo
 from ..client import Dataset, Rows, Run
 from . import datasets, definitions, diffs, requests, runs
-from .drawing import draw
+from .drawing import Listing, draw
 
 __all__ = ["as_text", "datasets", "definitions", "diffs", "register", "requests", "runs"]
 
@@ -15,6 +15,10 @@ _VIEWS: dict[type, str] = {Dataset: "dataset", Run: "run"}
 def register(shell: Any) -> None:
     for shown in draw.registry.keys() - {object}:
         shell.display_formatter.mimebundle_formatter.for_type(shown, _bundle)
+    # IPython's own way of printing a list would otherwise replace the bundle's text.
+    shell.display_formatter.formatters["text/plain"].for_type(
+        Listing, lambda value, out, _: out.text(as_text(value))
+    )
 
 
 def as_text(value: object) -> str:

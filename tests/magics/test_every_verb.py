@@ -1,0 +1,133 @@
+"""The verbs that the other journeys do not reach, each with something that it must show."""
+
+import pytest
+
+from branchflow_jupyter import Invalid, Refused
+
+from ..support import ORDERS, merge, python, total
+
+
+def play(notebook, script):
+    for cell, expected in script:
+        assert expected in notebook.text(cell), cell
+
+
+def test_datasets_and_the_library(notebook, draft, tmp_path):
+    (tmp_path / "my file.csv").write_text("id;note\n1;NA\n")
+    play(
+        notebook,
+        [
+            (
+                '%dataflow use shop\n%dataset import notes "my file.csv" --null NA --label raw',
+                "1 row from my file.csv",
+            ),
+            ("%dataset set notes --title Notes --class bronze", "title: Notes"),
+            ('%dataset describe notes id "Its order"\n%dataset show notes', "id: Its order"),
+            ("%dataset drop-column notes note --yes", "Deleted the column 'note'"),
+            ("%dataset history notes", "drop-column"),
+            ("%dataset reference notes --yes", "once it is in production"),
+            ("%dataflow deploy --reference-all\n%library --label raw", "shop.notes"),
+            ("%library rename-label raw fresh\n%library labels", "fresh"),
+            ("%library remove-label fresh\n%library fresh", "Nothing in the library"),
+            ("%dataset export shop.total total.csv", "1 row"),
+            ("%branch create fix\n%dataset reset large --yes", "Emptied"),
+            ("%dataset clone large\n%dataset discard large", "no copy"),
+            ("%dataset delete notes --yes", "orphan"),
+            ("%dataflow graph", "inherited"),
+            ("%dataflow audit --user ann", "dataset.reset"),
+        ],
+    )
+    for line in ("reset large", "reference large", "delete large"):
+        with pytest.raises(Refused, match="--yes"):
+            notebook(f"%dataset {line}")
+    with pytest.raises(Refused, match="in production"):
+        notebook("%dataset drop-column large id")
+
+
+def test_modules_checks_secrets_and_schedules(notebook, branch, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "s3cr3t")
+    monkeypatch.setattr("getpass.getpass", lambda prompt: "typed")
+    play(
+        notebook,
+        [
+            ("%dataflow use shop\n%branch switch fix\n%module", "No modules"),
+            ("%%module rates\nRATE = 2", "Saved rates"),
+            ("%module show rates\n%module load rates\n%module delete rates --yes", "RATE = 2"),
+            ("%%check small --on large\nfrom large where amount > 99", "Saved small"),
+            ("%check\n%check load small\n%check delete small --yes", "amount > 99"),
+            (
+                "%variable set token --secret --from-env MY_TOKEN\n%variable set other --secret\n%variable",
+                "other     (secret)",
+            ),
+            ('%schedule set "0 6 * * 1-5" --timezone Europe/Paris\n%schedule', "06:00"),
+            ("%schedule off\n%schedule", "no schedule"),
+            ("%%transform large --unsafe\nfrom orders", "unsafe: no → yes"),
+            ("%transform mark-safe large\n%run_transform --dry-run", "its code differs"),
+            ("%branch versions\n%branch restore 3", "Changed transformation large"),
+        ],
+    )
+    with pytest.raises(Invalid, match="never typed in a cell"):
+        notebook("%variable set token s3cr3t --secret")
+
+
+def test_debugging_gives_the_function_its_real_inputs_and_a_scratch_context(notebook, branch):
+    branch.module("rates", "RATE = 2")
+    branch.set_secret("token", "s3cr3t")
+    body = (
+        "import rates\nctx.state['n'] = 1\nreturn large.collect()['amount'].sum() * rates.RATE / (least - 20)"
+    )
+    python(branch, "ratio", body, "large: pl.LazyFrame, ctx, *, least, token=None")
+
+    shown = notebook.text("%dataflow use shop\n%branch switch fix\n%transform debug ratio")
+
+    assert "transform(large, ctx, least=least" in shown
+    assert notebook("transform(large, ctx, least=21), ctx.state, 'token' in globals()") == (
+        100,
+        {"n": 1},
+        False,
+    )
+    with pytest.raises(ZeroDivisionError) as caught:
+        notebook("transform(large, ctx, least=least)")
+    assert (
+        caught.traceback[-1]
+        .path.read_text()
+        .splitlines()[caught.traceback[-1].lineno]
+        .endswith("(least - 20)")
+    )
+
+
+def test_review(notebook, shop, branch):
+    other = shop.create_branch("other")
+    for each, n in ((other, 1), (branch, 2)):
+        each.transform("total", f"select sum(amount) + {n} as amount from large")
+        each.transform("large", f"from orders where id > {n} - 2")
+    merge(other)
+    play(
+        notebook,
+        [
+            ("%dataflow use shop\n%branch switch fix\n%branch update", "conflicts with production"),
+            ("%merge resolve --name large --theirs", "total: both branches edited the same lines"),
+            ("%merge submit --title More", "conflict"),
+            (
+                "%%merge resolve --name total\nselect sum(amount) + 3 as amount from large",
+                "an edited version",
+            ),
+            ("%branch update\n%run_transform\n%diff total", "1 added, 1 removed"),
+            ("%diff", "The same rows on both: large, orders"),
+            ('%merge comment "Is it right?"\n%merge rehearse', "Rehearsal"),
+            ("%merge approve", "Is it right?"),
+            ("%merge revert", "On revert/"),
+            ('%merge reject --comment "No"', "rejected"),
+            ("%merge submit --title Again\n%merge close", "closed"),
+        ],
+    )
+    assert total(shop.main) == 63
+
+
+def test_sensitive_rows_are_in_no_picture(notebook, shop, branch):
+    branch.import_frame("people", ORDERS.append_column("name", [["Secretia"] * 3]), sensitivity="restricted")
+    notebook("%dataflow use shop\n%branch switch fix")
+
+    for cell in ("%dataset show people", "%query from people", "%diff people", "%diff"):
+        assert "Secretia" not in str(notebook.bundle(cell))
+    assert "Secretia" in notebook.text("%dataset read people")
