@@ -59,6 +59,7 @@ def test_any_separator_line_end_or_encoding_gives_the_same_table(load, content):
         ("Zoë Müller, Crème brûlée", "cp1252"),
         ("café 5 €", "cp1252"),
         ("España", "cp1252"),
+        ("Ângela, Åse, Tromsø, Città, Genève", "cp1252"),
         ("£5 a crêpe", "cp1252"),
         ("Małgorzata, Łódź, Gdańsk", "cp1250"),
         ("Иван из Москвы", "cp1251"),

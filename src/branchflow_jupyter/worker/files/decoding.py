@@ -14,17 +14,17 @@ from .report import Report
 
 # With every encoding to choose from, chardet takes short Western files for DOS and mainframe code pages.
 _USUAL = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# Given these as well and only an accent or two to go by, it reads `España` as `Espańa`.
-_OTHERS = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "big5")
-_ENOUGH_DISTINCT_BYTES = 5
+# It reads `café` as Greek, so these are offered only if there is a whole word outside ASCII.
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "big5")
+_NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{3}")
+# It cannot tell these from a list of Western names, so each is offered only if a letter of its own is there.
+_OTHER_LATIN = {"cp1250": "łąśżźšžťű", "cp1254": "ğş"}
 _HINT = "Name the encoding, as in `--encoding cp1252`, or save the file as UTF-8."
 
 
 def encoding_of(path: Path, given: str | None, report: Report) -> str:
     sample = b"" if given else _telling_part(path)
-    telling = sum(byte > 127 for byte in set(sample)) >= _ENOUGH_DISTINCT_BYTES
-    likely = _USUAL + _OTHERS if telling else _USUAL
-    name = given or chardet.detect(sample, include_encodings=likely, compat_names=False)["encoding"]
+    name = given or chardet.detect(sample, include_encodings=_likely(sample), compat_names=False)["encoding"]
     if name is None:
         raise Invalid(
             "The file is not text, nor any format that can be imported. Nothing was loaded.",
@@ -38,6 +38,12 @@ def encoding_of(path: Path, given: str | None, report: Report) -> str:
     else:
         report.how.append(name)
     return "utf-8-sig" if name == "utf-8" else name
+
+
+def _likely(sample: bytes) -> list[str]:
+    seen = set(sample)
+    latin = [name for name, letters in _OTHER_LATIN.items() if seen & set(letters.encode(name))]
+    return [*_USUAL, *latin, *(_OTHER_SCRIPTS if _NON_LATIN_WORD.search(sample) else ())]
 
 
 def _telling_part(path: Path) -> bytes:
