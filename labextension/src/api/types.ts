@@ -50,6 +50,19 @@ export interface Change {
 
 export type Classification = "bronze" | "silver" | "gold";
 
+export interface ClusterInfo {
+  readonly name: string;
+  readonly kind: "python" | "spark";
+  readonly summary: string;
+  readonly built_in: boolean;
+  readonly python: string | null;
+  readonly spark: string | null;
+  readonly memory: string | null;
+  readonly threads: number | null;
+  readonly conf: Readonly<Record<string, string>>;
+  readonly used_by: ReadonlyArray<BranchRef>;
+}
+
 export interface CodeInfo {
   readonly name: string;
   readonly code: string;
@@ -659,6 +672,52 @@ export interface Operations {
       readonly overwrite?: boolean;
     };
     result: Saved;
+  };
+  "cluster.add": {
+    args: {
+      readonly name: string;
+      readonly python?: string | null;
+      readonly spark?: string | null;
+      readonly memory?: string | null;
+      readonly threads?: number | null;
+      readonly conf?: Readonly<Record<string, string>>;
+    };
+    result: ClusterInfo;
+  };
+  "cluster.current": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ClusterInfo;
+  };
+  "cluster.edit": {
+    args: {
+      readonly name: string;
+      readonly python?: string | null;
+      readonly spark?: string | null;
+      readonly memory?: string | null;
+      readonly threads?: number | null;
+      readonly conf?: Readonly<Record<string, string>>;
+      readonly remove_conf?: ReadonlyArray<string>;
+    };
+    result: ClusterInfo;
+  };
+  "cluster.list": {
+    args: Record<string, never>;
+    result: ReadonlyArray<ClusterInfo>;
+  };
+  "cluster.remove": {
+    args: {
+      readonly name: string;
+    };
+    result: null;
+  };
+  "cluster.use": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: ClusterInfo;
   };
   "dataflow.create": {
     args: {

@@ -3,6 +3,7 @@
 from . import (
     branches,
     changes,
+    clusters,
     dataflows,
     datasets,
     diffs,
@@ -22,6 +23,7 @@ __all__ = [
     "Operation",
     "branches",
     "changes",
+    "clusters",
     "dataflows",
     "datasets",
     "diffs",

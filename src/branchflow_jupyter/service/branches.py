@@ -7,7 +7,7 @@ from ..model.errors import NotFound, Refused, listed
 from ..model.names import MAIN, Address, check_branch_name
 from ..model.status import RequestStatus
 from ..model.validity import check_graph
-from ..state import branches, events, pointers, requests, runs, versions
+from ..state import branches, clusters, events, pointers, requests, runs, versions
 from ..state.versions import Version
 from .changes import changes_between, describe_changes
 from .datasets import summarise_all
@@ -53,11 +53,12 @@ def create_branch(call: Call, op: api.CreateBranch) -> api.BranchInfo:
 
 
 def branch_off(parent: Place, name: str, owner: str) -> Place:
-    """A new branch is a row and a copy of the variables. It touches no file."""
+    """A new branch is a row, with its parent's variables and cluster. It touches no file."""
     tx = parent.tx
     branch = branches.create(tx, parent.dataflow.id, name, owner, parent.branch.version_id)
     variables = branches.variables_of(tx, parent.branch)
     branches.copy_variables(tx, variables.globals, branch, local=False)
+    clusters.choose(tx, branch, clusters.of_branch(tx, parent.branch))
     if not parent.branch.is_main:
         branches.copy_variables(tx, variables.locals, branch, local=True)
         pointers.lend_schemas(tx, parent.branch, branch)

@@ -112,6 +112,17 @@ safe_marks = sa.Table(
     _column("identity"),
 )
 
+clusters = _numbered(
+    "clusters", _column("name"), _column("folded"), _column("settings"), sa.UniqueConstraint("folded")
+)
+
+cluster_choices = sa.Table(
+    "cluster_choices",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _part_of("cluster_id", "clusters.id"),
+)
+
 schedules = sa.Table(
     "schedules",
     metadata,

@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "clusters",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded", sa.Text(), nullable=False),
+        sa.Column("settings", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("folded"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "dataflows",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -172,6 +182,15 @@ def upgrade() -> None:
         sa.UniqueConstraint("dataflow_id", "number"),
     )
     op.create_index("ix_versions_dataflow_id", "versions", ["dataflow_id"])
+    op.create_table(
+        "cluster_choices",
+        sa.Column("branch_id", sa.Integer(), nullable=False),
+        sa.Column("cluster_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["branch_id"], ["branches.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["cluster_id"], ["clusters.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("branch_id"),
+    )
+    op.create_index("ix_cluster_choices_cluster_id", "cluster_choices", ["cluster_id"])
     op.create_table(
         "comments",
         sa.Column("id", sa.Integer(), nullable=False),
