@@ -83,7 +83,8 @@ class DatasetVerbs(OnBranch):
 
     def diff(self, name: str, *, against: str | None = None, key: Iterable[str] = ()) -> Diff:
         """How a dataset's rows differ from those on another branch, by default main."""
-        return Diff(self.link, self.link.call(DiffDataset(self.ref, name, against, several(key))))
+        question = DiffDataset(self.ref, name, against, several(key))
+        return Diff(self.link, self.link.call(question), question)
 
     def diff_all(self, *, against: str | None = None) -> WholeDiff:
         return WholeDiff(self.link, self.link.call(DiffBranch(self.ref, against)))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..api.diffs import BranchDiff, DiffInfo
+from ..api.diffs import BranchDiff, DiffDataset, DiffInfo, DiffRehearsal
 from .link import Link
 from .rows import Rows
 
@@ -14,6 +14,8 @@ class Diff:
 
     link: Link = field(repr=False)
     info: DiffInfo
+    question: DiffDataset | DiffRehearsal = field(repr=False)
+    """What was asked, so that a screen can ask it again with another key."""
 
     @property
     def added(self) -> int:
@@ -45,4 +47,7 @@ class WholeDiff:
 
     @property
     def datasets(self) -> dict[str, Diff]:
-        return {each.dataset: Diff(self.link, each) for each in self.info.datasets}
+        return {
+            each.dataset: Diff(self.link, each, DiffDataset(self.info.on, each.dataset, self.info.against))
+            for each in self.info.datasets
+        }

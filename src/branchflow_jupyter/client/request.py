@@ -70,7 +70,8 @@ class Request:
 
     def diff(self, name: str, *, key: Iterable[str] = ()) -> Diff:
         """What the latest rehearsal did to one of the target's datasets."""
-        return Diff(self.link, self.link.call(DiffRehearsal(self.id, name, several(key))))
+        question = DiffRehearsal(self.id, name, several(key))
+        return Diff(self.link, self.link.call(question), question)
 
     def revert(self) -> "Request":
         """Submit a request that undoes this one and keeps later work."""
