@@ -35,6 +35,10 @@ export default defineConfig(
               group: ["@jupyterlab/*", "@lumino/*", "**/lab/*", "**/notebook/*"],
               message: "Views serve every host, so they know none.",
             },
+            {
+              group: ["@codemirror/*", "@lezer/*", "**/editor", "**/editor/*"],
+              message: "The editor is large, so the host loads it on demand: see useEditors.",
+            },
           ],
         },
       ],

@@ -17,6 +17,7 @@ const KERNEL_GONE: Problem = {
 /** Calls as custom comm messages, which no widget state and no saved notebook ever holds. */
 export class CommCalls {
   private readonly waiting = new Map<string, (reply: Reply) => void>();
+  private readonly clients = new Map<number, Client>();
   /** Every page that is attached to the kernel hears every reply. */
   private readonly page = Math.random().toString(36).slice(2);
   private sent = 0;
@@ -28,22 +29,15 @@ export class CommCalls {
   }
 
   client(project: number): Client {
-    return {
-      call: (route, args) =>
-        new Promise((resolve, reject) => {
-          const ticket = `${this.page}-${this.sent++}`;
-          this.waiting.set(ticket, ({ result, problem }) => {
-            if (problem) {
-              reject(new CallError(problem));
-            } else {
-              resolve(result as never);
-            }
-          });
-          if (!this.send({ ticket, project, route, args })) {
-            this.settle({ ticket, problem: KERNEL_GONE });
-          }
-        }),
+    const client = this.clients.get(project) ?? {
+      call: (route, args) => this.ask({ project, route, args }),
     };
+    this.clients.set(project, client);
+    return client;
+  }
+
+  editorCode(): Promise<string> {
+    return this.ask({ editor: true });
   }
 
   close(): void {
@@ -51,6 +45,22 @@ export class CommCalls {
     for (const ticket of this.waiting.keys()) {
       this.settle({ ticket, problem: KERNEL_GONE });
     }
+  }
+
+  private ask<T>(question: object): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const ticket = `${this.page}-${this.sent++}`;
+      this.waiting.set(ticket, ({ result, problem }) => {
+        if (problem) {
+          reject(new CallError(problem));
+        } else {
+          resolve(result as T);
+        }
+      });
+      if (!this.send({ ticket, ...question })) {
+        this.settle({ ticket, problem: KERNEL_GONE });
+      }
+    });
   }
 
   private send(message: object): boolean {

@@ -1,6 +1,6 @@
 /** The parts of anywidget's front-end interface that are used here, and the state of our two widgets. */
 
-import type { DatasetInfo, QueryInfo, RunInfo } from "../api/types";
+import type { Address, Given } from "../views/screens";
 
 export interface Model<State> {
   readonly widget_manager: unknown;
@@ -9,17 +9,12 @@ export interface Model<State> {
   send(message: unknown): void;
 }
 
-export type Content =
-  | { readonly view: "dataset"; readonly value: DatasetInfo }
-  | { readonly view: "query"; readonly value: QueryInfo }
-  | { readonly view: "run"; readonly value: RunInfo };
-
 export interface ViewState {
   /** A reference to the kernel's bridge. */
   readonly bridge: string;
   /** Which of the kernel's projects answers this view's calls. */
   readonly project: number;
-  readonly content: Content;
+  readonly content: Address | Given;
   /** Whether the kernel keeps `content` up to date, so that the view need not ask. */
   readonly pushed: boolean;
 }

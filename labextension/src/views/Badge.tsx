@@ -20,3 +20,11 @@ export function BranchName({ name }: { name: string }) {
     </span>
   );
 }
+
+export function FromTo({ from, to }: { from: string; to: string }) {
+  return (
+    <span class="bf-Origin">
+      <BranchName name={from} /> → <BranchName name={to} />
+    </span>
+  );
+}

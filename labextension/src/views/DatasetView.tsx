@@ -1,52 +1,102 @@
-import type { DatasetInfo } from "../api/types";
-import { Badge, BranchName } from "./Badge";
-import { counted } from "./format";
-import { EmptyGrid, Grid } from "./grid/Grid";
-import { Icon } from "./Icon";
-import { Notice, Prose } from "./Notice";
+import { useState } from "preact/hooks";
 
-export function DatasetView({ dataset }: { dataset: DatasetInfo }) {
-  const { origin, rows } = dataset;
-  const about = [dataset.title, dataset.description].filter((text) => text && text !== dataset.name);
+import type { DatasetInfo } from "../api/types";
+import { Button } from "./controls/Button";
+import { TabPanel, Tabs } from "./controls/Tabs";
+import { Columns } from "./dataset/Columns";
+import { DatasetHeader } from "./dataset/DatasetHeader";
+import { DeedQuestion } from "./dataset/DeedQuestion";
+import { reference, reset, type Deed } from "./dataset/deeds";
+import { History } from "./dataset/History";
+import { MetadataForm } from "./dataset/MetadataForm";
+import { Preview } from "./dataset/Preview";
+import { Notice, OutOfDate, Prose } from "./Notice";
+import { useProfiles } from "./profile/Profiles";
+import { useClient } from "./useCall";
+import { useRefresh } from "./useRefresh";
+
+const TABS = ["Rows", "Columns", "Metadata", "History"] as const;
+
+/** A dataset as it was at one moment. It reloads after its own actions and, if it is to `follow`, after anyone's. */
+export function DatasetView({ dataset: first, follow }: { dataset: DatasetInfo; follow: boolean }) {
+  const client = useClient();
+  const [dataset, setDataset] = useState(first);
+  const { on, name, rows, origin, refusals } = dataset;
+  const refresher = useRefresh({
+    dataflow: on.dataflow,
+    follow,
+    load: () => client.call("dataset.get", { on, name }),
+    onLoad: setDataset,
+  });
+  const profiles = useProfiles(rows?.row_count ? rows.token : undefined);
+  const [tab, setTab] = useState<(typeof TABS)[number]>("Rows");
+  const [deed, setDeed] = useState<Deed>();
+  const [done, setDone] = useState("");
+  const ask = (next?: Deed) => {
+    setDone("");
+    setDeed(next);
+  };
+  const finish = async (words: string) => {
+    await refresher.refresh();
+    setDeed(undefined);
+    setDone(words);
+  };
+
   return (
-    <section class="bf-View bf-Dataset" aria-label={`Dataset ${dataset.name}`}>
-      <header class="bf-Header">
-        <Icon name="table" />
-        <span class="bf-Header-title">{dataset.name}</span>
-        <span class="bf-Header-facts">
-          {rows && `${counted(dataset.row_count, "row")} · `}
-          {counted(dataset.columns.length, "column")}
-        </span>
-        {dataset.classification && <Badge title="Classification">{dataset.classification}</Badge>}
-        {dataset.sensitivity !== "internal" && <Badge title="Sensitivity">{dataset.sensitivity}</Badge>}
-        {dataset.orphaned && <Badge title="No transformation writes it any more.">orphaned</Badge>}
-        <span class="bf-Header-end">
-          {dataset.freshness !== "up to date" && <Badge tone="warning">{dataset.freshness}</Badge>}
-          {origin.inherited && (
-            <Badge tone="info" title={`${dataset.on.branch} has no copy of its own.`}>
-              inherited
-            </Badge>
-          )}
-          <span class="bf-Origin">
-            {rows ? "from " : "on "}
-            <BranchName name={origin.branch} />
-          </span>
-        </span>
-      </header>
-      {about.length > 0 && <div class="bf-Caption">{about.join(" · ")}</div>}
+    <section ref={refresher.ref} class="bf-View bf-Dataset" aria-label={`Dataset ${name}`}>
+      <DatasetHeader dataset={dataset} />
+      <OutOfDate refresher={refresher} />
       {rows && origin.stale && <Notice tone="warning">These rows are stale: {origin.stale}.</Notice>}
-      {rows ? (
-        <Grid key={rows.token} rows={rows} />
-      ) : (
-        <EmptyGrid columns={dataset.columns}>
-          <Prose text={whyEmpty(dataset)} />
-        </EmptyGrid>
-      )}
+      <div class="bf-Toolbar">
+        <Tabs
+          names={TABS}
+          current={tab}
+          onChange={(next) => {
+            setDone("");
+            setTab(next);
+          }}
+        />
+        <span class="bf-Header-end">
+          {!dataset.referenced && (
+            <Button
+              look="plain"
+              title={refusals.reference ?? "List it in the library"}
+              onClick={() => ask(reference(dataset))}
+            >
+              Reference
+            </Button>
+          )}
+          <Button
+            look="plain"
+            title={refusals.reset ?? "Empty it, and keep its columns"}
+            onClick={() => ask(reset(dataset))}
+          >
+            Reset data
+          </Button>
+        </span>
+      </div>
+      {deed && <DeedQuestion key={deed.question} deed={deed} onDone={finish} onClose={() => ask()} />}
+      <div aria-live="polite">
+        {done && (
+          <Notice tone="success">
+            <div>
+              <Prose text={done} />
+            </div>
+          </Notice>
+        )}
+      </div>
+      <TabPanel name="Rows" current={tab}>
+        <Preview dataset={dataset} profiles={profiles} onAsk={ask} />
+      </TabPanel>
+      <TabPanel name="Columns" current={tab}>
+        <Columns dataset={dataset} profiles={profiles} onAsk={ask} onSaved={refresher.refresh} />
+      </TabPanel>
+      <TabPanel name="Metadata" current={tab}>
+        <MetadataForm dataset={dataset} onSaved={finish} />
+      </TabPanel>
+      <TabPanel name="History" current={tab}>
+        <History key={rows?.token} dataset={dataset} onAsk={ask} />
+      </TabPanel>
     </section>
   );
-}
-
-function whyEmpty({ name, origin, source }: DatasetInfo): string {
-  const command = source ? `%dataset import ${name} FILE` : `%run_transform ${name}`;
-  return `No rows here yet${origin.stale ? `: ${origin.stale}` : ""}. Fill it with \`${command}\`.`;
 }

@@ -2,6 +2,8 @@ import type { ComponentChildren } from "preact";
 
 import type { Problem } from "../api/types";
 import type { Tone } from "./Badge";
+import { Icon } from "./Icon";
+import type { Refresher } from "./useRefresh";
 
 /** Text in which `backticks` mark code, as they do in the service's hints. */
 export function Prose({ text }: { text: string }) {
@@ -32,10 +34,30 @@ export function ProblemNotice(props: { problem: Problem; tone?: Tone; onRetry?: 
         </div>
       )}
       {onRetry && (
-        <button class="bf-Button" onClick={onRetry}>
+        <button type="button" class="bf-Button" onClick={onRetry}>
           Try again
         </button>
       )}
     </Notice>
   );
+}
+
+export function Loading({ children = "Loading…" }: { children?: string }) {
+  return (
+    <div class="bf-Empty bf-Loading" aria-busy="true">
+      <Icon name="running" />
+      {children}
+    </div>
+  );
+}
+
+/** Says that a screen could not refresh itself, while what it last knew stays on it. */
+export function OutOfDate({ refresher: { problem, refresh } }: { refresher: Refresher }) {
+  return problem ? (
+    <ProblemNotice
+      tone="warning"
+      problem={{ ...problem, message: `This may be out of date. ${problem.message}` }}
+      onRetry={() => void refresh()}
+    />
+  ) : null;
 }

@@ -3,14 +3,16 @@ import { useEffect, useState } from "preact/hooks";
 import { problemOf } from "../api/client";
 import type { Problem, RunInfo } from "../api/types";
 import { Badge, BranchName } from "./Badge";
-import { capitalized, counted, duration, number } from "./format";
+import { counted, duration, number } from "./format";
 import { Icon } from "./Icon";
 import { ProblemNotice } from "./Notice";
 import { isActive, isPending, STATUSES } from "./run/looks";
+import { SingleStep, singleStep, titleOf } from "./run/SingleStep";
 import { Steps } from "./run/Steps";
+import { newerRun } from "./run/watching";
 import { useClient } from "./useCall";
+import { useLatest } from "./useLatest";
 
-const WATCH_SECONDS = 20;
 /** A run of many quick steps changes faster than anyone can read. */
 const WATCH_PAUSE_MS = 200;
 
@@ -21,7 +23,8 @@ export function RunView({ run }: { run: RunInfo }) {
   const [refusal, setRefusal] = useState<Problem>();
   const active = isActive(run.status);
   const look = STATUSES[run.status];
-  const title = run.kind === "run" ? `Run ${run.id}` : capitalized(run.kind.replace("-", " "));
+  const title = titleOf(run);
+  const single = singleStep(run);
   const done = run.steps.filter((step) => !isPending(step.outcome)).length;
   const facts = [
     run.kind !== "run" && `run ${run.id}`,
@@ -70,7 +73,9 @@ export function RunView({ run }: { run: RunInfo }) {
       )}
       {active && refusal && <ProblemNotice problem={refusal} />}
       {ownProblem && <ProblemNotice problem={ownProblem} tone={look.tone} />}
-      {run.steps.length > 0 ? (
+      {single ? (
+        <SingleStep run={run} step={single} />
+      ) : run.steps.length > 0 ? (
         <Steps run={run} />
       ) : (
         !ownProblem && <div class="bf-Empty">{whyNoSteps(run)}</div>
@@ -90,10 +95,11 @@ function whyNoSteps({ status }: RunInfo): string {
 }
 
 /** A run that keeps itself up to date until it ends. */
-export function FollowedRunView({ run: first }: { run: RunInfo }) {
+export function FollowedRunView({ run: first, onEnd }: { run: RunInfo; onEnd?: () => void }) {
   const client = useClient();
   const [run, setRun] = useState(first);
   const [problem, setProblem] = useState<Problem>();
+  const ended = useLatest(onEnd);
 
   useEffect(() => {
     if (problem || !isActive(run.status)) {
@@ -101,8 +107,15 @@ export function FollowedRunView({ run: first }: { run: RunInfo }) {
     }
     let wanted = true;
     const timer = setTimeout(() => {
-      client.call("run.watch", { id: run.id, revision: run.revision, wait: WATCH_SECONDS }).then(
-        (newer) => wanted && setRun(newer),
+      newerRun(client, run).then(
+        (newer) => {
+          if (wanted) {
+            setRun(newer);
+            if (!isActive(newer.status)) {
+              ended.current?.();
+            }
+          }
+        },
         (error: unknown) => wanted && setProblem(problemOf(error)),
       );
     }, WATCH_PAUSE_MS);
@@ -110,7 +123,7 @@ export function FollowedRunView({ run: first }: { run: RunInfo }) {
       wanted = false;
       clearTimeout(timer);
     };
-  }, [client, run, problem]);
+  }, [client, run, problem, ended]);
 
   return (
     <>

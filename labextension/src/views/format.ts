@@ -27,3 +27,19 @@ export function duration(seconds: number): string {
 export function capitalized(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/** A percentage that is 0 or 100 only when it is exactly so. */
+export function share(part: number, whole: number): string {
+  const percent = whole ? (100 * part) / whole : 0;
+  if (part > 0 && percent < 0.1) {
+    return "<0.1%";
+  }
+  return part < whole && percent > 99.9 ? ">99.9%" : `${Number(percent.toFixed(1))}%`;
+}
+
+/** A moment, in the reader's time zone. */
+export function when(moment: string): string {
+  const at = new Date(moment);
+  const two = (part: number) => String(part).padStart(2, "0");
+  return `${at.getFullYear()}-${two(at.getMonth() + 1)}-${two(at.getDate())} ${two(at.getHours())}:${two(at.getMinutes())}`;
+}

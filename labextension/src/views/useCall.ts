@@ -3,6 +3,7 @@ import { useCallback, useContext, useEffect, useState } from "preact/hooks";
 
 import { problemOf, type Args, type Client, type Result, type Route } from "../api/client";
 import type { Problem } from "../api/types";
+import { useLatest } from "./useLatest";
 
 export const ClientContext = createContext<Client | null>(null);
 
@@ -22,31 +23,36 @@ export interface Answer<T> {
   readonly retry: () => void;
 }
 
-/** Reads from the service, again whenever `args` change. An answer that was overtaken is dropped. */
-export function useCall<R extends Route>(route: R, args: Args<R>): Answer<Result<R>> {
-  const client = useClient();
+/** What `ask` gives, asked again whenever `question` changes. An answer that was overtaken is dropped. */
+export function useAnswer<T>(question: string, ask: () => Promise<T>): Answer<T> {
   const [attempt, setAttempt] = useState(0);
-  const [settled, setSettled] = useState<{ question: string; result?: Result<R>; problem?: Problem }>();
-  const text = JSON.stringify(args);
-  const question = `${attempt} ${route} ${text}`;
+  const [settled, setSettled] = useState<{ turn: string; result?: T; problem?: Problem }>();
+  const latest = useLatest(ask);
+  const turn = `${attempt} ${question}`;
 
   useEffect(() => {
     let wanted = true;
-    client.call(route, JSON.parse(text) as Args<R>).then(
-      (result) => wanted && setSettled({ question, result }),
-      (error: unknown) => wanted && setSettled({ question, problem: problemOf(error) }),
+    latest.current().then(
+      (result) => wanted && setSettled({ turn, result }),
+      (error: unknown) => wanted && setSettled({ turn, problem: problemOf(error) }),
     );
     return () => {
       wanted = false;
     };
-  }, [client, route, text, question]);
+  }, [latest, turn]);
 
   const retry = useCallback(() => setAttempt((count) => count + 1), []);
-  const loading = settled?.question !== question;
+  const loading = settled?.turn !== turn;
   return {
     result: settled?.result,
     problem: loading ? undefined : settled.problem,
     loading,
     retry,
   };
+}
+
+/** Reads from the service, again whenever `args` change. */
+export function useCall<R extends Route>(route: R, args: Args<R>): Answer<Result<R>> {
+  const client = useClient();
+  return useAnswer(`${route} ${JSON.stringify(args)}`, () => client.call(route, args));
 }

@@ -30,7 +30,7 @@ class Bridge(AnyWidget):
     """anywidget sends a widget's code with every instance, so the views borrow theirs from this one.
 
     Calls and their answers are custom messages, which are no part of any widget's state. That is what
-    keeps rows out of saved notebooks.
+    keeps rows out of saved notebooks. The code editor travels the same way, when a view first needs it.
     """
 
     _esm = (BUNDLES / "bridge.js").read_text(encoding="utf-8")
@@ -63,7 +63,10 @@ class Bridge(AnyWidget):
     def _answer(self, call: dict[str, Any]) -> None:
         reply: dict[str, Any]
         try:
-            reply = {"result": _call(self._projects[call["project"]], call["route"], call["args"])}
+            if call.get("editor"):
+                reply = {"result": (BUNDLES / "editor.js").read_text(encoding="utf-8")}
+            else:
+                reply = {"result": _call(self._projects[call["project"]], call["route"], call["args"])}
         except BranchflowError as error:
             reply = {"problem": asdict(Problem.of(error))}
         except Exception as error:

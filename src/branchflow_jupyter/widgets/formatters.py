@@ -3,13 +3,13 @@
 from typing import Any
 
 from ..api.rows import QueryInfo
-from ..client import Dataset, Rows, Run
+from ..client import Dataset, Diff, Request, Rows, Run, Update, WholeDiff
 from . import datasets, definitions, diffs, requests, runs
 from .drawing import Listing, draw
 
 __all__ = ["as_text", "datasets", "definitions", "diffs", "register", "requests", "runs"]
 
-_VIEWS: dict[type, str] = {Dataset: "dataset", Run: "run"}
+_VIEWS: dict[type, str] = {Dataset: "dataset", Run: "run", Update: "update", WholeDiff: "branch-diff"}
 
 
 def register(shell: Any) -> None:
@@ -30,10 +30,15 @@ def _bundle(value: object, **_: object) -> dict[str, Any]:
 
 
 def _live(value: object) -> dict[str, Any]:
-    if not isinstance(value, Rows | Dataset | Run):
+    if not isinstance(value, Rows | Dataset | Run | Request | Update | Diff | WholeDiff):
         return {}
-    from .live import mimebundle  # ipywidgets is slow to import.
+    from .live import mimebundle, mimebundle_at  # ipywidgets is slow to import.
 
     if isinstance(value, Rows):
         return mimebundle(value.link, "query", QueryInfo(value.row_set, value.origins))
+    if isinstance(value, Diff):
+        return mimebundle(value.link, "diff", {"at": value.question, "info": value.info})
+    if isinstance(value, Request):
+        # A request holds all its code several times over, and its screen follows the service in any case.
+        return mimebundle_at(value.link, "request", id=value.id, seen=value.info.identity)
     return mimebundle(value.link, _VIEWS[type(value)], value.info)

@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_UPDATES = 0.15
 
 
 class View(AnyWidget):
-    """One view of one value. Its state describes rows but never holds any."""
+    """One of the screens in `views/screens.tsx`. Its state describes rows but never holds any."""
 
     _esm = (BUNDLES / "view.js").read_text(encoding="utf-8")
     bridge = WidgetTrait().tag(sync=True)
@@ -31,14 +31,14 @@ class View(AnyWidget):
     content = Dict().tag(sync=True)
     pushed = Bool().tag(sync=True)
 
-    def __init__(self, project: "Link", view: str, value: object, *, pushed: bool = False) -> None:
+    def __init__(self, project: "Link", content: dict[str, Any], *, pushed: bool = False) -> None:
         bridge = current_bridge()
         super().__init__(
             bridge=bridge,
             # Left to itself, every widget opens a second one for its layout.
             layout=bridge.layout,
             project=bridge.number_of(project),
-            content={"view": view, "value": as_json(value)},
+            content=content,
             pushed=pushed,
         )
 
@@ -54,15 +54,20 @@ class View(AnyWidget):
 
 
 def mimebundle(project: "Link", view: str, value: object) -> dict[str, Any]:
-    """The MIME entries that show `value` as a widget. `view` is "dataset", "query" or "run"."""
-    return View(project, view, value).entries()
+    """The MIME entries that show `value` as a widget. `view` names the screen."""
+    return View(project, {"view": view, "value": as_json(value)}).entries()
+
+
+def mimebundle_at(project: "Link", view: str, **address: object) -> dict[str, Any]:
+    """The MIME entries of a screen that loads itself from `address`."""
+    return View(project, {"view": view, "at": address}).entries()
 
 
 class LiveRun:
     """An output that shows a run's progress while the cell waits for it, and then goes away."""
 
     def __init__(self, project: "Link", info: RunInfo) -> None:
-        self._view = View(project, "run", info, pushed=True)
+        self._view = View(project, {"view": "run", "value": as_json(info)}, pushed=True)
         self._display_id = uuid4().hex
         self._lock = threading.Lock()
         self._unsent: RunInfo | None = None

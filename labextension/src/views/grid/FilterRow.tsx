@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 
 import type { ColumnInfo, Filter } from "../../api/types";
+import { useLatest } from "../useLatest";
 import { FILTER_HELP, parseFilter } from "./filters";
 
 /** Each filter reads the whole dataset, so none is sent for half a word. */
@@ -8,16 +9,18 @@ const TYPING_PAUSE_MS = 300;
 
 export function FilterRow(props: { columns: readonly ColumnInfo[]; onChange: (filters: Filter[]) => void }) {
   const { columns, onChange } = props;
+  // A dataset that reloads has new objects for the same columns, which must not turn the page.
+  const latest = useLatest(columns);
   const [texts, setTexts] = useState<Readonly<Record<number, string>> | null>(null);
 
   useEffect(() => {
     if (!texts) {
       return;
     }
-    const filters = columns.flatMap((column, index) => parseFilter(column, texts[index] ?? "") ?? []);
+    const filters = latest.current.flatMap((column, index) => parseFilter(column, texts[index] ?? "") ?? []);
     const timer = setTimeout(() => onChange(filters), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
-  }, [columns, texts, onChange]);
+  }, [latest, texts, onChange]);
 
   return (
     <tr class="bf-Grid-filters">

@@ -6,13 +6,11 @@ import { counted, number } from "../format";
 import { Icon } from "../Icon";
 import { ProblemNotice } from "../Notice";
 import { useCall } from "../useCall";
+import { Cell } from "./Cell";
 import { FilterRow } from "./FilterRow";
 import { FILTER_HELP, isNumeric } from "./filters";
 import { HeaderRow } from "./HeaderRow";
 import { PAGE_SIZES, Pager } from "./Pager";
-
-/** A cell may cut a value of this many characters short, so it also gets a tooltip. */
-const LONG_VALUE = 24;
 
 interface Selection {
   readonly offset: number;
@@ -21,8 +19,11 @@ interface Selection {
   readonly filters: readonly Filter[];
 }
 
-/** Any number of rows, a page at a time. The service does the sorting and the filtering. */
-export function Grid({ rows }: { rows: RowSet }) {
+/**
+ * Any number of rows, a page at a time. The service does the sorting and the filtering.
+ * `underNames` is a further row of the header.
+ */
+export function Grid({ rows, underNames }: { rows: RowSet; underNames?: ComponentChildren }) {
   const { columns } = rows;
   const [selection, setSelection] = useState<Selection>({
     offset: 0,
@@ -45,6 +46,7 @@ export function Grid({ rows }: { rows: RowSet }) {
         <table ref={table}>
           <thead>
             <HeaderRow columns={columns} sort={selection.sort} onSort={(sort) => select({ sort })} />
+            {underNames}
             {filtering && <FilterRow columns={columns} onChange={setFilters} />}
           </thead>
           <tbody>
@@ -121,9 +123,7 @@ function Rows({ columns, page }: { columns: readonly ColumnInfo[]; page: Page })
             {number(page.offset + index + 1)}
           </th>
           {row.map((value, column) => (
-            <td data-numeric={numeric[column]} title={value && value.length > LONG_VALUE ? value : undefined}>
-              {value?.replace(/\r?\n/g, "↵") ?? <span class="bf-Null">null</span>}
-            </td>
+            <Cell value={value} numeric={numeric[column]} />
           ))}
         </tr>
       ))}

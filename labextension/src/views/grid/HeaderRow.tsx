@@ -29,7 +29,12 @@ export function HeaderRow({ columns, sort, onSort }: Props) {
               </span>
               <span class="bf-Grid-type">
                 {column.type}
-                {column.retired && " · retired"}
+                {column.retired && (
+                  <span class="bf-Toned" data-tone="warning">
+                    {" "}
+                    · retired
+                  </span>
+                )}
               </span>
             </button>
           </th>

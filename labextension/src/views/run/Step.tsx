@@ -2,12 +2,12 @@ import { useEffect, useState } from "preact/hooks";
 
 import type { StepInfo } from "../../api/types";
 import { capitalized, counted, duration } from "../format";
-import { Grid } from "../grid/Grid";
 import { Icon } from "../Icon";
 import { ProblemNotice, Prose } from "../Notice";
 import { Origins } from "../Origins";
 import { useCall } from "../useCall";
 import { OUTCOMES } from "./looks";
+import { StepFailure } from "./StepFailure";
 
 const LOG_REFRESH_MS = 1000;
 
@@ -50,8 +50,7 @@ export function Step({ run, step }: { run: number; step: StepInfo }) {
             <Prose text={note} />
           </div>
         ))}
-        {step.problem && <ProblemNotice problem={step.problem} />}
-        {step.offending && <Grid key={step.offending.token} rows={step.offending} />}
+        <StepFailure step={step} />
         {/* The key reads the log again when the step ends. */}
         {logOpen && (
           <Log key={step.outcome} run={run} step={step.name} growing={step.outcome === "running"} />

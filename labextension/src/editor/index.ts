@@ -1,0 +1,93 @@
+/** CodeMirror, behind the interface that the views know. Hosts load it only when code is to be shown. */
+
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { MergeView, unifiedMergeView } from "@codemirror/merge";
+import { EditorState, type Extension } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import { classHighlighter } from "@lezer/highlight";
+
+import type { Editors } from "../views/code/editors";
+import { languageSupport } from "./languages";
+
+function basics(language: string | null, label: string): Extension {
+  return [
+    lineNumbers(),
+    EditorView.lineWrapping,
+    languageSupport(language),
+    syntaxHighlighting(classHighlighter),
+    EditorView.contentAttributes.of({ "aria-label": label }),
+  ];
+}
+
+const READ_ONLY = [EditorState.readOnly.of(true), EditorView.editable.of(false)];
+
+function editing(onEdit: (text: string) => void): Extension {
+  return [
+    history(),
+    indentUnit.of("    "),
+    // Notebook users press Shift+Enter from habit, and do not mean a new line. Tab is left to move the focus.
+    keymap.of([{ key: "Shift-Enter", run: () => true }, ...defaultKeymap, ...historyKeymap]),
+    EditorView.updateListener.of(({ docChanged, state }) => {
+      if (docChanged) {
+        onEdit(state.doc.toString());
+      }
+    }),
+  ];
+}
+
+function copyButton(): HTMLElement {
+  const button = document.createElement("button");
+  button.title = button.ariaLabel = "Copy these lines into my version";
+  button.textContent = "→";
+  // The merge view listens for the mouse alone. A click that counts no presses came from the keyboard.
+  button.addEventListener("click", ({ detail }) => {
+    if (detail === 0) {
+      button.dispatchEvent(new MouseEvent("mousedown", { bubbles: true, cancelable: true }));
+    }
+  });
+  return button;
+}
+
+export const editors: Editors = {
+  showChange(parent, { before, after, language, label }) {
+    const differences =
+      before !== null && after !== null
+        ? unifiedMergeView({ original: before, mergeControls: false, collapseUnchanged: { minSize: 6 } })
+        : [];
+    return new EditorView({
+      parent,
+      doc: after ?? before ?? "",
+      extensions: [basics(language, label), READ_ONLY, differences],
+    });
+  },
+
+  merge(parent, { theirs, mine, language, onEdit }) {
+    const view = new MergeView({
+      parent,
+      a: {
+        doc: theirs.text,
+        extensions: [basics(language, theirs.label), placeholder(theirs.placeholder), READ_ONLY],
+      },
+      b: {
+        doc: mine.text,
+        extensions: [
+          basics(language, mine.label),
+          placeholder(mine.placeholder),
+          onEdit ? editing(onEdit) : READ_ONLY,
+        ],
+      },
+      revertControls: onEdit && "a-to-b",
+      renderRevertControl: copyButton,
+    });
+    return {
+      setMine(text) {
+        const { doc } = view.b.state;
+        if (doc.toString() !== text) {
+          view.b.dispatch({ changes: { from: 0, to: doc.length, insert: text } });
+        }
+      },
+      destroy: () => view.destroy(),
+    };
+  },
+};

@@ -1,0 +1,66 @@
+import type { ComponentChildren } from "preact";
+
+import type { Change } from "../../api/types";
+import { Badge } from "../Badge";
+import { CodeChange } from "../code/CodeChange";
+import { Entry } from "./Entry";
+import { Fields } from "./Fields";
+
+/** With more entries than this, the list starts as an overview. */
+const MANY = 6;
+const TONES = { added: "success", changed: "info", deleted: "error" } as const;
+
+/** What a change does to a dataset's rows and columns. */
+export interface DataChange {
+  readonly summary: ComponentChildren;
+  readonly details: ComponentChildren;
+}
+
+interface Props {
+  readonly changes: readonly Change[];
+  /** By dataset. One whose definition is unchanged gets an entry of its own. */
+  readonly data?: ReadonlyMap<string, DataChange>;
+}
+
+/** One entry for each thing that changes. A transformation and its dataset are one thing. */
+export function ChangeList({ changes, data = new Map() }: Props) {
+  const groups = Map.groupBy(changes, ({ kind, name }) =>
+    kind === "transformation" || kind === "dataset" ? name : `${kind} ${name}`,
+  );
+  const keys = [...new Set([...groups.keys(), ...data.keys()])];
+  return (
+    <ul class="bf-Entries">
+      {keys.map((key) => {
+        const group = groups.get(key) ?? [];
+        const [main] = group;
+        const code = group.find((change) => change.diff);
+        const fields = group.flatMap((change) => change.fields);
+        const rows = data.get(key);
+        return (
+          <Entry
+            key={key}
+            icon={main && main.kind !== "dataset" ? "code" : "table"}
+            name={main?.name ?? key}
+            about={
+              <>
+                <span class="bf-Muted">{main ? main.kind : "data only"}</span>{" "}
+                {main && <Badge tone={TONES[main.action]}>{main.action}</Badge>}
+              </>
+            }
+            end={rows?.summary}
+            startOpen={keys.length <= MANY}
+          >
+            {code && <CodeChange change={code} />}
+            <Fields fields={fields} heads={["Metadata", "Before", "After"]} />
+            {rows?.details}
+            {main && !code && !rows && fields.length === 0 && (
+              <div class="bf-Caption">
+                The {main.kind} is {main.action}.
+              </div>
+            )}
+          </Entry>
+        );
+      })}
+    </ul>
+  );
+}

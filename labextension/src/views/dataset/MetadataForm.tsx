@@ -1,0 +1,126 @@
+import type { DatasetInfo } from "../../api/types";
+import { Button } from "../controls/Button";
+import { KeyPicker } from "../controls/Chips";
+import { Field, Form, SelectField, TextField } from "../controls/Form";
+import { ProblemNotice, Prose } from "../Notice";
+import { useAction } from "../useAction";
+import { useClient } from "../useCall";
+import { useDraft } from "../useDraft";
+import { Labels, withLabel } from "./Labels";
+import { editOf, metadataOf, type Metadata } from "./metadata";
+
+interface Props {
+  readonly dataset: DatasetInfo;
+  readonly onSaved: (words: string) => Promise<void>;
+}
+
+export function MetadataForm({ dataset, onSaved }: Props) {
+  const { on, name, refusals } = dataset;
+  const client = useClient();
+  const action = useAction();
+  const [draft, setDraft] = useDraft<{ edited: Partial<Metadata>; label: string }>(
+    "metadata",
+    on.dataflow,
+    on.branch,
+    name,
+  );
+  const saved = metadataOf(dataset);
+  if (refusals.edit) {
+    return <ReadOnly metadata={saved} refusal={refusals.edit} />;
+  }
+
+  const { edited = {}, label = "" } = draft ?? {};
+  const shown = { ...saved, ...edited };
+  const field = <F extends keyof Metadata>(which: F) => ({
+    value: shown[which],
+    onChange: (value: Metadata[F]) => setDraft({ edited: { ...edited, [which]: value }, label }),
+  });
+  const edit = editOf(saved, { ...edited, labels: withLabel(shown.labels, label) });
+  const save = () =>
+    edit &&
+    action.perform(async () => {
+      const { version, notes } = await client.call("dataset.set", { on, name, edit });
+      await onSaved([`Saved as version ${version} of ${on.branch}.`, ...notes].join(" "));
+      setDraft();
+    });
+
+  return (
+    <Form label={`Metadata of ${name}`} onSubmit={save}>
+      <TextField label="Title" wide placeholder={name} {...field("title")} />
+      <TextField label="Description" wide multiline {...field("description")} />
+      <TextField label="Owner" {...field("owner")} />
+      <SelectField
+        label="Classification"
+        options={["", "bronze", "silver", "gold"]}
+        {...field("classification")}
+      />
+      <SelectField
+        label="Sensitivity"
+        options={["public", "internal", "confidential", "restricted"]}
+        disabled={!dataset.chooses_sensitivity}
+        help={dataset.chooses_sensitivity ? undefined : "It follows from the inputs."}
+        {...field("sensitivity")}
+      />
+      <SelectField label="Refresh mode" options={["replace", "append"]} {...field("mode")} />
+      <Field label="Labels" wide>
+        <Labels
+          chosen={shown.labels}
+          typed={label}
+          onChange={(labels, typed) => setDraft({ edited: { ...edited, labels }, label: typed })}
+        />
+      </Field>
+      <Field label="Key" wide>
+        <KeyPicker
+          columns={dataset.columns.map((column) => column.name)}
+          chosen={shown.key}
+          onChange={field("key").onChange}
+        />
+      </Field>
+      {action.problem && <ProblemNotice problem={action.problem} />}
+      <div class="bf-Buttons">
+        <Button look="primary" disabled={!edit || action.busy}>
+          Save
+        </Button>
+        <Button
+          disabled={!edit}
+          onClick={() => {
+            setDraft();
+            action.dismiss();
+          }}
+        >
+          Discard changes
+        </Button>
+      </div>
+    </Form>
+  );
+}
+
+function ReadOnly({ metadata, refusal }: { metadata: Metadata; refusal: string }) {
+  const facts = {
+    Title: metadata.title,
+    Description: metadata.description,
+    Owner: metadata.owner,
+    Classification: metadata.classification,
+    Sensitivity: metadata.sensitivity,
+    "Refresh mode": metadata.mode,
+    Labels: metadata.labels.join(", "),
+    Key: metadata.key.join(", "),
+  };
+  return (
+    <>
+      <dl class="bf-Facts">
+        {Object.entries(facts).map(([term, value]) => (
+          <>
+            <dt>{term}</dt>
+            <dd>{value || <span class="bf-Muted">none</span>}</dd>
+          </>
+        ))}
+      </dl>
+      <footer class="bf-Footer">
+        <span>
+          <Prose text={refusal} />
+        </span>
+      </footer>
+    </>
+  );
+}

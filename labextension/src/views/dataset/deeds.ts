@@ -1,0 +1,79 @@
+/** What can be done to a dataset from its screen, each with the question that comes first. */
+
+import type { Client } from "../../api/client";
+import type { ColumnInfo, DatasetInfo, DatasetVersion, RunInfo } from "../../api/types";
+import { counted } from "../format";
+import { succeeded } from "../run/watching";
+
+export interface Deed {
+  readonly question: string;
+  readonly consequence: string;
+  readonly button: string;
+  readonly destroys: boolean;
+  /** The service's reason for refusing it here, and a title for that. */
+  readonly refusal: string | null;
+  readonly refused: string;
+  /** Resolves with what happened, in words. */
+  readonly perform: (client: Client) => Promise<string>;
+}
+
+async function notesOf(client: Client, queued: Promise<RunInfo>): Promise<string> {
+  const { steps } = await succeeded(client, await queued);
+  return steps.flatMap((step) => step.notes).join(" ");
+}
+
+export function deleteColumn({ on, name }: DatasetInfo, column: ColumnInfo): Deed {
+  return {
+    question: `Delete the column “${column.name}”?`,
+    consequence: `Its values are removed from ${name} on ${on.branch}. This cannot be undone.`,
+    button: "Delete the column",
+    destroys: true,
+    refusal: column.undeletable,
+    refused: `“${column.name}” cannot be deleted`,
+    perform: (client) =>
+      notesOf(client, client.call("dataset.drop_column", { on, name, column: column.name })),
+  };
+}
+
+export function reset({ on, name, refusals }: DatasetInfo): Deed {
+  return {
+    question: `Reset ${name}?`,
+    consequence: `Its rows and state on ${on.branch} are emptied. Its columns stay.`,
+    button: "Reset",
+    destroys: true,
+    refusal: refusals.reset,
+    refused: `${name} cannot be reset here`,
+    perform: (client) => notesOf(client, client.call("dataset.reset", { on, name })),
+  };
+}
+
+export function restore({ on, name, refusals }: DatasetInfo, version: DatasetVersion): Deed {
+  return {
+    question: `Restore version ${version.number}?`,
+    consequence: `Its ${counted(version.row_count, "row")} will replace those of ${name} on ${on.branch}, as a new version.`,
+    button: "Restore this version",
+    destroys: false,
+    refusal: refusals.restore,
+    refused: `${name} cannot be restored here`,
+    perform: (client) =>
+      notesOf(client, client.call("dataset.restore", { on, name, version: version.number })),
+  };
+}
+
+export function reference({ on, name, refusals }: DatasetInfo): Deed {
+  const address = `\`${on.dataflow}.${name}\``;
+  return {
+    question: `Reference ${name}?`,
+    consequence: `The library will list it, and other dataflows can read it as ${address}. This cannot be undone.`,
+    button: "List it in the library",
+    destroys: false,
+    refusal: refusals.reference,
+    refused: `${name} cannot be referenced`,
+    async perform(client) {
+      const listed = await client.call("library.reference", { on, names: [name] });
+      return listed.length > 0
+        ? `The library lists it as ${address}.`
+        : `The library will list it as ${address} once it is in production.`;
+    },
+  };
+}

@@ -1,0 +1,31 @@
+import type { DatasetInfo, MetadataEdit } from "../../api/types";
+
+/** A dataset's metadata as its form holds it. What is absent is empty. */
+export function metadataOf(dataset: DatasetInfo) {
+  return {
+    title: dataset.title ?? "",
+    description: dataset.description ?? "",
+    owner: dataset.owner,
+    classification: dataset.classification ?? ("" as const),
+    sensitivity: dataset.sensitivity,
+    mode: dataset.mode,
+    labels: dataset.labels,
+    key: dataset.key,
+  };
+}
+
+export type Metadata = ReturnType<typeof metadataOf>;
+
+/** Only what differs, so that saving leaves alone what someone else has changed meanwhile. Null if nothing does. */
+export function editOf(saved: Metadata, edited: Partial<Metadata>): MetadataEdit | null {
+  const changed = Object.entries(edited).filter(
+    ([field, value]) => JSON.stringify(value) !== JSON.stringify(saved[field as keyof Metadata]),
+  );
+  if (changed.length === 0) {
+    return null;
+  }
+  return {
+    ...Object.fromEntries(changed.filter(([, value]) => value.length > 0)),
+    remove: changed.filter(([, value]) => value.length === 0).map(([field]) => field),
+  };
+}

@@ -1,0 +1,145 @@
+import { useState } from "preact/hooks";
+
+import type { RequestInfo } from "../../api/types";
+import { Button } from "../controls/Button";
+import { TextInput } from "../controls/Form";
+import { Question } from "../controls/Question";
+import { counted } from "../format";
+import { ProblemNotice } from "../Notice";
+import { isActive } from "../run/looks";
+import { useAction } from "../useAction";
+import { useClient } from "../useCall";
+import { useDraft } from "../useDraft";
+import { isOpen, type FollowedRequest } from "./useRequest";
+
+type Ending = "Reject" | "Close" | "Revert";
+
+/** Where the request stands, and the buttons that this user's rights allow. */
+export function Decision(props: { followed: FollowedRequest; onReverted: (undoing: RequestInfo) => void }) {
+  const { request, changed, show, refresher } = props.followed;
+  const { id, identity, rights } = request;
+  const client = useClient();
+  const approval = useAction();
+  const [asking, setAsking] = useState<Ending>();
+  const approving = approval.busy || (request.run !== null && isActive(request.run.status));
+  const blocked = changed || request.conflicts.length > 0 || request.obstacle !== null;
+  const approve = () =>
+    approval.perform(async () => {
+      try {
+        await client.call("request.approve", { id, identity });
+      } finally {
+        await refresher.refresh();
+      }
+    });
+  const offered = { Close: rights.close, Reject: rights.approve, Revert: rights.revert };
+
+  return (
+    <>
+      {approval.problem && !changed && isOpen(request) && <ProblemNotice problem={approval.problem} />}
+      {asking && offered[asking] && (
+        <EndingQuestion
+          key={asking}
+          ending={asking}
+          request={request}
+          onDone={asking === "Revert" ? props.onReverted : show}
+          onClose={() => setAsking(undefined)}
+        />
+      )}
+      <footer class="bf-Decision">
+        <span>{standing(request, changed, approving)}</span>
+        <span class="bf-Header-end">
+          {(Object.keys(offered) as Ending[]).map(
+            (ending) =>
+              offered[ending] && (
+                <Button key={ending} disabled={approving} onClick={() => setAsking(ending)}>
+                  {ending}
+                </Button>
+              ),
+          )}
+          {rights.approve && (
+            <Button key="approve" look="primary" disabled={approving || blocked} onClick={approve}>
+              Approve
+            </Button>
+          )}
+        </span>
+      </footer>
+    </>
+  );
+}
+
+function standing(request: RequestInfo, changed: boolean, approving: boolean): string {
+  const { status, target, author, approver, conflicts, rights } = request;
+  if (!isOpen(request)) {
+    const outcomes = {
+      approved: `${approver} approved it, and it is merged into ${target}.`,
+      rejected: `${approver} rejected it.`,
+    };
+    return status === "approved" || status === "rejected"
+      ? outcomes[status]
+      : "It was closed without a merge.";
+  }
+  if (approving) {
+    return `Running ${target} with the merged definitions…`;
+  }
+  if (changed) {
+    return "Look at the new version before you approve.";
+  }
+  if (conflicts.length > 0) {
+    return `It can be approved once ${rights.resolve ? "you resolve" : `${author} resolves`} ${counted(conflicts.length, "conflict")}.`;
+  }
+  if (request.obstacle) {
+    return "It cannot be approved as it stands.";
+  }
+  return rights.approve
+    ? `Approving runs ${target}, and merges only if that succeeds.`
+    : `It waits for ${approver} to approve it.`;
+}
+
+interface EndingProps {
+  readonly ending: Ending;
+  readonly request: RequestInfo;
+  readonly onDone: (outcome: RequestInfo) => void;
+  readonly onClose: () => void;
+}
+
+function EndingQuestion({ ending, request: { id, source, target }, onDone, onClose }: EndingProps) {
+  const client = useClient();
+  const action = useAction();
+  const [comment = "", setComment] = useDraft<string>("ending", id);
+  const onConfirm = () =>
+    action.perform(async () => {
+      const outcome = await (ending === "Revert"
+        ? client.call("request.revert", { id })
+        : client.call(ending === "Reject" ? "request.reject" : "request.close", { id, comment }));
+      setComment();
+      onClose();
+      onDone(outcome);
+    });
+  return (
+    <Question
+      title={`${ending} request ${id}?`}
+      tone={ending === "Revert" ? "info" : "error"}
+      confirm={{
+        label: ending === "Revert" ? "Submit the revert" : `${ending} the request`,
+        action,
+        onConfirm,
+      }}
+      onClose={onClose}
+    >
+      {ending === "Revert" ? (
+        `This submits a new request that undoes it and keeps later work. ${target} changes only once that is approved.`
+      ) : (
+        <>
+          Nothing is merged, and {source} stays as it is.
+          <TextInput
+            label="Reason"
+            placeholder="Why (optional)"
+            multiline
+            value={comment}
+            onChange={setComment}
+          />
+        </>
+      )}
+    </Question>
+  );
+}

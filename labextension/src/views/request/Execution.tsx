@@ -1,0 +1,117 @@
+import type { Action, Rehearsal, RequestInfo } from "../../api/types";
+import { Button } from "../controls/Button";
+import { Section } from "../controls/Section";
+import { Counts } from "../diff/Counts";
+import { capitalized } from "../format";
+import { Notice, ProblemNotice, Prose } from "../Notice";
+import { isActive } from "../run/looks";
+import { FollowedRunView } from "../RunView";
+import { useAction } from "../useAction";
+import { useClient } from "../useCall";
+
+const ACTIONS: Record<Action, string> = {
+  execute: "executes",
+  try: "is tried, keeping no rows",
+  check: "is checked",
+  keep: "stays as it is",
+  block: "is blocked",
+};
+
+/** What approval will execute, and its rehearsal. */
+export function Execution({ request, refresh }: { request: RequestInfo; refresh: () => Promise<void> }) {
+  const { id, target, plan, obstacle, rehearsal, rights } = request;
+  const client = useClient();
+  const action = useAction();
+  const rehearse = () =>
+    action.perform(() => client.call("request.rehearse", { id }).finally(() => void refresh()));
+  return (
+    <>
+      <Section title="What approval will execute" facts={`on ${target}`}>
+        {obstacle ? (
+          <ProblemNotice problem={obstacle} tone="warning" />
+        ) : plan.length === 0 ? (
+          <div class="bf-Muted">Nothing. No dataset needs to be built again.</div>
+        ) : (
+          <ol class="bf-Card bf-List bf-Plan">
+            {plan.map((step) => (
+              <li key={step.name}>
+                <strong>{step.name}</strong> <span>{ACTIONS[step.action]}</span>{" "}
+                <span class="bf-Muted">{step.reason && <Prose text={`${capitalized(step.reason)}.`} />}</span>
+              </li>
+            ))}
+          </ol>
+        )}
+      </Section>
+      {(rehearsal ?? (rights.rehearse && !obstacle)) && (
+        <Section
+          title="Rehearsal"
+          facts="the same run, publishing nothing"
+          end={
+            rights.rehearse &&
+            !obstacle && (
+              <Button
+                disabled={action.busy || (rehearsal !== null && isActive(rehearsal.run.status))}
+                onClick={rehearse}
+              >
+                {rehearsal ? "Rehearse again" : "Rehearse"}
+              </Button>
+            )
+          }
+        >
+          {action.problem && <ProblemNotice problem={action.problem} />}
+          {rehearsal?.outdated && (
+            <Notice tone="warning">The request or {target} has changed since this rehearsal.</Notice>
+          )}
+          {rehearsal && (
+            <FollowedRunView key={rehearsal.run.id} run={rehearsal.run} onEnd={() => void refresh()} />
+          )}
+          {rehearsal?.run.status === "succeeded" && <Effects rehearsal={rehearsal} target={target} />}
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Effects({ rehearsal: { effects, run }, target }: { rehearsal: Rehearsal; target: string }) {
+  const blocked = run.steps.filter((step) => step.outcome === "blocked").map((step) => step.name);
+  return (
+    <>
+      {effects.length === 0 ? (
+        <div class="bf-Muted">It changed no rows of {target}.</div>
+      ) : (
+        <div class="bf-Card">
+          <table class="bf-Table" aria-label="Effects of the rehearsal">
+            <thead>
+              <tr>
+                <th scope="col">Effect on {target}</th>
+                <th scope="col">Rows</th>
+                <th scope="col">Columns</th>
+              </tr>
+            </thead>
+            <tbody>
+              {effects.map((effect) => (
+                <tr key={effect.dataset}>
+                  <th scope="row">{effect.dataset}</th>
+                  <td>
+                    <Counts counts={effect} />
+                  </td>
+                  <td>
+                    {[
+                      ...effect.added_columns.map((name) => `+${name}`),
+                      ...effect.removed_columns.map((name) => `−${name}`),
+                    ].join(" ") || <span class="bf-Muted">same columns</span>}
+                  </td>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      )}
+      {blocked.length > 0 && (
+        <Notice tone="warning">
+          Blocked in a rehearsal, so their effects are unknown: {blocked.join(", ")}.
+        </Notice>
+      )}
+    </>
+  );
+}

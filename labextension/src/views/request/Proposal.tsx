@@ -1,0 +1,53 @@
+import type { RequestInfo, Settlement } from "../../api/types";
+import { ChangeList } from "../changes/ChangeList";
+import { Fields } from "../changes/Fields";
+import { Conflicts } from "../conflict/Conflicts";
+import { Section } from "../controls/Section";
+import { counted } from "../format";
+import { dataChanges } from "./dataChanges";
+import { isOpen } from "./useRequest";
+
+/** All that a request would change in its target. */
+export function Proposal(props: {
+  request: RequestInfo;
+  onSettle: (settlement: Settlement) => Promise<void>;
+}) {
+  const { request, onSettle } = props;
+  const { dataflow, source, target, changes, conflicts, resolved, promoted } = request;
+  return (
+    <>
+      <Section
+        title="List of changes"
+        facts={conflicts.length > 0 ? `${counted(conflicts.length, "conflict")} to resolve` : undefined}
+      >
+        <Conflicts
+          unresolved={conflicts}
+          resolved={resolved}
+          parties={{
+            dataflow,
+            mine: source,
+            theirs: target,
+            settle: request.rights.resolve ? onSettle : undefined,
+            whyReadOnly: isOpen(request)
+              ? `Only ${request.author}, who owns ${source}, can resolve this.`
+              : `The request is ${request.status}.`,
+          }}
+        />
+        <ChangeList changes={changes} data={dataChanges(request)} />
+        {changes.length + conflicts.length === 0 && (
+          <div class="bf-Muted">
+            No definition changes. Imported rows never merge, and a local variable does only if it is
+            promoted.
+          </div>
+        )}
+      </Section>
+      {promoted.length > 0 && (
+        <Section title="Promoted variables">
+          <div class="bf-Card">
+            <Fields fields={promoted} heads={["Variable", "Before", "After"]} />
+          </div>
+        </Section>
+      )}
+    </>
+  );
+}

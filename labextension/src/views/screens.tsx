@@ -1,0 +1,139 @@
+/** The registry of screens. A host needs nothing else from the views. */
+
+import { render, type ComponentChildren } from "preact";
+
+import type { Args, Client } from "../api/client";
+import type {
+  BranchDiff,
+  BranchRef,
+  DatasetInfo,
+  QueryInfo,
+  RequestInfo,
+  RunInfo,
+  UpdateInfo,
+} from "../api/types";
+import { BranchDiffView } from "./BranchDiffView";
+import { EditorsContext, type LoadEditors } from "./code/editors";
+import { DatasetView } from "./DatasetView";
+import { compare, type Comparison, type DiffAddress } from "./diff/comparison";
+import { DiffView } from "./DiffView";
+import { Loading, ProblemNotice } from "./Notice";
+import { QueryView } from "./QueryView";
+import { RequestView } from "./RequestView";
+import { FollowedRunView, RunView } from "./RunView";
+import { SubmitView } from "./SubmitView";
+import { UpdateView } from "./UpdateView";
+import { ClientContext, useAnswer, useClient } from "./useCall";
+
+/** For each screen, the names that it loads itself from, and what it shows. Both are plain JSON. */
+interface Subjects {
+  dataset: { at: Args<"dataset.get">; value: DatasetInfo };
+  query: { at: Args<"query">; value: QueryInfo };
+  run: { at: { readonly id: number }; value: RunInfo };
+  submit: { at: { readonly on: BranchRef }; value: BranchRef };
+  /** With `seen`, the identity that the user has already been shown, loading is only a glance. */
+  request: { at: { readonly id: number; readonly seen?: string }; value: RequestInfo };
+  update: { at: Args<"branch.preview_update">; value: UpdateInfo };
+  diff: { at: DiffAddress; value: Comparison };
+  "branch-diff": { at: Args<"diff.branch">; value: BranchDiff };
+}
+
+export type ScreenName = keyof Subjects;
+
+/** A screen by its names or id. This is all that a panel needs to keep in order to come back. */
+export type Address<N extends ScreenName = ScreenName> = {
+  [Name in N]: { readonly view: Name; readonly at: Subjects[Name]["at"] };
+}[N];
+
+/** A screen with what it shows, as a cell's result has it. If it is `pushed`, the host sends each newer value. */
+export type Given<N extends ScreenName = ScreenName> = {
+  [Name in N]: { readonly view: Name; readonly value: Subjects[Name]["value"]; readonly pushed?: boolean };
+}[N];
+
+interface Screen<At, Value> {
+  title(at: At): string;
+  load(client: Client, at: At): Promise<Value>;
+  /** `at` is there if the screen loaded itself. */
+  draw(value: Value, how: { at?: At; pushed?: boolean }): ComponentChildren;
+}
+
+const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Name]["value"]> } = {
+  dataset: {
+    title: ({ name, on }) => `${name} on ${on.branch}`,
+    load: (client, at) => client.call("dataset.get", at),
+    draw: (dataset, { at }) => <DatasetView dataset={dataset} follow={at !== undefined} />,
+  },
+  query: {
+    title: ({ on }) => `Query on ${on.branch}`,
+    load: (client, at) => client.call("query", at),
+    draw: (query) => <QueryView query={query} />,
+  },
+  run: {
+    title: ({ id }) => `Run ${id}`,
+    load: (client, { id }) => client.call("run.watch", { id }),
+    draw: (run, { pushed }) => (pushed ? <RunView run={run} /> : <FollowedRunView run={run} />),
+  },
+  submit: {
+    title: ({ on }) => `Submit ${on.branch}`,
+    load: (_, { on }) => Promise.resolve(on),
+    draw: (on) => <SubmitView on={on} />,
+  },
+  request: {
+    title: ({ id }) => `Request ${id}`,
+    load: (client, { id, seen }) => client.call("request.show", { id, glance: seen !== undefined }),
+    draw: (request, { at }) => <RequestView request={request} seen={at?.seen} />,
+  },
+  update: {
+    title: ({ on }) => `Update ${on.branch}`,
+    load: (client, at) => client.call("branch.preview_update", at),
+    draw: (update, { at }) => <UpdateView update={update} preview={at !== undefined} />,
+  },
+  diff: {
+    title: ({ name }) => `Diff of ${name}`,
+    load: compare,
+    draw: (comparison) => <DiffView comparison={comparison} />,
+  },
+  "branch-diff": {
+    title: ({ on }) => `Diff of ${on.branch}`,
+    load: (client, at) => client.call("diff.branch", at),
+    draw: (diff) => <BranchDiffView diff={diff} />,
+  },
+};
+
+export function titleOf<N extends ScreenName>({ view, at }: Address<N>): string {
+  return SCREENS[view].title(at);
+}
+
+/** What a host gives the views. Screens that share one `client` also share one watch on the event log. */
+export interface Host {
+  readonly client: Client;
+  readonly loadEditors: LoadEditors;
+}
+
+/** Shows a screen in `element`, in place of whatever was there. Null takes it away. */
+export function showScreen(element: HTMLElement, host: Host, screen: Address | Given | null): void {
+  render(
+    screen && (
+      <ClientContext.Provider value={host.client}>
+        <EditorsContext.Provider value={host.loadEditors}>
+          {"at" in screen ? <Loaded key={JSON.stringify(screen)} address={screen} /> : given(screen)}
+        </EditorsContext.Provider>
+      </ClientContext.Provider>
+    ),
+    element,
+  );
+}
+
+function given<N extends ScreenName>({ view, value, pushed }: Given<N>): ComponentChildren {
+  return SCREENS[view].draw(value, { pushed });
+}
+
+function Loaded<N extends ScreenName>({ address: { view, at } }: { address: Address<N> }) {
+  const client = useClient();
+  const { result, problem, retry } = useAnswer(view, () => SCREENS[view].load(client, at));
+  return result ? (
+    <>{SCREENS[view].draw(result, { at })}</>
+  ) : (
+    <div class="bf-View">{problem ? <ProblemNotice problem={problem} onRetry={retry} /> : <Loading />}</div>
+  );
+}
