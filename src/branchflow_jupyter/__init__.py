@@ -3,11 +3,21 @@
 from typing import TYPE_CHECKING, Any
 
 from .model.errors import BranchflowError, Invalid, NotFound, Refused, RunFailed, Unavailable
+from .model.files import FileOptions
 
 if TYPE_CHECKING:
     from .client import connect
 
-__all__ = ["BranchflowError", "Invalid", "NotFound", "Refused", "RunFailed", "Unavailable", "connect"]
+__all__ = [
+    "BranchflowError",
+    "FileOptions",
+    "Invalid",
+    "NotFound",
+    "Refused",
+    "RunFailed",
+    "Unavailable",
+    "connect",
+]
 
 # Everything below imports on use: workers, the server and kernels each need a different part of the package.
 

@@ -29,7 +29,8 @@ def test_the_tour_runs_twice_and_its_figures_are_those_of_pandas(notebook, proje
     assert main.dataset("flights").row_count == len(flights) == 336_776
     assert column(main, "late_flights", "dep_delay") == sorted(trimmed.dep_delay)
     assert notebook("worst").set_index("carrier").dep_delay.to_dict() == after.to_dict()
-    saved = {carrier: (float(old), float(new)) for carrier, old, new in saved_output("%%query compared")[2:]}
+    changed = [row[1:] for row in saved_output("%diff") if row[0] == "changed"]
+    saved = {carrier: (float(old), float(new)) for carrier, old, new in changed}
     assert saved == {carrier: (before[carrier], after[carrier]) for carrier in before.index[before != after]}
     assert ["late_flights", "computed", f"{len(trimmed):,}"] in [
         row[:3] for row in saved_output("%run_transform")

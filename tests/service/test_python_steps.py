@@ -46,7 +46,8 @@ def test_state_belongs_to_a_branch_and_goes_with_the_rows(counting):
 
 
 def test_none_is_no_new_rows_and_the_state_is_still_kept(draft):
-    body = "ctx.state['n'] = pd.Series([ctx.state.get('n', 0) + 1]).max()\nif ctx.state['n'] == 2: return pd.DataFrame(ctx.state, index=[0])"
+    body = """ctx.state['n'] = pd.Series([ctx.state.get('n', 0) + 1]).max()
+if ctx.state['n'] == 2: return pd.DataFrame(ctx.state, index=[0])"""
     python(draft, "sometimes", body, "ctx", mode="append")
 
     for _ in range(3):
@@ -109,7 +110,8 @@ def test_a_step_that_goes_wrong_fails_alone_and_the_next_run_works(project, draf
 
 
 def test_an_impure_step_has_its_branch_and_variables_in_its_environment_and_a_pure_one_does_not(shop, branch):
-    body = "names = ['BRANCHFLOW_BRANCH', 'BRANCHFLOW_BRANCH_ID']\nreturn pd.DataFrame({'v': [*map(os.getenv, names), os.getenv('least'), '']})"
+    body = """names = ['BRANCHFLOW_BRANCH', 'BRANCHFLOW_BRANCH_ID']
+return pd.DataFrame({'v': [*map(os.getenv, names), os.getenv('least'), '']})"""
 
     def seen(branch):
         python(branch, "impure", body, "orders")

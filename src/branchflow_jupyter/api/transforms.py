@@ -26,6 +26,8 @@ class TransformationInfo:
     freshness: Freshness
     reason: str | None
     blocked: str | None
+    sql: str | None
+    """What low-code compiles to."""
 
 
 @dataclass(frozen=True)

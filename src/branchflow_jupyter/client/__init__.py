@@ -9,12 +9,14 @@ from .project import Project
 from .request import Request, Update
 from .rows import QueryResult, Rows
 from .run import Run
+from .transforms import Form
 
 __all__ = [
     "Branch",
     "Dataflow",
     "Dataset",
     "Diff",
+    "Form",
     "Graph",
     "Project",
     "QueryResult",

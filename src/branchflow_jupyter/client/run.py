@@ -42,7 +42,12 @@ class Run:
 
     def without_problem(self) -> "Run":
         """The same run, to show beside the error that already says why it failed."""
-        return Run(self.link, replace(self.info, problem=None))
+        told = self.info.problem.message if self.info.problem else ""
+        steps = (
+            replace(s, problem=None) if s.problem and s.problem.message in told else s
+            for s in self.info.steps
+        )
+        return Run(self.link, replace(self.info, problem=None, steps=tuple(steps)))
 
     def log(self, step: str) -> str:
         """What a step has printed."""

@@ -1,13 +1,24 @@
 """A branch's transformations, modules and checks."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Unpack
 
 from ..api import transforms as api
 from ..api.changes import Saved
+from ..api.lowcode import OpenSteps, StepsForm
 from ..model.definitions import Language
 from ..model.edits import TransformationEdit
 from .handle import Metadata, OnBranch, choice, metadata_edit
+from .link import Link
+
+
+@dataclass(frozen=True)
+class Form:
+    """A low-code transformation, opened for building."""
+
+    link: Link = field(repr=False)
+    info: StepsForm
 
 
 class TransformationVerbs(OnBranch):
@@ -49,6 +60,9 @@ class TransformationVerbs(OnBranch):
 
     def transformation(self, name: str) -> api.TransformationInfo:
         return self.link.call(api.GetTransformation(self.ref, name))
+
+    def form(self, name: str) -> Form:
+        return Form(self.link, self.link.call(OpenSteps(self.ref, name)))
 
     def transformations(self) -> tuple[api.TransformationInfo, ...]:
         return self.link.call(api.ListTransformations(self.ref))

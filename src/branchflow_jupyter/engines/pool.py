@@ -25,7 +25,8 @@ _MOST_WAITING = {Language.SQL: PARALLEL_STEPS + 1, Language.PYTHON: 1}
 @cache
 def engine_version(language: Language) -> str:
     """A stored result is reused only under the engine that computed it."""
-    return " ".join(f"{package} {version(package)}" for package in _ENGINES[language])
+    packages = _ENGINES[Language.PYTHON if language is Language.PYTHON else Language.SQL]
+    return " ".join(f"{package} {version(package)}" for package in packages)
 
 
 class Pool:

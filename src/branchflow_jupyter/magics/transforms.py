@@ -5,6 +5,7 @@ from argparse import Namespace
 from IPython.display import display
 
 from ..api.changes import Saved
+from ..model.errors import Invalid
 from ..widgets.definitions import state_of
 from ..widgets.drawing import Listing, Message
 from .debugging import put_in_kernel
@@ -15,6 +16,7 @@ from .session import Session
 _CELL_OPTIONS = (
     arg("name", "the transformation, and the dataset that it writes", completes="transformations"),
     flag("--python", "the cell is Python that defines transform(); the default is SQL"),
+    flag("--steps", "the cell is a YAML list of low-code steps"),
     flag("--pure", "the Python's rows follow from its code, variables and inputs alone"),
     arg(
         "--input",
@@ -37,10 +39,12 @@ _CELL_OPTIONS = (
 
 
 def _save(session: Session, args: Namespace) -> Saved:
+    if args.python and args.steps:
+        raise Invalid("A cell is either --python or --steps.", "Keep one of them.")
     return session.branch.transform(
         args.name,
         args.cell,
-        language="python" if args.python else "sql",
+        language="python" if args.python else "steps" if args.steps else "sql",
         pure=args.pure,
         inputs=pairs("--input", "PARAM=DATASET", args.input, cleared=args.no_input),
         types=pairs("--type", "COL=TYPE", args.type, cleared=args.no_type),
@@ -107,6 +111,12 @@ def _load(session: Session, args: Namespace) -> object:
     info = session.reading.transformation(args.name)
     session.shell.set_next_input(info.cell)
     return Message(f"The cell of {info.name} is below.")
+
+
+@transform.verb("build", NAME)
+def _build(session: Session, args: Namespace) -> object:
+    """Build a low-code transformation in a form."""
+    return session.branch.form(args.name)
 
 
 @transform.verb("debug", NAME)

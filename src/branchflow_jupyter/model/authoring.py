@@ -6,9 +6,11 @@ from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from . import limits
-from .definitions import NO_FEED, Analysis, Dataset, Language, Module, Transformation
+from .definitions import NO_FEED, Analysis, Dataset, Language, Module, Transformation, sql_of
 from .edits import MetadataEdit, TransformationEdit
 from .errors import BranchflowError, Invalid, Refused
+from .lowcode.compiling import compile_steps
+from .lowcode.text import read_steps
 from .merge import Coded
 from .names import check_user_name
 from .python import CONTEXT, analyse_module, analyse_python, takes_context, unknown_parameter
@@ -54,6 +56,9 @@ def _analysis(definition: Coded, resolve: Resolve) -> Analysis:
         return analyse_module(definition.code)
     if isinstance(definition, Transformation) and definition.language is Language.PYTHON:
         return analyse_python(definition.code, dict(definition.bindings), resolve)
+    if isinstance(definition, Transformation) and definition.language is Language.STEPS:
+        stages = compile_steps(read_steps(definition.code), resolve)
+        return replace(analyse_sql(sql_of(stages), resolve), stages=stages)
     return analyse_sql(definition.code, resolve)
 
 

@@ -22,6 +22,7 @@ def transformation_cell(step: Transformation, dataset: Dataset | None) -> str:
 def _options(step: Transformation, dataset: Dataset | None) -> Iterator[str]:
     flags = {
         "--python": step.language is Language.PYTHON,
+        "--steps": step.language is Language.STEPS,
         "--pure": step.declared_pure,
         "--writer": step.writer,
         "--unsafe": step.unsafe,

@@ -1,6 +1,6 @@
 """What a version holds: transformations, dataset metadata, modules and checks."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -8,12 +8,13 @@ from typing import Literal, TypeVar
 
 from .codec import digest
 from .names import find
-from .types import Type
+from .types import Type, quoted
 
 
 class Language(StrEnum):
     SQL = "sql"
     PYTHON = "python"
+    STEPS = "steps"
 
 
 class Mode(StrEnum):
@@ -48,6 +49,22 @@ NO_FEED = "none"
 
 
 @dataclass(frozen=True)
+class Stage:
+    """A low-code step, or a part of one, as a query over the stage before it."""
+
+    name: str
+    step: int
+    title: str
+    sql: str
+
+
+def sql_of(stages: Sequence[Stage]) -> str:
+    *earlier, last = stages
+    named = ",\n".join(f"  {quoted(stage.name)} AS ({stage.sql})" for stage in earlier)
+    return f"WITH\n{named}\n{last.sql}" if earlier else last.sql
+
+
+@dataclass(frozen=True)
 class Analysis:
     """What reading the code found. It is stored with the code, so that planning never parses."""
 
@@ -62,6 +79,8 @@ class Analysis:
     imports: tuple[str, ...] = ()
     reads_clock: bool = False
     random: bool = False
+    stages: tuple[Stage, ...] = ()
+    """What low-code compiles to."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +103,11 @@ class Transformation:
     @property
     def inputs(self) -> tuple[str, ...]:
         return self.analysis.inputs
+
+    @property
+    def sql(self) -> str:
+        """What an engine runs for a step that is not Python."""
+        return sql_of(self.analysis.stages) if self.analysis.stages else self.code
 
     @property
     def pure(self) -> bool:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, Generic, Literal, TypeVar
 
 from .codec import digest, encode
-from .definitions import Check, Dataset, Definition, Definitions, Key, Module, Transformation
+from .definitions import Check, Dataset, Definition, Definitions, Key, Language, Module, Transformation
 from .errors import BranchflowError
 from .textmerge import merge_text
 
@@ -34,6 +34,7 @@ class Cause(StrEnum):
     SAME_LINES = "both branches edited the same lines"
     INVALID = "the two edits combine into code that is not valid"
     LANGUAGE = "one branch changed its language and the other edited it"
+    LOW_CODE = "both branches edited its low-code steps"
     FIELDS = "both branches changed the same setting"
     BOTH_ADDED = "both branches added it, differently"
     DELETED_HERE = "this branch deleted it and the target edited it"
@@ -63,7 +64,8 @@ class Conflict:
     @property
     def editable(self) -> bool:
         """Whether a new text can settle it."""
-        return any(side[0] is not None for side in (self.mine, self.theirs))
+        step = self.mine[0] or self.theirs[0]
+        return step is not None and not _is_low_code(step)
 
     @property
     def basis(self) -> str:
@@ -168,6 +170,8 @@ class _Unit:
     def _by_field(self, clash: Clash[Any], take_theirs: bool) -> tuple[Definition, Cause | None, list[str]]:
         sides: tuple[Any, ...] = (clash.base, clash.mine, clash.theirs)
         chosen = sides[2] if take_theirs else sides[1]
+        if _is_low_code(clash.mine) and _is_low_code(clash.theirs):
+            return chosen, Cause.LOW_CODE, []
         names = [field.name for field in fields(chosen) if field.name not in _TEXT_FIELDS]
         outcomes = {name: three_way(*(getattr(side, name) for side in sides)) for name in names}
         clashing = [name for name, outcome in outcomes.items() if isinstance(outcome, Clash)]
@@ -187,6 +191,10 @@ class _Unit:
         if text is None or definition is None or isinstance(definition, Dataset):
             return definition
         return self.analyse(replace(definition, code=text))
+
+
+def _is_low_code(definition: Definition | None) -> bool:
+    return isinstance(definition, Transformation) and definition.language is Language.STEPS
 
 
 _TEXT_FIELDS = ("code", "language", "analysis")

@@ -1,8 +1,11 @@
 """A three-way merge of lines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
+
+_Span = tuple[int, int, int, int]
+"""Where the base and the changed text differ: the start and end in one, then in the other."""
 
 
 class _Edit(NamedTuple):
@@ -15,29 +18,68 @@ class _Edit(NamedTuple):
 
 
 def merge_text(base: str, mine: str, theirs: str) -> str | None:
-    """Both sides' edits together, or None if any two of them touch the same line or the same gap."""
+    """Both sides' edits together, or None if any two of them touch the same line or the same gap.
+
+    Among repeated lines, an edit can be read in several ways. Only a merge on which they all agree is clean.
+    """
     lines = base.split("\n")
-    ours, others = (set(_edits(lines, text.split("\n"))) for text in (mine, theirs))
-    shared = ours & others
-    if any(_collide(one, other) for one in ours - shared for other in others - shared):
+    ours, others = (
+        {
+            frozenset(_edits(lines, text.split("\n"), align))
+            for align in (_from_top, _from_bottom, _between_equal_ends)
+        }
+        for text in (mine, theirs)
+    )
+    merges = {_combined(lines, one, other) for one in ours for other in others}
+    return merges.pop() if len(merges) == 1 else None
+
+
+def _combined(base: list[str], ours: frozenset[_Edit], others: frozenset[_Edit]) -> str | None:
+    if any(_collide(one, other) for one in ours - others for other in others - ours):
         return None
+    lines = list(base)
     for edit in sorted(ours | others, reverse=True):
         lines[edit.start : edit.end] = edit.lines
     return "\n".join(lines)
 
 
-def _edits(base: list[str], changed: list[str]) -> Iterator[_Edit]:
-    for tag, start, end, new_start, new_end in SequenceMatcher(
-        None, base, changed, autojunk=False
-    ).get_opcodes():
-        if tag != "equal":
-            new = changed[new_start:new_end]
-            before, after = (
-                _slack(base, start, end) if tag == "delete" else _slack(changed, new_start, new_end)
-            )
-            yield _Edit(
-                start, end, tuple(new), (start, end) if tag == "replace" else (start - before, end + after)
-            )
+def _from_top(base: list[str], changed: list[str]) -> list[_Span]:
+    matcher = SequenceMatcher(None, base, changed, autojunk=len(base) > 2000)
+    return [
+        (start, end, new_start, new_end)
+        for tag, start, end, new_start, new_end in matcher.get_opcodes()
+        if tag != "equal"
+    ]
+
+
+def _from_bottom(base: list[str], changed: list[str]) -> list[_Span]:
+    old, new = len(base), len(changed)
+    return [(old - b, old - a, new - d, new - c) for a, b, c, d in _from_top(base[::-1], changed[::-1])]
+
+
+def _between_equal_ends(base: list[str], changed: list[str]) -> list[_Span]:
+    head = _equal_run(base, changed)
+    tail = _equal_run(base[head:][::-1], changed[head:][::-1])
+    spans = _from_top(base[head : len(base) - tail], changed[head : len(changed) - tail])
+    return [(a + head, b + head, c + head, d + head) for a, b, c, d in spans]
+
+
+def _equal_run(one: list[str], other: list[str]) -> int:
+    return next(
+        (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
+    )
+
+
+def _edits(
+    base: list[str], changed: list[str], align: Callable[[list[str], list[str]], list[_Span]]
+) -> Iterator[_Edit]:
+    for start, end, new_start, new_end in align(base, changed):
+        before = after = 0
+        if new_start == new_end:
+            before, after = _slack(base, start, end)
+        elif start == end:
+            before, after = _slack(changed, new_start, new_end)
+        yield _Edit(start, end, tuple(changed[new_start:new_end]), (start - before, end + after))
 
 
 def _slack(lines: list[str], start: int, end: int) -> tuple[int, int]:

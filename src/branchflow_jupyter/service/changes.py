@@ -66,7 +66,9 @@ def field_changes(
         if before != after and not unremarkable and (only is None or field.name in only):
             changes.append(
                 FieldChange(
-                    _TITLES.get(field.name, field.name.replace("_", "-")), _text(before), _text(after)
+                    _TITLES.get(field.name, field.name.replace("_", "-")),
+                    _text(before) if old else None,
+                    _text(after),
                 )
             )
     return tuple(changes)

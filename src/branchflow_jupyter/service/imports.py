@@ -112,6 +112,7 @@ class _Import:
             )
         info = StepInfo(source.name, Outcome.RUNNING, f"from {self.op.filename or 'a frame'}")
         job.announce([info])
+        options = encode(remembered).decode()
         try:
             written = write.perform(task)
             content = write.content()
@@ -121,13 +122,15 @@ class _Import:
                 info = replace(info, outcome=Outcome.CURRENT, notes=(*written.notes, repeat))
                 if before.result and before.result.checked != checks.identity:
                     checks.run(job, before.result)
+                if before.result and not before.inherited and before.result.remembered != options:
+                    result = replace(before.result, id=new_id(), remembered=options)
             else:
                 if behind and not self.op.overwrite:
                     write.abandon()
                     raise behind
                 rows = write.keep(written, content)
                 result = writes.written(new_id(), before, rows, level, job.run.id, retires=False)
-                result = replace(result, checked=checks.identity, remembered=encode(remembered).decode())
+                result = replace(result, checked=checks.identity, remembered=options)
                 checks.run(job, result)
                 notes = (*written.notes, *writes.describe_gaps(before, rows, result))
                 info = replace(info, outcome=Outcome.COMPUTED, rows=rows.count, notes=notes)

@@ -32,6 +32,7 @@ from ..worker.protocol import (
 )
 from .checks import Checks
 from .logs import StepLog
+from .lowcode import naming_the_step
 from .queue import Job
 from .rows import values_for
 from .writing import Write, table_of
@@ -149,12 +150,10 @@ class Step:
                 for name, reading in self.inputs.items()
                 if reading.result
             }
-        if step.language is Language.SQL:
-            return write.perform(
-                SqlStep(
-                    project.confinement, Sql(step.code, tuple(tables.values()), dict(self.variables)), output
-                )
-            )
+        if step.language is not Language.PYTHON:
+            sql = Sql(step.sql, tuple(tables.values()), dict(self.variables))
+            with naming_the_step(self.job, sql, step.analysis.stages):
+                return write.perform(SqlStep(project.confinement, sql, output))
         view = project.scratch_file(".step")
         view.write_bytes(
             encode(

@@ -39,7 +39,7 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
         wanted: dict[Key, Definition | None] = {("transformation", op.name): step}
         wanted["dataset", op.name] = _output_of(place, step, op.edit.metadata)
         saved = save(place, call.user, op.name, wanted, "Save", _unset_variables(place, step))
-    call.project.pool.warm(step.language)
+    call.project.pool.warm(Language.PYTHON if step.language is Language.PYTHON else Language.SQL)
     return saved
 
 
@@ -111,6 +111,7 @@ def _describe(place: Place, step: Transformation) -> api.TransformationInfo:
         freshness=reading.freshness,
         reason=reading.stale,
         blocked=reading.blocked,
+        sql=step.sql if step.language is Language.STEPS else None,
     )
 
 

@@ -7,7 +7,7 @@ from ..api.changes import Change, FieldChange, Saved
 from ..api.dataflows import DataflowInfo, Identity
 from ..api.graph import Node
 from ..api.transforms import TransformationInfo
-from ..client import Graph
+from ..client import Form, Graph
 from ..model.errors import counted
 from .datasets import dataset_listing
 from .drawing import draw
@@ -58,6 +58,8 @@ def _saved(saved: Saved) -> Picture:
 @draw.register
 def _transformation(info: TransformationInfo) -> Picture:
     picture = Picture().title(info.name, f"{info.language}, {state_of(info)}").code(info.cell)
+    if info.sql:
+        picture.note("It compiles to:").code(info.sql)
     if info.inputs:
         picture.note(f"Reads {', '.join(info.inputs)}.")
     return picture.note(f"Uses the variables {', '.join(info.variables)}.") if info.variables else picture
@@ -129,4 +131,16 @@ def _graph(graph: Graph) -> Picture:
     rows = ((node.name, node.language or node.kind, ", ".join(node.inputs), marks(node)) for node in nodes)
     return (
         picture.table(("dataset", "kind", "reads", "state"), rows) if nodes else picture.note("It is empty.")
+    )
+
+
+@draw.register
+def _form(form: Form) -> Picture:
+    picture = Picture().title(form.info.name, f"low-code, on {form.info.on.branch}")
+    if form.info.steps:
+        from ..model.lowcode.text import write_steps
+
+        picture.code(write_steps(form.info.steps))
+    return picture.note(
+        f"The form needs a live notebook. `%%transform {form.info.name} --steps` takes the same steps as YAML."
     )

@@ -31,9 +31,8 @@ def _run(run: Run) -> Picture:
 @draw.register
 def _run_info(info: RunInfo) -> Picture:
     kind = "Run" if info.kind is RunKind.RUN else f"{info.kind.capitalize()}, run"
-    picture = Picture().title(
-        f"{kind} {info.id} on {info.branch}", f"{info.status}: {tally(info)}".removesuffix(": ")
-    )
+    detail = f"{info.status}: {tally(info)}" if info.steps and info.kind in _PLANNED else str(info.status)
+    picture = Picture().title(f"{kind} {info.id} on {info.branch}", detail)
     steps = info.steps
     if len(steps) > _STEPS_KEPT:
         steps = tuple(sorted(steps, key=lambda step: step.outcome in _UNREMARKABLE))[:_STEPS_KEPT]

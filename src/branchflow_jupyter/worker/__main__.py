@@ -18,6 +18,7 @@ _HANDLERS = {
     protocol.WriteStream: ("parquet", "write_stream"),
     protocol.ImportFile: ("files", "import_file"),
     protocol.ExportRows: ("files", "export_rows"),
+    protocol.TraceStages: ("stages", "trace"),
     protocol.Rewrite: ("sql", "rewrite"),
     protocol.Profile: ("profiles", "profile"),
     protocol.Compare: ("diff", "compare"),

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..model.codec import decode, encode
 from ..model.contract import Registry
+from ..model.definitions import Stage
 from ..model.errors import Problem
 from ..model.files import FileOptions
 from ..model.paging import ColumnProfile, Filter, Sort
@@ -119,6 +120,21 @@ class ImportFile:
     filename: str | None
     options: FileOptions
     output: Output
+
+
+@dataclass(frozen=True)
+class TraceStages:
+    confinement: Confinement
+    sql: Sql
+    stages: tuple[Stage, ...]
+    execute: bool
+
+
+@dataclass(frozen=True)
+class StagesTraced:
+    schemas: tuple[Schema, ...]
+    """Of each stage before the one with the problem."""
+    problem: Problem | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Low-code: a short list of steps, written as YAML, that compiles to SQL."""

@@ -1,0 +1,51 @@
+"""Goes through a low-code query a stage at a time, so that an error can name its step."""
+
+from collections import Counter
+
+from ..model.definitions import sql_of
+from ..model.errors import BranchflowError, Problem, Refused
+from ..model.types import Field, Schema
+from . import duck
+from .channel import Channel
+from .duck_types import offered_type
+from .protocol import StagesTraced, TraceStages
+
+
+def trace(job: TraceStages, _: Channel) -> StagesTraced:
+    schemas: list[Schema] = []
+    try:
+        with duck.session(job.confinement, job.sql.inputs) as connection:
+            for count in range(1, len(job.stages) + 1):
+                schemas.append(_columns_after(connection, job, sql_of(job.stages[:count])))
+    except BranchflowError as error:
+        # The line that DuckDB points at is of compiled SQL, which the author never wrote.
+        message = error.message.split("\n    ")[0]
+        message = message.partition(": ")[2] if message.startswith("Line ") else message
+        hint = error.hint and error.hint.replace("the SQL", "the step")
+        return StagesTraced(
+            tuple(schemas),
+            Problem(type(error).__name__, f"{job.stages[len(schemas)].title}: {message}", hint),
+        )
+    return StagesTraced(tuple(schemas))
+
+
+def _columns_after(connection: duck.Connection, job: TraceStages, code: str) -> Schema:
+    (statement,) = connection.extract_statements(code)
+    parameters = {
+        name: value.python for name, value in job.sql.variables.items() if name in statement.named_parameters
+    }
+    described = connection.execute(f"describe (\n{code}\n)", parameters or None).fetchall()
+    schema = tuple(
+        Field(name, offered_type(connection.sqltype(type_), name, for_display=True))
+        for name, type_, *_ in described
+    )
+    # Inside a query, DuckDB would quietly number the second of two such columns.
+    for name, count in Counter(field.name.lower() for field in schema).items():
+        if count > 1:
+            raise Refused(
+                f"It gives two columns called {name!r}.",
+                "Rename one of them, or leave it out with `select`, first.",
+            )
+    if job.execute:
+        connection.execute(f"select max(hash(columns(*))) from (\n{code}\n)", parameters or None).fetchall()
+    return schema
