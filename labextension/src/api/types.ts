@@ -299,7 +299,7 @@ export interface LabelInfo {
   readonly datasets: ReadonlyArray<string>;
 }
 
-export type Language = "sql" | "python";
+export type Language = "sql" | "python" | "steps";
 
 export interface LibraryEntry {
   readonly name: string;
@@ -312,6 +312,16 @@ export interface LibraryEntry {
   readonly row_count: number;
   readonly orphaned: boolean;
   readonly referenced: boolean;
+}
+
+export interface LowCodeStep {
+  readonly kind: "from" | "filter" | "select" | "rename" | "derive" | "cast" | "join" | "union" | "aggregate" | "deduplicate" | "fill_nulls";
+  readonly dataset: string;
+  readonly expression: string;
+  readonly columns: ReadonlyArray<string>;
+  readonly pairs: ReadonlyArray<readonly [string, string]>;
+  readonly how: string;
+  readonly order: string;
 }
 
 export interface MetadataEdit {
@@ -532,6 +542,20 @@ export interface StepInfo {
   readonly offending: RowSet | null;
 }
 
+export interface StepsForm {
+  readonly on: BranchRef;
+  readonly name: string;
+  readonly steps: ReadonlyArray<LowCodeStep>;
+}
+
+export interface StepsPreview {
+  readonly code: string;
+  readonly sql: string;
+  readonly columns: ReadonlyArray<ReadonlyArray<ColumnInfo>>;
+  readonly problem: Problem | null;
+  readonly rows: RowSet | null;
+}
+
 export interface TransformationEdit {
   readonly code: string;
   readonly language?: Language;
@@ -559,6 +583,7 @@ export interface TransformationInfo {
   readonly freshness: Freshness;
   readonly reason: string | null;
   readonly blocked: string | null;
+  readonly sql: string | null;
 }
 
 export interface Type {
@@ -1155,6 +1180,21 @@ export interface Operations {
       readonly timezone: string;
     };
     result: ScheduleInfo;
+  };
+  "steps.open": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: StepsForm;
+  };
+  "steps.preview": {
+    args: {
+      readonly on: BranchRef;
+      readonly steps: ReadonlyArray<LowCodeStep>;
+      readonly upto?: number | null;
+    };
+    result: StepsPreview;
   };
   "transformation.debug": {
     args: {
