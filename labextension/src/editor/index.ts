@@ -3,7 +3,7 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { MergeView, unifiedMergeView } from "@codemirror/merge";
-import { EditorState, type Extension } from "@codemirror/state";
+import { EditorState, Transaction, type Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 
@@ -28,8 +28,8 @@ function editing(onEdit: (text: string) => void): Extension {
     indentUnit.of("    "),
     // Notebook users press Shift+Enter from habit, and do not mean a new line. Tab is left to move the focus.
     keymap.of([{ key: "Shift-Enter", run: () => true }, ...defaultKeymap, ...historyKeymap]),
-    EditorView.updateListener.of(({ docChanged, state }) => {
-      if (docChanged) {
+    EditorView.updateListener.of(({ transactions, state }) => {
+      if (transactions.some((each) => each.docChanged && !each.annotation(Transaction.remote))) {
         onEdit(state.doc.toString());
       }
     }),
@@ -84,7 +84,10 @@ export const editors: Editors = {
       setMine(text) {
         const { doc } = view.b.state;
         if (doc.toString() !== text) {
-          view.b.dispatch({ changes: { from: 0, to: doc.length, insert: text } });
+          view.b.dispatch({
+            changes: { from: 0, to: doc.length, insert: text },
+            annotations: Transaction.remote.of(true),
+          });
         }
       },
       destroy: () => view.destroy(),

@@ -48,6 +48,11 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
           <span role="status" aria-label="Status of the request">
             <Badge tone={REQUEST_TONES[request.status]}>{request.status}</Badge>
           </span>
+          {changed && (
+            <Badge tone="warning" title="See the notice beside Approve.">
+              changed since you were shown it
+            </Badge>
+          )}
           <span class="bf-Header-end">
             <FromTo from={request.source} to={request.target} />
           </span>
@@ -66,7 +71,8 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
           </Section>
         )}
         {changed && <Changed id={id} onShow={show} />}
-        <Decision followed={followed} onReverted={setUndoing} />
+        {/* A refusal belongs to the version that was refused. */}
+        <Decision key={request.identity} followed={followed} onReverted={setUndoing} />
       </section>
       {undoing && <RequestView key={undoing.id} request={undoing} />}
     </>

@@ -7,7 +7,6 @@ import { Fields } from "./changes/Fields";
 import { Conflicts } from "./conflict/Conflicts";
 import { Button } from "./controls/Button";
 import { Section } from "./controls/Section";
-import { counted } from "./format";
 import { Icon } from "./Icon";
 import { OutOfDate, ProblemNotice } from "./Notice";
 import { useAction } from "./useAction";
@@ -42,7 +41,7 @@ export function UpdateView({ update, preview }: { update: UpdateInfo; preview: b
   const inConflict = new Set(conflicts.map((conflict) => conflict.name));
   const changes = info.changes.filter((change) => !inConflict.has(change.name));
   const words = {
-    conflict: `Nothing has changed yet. The update goes ahead once ${conflicts.length > 1 ? `all ${counted(conflicts.length, "conflict")} are` : "the conflict is"} resolved.`,
+    conflict: `Nothing has changed yet. The update goes ahead once ${conflicts.length > 1 ? "the conflicts are" : "the conflict is"} resolved.`,
     "up to date": `${on.branch} has everything that production has.`,
     updated: `${on.branch} now has production's changes. Nothing was executed.`,
     ready: "Nothing has changed yet. Updating executes nothing.",

@@ -21,6 +21,15 @@ export function Form(props: {
       {...OWN_KEYS}
       class={props.class ?? "bf-Form"}
       aria-label={props.label}
+      onKeyDown={(event) => {
+        OWN_KEYS.onKeyDown(event);
+        // Not every browser submits by itself when Enter is pressed in a field.
+        const entered = event.key === "Enter" && !event.isComposing && !event.defaultPrevented;
+        if (entered && event.target instanceof HTMLInputElement && event.target.type === "text") {
+          event.preventDefault();
+          event.currentTarget.querySelector<HTMLElement>("[type=submit]")?.click();
+        }
+      }}
       onSubmit={(event) => {
         event.preventDefault();
         props.onSubmit();

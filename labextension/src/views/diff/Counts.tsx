@@ -1,4 +1,4 @@
-import { number } from "../format";
+import { counted } from "../format";
 
 export const KINDS = {
   added: { sign: "+", tone: "success" },
@@ -15,7 +15,7 @@ export function Counts({ counts }: { counts: Readonly<Record<ChangeKind, number>
     <span class="bf-Line bf-Counts">
       {kinds.map((kind) => (
         <span class="bf-Toned" data-tone={KINDS[kind].tone}>
-          {number(counts[kind])} {kind}{" "}
+          {counted(counts[kind], "row")} {kind}{" "}
         </span>
       ))}
       {kinds.length === 0 && <span class="bf-Muted">same rows</span>}

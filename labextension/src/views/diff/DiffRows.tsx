@@ -13,7 +13,10 @@ import { KINDS, type ChangeKind } from "./Counts";
 /** The rows that differ, a page at a time. A column with changes shows its two values side by side. */
 export function DiffRows({ info, sides, only }: { info: DiffInfo; sides: Sides; only: ChangeKind | null }) {
   const { rows } = info;
-  const [{ offset, limit }, setWindow] = useState<{ offset: number; limit: number }>({ offset: 0, limit: PAGE_SIZES[0] });
+  const [{ offset, limit }, setWindow] = useState<{ offset: number; limit: number }>({
+    offset: 0,
+    limit: PAGE_SIZES[0],
+  });
   const filters = only ? [{ column: rows.columns[0]?.name ?? "", test: "=" as const, value: only }] : [];
   const {
     result: page,
