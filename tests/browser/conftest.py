@@ -58,3 +58,12 @@ def lab(lab_server: LabServer, browser: Browser) -> Iterator[Lab]:
         context.set_default_timeout(PATIENCE_MS)
         yield Lab(lab_server, context.new_page())
     lab_server.stop_kernels()
+
+
+@pytest.fixture
+def saving_widget_state(lab_server: LabServer) -> Iterator[None]:
+    """Turns on the setting by which JupyterLab saves the state of widgets in their notebook."""
+    settings = "lab/api/settings/@jupyter-widgets/jupyterlab-manager:plugin"
+    lab_server.read(settings, "PUT", {"raw": '{"saveState": true}'})
+    yield
+    lab_server.read(settings, "PUT", {"raw": "{}"})

@@ -34,6 +34,12 @@ class Lab:
         page.on("websocket", lambda socket: self._check_address(socket.url))
         page.on("dialog", lambda dialog: dialog.accept())
 
+    def open_beside(self) -> "Lab":
+        """A second page, whose faults count as this one's."""
+        other = Lab(self.server, self.page.context.new_page())
+        other.faults = self.faults
+        return other
+
     def new_notebook(self, *cells: str) -> "Notebook":
         path = self.server.root / f"{uuid4().hex[:8]}.ipynb"
         notebook = nbformat.v4.new_notebook(
@@ -122,6 +128,9 @@ class Notebook:
         cells = self.page.evaluate(f"{_PANEL}.model.toJSON().cells")
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
         return [f"{one['ename']}: {one['evalue']}" for one in outputs if one["output_type"] == "error"]
+
+    def execution_count(self, cell: int) -> int:
+        return int(self.page.evaluate(f"{_PANEL}.model.cells.get({cell}).executionCount"))
 
     def interrupt(self) -> None:
         self.lab.command("notebook:interrupt-kernel")
