@@ -348,6 +348,7 @@ export interface Names {
   readonly checks: ReadonlyArray<string>;
   readonly labels: ReadonlyArray<string>;
   readonly library: ReadonlyArray<string>;
+  readonly clusters: ReadonlyArray<string>;
 }
 
 export interface Node {

@@ -38,6 +38,7 @@ class Names:
     checks: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     library: tuple[str, ...] = ()
+    clusters: tuple[str, ...] = ()
 
 
 class CreateDataflow(Operation[DataflowInfo], route="dataflow.create", access="write"):

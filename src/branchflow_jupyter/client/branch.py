@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..api import branches as api
 from ..api import schedules
 from ..api.changes import Change, Saved
+from ..api.clusters import ClusterInfo, GetCurrentCluster, UseCluster
 from ..api.graph import GetGraph, GraphInfo
 from ..api.requests import FindRequest, ShowRequest, SubmitRequest, UpdateBranch
 from ..api.runs import ListRuns, PlanInfo, PlanRun, RunInfo, StartRun
@@ -65,6 +66,13 @@ class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs):
 
     def variables(self) -> tuple[api.VariableInfo, ...]:
         return self.link.call(api.ListVariables(self.ref))
+
+    def use_cluster(self, name: str) -> ClusterInfo:
+        """Execute this branch's steps on that cluster from the next run on. Nothing becomes stale."""
+        return self.link.call(UseCluster(self.ref, name))
+
+    def cluster(self) -> ClusterInfo:
+        return self.link.call(GetCurrentCluster(self.ref))
 
     def run(self, *targets: str, all: bool = False, force: bool = False, background: bool = False) -> Run:
         """Run the targets (`"x+"`: and everything downstream), or with none, all that is stale or not run."""

@@ -1,8 +1,9 @@
 """A project."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ..api import dataflows as api
+from ..api.clusters import AddCluster, ClusterInfo, EditCluster, ListClusters, RemoveCluster
 from ..api.graph import Event, ListEvents
 from ..api.library import ChangeLabel, LabelInfo, LibraryEntry, ListLabels, SearchLibrary
 from ..api.requests import ShowRequest
@@ -57,6 +58,41 @@ class Project(Link):
 
     def remove_label(self, name: str) -> LabelInfo:
         return self.call(ChangeLabel(name))
+
+    def add_cluster(
+        self,
+        name: str,
+        *,
+        python: str | None = None,
+        spark: str | None = None,
+        memory: str | None = None,
+        threads: int | None = None,
+        conf: Mapping[str, str] | None = None,
+    ) -> ClusterInfo:
+        """Define a cluster: Spark if `spark` is its address, and otherwise Python."""
+        return self.call(AddCluster(name, python, spark, memory, threads, dict(conf or {})))
+
+    def edit_cluster(
+        self,
+        name: str,
+        *,
+        python: str | None = None,
+        spark: str | None = None,
+        memory: str | None = None,
+        threads: int | None = None,
+        conf: Mapping[str, str] | None = None,
+        remove_conf: Iterable[str] = (),
+    ) -> ClusterInfo:
+        """A setting that is left out keeps its value. Empty text, or 0 threads, removes it."""
+        return self.call(
+            EditCluster(name, python, spark, memory, threads, dict(conf or {}), several(remove_conf))
+        )
+
+    def remove_cluster(self, name: str) -> None:
+        self.call(RemoveCluster(name))
+
+    def clusters(self) -> tuple[ClusterInfo, ...]:
+        return self.call(ListClusters())
 
     def audit(
         self, *, dataflow: str | None = None, user: str | None = None, limit: int = 50

@@ -4,13 +4,16 @@ import atexit
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
-from importlib.metadata import version
 
+from ..model.clusters import EMBEDDED, Cluster
 from ..model.definitions import Language
 from ..model.errors import BranchflowError
+from .interpreters import guest_command, thread_limits
+from .limited import memory_limit
 from .process import Worker
+from .spark import IdleSpark, SparkWorker
 
 PARALLEL_STEPS = max(2, min(os.cpu_count() or 1, 4))
 
@@ -18,15 +21,7 @@ _PRELOAD = {
     Language.SQL: ("branchflow_jupyter.worker.sql", "branchflow_jupyter.worker.pages"),
     Language.PYTHON: ("branchflow_jupyter.worker.python", "branchflow_jupyter.frames.pandas_frames"),
 }
-_ENGINES = {Language.SQL: ("duckdb",), Language.PYTHON: ("pandas", "polars", "pyarrow", "numpy")}
 _MOST_WAITING = {Language.SQL: PARALLEL_STEPS + 1, Language.PYTHON: 1}
-
-
-@cache
-def engine_version(language: Language) -> str:
-    """A stored result is reused only under the engine that computed it."""
-    packages = _ENGINES[Language.PYTHON if language is Language.PYTHON else Language.SQL]
-    return " ".join(f"{package} {version(package)}" for package in packages)
 
 
 class Pool:
@@ -38,8 +33,12 @@ class Pool:
     def __init__(self) -> None:
         self._waiting: dict[Language, list[Worker]] = {language: [] for language in Language}
         self._lock = threading.Lock()
+        self.spark = IdleSpark()
 
-    def take(self, language: Language) -> Worker:
+    def take(self, language: Language, cluster: Cluster = EMBEDDED) -> Worker:
+        if language is Language.PYTHON and (cluster.python or cluster.threads):
+            command = guest_command(cluster.python) if cluster.python else None
+            return Worker(_PRELOAD[language], command=command, variables=thread_limits(cluster))
         with self._lock:
             while self._waiting[language]:
                 if (worker := self._waiting[language].pop()).alive:
@@ -61,6 +60,7 @@ class Pool:
                 self._waiting[language].append(Worker(_PRELOAD[language]))
 
     def close(self) -> None:
+        self.spark.close()
         with self._lock:
             for workers in self._waiting.values():
                 while workers:
@@ -83,25 +83,64 @@ class Crew:
         self._lock = threading.Lock()
         self._busy: set[Worker] = set()
         self._used_python: list[Worker] = []
+        self._spark: SparkWorker | None = None
+        self._spark_ran_python = False
+        self._spark_turn = threading.Lock()
         self._stopped_for: BranchflowError | None = None
 
     @contextmanager
-    def worker(self, language: Language = Language.SQL) -> Iterator[Worker]:
+    def worker(self, language: Language = Language.SQL, cluster: Cluster = EMBEDDED) -> Iterator[Worker]:
         with self._lock:
             if self._stopped_for:
                 raise self._stopped_for
             spare = [each for each in self._used_python if each.alive and each not in self._busy]
-            worker = spare[0] if language is Language.PYTHON and spare else self._pool.take(language)
+            worker = spare[0] if language is Language.PYTHON and spare else self._pool.take(language, cluster)
             self._busy.add(worker)
             if language is Language.PYTHON and not spare:
                 self._used_python.append(worker)
+        # DuckDB keeps to its limit by itself, by spilling to disk.
+        limit = cluster.megabytes if language is Language.PYTHON and not cluster.spark else None
         try:
-            yield worker
+            with memory_limit(worker, limit) if limit else nullcontext():
+                yield worker
         finally:
             with self._lock:
                 self._busy.remove(worker)
             if language is Language.SQL:
                 self._pool.give_back(language, worker)
+
+    @contextmanager
+    def spark_worker(self, language: Language, cluster: Cluster) -> Iterator[Worker]:
+        """Steps take turns with one driver: each of them can use the whole cluster."""
+        with self._spark_turn:
+            if self._stopped_for:
+                raise self._stopped_for
+            if self._spark and not self._spark.alive:
+                self._dismiss_spark()
+            worker = self._spark = self._spark or self._pool.spark.take(cluster)
+            self._spark_ran_python |= language is Language.PYTHON
+            with self._lock:
+                if self._stopped_for:
+                    raise self._stopped_for
+                self._busy.add(worker)
+            try:
+                yield worker
+            finally:
+                with self._lock:
+                    self._busy.remove(worker)
+
+    def _dismiss_spark(self) -> None:
+        if self._spark and self._spark.alive and not self._spark_ran_python:
+            self._pool.spark.keep(self._spark)
+        elif self._spark:
+            self._spark.close()
+        self._spark, self._spark_ran_python = None, False
+
+    def release_spark(self) -> None:
+        """Hand the driver on before the run is seen to end, so that the next run finds it."""
+        with self._spark_turn:
+            if not self._spark_ran_python:
+                self._dismiss_spark()
 
     def stop(self, reason: BranchflowError) -> None:
         with self._lock:
@@ -110,6 +149,7 @@ class Crew:
                 worker.kill(reason)
 
     def dismiss(self) -> None:
+        self._dismiss_spark()
         for worker in self._used_python:
             worker.close()
         if self._used_python:

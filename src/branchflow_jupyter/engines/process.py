@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Any, TypeVar, cast
 
 from ..model import limits
@@ -19,6 +19,9 @@ R = TypeVar("R")
 _CREDENTIALS = ("BRANCHFLOW_", "JUPYTERHUB_", "JPY_", "JUPYTER_TOKEN", "JUPYTER_PASSWORD")
 _LONGEST_LINE = 1 << 20
 
+# -P keeps a `pandas.py` beside the notebook from being imported. -u keeps a log whole in a crash.
+PYTHON_OPTIONS = ("-P", "-u", "-X", "utf8")
+
 
 def worker_environment() -> dict[str, str]:
     """This process's environment, less everything that could reach the project or the Jupyter server."""
@@ -26,14 +29,20 @@ def worker_environment() -> dict[str, str]:
 
 
 class Worker:
-    def __init__(self, preload: Sequence[str]) -> None:
+    def __init__(
+        self,
+        preload: Sequence[str],
+        *,
+        command: Sequence[str] | None = None,
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
+        """`command` starts a worker under another interpreter, and `variables` add to its environment."""
         self._process = subprocess.Popen(
-            # -P keeps a `pandas.py` beside the notebook from being imported. -u keeps a log whole in a crash.
-            [sys.executable, "-P", "-u", "-X", "utf8", "-m", "branchflow_jupyter.worker", *preload],
+            [*(command or (sys.executable, *PYTHON_OPTIONS, "-m", "branchflow_jupyter.worker")), *preload],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=worker_environment(),
+            env={**worker_environment(), **(variables or {})},
             # In a group of its own, interrupting the kernel spares it, and killing it takes its children too.
             start_new_session=True,
         )
@@ -44,6 +53,10 @@ class Worker:
         self._log_complete = threading.Event()
         self._killed_for: BranchflowError | None = None
         threading.Thread(target=self._pump_output, daemon=True).start()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     @property
     def alive(self) -> bool:
@@ -101,6 +114,9 @@ class Worker:
         if self._killed_for is not None:
             return
         self._killed_for = reason or Unavailable("The worker was stopped.")
+        self._kill_group()
+
+    def _kill_group(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             if sys.platform == "win32":
                 self._process.kill()

@@ -11,6 +11,7 @@ from typing import Any
 from ..api.transforms import DebugKit
 from ..client import Branch, Rows
 from ..model.codec import digest
+from ..model.errors import Refused
 from ..widgets.datasets import origin_text
 from ..widgets.picture import Picture
 from ..worker.code import Context, ModuleFinder, execute
@@ -37,6 +38,7 @@ def _make_importable(modules: dict[str, str]) -> None:
 
 def put_in_kernel(branch: Branch, kit: DebugKit, names: dict[str, Any]) -> Picture:
     from ..worker.inputs import library_of
+    from ..worker.spark.python_step import SPARK_LIBRARIES
 
     _make_importable(kit.modules)
     function = execute(kit.code, _as_file(kit.name, kit.code), {"__name__": kit.name})["transform"]
@@ -45,6 +47,11 @@ def put_in_kernel(branch: Branch, kit: DebugKit, names: dict[str, Any]) -> Pictu
     for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
         if name in kit.inputs:
             library = library_of(name, parameter.annotation)
+            if library in SPARK_LIBRARIES:
+                raise Refused(
+                    f"{kit.name!r} takes Spark frames, which exist only in a run on the branch's cluster.",
+                    f"Call `{name}.show()` in it and read the run's log, or `%dataset read` its inputs.",
+                )
             frame = Rows(branch.link, kit.inputs[name]).to_frame("polars" if library == "lazy" else library)
             given[name] = frame.lazy() if library == "lazy" else frame
         elif name == "ctx":

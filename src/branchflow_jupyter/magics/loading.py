@@ -11,6 +11,7 @@ from ..widgets import formatters
 from ..widgets.picture import Picture
 from . import (
     branches,
+    clusters,
     completion,
     dataflows,
     datasets,
@@ -32,6 +33,7 @@ MAGICS = {
         dataflows,
         branches,
         variables,
+        clusters,
         transforms,
         shared_code,
         runs,

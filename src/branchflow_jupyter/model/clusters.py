@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from .errors import Invalid
+from .errors import Invalid, Refused
 
 HIDDEN = "(hidden)"
 
@@ -66,6 +66,14 @@ class Cluster:
 
 EMBEDDED = Cluster()
 EMBEDDED_NAME = "embedded"
+
+
+def needs_spark(subject: str) -> Refused:
+    return Refused(
+        f"{subject} uses Spark, and here it would run on a Python cluster.",
+        "Choose a Spark cluster for the branch that runs it, as with `%cluster add spark --spark local[4]` and "
+        "`%cluster use spark`, or write it with pandas, Polars or SQL.",
+    )
 
 
 def check_cluster_name(name: str) -> None:

@@ -11,13 +11,14 @@ from ..api.runs import StepInfo
 from ..engines.pool import PARALLEL_STEPS
 from ..model import graph
 from ..model import plan as planning
+from ..model.clusters import credentials
 from ..model.definitions import Language
 from ..model.errors import BranchflowError, Problem, RunFailed, listed
 from ..model.masking import Masker
 from ..model.plan import Action, Outcome, Plan, PlannedStep
 from ..model.reading import Readings
 from ..model.results import Result
-from ..state import datasets
+from ..state import clusters, datasets
 from ..state.branches import Branch
 from .checks import CheckFailed, Checks
 from .logs import StepLog, log_path
@@ -45,8 +46,9 @@ class Execution:
         self.plan = plan
         secrets = job.project.vault.reveal(readings.own.variables)
         told = posing_as or place.branch
-        self.setting = Setting(told.name, told.uid, is_production, place.dataflow.name, secrets)
-        self._mask = Masker(secrets.values())
+        cluster = clusters.of_branch(place.tx, place.branch).settings
+        self.setting = Setting(told.name, told.uid, is_production, place.dataflow.name, secrets, cluster)
+        self._mask = Masker([*secrets.values(), *credentials(cluster)])
         self.arriving: dict[str, Result] = {}
         """Results that are published with the run's own, though no step writes them."""
         self.written: dict[str, Result] = {}

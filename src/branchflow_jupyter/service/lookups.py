@@ -5,7 +5,7 @@ from contextlib import suppress
 from ..api import dataflows as api
 from ..model.errors import BranchflowError, NotFound
 from ..model.status import RequestStatus
-from ..state import branches, dataflows, requests
+from ..state import branches, clusters, dataflows, requests
 from .dispatch import handles
 from .library import labels_in_use, productions
 from .places import locate
@@ -39,6 +39,7 @@ def list_names(call: Call, op: api.ListNames) -> api.Names:
         definitions = place.definitions
         return api.Names(
             dataflows=flows,
+            clusters=tuple(cluster.name for cluster in clusters.every(tx)),
             branches=tuple(branch.name for branch in branches.of_dataflow(tx, place.dataflow.id)),
             datasets=tuple(definitions.datasets),
             transformations=tuple(definitions.transformations),

@@ -90,6 +90,7 @@ def _see_through(job: Job, work: Callable[[Job], None], then: Callable[[], None]
         failure = job.stopped_for or unexpected(error)
     done.set()
     try:
+        job.crew.release_spark()
         if then:
             then()
         _end(job, failure)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
-from ..engines.pool import engine_version
+from ..engines.interpreters import engine_version, guest_versions, thread_limits
 from ..engines.process import worker_environment
 from ..model import contract, graph, writes
+from ..model.clusters import Cluster, needs_spark
 from ..model.codec import encode
 from ..model.definitions import Language, Mode, Sensitivity, Transformation
 from ..model.errors import Refused
@@ -21,8 +23,10 @@ from ..state.database import new_id
 from ..state.datasets import StoredDataset
 from ..worker.protocol import (
     STEP_VARIABLE,
+    OnSpark,
     Output,
     PythonStep,
+    SparkSqlStep,
     Sql,
     SqlStep,
     StepContext,
@@ -56,6 +60,12 @@ class Setting:
     is_production: bool
     dataflow: str
     secrets: Mapping[str, str]
+    cluster: Cluster
+
+    @cached_property
+    def guest(self) -> str | None:
+        """The versions under the cluster's own interpreter, if it has one."""
+        return guest_versions(self.cluster.python) if self.cluster.python else None
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,7 @@ class Step:
     feed: str | None
     variables: Mapping[str, Value]
     modules: dict[str, str]
+    imports_spark: bool
     recipe: Recipe
     level: Sensitivity
     checks: Checks
@@ -94,6 +105,8 @@ class Step:
             feed=graph.feed_of(definitions, step),
             variables=values_for(step.analysis, readings.own.variables, setting.secrets),
             modules={module.name: module.code for module in definitions.modules_of(step)},
+            imports_spark="pyspark" in step.analysis.imports
+            or any("pyspark" in module.analysis.imports for module in definitions.modules_of(step)),
             recipe=readings.recipe(step),
             level=readings.sensitivity_of_new_rows(name),
             checks=Checks.of(readings, name),
@@ -108,7 +121,8 @@ class Step:
     def execute(self, feed_batch: int, *, force: bool) -> Done:
         write, step = self._write(), self.transformation
         pure = step.pure and self.before.mode is Mode.REPLACE
-        key = self.recipe.data_id(engine_version(step.language)) if pure else None
+        engine = self._engine()
+        key = self.recipe.data_id(engine) if pure else None
         if key and not force and (stored := self._reusable(write, key)):
             rows = NewRows(stored.visible, stored.last_file, stored.row_count, stored.data_id)
             return self._finish(Outcome.REUSED, rows, Written(), 0, None)
@@ -128,6 +142,20 @@ class Step:
         widened = replace(held, schema=schema, visible=schema)
         return replace(recheck(self.job, self.dataset, self.before, self.checks, widened), notes=(note,))
 
+    def _engine(self) -> str:
+        cluster, language = self.setting.cluster, self.transformation.language
+        hosted = language is Language.PYTHON or cluster.spark
+        return engine_version(language, cluster, self.setting.guest if hosted else None)
+
+    @property
+    def _on_spark(self) -> OnSpark | None:
+        """Python that never mentions Spark runs beside the steps that use it, and does not start it."""
+        step, cluster = self.transformation, self.setting.cluster
+        mentions = any("spark" in code for code in (step.code, *self.modules.values()))
+        if cluster.spark and (mentions or step.language is not Language.PYTHON):
+            return OnSpark(cluster, self.job.project.confinement.warehouse)
+        return None
+
     def _write(self) -> Write:
         return Write(self.job, self.dataset, self.before, dict(self.transformation.types))
 
@@ -141,6 +169,9 @@ class Step:
 
     def _perform(self, write: Write, taken: int) -> Written:
         project, step = self.job.project, self.transformation
+        cluster, on = self.setting.cluster, self._on_spark
+        if "pyspark" in step.analysis.imports and not cluster.spark:
+            raise needs_spark("It")
         with project.db.read() as tx:
             output = write.output(tx)
             tables = {
@@ -153,7 +184,10 @@ class Step:
         if step.language is not Language.PYTHON:
             sql = Sql(step.sql, tuple(tables.values()), dict(self.variables))
             with naming_the_step(self.job, sql, step.analysis.stages):
-                return write.perform(SqlStep(project.confinement, sql, output))
+                if on:
+                    return write.perform(SparkSqlStep(on, sql, output), cluster=cluster, on_spark=True)
+                limits = replace(project.confinement, megabytes=cluster.megabytes, threads=cluster.threads)
+                return write.perform(SqlStep(limits, sql, output))
         view = project.scratch_file(".step")
         view.write_bytes(
             encode(
@@ -164,7 +198,11 @@ class Step:
         )
         try:
             written = write.perform(
-                self._as_python(tables, None if step.writer else output, view), step.language, self.log
+                self._as_python(tables, None if step.writer else output, view),
+                step.language,
+                self.log,
+                cluster,
+                on_spark=on is not None,
             )
         finally:
             view.unlink(missing_ok=True)
@@ -181,6 +219,7 @@ class Step:
 
     def _as_python(self, tables: Mapping[str, Table], output: Output | None, view: Path) -> PythonStep:
         step, setting, environment = self.transformation, self.setting, worker_environment()
+        environment |= thread_limits(setting.cluster)
         context, environment[STEP_VARIABLE] = None, str(view)
         if not step.pure:
             context = StepContext(
@@ -204,6 +243,8 @@ class Step:
             directory=str(self.job.project.home.parent),
             output=output,
             appends=self.before.mode is Mode.APPEND,
+            on=self._on_spark,
+            starts_spark=self.imports_spark and self._on_spark is not None,
         )
 
     def _finish(

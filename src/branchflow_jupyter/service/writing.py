@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from ..model import contract, limits
+from ..model.clusters import EMBEDDED, Cluster
 from ..model.definitions import Language, Mode
 from ..model.reading import Reading
 from ..model.results import DataFile, Result
@@ -38,19 +40,51 @@ class Write:
     declared: Mapping[str, Type]
     schema: Schema = ()
     file: str | None = None
+    """Where the worker was told to write. Spark's executors write beside it, under names that start alike."""
+    files: tuple[DataFile, ...] = ()
+    on_spark: bool = False
 
     def output(self, tx: Tx) -> Output:
         return Output(datasets.registry(tx, self.dataset), dict(self.declared))
 
     def perform(
-        self, task: object, language: Language = Language.SQL, log: Callable[[bytes], None] | None = None
+        self,
+        task: object,
+        language: Language = Language.SQL,
+        log: Callable[[bytes], None] | None = None,
+        cluster: Cluster = EMBEDDED,
+        *,
+        on_spark: bool = False,
     ) -> Written:
+        crew, self.on_spark = self.job.crew, on_spark
         try:
-            with self.job.crew.worker(language) as worker:
-                return worker.ask(task, Written, admit=self._admit, log=log)
+            with (crew.spark_worker if on_spark else crew.worker)(language, cluster) as worker:
+                written = worker.ask(task, Written, admit=self._admit, log=log)
+            self._gather(written)
         except BaseException:
             self.abandon()
             raise
+        return written
+
+    def _gather(self, written: Written) -> None:
+        if self.file is None or not written.rows:
+            return
+        batch = self.job.run.id
+        if not written.parts:
+            self.files = (DataFile(self.file, written.rows, written.size, batch),)
+            return
+        found = {PurePosixPath(path).name: path for path in self._parts()}
+        self.files = tuple(DataFile(found.pop(p.name), p.rows, p.size, batch) for p in written.parts)
+        # What is left is from tasks that Spark tried more than once.
+        for path in found.values():
+            self.job.project.warehouse.remove_file(path)
+
+    def _parts(self) -> list[str]:
+        if not (self.file and self.on_spark):
+            return []
+        whole = PurePosixPath(self.file)
+        paths = (self.job.project.warehouse.root / whole.parent).glob(f"{whole.stem}-*")
+        return [str(whole.with_name(path.name)) for path in paths]
 
     def _admit(self, offered: Schema) -> Accept:
         with self.job.project.db.write(durable=False) as tx:
@@ -77,31 +111,26 @@ class Write:
 
     def content(self) -> str:
         """A hash of the rows just written."""
-        table = Table(
-            self.dataset.name, self.schema, (self.job.project.warehouse.path(self.file),) if self.file else ()
-        )
+        paths = tuple(self.job.project.warehouse.path(file.path) for file in self.files)
+        table = Table(self.dataset.name, self.schema, paths)
         if not table.schema:
             return "nothing"
         with self.job.crew.worker() as worker:
             return worker.ask(HashRows(self.job.project.confinement, table), Hashed).digest
 
     def keep(self, written: Written, content: str | None = None) -> NewRows:
-        """Record the file, after the dataset's own in append mode."""
-        if self.file is None or not written.rows:
+        """Record the files, after the dataset's own in append mode."""
+        if not self.files:
             self.abandon()
             return NewRows(self.schema, None, 0, content)
         own = None if self.before.inherited else self.before.result
         previous = own.last_file if own and self.before.mode is Mode.APPEND else None
         with self.job.project.db.write(durable=False) as tx:
-            results.add_file(
-                tx,
-                self.dataset.id,
-                DataFile(self.file, written.rows, written.size, self.job.run.id),
-                previous,
-                content,
-            )
-        return NewRows(self.schema, self.file, written.rows, content)
+            for file in self.files:
+                results.add_file(tx, self.dataset.id, file, previous, content)
+                previous = file.path
+        return NewRows(self.schema, previous, written.rows, content)
 
     def abandon(self) -> None:
-        if self.file:
-            self.job.project.warehouse.remove_file(self.file)
+        for path in filter(None, (self.file, *self._parts())):
+            self.job.project.warehouse.remove_file(path)

@@ -12,6 +12,7 @@ from .channel import Channel
 # Imported on use, so that a SQL worker never loads a frame library.
 _HANDLERS = {
     protocol.SqlStep: ("sql", "run_step"),
+    protocol.SparkSqlStep: ("spark.sql_step", "run_step"),
     protocol.Materialise: ("sql", "materialise"),
     protocol.HashRows: ("sql", "hash_rows"),
     protocol.CutPage: ("pages", "cut_page"),

@@ -1,10 +1,12 @@
 """A worker's line to the service."""
 
+import contextlib
 import os
 import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from ..model.errors import Problem
@@ -22,12 +24,17 @@ class Channel:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self.at_parting: list[Callable[[], None]] = []
+        """What to undo, from another thread, when the service hangs up."""
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
         for line in self._incoming:
             self._lines.put(line)
         # The service has gone. Whatever this process and its children are doing is of no use to anyone.
+        for undo in self.at_parting:
+            with contextlib.suppress(Exception):
+                undo()
         if sys.platform != "win32":
             os.killpg(os.getpid(), signal.SIGKILL)
         os._exit(0)

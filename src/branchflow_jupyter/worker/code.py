@@ -5,13 +5,13 @@ import importlib.machinery
 import json
 import linecache
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-from ..model.errors import Invalid
+from ..model.clusters import needs_spark
 from .protocol import StepContext
 
 
@@ -38,16 +38,18 @@ class Context:
     is_production: bool
     state: dict[str, Any]
     """Kept from one run to the next, together with the step's rows."""
+    _spark: Callable[[], Any] | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, told: StepContext) -> "Context":
-        return cls(told.branch, told.branch_id, told.is_production, json.loads(told.state))
+    def of(cls, told: StepContext, spark: Callable[[], Any]) -> "Context":
+        return cls(told.branch, told.branch_id, told.is_production, json.loads(told.state), spark)
 
     @property
     def spark(self) -> Any:
-        raise Invalid(
-            "`ctx.spark` needs a Spark cluster, and this branch runs on Python.", "Use pandas or Polars."
-        )
+        """The session of the branch's Spark cluster."""
+        if self._spark is None:
+            raise needs_spark("This code")
+        return self._spark()
 
 
 class ModuleFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):

@@ -19,14 +19,21 @@ Connection = duckdb.DuckDBPyConnection
 T = TypeVar("T")
 
 
+SEALED: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "enable_external_file_cache": False,
+}
+
+
 @lru_cache(maxsize=1)
 def _connect(confinement: Confinement) -> Connection:
     connection = duckdb.connect(
         config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-            "enable_external_file_cache": False,
+            **SEALED,
+            **({"memory_limit": f"{confinement.megabytes}MiB"} if confinement.megabytes else {}),
+            **({"threads": confinement.threads} if confinement.threads else {}),
             "temp_directory": str(Path(confinement.scratch, f"spill-{os.getpid()}")),
         }
     )
@@ -45,7 +52,7 @@ def session(confinement: Confinement, tables: Iterable[Table] = ()) -> Iterator[
     connection.begin()
     try:
         for table in tables:
-            _create_view(connection, table)
+            create_view(connection, table.name, scan(table))
         yield connection
     except duckdb.Error as error:
         raise explained(error) from None
@@ -56,12 +63,12 @@ def session(confinement: Confinement, tables: Iterable[Table] = ()) -> Iterator[
             _connect.cache_clear()
 
 
-def _create_view(connection: Connection, table: Table) -> None:
-    address, name = Address.parse(table.name), quoted(table.name)
+def create_view(connection: Connection, dataset: str, source: str) -> None:
+    address, name = Address.parse(dataset), quoted(dataset)
     if address.dataflow:
         connection.execute(f"create schema if not exists {quoted(address.dataflow)}")
         name = f"{quoted(address.dataflow)}.{quoted(address.dataset)}"
-    connection.execute(f"create view {name} as from {scan(table)}")
+    connection.execute(f"create view {name} as from {source}")
 
 
 def scan(table: Table) -> str:
@@ -103,9 +110,14 @@ def explained(error: Exception) -> BranchflowError:
     """DuckDB's message, cut to what the author of the query needs."""
     message, _, place = str(error).partition("\n\nLINE ")
     if isinstance(error, duckdb.OutOfMemoryException):
-        return Unavailable("The query ran out of memory.", "Work on fewer rows or columns at once.")
+        return Unavailable(
+            "The query ran out of memory.",
+            "Work on fewer rows or columns at once, or on a cluster with more `--memory`.",
+        )
     if isinstance(error, duckdb.IOException):
-        return Unavailable(message, "Check the project's folder and the disk's free space.")
+        return Unavailable(
+            message, "Check the disk's free space. `branchflow verify` finds missing and damaged files."
+        )
     message, _, candidates = re.sub(r"^[\w ]+ Error: ", "", message).partition("\nCandidate bindings: ")
     hint = (
         f"Did you mean {candidates.strip().lstrip(': ')}?"

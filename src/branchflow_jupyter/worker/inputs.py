@@ -13,6 +13,7 @@ from ..frames.schemas import arrow_schema
 from ..model.errors import Invalid
 from .parquet import read_table
 from .protocol import Table
+from .spark.python_step import SPARK_LIBRARIES, SparkAccess, spark_library_of
 
 _LIBRARIES: dict[object, str] = {
     inspect.Parameter.empty: "pandas",
@@ -26,16 +27,20 @@ _LIBRARIES: dict[object, str] = {
 def library_of(parameter: str, annotation: Any) -> str:
     if typing.get_origin(annotation) is typing.Annotated:
         annotation = typing.get_args(annotation)[0]
+    if library := spark_library_of(annotation):
+        return library
     if annotation not in _LIBRARIES:
         raise Invalid(
             f"The input {parameter!r} is annotated {inspect.formatannotation(annotation)}, which is not a frame.",
-            "Use pd.DataFrame, pl.DataFrame, pl.LazyFrame or pa.Table. Variables go after a `*`.",
+            "Use pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.Table or a Spark frame. Variables go after a `*`.",
         )
     return _LIBRARIES[annotation]
 
 
-def load_input(table: Table, parameter: str, annotation: Any) -> Any:
+def load_input(table: Table, parameter: str, annotation: Any, spark: SparkAccess) -> Any:
     library = library_of(parameter, annotation)
+    if library in SPARK_LIBRARIES:
+        return spark.read(table, library)
     return _scan(table) if library == "lazy" else as_frame(read_table(table), library)
 
 

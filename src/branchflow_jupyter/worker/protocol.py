@@ -7,6 +7,7 @@ an `Accept`, or for the `Problem` that ends it. Every job ends with its reply, o
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
+from ..model.clusters import Cluster
 from ..model.codec import decode, encode
 from ..model.contract import Registry
 from ..model.definitions import Stage
@@ -30,10 +31,18 @@ class Table:
 
 @dataclass(frozen=True)
 class Confinement:
-    """The only folders that SQL can reach."""
+    """The only folders that SQL can reach, and how much of the machine it may use."""
 
     warehouse: str
     scratch: str
+    megabytes: int | None = None
+    threads: int | None = None
+
+
+@dataclass(frozen=True)
+class OnSpark:
+    cluster: Cluster
+    warehouse: str
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,15 @@ class Accept:
 
 
 @dataclass(frozen=True)
+class Part:
+    """A file beside the accepted path, whose name starts as that one's does."""
+
+    name: str
+    rows: int
+    size: int
+
+
+@dataclass(frozen=True)
 class Written:
     """With no `Offer` before it, the job had no rows and no columns to write."""
 
@@ -69,11 +87,20 @@ class Written:
     size: int = 0
     notes: tuple[str, ...] = ()
     state: str = "{}"
+    parts: tuple[Part, ...] = ()
+    """Where the rows are, if Spark's executors wrote them."""
 
 
 @dataclass(frozen=True)
 class SqlStep:
     confinement: Confinement
+    sql: Sql
+    output: Output
+
+
+@dataclass(frozen=True)
+class SparkSqlStep:
+    on: OnSpark
     sql: Sql
     output: Output
 
@@ -111,6 +138,9 @@ class PythonStep:
     output: Output | None
     """None for a writer."""
     appends: bool
+    on: OnSpark | None = None
+    starts_spark: bool = False
+    """Whether the code imports PySpark, and so could look for a session without asking for one."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,8 @@ from .code import Context, execute, filename_of, importable, is_users
 from .inputs import load_input
 from .parquet import write_frame
 from .protocol import PythonStep, Written
+from .spark import errors as spark_errors
+from .spark.python_step import SparkAccess, spark_library_of
 
 
 def run_step(job: PythonStep, channel: Channel) -> Written:
@@ -30,22 +33,27 @@ def run_step(job: PythonStep, channel: Channel) -> Written:
     importlib.invalidate_caches()
     streams = sys.stdout, sys.stderr
     try:
-        with importable(job.modules):
-            return _run(job, channel)
+        with importable(job.modules), ExitStack() as step:
+            return _run(job, channel, SparkAccess(job.on, job.modules, channel, step))
     except BaseException as error:
         raise _explained(error, job) from None
     finally:
         sys.stdout, sys.stderr = streams
 
 
-def _run(job: PythonStep, channel: Channel) -> Written:
+def _run(job: PythonStep, channel: Channel, spark: SparkAccess) -> Written:
+    if job.starts_spark:
+        spark.session()
     function = execute(job.code, filename_of("transformation", job.name), {"__name__": job.name})["transform"]
-    context = Context.of(job.context) if job.context else None
-    arguments = bind(function, job, context)
+    context = Context.of(job.context, spark.session) if job.context else None
+    arguments = bind(function, job, context, spark)
+    spark.send_modules()
     frame = function(*arguments.args, **arguments.kwargs)
     del arguments
     written = Written()
-    if job.output is not None and not (frame is None and job.appends):
+    if job.output is not None and spark_library_of(type(frame)):
+        written = spark.write(frame, job.output)
+    elif job.output is not None and not (frame is None and job.appends):
         notes: list[str] = []
         expected = contract.expected(job.output.registry, job.output.declared)
         batches = batches_of(frame, expected, notes, what="transform() returned")
@@ -55,13 +63,15 @@ def _run(job: PythonStep, channel: Channel) -> Written:
     return replace(written, state=_state_text(context.state) if context else "{}")
 
 
-def bind(function: Callable[..., Any], job: PythonStep, context: Context | None) -> inspect.BoundArguments:
+def bind(
+    function: Callable[..., Any], job: PythonStep, context: Context | None, spark: SparkAccess
+) -> inspect.BoundArguments:
     """The arguments of a transformation's function: its inputs as the frames it asks for, its variables, `ctx`."""
     signature = inspect.signature(function, eval_str=True)
     values: dict[str, Any] = {}
     for name, parameter in signature.parameters.items():
         if name in job.inputs:
-            values[name] = load_input(job.inputs[name], name, parameter.annotation)
+            values[name] = load_input(job.inputs[name], name, parameter.annotation, spark)
         elif name == "ctx":
             values[name] = context
         elif name in job.variables:
@@ -106,7 +116,12 @@ def _explained(error: BaseException, job: PythonStep) -> BranchflowError:
     ]
     if isinstance(error, BranchflowError):
         return type(error)("\n".join([error.message, *lines]), error.hint)
-    if isinstance(error, SystemExit):
+    from_spark = job.on and spark_errors.is_sparks(error)
+    if job.on and from_spark and (failure := spark_errors.cluster_failure(error, job.on.warehouse)):
+        return failure
+    if from_spark:
+        summary = f"{type(error).__name__}: {spark_errors.summary(error)}"
+    elif isinstance(error, SystemExit):
         summary = f"The code called exit({'' if error.code is None else repr(error.code)})."
     else:
         summary = "\n".join(

@@ -27,15 +27,15 @@ from .protocol import (
 
 def run_step(job: SqlStep, channel: Channel) -> Written:
     with duck.session(job.confinement, job.sql.inputs) as connection:
-        return write_query(connection, job.sql.code, _parameters(job.sql), job.output, channel)
+        return write_query(connection, job.sql.code, parameters_of(job.sql), job.output, channel)
 
 
 def write_query(
     connection: duck.Connection, code: str, parameters: dict[str, Any], output: Output, channel: Channel
 ) -> Written:
     """Offer the query's columns, then write its rows as the types that the service accepted."""
-    query = _subquery(code)
-    described = _describe(connection, query, parameters)
+    query = subquery(code)
+    described = describe(connection, query, parameters)
     offered = tuple(Field(name, offered_type(type_, name)) for name, type_ in described)
     accept = channel.offer(offered)
     exact = [
@@ -63,10 +63,10 @@ def _write_checked(
 
 
 def materialise(job: Materialise, _: Channel) -> Materialised:
-    query, parameters = _subquery(job.sql.code), _parameters(job.sql)
+    query, parameters = subquery(job.sql.code), parameters_of(job.sql)
     with duck.session(job.confinement, job.sql.inputs) as connection:
         # Selecting from the query numbers the columns that share a name.
-        described = _describe(connection, f"(from {query})", parameters)
+        described = describe(connection, f"(from {query})", parameters)
         offered = tuple(Field(name, offered_type(type_, name, for_display=True)) for name, type_ in described)
         contract.check_shape(offered, "the query")
         schema = numbered(offered)
@@ -92,11 +92,11 @@ def hash_rows(job: HashRows, _: Channel) -> Hashed:
     return Hashed(digest([(field.name.lower(), field.type.sql) for field in fields], sums))
 
 
-def _parameters(sql: Sql) -> dict[str, Any]:
+def parameters_of(sql: Sql) -> dict[str, Any]:
     return {name: value.python for name, value in sql.variables.items()}
 
 
-def _subquery(code: str) -> str:
+def subquery(code: str) -> str:
     """The author's text in parentheses, where DuckDB allows nothing that writes."""
     text = bytearray(code.encode())
     for position, _ in duckdb.tokenize(code):
@@ -105,7 +105,7 @@ def _subquery(code: str) -> str:
     return f"(\n{text.decode()}\n)"
 
 
-def _describe(connection: duck.Connection, query: str, parameters: dict[str, Any]) -> list[tuple[str, Any]]:
+def describe(connection: duck.Connection, query: str, parameters: dict[str, Any]) -> list[tuple[str, Any]]:
     rows = connection.execute(f"describe {query}", parameters or None).fetchall()
     return [(name, duck.parse_type(connection, type_)) for name, type_, *_ in rows]
 

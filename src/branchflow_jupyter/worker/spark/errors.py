@@ -1,0 +1,60 @@
+"""Spark's failures, cut to what their reader can act on."""
+
+import re
+
+from ...model.errors import BranchflowError, Invalid, Unavailable
+
+_SAME_PYTHON = (
+    "Give every worker the driver's versions of Python, pyarrow, pandas and DuckDB, "
+    "and name that interpreter with `--conf spark.pyspark.python=PATH`."
+)
+_OF_THE_CLUSTER = {
+    r"Cannot run program.*|.*PYTHON_VERSION_MISMATCH.*|ModuleNotFoundError.*|An executor has DuckDB.*": _SAME_PYTHON,
+    r"java\.lang\.OutOfMemoryError.*|.*UNABLE_TO_ACQUIRE_MEMORY.*": "Give it more: `%cluster edit NAME --memory 8GB`.",
+    r".*(?:RETRIES_EXCEEDED|StatusCode\.UNAVAILABLE|Master removed our|stopped SparkContext).*": (
+        "Check that the cluster is up, and run it again."
+    ),
+}
+
+
+def is_sparks(error: BaseException) -> bool:
+    return type(error).__module__.startswith(("pyspark.", "py4j.", "grpc"))
+
+
+def first_lines(text: str) -> str:
+    """Without the plan, the query and the JVM's stack, none of which the author wrote."""
+    text = re.split(r"\n\n|\n\s+at |\n==| SQLSTATE|;\n|\nJVM stacktrace", text.strip())[0]
+    text = re.sub(r" (?:Use |If necessary set )[^.]*(?:try_|spark\.sql\.ansi).*", "", text, flags=re.S)
+    return "\n".join(text[:600].splitlines()[:4])
+
+
+def summary(error: BaseException) -> str:
+    text = str(error)
+    if "Traceback (most recent call last)" in text:
+        raised = re.findall(r"^[\w.]+(?:Error|Exception)\b.*", text.rpartition("Traceback (most")[2], re.M)
+        text = raised[0].removeprefix("RuntimeError: ") if raised else text
+    return re.sub(r"^.*\[USER_RAISED_EXCEPTION\] (?:[\w ]+ Error: )?", "", first_lines(text), flags=re.S)
+
+
+def unreachable_warehouse(folder: str, where: str, reason: str) -> Unavailable:
+    return Unavailable(
+        f"Spark's executors read and write the warehouse themselves, and {where} cannot use {folder}: {reason}.",
+        "Mount the project's folder at that same path, writable, on every machine of the cluster.",
+    )
+
+
+def cluster_failure(error: BaseException, warehouse: str) -> BranchflowError | None:
+    """The failure, if it is the cluster's and not the code's."""
+    text = str(error)
+    if re.search(r"FILE_NOT_EXIST|PATH_NOT_FOUND", text) and warehouse in text:
+        return unreachable_warehouse(warehouse, "one of them", "a file is missing there")
+    for pattern, hint in _OF_THE_CLUSTER.items():
+        if found := re.search(pattern, text):
+            return Unavailable(f"The Spark cluster failed: {first_lines(found[0])}", hint)
+    return None
+
+
+def explained(error: BaseException, warehouse: str) -> BranchflowError:
+    return cluster_failure(error, warehouse) or Invalid(
+        f"On Spark: {summary(error)}", "Correct the SQL and run it again."
+    )

@@ -1,0 +1,63 @@
+"""A dataset as a Spark frame. Executors read its files by field id, so deleted values can never come back."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import functions, types
+
+from ...model.types import Kind, Schema, Type
+from ..protocol import Table
+
+_ROWS_IN_A_FILE = 2**40
+_FLAT: dict[Kind, types.DataType] = {
+    Kind.INTEGER: types.IntegerType(),
+    Kind.LONG: types.LongType(),
+    Kind.FLOAT: types.FloatType(),
+    Kind.DOUBLE: types.DoubleType(),
+    Kind.BOOLEAN: types.BooleanType(),
+    Kind.STRING: types.StringType(),
+    Kind.DATE: types.DateType(),
+    Kind.TIMESTAMP: types.TimestampNTZType(),
+    Kind.TIMESTAMPTZ: types.TimestampType(),
+    Kind.BINARY: types.BinaryType(),
+}
+
+
+def _struct(schema: Schema) -> types.StructType:
+    return types.StructType(
+        [types.StructField(f.name, _type(f.type), metadata={"parquet.field.id": f.id}) for f in schema]
+    )
+
+
+def _type(type_: Type) -> types.DataType:
+    match type_.kind:
+        case Kind.DECIMAL:
+            return types.DecimalType(type_.precision, type_.scale)
+        case Kind.ARRAY:
+            return types.ArrayType(_type(type_.fields[0].type))
+        case Kind.MAP:
+            return types.MapType(_type(type_.fields[0].type), _type(type_.fields[1].type))
+        case Kind.STRUCT:
+            return _struct(type_.fields)
+    return _FLAT[type_.kind]
+
+
+def read(spark: Any, table: Table) -> Any:
+    if not table.files:
+        return spark.createDataFrame([], _struct(table.schema))
+    # Hadoop takes a path for a pattern, and one without a scheme for a path in the cluster's own file system.
+    paths = ["file://" + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", Path(path).as_posix()) for path in table.files]
+    return spark.read.schema(_struct(table.schema)).parquet(*paths)
+
+
+def read_numbered(spark: Any, table: Table) -> Any:
+    """The columns as `c0`, `c1`…, and as `o0` each row's place in the dataset."""
+    schema = tuple(replace(field, name=f"c{position}") for position, field in enumerate(table.schema))
+    rows = read(spark, replace(table, schema=schema))
+    place = functions.col("_metadata.row_index") if table.files else functions.lit(0).cast("bigint")
+    if len(table.files) > 1:
+        names = functions.split(functions.lit("/".join(Path(path).name for path in table.files)), "/")
+        place += functions.array_position(names, functions.col("_metadata.file_name")) * _ROWS_IN_A_FILE
+    return rows.select("*", place.alias("o0"))

@@ -1,0 +1,132 @@
+"""The one Spark session of a worker process, which lasts from step to step."""
+
+import contextlib
+import json
+import secrets
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...model.errors import Unavailable
+from ..channel import Channel
+from ..protocol import OnSpark
+from . import readiness, starting
+from .errors import unreachable_warehouse
+
+_EXECUTOR_SECONDS = 120
+
+
+class Session:
+    def __init__(self, on: OnSpark, channel: Channel) -> None:
+        readiness.check_installed(on.cluster)
+        readiness.check_reachable(on.cluster)
+        self.cluster = on.cluster
+        self.spark: Any = None
+        self.functions: set[str] = set()
+        """The names of the functions that have been registered."""
+        self._surveyed: set[str] = set()
+        self._scratch = Path(tempfile.mkdtemp(prefix="branchflow-spark-"))
+        channel.at_parting.append(self._part)
+        self.spark = starting.start(on.cluster, self._scratch)
+
+    @property
+    def alive(self) -> bool:
+        if self.cluster.connects:
+            return not self.spark.is_stopped
+        try:
+            return not self.spark.sparkContext._jsc.sc().isStopped()
+        except Exception:
+            return False
+
+    def _part(self) -> None:
+        """A driver's jobs end with its process. A Connect server would carry on with them."""
+        if self.cluster.connects and self.spark:
+            self.spark.interruptAll()
+            self.spark.client.release_session()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def check_executors(self, warehouse: str) -> None:
+        from . import tasks
+
+        if warehouse in self._surveyed or self.cluster.is_local:
+            return
+        marker, reports = Path(warehouse, f".survey-{secrets.token_hex(8)}"), []
+        marker.touch()
+        try:
+            with self._giving_up():
+                survey = self.spark.range(2).mapInArrow(
+                    partial(tasks.survey, str(marker)), tasks.REPORT_SCHEMA
+                )
+                reports = [json.loads(row.report) for row in survey.collect()]
+        finally:
+            marker.unlink()
+        for report in reports:
+            if report["unreachable"]:
+                raise unreachable_warehouse(warehouse, f"the one on {report['host']}", report["unreachable"])
+        self._surveyed.add(warehouse)
+
+    @contextlib.contextmanager
+    def _giving_up(self) -> Iterator[None]:
+        """A master that cannot place an executor leaves the job waiting for ever."""
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            (self.spark.interruptAll if self.cluster.connects else self.spark.sparkContext.cancelAllJobs)()
+
+        timer = threading.Timer(_EXECUTOR_SECONDS, expire)
+        timer.start()
+        try:
+            yield
+        except Exception:
+            if not expired.is_set():
+                raise
+            raise Unavailable(
+                f"The Spark cluster gave this run no executor in {_EXECUTOR_SECONDS} seconds.",
+                "Check that it has workers with free cores, and with as much memory as `--memory` asks for.",
+            ) from None
+        finally:
+            timer.cancel()
+
+    @contextlib.contextmanager
+    def lent(self) -> Iterator[None]:
+        """Whatever users' code sets, caches or names meanwhile is undone, so that the next step cannot tell."""
+        before = dict(self.spark.conf.getAll)
+        try:
+            yield
+        finally:
+            if self.alive:
+                self._restore(before)
+
+    def _restore(self, before: dict[str, str]) -> None:
+        conf, catalog = self.spark.conf, self.spark.catalog
+        after = dict(conf.getAll)
+        for key in after.keys() - before.keys():
+            conf.unset(key)
+        for key, value in before.items():
+            if after.get(key) != value:
+                conf.set(key, value)
+        for view in self.spark.sql("show views").collect():
+            if view.isTemporary:
+                catalog.dropTempView(view.viewName)
+        # A Connect server's cache is shared with its other users.
+        if not self.cluster.connects:
+            catalog.clearCache()
+
+
+_current: Session | None = None
+
+
+def session_for(on: OnSpark, channel: Channel) -> Session:
+    """A worker serves one cluster for all its life."""
+    global _current
+    if _current is None or not _current.alive:
+        _current = Session(on, channel)
+    elif on.cluster.connects:
+        readiness.check_reachable(on.cluster)
+    _current.check_executors(on.warehouse)
+    return _current
