@@ -9,6 +9,7 @@ from branchflow_jupyter import connect
 
 from .support import ORDERS, Gate, jupyter_server
 
+pytest.register_assert_rewrite("tests.faults.workload")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -79,3 +79,30 @@ def test_a_check_waits_for_the_other_datasets_that_it_reads(draft):
     draft.delete_check("all_known")
     draft.run()
     assert total(draft) == 50
+
+
+def test_a_check_runs_again_when_another_dataset_or_a_variable_that_it_reads_changes(project, draft):
+    draft.transform("known", "select id from orders")
+    draft.set_variable("most", 30)
+    draft.check(
+        "all_known",
+        "from large anti join known using (id) union all from large where amount > $most",
+        on="large",
+    )
+    project.dataflow("shop").deploy()
+    branch = project.dataflow("shop").create_branch("fix")
+    branch.transform("known", "select id from orders where id < 3")
+
+    with pytest.raises(RunFailed, match="'all_known' failed"):
+        merge(branch)
+    assert draft.run().outcomes == {}
+    draft.set_variable("most", 29)
+    with pytest.raises(RunFailed, match="'all_known' failed"):
+        draft.run()
+
+
+def test_a_column_of_the_key_cannot_be_deleted(draft):
+    draft.set_metadata("orders", key="ID")
+
+    with pytest.raises(Refused, match="in the dataset's key"):
+        draft.drop_column("orders", "id")

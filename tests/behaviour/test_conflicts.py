@@ -187,3 +187,44 @@ def test_an_update_waits_for_its_conflicts_and_then_settles_the_request_too(bran
         "open",
         (),
     )
+
+
+@pytest.mark.parametrize(("choice", "expected"), [("mine", [3]), ("theirs", [1])])
+def test_two_sources_of_one_name_with_different_rows_are_a_conflict(shop, branch, other, choice, expected):
+    other.import_frame("extra", ORDERS.slice(0, 1))
+    branch.import_frame("extra", ORDERS.slice(2).select(["id"]))
+    merge(other)
+
+    request = branch.submit("Mine")
+    assert [(each.name, each.cause) for each in request.conflicts] == [("extra", Cause.BOTH_ADDED)]
+    request.resolve("extra", choice).approve()
+
+    assert (column(shop.main, "extra", "id"), len(shop.main.dataset("extra").columns)) == (expected, 2)
+
+
+def test_a_source_never_reaches_production_without_its_rows(shop, branch):
+    branch.import_frame("extra", ORDERS)
+    child = shop.create_branch("child", parent="fix")
+    with pytest.raises(Refused, match="no rows on 'child'"):
+        merge(child)
+    merge(branch)
+    branch.delete_dataset("extra")
+    merge(branch)
+
+    branch.update()
+    branch.import_frame("extra", ORDERS.slice(2))
+    merge(branch)
+
+    assert (column(shop.main, "extra", "id"), shop.main.dataset("extra").orphaned) == ([3], False)
+
+
+def test_taking_the_targets_dataset_drops_rows_written_in_another_mode(branch, other):
+    branch.transform("log", "select 100::bigint as id")
+    branch.run()
+    other.transform("log", "select id from large", mode="append")
+    merge(other)
+
+    branch.update().resolve("log", "theirs")
+    branch.run("log")
+
+    assert column(branch, "log", "id") == [2, 3]

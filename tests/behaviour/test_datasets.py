@@ -285,3 +285,31 @@ def test_an_export_arrives_whole_or_not_at_all(shop, tmp_path):
 
     assert (tmp_path / "o.csv").read_text().split() == ["id,amount", "1,10", "2,20", "3,30"]
     assert [path.read_text() for path in tmp_path.glob("*kept*")] == ["kept"]
+
+
+def test_rows_keep_a_level_that_was_raised_after_they_were_written(project, draft):
+    draft.run()
+    draft.set_metadata("orders", sensitivity="restricted")
+    project.dataflow("shop").deploy()
+    branch = project.dataflow("shop").create_branch("fix")
+    branch.delete_transformation("total")
+    merge(branch)
+
+    assert draft.dataset("total").sensitivity == "restricted"
+
+
+def test_an_error_does_not_quote_sensitive_values(draft):
+    draft.import_frame("people", pa.table({"pin": ["Secretia"]}), sensitivity="confidential")
+    draft.transform("by_sql", "select pin::int as pin from people")
+    draft.transform("by_steps", "- from: people\n- cast: {pin: int}", language="steps")
+
+    for attempt in (
+        lambda: draft.query("select pin::int from people"),
+        lambda: draft.run("by_sql", "by_steps"),
+    ):
+        with pytest.raises(BranchflowError, match="could quote confidential rows") as caught:
+            attempt()
+        assert "Secretia" not in repr((caught.value, draft.runs()))
+    assert "Secretia" in caught.value.run.log("by_sql")
+    with pytest.raises(BranchflowError, match="pinn"):
+        draft.query("select pinn from people")

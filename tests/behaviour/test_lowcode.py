@@ -61,7 +61,7 @@ def test_an_error_names_the_step(main):
     }
     running = {
         "- from: orders\n- rename: {amount: net}\n- filter: amount > 0\n- select: id": r"Step 3 \(filter\): .*amount",
-        "- from: orders\n- join: {dataset: late, on: id}\n- select: id": r"Step 2 \(join\): It gives two columns called 'amount'",
+        "- from: orders\n- join: {dataset: late, on: id}\n- select: id": r"Step 2 \(join\): .*two.*'amount'",
         "- from: names\n- cast: {name: int}\n- filter: id > 0": r"Step 2 \(cast\): .*'Al'",
     }
     for code, message in saving.items():

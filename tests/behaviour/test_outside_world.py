@@ -67,10 +67,10 @@ def test_a_writer_that_fails_undoes_nothing_and_stays_stale_until_it_completes(p
     assert request.rehearse().info.rehearsal.run.outcomes["send"] == "blocked"
     outside("alter table sent rename to away")
 
-    with pytest.raises(RunFailed, match=r"(?s)no such table.*What was published stays"):
+    with pytest.raises(RunFailed, match=r"(?s)no such table.*The request is merged"):
         request.approve()
 
-    assert (request.show().status, total(publishing.main)) == ("approved", 60)
+    assert (request.approve().status, total(publishing.main)) == ("approved", 60)
     assert publishing.main.transformation("send").freshness == "stale"
     outside("alter table away rename to sent")
     assert [publishing.main.run().outcomes for _ in range(2)] == [{"send": "computed"}, {}]

@@ -167,3 +167,24 @@ def test_reverting_what_later_work_changed_again_is_a_conflict(branch):
     open_request.approve()
 
     assert [conflict.name for conflict in first.revert().conflicts] == ["total"]
+
+
+def test_a_revert_unsets_a_variable_that_the_request_brought_and_is_made_once(shop, branch):
+    branch.set_variable("extra", 1)
+    branch.transform("total", "select sum(amount) + $extra as amount from large")
+    first = merge(branch, promote="extra")
+
+    undoing = first.revert().approve()
+
+    assert ([each.name for each in shop.main.variables()], total(shop.main)) == (["least"], 50)
+    assert first.revert().id == undoing.id
+    with pytest.raises(Refused, match=f"%merge revert {undoing.id}"):
+        branch.submit("Again")
+    undoing.revert().approve()
+    assert total(shop.main) == 51
+
+
+def test_a_rehearsal_names_what_it_could_not_foresee(branch):
+    branch.transform("large", "from orders", main_only=True)
+
+    assert branch.submit("All").rehearse().info.rehearsal.unknown == ("large", "total")

@@ -41,6 +41,7 @@ def test_any_text_can_be_written_as_one_argument(text):
         ("%dataset import x", "one file, or one frame"),
         ("%dataset import x --frame nope", "no variable 'nope'"),
         ("%variable set d 2024-02-30", "not a date"),
+        ("%variable set n 0.1234567890123456789", "no more digits"),
         ("%runs show x", "invalid int"),
     ],
 )
@@ -76,6 +77,7 @@ def test_every_magic_and_verb_has_help(notebook):
         ("TRUE", "true", "boolean"),
         ("2024-01-31", "2024-01-31", "date"),
         ("""'["a", "b c"]'""", '["a", "b c"]', "list"),
+        ('["1", "a, b"]', '["1", "a, b"]', "list"),
         ("[1,2]", "[1, 2]", "list"),
         ("JFK,LGA --type list", '["JFK", "LGA"]', "list"),
         ("$HOME{x}", "'$HOME{x}'", "text"),

@@ -1,54 +1,14 @@
-import http.client
 import json
-from contextlib import closing, contextmanager
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import pytest
-from jupyter_client import BlockingKernelClient
 from jupyter_server.auth import passwd
 
 from branchflow_jupyter import Refused, Unavailable, connect
 from branchflow_jupyter.api import OPERATIONS
 
 from ..support import ORDERS, eventually, jupyter_server, python, total
-
-TOKEN = {"Authorization": "token secret"}
-
-
-def send(server, path, body="{}", headers=TOKEN, method="POST"):
-    url = urlsplit(server.url)
-    with closing(http.client.HTTPConnection(url.hostname, url.port)) as connection:
-        connection.request(method, url.path + path, body, headers)
-        response = connection.getresponse()
-        return response.status, response.read().decode(), response.headers
-
-
-@contextmanager
-def kernel(server, headers=TOKEN):
-    """A kernel that the server started, as a function from a cell to what it prints."""
-    kernel_id = json.loads(send(server, "api/kernels", headers=headers)[1])["id"]
-    client = BlockingKernelClient(
-        connection_file=str(server.home.parents[1] / "runtime" / f"kernel-{kernel_id}.json")
-    )
-    client.load_connection_file()
-    client.start_channels()
-
-    def run(cell):
-        printed = []
-        reply = client.execute_interactive(
-            cell, output_hook=lambda m: printed.append(m["content"].get("text", ""))
-        )
-        assert reply["content"]["status"] == "ok", reply["content"]
-        return "".join(printed).strip()
-
-    try:
-        client.wait_for_ready(60)
-        run("%load_ext branchflow_jupyter\n%whoami --as ann")
-        yield run
-    finally:
-        client.stop_channels()
-        send(server, f"api/kernels/{kernel_id}", None, headers, "DELETE")
-
+from .calling import kernel, send
 
 IN_PROCESS = "import sys; print('branchflow_jupyter.service' in sys.modules)"
 
@@ -77,7 +37,10 @@ def test_bad_calls_get_a_problem_and_not_a_crash(server, project):
         ("dataflow.list", '{"x": 1}', 400),
     ):
         answer = send(server, f"branchflow/api/{route}", body)
-        assert (answer[0], set(json.loads(answer[1]))) == (status, {"kind", "message", "hint"})
+        assert (answer[0], json.loads(answer[1])["kind"]) == (
+            status,
+            "NotFound" if status == 404 else "Invalid",
+        )
 
 
 def test_two_notebooks_on_two_branches_do_not_disturb_each_other(server, shop):

@@ -165,3 +165,42 @@ def test_a_module_is_checked_when_it_is_saved(draft):
         draft.module("json", "x = 1")
     with pytest.raises(BranchflowError, match="'y' is not defined"):
         draft.module("helpers", "x = y")
+
+
+def test_a_result_made_without_a_secret_is_not_taken_for_one_made_with_it(shop, branch):
+    shop.main.set_secret("salt", "twelve chars")
+    python(branch, "salted", "return total.assign(n=len(salt))", "total, *, salt=''", pure=True)
+    branch.run()
+    assert (column(branch, "salted", "n"), states(branch)["salted"]) == ([0], "up to date")
+
+    assert merge(branch).run.outcomes == {"salted": "computed"}
+    assert column(shop.main, "salted", "n") == [12]
+
+
+def test_an_impure_step_that_gives_the_same_rows_leaves_the_rest_inherited(project, draft):
+    python(draft, "large", "return orders[orders.amount > 10]", "orders")
+    project.dataflow("shop").deploy()
+    branch = project.dataflow("shop").create_branch("fix")
+
+    assert branch.run("large").outcomes == {"large": "computed"}
+    assert states(branch)["total"] == "inherited, up to date"
+
+
+def test_ordinary_python_works_and_a_module_reads_the_steps_variables(draft):
+    draft.module("settings", "import os\ndef least():\n    return int(os.environ['least'])")
+    code = """from __future__ import annotations
+import pickle, settings
+from dataclasses import dataclass
+import pandas as pd
+
+@dataclass
+class Row:
+    n: int
+
+def transform():
+    return pd.DataFrame([pickle.loads(pickle.dumps(Row(settings.least())))])"""
+    draft.transform("ordinary", code, language="python")
+    draft.run("ordinary")
+    draft.set_variable("least", 0)
+
+    assert (column(draft, "ordinary", "n"), states(draft)["ordinary"]) == ([20], "stale")

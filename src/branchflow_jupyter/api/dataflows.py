@@ -23,6 +23,9 @@ class Identity:
     inbox: tuple[RequestSummary, ...]
     """Pending requests that wait for this user: to approve them, or to resolve their conflicts."""
     notices: tuple[str, ...] = ()
+    verified: bool = False
+    """Whether JupyterHub vouches for the name."""
+    admin: bool = True
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,7 @@ class ImportDataset(Operation[RunInfo], route="dataset.import", access="execute"
     overwrite: bool = False
 
 
-class ExportRows(Operation[Exported], route="rows.export", access="read"):
+class ExportRows(Operation[Exported], route="rows.export", access="read", downloads=True):
     """The reply carries the file, in the format that `filename` ends in."""
 
     token: str

@@ -17,12 +17,14 @@ class Operation(Generic[R]):
     access: ClassVar[Access]
     """What a Jupyter Server authorizer is asked to allow."""
     result: ClassVar[Any]
+    downloads: ClassVar[bool]
+    """Whether the reply carries bytes after the result."""
 
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
 
-    def __init_subclass__(cls, *, route: str, access: Access) -> None:
+    def __init_subclass__(cls, *, route: str, access: Access, downloads: bool = False) -> None:
         dataclass(frozen=True)(cls)
-        cls.route, cls.access = route, access
+        cls.route, cls.access, cls.downloads = route, access, downloads
         (cls.result,) = get_args(cls.__orig_bases__[0])  # type: ignore[attr-defined]
         OPERATIONS[route] = cls
 

@@ -71,6 +71,8 @@ class Rehearsal:
     effects: tuple[Effect, ...]
     outdated: bool
     """Whether the request, or the target's rows or variables, have changed since."""
+    unknown: tuple[str, ...] = ()
+    """Datasets that approval may change otherwise, because a step that they depend on was blocked."""
 
 
 @dataclass(frozen=True)

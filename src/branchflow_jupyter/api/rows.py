@@ -62,7 +62,7 @@ class ReadPage(Operation[Page], route="rows.page", access="read"):
     filters: tuple[Filter, ...] = ()
 
 
-class ReadRows(Operation[None], route="rows.read", access="read"):
+class ReadRows(Operation[None], route="rows.read", access="read", downloads=True):
     """The reply carries the rows as an Arrow stream."""
 
     token: str

@@ -7,6 +7,8 @@ in either direction, `JSON_LENGTH` says where it ends. An error is a `Problem`, 
 PREFIX = "branchflow/api/"
 
 USER = "Branchflow-User"
+IMPLIED_USER = "Branchflow-Implied-User"
+"""The name that a caller has by default. A team's service ignores it, where it refuses a `USER` that is not theirs."""
 KEY = "Branchflow-Key"
 JSON_LENGTH = "Branchflow-Json-Length"
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from ..model.errors import BranchflowError
-from . import running
+from . import running, tending
 
 INTERRUPTED = 130
 
@@ -30,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     running.declare(command)
+    tending.declare(command)
     return parser
 
 

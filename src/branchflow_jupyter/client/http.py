@@ -31,6 +31,7 @@ class HttpTransport:
         self._path = f"{base_path.rstrip('/')}/{wire.PREFIX}"
         self._credentials = credentials
         self.label = label
+        self.implied_user: str | None = None
 
     @classmethod
     def to_url(cls, url: str, token: str | None = None) -> "HttpTransport":
@@ -80,7 +81,10 @@ class HttpTransport:
     def _post(
         self, operation: Operation[Any], user: str, upload: Upload | None
     ) -> Iterator[http.client.HTTPResponse]:
-        body, headers = encode(operation), {**self._credentials, wire.USER: quote(user)}
+        body, headers = (
+            encode(operation),
+            {**self._credentials, wire.IMPLIED_USER if user == self.implied_user else wire.USER: quote(user)},
+        )
         with closing(self._connect()) as connection:
             try:
                 connection.connect()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from ..api import Operation
+from ..model.errors import disk_trouble
 from ..service import Service
 from .transport import Upload
 
@@ -39,8 +40,10 @@ class LocalTransport:
             try:
                 with path.open("wb") as file:
                     upload(file)
-            except BaseException:
+            except BaseException as error:
                 path.unlink(missing_ok=True)
+                if isinstance(error, OSError):
+                    raise disk_trouble(error) from None
                 raise
         result: R = self._service.call(operation, user, path)
         return result

@@ -102,5 +102,6 @@ class Update:
 
 def approve(link: Link, request_id: int) -> Request:
     """Approve without looking first, so that the approval applies to what was last shown."""
-    Run(link, link.call(api.ApproveRequest(request_id))).wait()
+    if (queued := link.call(api.ApproveRequest(request_id))).status.active:
+        Run(link, queued).wait()
     return Request(link, link.call(api.ShowRequest(request_id)))

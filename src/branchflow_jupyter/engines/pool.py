@@ -17,7 +17,7 @@ from .spark import IdleSpark, SparkWorker
 
 PARALLEL_STEPS = max(2, min(os.cpu_count() or 1, 4))
 
-_PRELOAD = {
+PRELOAD = {
     Language.SQL: ("branchflow_jupyter.worker.sql", "branchflow_jupyter.worker.pages"),
     Language.PYTHON: ("branchflow_jupyter.worker.python", "branchflow_jupyter.frames.pandas_frames"),
 }
@@ -38,13 +38,13 @@ class Pool:
     def take(self, language: Language, cluster: Cluster = EMBEDDED) -> Worker:
         if language is Language.PYTHON and (cluster.python or cluster.threads):
             command = guest_command(cluster.python) if cluster.python else None
-            return Worker(_PRELOAD[language], command=command, variables=thread_limits(cluster))
+            return Worker(PRELOAD[language], command=command, variables=thread_limits(cluster))
         with self._lock:
             while self._waiting[language]:
                 if (worker := self._waiting[language].pop()).alive:
                     return worker
                 worker.close()
-        return Worker(_PRELOAD[language])
+        return Worker(PRELOAD[language])
 
     def give_back(self, language: Language, worker: Worker) -> None:
         with self._lock:
@@ -57,7 +57,7 @@ class Pool:
         """Have a worker ready for the next job."""
         with self._lock:
             if not self._waiting[language]:
-                self._waiting[language].append(Worker(_PRELOAD[language]))
+                self._waiting[language].append(Worker(PRELOAD[language]))
 
     def close(self) -> None:
         self.spark.close()
@@ -108,6 +108,21 @@ class Crew:
                 self._busy.remove(worker)
             if language is Language.SQL:
                 self._pool.give_back(language, worker)
+
+    @contextmanager
+    def once(self, worker: Worker, cluster: Cluster) -> Iterator[None]:
+        """Watch over a worker that was started for one job, and end it with that job."""
+        try:
+            with self._lock:
+                if self._stopped_for:
+                    raise self._stopped_for
+                self._busy.add(worker)
+            with memory_limit(worker, cluster.megabytes) if cluster.megabytes else nullcontext():
+                yield
+        finally:
+            with self._lock:
+                self._busy.discard(worker)
+            worker.close()
 
     @contextmanager
     def spark_worker(self, language: Language, cluster: Cluster) -> Iterator[Worker]:

@@ -21,6 +21,7 @@ _LONGEST_LINE = 1 << 20
 
 # -P keeps a `pandas.py` beside the notebook from being imported. -u keeps a log whole in a crash.
 PYTHON_OPTIONS = ("-P", "-u", "-X", "utf8")
+OWN_COMMAND = (sys.executable, *PYTHON_OPTIONS, "-m", "branchflow_jupyter.worker")
 
 
 def worker_environment() -> dict[str, str]:
@@ -35,14 +36,15 @@ class Worker:
         *,
         command: Sequence[str] | None = None,
         variables: Mapping[str, str] | None = None,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         """`command` starts a worker under another interpreter, and `variables` add to its environment."""
         self._process = subprocess.Popen(
-            [*(command or (sys.executable, *PYTHON_OPTIONS, "-m", "branchflow_jupyter.worker")), *preload],
+            [*(command or OWN_COMMAND), *preload],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**worker_environment(), **(variables or {})},
+            env={**(environment or worker_environment()), **(variables or {})},
             # In a group of its own, interrupting the kernel spares it, and killing it takes its children too.
             start_new_session=True,
         )
@@ -139,6 +141,8 @@ def _answer_to(offer: Offer, admit: Callable[[Schema], Accept]) -> Accept | Prob
 
 
 def _death(code: int) -> Unavailable:
+    if code - 128 in signal.valid_signals():  # How a sandbox reports a signal.
+        code = 128 - code
     if code >= 0:
         return Unavailable(
             f"Its process exited with code {code}.", "Return a frame, or raise an exception to fail."

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ..api.transforms import DebugKit
@@ -41,7 +42,8 @@ def put_in_kernel(branch: Branch, kit: DebugKit, names: dict[str, Any]) -> Pictu
     from ..worker.spark.python_step import SPARK_LIBRARIES
 
     _make_importable(kit.modules)
-    function = execute(kit.code, _as_file(kit.name, kit.code), {"__name__": kit.name})["transform"]
+    module = sys.modules["__transformation__"] = ModuleType("__transformation__")
+    function = execute(kit.code, _as_file(kit.name, kit.code), vars(module))["transform"]
     given: dict[str, Any] = {"transform": function}
     call = []
     for name, parameter in inspect.signature(function, eval_str=True).parameters.items():

@@ -25,6 +25,11 @@ class Session:
         return self._project
 
     def become(self, user: str) -> None:
+        if (identity := self.project.whoami()).verified:
+            raise Refused(
+                f"JupyterHub knows you as {identity.user}, so you cannot go by another name.",
+                "Ask the person whose approval or branch it is.",
+            )
         self._adopt(self.project.as_user(user))
 
     def _adopt(self, project: Project) -> None:

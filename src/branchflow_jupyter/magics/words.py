@@ -4,7 +4,9 @@ import re
 
 from ..model.errors import Invalid
 
-_PIECE = re.compile(r"""(\s+)|"([^"]*)"|'([^']*)'|([^\s"']+)|(.)""")
+# A list is one argument as it stands, with the spaces and the quotes inside it.
+_LIST = r"""(?<!\S)\[(?:"[^"]*"|'[^']*'|[^]"'])*\](?!\S)"""
+_PIECE = re.compile(rf"""(\s+)|"([^"]*)"|'([^']*)'|({_LIST}|[^\s"']+)|(.)""")
 
 
 class Quoted(str):

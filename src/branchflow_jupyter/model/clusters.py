@@ -34,6 +34,8 @@ PINNED_CONF = {
     "spark.sql.parser.escapedStringLiterals": "false",
     "spark.sql.parquet.fieldId.read.enabled": "true",
     "spark.sql.parquet.fieldId.read.ignoreMissing": "false",
+    # Pruning a struct drops its field ids, and it is then read as null.
+    "spark.sql.optimizer.nestedSchemaPruning.enabled": "false",
     "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
     "spark.sql.decimalOperations.allowPrecisionLoss": "false",
     "spark.sql.files.ignoreCorruptFiles": "false",

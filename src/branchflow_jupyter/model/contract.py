@@ -38,7 +38,8 @@ class Registry:
         return Refused(
             f"Column {path!r} of {self.dataset!r} is {known.type}{f' on {holder}' if holder else ''}, "
             f"but this run produced {produced}. Nothing was written.",
-            f"Cast it{', as in' if known.name == path else ''} {cast}, or give the new values another name.",
+            f"Cast it{', as in' if known.name == path else ''} {cast}, or give the new values another name. "
+            "Where production lacks the column, `%dataset drop-column` frees the name.",
         )
 
 

@@ -72,6 +72,11 @@ class DatasetRights:
                 f"Column {column!r} is in production, so it cannot be deleted.",
                 "Stop producing it and it stays empty, or write a new dataset without it.",
             )
+        if column.lower() in map(str.lower, self.dataset.key):
+            raise Refused(
+                f"Column {column!r} is in the dataset's key.",
+                f"Change the key first, as with `%dataset set {self.dataset.name} --no-key`.",
+            )
         if out_of == 1:
             raise Refused(f"Column {column!r} is the last one.", "Delete the dataset instead.")
         self.standing.must_own_either("delete its columns")

@@ -1,7 +1,7 @@
 """What a version holds: transformations, dataset metadata, modules and checks."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal, TypeVar
@@ -135,6 +135,8 @@ class Dataset:
     labels: tuple[str, ...] = ()
     sensitivity: Sensitivity | None = None
     """Chosen only by a dataset with no inputs."""
+    origin: str = ""
+    """A hash of the rows that a source began with, which tells two additions of one name apart."""
     kind: Literal["dataset"] = "dataset"
 
 
@@ -231,6 +233,13 @@ class Definitions:
         """Whether a dataset or a writer bears the name."""
         return ("dataset", name) in self.by_key or ("transformation", name) in self.by_key
 
+    def shares_rows_with(self, other: "Definitions", name: str) -> bool:
+        """Whether rows that were written for a name under these definitions still belong to it under `other`."""
+        mine, theirs = self.by_key.get(("dataset", name)), other.by_key.get(("dataset", name))
+        if isinstance(mine, Dataset) and isinstance(theirs, Dataset):
+            return mine.mode is theirs.mode
+        return mine is theirs is None and self.defines(name) and other.defines(name)
+
     def mode(self, name: str) -> Mode:
         return self.datasets[name].mode if name in self.datasets else Mode.REPLACE
 
@@ -246,6 +255,16 @@ class Definitions:
                 found[name] = self.modules[name]
                 waiting += found[name].analysis.imports
         return [found[name] for name in sorted(found)]
+
+    def needs_of(self, transformation: Transformation) -> Analysis:
+        """A transformation's analysis, with the variables that its modules look up in the environment."""
+        own = transformation.analysis
+        more = {name for module in self.modules_of(transformation) for name in module.analysis.variables}
+        if more := more.difference(own.variables):
+            return replace(
+                own, variables=tuple(sorted({*own.variables, *more})), optional=(*own.optional, *more)
+            )
+        return own
 
     def code_identity(self, name: str) -> str | None:
         """A transformation's identity, counting its modules as part of its code."""

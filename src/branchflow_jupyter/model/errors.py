@@ -14,13 +14,24 @@ class BranchflowError(Exception):
     run: Any = None
     """The run that it ended, if it ended one, with its steps and outcomes."""
 
-    def __init__(self, message: str, hint: str | None = None) -> None:
+    def __init__(self, message: str, hint: str | None = None, discreet: str | None = None) -> None:
+        """A message that may quote values comes with a `discreet` one that does not."""
         super().__init__(message, hint)
+        self.discreet = discreet
         self.message = message
         self.hint = hint
 
     def __str__(self) -> str:
         return f"{self.message}\nHint: {self.hint}" if self.hint else self.message
+
+    def for_rows_of(self, level: str, *, storable: bool) -> "BranchflowError":
+        """An error's text is saved in the notebook, so it quotes rows only where a notebook may hold them."""
+        if storable or self.discreet is None:
+            return self
+        return type(self)(
+            f"{self.discreet}\nThe rest of the message could quote {level} rows, so it is left out.",
+            self.hint,
+        )
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows these lines in place of a traceback, and still fails the cell."""
@@ -58,14 +69,22 @@ class Problem:
     kind: str
     message: str
     hint: str | None = None
+    discreet: str | None = None
 
     @classmethod
     def of(cls, error: BranchflowError) -> "Problem":
-        return cls(type(error).__name__, error.message, error.hint)
+        return cls(type(error).__name__, error.message, error.hint, error.discreet)
 
     def error(self) -> BranchflowError:
         kinds = {kind.__name__: kind for kind in BranchflowError.__subclasses__()}
-        return kinds.get(self.kind, BranchflowError)(self.message, self.hint)
+        return kinds.get(self.kind, BranchflowError)(self.message, self.hint, self.discreet)
+
+
+def disk_trouble(error: OSError) -> Unavailable:
+    return Unavailable(
+        f"A file could not be read or written: {error}",
+        "Check the disk's free space. `branchflow verify` finds missing and damaged files.",
+    )
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -53,6 +53,8 @@ class PlannedStep:
     name: str
     action: Action
     reason: str
+    held_back: bool = False
+    """For a blocked step, whether it has new inputs that it is not passing on."""
     after: tuple[str, ...] = ()
     """The steps of this plan that it waits for."""
 
@@ -130,9 +132,16 @@ def _steps(readings: Readings, wanted: Wanted, targets: frozenset[str]) -> dict[
         after = tuple(dict.fromkeys(step for other in needed for step in waits[other]))
         decision = _decide(readings, wanted, name, steps)
         if decision:
-            steps[name] = PlannedStep(name, *decision, after=after)
+            held_back = decision[0] is Action.BLOCK and _has_new_inputs(readings, name, steps)
+            steps[name] = PlannedStep(name, *decision, held_back=held_back, after=after)
         waits[name] = (name,) if decision else after
     return steps
+
+
+def _has_new_inputs(readings: Readings, name: str, planned: dict[str, PlannedStep]) -> bool:
+    step, held = readings.definitions.transformations[name], readings[name].result
+    unchanged = held and held.recipe and held.recipe.inputs == readings.recipe(step).inputs
+    return not unchanged or _why_follow(readings, step, planned) is not None
 
 
 def _decide(
@@ -150,8 +159,13 @@ def _decide(
             return Action.EXECUTE, reason
         if is_tried(readings, wanted, step) and not blocked:
             return Action.TRY, "it has no new batch, so it is tried on its last one"
-    if reading.result and reading.result.checked != checks_identity(readings.definitions, name):
-        return Action.CHECK, "its checks changed"
+    if reading.result and reading.result.checked != checks_identity(readings, name):
+        return Action.CHECK, "its checks, or what they read, changed"
+    read = (
+        other for check in readings.definitions.checks_on.get(name, ()) for other in check.analysis.inputs
+    )
+    if reading.result and any(other in planned and planned[other].action in _WRITING for other in read):
+        return Action.CHECK, "what its checks read may change"
     return (Action.KEEP, "it is up to date") if name in wanted.named else None
 
 
@@ -193,6 +207,12 @@ def _why_starved(readings: Readings, step: Transformation, planned: dict[str, Pl
     for name in step.inputs:
         if name in planned and planned[name].action is Action.BLOCK and readings[name].result is None:
             return f"its input {name!r} is blocked and has no rows"
+    if feed := graph.feed_of(readings.definitions, step):
+        # It would count the feed's batch as taken, though the rows that it read were those of an earlier one.
+        between = graph.downstream(readings.definitions, [feed]) - {feed, step.name}
+        for name in between.intersection(graph.upstream(readings.definitions, step.inputs)):
+            if name in planned and planned[name].action is Action.BLOCK and planned[name].held_back:
+                return f"its feed reaches it through {name!r}, which is blocked"
     return None
 
 
@@ -206,8 +226,20 @@ def _blocked(reading: Reading, reason: str) -> Refused:
     return Refused(f"{reading.name!r} is blocked on a branch: {reason}.", hint)
 
 
-def checks_identity(definitions: Definitions, name: str) -> str:
-    dataset = definitions.datasets.get(name)
+def checks_identity(readings: Readings, name: str) -> str:
+    """A dataset's key and checks, with the variables and the other datasets that they read."""
+    dataset, variables = readings.definitions.datasets.get(name), readings.own.variables
     key = dataset.key if dataset else ()
-    checks = [check.analysis.fingerprint for check in definitions.checks_on.get(name, ())]
+    checks = [
+        (
+            check.analysis.fingerprint,
+            [variables[each].identity for each in check.analysis.variables if each in variables],
+            [
+                rows.identity
+                for other in check.analysis.inputs
+                if other != name and (rows := readings[other].result)
+            ],
+        )
+        for check in readings.definitions.checks_on.get(name, ())
+    ]
     return digest(key, checks) if key or checks else ""

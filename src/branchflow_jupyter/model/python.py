@@ -17,7 +17,11 @@ _USUAL_IMPORTS = {"pd": "pandas", "pl": "polars", "pa": "pyarrow", "np": "numpy"
 
 def analyse_module(code: str) -> Analysis:
     tree = _parse(code)
-    return Analysis(_fingerprint(tree), imports=_imports(tree))
+    return Analysis(
+        variables=tuple(sorted(_environment_names(tree))),
+        imports=_imports(tree),
+        fingerprint=_fingerprint(tree),
+    )
 
 
 def analyse_python(code: str, bindings: Mapping[str, str], resolve: Callable[[str], str]) -> Analysis:

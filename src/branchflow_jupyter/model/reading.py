@@ -49,6 +49,7 @@ class Reading:
     """Why the rows are out of date, or absent."""
     blocked: str | None = None
     """Why its step may not run here."""
+    source: bool = False
     diverged: bool = False
     """Whether datasets downstream would get other rows than production's."""
 
@@ -108,22 +109,26 @@ class Readings:
 
     def not_run(self, name: str) -> Refused:
         reading = self[name]
-        dataset = self.definitions.datasets.get(name)
-        if dataset and dataset.source:
-            hint = f"Fill it with `%dataset import {name} FILE`."
-        elif dataset:
-            hint = f"Fill it with `%run_transform {name}`."
-        else:
-            hint = f"Its owner fills it with `%run_transform {reading.name}` on {reading.branch!r}."
+        command = (
+            f"%dataset import {reading.name} FILE" if reading.source else f"%run_transform {reading.name}"
+        )
+        hint = (
+            f"Fill it with `{command}`." if is_local(name) else f"Its owner fills it there with `{command}`."
+        )
         return Refused(f"{reading.name!r} is not run on {reading.branch!r}: {reading.stale}.", hint)
 
     def own_result(self, name: str) -> Result | None:
         return self._results.get(name)
 
-    def recipe(self, step: Transformation) -> Recipe:
+    def recipe(self, step: Transformation, *, borrowing: bool = False) -> Recipe:
+        """What executing `step` now would make its rows from. See `_variables` for `borrowing`."""
         results = ((name, self[name].result) for name in step.inputs)
         inputs = tuple((name, result.identity if result else "") for name, result in results)
-        return Recipe(self.definitions.code_identity(step.name) or "", self._variables(step), inputs)
+        return Recipe(
+            self.definitions.code_identity(step.name) or "",
+            self._variables(step, borrowing=borrowing),
+            inputs,
+        )
 
     def safety_identity(self, step: Transformation) -> str:
         """What a safe mark vouches for: the code, and the variables that it uses."""
@@ -135,23 +140,17 @@ class Readings:
             return Sensitivity.highest(self[other].sensitivity for other in step.inputs)
         return (dataset and dataset.sensitivity) or Sensitivity.INTERNAL
 
-    def has_batch_for(self, step: Transformation, held: Result | None) -> bool:
-        feed = graph.feed_of(self.definitions, step)
-        rows = self[feed].result if feed else None
-        return rows is not None and rows.batch > (held.taken if held else 0)
-
     def _variables(
-        self, step: Transformation, holdings: Holdings | None = None
+        self, step: Transformation, holdings: Holdings | None = None, *, borrowing: bool = False
     ) -> tuple[tuple[str, str], ...]:
-        values = ((name, self._value(name, holdings or self.own)) for name in step.analysis.variables)
-        return tuple((name, value.identity) for name, value in values if value)
-
-    def _value(self, name: str, holdings: Holdings) -> Value | None:
-        """A secret that a branch has not set counts as production's, so that what it built is inherited."""
-        if name in holdings.variables or self.production is None:
-            return holdings.variables.get(name)
-        theirs = self.production.variables.get(name)
-        return theirs if theirs and theirs.secret else None
+        """With `borrowing`, a secret that the branch has not set counts as production's, so that it inherits."""
+        own = (holdings or self.own).variables
+        theirs = self.production.variables if borrowing and self.production else {}
+        found = []
+        for name in self.definitions.needs_of(step).variables:
+            if name in own or (name in theirs and theirs[name].secret):
+                found.append((name, (own.get(name) or theirs[name]).identity))
+        return tuple(found)
 
     def _read(self, name: str) -> Reading:
         step, production = self.definitions.transformations.get(name), self.production
@@ -179,6 +178,7 @@ class Readings:
             inherited=inherited,
             stale=stale,
             blocked=blocked,
+            source=step is None,
             diverged=differs is not None or not (result and theirs and result.identity == theirs.identity),
         )
 
@@ -188,7 +188,9 @@ class Readings:
             return None
         if self.definitions.code_identity(step.name) != production.definitions.code_identity(step.name):
             return "its code differs from production's"
-        for name, _ in sorted(set(self._variables(step)) ^ set(self._variables(step, production))):
+        for name, _ in sorted(
+            set(self._variables(step, borrowing=True)) ^ set(self._variables(step, production))
+        ):
             return f"the variable {name!r} differs from production's"
         diverged = (name for name in step.inputs if is_local(name) and self._known[name].diverged)
         return next((f"its input {name!r} differs from production's" for name in diverged), None)
@@ -197,11 +199,14 @@ class Readings:
         if result.voided or result.recipe is None:
             return result.voided or "it has never run"
         if self.definitions.mode(step.name) is Mode.REPLACE:
-            if change := self.recipe(step).change_since(result.recipe):
+            change = self.recipe(step).change_since(result.recipe)
+            if change and (change := self.recipe(step, borrowing=True).change_since(result.recipe)):
                 return change
         elif (feed := graph.feed_of(self.definitions, step)) is None:
             return None
-        elif self.has_batch_for(step, result):
+        elif result.taken.feed != feed:
+            return "its feed changed"
+        elif (rows := self[feed].result) and rows.batch > result.taken.batch:
             return f"its feed {feed!r} has a new batch"
         inputs = (self._known[name] for name in step.inputs if is_local(name))
         return next((f"its input {r.name!r} is stale" for r in inputs if r.stale and not r.blocked), None)
@@ -213,7 +218,11 @@ class Readings:
         declared = [step, theirs] if theirs else [step]
         if any(each.main_only for each in declared):
             return "it runs only on main"
-        secrets = (value for name in step.analysis.variables if (value := self.own.variables.get(name)))
+        secrets = (
+            value
+            for name in self.definitions.needs_of(step).variables
+            if (value := self.own.variables.get(name))
+        )
         if self.rehearsal and any(value.secret for value in secrets):
             return "it needs a secret"
         if not any(each.unsafe or each.writer for each in declared):

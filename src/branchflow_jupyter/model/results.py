@@ -41,6 +41,18 @@ class Recipe:
 
 
 @dataclass(frozen=True)
+class Position:
+    """How much of its feed an append step has taken."""
+
+    feed: str | None = None
+    batch: int = 0
+    batches: int = 0
+    """How many the feed had had by then."""
+    candidates: tuple[str, ...] = ()
+    """All the datasets that could have been its feed then."""
+
+
+@dataclass(frozen=True)
 class Result:
     """One state of a dataset, never changed once stored. A branch's data is pointers to results."""
 
@@ -62,8 +74,9 @@ class Result:
     """Why the rows no longer follow from `recipe`."""
     batch: int = 0
     """The newest batch in these rows."""
-    taken: int = 0
-    """The newest batch of its feed that an append step has taken."""
+    batches: int = 0
+    """How many batches there have been."""
+    taken: Position = Position()
     state: str = "{}"
     checked: str = ""
     """The identity of the checks that the rows have passed."""

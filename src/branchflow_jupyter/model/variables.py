@@ -6,6 +6,7 @@ import json
 import math
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
@@ -52,7 +53,7 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 # Unless a type is given, digits that a number would not keep are an identifier: 007, +4412, 12e45.
 _PLAIN_NUMBER = re.compile(r"-?((0|[1-9]\d{0,17})(\.\d+)?|\.\d+|[1-9](\.\d+)?[eE][-+]?\d\d?)", re.ASCII)
 _EXAMPLES = {
-    VariableType.NUMBER: "15 or 0.25",
+    VariableType.NUMBER: "15 or 0.25, with no more digits than a double keeps",
     VariableType.BOOLEAN: "true or false",
     VariableType.DATE: "2024-01-31",
     VariableType.LIST: '["JFK", "LGA"] or [1, 2], with items all of one type',
@@ -105,11 +106,16 @@ def _spelling(text: str, type_: VariableType) -> str:
             return datetime.date.fromisoformat(text).isoformat()
         case VariableType.BOOLEAN if text.lower() in ("true", "false"):
             return text.lower()
-        case VariableType.NUMBER if _NUMBER.fullmatch(text):
+        case VariableType.NUMBER if _NUMBER.fullmatch(text) and _fits(text):
             return json.dumps(int(text) if text.lstrip("+-").isdigit() else float(text), allow_nan=False)
         case VariableType.LIST:
             return json.dumps(_items(text), ensure_ascii=False)
     raise ValueError(text)
+
+
+def _fits(number: str) -> bool:
+    """A fraction is kept as a double, which must not round what was typed."""
+    return number.lstrip("+-").isdigit() or Decimal(repr(float(number))) == Decimal(number)
 
 
 def _items(text: str) -> list[Any]:

@@ -18,6 +18,8 @@ class NewRows:
     count: int
     content: str | None = None
     """A hash of the rows, where one was taken."""
+    repeated: bool = False
+    """Whether they are known to be the rows that the dataset had."""
 
 
 def written(
@@ -41,9 +43,10 @@ def written(
             row_count=own.row_count + rows.count,
             sensitivity=Sensitivity.highest([own.sensitivity, level]),
             batch=run_id,
+            batches=own.batches + 1,
         )
     held = before.result
-    is_batch = rows.count and not (held and held.data_id == rows.content)
+    is_batch = bool(rows.count) and not (rows.repeated or (held and held.data_id == rows.content))
     return Result(
         id=result_id,
         data_id=rows.content or result_id,
@@ -55,6 +58,7 @@ def written(
         row_count=rows.count,
         sensitivity=level,
         batch=run_id if is_batch else held.batch if held else 0,
+        batches=(held.batches if held else 0) + is_batch,
     )
 
 
@@ -71,3 +75,15 @@ def describe_gaps(before: Reading, rows: NewRows, result: Result) -> list[str]:
     if retired:
         notes.append(f"No longer produced: {listed(retired)}. Retired, and filled with nulls.")
     return notes
+
+
+def arrived(result_id: str, rows: Result, before: Schema, run_id: int) -> Result:
+    """A source's rows from a branch, as its target takes them: as a new batch, and losing no column."""
+    schema = contract.merged(before, rows.schema)
+    return replace(
+        rows,
+        id=result_id,
+        schema=schema,
+        visible=schema,
+        batch=rows.batch if rows.mode is Mode.APPEND else run_id,
+    )

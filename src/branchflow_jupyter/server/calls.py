@@ -1,5 +1,6 @@
 """Turns an HTTP request into a call of the service, and its result into the response."""
 
+import contextlib
 from pathlib import Path
 from typing import IO, Any
 
@@ -8,8 +9,8 @@ from tornado import iostream, web
 from ..api import OPERATIONS, Operation, wire
 from ..model import limits
 from ..model.codec import decode, encode
-from ..model.errors import BranchflowError, Invalid, NotFound, Problem
-from .host import Host
+from ..model.errors import BranchflowError, Invalid, NotFound, Problem, disk_trouble
+from .host import Host, Relay
 
 _STATUS = {"Invalid": 400, "NotFound": 404, "Refused": 409, "Unavailable": 503}
 _LONGEST_JSON = 16 * 2**20
@@ -17,10 +18,12 @@ _CHUNK = 2**20
 
 
 class CallHandler(web.RequestHandler):
-    """A subclass authenticates in `prepare`, before any of the body is read, and then calls `accept`."""
+    """A subclass authenticates in `prepare`, before any of the body is read, then calls `accept` or `decline`."""
 
-    host: Host
+    host: Host | Relay
     _upload: IO[bytes] | None = None
+    _declined: tuple[BranchflowError, int | None] | None = None
+    _failure: OSError | None = None
 
     def operation_type(self) -> type[Operation[Any]]:
         if (route := self.path_args[0]) not in OPERATIONS:
@@ -29,8 +32,8 @@ class CallHandler(web.RequestHandler):
             )
         return OPERATIONS[route]
 
-    async def accept(self, user: str) -> None:
-        self._user, self._json = user, bytearray()
+    async def accept(self, user: str, *, admin: bool = True) -> None:
+        self._user, self._admin, self._json = user, admin, bytearray()
         declared = self.request.headers.get(wire.JSON_LENGTH)
         length = self.request.headers.get("Content-Length", "0")
         if not (declared or length).isdecimal() or int(declared or length) > _LONGEST_JSON:
@@ -43,19 +46,29 @@ class CallHandler(web.RequestHandler):
             )
         self.request.connection.set_max_body_size(most)  # type: ignore[union-attr]
         if declared:
-            self._upload = await self.host.off_loop(
-                lambda: self.host.service().project.scratch_file().open("wb")
-            )
+            self._upload = await self.host.off_loop(self.host.new_upload)
+
+    def decline(self, error: BranchflowError, status: int | None = None) -> None:
+        """Refuse from `prepare`. The body is read and thrown away first, or the caller might see only a reset."""
+        self._declined = (error, status)
+        length = self.request.headers.get("Content-Length", "0")
+        if length.isdecimal() and int(length) > _LONGEST_JSON:
+            self.refuse(error, status)
 
     async def data_received(self, chunk: bytes) -> None:
-        if self._finished:
+        if self._finished or self._declined:
             return
         room = self._json_length - len(self._json)
         self._json += chunk[:room]
         if self._upload and len(chunk) > room:
-            await self.host.off_loop(self._upload.write, chunk[room:])
+            try:
+                await self.host.off_loop(self._upload.write, chunk[room:])
+            except OSError as error:
+                self._failure = error
 
     async def answer(self) -> None:
+        if self._declined:
+            return self.refuse(*self._declined)
         try:
             body, path = await self.host.off_loop(self._call)
         except BranchflowError as error:
@@ -74,8 +87,6 @@ class CallHandler(web.RequestHandler):
     def _call(self) -> tuple[bytes, Path | None]:
         from pydantic import ValidationError
 
-        from ..service import Download
-
         shape = self.operation_type()
         try:
             operation = decode(shape, bytes(self._json) or b"{}")
@@ -84,14 +95,17 @@ class CallHandler(web.RequestHandler):
             raise Invalid(
                 f"Bad arguments for {shape.route}: {'.'.join(map(str, first['loc']))}: {first['msg']}."
             ) from None
-        if self._upload:
-            self._upload.close()
-        result = self.host.service().call(
-            operation, self._user, Path(self._upload.name) if self._upload else None
+        try:
+            if self._upload:
+                self._upload.close()
+        except OSError as error:
+            self._failure = error
+        if self._failure:
+            raise disk_trouble(self._failure)
+        result, path = self.host.call(
+            operation, self._user, Path(self._upload.name) if self._upload else None, self._admin
         )
-        if isinstance(result, Download):
-            return encode(result.result, shape.result), result.path
-        return encode(result, shape.result), None
+        return encode(result, shape.result), path
 
     async def _send_file(self, body: bytes, path: Path) -> None:
         self.set_header("Content-Type", "application/octet-stream")
@@ -111,7 +125,8 @@ class CallHandler(web.RequestHandler):
 
     def on_finish(self) -> None:
         if self._upload:
-            self._upload.close()
+            with contextlib.suppress(OSError):
+                self._upload.close()
             Path(self._upload.name).unlink(missing_ok=True)
 
     def on_connection_close(self) -> None:

@@ -18,7 +18,7 @@ from ..api import wire
 from ..api.settings import HOME_FOLDER, default_user
 from ..model.errors import BranchflowError, Refused
 from .calls import CallHandler
-from .host import Host
+from .host import Host, Relay
 
 RESOURCE = "branchflow"
 """What an authorizer is asked about, with the action `read`, `write` or `execute`."""
@@ -36,7 +36,7 @@ class _KernelIdentity(IdentityProvider):
 
 @web.stream_request_body
 class JupyterCallHandler(CallHandler, APIHandler):
-    def initialize(self, host: Host, key: str, kernels: IdentityProvider) -> None:
+    def initialize(self, host: Host | Relay, key: str, kernels: IdentityProvider) -> None:
         self.host, self._key, self._kernels = host, key, kernels
 
     @property
@@ -61,11 +61,16 @@ class JupyterCallHandler(CallHandler, APIHandler):
             if self.from_kernel or await ensure_async(
                 self.authorizer.is_authorized(self, self.current_user, action, RESOURCE)
             ):
-                await self.accept(unquote(self.request.headers.get(wire.USER, "")) or default_user())
+                await self.accept(
+                    unquote(
+                        self.request.headers.get(wire.USER) or self.request.headers.get(wire.IMPLIED_USER, "")
+                    )
+                    or default_user()
+                )
             else:
-                self.refuse(Refused(f"This server does not allow you to {action} in Branchflow."), 403)
+                self.decline(Refused(f"This server does not allow you to {action} in Branchflow."), 403)
         except BranchflowError as error:
-            self.refuse(error)
+            self.decline(error)
 
     @web.authenticated
     async def post(self, _: str) -> None:
@@ -81,7 +86,8 @@ class BranchflowExtension(ExtensionApp):
         home = (
             Path(os.environ.get("BRANCHFLOW_HOME") or Path(app.root_dir, HOME_FOLDER)).expanduser().resolve()
         )
-        self._host, key = Host(home), secrets.token_urlsafe(32)
+        url, key = os.environ.get("BRANCHFLOW_URL", ""), secrets.token_urlsafe(32)
+        self._host = Relay(url) if url else Host(home)
         arguments: dict[str, Any] = {"host": self._host, "key": key, "kernels": _KernelIdentity(token=key)}
         self.handlers.append((rf"/{wire.PREFIX}([\w.]+)", JupyterCallHandler, arguments))
         # The info file, and not the URL: a port of 0 is settled only later. The key works on password servers too.

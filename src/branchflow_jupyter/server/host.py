@@ -1,67 +1,125 @@
-"""The project behind a server."""
+"""What stands behind a server's route: the project itself, or a team's service."""
 
 import asyncio
 import logging
+import os
+import shutil
+import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+from ..api import Operation
 
 if TYPE_CHECKING:
+    from ..engines.sandbox import Sandbox
     from ..service import Service
 
 T = TypeVar("T")
 
-_TICK_SECONDS = 1
-_RETRY_SECONDS = 10
-_THREADS = 128
-"""Following a run holds a thread, so there are many more than there are cores."""
+_THREADS = 512
+"""Each open panel and each run that is followed holds a thread, so there are many more than there are cores."""
+_RETRY_SECONDS = 60
 
 
-class Host:
-    """Opens the project on first use, so that a server that never uses Branchflow gains no folder."""
-
-    def __init__(self, home: Path) -> None:
-        self.home = home
-        self._service: Service | None = None
-        self._opening = threading.Lock()
+class Backend:
+    def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(_THREADS, "branchflow-call")
-        self._stopping = threading.Event()
-        threading.Thread(target=self._keep_time, name="branchflow-clock", daemon=True).start()
-
-    def _keep_time(self) -> None:
-        """Runs the project's schedules, from the moment that there is a project."""
-        pause = _TICK_SECONDS
-        while not self._stopping.wait(pause):
-            try:
-                if (self.home / "state.db").exists():
-                    from ..service.schedules import tick
-
-                    tick(self.service().project, datetime.now(UTC))
-                pause = _TICK_SECONDS
-            except Exception:
-                logging.getLogger(__name__).exception("Branchflow could not run its schedules")
-                pause = _RETRY_SECONDS
-
-    def service(self) -> "Service":
-        from ..service import Service
-
-        with self._opening:
-            if self._service is not None and not self._service.intact:
-                self._service.close()
-                self._service = None
-            if self._service is None:
-                self._service = Service(self.home, served=True)
-            return self._service
 
     async def off_loop(self, function: Callable[..., T], *arguments: Any) -> T:
         """Call something that blocks, without holding up the server's event loop."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
     def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+
+class Host(Backend):
+    """Opens the project on first use, so that a server that never uses Branchflow gains no folder."""
+
+    def __init__(self, home: Path, sandbox: "Sandbox | None" = None) -> None:
+        super().__init__()
+        self.home = home
+        self._sandbox = sandbox
+        self._service: Service | None = None
+        self._opening = threading.Lock()
+        self._stopping = threading.Event()
+        for chore, seconds in (("schedules", 1), ("cleaning", 60)):
+            threading.Thread(
+                target=self._repeat, args=(chore, seconds), name=f"branchflow-{chore}", daemon=True
+            ).start()
+
+    def _repeat(self, chore: str, seconds: float) -> None:
+        pause = seconds
+        while not self._stopping.wait(pause):
+            try:
+                if (self.home / "state.db").exists():
+                    from ..service.cleaning import clean_if_due
+                    from ..service.schedules import tick
+
+                    (tick if chore == "schedules" else clean_if_due)(
+                        self.service().project, datetime.now(UTC)
+                    )
+                pause = seconds
+            except Exception:
+                logging.getLogger(__name__).exception("Branchflow's %s failed", chore)
+                pause = max(seconds, min(2 * pause, _RETRY_SECONDS))
+
+    def service(self) -> "Service":
+        from ..service import Service
+
+        with self._opening:
+            if self._service is not None and not self._service.intact and not self._stopping.is_set():
+                self._service.close()
+                self._service = None
+            if self._service is None:
+                self._service = Service(self.home, served=True, sandbox=self._sandbox)
+            return self._service
+
+    def new_upload(self) -> IO[bytes]:
+        return self.service().project.scratch_file().open("wb")
+
+    def call(
+        self, operation: Operation[Any], user: str, upload: Path | None, admin: bool
+    ) -> tuple[Any, Path | None]:
+        """The result, and the file of bytes that comes with it."""
+        from ..service import Download
+
+        result = self.service().call(operation, user, upload, admin=admin)
+        return (result.result, result.path) if isinstance(result, Download) else (result, None)
+
+    def close(self) -> None:
         self._stopping.set()
         if self._service is not None:
             self._service.close()
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        super().close()
+
+
+class Relay(Backend):
+    """Passes the calls of JupyterLab's panels to a team's service, with this server's own token from the Hub."""
+
+    def __init__(self, url: str) -> None:
+        from ..client.http import HttpTransport
+
+        super().__init__()
+        self._transport = HttpTransport.to_url(url, os.environ.get("JUPYTERHUB_API_TOKEN"))
+
+    def new_upload(self) -> IO[bytes]:
+        return tempfile.NamedTemporaryFile(delete=False)
+
+    def call(
+        self, operation: Operation[Any], user: str, upload: Path | None, admin: bool
+    ) -> tuple[Any, Path | None]:
+        self._transport.implied_user = user
+        if upload:
+            with upload.open("rb") as file:
+                return self._transport.call(operation, user, partial(shutil.copyfileobj, file)), None
+        if not operation.downloads:
+            return self._transport.call(operation, user), None
+        with self._transport.download(operation, user) as (result, stream), self.new_upload() as copy:
+            shutil.copyfileobj(stream, copy)
+        return result, Path(copy.name)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from ..api import requests as api
 from ..api.runs import RunInfo
+from ..model import writes
 from ..model.codec import encode
 from ..model.errors import Refused, listed
 from ..model.status import RequestStatus, RunKind
 from ..model.variables import Value
-from ..state import branches, datasets, pointers, requests, runs, versions
-from ..state.database import Tx
+from ..state import branches, datasets, pointers, requests, results, runs, versions
+from ..state.database import Tx, new_id
 from ..state.requests import Request
 from .branches import read_by_production, remove_branch
 from .dispatch import handles
@@ -28,8 +29,8 @@ class Merged:
     """What reverting an approved request needs to know."""
 
     version_id: str
-    replaced: dict[str, Value]
-    """The values that promoted variables had before."""
+    replaced: dict[str, Value | None]
+    """The values that promoted variables had before, or None for one that was not set."""
 
 
 @handles
@@ -93,7 +94,13 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
 
     In a rehearsal, steps are told that they are on the source branch, so none takes it for the real thing.
     """
-    target, readings = proposal.target, proposal.readings(rehearsal=rehearsal)
+    target, arriving = proposal.target, {}
+    for name, dataset in datasets.find(target.tx, target.dataflow, proposal.arriving).items():
+        before = target.readings[name].schema if name in target.definitions.datasets else ()
+        arriving[name] = writes.arrived(new_id(), proposal.arriving[name], before, job.run.id)
+        results.store(target.tx, dataset.id, arriving[name])
+        datasets.reserve(target.tx, dataset, job.run.id, arriving[name].schema)
+    readings = proposal.readings(rehearsal=rehearsal, arrived=arriving)
     execution = Execution(
         job,
         target,
@@ -102,9 +109,7 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
         is_production=target.branch.is_main and not rehearsal,
         posing_as=proposal.source.branch if rehearsal else None,
     )
-    execution.arriving = proposal.arriving
-    for name, dataset in datasets.find(target.tx, target.dataflow, proposal.arriving).items():
-        datasets.reserve(target.tx, dataset, job.run.id, proposal.arriving[name].schema)
+    execution.arriving = arriving
     return execution
 
 
@@ -132,21 +137,22 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: Place) 
             "Approve it again.",
         )
     merged, source_version = proposal.definitions, proposal.source.branch.version_id
-    gone = [
-        name
-        for name in target.holdings.results
-        if not (merged.defines(name) and was.definitions.defines(name))
-    ]
+    gone = [name for name in target.holdings.results if not was.definitions.shares_rows_with(merged, name)]
     pointers.drop(tx, target.branch, gone)
     message = f"Merge {request.source}: {request.title}"
     version = versions.commit(
         tx, target.branch, merged, proposal.changes, user, message, merged=source_version
     )
     for name, value in proposal.promoted.items():
-        branches.set_variable(tx, target.branch, name, value, local=not target.branch.is_main)
+        if value is None:
+            branches.unset_variable(tx, target.branch, name, local=not target.branch.is_main)
+        else:
+            branches.set_variable(tx, target.branch, name, value, local=not target.branch.is_main)
     request = conclude(tx, request, RequestStatus.APPROVED, user, shown)
     held = target.holdings.variables
-    replaced = {name: held[name] for name in proposal.promoted if name in held and not held[name].secret}
+    replaced = {
+        name: held.get(name) for name in proposal.promoted if not (name in held and held[name].secret)
+    }
     requests.change(tx, request, run_id=job.run.id, merge=encode(Merged(version.id, replaced)).decode())
     source = place_of(tx, request.source_id)
     # Work saved during the approval was not merged, so a branch that has moved is kept.

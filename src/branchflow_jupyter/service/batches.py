@@ -24,7 +24,7 @@ def threatened_batch(place: Place, feed: Reading) -> Refused | None:
         prefix + name
         for reader, known_as, prefix in readers
         for name in fed_by(reader.definitions, [known_as])
-        if feed.result.batch > (held.taken if (held := reader.holdings.results.get(name)) else 0)
+        if feed.result.batch > (held.taken.batch if (held := reader.holdings.results.get(name)) else 0)
     ]
     if not behind:
         return None

@@ -9,7 +9,12 @@ from ..api.changes import Change, FieldChange
 from ..model.definitions import Dataset, Definition, Definitions, Key
 
 _UNSHOWN = ("name", "kind", "code", "analysis", "source")
-_TITLES = {"declared_pure": "pure", "bindings": "inputs", "classification": "class"}
+_TITLES = {
+    "origin": "hash of its first rows",
+    "declared_pure": "pure",
+    "bindings": "inputs",
+    "classification": "class",
+}
 
 
 def describe_changes(before: Definitions, changes: Mapping[Key, Definition | None]) -> tuple[Change, ...]:
@@ -62,7 +67,9 @@ def field_changes(
     for field in fields(either) if either else ():
         default = None if field.default is MISSING else field.default
         before, after = (getattr(side, field.name) if side else default for side in (old, new))
-        unremarkable = field.name in _UNSHOWN or (field.name == "language" and not (old and new))
+        unremarkable = field.name in _UNSHOWN or (field.name in ("language", "origin") and not (old and new))
+        if field.name == "origin":
+            before, after = (each[:8] or None for each in (str(before), str(after)))
         if before != after and not unremarkable and (only is None or field.name in only):
             changes.append(
                 FieldChange(

@@ -50,9 +50,7 @@ class Checks:
         }
         level = Sensitivity.highest(readings[each].sensitivity for each in (name, *others))
         key = definitions.datasets[name].key if name in definitions.datasets else ()
-        return cls(
-            name, checks_identity(definitions, name), key, checks, others, level, readings.own.variables
-        )
+        return cls(name, checks_identity(readings, name), key, checks, others, level, readings.own.variables)
 
     def run(self, job: Job, result: Result) -> None:
         """Raise `CheckFailed` for the first one that returns rows."""

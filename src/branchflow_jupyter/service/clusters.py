@@ -19,7 +19,12 @@ from .project import Call
 
 
 def must_be_able_to_define_clusters(call: Call) -> None:
-    """A cluster names a program to run. Everyone who shares a project's folder can run programs already."""
+    """A cluster names a program to run, and machines to run it on."""
+    if not call.admin:
+        raise Refused(
+            f"Only an administrator defines clusters. You are {call.user}.",
+            "`%cluster list` shows those that you can use.",
+        )
 
 
 def _describe(tx: Tx, cluster: StoredCluster) -> api.ClusterInfo:

@@ -38,7 +38,7 @@ def create_dataflow(call: Call, op: api.CreateDataflow) -> api.DataflowInfo:
         events.record(tx, call.user, "dataflow.create", dataflow.name, None)
         info = _describe(tx, dataflow)
     if existing:
-        call.project.warehouse.remove_folder(existing.folder)
+        call.project.remove_files_of(existing)
         forget_secrets(call.project)
     return info
 
@@ -82,7 +82,7 @@ def delete_dataflow(call: Call, op: api.DeleteDataflow) -> None:
                 "Ask their owners to stop reading it, on every branch.",
             )
         _remove(call, tx, main.dataflow)
-    call.project.warehouse.remove_folder(main.dataflow.folder)
+    call.project.remove_files_of(main.dataflow)
     forget_secrets(call.project)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..api import Operation
-from ..model.errors import Unavailable
+from ..engines.sandbox import Sandbox
+from ..model.errors import disk_trouble
 from ..model.names import check_user_name
 from .project import Call, Project
 
@@ -34,18 +35,18 @@ class Download:
 class Service:
     """One open project. Any number of threads may call it, and other processes may have the project open too."""
 
-    def __init__(self, home: Path, *, served: bool = False) -> None:
-        self.project = Project(home, served=served)
+    def __init__(self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None) -> None:
+        self.project = Project(home, served=served, sandbox=sandbox)
 
-    def call(self, operation: Operation[Any], user: str, upload: Path | None = None) -> Any:
+    def call(
+        self, operation: Operation[Any], user: str, upload: Path | None = None, *, admin: bool = True
+    ) -> Any:
         """The operation's result, or a `Download` of it. `upload` is a scratch file, which this deletes."""
         try:
             check_user_name(user)
-            return HANDLERS[type(operation)](Call(self.project, user, upload), operation)
+            return HANDLERS[type(operation)](Call(self.project, user, upload, admin), operation)
         except OSError as error:
-            raise Unavailable(
-                f"A file of the project could not be read or written: {error}", "Check the disk's free space."
-            ) from error
+            raise disk_trouble(error) from error
         finally:
             if upload:
                 upload.unlink(missing_ok=True)

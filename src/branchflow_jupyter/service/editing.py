@@ -1,16 +1,19 @@
 """The rules that every edit of a branch's definitions passes, and the version that it makes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ..api.changes import Saved
 from ..model import graph
-from ..model.definitions import Dataset, Definition, Definitions, Key, Sensitivity
+from ..model.definitions import Dataset, Definition, Definitions, Key, Mode, Sensitivity, key_of
 from ..model.errors import Refused, listed
+from ..model.feeds import check_feeds_stay
 from ..model.merge import Coded
 from ..model.validity import check_edit
-from ..state import branches, datasets, events, pointers, versions
+from ..state import branches, datasets, events, pointers, results, versions
+from ..state.database import new_id
 from .changes import code_of, describe_changes, text_diff
-from .places import Place
+from .places import Place, place_of
 
 
 def save(
@@ -32,13 +35,32 @@ def save(
     # A dataset that is new to the branch starts empty, whatever an earlier one of its name left behind.
     named = {name for kind, name in changes if kind in ("dataset", "transformation")}
     pointers.drop(
-        place.tx, place.branch, [name for name in named if before.defines(name) != after.defines(name)]
+        place.tx, place.branch, [name for name in named if not before.shares_rows_with(after, name)]
     )
     version = versions.commit(place.tx, place.branch, after, changes, user, f"{verb} {name}", authored=True)
+    for new in changes.values():
+        if isinstance(new, Dataset) and new.sensitivity != getattr(
+            before.by_key.get(key_of(new)), "sensitivity", new.sensitivity
+        ):
+            _pass_on_sensitivity(place_of(place.tx, place.branch.id), new.name)
     if None in changes.values():
         forget_undefined(place)
     events.record(place.tx, user, "version.save", place.dataflow.name, place.branch.name, version.message)
     return Saved(name, place.branch.name, version.number, describe_changes(before, changes), notes)
+
+
+def _pass_on_sensitivity(place: Place, name: str) -> None:
+    """Rows that were made from a dataset stay at its level, even once their code no longer reads it."""
+    held, raised = place.holdings.results, {}
+    for other in graph.downstream(place.definitions, [name]) & held.keys():
+        if (
+            level := Sensitivity.highest([place.readings[other].sensitivity, held[other].sensitivity])
+        ) != held[other].sensitivity:
+            raised[other] = replace(held[other], id=new_id(), sensitivity=level)
+    stored = datasets.find(place.tx, place.dataflow, raised)
+    for other, result in raised.items():
+        results.store(place.tx, stored[other].id, result)
+    pointers.point(place.tx, place.branch, raised, stored)
 
 
 def checked(place: Place, user: str, changes: Mapping[Key, Definition | None]) -> Definitions:
@@ -50,6 +72,9 @@ def checked(place: Place, user: str, changes: Mapping[Key, Definition | None]) -
             check_frozen(place, new, after, is_new=key not in before.by_key)
     touched = [getattr(new, "on", new.name) for new in changes.values() if new and new.kind != "module"]
     check_edit(after, touched, place.mode_of)
+    if appending := [name for name, dataset in before.datasets.items() if dataset.mode is Mode.APPEND]:
+        held = place.holdings.results
+        check_feeds_stay(before, after, {name: held[name] for name in appending if name in held})
     return after
 
 

@@ -12,7 +12,7 @@ from ..engines.pool import PARALLEL_STEPS
 from ..model import graph
 from ..model import plan as planning
 from ..model.clusters import credentials
-from ..model.definitions import Language
+from ..model.definitions import Language, Sensitivity
 from ..model.errors import BranchflowError, Problem, RunFailed, listed
 from ..model.masking import Masker
 from ..model.plan import Action, Outcome, Plan, PlannedStep
@@ -142,28 +142,28 @@ class Execution:
                 info, outcome=Outcome.RUNNING, has_log=step is not None and step.language is Language.PYTHON
             )
         )
-        return partial(self._timed, info, work, log)
+        return partial(self._timed, info, work, log, self.readings.sensitivity_of_new_rows(name))
 
     def _work(self, planned: PlannedStep, log: StepLog) -> Callable[[], Done] | None:
         readings, wanted, name = self.readings, self.plan.wanted, planned.name
         step = readings.definitions.transformations.get(name)
         if step and planned.action in (Action.EXECUTE, Action.TRY):
-            feed = graph.feed_of(readings.definitions, step)
-            batch = readings.rows(feed).batch if feed else 0
-            if planning.why_execute(readings, wanted, step):
+            needed, tried = (
+                planning.why_execute(readings, wanted, step),
+                planning.is_tried(readings, wanted, step),
+            )
+            if needed or tried:
                 prepared = Step.of(self.job, self.setting, readings, self.stored[name], log)
-                return partial(prepared.execute, batch, force=wanted.force and name in wanted.named)
-            if planning.is_tried(readings, wanted, step):
-                return partial(
-                    Step.of(self.job, self.setting, readings, self.stored[name], log).attempt, batch
-                )
+                if needed and prepared.has_work:
+                    return partial(prepared.execute, force=wanted.force and name in wanted.named)
+                return partial(prepared.keep_rows, trying=tried)
         held = readings[name].result
-        if held is None or held.checked == planning.checks_identity(readings.definitions, name):
+        if held is None or held.checked == planning.checks_identity(readings, name):
             return None
         return partial(recheck, self.job, self.stored[name], readings[name], Checks.of(readings, name), held)
 
     def _timed(
-        self, info: StepInfo, work: Callable[[], Done], log: StepLog
+        self, info: StepInfo, work: Callable[[], Done], log: StepLog, level: Sensitivity
     ) -> tuple[StepInfo, Result | None]:
         start, result = time.monotonic(), None
         try:
@@ -177,7 +177,13 @@ class Execution:
             cause = self.job.stopped_for or (
                 error if isinstance(error, BranchflowError) else unexpected(error)
             )
-            info = replace(info, outcome=Outcome.FAILED, problem=Problem.of(cause))
+            told = cause.for_rows_of(level, storable=level.storable)
+            if told is not cause:
+                log(f"{cause.message}\n".encode())
+                told.hint = f"The step's log has all of it. {told.hint or ''}"
+            info = replace(
+                info, outcome=Outcome.FAILED, problem=Problem(type(told).__name__, told.message, told.hint)
+            )
         return replace(info, seconds=time.monotonic() - start, has_log=log.size > 0), result
 
     def _conclude(self, info: StepInfo, result: Result | None) -> None:

@@ -117,7 +117,8 @@ class _Import:
             written = write.perform(task)
             content = write.content()
             result = None
-            if not self.op.again and (repeat := _why_a_repeat(job, before, content)):
+            revives = own.definitions.orphaned(source.name)
+            if not (self.op.again or revives) and (repeat := _why_a_repeat(job, before, content)):
                 write.abandon()
                 info = replace(info, outcome=Outcome.CURRENT, notes=(*written.notes, repeat))
                 if before.result and before.result.checked != checks.identity:
@@ -146,6 +147,8 @@ class _Import:
 
         def define(place: Place) -> None:
             now, _ = _source(place, job.run.user, self.op)
+            if not getattr(place.definitions.datasets.get(now.name), "source", False):
+                now = replace(now, origin=content)
             save(place, job.run.user, source.name, {("dataset", source.name): now}, "Import")
             if result:
                 results.store(place.tx, write.dataset.id, result)

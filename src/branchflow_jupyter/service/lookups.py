@@ -23,7 +23,14 @@ def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
         inbox = (
             each for each in involved if each.approver == call.user or each.status is RequestStatus.CONFLICT
         )
-        return api.Identity(call.user, str(call.project.home), tuple(inbox), failures_for(tx, call.user))
+        return api.Identity(
+            call.user,
+            str(call.project.home),
+            tuple(inbox),
+            failures_for(tx, call.user),
+            call.project.sandbox is not None,
+            call.admin,
+        )
 
 
 @handles

@@ -1,14 +1,19 @@
 """An open project: its database, its warehouse and this process's share of its work."""
 
+import contextlib
 import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from ..engines.pool import shared_pool
-from ..model.errors import BranchflowError, Refused, Unavailable
+from ..engines.sandbox import Sandbox
+from ..model.errors import BranchflowError, Problem, Refused, Unavailable
 from ..state.database import Database, new_id
+from ..state.dataflows import Dataflow
 from ..state.migrations import migrate
 from ..warehouse.folders import Warehouse
 from ..worker.protocol import Confinement
@@ -18,7 +23,9 @@ from .vault import Vault
 
 
 class Project:
-    def __init__(self, home: Path, *, served: bool = False) -> None:
+    def __init__(self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None) -> None:
+        self.sandbox = sandbox
+        """A team's service has one, and runs users' Python only inside it."""
         self.served = served
         """Whether this process is a server, which runs the schedules."""
         self.closing = threading.Event()
@@ -40,6 +47,8 @@ class Project:
         self.pool = shared_pool()
         self.stoppers: dict[int, Callable[[BranchflowError], None]] = {}
         """For each run that this process has, what stops it."""
+        self.unrecorded: dict[int, Problem] = {}
+        """Runs that have failed, where the disk is too full even to record that."""
         self.run_ended = threading.Condition()
         self._release = weakref.finalize(self, _release, self.lease, self.db)
 
@@ -54,6 +63,15 @@ class Project:
             (self.home / name).mkdir(exist_ok=True)
         if not (ignore := self.home / ".gitignore").exists():
             ignore.write_text("*\n")
+
+    def tending(self) -> FileLock:
+        """Held while cleaning, verifying or backing up, so that none pulls a file from under another."""
+        return FileLock(self.home / "tending.lock")
+
+    def remove_files_of(self, dataflow: Dataflow) -> None:
+        """A backup or a verification may still be reading a deleted dataflow. Its files are then left for cleaning."""
+        with contextlib.suppress(Timeout), self.tending().acquire(blocking=False):
+            self.warehouse.remove_folder(dataflow.folder)
 
     def scratch_file(self, suffix: str = "") -> Path:
         """A path that is cleared away when this process ends, however it ends."""
@@ -81,3 +99,5 @@ class Call:
     user: str
     upload: Path | None = None
     """The bytes that came with it, in a scratch file."""
+    admin: bool = True
+    """Outside a team's service, everyone can run programs on the machine anyway."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ..model import authoring, graph, validity
 from ..model.codec import digest, encode
-from ..model.definitions import Check, Dataset, Definition, Definitions, Key
+from ..model.definitions import Check, Dataset, Definition, Definitions, Key, Mode, Sensitivity
 from ..model.errors import Refused
 from ..model.merge import Analyse, Coded, Merge, merge
 from ..model.names import is_local, spelled
@@ -80,27 +80,34 @@ class Proposal:
         return self.target.definitions.changes_to(self.definitions)
 
     @cached_property
-    def promoted(self) -> dict[str, Value]:
+    def promoted(self) -> dict[str, Value | None]:
+        """None unsets a variable, as the revert of a request that brought it does."""
         held = branches.variables_of(self.source.tx, self.source.branch).locals
-        return {name: held[name] for name in self.request.promote if name in held and not held[name].secret}
+        values = {name: held[name] for name in self.request.promote if name in held and not held[name].secret}
+        return {**dict.fromkeys(self.request.unset), **values}
+
+    @cached_property
+    def _new_sources(self) -> list[str]:
+        """The sources that the target does not have: it may have another of the name, or an orphan."""
+        theirs = self.target.definitions.datasets
+        sources = (each for each in self.changes.values() if isinstance(each, Dataset) and each.source)
+        return [
+            each.name
+            for each in sources
+            if each.name not in theirs or theirs[each.name].origin != each.origin
+        ]
 
     @cached_property
     def arriving(self) -> dict[str, Result]:
-        """The rows of the sources that the target does not have."""
-        new = (each for each in self.changes.values() if isinstance(each, Dataset) and each.source)
         held = self.source.holdings.results
-        return {
-            each.name: held[each.name]
-            for each in new
-            if each.name not in self.target.definitions.datasets and each.name in held
-        }
+        return {name: held[name] for name in self._new_sources if name in held}
 
     @cached_property
     def identity(self) -> str:
         """What an approval is given to. Changes that reach the target by other requests are no part of it."""
         return digest(
             sorted((key, new and encode(new).decode()) for key, new in self.changes.items()),
-            {name: value.identity for name, value in self.promoted.items()},
+            {name: value and value.identity for name, value in self.promoted.items()},
             {name: result.identity for name, result in self.arriving.items()},
         )
 
@@ -125,15 +132,19 @@ class Proposal:
     def status(self) -> RequestStatus:
         return RequestStatus.CONFLICT if self.merge.unresolved else RequestStatus.OPEN
 
-    def readings(self, *, rehearsal: bool = False) -> Readings:
+    def readings(self, *, rehearsal: bool = False, arrived: dict[str, Result] | None = None) -> Readings:
         """The target as it would read with the merge, before anything has run."""
         own = self.target.holdings
-        held = {name: result for name, result in own.results.items() if own.definitions.defines(name)}
+        held = {
+            name: result
+            for name, result in own.results.items()
+            if own.definitions.shares_rows_with(self.definitions, name)
+        }
         merged = replace(
             own,
             definitions=self.definitions,
-            variables={**own.variables, **self.promoted},
-            results=held | self.arriving,
+            variables={name: value for name, value in {**own.variables, **self.promoted}.items() if value},
+            results=held | (arrived or self.arriving),
         )
         return self.target.readings_of(merged, rehearsal=rehearsal)
 
@@ -148,14 +159,28 @@ class Proposal:
                 (("transformation", name) in self.changes or modules_changed)
                 and after.code_identity(name) != before.code_identity(name)
             )
-            or self.promoted.keys() & step.analysis.variables
+            or (self.promoted and self.promoted.keys() & after.needs_of(step).variables)
+            or self._has_another_feed(name)
         }
         rechecked = {new.on for new in self.changes.values() if isinstance(new, Check)}
         rechecked |= {
             name for (kind, name), new in self.changes.items() if isinstance(new, Dataset) and new.key
         }
         affected = graph.downstream(after, edited | self.arriving.keys())
+        rechecked |= {
+            check.on
+            for check in after.checks.values()
+            if affected.intersection(check.analysis.inputs) or self.promoted.keys() & check.analysis.variables
+        }
         return plan(readings, Wanted(fresh=frozenset(affected | rechecked), tried=frozenset(edited)))
+
+    def _has_another_feed(self, name: str) -> bool:
+        before, after = self.target.definitions, self.definitions
+        if after.mode(name) is Mode.REPLACE or name not in before.transformations:
+            return False
+        return graph.feed_of(before, before.transformations[name]) != graph.feed_of(
+            after, after.transformations[name]
+        )
 
     def check_approvable(self, readings: Readings) -> None:
         """Refuse a merge, free of conflicts, that would leave the target unable to run."""
@@ -170,13 +195,29 @@ class Proposal:
                     f"The request promotes {name!r}, which is no longer a local variable of {self.request.source!r}.",
                     "Set it again, or submit again with `--no-promote`.",
                 )
-        for new in self.changes.values():
+        for name in self._new_sources:
+            if (
+                readings[name].result is None
+                or name in self.target.definitions.datasets.keys() - self.arriving.keys()
+            ):
+                raise Refused(
+                    f"The new source {name!r} has no rows on {self.request.source!r} to arrive with.",
+                    "Import them there, or first merge the branch that has them.",
+                )
+        for new in merged if self.request.unset else self.changes.values():
             if isinstance(new, Dataset):
-                self._check_mode(new)
-            elif new is not None:
+                self._check_frozen(new)
+            elif new is not None and new.kind != "module":
                 self._check_variables(new, readings)
 
-    def _check_mode(self, dataset: Dataset) -> None:
+    def _check_frozen(self, dataset: Dataset) -> None:
+        theirs = self.target.definitions.datasets.get(dataset.name)
+        levels = {each.sensitivity or Sensitivity.INTERNAL for each in (dataset, theirs or dataset)}
+        if dataset.source and len(levels) > 1 and self.target.in_production(dataset.name):
+            raise Refused(
+                f"{dataset.name!r} has another sensitivity in production, where it is fixed.",
+                "Give the new source another name.",
+            )
         held = self.target.holdings.results.get(dataset.name)
         if held and dataset.name in self.target.definitions.datasets and held.mode != dataset.mode:
             raise Refused(

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ..model.definitions import Definitions, Mode
 from ..model.results import DataFile, Result
-from ..model.status import RunStatus
+from ..model.status import RunKind, RunStatus
 from ..state import catalog, datasets, pointers, results, runs
 from ..state.database import Tx
 from ..state.datasets import StoredDataset
@@ -15,6 +15,11 @@ from .queue import Job, finish
 
 Alongside = Callable[[Place], None]
 """Whatever else must change in the same transaction. It may refuse, and then nothing changes."""
+
+_STAYS = {
+    RunKind.APPROVAL: "The request is merged, and what was published stays. Run the writer again on the target.",
+    RunKind.DEPLOY: "The dataflow is in production, and what was published stays.",
+}
 
 
 def execute_and_publish(
@@ -42,7 +47,9 @@ def execute_and_publish(
     if execution.writers and not (failure and execution.setting.is_production):
         if completed := execution.call_writers():
             publish(job, completed, definitions, final=False, despite_cancel=True)
-        failure = execution.failure("What was published stays." if written or alongside else "")
+        failure = execution.failure(
+            _STAYS.get(job.run.kind, "What was published stays.") if written or alongside else ""
+        )
     if failure:
         raise failure
 
@@ -87,10 +94,11 @@ def publish(
         if alongside:
             alongside(job.place(tx))
         place = job.place(tx)
+        # Definitions can be edited during a run. Rows for a dataset that has since become another are let go.
         kept = {
             name: result
             for name, result in written.items()
-            if _still_defined(name, definitions, place.definitions)
+            if definitions.shares_rows_with(place.definitions, name)
         }
         pointers.drop(tx, place.branch, dropped)
         pointers.point(tx, place.branch, kept, stored)
@@ -110,16 +118,6 @@ def _shows(definitions: Definitions, name: str, before: Result | None, after: Re
     return name in definitions.datasets and (
         before is None or (before.last_file, before.schema) != (after.last_file, after.schema)
     )
-
-
-def _still_defined(name: str, then: Definitions, now: Definitions) -> bool:
-    """Definitions can be edited during a run. Rows for a dataset that has since become another are let go."""
-
-    def nature(definitions: Definitions) -> tuple[object, ...]:
-        dataset = definitions.by_key.get(("dataset", name))
-        return ("transformation", name) in definitions.by_key, dataset and definitions.mode(name)
-
-    return then is now or nature(then) == nature(now)
 
 
 def _snapshot(

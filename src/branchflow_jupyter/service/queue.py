@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..api.runs import RunInfo, StepInfo
 from ..engines.pool import Crew
-from ..model.errors import BranchflowError, Problem, Refused, Unavailable
+from ..model.errors import BranchflowError, Problem, Refused, Unavailable, disk_trouble
 from ..model.plan import Outcome
 from ..model.status import RunKind, RunStatus
 from ..state import dataflows, events, runs
@@ -103,7 +103,7 @@ def _see_through(job: Job, work: Callable[[Job], None], then: Callable[[], None]
 
 def unexpected(error: Exception) -> BranchflowError:
     if isinstance(error, OSError):
-        return Unavailable(f"A file could not be read or written: {error}", "Check the disk's free space.")
+        return disk_trouble(error)
     _log.error("A run failed unexpectedly", exc_info=error)
     return BranchflowError(
         f"Branchflow failed unexpectedly: {type(error).__name__}: {error}", "Please report this."
@@ -164,11 +164,13 @@ def _end(job: Job, failure: BranchflowError | None) -> None:
                 failed = stopped if job.stopped_for else RunStatus.FAILED
                 problem = Problem.of(job.stopped_for or failure) if failure else None
                 finish(tx, job.run.id, failed if failure else RunStatus.SUCCEEDED, problem)
-            return
-        except Unavailable:
-            if not job.project.db.path.exists():
-                return
-            threading.Event().wait(1)
+            break
+        except Unavailable as error:
+            if not job.project.db.path.exists() or job.project.closing.is_set():
+                break
+            job.project.unrecorded[job.run.id] = Problem.of(failure or error)
+            job.project.closing.wait(0.2)
+    job.project.unrecorded.pop(job.run.id, None)
 
 
 def finish(tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = None) -> None:

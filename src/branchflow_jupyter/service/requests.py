@@ -68,6 +68,11 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
             request = requests.create(tx, source.branch, target.branch, call.user, **(defaults | given))
         proposal = Proposal(request, source, target)
         if not existing and (merged := _already_merged(proposal)):
+            if undoing := undone_by(tx, merged):
+                raise Refused(
+                    f"This branch was merged by request {merged.id}, which request {undoing.id} reverted.",
+                    f"Bring it back with `%merge revert {undoing.id}`.",
+                )
             requests.delete(tx, request)
             return describe_ended(tx, merged)
         if not existing or call.user == request.approver or existing.approver != request.approver:
@@ -93,6 +98,14 @@ def _already_merged(proposal: Proposal) -> Request | None:
         each for each in earlier if (each.source_id, each.target_id) == (new.source_id, new.target_id)
     )
     return next((each for each in same_ends if each.status is RequestStatus.APPROVED), None)
+
+
+def undone_by(tx: Tx, request: Request) -> Request | None:
+    """The approved revert of a request, unless that was reverted in turn."""
+    reverts = (each for each in requests.of_dataflow(tx, request.dataflow_id) if each.reverts == request.id)
+    return next(
+        (each for each in reverts if each.status is RequestStatus.APPROVED and not undone_by(tx, each)), None
+    )
 
 
 def _check_ends(source: Place, target: Place, user: str) -> None:

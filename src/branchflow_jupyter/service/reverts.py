@@ -16,7 +16,7 @@ from .dispatch import handles
 from .places import Place, place_of
 from .project import Call
 from .proposals import Proposal
-from .requests import shown_to
+from .requests import shown_to, undone_by
 from .updates import update
 
 
@@ -29,6 +29,8 @@ def revert(call: Call, op: api.RevertRequest) -> api.RequestInfo:
                 f"Request {op.id} is {request.status}, so there is nothing to undo.",
                 "Only an approved request can be reverted.",
             )
+        if done := undone_by(tx, request):
+            return shown_to(tx, done, call.user)
         for other in requests.of_dataflow(tx, request.dataflow_id):
             if (
                 other.reverts == request.id
@@ -47,7 +49,8 @@ def revert(call: Call, op: api.RevertRequest) -> api.RequestInfo:
             description=f"Undoes request {request.id}, and keeps what was merged after it.",
             approver=target.branch.owner,
             delete_branch=True,
-            promote=sorted(merged.replaced),
+            promote=sorted(name for name, value in merged.replaced.items() if value),
+            unset=sorted(name for name, value in merged.replaced.items() if value is None),
             reverts=request.id,
         )
         undoing = requests.change(tx, undoing, seen=Proposal.of(tx, undoing).identity)
@@ -71,7 +74,8 @@ def _undoing_branch(target: Place, request: Request, merged: Merged, user: str) 
         f"Revert request {request.id}",
     )
     for variable, value in merged.replaced.items():
-        branches.set_variable(tx, branch.branch, variable, value, local=True)
+        if value:
+            branches.set_variable(tx, branch.branch, variable, value, local=True)
     if target.branch.is_main:
         # So that the branch reads as production would. If later work needs what is undone, the request says so.
         with contextlib.suppress(BranchflowError):

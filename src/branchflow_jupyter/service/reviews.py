@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from ..api import requests as api
 from ..api.changes import FieldChange
 from ..api.runs import PlannedStepInfo
-from ..model import contract
+from ..model import contract, graph
 from ..model.codec import decode, encode
 from ..model.definitions import Sensitivity
 from ..model.errors import BranchflowError, Problem
 from ..model.merge import Conflict, Merge
+from ..model.plan import Outcome
 from ..model.reading import Reading
 from ..model.status import RequestStatus
 from ..model.types import walk
@@ -72,7 +73,7 @@ def describe(proposal: Proposal, user: str) -> api.RequestInfo:
         schemas=tuple(change for pair in pairs if (change := _schema_change(*pair))),
         differing=tuple(mine.name for mine, _ in pairs),
         promoted=tuple(
-            FieldChange(n, str(theirs[n]) if n in theirs else None, str(v))
+            FieldChange(n, str(theirs[n]) if n in theirs else None, str(v) if v else None)
             for n, v in proposal.promoted.items()
         ),
         arriving=tuple(
@@ -112,9 +113,10 @@ def _rehearsal(proposal: Proposal) -> api.Rehearsal | None:
     if record is None or (run := runs.find(tx, record.run_id)) is None:
         return None
     effects = tuple(each.effect for each in record.datasets if each.effect)
-    return api.Rehearsal(
-        describe_run(tx, run), effects, outdated=record.circumstances != proposal.circumstances
-    )
+    info, merged = describe_run(tx, run), proposal.definitions
+    unknown = graph.downstream(merged, [step.name for step in info.steps if step.outcome is Outcome.BLOCKED])
+    outdated = record.circumstances != proposal.circumstances
+    return api.Rehearsal(info, effects, outdated, tuple(sorted(unknown & merged.datasets.keys())))
 
 
 def describe_conflicts(merge: Merge) -> tuple[tuple[api.ConflictInfo, ...], tuple[api.ConflictInfo, ...]]:

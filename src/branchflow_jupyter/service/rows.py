@@ -13,7 +13,7 @@ from ..model import contract, limits
 from ..model.authoring import tidy
 from ..model.codec import decode, encode
 from ..model.definitions import Analysis, Sensitivity
-from ..model.errors import Invalid, NotFound, Refused, nearest
+from ..model.errors import BranchflowError, Invalid, NotFound, Refused, nearest
 from ..model.names import find
 from ..model.paging import ColumnProfile
 from ..model.results import Result
@@ -112,7 +112,10 @@ def lend_table(project: Project, table: Table, count: int, level: Sensitivity) -
 
 def materialise(project: Project, sql: Sql, level: Sensitivity, crew: Crew | None = None) -> api.RowSet:
     with scratch_rows(project) as path:
-        found = ask(project, Materialise(project.confinement, sql, str(path)), Materialised, crew)
+        try:
+            found = ask(project, Materialise(project.confinement, sql, str(path)), Materialised, crew)
+        except BranchflowError as error:
+            raise error.for_rows_of(level, storable=level.storable) from None
     return keep_rows(path, found.schema, found.rows, level)
 
 

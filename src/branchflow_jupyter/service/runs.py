@@ -1,11 +1,12 @@
 """Starting, following and cancelling runs."""
 
 import time
+from dataclasses import replace
 
 from ..api import runs as api
 from ..model.errors import NotFound
 from ..model.plan import Plan, plan, wanted_by_name
-from ..model.status import RunKind
+from ..model.status import RunKind, RunStatus
 from ..state import branches, dataflows, runs
 from .dispatch import handles
 from .execution import Execution
@@ -65,6 +66,8 @@ def watch_run(call: Call, op: api.WatchRun) -> api.RunInfo:
                 if moved or not run.status.active or waited >= min(op.wait, _LONGEST_WAIT)
                 else None
             )
+            if run.status.active and (problem := project.unrecorded.get(op.id)):
+                return replace(describe_run(tx, run), status=RunStatus.FAILED, problem=problem)
         if reap(project, [run]):
             continue
         if answer:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..engines.interpreters import engine_version, guest_versions, thread_limits
 from ..engines.process import worker_environment
-from ..model import contract, graph, writes
+from ..model import contract, feeds, graph, writes
 from ..model.clusters import Cluster, needs_spark
 from ..model.codec import encode
 from ..model.definitions import Language, Mode, Sensitivity, Transformation
@@ -15,7 +15,7 @@ from ..model.errors import Refused
 from ..model.masking import Masker
 from ..model.plan import Outcome
 from ..model.reading import Reading, Readings
-from ..model.results import Recipe, Result
+from ..model.results import Position, Recipe, Result
 from ..model.variables import Value
 from ..model.writes import NewRows
 from ..state import results
@@ -79,6 +79,9 @@ class Step:
     before: Reading
     inputs: Mapping[str, Reading]
     feed: str | None
+    feed_rows: Result | None
+    position: Position
+    position_after: Position
     variables: Mapping[str, Value]
     modules: dict[str, str]
     imports_spark: bool
@@ -102,8 +105,11 @@ class Step:
             dataset=dataset,
             before=readings[name],
             inputs={other: readings[other] for other in step.inputs},
-            feed=graph.feed_of(definitions, step),
-            variables=values_for(step.analysis, readings.own.variables, setting.secrets),
+            feed=(feed := graph.feed_of(definitions, step)),
+            feed_rows=readings.rows(feed) if feed else None,
+            position=feeds.position_in_feed(readings, step, readings.own_result(name)),
+            position_after=feeds.after_taking(readings, step),
+            variables=values_for(definitions.needs_of(step), readings.own.variables, setting.secrets),
             modules={module.name: module.code for module in definitions.modules_of(step)},
             imports_spark="pyspark" in step.analysis.imports
             or any("pyspark" in module.analysis.imports for module in definitions.modules_of(step)),
@@ -118,29 +124,47 @@ class Step:
         """A branch's first write starts from no rows and no state, whatever it inherited."""
         return None if self.before.inherited else self.before.result
 
-    def execute(self, feed_batch: int, *, force: bool) -> Done:
+    @property
+    def has_work(self) -> bool:
+        """False only for an append step whose feed has changed, to one with no batch for it."""
+        own = self.own
+        return not (self.feed_rows and own and own.recipe) or self.feed_rows.batch > self.position.batch
+
+    def execute(self, *, force: bool) -> Done:
         write, step = self._write(), self.transformation
         pure = step.pure and self.before.mode is Mode.REPLACE
         engine = self._engine()
         key = self.recipe.data_id(engine) if pure else None
         if key and not force and (stored := self._reusable(write, key)):
             rows = NewRows(stored.visible, stored.last_file, stored.row_count, stored.data_id)
-            return self._finish(Outcome.REUSED, rows, Written(), 0, None)
-        written = self._perform(write, self.own.taken if self.own else 0)
+            return self._finish(Outcome.REUSED, self._compared(write, rows), Written(), None)
+        written = self._perform(write, self.position.batch)
         extracts = not step.inputs and not step.writer and self.before.mode is Mode.REPLACE
         rows = write.keep(written, write.content() if extracts else key)
-        return self._finish(Outcome.COMPUTED, rows, written, feed_batch, key)
+        return self._finish(Outcome.COMPUTED, self._compared(write, rows), written, key)
 
-    def attempt(self, feed_batch: int) -> Done:
-        """Run an append step on its last batch, keeping the columns and discarding the rows."""
+    def _compared(self, write: Write, rows: NewRows) -> NewRows:
+        """The same rows again make nothing stale, and are no batch for a reader in another dataflow."""
+        held, step = self.before.result, self.transformation
+        may_feed = self.dataset.referenced and self.setting.is_production
+        in_doubt = step.inputs and self.before.mode is Mode.REPLACE and (may_feed or not step.pure)
+        if held and in_doubt and not step.writer and write.repeats(rows, held, in_any_order=may_feed):
+            return replace(rows, content=rows.content or held.data_id, repeated=True)
+        return rows
+
+    def keep_rows(self, *, trying: bool) -> Done:
+        """For an append step with no batch to take. Trying it on its last one keeps only the columns."""
         write, held = self._write(), self.before.result
-        self._perform(write, feed_batch - 1)
-        write.abandon()
-        note = "It has no new batch, so it was tried on its last one and no rows were kept."
         assert held is not None
+        if trying:
+            self._perform(write, self.feed_rows.batch - 1 if self.feed_rows else -1)
+            write.abandon()
         schema = contract.merged(held.schema, write.schema)
-        widened = replace(held, schema=schema, visible=schema)
-        return replace(recheck(self.job, self.dataset, self.before, self.checks, widened), notes=(note,))
+        kept = replace(held, schema=schema, visible=schema, taken=self.position if self.feed else held.taken)
+        notes = ["It has no new batch, so it was tried on its last one and no rows were kept."] * trying
+        if self.own and kept.taken != held.taken:
+            notes.append(f"Its feed is now {self.feed!r}, from the next batch on.")
+        return replace(recheck(self.job, self.dataset, self.before, self.checks, kept), notes=tuple(notes))
 
     def _engine(self) -> str:
         cluster, language = self.setting.cluster, self.transformation.language
@@ -218,7 +242,8 @@ class Step:
         return taken if name == self.feed and self.inputs[name].mode is Mode.APPEND else -1
 
     def _as_python(self, tables: Mapping[str, Table], output: Output | None, view: Path) -> PythonStep:
-        step, setting, environment = self.transformation, self.setting, worker_environment()
+        step, setting, sandbox = self.transformation, self.setting, self.job.project.sandbox
+        environment = sandbox.environment() if sandbox else worker_environment()
         environment |= thread_limits(setting.cluster)
         context, environment[STEP_VARIABLE] = None, str(view)
         if not step.pure:
@@ -247,20 +272,23 @@ class Step:
             starts_spark=self.imports_spark and self._on_spark is not None,
         )
 
-    def _finish(
-        self, outcome: Outcome, rows: NewRows, written: Written, taken: int, reuse_key: str | None
-    ) -> Done:
+    def _finish(self, outcome: Outcome, rows: NewRows, written: Written, reuse_key: str | None) -> Done:
         held = self.before.result
+        missed = feeds.missed_batches(self.position, self.feed_rows) if self.feed_rows else ()
         # The same code on the same inputs has not stopped producing a column: the outside world left it out.
         retires = self.transformation.pure or held is None or held.recipe != self.recipe
         result = writes.written(new_id(), self.before, rows, self.level, self.job.run.id, retires=retires)
         result = replace(
-            result, recipe=self.recipe, state=written.state, taken=taken, checked=self.checks.identity
+            result,
+            recipe=self.recipe,
+            state=written.state,
+            taken=self.position_after,
+            checked=self.checks.identity,
         )
         self.checks.run(self.job, result)
         with self.job.project.db.write(durable=False) as tx:
             results.store(tx, self.dataset.id, result, reuse_key)
-        notes = (*written.notes, *writes.describe_gaps(self.before, rows, result))
+        notes = (*written.notes, *missed, *writes.describe_gaps(self.before, rows, result))
         return Done(outcome, result, None if self.transformation.writer else rows.count, notes)
 
 

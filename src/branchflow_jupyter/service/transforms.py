@@ -39,7 +39,8 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
         wanted: dict[Key, Definition | None] = {("transformation", op.name): step}
         wanted["dataset", op.name] = _output_of(place, step, op.edit.metadata)
         saved = save(place, call.user, op.name, wanted, "Save", _unset_variables(place, step))
-    call.project.pool.warm(Language.PYTHON if step.language is Language.PYTHON else Language.SQL)
+    if call.project.sandbox is None:
+        call.project.pool.warm(Language.PYTHON if step.language is Language.PYTHON else Language.SQL)
     return saved
 
 
@@ -170,11 +171,12 @@ def debug_kit(call: Call, op: api.GetDebugKit) -> api.DebugKit:
             rows, skipped = readings.rows(name), -1
             if name == feed and rows.mode is Mode.APPEND:
                 # The rows that it has yet to take or, with none, the last batch.
-                skipped = min(own.taken if own else 0, rows.batch - 1)
+                skipped = min(own.taken.batch if own else 0, rows.batch - 1)
             count = sum(file.rows for file in results.files_of(tx, rows, after_batch=skipped))
             table = table_of(call.project, tx, name, rows, after_batch=skipped)
             inputs[parameter] = lend_table(call.project, table, count, readings[name].sensitivity)
-        used = {name: held.variables.get(name) for name in step.analysis.variables}
+        needs = place.definitions.needs_of(step)
+        used = {name: held.variables.get(name) for name in needs.variables}
         given = {name: value for name, value in used.items() if value and not value.secret}
         return api.DebugKit(
             name=step.name,
@@ -186,7 +188,7 @@ def debug_kit(call: Call, op: api.GetDebugKit) -> api.DebugKit:
             withheld=tuple(
                 name
                 for name, value in used.items()
-                if name not in given and (value or name not in step.analysis.optional)
+                if name not in given and (value or name not in needs.optional)
             ),
             branch_id=place.branch.uid,
             state=own.state if own else "{}",

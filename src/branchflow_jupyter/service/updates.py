@@ -118,7 +118,7 @@ def update(place: Place, user: str) -> api.UpdateInfo:
         pointers.drop(
             tx,
             place.branch,
-            [name for name in place.holdings.results if before.defines(name) != merged.defines(name)],
+            [name for name in place.holdings.results if not before.shares_rows_with(merged, name)],
         )
         versions.commit(
             tx,

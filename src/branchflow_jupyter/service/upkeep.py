@@ -41,7 +41,6 @@ class _Subject:
     rights: DatasetRights
     reading: Reading
     stored: StoredDataset
-    run_id: int
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def _queue(
 ) -> RunInfo:
     """`decide` is asked twice: now, so that a refusal starts no run, and again when it is the run's turn."""
 
-    def subject(place: Place, run_id: int = 0) -> _Subject:
+    def subject(place: Place) -> _Subject:
         if not is_local(address):
             raise Refused(
                 f"{address!r} is not on this branch, so it cannot be changed from here.",
@@ -67,13 +66,11 @@ def _queue(
             )
         name = place.definitions.dataset(address).name
         stored = datasets.ensure(place.tx, place.dataflow, [name])[name]
-        return _Subject(
-            place, name, rights_over(place, name, call.user), place.readings[name], stored, run_id
-        )
+        return _Subject(place, name, rights_over(place, name, call.user), place.readings[name], stored)
 
     def work(job: Job) -> None:
         with job.project.db.write(durable=False) as tx:
-            found = subject(job.place(tx), job.run.id)
+            found = subject(job.place(tx))
             change = decide(found)
         _apply(job, found, change)
 
@@ -197,12 +194,16 @@ def restore(call: Call, op: api.RestoreDataset) -> RunInfo:
         result = replace(old, id=new_id(), schema=schema, visible=schema)
         if deleted := not field_ids(old.schema) <= field_ids(schema):
             result = replace(result, data_id=new_id())
-        if old.mode is Mode.REPLACE and held:
-            if held.data_id != result.data_id and not op.overwrite:
-                check_no_batch_is_lost(place, subject.reading)
-            is_batch = result.row_count and held.data_id != result.data_id
-            result = replace(result, batch=subject.run_id if is_batch else held.batch)
+        if old.mode is Mode.REPLACE and held and held.batch != old.batch and not op.overwrite:
+            check_no_batch_is_lost(place, subject.reading)
+        # It keeps the number of its batch, so a step that has taken those rows does not take them again.
+        result = replace(result, batches=held.batches if held else old.batches)
         note = f"{subject.name!r} has the rows of version {op.version} again."
+        if held and (feed := old.taken.feed) and held.taken.batch > old.taken.batch:
+            note += (
+                f" Its next run takes the later batches that {feed!r} still has."
+                f" To drop those, first restore {feed!r} too, with `--overwrite`."
+            )
         return _Change(note, result, rewrite=deleted, checks=Checks.of(place.readings, subject.name))
 
     return _queue(call, op.on, op.name, RunKind.RESTORE, decide)

@@ -1,7 +1,9 @@
 """Has a worker write a dataset's new rows under the schema contract. Nothing points at them yet."""
 
+import filecmp
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from ..model import contract, limits
@@ -14,9 +16,10 @@ from ..model.writes import NewRows
 from ..state import datasets, results
 from ..state.database import Tx
 from ..state.datasets import StoredDataset
-from ..worker.protocol import Accept, Hashed, HashRows, Output, Table, Written
+from ..worker.protocol import Accept, Hashed, HashRows, Output, PythonStep, Table, Written
 from .project import Project
 from .queue import Job
+from .sandboxed import perform_in
 
 
 def table_of(
@@ -58,8 +61,11 @@ class Write:
     ) -> Written:
         crew, self.on_spark = self.job.crew, on_spark
         try:
-            with (crew.spark_worker if on_spark else crew.worker)(language, cluster) as worker:
-                written = worker.ask(task, Written, admit=self._admit, log=log)
+            if isinstance(task, PythonStep) and (sandbox := self.job.project.sandbox):
+                written = perform_in(sandbox, self.job, task, cluster, self._admit, log)
+            else:
+                with (crew.spark_worker if on_spark else crew.worker)(language, cluster) as worker:
+                    written = worker.ask(task, Written, admit=self._admit, log=log)
             self._gather(written)
         except BaseException:
             self.abandon()
@@ -112,11 +118,28 @@ class Write:
     def content(self) -> str:
         """A hash of the rows just written."""
         paths = tuple(self.job.project.warehouse.path(file.path) for file in self.files)
-        table = Table(self.dataset.name, self.schema, paths)
+        return self._content_of(Table(self.dataset.name, self.schema, paths))
+
+    def _content_of(self, table: Table) -> str:
         if not table.schema:
             return "nothing"
         with self.job.crew.worker() as worker:
             return worker.ask(HashRows(self.job.project.confinement, table), Hashed).digest
+
+    def repeats(self, rows: NewRows, held: Result | None, *, in_any_order: bool) -> bool:
+        """Whether `rows` are those of `held`. Comparing the files' bytes is quick, and misses rows in another order."""
+        if held is None or (held.visible, held.row_count) != (rows.schema, rows.count):
+            return False
+        with self.job.project.db.read() as tx:
+            old, new = (
+                table_of(self.job.project, tx, "", each)
+                for each in (held, replace(held, last_file=rows.last_file))
+            )
+        if len(old.files) == len(new.files) and all(
+            map(partial(filecmp.cmp, shallow=False), old.files, new.files)
+        ):
+            return True
+        return in_any_order and self._content_of(old) == self._content_of(new)
 
     def keep(self, written: Written, content: str | None = None) -> NewRows:
         """Record the files, after the dataset's own in append mode."""

@@ -34,16 +34,17 @@ def drop_namespace(tx: Tx, dataflow: Dataflow) -> None:
     tx.execute(iceberg_namespaces.delete().where(iceberg_namespaces.c.namespace == dataflow.name))
 
 
+def location_of(tx: Tx, dataflow: Dataflow, name: str) -> str | None:
+    location: str | None = tx.execute(_LOCATION, {"namespace": dataflow.name, "name": name}).scalar()
+    return location
+
+
 def swap(tx: Tx, dataflow: Dataflow, dataset: StoredDataset, location: str) -> None:
     """Point the catalog at a new metadata file, unless something else has moved it since Branchflow did."""
-    if (
-        tx.execute(_LOCATION, {"namespace": dataflow.name, "name": dataset.name}).scalar()
-        != dataset.metadata_location
-    ):
+    if location_of(tx, dataflow, dataset.name) != dataset.metadata_location:
         raise Refused(
             f"Another tool has changed the production table {dataflow.name}.{dataset.name}. Nothing was published.",
-            f"Save what that tool wrote, then register {dataset.metadata_location!r} as the table again. "
-            "Other tools should open the catalog read-only.",
+            "Save what that tool wrote, then run `branchflow verify --repair`. Have tools open the catalog read-only.",
         )
     point(tx, dataflow, dataset, location)
 

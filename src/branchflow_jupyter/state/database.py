@@ -1,14 +1,15 @@
 """Opens the state database and hands out transactions."""
 
 import secrets
+import sqlite3
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import sqlalchemy as sa
 
@@ -112,11 +113,25 @@ class Database:
                 for statement in opening:
                     connection.connection.cursor().execute(statement)
                 yield Tx(connection, self._caches)
-        except (sa.exc.OperationalError, self.engine.dialect.loaded_dbapi.OperationalError) as error:
+        except (sa.exc.OperationalError, sqlite3.OperationalError) as error:
             raise Unavailable(
                 f"The state database {str(self.path)!r} failed: {getattr(error, 'orig', error)}.",
                 "Check that the folder exists, can be written and has free space. Nothing was changed.",
             ) from error
+
+    def faults(self, tx: Tx) -> list[str]:
+        found = [text for text in tx.execute(sa.text("pragma integrity_check")).scalars() if text != "ok"]
+        return found + [
+            f"a row of {row[0]} belongs to nothing" for row in tx.execute(sa.text("pragma foreign_key_check"))
+        ]
+
+    def copy_to(self, path: Path) -> None:
+        """Write the database as it is at one moment to a new file."""
+        with self.engine.connect() as connection, closing(sqlite3.connect(path)) as copy:
+            try:
+                cast(sqlite3.Connection, connection.connection.driver_connection).backup(copy)
+            except sqlite3.Error as error:
+                raise OSError(str(error)) from None
 
     def close(self) -> None:
         self.engine.dispose()

@@ -64,6 +64,12 @@ def ensure(tx: Tx, dataflow: Dataflow, names: Collection[str]) -> dict[str, Stor
     return found
 
 
+def published(tx: Tx, dataflow: Dataflow) -> list[StoredDataset]:
+    """Those that are tables in production."""
+    query = sa.select(table).where(table.c.dataflow_id == dataflow.id, table.c.metadata_location.is_not(None))
+    return [StoredDataset(*row) for row in tx.execute(query)]
+
+
 def referenced(tx: Tx, dataflow: Dataflow) -> set[str]:
     return set(
         tx.execute(

@@ -32,6 +32,7 @@ class Request:
     created: datetime
     delete_branch: bool
     promote: list[str]
+    unset: list[str]
     seen: str
     """The identity of the proposal last shown to the approver, or else as submitted."""
     run_id: int | None
@@ -77,8 +78,8 @@ def pending(tx: Tx, branch: Branch | None = None) -> list[Request]:
 
 def create(tx: Tx, source: Branch, target: Branch, author: str, **values: object) -> Request:
     ends = {"source_id": source.id, "source": source.name, "target_id": target.id, "target": target.name}
-    fresh = {"status": RequestStatus.OPEN, "created": now(), "seen": "", "author": author}
-    return get(tx, tx.insert(table, dataflow_id=source.dataflow_id, **ends, **fresh, **values))
+    fresh = {"status": RequestStatus.OPEN, "created": now(), "seen": "", "author": author, "unset": []}
+    return get(tx, tx.insert(table, dataflow_id=source.dataflow_id, **ends, **(fresh | values)))
 
 
 def change(tx: Tx, request: Request, **values: object) -> Request:

@@ -13,7 +13,11 @@ from .tables import results as table
 _BODIES = sa.select(table.c.body).where(table.c.id.in_(sa.bindparam("ids", expanding=True)))
 _REUSABLE = (
     sa.select(table.c.id)
-    .where(table.c.reuse_key == sa.bindparam("key"), table.c.dataset_id + 0 == sa.bindparam("dataset"))
+    .where(
+        table.c.reuse_key == sa.bindparam("key"),
+        table.c.dataset_id + 0 == sa.bindparam("dataset"),
+        table.c.unused_since.is_(None),
+    )
     .order_by(table.c.created.desc())
     .limit(5)
 )

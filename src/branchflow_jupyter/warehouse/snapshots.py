@@ -47,7 +47,7 @@ def write_snapshot(
     The table then holds `files`: alone, or with `append`, after those that it held.
     """
     folder = warehouse.ensure_folder(f"{dataset_folder}/metadata")
-    table = _read(previous) if previous else _new_table(folder.parent, schema)
+    table = read_metadata(previous) if previous else _new_table(folder.parent, schema)
     table = _with_schema(table, schema)
     parent = table.current_snapshot()
     writer = _ManifestWriter(folder, table.schema(), secrets.randbits(62) + 1)
@@ -75,7 +75,7 @@ def write_snapshot(
     return str(location)
 
 
-def _read(location: str) -> TableMetadataV2:
+def read_metadata(location: str) -> TableMetadataV2:
     return TableMetadataV2.model_validate_json(Path(location).read_bytes())
 
 

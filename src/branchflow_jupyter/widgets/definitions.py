@@ -42,8 +42,8 @@ def _saved(saved: Saved) -> Picture:
     picture, where = Picture(), f"version {saved.version} of {saved.branch}"
     if not saved.changes:
         picture.title(f"{saved.name} is unchanged", where)
-    elif {change.name for change in saved.changes} != {saved.name} and actions != {"deleted"}:
-        picture.title(saved.name[:1].upper() + saved.name[1:], where).extend(draw_changes(saved.changes))
+    elif saved.name not in {change.name for change in saved.changes}:
+        picture.title(f"Restored {saved.name}", where).extend(draw_changes(saved.changes))
     else:
         picture.title(f"{'Deleted' if actions == {'deleted'} else 'Saved'} {saved.name}", where)
         for change in saved.changes:

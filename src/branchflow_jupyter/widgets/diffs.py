@@ -11,7 +11,14 @@ from .picture import Picture
 def _summary(info: DiffInfo) -> Picture:
     counts = f"{info.added:,} added, {info.removed:,} removed, {info.changed:,} changed, {info.unchanged:,} unchanged"
     picture = (
-        Picture().title(info.dataset, f"{info.before.branch} → {info.after.branch}").line(f"Rows: {counts}")
+        Picture()
+        .title(
+            info.dataset,
+            " → ".join(
+                f"inherited from {o.branch}" if o.inherited else o.branch for o in (info.before, info.after)
+            ),
+        )
+        .line(f"Rows: {counts}")
     )
     picture.note(info.note or f"Matched by {', '.join(info.key)}.")
     for origin in (info.before, info.after):

@@ -95,8 +95,10 @@ def _rehearsal(rehearsal: Rehearsal) -> Picture:
     )
     if rehearsal.effects:
         picture.table(("dataset", "added", "removed", "changed", "columns"), rows, right=[3])
-    else:
+    elif not rehearsal.unknown:
         picture.line("No rows changed.")
+    if rehearsal.unknown:
+        picture.warning(f"The effect on {', '.join(rehearsal.unknown)} is not known.")
     blocked = [f"{step.name} ({step.reason})" for step in run.steps if step.outcome == "blocked"]
     return (
         picture.warning(f"Not rehearsed, though approval will execute them: {', '.join(blocked)}.")

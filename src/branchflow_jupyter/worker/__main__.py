@@ -5,7 +5,7 @@ import importlib
 import sys
 from typing import Any
 
-from ..model.errors import BranchflowError, Problem, Unavailable
+from ..model.errors import BranchflowError, Problem, Unavailable, disk_trouble
 from . import protocol
 from .channel import Channel
 
@@ -38,9 +38,7 @@ def _answer(job: Any, channel: Channel) -> object:
             Unavailable("The worker ran out of memory.", "Work on fewer rows or columns at once.")
         )
     except OSError as error:
-        return Problem.of(
-            Unavailable(f"A file could not be read or written: {error}", "Check the disk's free space.")
-        )
+        return Problem.of(disk_trouble(error))
     except Exception as error:
         return Problem.of(BranchflowError(f"{type(error).__name__}: {error}"))
 

@@ -36,7 +36,7 @@ class Channel:
             with contextlib.suppress(Exception):
                 undo()
         if sys.platform != "win32":
-            os.killpg(os.getpid(), signal.SIGKILL)
+            os.killpg(0, signal.SIGKILL)
         os._exit(0)
 
     def receive(self) -> Any:

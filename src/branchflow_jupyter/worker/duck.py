@@ -131,7 +131,10 @@ def explained(error: Exception) -> BranchflowError:
         text, caret = excerpt.split("\n")[:2]
         if not text.startswith(")"):
             message = f"Line {int(number) - 1}: {message}\n    {text}\n    {caret[len(f'LINE {number}: ') :]}"
-    return Invalid(message, hint)
+    if isinstance(error, duckdb.BinderException | duckdb.ParserException | duckdb.CatalogException):
+        return Invalid(message, hint)
+    kind = re.match(r"[\w ]+ Error", str(error))
+    return Invalid(message, hint, discreet=f"A value made the query fail{f' ({kind[0]})' if kind else ''}.")
 
 
 def guarded(batches: Iterable[T]) -> Iterator[T]:

@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from types import ModuleType
 from typing import Any
 
 from ..frames.convert import batches_of
@@ -22,6 +23,8 @@ from .parquet import write_frame
 from .protocol import PythonStep, Written
 from .spark import errors as spark_errors
 from .spark.python_step import SparkAccess, spark_library_of
+
+_MODULE = "__transformation__"
 
 
 def run_step(job: PythonStep, channel: Channel) -> Written:
@@ -44,7 +47,13 @@ def run_step(job: PythonStep, channel: Channel) -> Written:
 def _run(job: PythonStep, channel: Channel, spark: SparkAccess) -> Written:
     if job.starts_spark:
         spark.session()
-    function = execute(job.code, filename_of("transformation", job.name), {"__name__": job.name})["transform"]
+    # Dataclasses and pickle look a class's module up by name.
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    function = execute(job.code, filename_of("transformation", job.name), vars(module))["transform"]
+    if job.on:
+        del sys.modules[
+            _MODULE
+        ]  # So that Spark sends its functions whole, to executors that cannot import them.
     context = Context.of(job.context, spark.session) if job.context else None
     arguments = bind(function, job, context, spark)
     spark.send_modules()
@@ -127,7 +136,8 @@ def _explained(error: BaseException, job: PythonStep) -> BranchflowError:
         summary = "\n".join(
             f"{type(error).__name__}: {error}".removesuffix(": ")[:1000].strip().splitlines()[:6]
         )
-    return Invalid("\n".join([summary, *lines]), _hint(error, job))
+    discreet = "\n".join([type(error).__name__, *lines])
+    return Invalid("\n".join([summary, *lines]), _hint(error, job), discreet)
 
 
 def _hint(error: BaseException, job: PythonStep) -> str:

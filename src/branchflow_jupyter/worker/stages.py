@@ -21,10 +21,16 @@ def trace(job: TraceStages, _: Channel) -> StagesTraced:
         # The line that DuckDB points at is of compiled SQL, which the author never wrote.
         message = error.message.split("\n    ")[0]
         message = message.partition(": ")[2] if message.startswith("Line ") else message
+        title = job.stages[len(schemas)].title
         hint = error.hint and error.hint.replace("the SQL", "the step")
         return StagesTraced(
             tuple(schemas),
-            Problem(type(error).__name__, f"{job.stages[len(schemas)].title}: {message}", hint),
+            Problem(
+                type(error).__name__,
+                f"{title}: {message}",
+                hint,
+                error.discreet and f"{title}: {error.discreet}",
+            ),
         )
     return StagesTraced(tuple(schemas))
 

@@ -79,8 +79,11 @@ def _queries(step: LowCodeStep, other: exp.Table | None) -> Iterator[_Make]:
         case "join" if other:
             yield lambda rows: _join(rows, other, step)
         case "union" if other:
-            yield lambda rows: exp.union(
-                exp.select("*").from_(rows), exp.select("*").from_(other), distinct=False, by_name=True
+            yield lambda rows: exp.Union(
+                this=exp.select("*").from_(rows),
+                expression=exp.select("*").from_(other),
+                distinct=False,
+                by_name=True,
             )
         case "aggregate":
             values = [_named(_expression(text), name) for name, text in step.pairs]

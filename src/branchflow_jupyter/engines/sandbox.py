@@ -1,0 +1,100 @@
+"""Walls a Python worker off from the project with bubblewrap, so that code on a branch is no way round review."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ..model.errors import Refused
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+# Not all of /etc, where a Hub keeps its secrets.
+_ETC = (
+    "alternatives ld.so.cache localtime hosts resolv.conf nsswitch.conf passwd group "
+    "ssl/certs ssl/openssl.cnf pki/tls/certs pki/ca-trust"
+)
+_VARIABLES = ("PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR", "OPENBLAS_CORETYPE")
+_WALLS = (
+    "--unshare-all",
+    "--share-net",
+    "--die-with-parent",
+    "--cap-drop",
+    "ALL",
+    "--proc",
+    "/proc",
+    "--dev",
+    "/dev",
+)
+_WHERE_PYTHON_IS = "import sys; print(sys.prefix, sys.base_prefix, *sys.path, sep='\\n')"
+
+WORKING_DIRECTORY = "/tmp"
+
+
+@cache
+def _installation(python: str) -> list[str]:
+    """The folders of an interpreter, of its libraries, and of this package."""
+    found = subprocess.check_output([python, "-P", "-c", _WHERE_PYTHON_IS], text=True, env={}).splitlines()
+    links = [Path(python)]
+    while links[-1].is_symlink():
+        links.append(links[-1].parent / links[-1].readlink())
+    return [*filter(None, found), *(str(link.parent) for link in links), str(Path(__file__).parents[1])]
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """Inside are the network, the system's programs, Python, `shared`, and only a step's own part of the project."""
+
+    home: Path
+    shared: tuple[Path, ...] = ()
+    """Folders that steps may read, such as those that extractors fetch files from."""
+    variables: tuple[str, ...] = ()
+    """More of the service's environment variables for steps to have."""
+
+    def environment(self) -> dict[str, str]:
+        passed = {name: os.environ[name] for name in (*_VARIABLES, *self.variables) if name in os.environ}
+        return {**passed, "HOME": WORKING_DIRECTORY}
+
+    def command(self, python: str, readable: Iterable[str], outbox: Path | None = None) -> list[str]:
+        """What to put before a command. Of the project, it can then read `readable` and write in `outbox`."""
+        outside = (
+            *_SYSTEM,
+            *(f"/etc/{name}" for name in _ETC.split()),
+            *_installation(python),
+            *_installation(sys.executable),
+            *map(str, self.shared),
+        )
+        words = [shutil.which("bwrap") or "bwrap", *_WALLS, "--tmpfs", WORKING_DIRECTORY]
+        for path in dict.fromkeys(outside):
+            words += ["--ro-bind-try", path, path]
+        # The project may lie inside one of those folders, under any of its names.
+        for path in dict.fromkeys(outside):
+            if self.home.is_relative_to(real := Path(path).resolve()):
+                words += ["--tmpfs", str(path / self.home.relative_to(real))]
+        for path in readable:
+            words += ["--ro-bind", path, path]
+        if outbox:
+            words += ["--bind", str(outbox), str(outbox)]
+        return [*words, "--chdir", WORKING_DIRECTORY, "--"]
+
+    def check(self) -> None:
+        """Refuse, with the way to set it up, unless a sandbox can really be made here."""
+        if cause := _why_unavailable(tuple(self.command(sys.executable, ()))):
+            raise Refused(
+                f"A team's Python steps run only in a sandbox, and this service cannot make one: {cause}",
+                "An administrator installs bubblewrap (`apt install bubblewrap`), allows the service's account to make "
+                "user namespaces, and restarts the service. SQL and low-code need none of that.",
+            )
+
+
+@cache
+def _why_unavailable(command: tuple[str, ...]) -> str | None:
+    if shutil.which(command[0]) is None:
+        return "bubblewrap is not installed."
+    tried = subprocess.run(
+        [*command, sys.executable, "-c", ""], capture_output=True, text=True, env={}, check=False
+    )
+    return (tried.stderr.strip() or "bubblewrap failed.") if tried.returncode else None

@@ -1,0 +1,106 @@
+"""One shared project as a JupyterHub service. The Hub says who each caller is."""
+
+import asyncio
+import logging
+import os
+import re
+import signal
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from tornado import httpserver, web
+
+from ..api import wire
+from ..engines.sandbox import Sandbox
+from ..model.errors import BranchflowError, Invalid, Refused, Unavailable
+from .calls import CallHandler
+from .host import Host
+
+_log = logging.getLogger(__name__)
+
+
+@web.stream_request_body
+class HubCallHandler(CallHandler):
+    """Takes a token in the Authorization header alone. With no cookies, no other page can call on a user's behalf."""
+
+    def initialize(self, host: Host, hub: Any, admins: frozenset[str]) -> None:
+        self.host, self._hub, self._admins = host, hub, admins
+
+    async def prepare(self) -> None:
+        try:
+            if (model := await self._caller()) is None:
+                return self.decline(
+                    Refused("The Hub does not let this caller use Branchflow.", "Ask its administrator."), 403
+                )
+            name = model["name"]
+            if unquote(self.request.headers.get(wire.USER, "")) not in ("", name):
+                return self.decline(
+                    Refused(f"JupyterHub knows you as {name}, so you cannot go by another name."), 403
+                )
+            self.operation_type()
+            return await self.accept(name, admin=name in self._admins or bool(model.get("admin")))
+        except BranchflowError as error:
+            return self.decline(error)
+
+    async def _caller(self) -> dict[str, Any] | None:
+        scheme, _, token = self.request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() not in ("token", "bearer") or not re.fullmatch(r"[\w.~+/=-]+", token):
+            return None
+        try:
+            model: dict[str, Any] | None = await self._hub.user_for_token(token, sync=False)
+        except web.HTTPError:
+            raise Unavailable(
+                "The service cannot reach JupyterHub to ask who you are.", "Try again."
+            ) from None
+        allowed = (
+            model and model.get("kind") == "user" and self._hub.check_scopes(self._hub.access_scopes, model)
+        )
+        return model if allowed else None
+
+    async def post(self, _: str) -> None:
+        await self.answer()
+
+
+def serve(sandbox: Sandbox, admins: frozenset[str]) -> None:
+    """Serve the project in `sandbox.home` until told to stop."""
+    needed = (
+        "JUPYTERHUB_API_TOKEN",
+        "JUPYTERHUB_SERVICE_URL",
+        "JUPYTERHUB_SERVICE_PREFIX",
+        "JUPYTERHUB_OAUTH_ACCESS_SCOPES",
+    )
+    if lacking := [name for name in needed if not os.environ.get(name)]:
+        raise Invalid(
+            f"`branchflow serve` runs as a JupyterHub service, and {lacking[0]} is not set.",
+            "Have the Hub start it, as `jupyter-config/hub/jupyterhub_config.py` does.",
+        )
+    logging.basicConfig(level=logging.WARNING)
+    asyncio.run(_serve(sandbox, admins))
+
+
+async def _serve(sandbox: Sandbox, admins: frozenset[str]) -> None:
+    try:
+        from jupyterhub.services.auth import HubAuth
+    except ImportError:
+        raise Unavailable(
+            "JupyterHub is not installed here.", "Install the `hub` extra of branchflow-jupyter."
+        ) from None
+    # Analysts' own accounts must not be able to open the project behind the service's back.
+    sandbox.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    host = Host(sandbox.home, sandbox)
+    await host.off_loop(host.service)
+    try:
+        sandbox.check()
+    except Refused as refusal:
+        _log.warning("%s", refusal)
+    route = re.escape(os.environ["JUPYTERHUB_SERVICE_PREFIX"].rstrip("/")) + rf"/{wire.PREFIX}([\w.]+)"
+    arguments = {"host": host, "hub": HubAuth(cache_max_age=30), "admins": admins}
+    server = httpserver.HTTPServer(web.Application([(route, HubCallHandler, arguments)]))
+    url = urlsplit(os.environ["JUPYTERHUB_SERVICE_URL"])
+    server.listen(url.port or 80, url.hostname or "127.0.0.1")
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    await stopping.wait()
+    server.stop()
+    await asyncio.to_thread(host.close)

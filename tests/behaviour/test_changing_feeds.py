@@ -1,0 +1,123 @@
+"""Appends stay exactly once when a feed changes, lies in the library, or is blocked."""
+
+import pyarrow as pa
+import pytest
+
+from branchflow_jupyter import Refused, RunFailed
+
+from ..support import column, merge
+
+
+def batch(*ids):
+    return pa.table({"id": pa.array(ids, pa.int64())})
+
+
+def ids(branch):
+    return column(branch, "log", "id")
+
+
+def take(main, *numbers):
+    for number in numbers:
+        main.import_frame("daily", batch(number))
+        main.run()
+
+
+@pytest.fixture
+def flow(project):
+    dataflow = project.create_dataflow("shop")
+    dataflow.main.import_frame("daily", batch(1))
+    dataflow.main.transform("clean", "from daily")
+    dataflow.main.transform("log", "from clean", mode="append")
+    dataflow.deploy(reference="clean")
+    return dataflow
+
+
+@pytest.mark.parametrize("unsafe", [False, True])
+def test_a_new_feed_made_from_the_old_one_starts_with_the_next_batch(flow, unsafe):
+    branch = flow.create_branch("fix")
+    branch.transform("staged", "from daily", mode="append")
+    branch.transform("log", "from staged", unsafe=unsafe)
+    flow.main.import_frame("daily", batch(2))
+    with pytest.raises(RunFailed, match="has yet to take"):
+        merge(branch)
+    flow.main.run()
+
+    merge(branch)
+    take(flow.main, 3)
+
+    assert ids(flow.main) == [1, 2, 3]
+
+
+def test_naming_a_feed_where_there_was_none_appends_nothing_again(flow):
+    branch = flow.create_branch("fix")
+    branch.transform("log", "from clean", feed="none")
+    merge(branch)
+    flow.main.import_frame("daily", batch(2))
+    flow.main.run("log")
+
+    branch.transform("log", "from clean", feed="daily")
+    merge(branch)
+    take(flow.main, 3)
+
+    assert ids(flow.main) == [1, 2, 3]
+
+
+def test_an_unrelated_new_feed_is_taken_however_old_its_batch(flow):
+    branch = flow.create_branch("fix")
+    branch.import_frame("other", batch(100))
+    branch.transform("clean", "from other")
+    take(flow.main, 2)
+
+    merge(branch)
+
+    assert ids(flow.main) == [1, 2, 100]
+
+
+def test_an_edit_does_not_move_rows_of_its_own_to_another_feed(flow):
+    branch = flow.create_branch("fix")
+    branch.clone("log")
+    branch.import_frame("other", batch(100))
+
+    with pytest.raises(Refused, match="reset log"):
+        branch.transform("clean", "from other")
+
+
+def test_the_same_rows_from_the_library_are_no_batch_and_missed_ones_are_reported(project, flow):
+    branch = flow.create_branch("fix")
+    reader = project.create_dataflow("archive").main
+    reader.transform("log", "from shop.clean", mode="append")
+    reader.run()
+
+    for sql in ("from daily where id > 0", "from daily where random() < 2"):
+        branch.transform("clean", sql)
+        merge(branch)
+        flow.main.run(all=True)
+        assert reader.run("log").outcomes == {"log": "current"}
+    take(flow.main, 2, 3)
+
+    assert "1 earlier write to 'shop.clean'" in reader.run().info.steps[0].notes[0]
+    assert ids(reader) == [1, 3]
+
+
+def test_a_blocked_step_on_the_way_holds_the_batch_back(flow):
+    branch = flow.create_branch("fix")
+    branch.transform("clean", "from daily", unsafe=True)
+    branch.clone("log")
+    branch.import_frame("daily", batch(2))
+
+    assert branch.run().outcomes == {"clean": "blocked", "log": "blocked"}
+    branch.mark_safe("clean")
+    branch.run()
+
+    assert ids(branch) == [1, 2]
+
+
+def test_a_bad_batch_is_rolled_back_for_good(flow):
+    take(flow.main, 2, 666)
+
+    assert "restore 'daily' too" in flow.main.restore_dataset("log", 2).info.steps[0].notes[0]
+    flow.main.restore_dataset("daily", 2, overwrite=True)
+    flow.main.run()
+    take(flow.main, 3)
+
+    assert ids(flow.main) == [1, 2, 3]

@@ -1,0 +1,108 @@
+"""Kills real processes at random moments. `python -m tests.faults.killing 1000` is the soak test."""
+
+import contextlib
+import multiprocessing
+import random
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+
+import psutil
+
+from branchflow_jupyter import BranchflowError
+
+from ..support import eventually, jupyter_server
+from .workload import Work, acknowledged, check_at_rest, check_while_working, set_up
+
+_KILLS_PER_PROJECT = 50
+_PIECES = ("importing", "running", "merging", "deploying", "cleaning")
+
+# Forked from a process that has imported everything and run nothing, a kernel starts at once.
+_processes = multiprocessing.get_context("forkserver")
+_processes.set_forkserver_preload(
+    [__package__ + ".workload", "branchflow_jupyter.warehouse.tending", "pandas"]
+)
+
+
+def _work(home, acknowledgements, seed):
+    Work(home, home, acknowledgements).for_ever(seed)
+
+
+class Killer:
+    def __init__(self, folder, chance, tally):
+        self.folder, self.home, self.chance, self.tally = folder, folder / "project", chance, tally
+        self.acknowledgements, self.seed = folder / "acknowledged", 0
+        set_up(self.home)
+
+    def _begun(self):
+        return sum(len(acknowledged(self.acknowledgements, piece)) for piece in _PIECES)
+
+    def _kill_soon(self, kind, choose, begun):
+        """Once new work has begun, wait a random moment, and kill."""
+        eventually(lambda: self._begun() > begun)
+        time.sleep(self.chance.uniform(0, 0.6))
+        with contextlib.suppress(psutil.NoSuchProcess):
+            eventually(choose).kill()
+            lines = [line.split()[0] for line in self.acknowledgements.read_text().splitlines()]
+            self.tally[kind, next(word for word in reversed(lines) if word in _PIECES)] += 1
+
+    def a_worker_and_then_its_kernel(self):
+        self.seed += 1
+        begun = self._begun()
+        started = _processes.Process(target=_work, args=(self.home, self.acknowledgements, self.seed))
+        started.start()
+        try:
+            kernel = psutil.Process(started.pid)
+
+            def a_worker():
+                workers = [each for each in kernel.children() if each.status() != psutil.STATUS_ZOMBIE]
+                return workers and self.chance.choice(workers)
+
+            self._kill_soon("worker", a_worker, begun + 1)
+            check_while_working(self.home, self.acknowledgements)
+            self._kill_soon("kernel", lambda: kernel, self._begun())
+        finally:
+            started.kill()
+            started.join()
+        check_at_rest(self.home, self.acknowledgements)
+
+    def a_server(self):
+        self.seed += 1
+        with jupyter_server(
+            self.folder / f"server{self.seed}", environment={"BRANCHFLOW_HOME": str(self.home)}
+        ) as server:
+            work, begun = Work(f"{server.url}?token=secret", self.home, self.acknowledgements), self._begun()
+
+            def until_it_dies():
+                with contextlib.suppress(BranchflowError):
+                    work.for_ever(self.seed, errors=())
+
+            client = threading.Thread(target=until_it_dies)
+            client.start()
+            self._kill_soon("server", lambda: psutil.Process(server.process.pid), begun + 3)
+            client.join()
+        check_at_rest(self.home, self.acknowledgements)
+
+
+def kill(times, seed, *, server_every=12):
+    """How many processes of each kind were killed, and during what. Raises at the first thing that does not hold."""
+    chance, tally, rounds = random.Random(seed), Counter(), 0
+    while tally.total() < times:
+        with tempfile.TemporaryDirectory() as folder:
+            killer, goal = Killer(Path(folder), chance, tally), min(times, tally.total() + _KILLS_PER_PROJECT)
+            while tally.total() < goal:
+                rounds += 1
+                killer.a_worker_and_then_its_kernel() if rounds % server_every else killer.a_server()
+    return tally
+
+
+if __name__ == "__main__":
+    killed = kill(int(sys.argv[1]), seed=int(sys.argv[2]) if sys.argv[2:] else 1, server_every=25)
+    print(
+        f"{killed.total()} kills, and the project was whole after each.\n\n| Killed | {' | '.join(_PIECES)} |"
+    )
+    for kind in ("kernel", "worker", "server"):
+        print(f"| {kind} | {' | '.join(str(killed[kind, piece]) for piece in _PIECES)} |")

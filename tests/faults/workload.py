@@ -1,0 +1,132 @@
+"""Work that can be cut short at any moment, and what must hold afterwards.
+
+In `shop`, the append source `events` feeds the append dataset `log`. `left` and `right` both hold the number of the
+last request that was merged, so a merge that was only half published would show.
+"""
+
+import random
+import warnings
+from datetime import timedelta
+from pathlib import Path
+
+import pyarrow as pa
+
+from branchflow_jupyter import BranchflowError, connect
+from branchflow_jupyter.service.cleaning import clean
+from branchflow_jupyter.service.project import Project
+from branchflow_jupyter.service.verifying import verify
+
+from ..support import catalog
+
+SIDES = ("left_side", "right_side")
+
+
+def set_up(home):
+    shop = connect(home, "ann").create_dataflow("shop")
+    shop.main.import_frame("events", pa.table({"id": [0]}), mode="append")
+    shop.main.transform("log", "from events", mode="append")
+    for side in SIDES:
+        shop.main.transform(side, "select 0::bigint as merged, count(*) as events from log")
+    shop.deploy()
+
+
+class Work:
+    """Each method is one piece of work. What has been acknowledged is written down, before anything else happens."""
+
+    def __init__(self, where, home, acknowledged):
+        self.project, self.folder, self.acknowledged = (
+            connect(where, "ann"),
+            Project(Path(home)),
+            Path(acknowledged),
+        )
+        self.shop = self.project.dataflow("shop")
+
+    def acknowledge(self, what, number):
+        with self.acknowledged.open("a") as file:
+            file.write(f"{what} {number}\n")
+
+    def importing(self, number):
+        self.shop.main.import_frame("events", pa.table({"id": [number]}))
+        self.acknowledge("imported", number)
+
+    def running(self, number):
+        self.shop.main.run()
+
+    def merging(self, number):
+        branch = self.shop.create_branch(f"b{number}")
+        for side in SIDES:
+            branch.transform(side, f"select {number}::bigint as merged, count(*) as events from log")
+        request = branch.submit(str(number), delete_branch=True)
+        if not request.conflicts:
+            request.approve()
+            self.acknowledge("merged", number)
+
+    def deploying(self, number):
+        dataflow = self.project.create_dataflow(f"small{number % 3}", sandbox=True)
+        dataflow.main.import_frame("people", pa.table({"id": [1, 2], "pin": ["a", "b"]}))
+        dataflow.main.drop_column("people", "pin")
+        dataflow.main.transform("copy", "from people")
+        dataflow.deploy()
+
+    def cleaning(self, number):
+        clean(self.folder, "ann", retention=timedelta(0))
+
+    def for_ever(self, seed, errors=BranchflowError):
+        """A killed worker fails one piece of work, and the next goes on."""
+        chance = random.Random(seed)
+        for number in range(seed * 10_000 + 1, (seed + 1) * 10_000):
+            piece = chance.choice([self.importing, self.running, self.merging, self.deploying, self.cleaning])
+            try:
+                self.acknowledge(piece.__name__, number)
+                piece(number)
+            except errors:
+                continue
+
+
+def acknowledged(path, what):
+    lines = (line.split() for line in Path(path).read_text().splitlines()) if Path(path).exists() else ()
+    return [int(line[1]) for line in lines if line[0] == what]
+
+
+def check_while_working(home, acknowledgements):
+    """What holds at every moment."""
+    imported, merged = (acknowledged(acknowledgements, what) for what in ("imported", "merged"))
+    assert verify(Project(home)).faults == ()
+    shop = connect(home, "ann").dataflow("shop")
+    statuses = {request.title: request.status for request in shop.requests()}
+    assert {statuses[str(number)] for number in merged} <= {"approved"}
+    tables = catalog(home).list_tables("shop")
+    assert sorted(name for _, name in tables) == sorted(["events", "log", *SIDES])
+    return imported
+
+
+def check_at_rest(home, acknowledgements):
+    """What holds once the work has been cut short, and that the next command works."""
+    imported = check_while_working(home, acknowledgements)
+    project = connect(home, "ann")
+    main = project.dataflow("shop").main
+    with warnings.catch_warnings(action="ignore"):
+        (left,), (right,) = (main.read(side).to_pylist() for side in SIDES)
+        approved = [
+            request.title for request in project.dataflow("shop").requests() if request.status == "approved"
+        ]
+        assert left == right
+        assert f"select {left['merged']}::" in main.transformation(SIDES[0]).code
+        assert str(left["merged"]) in (approved or ["0"])
+        for info in project.dataflows():
+            if info.sandbox:
+                _check_sandbox(project.dataflow(info.name), home)
+    assert main.run().status == "succeeded"
+    events, log = (sorted(main.read(name)["id"].to_pylist()) for name in ("events", "log"))
+    assert events == log == sorted(set(events))
+    assert set(imported) <= set(events)
+    assert sorted(catalog(home).load_table("shop.log").scan().to_arrow()["id"].to_pylist()) == log
+
+
+def _check_sandbox(dataflow, home):
+    names, namespaces = [each.name for each in dataflow.main.datasets()], catalog(home).list_namespaces()
+    if "people" in names:
+        assert dataflow.main.read("people").to_pydict() in ({"id": [1, 2]}, {"id": [1, 2], "pin": ["a", "b"]})
+    assert dataflow.info().deployed == ((dataflow.name,) in namespaces)
+    if dataflow.info().deployed:
+        assert len(catalog(home).list_tables(dataflow.name)) == len(names) == 2

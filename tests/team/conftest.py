@@ -1,0 +1,111 @@
+"""A real JupyterHub on loopback, with the configuration that is shipped, two analysts and the service."""
+
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.error import URLError
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+
+from branchflow_jupyter import Unavailable, connect
+
+from ..support import eventually
+
+ROOT = Path(__file__).parents[2]
+CONFIG = """
+load_subconfig({shipped!r})
+c.JupyterHub.bind_url = "http://127.0.0.1:{public}"
+c.JupyterHub.hub_bind_url = "http://127.0.0.1:{private}"
+c.ConfigurableHTTPProxy.api_url = "http://127.0.0.1:{proxy}"
+c.JupyterHub.authenticator_class = "null"
+c.Authenticator.allowed_users = {{"ann", "bob"}}
+c.JupyterHub.api_tokens = {tokens!r}
+c.JupyterHub.spawner_class = "simple"
+c.SimpleLocalProcessSpawner.home_dir_template = {folder!r} + "/{{username}}"
+c.Spawner.ip = "127.0.0.1"
+c.Spawner.http_timeout = 120
+c.Spawner.args = ["--allow-root", "--LanguageServerManager.autodetect=False", "--LabApp.news_url=None"]
+c.Spawner.environment.update({{"JUPYTER_RUNTIME_DIR": {folder!r} + "/runtime"}})
+"""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@dataclass(frozen=True)
+class Hub:
+    url: str
+    folder: Path
+    tokens: dict
+
+    @property
+    def home(self):
+        return self.folder / "project"
+
+    @property
+    def service(self):
+        return f"{self.url}/services/branchflow"
+
+    def project_of(self, name, **options):
+        return connect(f"{self.service}?token={self.tokens[name]}", **options)
+
+    def send(self, name, path, body=None, method="POST"):
+        data = None if body is None else json.dumps(body).encode()
+        request = Request(
+            self.url + path, data, {"Authorization": f"token {self.tokens[name]}"}, method=method
+        )
+        with build_opener(ProxyHandler({})).open(request) as response:
+            return json.loads(response.read() or "null")
+
+
+@pytest.fixture(scope="package")
+def hub(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hub")
+    ports = {name: free_port() for name in ("public", "private", "proxy", "service")}
+    tokens = {name: secrets.token_hex(16) for name in ("ann", "bob")}
+    shipped = str(ROOT / "jupyter-config" / "hub" / "jupyterhub_config.py")
+    by_token = {token: name for name, token in tokens.items()}
+    (folder / "jupyterhub_config.py").write_text(
+        CONFIG.format(shipped=shipped, tokens=by_token, folder=str(folder), **ports)
+    )
+    programs = [
+        Path(sys.executable).parent,
+        ROOT / "labextension" / "node_modules" / ".bin",
+        os.environ["PATH"],
+    ]
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(("JUPYTER", "BRANCHFLOW"))
+    } | {
+        "PATH": os.pathsep.join(map(str, programs)),
+        "BRANCHFLOW_SERVICE_HOME": str(folder / "project"),
+        "BRANCHFLOW_SERVICE_URL": f"http://127.0.0.1:{ports['service']}",
+        "BRANCHFLOW_SERVICE_ADMINS": "ann",
+    }
+    running = Hub(f"http://127.0.0.1:{ports['public']}", folder, tokens)
+    with (folder / "hub.log").open("w") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "jupyterhub"], cwd=folder, env=environment, stdout=log, stderr=log
+        )
+
+    def answers():
+        assert process.poll() is None, (folder / "hub.log").read_text()
+        try:
+            return running.project_of("ann").whoami()
+        except (Unavailable, URLError):
+            return None
+
+    try:
+        eventually(answers, 120)
+        yield running
+    finally:
+        process.terminate()
+        process.wait(120)
