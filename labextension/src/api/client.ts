@@ -8,6 +8,8 @@ export type Result<R extends Route> = Operations[R]["result"];
 export interface Client {
   /** Rejects with a `CallError` when the service refuses or cannot be reached. */
   call<R extends Route>(route: R, args: Args<R>): Promise<Result<R>>;
+  /** Left out by a host that cannot carry a file. */
+  readonly upload?: (args: Args<"dataset.import">, file: Blob) => Promise<Result<"dataset.import">>;
 }
 
 export class CallError extends Error {
@@ -22,3 +24,6 @@ export function problemOf(error: unknown): Problem {
     ? error.problem
     : { kind: "BranchflowError", message: String(error), hint: null };
 }
+
+/** The kind of a problem that passes once the server can be reached again. */
+export const DISCONNECTED = "Disconnected";

@@ -290,6 +290,8 @@ export interface Identity {
   readonly project: string;
   readonly inbox: ReadonlyArray<RequestSummary>;
   readonly notices: ReadonlyArray<string>;
+  readonly verified: boolean;
+  readonly admin: boolean;
 }
 
 export type Kind = "Integer" | "Long" | "Float" | "Double" | "Decimal" | "Boolean" | "String" | "Date" | "Timestamp" | "Timestamp with time zone" | "Binary" | "Array" | "Struct" | "Map" | "Null";
@@ -403,6 +405,7 @@ export interface Problem {
   readonly kind: string;
   readonly message: string;
   readonly hint: string | null;
+  readonly discreet: string | null;
 }
 
 export interface QueryInfo {
@@ -414,6 +417,7 @@ export interface Rehearsal {
   readonly run: RunInfo;
   readonly effects: ReadonlyArray<Effect>;
   readonly outdated: boolean;
+  readonly unknown: ReadonlyArray<string>;
 }
 
 export interface RequestInfo {
