@@ -26,6 +26,7 @@ from . import (
 )
 from .grammar import HelpWanted, Magic
 from .session import Session
+from .whereabouts import announcing_a_move
 
 MAGICS = {
     magic.name: magic
@@ -67,7 +68,8 @@ def _function(session: Session, magic: Magic) -> Callable[..., object]:
     @no_var_expand
     def call(line: str, cell: str | None = None) -> object:
         try:
-            return magic(session, line, cell)
+            with announcing_a_move(session):
+                return magic(session, line, cell)
         except HelpWanted as wanted:
             return Picture().code(str(wanted))
         except KeyboardInterrupt as interrupt:
