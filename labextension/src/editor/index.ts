@@ -49,7 +49,26 @@ function copyButton(): HTMLElement {
   return button;
 }
 
+function setText(view: EditorView, text: string): void {
+  const { doc } = view.state;
+  if (doc.toString() !== text) {
+    view.dispatch({
+      changes: { from: 0, to: doc.length, insert: text },
+      annotations: Transaction.remote.of(true),
+    });
+  }
+}
+
 export const editors: Editors = {
+  edit(parent, code) {
+    const view = new EditorView({
+      parent,
+      doc: code.text,
+      extensions: [basics(code.language, code.label), placeholder(code.placeholder), editing(code.onEdit)],
+    });
+    return { setText: (text) => setText(view, text), destroy: () => view.destroy() };
+  },
+
   showChange(parent, { before, after, language, label }) {
     const differences =
       before !== null && after !== null
@@ -81,15 +100,7 @@ export const editors: Editors = {
       renderRevertControl: copyButton,
     });
     return {
-      setMine(text) {
-        const { doc } = view.b.state;
-        if (doc.toString() !== text) {
-          view.b.dispatch({
-            changes: { from: 0, to: doc.length, insert: text },
-            annotations: Transaction.remote.of(true),
-          });
-        }
-      },
+      setMine: (text) => setText(view.b, text),
       destroy: () => view.destroy(),
     };
   },

@@ -12,6 +12,7 @@ const KERNEL_GONE: Problem = {
   kind: "Unavailable",
   message: "The kernel that made this output has stopped.",
   hint: "Run the cell again.",
+  discreet: null,
 };
 
 /** Calls as custom comm messages, which no widget state and no saved notebook ever holds. */

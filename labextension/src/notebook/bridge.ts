@@ -2,7 +2,7 @@
 
 import type { Editors, LoadEditors } from "../views/code/editors";
 import { showScreen } from "../views/screens";
-import { BRIDGE_OPENED, type BridgeOpened } from "./announcement";
+import { askForCell, BRIDGE_OPENED, type BridgeOpened } from "./announcement";
 import type { BridgeExports, BridgeState, Model } from "./anywidget";
 import { CommCalls } from "./CommCalls";
 
@@ -35,7 +35,7 @@ export default {
 
     return {
       mount(view, el) {
-        const host = { client: calls.client(view.get("project")), loadEditors };
+        const host = { client: calls.client(view.get("project")), loadEditors, openCell: askForCell };
         const draw = () => showScreen(el, host, { ...view.get("content"), pushed: view.get("pushed") });
         view.on("change:content", draw);
         draw();

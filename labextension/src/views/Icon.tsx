@@ -1,6 +1,6 @@
 /** Strokes on a 16 by 16 grid. */
 const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2";
-const PATHS = {
+export const PATHS = {
   table: "M2.5 3h11v10h-11zM2.5 6.5h11M6.5 6.5V13",
   branch:
     "M4.5 5v6M11.5 6.5c0 3-7 1.5-7 4.5M4.5 2a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3M4.5 11a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3M11.5 3.5a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3",
@@ -19,6 +19,16 @@ const PATHS = {
   last: "M11.5 4v8M4.5 4l4 4-4 4",
   up: "M8 13V3M4.5 6.5 8 3l3.5 3.5",
   down: "M8 3v10M4.5 9.5 8 13l3.5-3.5",
+  add: "M8 3v10M3 8h10",
+  minus: "M3 8h10",
+  fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
+  play: "M4.5 3v10l8-5z",
+  graph: "M1.5 6h4v4h-4zM10.5 2h4v4h-4zM10.5 10h4v4h-4zM5.5 8H8M10.5 4H8v8h2.5",
+  upload: "M8 10.5v-8M5 5.3l3-3 3 3M2.5 10.5v3h11v-3",
+  steps: "M6 4h7.5M6 8h7.5M6 12h7.5M2.5 4h.6M2.5 8h.6M2.5 12h.6",
+  outside: "M7 3.5H3V13h9.5V9M9.5 2.5h4v4M13.5 2.5l-6 6",
+  user: "M8 2.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5M3 13.5c0-5 10-5 10 0",
+  clock: `${RING}M8 4.8V8l2.2 1.5`,
   waiting: RING,
   running: "M8 2a6 6 0 1 1-6 6",
   done: `${RING}M5.3 8.2l1.9 1.9 3.5-4`,

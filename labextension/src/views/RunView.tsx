@@ -12,6 +12,7 @@ import { Steps } from "./run/Steps";
 import { newerRun } from "./run/watching";
 import { useClient } from "./useCall";
 import { useLatest } from "./useLatest";
+import { useRecovery } from "./useRecovery";
 
 /** A run of many quick steps changes faster than anyone can read. */
 const WATCH_PAUSE_MS = 200;
@@ -100,6 +101,7 @@ export function FollowedRunView({ run: first, onEnd }: { run: RunInfo; onEnd?: (
   const [run, setRun] = useState(first);
   const [problem, setProblem] = useState<Problem>();
   const ended = useLatest(onEnd);
+  useRecovery(problem, () => setProblem(undefined));
 
   useEffect(() => {
     if (problem || !isActive(run.status)) {

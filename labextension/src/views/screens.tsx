@@ -1,29 +1,42 @@
 /** The registry of screens. A host needs nothing else from the views. */
 
 import { render, type ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 
 import type { Args, Client } from "../api/client";
 import type {
   BranchDiff,
+  BranchInfo,
   BranchRef,
+  Change,
   DatasetInfo,
+  GraphInfo,
   QueryInfo,
   RequestInfo,
   RunInfo,
   UpdateInfo,
 } from "../api/types";
+import { openSubject, type Subject, type SubjectAddress } from "./authoring/subject";
 import { BranchDiffView } from "./BranchDiffView";
 import { EditorsContext, type LoadEditors } from "./code/editors";
+import { CodeView } from "./CodeView";
+import { Button } from "./controls/Button";
 import { DatasetView } from "./DatasetView";
 import { compare, type Comparison, type DiffAddress } from "./diff/comparison";
 import { DiffView } from "./DiffView";
+import { GraphView } from "./GraphView";
+import { ImportView } from "./ImportView";
+import { NavigationContext, type Navigation } from "./navigation";
 import { Loading, ProblemNotice } from "./Notice";
 import { QueryView } from "./QueryView";
 import { RequestView } from "./RequestView";
 import { FollowedRunView, RunView } from "./RunView";
+import { StepsView } from "./StepsView";
 import { SubmitView } from "./SubmitView";
 import { UpdateView } from "./UpdateView";
 import { ClientContext, useAnswer, useClient } from "./useCall";
+import { useRecovery } from "./useRecovery";
+import { VersionView } from "./VersionView";
 
 /** For each screen, the names that it loads itself from, and what it shows. Both are plain JSON. */
 interface Subjects {
@@ -36,6 +49,10 @@ interface Subjects {
   update: { at: Args<"branch.preview_update">; value: UpdateInfo };
   diff: { at: DiffAddress; value: Comparison };
   "branch-diff": { at: Args<"diff.branch">; value: BranchDiff };
+  graph: { at: Args<"graph">; value: GraphInfo };
+  code: { at: SubjectAddress; value: Subject };
+  import: { at: { readonly on: BranchRef }; value: BranchInfo };
+  version: { at: Args<"version.changes">; value: Args<"version.changes"> & { changes: readonly Change[] } };
 }
 
 export type ScreenName = keyof Subjects;
@@ -98,6 +115,27 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
     load: (client, at) => client.call("diff.branch", at),
     draw: (diff) => <BranchDiffView diff={diff} />,
   },
+  graph: {
+    title: ({ on }) => `${on.dataflow} on ${on.branch}`,
+    load: (client, at) => client.call("graph", at),
+    draw: (graph) => <GraphView graph={graph} />,
+  },
+  code: {
+    title: ({ name, on }) => `${name} on ${on.branch}`,
+    load: openSubject,
+    draw: (subject) =>
+      subject.language === "steps" ? <StepsView subject={subject} /> : <CodeView subject={subject} />,
+  },
+  import: {
+    title: ({ on }) => `Import into ${on.branch}`,
+    load: (client, at) => client.call("branch.get", at),
+    draw: (branch) => <ImportView branch={branch} />,
+  },
+  version: {
+    title: ({ number, on }) => `Version ${number} of ${on.branch}`,
+    load: async (client, at) => ({ ...at, changes: await client.call("version.changes", at) }),
+    draw: (version) => <VersionView {...version} />,
+  },
 };
 
 export function titleOf<N extends ScreenName>({ view, at }: Address<N>): string {
@@ -108,19 +146,36 @@ export function titleOf<N extends ScreenName>({ view, at }: Address<N>): string 
 export interface Host {
   readonly client: Client;
   readonly loadEditors: LoadEditors;
+  /** Left out by a host with no panels. A screen then opens others beneath itself. */
+  readonly open?: Navigation["open"];
+  readonly openCell: Navigation["openCell"];
 }
 
 /** Shows a screen in `element`, in place of whatever was there. Null takes it away. */
 export function showScreen(element: HTMLElement, host: Host, screen: Address | Given | null): void {
-  render(
-    screen && (
-      <ClientContext.Provider value={host.client}>
-        <EditorsContext.Provider value={host.loadEditors}>
+  render(screen && <Hosted host={host} screen={screen} />, element);
+}
+
+function Hosted({ host, screen }: { host: Host; screen: Address | Given }) {
+  const [beneath, setBeneath] = useState<Address>();
+  return (
+    <ClientContext.Provider value={host.client}>
+      <EditorsContext.Provider value={host.loadEditors}>
+        <NavigationContext.Provider value={{ open: host.open ?? setBeneath, openCell: host.openCell }}>
           {"at" in screen ? <Loaded key={JSON.stringify(screen)} address={screen} /> : given(screen)}
-        </EditorsContext.Provider>
-      </ClientContext.Provider>
-    ),
-    element,
+          {beneath && (
+            <>
+              <div class="bf-View bf-Beneath">
+                <Button look="plain" onClick={() => setBeneath(undefined)}>
+                  Close {titleOf(beneath)}
+                </Button>
+              </div>
+              <Loaded key={JSON.stringify(beneath)} address={beneath} />
+            </>
+          )}
+        </NavigationContext.Provider>
+      </EditorsContext.Provider>
+    </ClientContext.Provider>
   );
 }
 
@@ -131,6 +186,7 @@ function given<N extends ScreenName>({ view, value, pushed }: Given<N>): Compone
 function Loaded<N extends ScreenName>({ address: { view, at } }: { address: Address<N> }) {
   const client = useClient();
   const { result, problem, retry } = useAnswer(view, () => SCREENS[view].load(client, at));
+  useRecovery(problem, retry);
   return result ? (
     <>{SCREENS[view].draw(result, { at })}</>
   ) : (

@@ -12,6 +12,7 @@ from ..api.dataflows import ListNames
 from ..model.errors import BranchflowError
 from .grammar import Argument, Magic, Verb
 from .session import Session
+from .sql_completion import complete_sql, sql_around
 
 _LINE = re.compile(r"\s*(?:[\w, ]+=\s*)?(%%?\w+)\s(.*)")
 
@@ -19,6 +20,8 @@ _LINE = re.compile(r"\s*(?:[\w, ]+=\s*)?(%%?\w+)\s(.*)")
 def matcher(session: Session, magics: Mapping[str, Magic]) -> Any:
     @context_matcher(identifier="branchflow", priority=100)  # type: ignore[untyped-decorator]
     def complete(context: CompletionContext) -> dict[str, Any]:
+        if sql := sql_around(context.full_text, context.cursor_line, context.cursor_position):
+            return _in_sql(session, *sql)
         line = _LINE.fullmatch(context.text_until_cursor)
         if line is None or line[1] not in magics:
             return {"completions": []}
@@ -37,6 +40,18 @@ def matcher(session: Session, magics: Mapping[str, Magic]) -> Any:
         }
 
     return complete
+
+
+def _in_sql(session: Session, before: str, after: str) -> dict[str, Any]:
+    try:
+        typed, options = complete_sql(session, before, after)
+    except BranchflowError:
+        return {"completions": []}
+    return {
+        "completions": [SimpleCompletion(name, type=kind) for name, kind in options],
+        "matched_fragment": typed,
+        "suppress": True,
+    }
 
 
 def candidates(session: Session, magic: Magic, before: list[str], typed: str) -> Iterable[str]:

@@ -1,9 +1,10 @@
 """Teaches IPython to show Branchflow's results."""
 
+from dataclasses import asdict
 from typing import Any
 
 from ..api.rows import QueryInfo
-from ..client import Dataset, Diff, Request, Rows, Run, Update, WholeDiff
+from ..client import Dataset, Diff, Form, Graph, Request, Rows, Run, Update, WholeDiff
 from . import datasets, definitions, diffs, requests, runs
 from .drawing import Listing, draw
 
@@ -30,7 +31,7 @@ def _bundle(value: object, **_: object) -> dict[str, Any]:
 
 
 def _live(value: object) -> dict[str, Any]:
-    if not isinstance(value, Rows | Dataset | Run | Request | Update | Diff | WholeDiff):
+    if not isinstance(value, Rows | Dataset | Run | Request | Update | Diff | WholeDiff | Graph | Form):
         return {}
     from .live import mimebundle, mimebundle_at  # ipywidgets is slow to import.
 
@@ -38,6 +39,12 @@ def _live(value: object) -> dict[str, Any]:
         return mimebundle(value.link, "query", QueryInfo(value.row_set, value.origins))
     if isinstance(value, Diff):
         return mimebundle(value.link, "diff", {"at": value.question, "info": value.info})
+    if isinstance(value, Graph):
+        return mimebundle_at(value.link, "graph", on=asdict(value.info.on))
+    if isinstance(value, Form):
+        return mimebundle_at(
+            value.link, "code", on=asdict(value.info.on), name=value.info.name, language="steps"
+        )
     if isinstance(value, Request):
         # A request holds all its code several times over, and its screen follows the service in any case.
         return mimebundle_at(value.link, "request", id=value.id, seen=value.info.identity)

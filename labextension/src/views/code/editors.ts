@@ -22,6 +22,10 @@ export interface Editors {
     parent: HTMLElement,
     change: { before: string | null; after: string | null; language: string | null; label: string },
   ): { destroy(): void };
+  edit(
+    parent: HTMLElement,
+    code: Pane & { language: string; onEdit: (text: string) => void },
+  ): { setText(text: string): void; destroy(): void };
   /** Without `onEdit`, both panes are read-only. */
   merge(
     parent: HTMLElement,

@@ -25,7 +25,11 @@ export function Form(props: {
         OWN_KEYS.onKeyDown(event);
         // Not every browser submits by itself when Enter is pressed in a field.
         const entered = event.key === "Enter" && !event.isComposing && !event.defaultPrevented;
-        if (entered && event.target instanceof HTMLInputElement && event.target.type === "text") {
+        if (
+          entered &&
+          event.target instanceof HTMLInputElement &&
+          ["text", "password"].includes(event.target.type)
+        ) {
           event.preventDefault();
           event.currentTarget.querySelector<HTMLElement>("[type=submit]")?.click();
         }
@@ -63,9 +67,10 @@ interface TextProps {
   readonly onChange: (value: string) => void;
   readonly placeholder?: string;
   readonly multiline?: boolean;
+  readonly secret?: boolean;
 }
 
-export function TextInput({ label, value, onChange, placeholder, multiline }: TextProps) {
+export function TextInput({ label, value, onChange, placeholder, multiline, secret }: TextProps) {
   const shared = {
     class: "bf-Input",
     "aria-label": label,
@@ -73,6 +78,9 @@ export function TextInput({ label, value, onChange, placeholder, multiline }: Te
     placeholder,
     onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
   };
+  if (secret) {
+    return <input type="password" autocomplete="new-password" {...shared} />;
+  }
   return multiline ? <textarea rows={2} {...shared} /> : <input autocomplete="off" {...shared} />;
 }
 

@@ -17,7 +17,7 @@ export interface Deed {
   readonly perform: (client: Client) => Promise<string>;
 }
 
-async function notesOf(client: Client, queued: Promise<RunInfo>): Promise<string> {
+export async function notesOf(client: Client, queued: Promise<RunInfo>): Promise<string> {
   const { steps } = await succeeded(client, await queued);
   return steps.flatMap((step) => step.notes).join(" ");
 }

@@ -16,7 +16,12 @@ export async function succeeded(client: Client, run: RunInfo): Promise<RunInfo> 
   }
   if (run.status !== "succeeded") {
     throw new CallError(
-      run.problem ?? { kind: "RunFailed", message: `Run ${run.id}: ${run.status}.`, hint: null },
+      run.problem ?? {
+        kind: "RunFailed",
+        message: `Run ${run.id}: ${run.status}.`,
+        hint: null,
+        discreet: null,
+      },
     );
   }
   return run;

@@ -1,0 +1,93 @@
+import { URLExt } from "@jupyterlab/coreutils";
+import { ServerConnection } from "@jupyterlab/services";
+
+import { CallError, DISCONNECTED, type Args, type Client, type Result, type Route } from "../api/client";
+import type { Problem } from "../api/types";
+
+/** A browser has six connections to a host, and panels that watch queued runs must not hold them all. */
+const LONGEST_RUN_WATCH = 2;
+const GATEWAY_STATUSES = [502, 503, 504];
+
+const LOST: Problem = {
+  kind: DISCONNECTED,
+  message: "The connection to the Jupyter server is lost.",
+  hint: "Check that it is running. Branchflow reconnects by itself.",
+  discreet: null,
+};
+
+function isProblem(body: unknown): body is Problem {
+  return typeof body === "object" && body !== null && "kind" in body && "message" in body;
+}
+
+/** Why something other than Branchflow answered. */
+function problemFor(status: number): Problem {
+  if (GATEWAY_STATUSES.includes(status)) {
+    return LOST;
+  }
+  const hints: Record<number, string> = {
+    403: "Reload the page, and sign in again.",
+    404: "Restart the Jupyter server, so that it loads Branchflow.",
+  };
+  return {
+    kind: "Unavailable",
+    message: `The Jupyter server answered with status ${status}.`,
+    hint: hints[status] ?? "Its log may say why.",
+    discreet: null,
+  };
+}
+
+/** Calls through the Jupyter server, as `api/wire.py` describes. */
+export class HttpClient implements Client {
+  /** An empty `user` is whoever the server takes this page for. */
+  constructor(
+    private readonly settings: ServerConnection.ISettings,
+    private readonly user: string,
+    private readonly onLook: (request: number, identity: string) => void,
+  ) {}
+
+  async call<R extends Route>(route: R, args: Args<R>): Promise<Result<R>> {
+    const { wait = 0, glance } = args as { wait?: number; glance?: boolean };
+    const sent = route === "run.watch" ? { ...args, wait: Math.min(wait, LONGEST_RUN_WATCH) } : args;
+    const result = await this.post(route, JSON.stringify(sent));
+    if (route === "request.show" && !glance) {
+      const { id, identity } = result as Result<"request.show">;
+      this.onLook(id, identity);
+    }
+    return result as Result<R>;
+  }
+
+  readonly upload = async (args: Args<"dataset.import">, file: Blob) => {
+    const json = new Blob([JSON.stringify(args)]);
+    const headers = {
+      "Branchflow-Json-Length": String(json.size),
+      "Content-Type": "application/octet-stream",
+    };
+    return (await this.post("dataset.import", new Blob([json, file]), headers)) as Result<"dataset.import">;
+  };
+
+  private async post(route: Route, body: BodyInit, extra: Record<string, string> = {}): Promise<unknown> {
+    const headers = {
+      "Content-Type": "application/json",
+      ...extra,
+      ...(this.user && { "Branchflow-User": encodeURIComponent(this.user) }),
+    };
+    // An open page must not keep an idle server from being culled.
+    const query = route === "event.watch" ? "?no_track_activity=1" : "";
+    const url = URLExt.join(this.settings.baseUrl, "branchflow/api", route) + query;
+    let response: Response;
+    let text: string;
+    try {
+      response = await ServerConnection.makeRequest(url, { method: "POST", body, headers }, this.settings);
+      text = await response.text();
+    } catch {
+      throw new CallError(LOST);
+    }
+    const answer: unknown = response.headers.get("Content-Type")?.includes("json")
+      ? JSON.parse(text)
+      : undefined;
+    if (response.ok && answer !== undefined) {
+      return answer;
+    }
+    throw new CallError(isProblem(answer) ? answer : problemFor(response.status));
+  }
+}

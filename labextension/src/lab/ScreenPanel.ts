@@ -1,0 +1,82 @@
+import type { Message } from "@lumino/messaging";
+import { Widget } from "@lumino/widgets";
+
+import type { IconName } from "../views/Icon";
+import type { Navigation } from "../views/navigation";
+import { showScreen, titleOf, type Address, type ScreenName } from "../views/screens";
+import type { Connection } from "./Connection";
+import { labIcon } from "./icons";
+
+const ICONS: Record<ScreenName, IconName> = {
+  dataset: "table",
+  query: "table",
+  run: "play",
+  submit: "request",
+  request: "request",
+  update: "down",
+  diff: "diff",
+  "branch-diff": "diff",
+  graph: "graph",
+  code: "code",
+  import: "upload",
+  version: "clock",
+};
+
+const loadEditors = async () => (await import("../editor")).editors;
+
+/** What makes two addresses the same panel. */
+export function keyOf({ view, at }: Address): string {
+  const { on, ...rest } = at as { on?: { dataflow: string; branch: string } };
+  const own = Object.entries(rest).filter(([name]) => name !== "language" && name !== "seen");
+  return JSON.stringify([view, on?.dataflow, on?.branch, own.sort()]);
+}
+
+/** A screen in the main area. Its address never changes, whichever branch is chosen elsewhere. */
+export class ScreenPanel extends Widget {
+  constructor(
+    readonly address: Address,
+    private readonly connection: Connection,
+    private readonly navigation: Navigation,
+  ) {
+    super();
+    this.id = `branchflow-${encodeURIComponent(keyOf(address))}`;
+    this.addClass("bf-Panel");
+    this.node.tabIndex = -1;
+    this.title.label = this.title.caption = titleOf(address);
+    this.title.icon = labIcon(ICONS[address.view]);
+    this.title.closable = true;
+    connection.replaced.connect(() => this.load({ asked: false }), this);
+  }
+
+  /** Only a request that the user has `asked` for counts as their looking at it. */
+  load({ asked }: { asked: boolean }): void {
+    const { address, connection } = this;
+    const host = { client: connection.client, loadEditors, ...this.navigation };
+    showScreen(this.node, host, null);
+    if (address.view === "request") {
+      const { id } = address.at;
+      showScreen(this.node, host, {
+        view: "request",
+        at: asked ? { id } : { id, seen: connection.seen(id) },
+      });
+    } else {
+      showScreen(this.node, host, address);
+    }
+  }
+
+  override dispose(): void {
+    showScreen(this.node, { client: this.connection.client, loadEditors, ...this.navigation }, null);
+    super.dispose();
+  }
+
+  protected override onActivateRequest(): void {
+    if (!this.node.contains(document.activeElement)) {
+      this.node.focus();
+    }
+  }
+
+  protected override onCloseRequest(message: Message): void {
+    super.onCloseRequest(message);
+    this.dispose();
+  }
+}

@@ -1,0 +1,166 @@
+import { useMemo, useState } from "preact/hooks";
+
+import type { GraphInfo } from "../api/types";
+import { NewTransformation } from "./authoring/NewTransformation";
+import { Place } from "./Badge";
+import { Button } from "./controls/Button";
+import { Checkbox, OWN_KEYS, TextInput } from "./controls/Form";
+import { counted } from "./format";
+import { Canvas } from "./graph/Canvas";
+import { layOut, lineageOf } from "./graph/layout";
+import { matches } from "./graph/looks";
+import { NodeActions } from "./graph/NodeActions";
+import { RunLine } from "./graph/RunLine";
+import { useCamera } from "./graph/useCamera";
+import { useWatchedRun } from "./graph/useWatchedRun";
+import { Icon } from "./Icon";
+import { useNavigation } from "./navigation";
+import { OutOfDate, ProblemNotice } from "./Notice";
+import { isActive } from "./run/looks";
+import { useAction } from "./useAction";
+import { useClient } from "./useCall";
+import { useRefresh } from "./useRefresh";
+
+/** A branch's datasets and transformations. It follows the event log, and any run step by step. */
+export function GraphView({ graph: first }: { graph: GraphInfo }) {
+  const client = useClient();
+  const { open } = useNavigation();
+  const action = useAction();
+  const [graph, setGraph] = useState(first);
+  const [runId, setRunId] = useState(first.running ?? undefined);
+  const { on, role } = graph;
+  const refresher = useRefresh({
+    dataflow: on.dataflow,
+    follow: true,
+    load: () => client.call("graph", { on }),
+    onLoad(newer) {
+      setGraph(newer);
+      setRunId((last) => newer.running ?? last);
+    },
+  });
+  const run = useWatchedRun(runId);
+  const [chosen, setChosen] = useState<string>();
+  const [isolated, setIsolated] = useState<string>();
+  const [search, setSearch] = useState("");
+  const [creating, setCreating] = useState(false);
+
+  const nodes = useMemo(() => {
+    const kept = graph.nodes.some(({ name }) => name === isolated) && lineageOf(graph.nodes, isolated ?? "");
+    // In a draft everything is new, so the mark would say nothing.
+    return graph.nodes
+      .filter(({ name }) => !kept || kept.has(name))
+      .map((node) => ({ ...node, changed: node.changed && role === "branch" }));
+  }, [graph, isolated, role]);
+  const layout = useMemo(() => layOut(nodes), [nodes]);
+  const camera = useCamera(layout);
+  const node = nodes.find(({ name }) => name === chosen);
+  const selected = node?.name;
+  const found = useMemo(
+    () => (search.trim() ? nodes.filter((each) => matches(each, search)).map(({ name }) => name) : undefined),
+    [nodes, search],
+  );
+  const lit = useMemo(
+    () => (found ? new Set(found) : selected ? lineageOf(nodes, selected) : undefined),
+    [found, nodes, selected],
+  );
+  const outcomes = useMemo(() => {
+    const live = run && isActive(run.status) && run.kind !== "rehearsal";
+    return new Map(live ? run.steps.map((step) => [step.name, step.outcome]) : []);
+  }, [run]);
+
+  const start = (...targets: string[]) =>
+    action.perform(async () => setRunId((await client.call("run.start", { on, targets })).id));
+  const goToNextMatch = () => {
+    const next = found?.[(found.indexOf(selected ?? "") + 1) % found.length];
+    const box = layout.boxes.get(next ?? "");
+    if (box) {
+      setChosen(next);
+      camera.reveal(box);
+    }
+  };
+  const isolate = (name?: string) => {
+    setIsolated(name);
+    camera.release();
+  };
+  const openNode = (name: string) =>
+    open({ view: nodes.find((each) => each.name === name)?.language ? "code" : "dataset", at: { on, name } });
+
+  return (
+    <section
+      {...OWN_KEYS}
+      ref={refresher.ref}
+      class="bf-View bf-Graph"
+      aria-label={`Graph of ${on.dataflow}`}
+    >
+      <header class="bf-Header">
+        <Icon name="graph" />
+        <span class="bf-Header-title">Graph</span>
+        <span class="bf-Header-facts">
+          {counted(graph.nodes.filter((each) => each.language).length, "transformation")}
+        </span>
+        {run && <RunLine run={run} />}
+        <Place on={on} role={role} />
+      </header>
+      <div class="bf-Actions">
+        <Button title="Run all that is stale or not run" disabled={action.busy} onClick={() => start()}>
+          <Icon name="play" /> Run what is stale
+        </Button>
+        <Button look="plain" expanded={creating} onClick={() => setCreating(!creating)}>
+          <Icon name="add" /> New transformation
+        </Button>
+        {client.upload && (
+          <Button look="plain" onClick={() => open({ view: "import", at: { on } })}>
+            <Icon name="upload" /> Import a file
+          </Button>
+        )}
+        <span class="bf-Header-end">
+          {nodes.length < graph.nodes.length && (
+            <Button onClick={() => isolate()}>Show the whole graph</Button>
+          )}
+          {found && (
+            <Button
+              look="plain"
+              title="Go to the next (Enter)"
+              disabled={found.length === 0}
+              onClick={goToNextMatch}
+            >
+              {found.length} found <Icon name="next" />
+            </Button>
+          )}
+          <span class="bf-Graph-search" onKeyDown={({ key }) => key === "Enter" && goToNextMatch()}>
+            <TextInput
+              label="Search the graph"
+              placeholder="Find a name, or “stale”"
+              value={search}
+              onChange={setSearch}
+            />
+          </span>
+        </span>
+      </div>
+      <OutOfDate refresher={refresher} />
+      {action.problem && <ProblemNotice problem={action.problem} />}
+      {creating && <NewTransformation on={on} onClose={() => setCreating(false)} />}
+      <Canvas
+        {...{ camera, nodes, layout, outcomes, selected, lit }}
+        onSelect={setChosen}
+        onOpen={openNode}
+      />
+      {node ? (
+        <NodeActions key={node.name} graph={graph} node={node} onRun={start} onChanged={refresher.refresh}>
+          <Checkbox
+            checked={isolated === node.name}
+            onChange={(only) => isolate(only ? node.name : undefined)}
+          >
+            Only its lineage
+          </Checkbox>
+        </NodeActions>
+      ) : (
+        <div class="bf-Graph-details bf-Empty">
+          {nodes.length > 0
+            ? "Select a node to preview, edit or run it. Drag to pan, and hold Ctrl while scrolling to zoom."
+            : "This dataflow is empty. Import a file, then write a transformation that reads it."}
+        </div>
+      )}
+    </section>
+  );
+}

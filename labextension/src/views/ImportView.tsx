@@ -1,0 +1,144 @@
+import { useState } from "preact/hooks";
+
+import type { BranchInfo, Mode, RunInfo, Sensitivity } from "../api/types";
+import { Place } from "./Badge";
+import { Button } from "./controls/Button";
+import { Checkbox, Field, Form, TextField } from "./controls/Form";
+import { Picker } from "./controls/Picker";
+import { Icon } from "./Icon";
+import { useNavigation } from "./navigation";
+import { ProblemNotice } from "./Notice";
+import { succeeded } from "./run/watching";
+import { FollowedRunView } from "./RunView";
+import { useAction } from "./useAction";
+import { useClient } from "./useCall";
+
+const MODES: readonly Mode[] = ["replace", "append"];
+const LEVELS: readonly Sensitivity[] = ["public", "internal", "confidential", "restricted"];
+/** Each option's label and example. */
+const OPTIONS = {
+  separator: ["Separator", "; or tab"],
+  quote: ["Quote", "' or none"],
+  encoding: ["Encoding", "cp1252"],
+  header: ["Header line", "3 or none"],
+  footer: ["Footer rows", "2"],
+  decimal: ["Decimal mark", "point or comma"],
+  dates: ["Order of dates", "dmy, mdy or ymd"],
+  sheet: ["Sheet", "A name or a number"],
+  records: ["Path to JSON rows", "data.items"],
+  member: ["File in a zip", "orders.csv"],
+} as const;
+
+function nameFor(file: File): string {
+  return file.name.toLowerCase().replace(/\..*/, "").replace(/\W+/g, "_");
+}
+
+export function ImportView({ branch }: { branch: BranchInfo }) {
+  const on = { dataflow: branch.dataflow, branch: branch.name };
+  const client = useClient();
+  const { open } = useNavigation();
+  const action = useAction();
+  const [file, setFile] = useState<File>();
+  const [typedName, setName] = useState<string>();
+  const [metadata, setMetadata] = useState<{ mode?: Mode; sensitivity?: Sensitivity }>({});
+  const [options, setOptions] = useState<Record<string, string | undefined>>({});
+  const [again, setAgain] = useState(false);
+  const [overwrite, setOverwrite] = useState(false);
+  const [run, setRun] = useState<RunInfo>();
+  const [imported, setImported] = useState<string>();
+  const name = typedName ?? (file ? nameFor(file) : "");
+
+  const submit = () =>
+    action.perform(async () => {
+      setRun(undefined);
+      setImported(undefined);
+      const args = { on, name: name.trim(), filename: file?.name, options, metadata, again, overwrite };
+      const queued = file && (await client.upload?.(args, file));
+      if (queued) {
+        setRun(queued);
+        // The run's own screen says why it failed.
+        await succeeded(client, queued).then(
+          () => setImported(args.name),
+          () => undefined,
+        );
+      }
+    });
+
+  return (
+    <>
+      <section class="bf-View" aria-label="Import a file">
+        <header class="bf-Header">
+          <Icon name="upload" />
+          <span class="bf-Header-title">Import a file</span>
+          <Place on={on} role={branch.role} />
+        </header>
+        <Form label="File to import" onSubmit={submit}>
+          <Field label="File" help="CSV, Excel, JSON or Parquet. Choose one, or drop it here." wide>
+            <input
+              type="file"
+              class="bf-File"
+              aria-label="File"
+              onChange={({ currentTarget }) => setFile(currentTarget.files?.[0])}
+            />
+          </Field>
+          <TextField
+            label="Dataset"
+            help="A new name, or a source to refresh."
+            value={name}
+            onChange={setName}
+          />
+          <Field label="Refresh mode">
+            <Picker
+              label="Refresh mode"
+              value={metadata.mode ?? ""}
+              placeholder="As before, or replace"
+              options={MODES}
+              onChange={(mode) => setMetadata({ ...metadata, mode })}
+            />
+          </Field>
+          <Field label="Sensitivity">
+            <Picker
+              label="Sensitivity"
+              value={metadata.sensitivity ?? ""}
+              placeholder="As before, or internal"
+              options={LEVELS}
+              onChange={(sensitivity) => setMetadata({ ...metadata, sensitivity })}
+            />
+          </Field>
+          <details class="bf-Details">
+            <summary>How to read it, if the file leaves doubt</summary>
+            <div class="bf-Form">
+              {Object.entries(OPTIONS).map(([option, [label, example]]) => (
+                <TextField
+                  key={option}
+                  label={label}
+                  placeholder={example}
+                  value={options[option] ?? ""}
+                  onChange={(value) => setOptions({ ...options, [option]: value || undefined })}
+                />
+              ))}
+              <Checkbox checked={again} onChange={setAgain}>
+                Import it even if these rows were imported before
+              </Checkbox>
+              <Checkbox checked={overwrite} onChange={setOverwrite}>
+                Overwrite a batch that an append step has yet to take
+              </Checkbox>
+            </div>
+          </details>
+          {action.problem && <ProblemNotice problem={action.problem} />}
+          <div class="bf-Buttons">
+            <Button look="primary" disabled={action.busy || !file || !name.trim()}>
+              {action.busy ? "Importing…" : "Import"}
+            </Button>
+            {imported && (
+              <Button onClick={() => open({ view: "dataset", at: { on, name: imported } })}>
+                Preview {imported}
+              </Button>
+            )}
+          </div>
+        </Form>
+      </section>
+      {run && <FollowedRunView key={run.id} run={run} />}
+    </>
+  );
+}

@@ -1,0 +1,102 @@
+import type { ComponentChildren } from "preact";
+
+import { Badge, Place } from "../Badge";
+import { Button } from "../controls/Button";
+import { OWN_KEYS } from "../controls/Form";
+import { Icon } from "../Icon";
+import { useNavigation } from "../navigation";
+import { Notice, OutOfDate, ProblemNotice, Prose } from "../Notice";
+import { FollowedRunView } from "../RunView";
+import { LANGUAGES } from "./subject";
+import type { Authoring } from "./useAuthoring";
+
+/** What the code editor and the low-code form share: where they save, their buttons, and what came of those. */
+export function Frame<T>(props: {
+  authoring: Authoring<T>;
+  options?: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  const { subject, refresher, action, draft, overtaken, receipt, run, change, save } = props.authoring;
+  const { on, name, language, branch, saved } = subject;
+  const { open } = useNavigation();
+  const edited = draft !== undefined;
+  const onKeyDown = (event: KeyboardEvent) => {
+    const running = event.key === "Enter" && event.shiftKey;
+    if (running || (event.key === "s" && (event.ctrlKey || event.metaKey))) {
+      event.preventDefault();
+      save(running);
+    }
+  };
+
+  return (
+    <>
+      <section
+        {...OWN_KEYS}
+        onKeyDown={onKeyDown}
+        ref={refresher.ref}
+        class="bf-View bf-Authoring"
+        aria-label={`Transformation ${name}`}
+      >
+        <header class="bf-Header">
+          <Icon name={language === "steps" ? "steps" : "code"} />
+          <span class="bf-Header-title">{name}</span>
+          <span class="bf-Header-facts">{LANGUAGES[language]}</span>
+          <span role="status">
+            {edited ? <Badge tone="warning">unsaved</Badge> : <Badge>{saved?.freshness ?? "new"}</Badge>}
+          </span>
+          <Place on={on} role={branch.role} />
+        </header>
+        <div class="bf-Actions">
+          <Button
+            look="primary"
+            title="Shift+Enter"
+            disabled={action.busy || (!edited && !saved)}
+            onClick={() => save(true)}
+          >
+            {edited || !saved ? "Save and run" : "Run"}
+          </Button>
+          <Button title="Ctrl+S" disabled={action.busy || !edited} onClick={() => save(false)}>
+            Save
+          </Button>
+          {edited && (
+            <Button look="plain" onClick={() => change()}>
+              Discard my edits
+            </Button>
+          )}
+          <span class="bf-Header-end">
+            {props.options}
+            {saved && !saved.writer && (
+              <Button look="plain" onClick={() => open({ view: "dataset", at: { on, name } })}>
+                <Icon name="table" /> Preview
+              </Button>
+            )}
+          </span>
+        </div>
+        <OutOfDate refresher={refresher} />
+        {branch.role === "production" && (
+          <Notice tone="info">
+            Production changes only by a request. Create a branch, and edit this there.
+          </Notice>
+        )}
+        {overtaken && (
+          <Notice tone="warning">
+            This was changed elsewhere since you began. Saving replaces that change.
+          </Notice>
+        )}
+        {props.children}
+        {action.problem && <ProblemNotice problem={action.problem} />}
+        <div aria-live="polite">
+          {receipt && (
+            <Notice tone="success">
+              <div>
+                Saved on {receipt.branch}, at version {receipt.version}.{" "}
+                <Prose text={receipt.notes.join(" ")} />
+              </div>
+            </Notice>
+          )}
+        </div>
+      </section>
+      {run && <FollowedRunView key={run.id} run={run} />}
+    </>
+  );
+}

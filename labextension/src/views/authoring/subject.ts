@@ -1,0 +1,32 @@
+import type { Client } from "../../api/client";
+import type { BranchInfo, BranchRef, Language, LowCodeStep, TransformationInfo } from "../../api/types";
+
+export const LANGUAGES: Record<Language, string> = { sql: "SQL", python: "Python", steps: "Low-code" };
+
+export interface SubjectAddress {
+  readonly on: BranchRef;
+  readonly name: string;
+  /** What to write it in, if there is no such transformation yet. */
+  readonly language?: Language;
+}
+
+/** A transformation that is open for editing. */
+export interface Subject extends Required<SubjectAddress> {
+  readonly branch: BranchInfo;
+  /** Null until it is first saved. */
+  readonly saved: TransformationInfo | null;
+  readonly steps: readonly LowCodeStep[];
+}
+
+export async function openSubject(client: Client, at: SubjectAddress): Promise<Subject> {
+  const { on, name } = at;
+  const [branch, names] = await Promise.all([
+    client.call("branch.get", { on }),
+    client.call("names", { on }),
+  ]);
+  const exists = names.transformations.some((each) => each.toLowerCase() === name.toLowerCase());
+  const saved = exists ? await client.call("transformation.get", { on, name }) : null;
+  const language = saved?.language ?? at.language ?? "sql";
+  const steps = language === "steps" ? (await client.call("steps.open", { on, name })).steps : [];
+  return { on, name, language, branch, saved, steps };
+}

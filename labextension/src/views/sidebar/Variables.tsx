@@ -1,0 +1,107 @@
+import { useState } from "preact/hooks";
+
+import type { BranchRef, VariableInfo, VariableType } from "../../api/types";
+import { Badge } from "../Badge";
+import { Button } from "../controls/Button";
+import { SelectField, TextField } from "../controls/Form";
+import { Prompt } from "../controls/Prompt";
+import { Icon } from "../Icon";
+import { useClient } from "../useCall";
+import { Item, Listing } from "./Listing";
+import { useLive } from "./live";
+import { Removal } from "./Removal";
+
+type Kind = VariableType | "secret";
+const EXAMPLES: Record<Kind, string> = {
+  text: "JFK",
+  number: "15",
+  boolean: "true",
+  date: "2024-01-31",
+  list: '["JFK", "LGA"]',
+  secret: "",
+};
+
+export function Variables({ on }: { on: BranchRef }) {
+  const client = useClient();
+  const variables = useLive("variable.list", { on });
+  const [editing, setEditing] = useState<{ variable?: VariableInfo }>();
+  return (
+    <>
+      <Listing
+        answer={variables}
+        empty="No variables yet. SQL reads one as $name, and Python as a keyword parameter."
+      >
+        {(variable) => (
+          <Item
+            key={variable.name}
+            title={variable.name}
+            mark={<Badge tone={variable.scope === "local" ? "info" : "neutral"}>{variable.scope}</Badge>}
+            facts={variable.shown + (variable.hides === null ? "" : ` · hides ${variable.hides}`)}
+            onOpen={() => setEditing({ variable })}
+          >
+            <Removal
+              what={variable.name}
+              consequence={`Its value on ${on.branch} is removed.`}
+              perform={() => client.call("variable.unset", { on, name: variable.name })}
+            />
+          </Item>
+        )}
+      </Listing>
+      <div class="bf-Actions">
+        <Button onClick={() => setEditing({})}>
+          <Icon name="add" /> Set a variable
+        </Button>
+      </div>
+      {editing && (
+        <VariableForm
+          key={editing.variable?.name}
+          on={on}
+          {...editing}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
+    </>
+  );
+}
+
+function VariableForm({
+  on,
+  variable,
+  onClose,
+}: {
+  on: BranchRef;
+  variable?: VariableInfo;
+  onClose: () => void;
+}) {
+  const client = useClient();
+  const [name, setName] = useState(variable?.name ?? "");
+  const [kind, setKind] = useState<Kind>(variable?.secret ? "secret" : (variable?.type ?? "text"));
+  // Text is shown in quotes and with escapes, which are no part of its value.
+  const [text, setText] = useState(
+    variable && !variable.secret && variable.type !== "text" ? variable.shown : "",
+  );
+  const perform = () =>
+    kind === "secret"
+      ? client.call("variable.set_secret", { on, name: name.trim(), secret: text })
+      : client.call("variable.set", { on, name: name.trim(), value: { type: kind, text, secret: false } });
+  return (
+    <Prompt
+      title={`Variable on ${on.branch}`}
+      button="Set"
+      ready={name.trim() !== ""}
+      perform={perform}
+      onClose={onClose}
+    >
+      <TextField label="Name" value={name} onChange={setName} />
+      <SelectField label="Type" options={Object.keys(EXAMPLES) as Kind[]} value={kind} onChange={setKind} />
+      <TextField
+        label="Value"
+        placeholder={EXAMPLES[kind]}
+        help={variable && `Now ${variable.shown}`}
+        secret={kind === "secret"}
+        value={text}
+        onChange={setText}
+      />
+    </Prompt>
+  );
+}

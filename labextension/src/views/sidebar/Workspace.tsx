@@ -1,0 +1,49 @@
+import type { BranchRef, DataflowInfo } from "../../api/types";
+import { NewTransformation } from "../authoring/NewTransformation";
+import { Tabs } from "../controls/Tabs";
+import { BranchActions } from "./BranchActions";
+import { Branches } from "./Branches";
+import { Clusters } from "./Clusters";
+import { Library } from "./Library";
+import { Executions, Requests, Versions } from "./records";
+import { Schedule } from "./Schedule";
+import { TABS, type SidebarState } from "./state";
+import { Deploy, NewBranch } from "./tasks";
+import { Variables } from "./Variables";
+
+interface Props extends Pick<SidebarState, "tab" | "task"> {
+  readonly on: BranchRef;
+  readonly dataflow: DataflowInfo;
+  readonly onChange: (change: Partial<SidebarState>) => void;
+}
+
+/** The part of the sidebar that is about the chosen branch. */
+export function Workspace({ on, dataflow, tab, task, onChange }: Props) {
+  const onClose = () => onChange({ task: null });
+  const select = (chosen: BranchRef) => onChange({ on: chosen });
+  return (
+    <>
+      <BranchActions on={on} deployed={dataflow.deployed} onTask={(next) => onChange({ task: next })} />
+      {task === "branch" && (
+        <NewBranch on={on} branches={dataflow.branches} onCreated={select} onClose={onClose} />
+      )}
+      {task === "deploy" && <Deploy on={on} onClose={onClose} />}
+      {task === "transformation" && <NewTransformation on={on} onClose={onClose} />}
+      <Tabs names={TABS} current={tab} onChange={(next) => onChange({ tab: next })} />
+      <div role="tabpanel" aria-label={tab}>
+        {tab === "Branches" && <Branches on={on} dataflow={dataflow} onSelect={select} />}
+        {tab === "Variables" && <Variables on={on} />}
+        {tab === "Cluster and schedule" && (
+          <>
+            <Clusters on={on} />
+            <Schedule on={on} />
+          </>
+        )}
+        {tab === "Versions" && <Versions on={on} />}
+        {tab === "Executions" && <Executions on={on} />}
+        {tab === "Requests" && <Requests on={on} />}
+        {tab === "Library" && <Library />}
+      </div>
+    </>
+  );
+}
