@@ -9,7 +9,8 @@ from functools import cache
 
 from ..model.clusters import EMBEDDED, Cluster
 from ..model.definitions import Language
-from ..model.errors import BranchflowError
+from ..model.errors import BranchflowError, Unavailable
+from . import nursery
 from .interpreters import guest_command, thread_limits
 from .limited import memory_limit
 from .process import Worker
@@ -140,6 +141,10 @@ class Crew:
                 self._busy.add(worker)
             try:
                 yield worker
+            except Unavailable:
+                # PySpark cannot recover from the loss of its JVM, so the next step starts afresh.
+                worker.kill()
+                raise
             finally:
                 with self._lock:
                     self._busy.remove(worker)

@@ -1,8 +1,8 @@
 """The worker that drives Spark. Starting Spark takes seconds, so it is kept from step to step and run to run."""
 
 import contextlib
-import subprocess
 import threading
+import time
 
 from ..model.clusters import Cluster
 from ..model.errors import BranchflowError, Unavailable
@@ -32,8 +32,9 @@ class SparkWorker(Worker):
             self._jobs.close()
 
     def _insist(self) -> None:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(_PARTING_SECONDS)
+        deadline = time.monotonic() + _PARTING_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.02)
         self._kill_group()
 
 

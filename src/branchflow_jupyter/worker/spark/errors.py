@@ -1,6 +1,7 @@
 """Spark's failures, cut to what their reader can act on."""
 
 import re
+import traceback
 
 from ...model.errors import BranchflowError, Invalid, Unavailable
 
@@ -18,7 +19,13 @@ _OF_THE_CLUSTER = {
 
 
 def is_sparks(error: BaseException) -> bool:
-    return type(error).__module__.startswith(("pyspark.", "py4j.", "grpc"))
+    return type(error).__module__.startswith(("pyspark.", "py4j.", "grpc")) or lost_the_jvm(error)
+
+
+def lost_the_jvm(error: BaseException) -> bool:
+    frames = traceback.extract_tb(error.__traceback__)
+    broken = isinstance(error, ConnectionError) or type(error).__name__ in ("Py4JError", "Py4JNetworkError")
+    return broken and "does not exist" not in str(error) and any("py4j" in each.filename for each in frames)
 
 
 def first_lines(text: str) -> str:
@@ -45,6 +52,11 @@ def unreachable_warehouse(folder: str, where: str, reason: str) -> Unavailable:
 
 def cluster_failure(error: BaseException, warehouse: str) -> BranchflowError | None:
     """The failure, if it is the cluster's and not the code's."""
+    if lost_the_jvm(error):
+        return Unavailable(
+            "Spark's driver stopped, most likely for running out of memory.",
+            "Run it again, or give it more: `%cluster edit NAME --conf spark.driver.memory=4g`.",
+        )
     text = str(error)
     if re.search(r"FILE_NOT_EXIST|PATH_NOT_FOUND", text) and warehouse in text:
         return unreachable_warehouse(warehouse, "one of them", "a file is missing there")

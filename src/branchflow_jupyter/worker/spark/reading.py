@@ -1,6 +1,5 @@
 """A dataset as a Spark frame. Executors read its files by field id, so deleted values can never come back."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -47,17 +46,20 @@ def _type(type_: Type) -> types.DataType:
 def read(spark: Any, table: Table) -> Any:
     if not table.files:
         return spark.createDataFrame([], _struct(table.schema))
-    # Hadoop takes a path for a pattern, and one without a scheme for a path in the cluster's own file system.
-    paths = ["file://" + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", Path(path).as_posix()) for path in table.files]
-    return spark.read.schema(_struct(table.schema)).parquet(*paths)
+    # Hadoop would take a path for a pattern, and one without a scheme for a path in the cluster's own file system.
+    paths = [f"file://{Path(path).as_posix()}" for path in table.files]
+    return spark.read.schema(_struct(table.schema)).option("__globPaths__", "false").parquet(*paths)
 
 
 def read_numbered(spark: Any, table: Table) -> Any:
     """The columns as `c0`, `c1`…, and as `o0` each row's place in the dataset."""
-    schema = tuple(replace(field, name=f"c{position}") for position, field in enumerate(table.schema))
+    # The files' own names let Spark skip row groups. Only one would hide Spark's column about the file.
+    schema = tuple(
+        replace(f, name=f"_metadata {f.id}") if f.name.lower() == "_metadata" else f for f in table.schema
+    )
     rows = read(spark, replace(table, schema=schema))
     place = functions.col("_metadata.row_index") if table.files else functions.lit(0).cast("bigint")
     if len(table.files) > 1:
         names = functions.split(functions.lit("/".join(Path(path).name for path in table.files)), "/")
         place += functions.array_position(names, functions.col("_metadata.file_name")) * _ROWS_IN_A_FILE
-    return rows.select("*", place.alias("o0"))
+    return rows.select("*", place).toDF(*(f"c{position}" for position in range(len(schema))), "o0")

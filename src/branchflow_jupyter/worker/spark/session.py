@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import secrets
 import shutil
 import tempfile
@@ -11,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...model.clusters import PINNED_CONF
 from ...model.errors import Unavailable
 from ..channel import Channel
 from ..protocol import OnSpark
@@ -18,12 +20,11 @@ from . import readiness, starting
 from .errors import unreachable_warehouse
 
 _EXECUTOR_SECONDS = 120
+_TELLTALE = "spark.sql.variable.substitute"
 
 
 class Session:
     def __init__(self, on: OnSpark, channel: Channel) -> None:
-        readiness.check_installed(on.cluster)
-        readiness.check_reachable(on.cluster)
         self.cluster = on.cluster
         self.spark: Any = None
         self.functions: set[str] = set()
@@ -35,9 +36,10 @@ class Session:
 
     @property
     def alive(self) -> bool:
-        if self.cluster.connects:
-            return not self.spark.is_stopped
         try:
+            if self.cluster.connects:
+                # A server that has restarted no longer has the session's settings.
+                return bool(self.spark.conf.get(_TELLTALE) == PINNED_CONF[_TELLTALE])
             return not self.spark.sparkContext._jsc.sc().isStopped()
         except Exception:
             return False
@@ -99,8 +101,11 @@ class Session:
         try:
             yield
         finally:
-            if self.alive:
+            try:
                 self._restore(before)
+            except Exception:
+                if self.alive:
+                    raise
 
     def _restore(self, before: dict[str, str]) -> None:
         conf, catalog = self.spark.conf, self.spark.catalog
@@ -124,9 +129,13 @@ _current: Session | None = None
 def session_for(on: OnSpark, channel: Channel) -> Session:
     """A worker serves one cluster for all its life."""
     global _current
+    if on.cluster.connects:
+        # PySpark's functions go by this, and each Python step starts from an environment of its own.
+        os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
+    if _current is None:
+        readiness.check_installed(on.cluster)
+    readiness.check_reachable(on.cluster)
     if _current is None or not _current.alive:
         _current = Session(on, channel)
-    elif on.cluster.connects:
-        readiness.check_reachable(on.cluster)
     _current.check_executors(on.warehouse)
     return _current

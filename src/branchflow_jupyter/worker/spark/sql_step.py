@@ -1,7 +1,7 @@
 """Runs a SQL transformation on Spark."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import duckdb
@@ -49,7 +49,8 @@ def frame_of(session: Session, translation: Translation, inputs: Sequence[Table]
         yield spark.sql(translation.sql)
     finally:
         for name in names:
-            spark.catalog.dropTempView(name)
+            with suppress(Exception):  # The session may be what failed.
+                spark.catalog.dropTempView(name)
 
 
 def _register(spark: Any, delegate: Delegate) -> None:

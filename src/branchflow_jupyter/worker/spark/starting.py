@@ -12,7 +12,7 @@ from typing import Any
 
 from ...model.clusters import PINNED_CONF, Cluster, endpoints
 from ...model.errors import Invalid, Unavailable
-from .errors import first_lines
+from .errors import first_lines, lost_the_jvm
 
 _PACKAGE = Path(__file__).parents[2]
 _LOOPBACK = ("127.0.0.1", "localhost")
@@ -46,7 +46,6 @@ def _connect(cluster: Cluster) -> Any:
     from pyspark.sql import SparkSession
     from pyspark.sql.connect.client.retries import DefaultPolicy
 
-    os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
     spark: Any = SparkSession.builder.remote(str(cluster.spark)).create()
     spark.client.set_retry_policies([DefaultPolicy(max_retries=4)])
     for key, value in cluster.conf:
@@ -66,6 +65,7 @@ def _settings(cluster: Cluster, scratch: Path) -> dict[str, str]:
         "spark.app.name": "Branchflow",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
+        "spark.driver.defaultJavaOptions": f'-Djava.io.tmpdir="{scratch}"',
         "spark.local.dir": str(scratch),
         "spark.sql.warehouse.dir": (scratch / "tables").as_uri(),
     }
@@ -97,6 +97,8 @@ def _launch(cluster: Cluster, scratch: Path) -> Any:
         with _printing_to(log):
             return SparkSession.builder.master(str(cluster.spark)).getOrCreate()
     except Exception as error:
+        if lost_the_jvm(error):
+            raise
         causes = re.findall(r"^.*(?:Error|Exception|Unrecognized).*", log.read_text(errors="replace"), re.M)
         raise Unavailable(
             f"Spark did not start: {first_lines(causes[0] if causes else str(error))}",

@@ -22,9 +22,10 @@ from .types import check_comparable, duck_type, scale_of, spark_type
 _ALIKE = ("min", "max", "bool_and", "bool_or", "bit_and", "bit_or", "bit_xor")
 _SPREADS = ("stddev", "stddev_samp", "stddev_pop", "variance", "var_samp", "var_pop")
 _FOLLOW_ORDER = ("list", "array_agg", "string_agg", "group_concat", "listagg", "first", "last")
-_BREAK_TIES = ("any_value", "arg_min", "arg_max", "min_by", "max_by")
+_EXTREMES = ("arg_min", "arg_max", "min_by", "max_by", "arg_min_null", "arg_max_null")
+_BREAK_TIES = ("any_value", *_EXTREMES)
 _IGNORE_ORDER = (
-    *("median", "quantile", "quantile_cont", "quantile_disc", "mad", "product", "histogram", "min", "max"),
+    *("median", "quantile", "quantile_cont", "quantile_disc", "mad", "product", "min", "max"),
     *("corr", "covar_pop", "covar_samp", "regr_slope", "regr_intercept", "regr_r2", "skewness", "kurtosis"),
 )
 COLLECTED = frozenset((*_FOLLOW_ORDER, *_BREAK_TIES, *_IGNORE_ORDER))
@@ -53,6 +54,8 @@ class Aggregate:
         arguments, result = arguments_of(self.node), spark_type(type_of(self.node))
         if self.name in ("count", "count_star") and not arguments:
             return self._call("count", "1")
+        if self.name in _EXTREMES and len(arguments) == 2:
+            return self._at_extreme(*arguments)
         if len(arguments) != 1:
             return None
         spelled = self._of_one(self.scope.value(arguments[0], self.source), type_of(arguments[0]), result)
@@ -74,13 +77,27 @@ class Aggregate:
         if name in ("avg", "mean") and kind in (*WHOLE, *FLOATING, "HUGEINT", "DECIMAL"):
             return self._average(value, type_)
         if name in _SPREADS:
-            failure = f"raise_error('{name.upper()} is out of range!')"
-            checked = f"if(s < cast('Infinity' as double) or s is null, s, {failure})"
-            return f"transform(array({self._call(name, value)}), s -> {checked})[0]"
+            # For DuckDB one value has no spread, even if it is infinite.
+            alone = "0d" if name.endswith("_pop") else "null"
+            return f"if({self._call('count', value)} = 1, {alone}, {self._call(name, value)})"
         # A subquery that gives one value is planned with a first() that the author did not write.
         if name == "first" and "query_location" not in self.node and not self.order:
             return self._call("first", value)
         return None
+
+    def _at_extreme(self, shown: Node, compared: Node) -> str | None:
+        """Of rows that tie, DuckDB keeps the first. Unless sorted, a relation's order is by whole numbers."""
+        if kind_of(compared) in NESTED or self.order or self.source.sorted or self.distinct or self.over:
+            return None
+        value, key = (self.scope.value(each, self.source) for each in (shown, compared))
+        function = "max_by" if "max" in self.name else "min_by"
+        places = [
+            f"{'-' * (place.direction.startswith('asc') == (function == 'max_by'))}{place.value}"
+            for place in self.source.order
+        ]
+        counts = f"{key} is not null" + ("" if self.name.endswith("_null") else f" and {value} is not null")
+        rank = self._filtered(f"if({counts}, struct({', '.join([key, *places])}), null)")
+        return f"{function}({value}, {rank})"
 
     def _average(self, value: str, type_: Node) -> str:
         if type_["id"] in FLOATING:

@@ -75,7 +75,7 @@ def _with_values(query: str, variables: Mapping[str, Value]) -> str:
             rest = raw[position:].decode()
             if found := _VARIABLE.match(rest):
                 value = _literal(values[(found[1] or found[2]).lower()])
-                raw = raw[:position] + f" ({value}) {rest[found.end() :]}".encode()
+                raw = raw[:position] + f" {value} {rest[found.end() :]}".encode()
     return raw.decode()
 
 
@@ -84,9 +84,9 @@ def _literal(value: object) -> str:
         case list():
             return f"[{', '.join(map(_literal, value))}]"
         case str():
-            return " || chr(0) || ".join(map(literal, value.split("\0")))
+            return f"({' || chr(0) || '.join(map(literal, value.split(chr(0))))})"
         case float():
             return f"'{value!r}'::double"
         case datetime.date():
             return f"date '{value}'"
-    return str(value)
+    return f"({value})"

@@ -91,7 +91,7 @@ def duck_expression(node: Node, leaf: Callable[[Node], str]) -> str:
         return f"{cast}({inner(arguments[0])} as {duck_type(type_of(node))})"
     if name is None or name not in DELEGATED:
         raise refusal(f"{name}()" if name else node["type"].replace("_", " "))
-    if name in ("list_transform", "list_filter"):
+    if name in ("list_transform", "list_apply", "list_filter"):
         return f"{name}({inner(arguments[0])}, {_lambda(name, arguments, inner)})"
     values = [inner(each) for each in arguments]
     if name == "struct_pack":

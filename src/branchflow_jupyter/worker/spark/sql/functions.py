@@ -24,9 +24,12 @@ _TIMES = """
 _NESTED = """
     list_value list_extract array_extract array_slice list_slice array_length list_contains array_contains list_has
     list_position list_concat list_sort list_reverse_sort list_has_any list_has_all list_aggr list_aggregate
-    list_transform list_filter flatten range generate_series struct_pack struct_extract map map_keys map_values
-    map_entries map_from_entries map_extract map_extract_value map_contains cardinality
+    list_transform list_apply list_filter unpivot_list flatten range generate_series
+    struct_pack struct_extract map map_keys map_values map_entries map_from_entries map_extract map_extract_value
+    map_contains cardinality
 """
 _JSON = "json_extract json_extract_string ->> json_valid json_array_length json_keys to_json json_object"
 
-DELEGATED = frozenset(f"{_NUMBERS} {_TEXT} {_TIMES} {_NESTED} {_JSON} error constant_or_null".split())
+DELEGATED = frozenset(
+    f"{_NUMBERS} {_TEXT} {_TIMES} {_NESTED} {_JSON} error constant_or_null create_sort_key".split()
+)

@@ -25,9 +25,10 @@ def cross_product(node: Node, _: Scope, left: Relation, right: Relation) -> Rela
 
 def join(node: Node, scope: Scope, left: Relation, right: Relation) -> Relation:
     check_understood(
-        node, "join_type mark_index conditions condition left_projection_map right_projection_map"
+        node, "join_type mark_index mark_types conditions condition left_projection_map right_projection_map"
     )
-    kind, conditions = node["join_type"], node.get("conditions") or [{"left": node["condition"]}]
+    kind = node["join_type"]
+    conditions = [{"left": node["condition"]}] if "condition" in node else node.get("conditions", [])
     pairs = [each for each in conditions if "right" in each]
     others = [each["left"] for each in conditions if "right" not in each]
     for pair in pairs:
@@ -41,18 +42,20 @@ def join(node: Node, scope: Scope, left: Relation, right: Relation) -> Relation:
         for name, side in (("left", left), ("right", right))
     )
     comparisons = [pair["comparison"] for pair in pairs]
-    if kind == "MARK" and not others:
+    if kind == "MARK" and pairs and not others:
         keys = right_keyed.select(right_keyed.columns[right.width :])
         return _mark(kept, left_keyed, keys, comparisons, scope)
     on = _matching(left_keyed, "r", right.width, comparisons)
-    if kind == "SINGLE" and not others and set(comparisons) <= {_SAME, "COMPARE_EQUAL"}:
+    if kind == "SINGLE" and pairs and not others and set(comparisons) <= {_SAME, "COMPARE_EQUAL"}:
         return _single([*kept, *joined], left_keyed, right_keyed, right.width, on)
     if kind not in _JOINS:
         raise refusal(
             "this kind of subquery" if kind in ("MARK", "SINGLE") else f"a {kind} join", "Use a join"
         )
     on += [_condition(each, kind, scope, left, right) for each in others]
-    return _select([*kept, *joined], left_keyed, right_keyed, _JOINS[kind], f"on {' and '.join(on)}")
+    return _select(
+        [*kept, *joined], left_keyed, right_keyed, _JOINS[kind], f"on {' and '.join(on) or 'true'}"
+    )
 
 
 def _of(alias: str, side: Relation, positions: Sequence[int] | None = None) -> list[str]:

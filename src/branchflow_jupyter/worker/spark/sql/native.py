@@ -24,6 +24,7 @@ RANDOM = {"random": "rand()", "uuid": "uuid()", "uuidv4": "uuid()", "gen_random_
 _EXACT = (*WHOLE, "HUGEINT", "DECIMAL")
 _PLAIN = ("BOOLEAN", "VARCHAR", "BLOB", "UUID", "NULL", "DATE", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE")
 _ON_TEXT = {"||": "concat", "prefix": "startswith", "suffix": "endswith", "contains": "contains"}
+_BOTH_ENDS = {"lower_inclusive": True, "upper_inclusive": True}
 _DATE_PARTS = ("year", "quarter", "month", "day")
 _LARGEST_INTEGER = 2**31 - 1
 
@@ -58,11 +59,8 @@ def connective(node: Node, inner: Callable[[Node], str]) -> str | None:
             return f"coalesce({', '.join(parts)})"
         case "COMPARE_IN" | "COMPARE_NOT_IN":
             return f"({next(parts)} {'in' if kind == 'COMPARE_IN' else 'not in'} ({', '.join(parts)}))"
-        case "COMPARE_BETWEEN":
-            value, low, high = parts
-            data = node.get("function_data", {})
-            above, below = ("=" * data.get(f"{end}_inclusive", False) for end in ("lower", "upper"))
-            return f"({value} >{above} {low} and {value} <{below} {high})"
+        case "COMPARE_BETWEEN" if node["function_data"] == _BOTH_ENDS:
+            return f"({next(parts)} between {next(parts)} and {next(parts)})"
     return f"({next(parts)} {COMPARISONS[kind]} {next(parts)})" if kind in COMPARISONS else None
 
 

@@ -50,9 +50,10 @@ def _projection(node: Node, scope: Scope, source: Relation) -> Relation:
 
 
 def _filter(node: Node, scope: Scope, source: Relation) -> Relation:
-    check_understood(node, "expressions")
+    check_understood(node, "expressions projection_map")
+    kept = [f"c{position}" for position in node.get("projection_map", ())] or source.columns
     conditions = " and ".join(scope.value(each, source) for each in node.get("expressions", ()))
-    return source.select(source.columns, f"where {conditions or 'true'}")
+    return source.select(kept, f"where {conditions or 'true'}")
 
 
 def _order(node: Node, scope: Scope, source: Relation) -> Relation:

@@ -1,5 +1,6 @@
 """From the author's query to all that Spark needs to answer it."""
 
+import re
 from dataclasses import dataclass
 
 import duckdb
@@ -16,6 +17,7 @@ from .operators import translate
 from .relation import BIGINT, Key, Relation, Scope, View, order_by
 from .types import backticked
 
+_EXPANDED = re.compile(rb"(mode|histogram|entropy)\s*\(", re.IGNORECASE)
 _SPELLINGS = {
     Kind.STRING: "string",
     Kind.BINARY: "binary",
@@ -51,8 +53,7 @@ def translation_of(sql: Sql) -> Translation:
         }
     )
     with planner(sql.inputs) as connection:
-        if len(connection.extract_statements(query)) != 1:
-            raise refusal("PIVOT without a list of values", "List them, as in `pivot t on x in ('a', 'b')`")
+        _check_text(connection, query)
         described = describe(connection, query, parameters_of(sql))
         schema = tuple(Field(name, offered_type(type_, name)) for name, type_ in described)
         rows = translate(plan_of(connection, query, sql.variables), scope)
@@ -61,6 +62,16 @@ def translation_of(sql: Sql) -> Translation:
     columns = ", ".join(f"cast(c{at} as {_spelled(field.type)}) as c{at}" for at, field in enumerate(schema))
     text = f"select {columns} from ({rows.sql}) as t {order_by(rows.order) if rows.sorted else ''}"
     return Translation(schema, text, tuple(scope.views), tuple(scope.expressions.delegates.values()))
+
+
+def _check_text(connection: duck.Connection, query: str) -> None:
+    """What the plan would no longer show under the author's name for it."""
+    if [each.type for each in connection.extract_statements(query)] != [duckdb.StatementType.SELECT]:
+        raise refusal("PIVOT without a list of values", "List them, as in `pivot t on x in ('a', 'b')`")
+    raw = query.encode()
+    for position, _ in duckdb.tokenize(query):
+        if call := _EXPANDED.match(raw, position):
+            raise refusal(f"{call[1].decode().lower()}()", "Count with GROUP BY")
 
 
 def _check_binds(connection: duck.Connection, delegate: Delegate) -> None:

@@ -79,6 +79,8 @@ def duck_type(type_: Node, *, carrier: bool = False) -> str:
             return f"MAP({', '.join(inner(member) for _, member in members_of(type_))})"
         case "STRUCT":
             return f"STRUCT({', '.join(f'{quoted(n)} {inner(t)}' for n, t in members_of(type_))})"
+        case "TUPLE":
+            return f"TUPLE({', '.join(inner(member) for _, member in members_of(type_))})"
     if carrier:
         return _CARRIERS.get(kind, kind)
     if type_.get("type_info", {}).get("alias") == "JSON":
