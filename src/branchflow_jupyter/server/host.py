@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from ..api import Operation
+from .unused import answer_while_unused
 
 if TYPE_CHECKING:
     from ..engines.sandbox import Sandbox
@@ -87,6 +88,10 @@ class Host(Backend):
         self, operation: Operation[Any], user: str, upload: Path | None, admin: bool
     ) -> tuple[Any, Path | None]:
         """The result, and the file of bytes that comes with it."""
+        if self._service is None and self._sandbox is None:
+            answer = answer_while_unused(self.home, operation, user, self._stopping)
+            if answer is not None:
+                return answer, None
         from ..service import Download
 
         result = self.service().call(operation, user, upload, admin=admin)
