@@ -1,4 +1,4 @@
-"""Whether work streams: `uv run python -m benchmarks.memory` does the same jobs at two sizes, ten times apart."""
+"""Whether work streams: the same jobs at two sizes, ten times apart."""
 
 import tempfile
 import threading
@@ -35,7 +35,7 @@ def measure(job: Callable[[], object]) -> tuple[float, float]:
     def watch() -> None:
         nonlocal peak
         while not done.wait(0.02):
-            for process in (psutil.Process(), *psutil.Process().children()):
+            for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
                 with suppress(psutil.Error):
                     peak = max(peak, process.memory_info().rss)
 
@@ -74,7 +74,3 @@ def main() -> None:
             f"| {name} | {seconds:.1f} s, {megabytes:.0f} MB | {more_seconds:.1f} s, {more_megabytes:.0f} MB "
             f"| {more_seconds / seconds:.1f}× | {more_megabytes / megabytes:.1f}× |"
         )
-
-
-if __name__ == "__main__":
-    main()

@@ -13,6 +13,7 @@ from unittest.mock import patch
 import duckdb
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
+from jupyter_server.serverapp import list_running_servers
 
 from .workload import EVENTS, name_of, sql_of
 
@@ -50,8 +51,8 @@ class Branchflow:
     def create_branch(self) -> None:
         self.cell("%branch create dev")
 
-    def run_on_branch(self) -> None:
-        self.cell("%run_transform")
+    def run_on_branch(self, edited: str) -> None:
+        self.cell(f"%run_transform {edited}+")
 
     def merge(self) -> None:
         self.cell("%merge submit --title Edits\n%merge approve")
@@ -81,8 +82,6 @@ def jupyter_server(folder: Path) -> Iterator[str]:
         command, cwd=folder, env=os.environ | settings, stderr=subprocess.DEVNULL
     ) as server:
         try:
-            from jupyter_server.serverapp import list_running_servers
-
             while not list(runtime.glob("jpserver-*.json")):
                 if server.poll() is not None:
                     raise RuntimeError("The Jupyter Server did not start.")

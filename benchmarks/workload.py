@@ -36,7 +36,10 @@ class Tool(Protocol):
     def save(self, chain: int, level: int, increment: int) -> None: ...
     def build(self) -> None: ...
     def create_branch(self) -> None: ...
-    def run_on_branch(self) -> None: ...
+    def run_on_branch(self, edited: str) -> None:
+        """Run what has been edited, and everything downstream."""
+        ...
+
     def merge(self) -> None: ...
     def run_production(self) -> None: ...
     def total(self, where: str, name: str) -> int:
@@ -68,8 +71,16 @@ def one_round(tool: Tool, size: int) -> dict[str, float]:
         production=0,
     )
     step("branch", [], tool.create_branch, new_branch=0)
-    step("leaf", [(0, depth - 1, 11)], tool.run_on_branch, production=0, edited_branch=10)
-    step("chain", [(0, 0, 101)], tool.run_on_branch, production=0, edited_branch=110)
+    if hasattr(tool, "warm_branch"):
+        tool.warm_branch()  # dbt parses the project once for each target, which is no part of an edit.
+    step(
+        "leaf",
+        [(0, depth - 1, 11)],
+        lambda: tool.run_on_branch(name_of(0, depth - 1)),
+        production=0,
+        edited_branch=10,
+    )
+    step("chain", [(0, 0, 101)], lambda: tool.run_on_branch(name_of(0, 0)), production=0, edited_branch=110)
     step("merge", [], tool.merge, production=110)
     step("nothing", [], tool.run_production, production=110)
     return seconds

@@ -204,3 +204,20 @@ def transform():
     draft.set_variable("least", 0)
 
     assert (column(draft, "ordinary", "n"), states(draft)["ordinary"]) == ([20], "stale")
+
+
+def test_no_run_sees_what_an_earlier_one_left_or_draws_its_random_numbers(draft):
+    body = """import numpy as np, random
+left, pd.left = hasattr(pd, 'left'), True
+return pl.select(left=left, a=np.random.random(), b=random.random(), c=pl.int_range(10**6).sample(3).sum())"""
+    python(draft, "drawn", body, mode="append")
+
+    for _ in range(3):
+        draft.run("drawn")
+
+    assert {name: len(set(values)) for name, values in read(draft, "drawn").to_pydict().items()} == {
+        "left": 1,
+        "a": 3,
+        "b": 3,
+        "c": 3,
+    }

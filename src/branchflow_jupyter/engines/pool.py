@@ -34,6 +34,7 @@ class Pool:
     def __init__(self) -> None:
         self._waiting: dict[Language, list[Worker]] = {language: [] for language in Language}
         self._lock = threading.Lock()
+        self._nursery: nursery.Nursery | None = None
         self.spark = IdleSpark()
 
     def take(self, language: Language, cluster: Cluster = EMBEDDED) -> Worker:
@@ -45,7 +46,20 @@ class Pool:
                 if (worker := self._waiting[language].pop()).alive:
                     return worker
                 worker.close()
-        return Worker(PRELOAD[language])
+            return self._start(language)
+
+    def _start(self, language: Language) -> Worker:
+        if language is not Language.PYTHON or not nursery.AVAILABLE:
+            return Worker(PRELOAD[language])
+        if self._nursery and not self._nursery.usable:
+            self._close_nursery()
+        self._nursery = self._nursery or nursery.Nursery(PRELOAD[language])
+        return Worker((), forked=self._nursery.fork())
+
+    def _close_nursery(self) -> None:
+        if self._nursery:
+            self._nursery.close()
+        self._nursery = None
 
     def give_back(self, language: Language, worker: Worker) -> None:
         with self._lock:
@@ -58,11 +72,12 @@ class Pool:
         """Have a worker ready for the next job."""
         with self._lock:
             if not self._waiting[language]:
-                self._waiting[language].append(Worker(PRELOAD[language]))
+                self._waiting[language].append(self._start(language))
 
     def close(self) -> None:
         self.spark.close()
         with self._lock:
+            self._close_nursery()
             for workers in self._waiting.values():
                 while workers:
                     workers.pop().close()

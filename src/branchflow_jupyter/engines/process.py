@@ -7,12 +7,15 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import IO, Any, TypeVar, cast
+from typing import IO, TYPE_CHECKING, Any, TypeVar, cast
 
 from ..model import limits
 from ..model.errors import BranchflowError, Problem, Refused, Unavailable
 from ..model.types import Schema
 from ..worker.protocol import END_OF_OUTPUT, Accept, Offer, from_line, to_line
+
+if TYPE_CHECKING:
+    from .nursery import Forked
 
 R = TypeVar("R")
 
@@ -37,9 +40,10 @@ class Worker:
         command: Sequence[str] | None = None,
         variables: Mapping[str, str] | None = None,
         environment: Mapping[str, str] | None = None,
+        forked: "Forked | None" = None,
     ) -> None:
         """`command` starts a worker under another interpreter, and `variables` add to its environment."""
-        self._process = subprocess.Popen(
+        self._process: subprocess.Popen[bytes] | Forked = forked or subprocess.Popen(
             [*(command or OWN_COMMAND), *preload],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -4,6 +4,7 @@ import argparse
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NoReturn, TypeVar
 
 from ..model.errors import Invalid, Refused, nearest, suggest
@@ -78,6 +79,7 @@ class Verb:
     def summary(self) -> str:
         return inspect.getdoc(self.handler) or ""
 
+    @cached_property
     def parser(self) -> _Parser:
         parser = _Parser(self.prog, description=self.summary, allow_abbrev=False)
         for argument in self.arguments:
@@ -86,7 +88,7 @@ class Verb:
             )
         return parser
 
-    @property
+    @cached_property
     def options(self) -> list[str]:
         names = [argument.name for argument in self.arguments if argument.name.startswith("-")]
         negatable = (
@@ -110,7 +112,7 @@ class Verb:
             Quoted(_SHIELD + word) if isinstance(word, Quoted) and word.startswith("-") else word
             for word in words
         ]
-        args, stray = self.parser().parse_known_args(shielded)
+        args, stray = self.parser.parse_known_args(shielded)
         if stray:
             raise Invalid(
                 f"{self.prog} did not expect {' '.join(stray).replace(_SHIELD, '')!r}.",
@@ -162,7 +164,7 @@ class Magic:
 
     def help(self) -> str:
         if len(self.verbs) == 1:
-            return self.verbs[self.default].parser().format_help().rstrip()
+            return self.verbs[self.default].parser.format_help().rstrip()
         width = max(map(len, self.verbs))
         verbs = "\n".join(
             f"  {name:{width}}  {verb.summary.splitlines()[0]}" for name, verb in self.verbs.items()

@@ -162,6 +162,12 @@ Key = tuple[str, str]
 """A definition's kind and name."""
 
 D = TypeVar("D", bound=Definition)
+_BY_KIND = {
+    "transformation": "transformations",
+    "dataset": "datasets",
+    "module": "modules",
+    "check": "checks",
+}
 
 
 def key_of(definition: Definition) -> Key:
@@ -187,7 +193,16 @@ class Definitions:
                 by_key.pop(key, None)
             else:
                 by_key[key] = definition
-        return Definitions(by_key)
+        changed = Definitions(by_key)
+        # Sorting thousands of definitions by kind again would cost more than the rest of a save.
+        for attribute in _BY_KIND.values():
+            if attribute in vars(self):
+                vars(changed)[attribute] = dict(vars(self)[attribute])
+        for (kind, name), definition in changes.items():
+            if (of_kind := vars(changed).get(_BY_KIND[kind])) is not None:
+                of_kind.pop(name, None)
+                of_kind.update({name: definition} if definition else {})
+        return changed
 
     def changes_to(self, other: "Definitions") -> dict[Key, Definition | None]:
         """What `changed` needs to turn these definitions into `other`."""

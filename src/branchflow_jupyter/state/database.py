@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import sqlalchemy as sa
 
@@ -56,6 +57,19 @@ class Caches:
     results: Cache[Result] = field(default_factory=lambda: Cache(20_000))
 
 
+class _Statements(NamedTuple):
+    insert: sa.Insert
+    update: sa.Update
+    delete: sa.Delete
+
+
+@cache
+def _statements(table: sa.Table) -> _Statements:
+    """Building a statement costs more than running it."""
+    by_key = [column == sa.bindparam(f"key_{column.name}") for column in table.primary_key]
+    return _Statements(table.insert(), table.update().where(*by_key), table.delete().where(*by_key))
+
+
 class Tx:
     def __init__(self, connection: sa.Connection, caches: Caches) -> None:
         self.execute = connection.execute
@@ -65,16 +79,19 @@ class Tx:
 
     def insert(self, table: sa.Table, **values: Any) -> Any:
         """Insert a row, and return the first column of its key."""
-        key = self.execute(table.insert(), values).inserted_primary_key
+        key = self.execute(_statements(table).insert, values).inserted_primary_key
         return key[0] if key else None
 
     def put(self, table: sa.Table, **values: Any) -> None:
         """Insert a row, in place of any that has its key."""
-        self.execute(table.delete().where(*(column == values[column.name] for column in table.primary_key)))
-        self.execute(table.insert(), values)
+        self.execute(
+            _statements(table).delete,
+            {f"key_{column.name}": values[column.name] for column in table.primary_key},
+        )
+        self.execute(_statements(table).insert, values)
 
     def change(self, table: sa.Table, row_id: int, **values: Any) -> None:
-        self.execute(table.update().where(table.c.id == row_id), values)
+        self.execute(_statements(table).update, {"key_id": row_id, **values})
 
 
 class Database:

@@ -29,6 +29,10 @@ class HistoryEntry:
 _OF_BRANCH = sa.select(*table.c["name", "result_id", "has_rows"]).where(
     table.c.branch_id == sa.bindparam("id")
 )
+_DROP, _DROP_HISTORY = (
+    each.delete().where(each.c.branch_id == sa.bindparam("id"), each.c.name == sa.bindparam("dataset"))
+    for each in (table, history)
+)
 _LAST_NUMBER = sa.select(sa.func.max(history.c.number)).where(
     history.c.branch_id == sa.bindparam("id"), history.c.name == sa.bindparam("name")
 )
@@ -51,7 +55,7 @@ def point(
     has_rows: bool = True,
 ) -> None:
     if held:
-        tx.execute(table.delete().where(table.c.branch_id == branch.id, table.c.name.in_(list(held))))
+        tx.execute(_DROP, [{"id": branch.id, "dataset": name} for name in held])
         rows = [
             {
                 "branch_id": branch.id,
@@ -67,8 +71,8 @@ def point(
 
 def drop(tx: Tx, branch: Branch, names: Collection[str]) -> None:
     """Let go of datasets, history included."""
-    for each in (table, history) if names else ():
-        tx.execute(each.delete().where(each.c.branch_id == branch.id, each.c.name.in_(list(names))))
+    for each in (_DROP, _DROP_HISTORY) if names else ():
+        tx.execute(each, [{"id": branch.id, "dataset": name} for name in names])
 
 
 def lend_schemas(tx: Tx, parent: Branch, child: Branch) -> None:

@@ -48,6 +48,11 @@ _LAST_NUMBER = sa.select(sa.func.max(table.c.number)).where(table.c.dataflow_id 
 _STORED = sa.select(definitions.c.digest).where(
     definitions.c.digest.in_(sa.bindparam("digests", expanding=True))
 )
+_SAVED_AS = sa.select(edits.c.version_id).where(
+    edits.c.kind == sa.bindparam("kind"),
+    edits.c.name == sa.bindparam("name"),
+    edits.c.text_digest == sa.bindparam("text"),
+)
 
 
 def get(tx: Tx, version_id: str) -> Version:
@@ -185,13 +190,13 @@ def latest_common(tx: Tx, first: str, second: str) -> str:
 
 def had_text(tx: Tx, version_id: str, key: Key, code: str) -> bool:
     """Whether a version, or any before it, saved `code` as that definition."""
-    saved = sa.select(edits.c.version_id).where(
-        edits.c.kind == key[0], edits.c.name == key[1], edits.c.text_digest == digest(code)
-    )
-    if tx.execute(saved.limit(1)).first() is None:
+    wanted = {"kind": key[0], "name": key[1], "text": digest(code)}
+    if tx.execute(_SAVED_AS, wanted).first() is None:
         return False
     ancestry = _ancestry(version_id, through_merges=True)
-    return tx.execute(saved.join(ancestry, edits.c.version_id == ancestry.c.id).limit(1)).first() is not None
+    return (
+        tx.execute(_SAVED_AS.join(ancestry, edits.c.version_id == ancestry.c.id), wanted).first() is not None
+    )
 
 
 def origin_of_text(tx: Tx, version_id: str, key: Key) -> Version | None:

@@ -1,0 +1,19 @@
+"""`uv run --group benchmarks python -m benchmarks [NAME…]` prints the tables of `docs/performance.md`."""
+
+import importlib
+import os
+import platform
+import sys
+
+import psutil
+
+NAMES = ("branch_loop", "big_data", "growth", "memory")
+
+if unknown := set(sys.argv[1:]) - set(NAMES):
+    sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from {', '.join(NAMES)}.")
+print(
+    f"{os.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GB, Python {platform.python_version()}"
+)
+for name in sys.argv[1:] or NAMES:
+    print(f"\n{name}, at a load of {os.getloadavg()[0]:.1f}\n", flush=True)
+    importlib.import_module(f"benchmarks.{name}").main()
