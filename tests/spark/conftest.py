@@ -24,7 +24,7 @@ def connect_url(tmp_path_factory):
 @pytest.fixture
 def home(tmp_path):
     """Hadoop would take this for a pattern, and a URL parser for a fragment."""
-    return tmp_path / "my [project]: #1, {50%20}"
+    return tmp_path / "my [project] #1, {50%20}"
 
 
 @pytest.fixture

@@ -60,6 +60,11 @@ def cluster_failure(error: BaseException, warehouse: str) -> BranchflowError | N
     text = str(error)
     if re.search(r"FILE_NOT_EXIST|PATH_NOT_FOUND", text) and warehouse in text:
         return unreachable_warehouse(warehouse, "one of them", "a file is missing there")
+    if "URISyntaxException" in text and ":" in warehouse:
+        return Unavailable(
+            f"Spark cannot read files under {warehouse}, because of the colon in that path.",
+            "Move the project to a folder whose path has none.",
+        )
     for pattern, hint in _OF_THE_CLUSTER.items():
         if found := re.search(pattern, text):
             return Unavailable(f"The Spark cluster failed: {first_lines(found[0])}", hint)

@@ -1,5 +1,6 @@
 """A dataset as a Spark frame. Executors read its files by field id, so deleted values can never come back."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -47,8 +48,8 @@ def read(spark: Any, table: Table) -> Any:
     if not table.files:
         return spark.createDataFrame([], _struct(table.schema))
     # Hadoop would take a path for a pattern, and one without a scheme for a path in the cluster's own file system.
-    paths = [f"file://{Path(path).as_posix()}" for path in table.files]
-    return spark.read.schema(_struct(table.schema)).option("__globPaths__", "false").parquet(*paths)
+    paths = ["file://" + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", Path(path).as_posix()) for path in table.files]
+    return spark.read.schema(_struct(table.schema)).parquet(*paths)
 
 
 def read_numbered(spark: Any, table: Table) -> Any:
