@@ -1,6 +1,7 @@
 """JupyterLab in a browser, driven as a user drives it."""
 
 import json
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from .server import LabServer
 
 _OURS = ("branchflow", "widget", "blob:")
 """Marks of a console error that our code caused. anywidget loads our modules from blob URLs."""
+_REFUSAL = re.compile(r"status of 40[049]")
+"""The browser itself logs each call that the service refuses."""
 
 _PANEL = "window.jupyterapp.shell.currentWidget"
 _CELLS_PATIENCE_MS = 120_000
@@ -39,6 +42,45 @@ class Lab:
         other = Lab(self.server, self.page.context.new_page())
         other.faults = self.faults
         return other
+
+    def start(self) -> None:
+        """Open JupyterLab with no notebook. A second time, it comes back as it was left."""
+        self.page.goto(f"{self.server.url}lab/workspaces/{self._workspace}?token={self.server.token}")
+        self.page.wait_for_function("window.jupyterapp")
+        self.page.evaluate("window.jupyterapp.restored.then(() => null)")
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
+    def wait_until_layout_is_saved(self) -> None:
+        """JupyterLab saves its workspace a moment after each change."""
+        front = self.page.evaluate(f"{_PANEL}.id")
+        while True:
+            saved = json.loads(self.server.read(f"lab/api/workspaces/{self._workspace}"))["data"]
+            if front in json.dumps(saved.get("layout-restorer:data")):
+                return
+            self.page.wait_for_timeout(100)
+
+    @property
+    def sidebar_tab(self) -> Locator:
+        return self.page.locator(".lm-TabBar-tab[data-id=branchflow-sidebar]")
+
+    def sidebar(self) -> Locator:
+        """Branchflow's sidebar, opened if it was not."""
+        sidebar = self.page.locator(".bf-Sidebar")
+        if not sidebar.is_visible():
+            self.sidebar_tab.click()
+        return sidebar
+
+    @property
+    def panel(self) -> Locator:
+        """The Branchflow panel in front."""
+        return self.page.locator(".bf-Panel:has(> :visible)")
+
+    def open_screen(self, view: str, **at: object) -> Locator:
+        self.command("branchflow:open", address={"view": view, "at": at})
+        return self.panel
+
+    def bring_forward(self, title: str) -> None:
+        self.page.locator("#jp-main-dock-panel").get_by_role("tab", name=title).last.click()
 
     def new_notebook(self, *cells: str) -> "Notebook":
         path = self.server.root / f"{uuid4().hex[:8]}.ipynb"
@@ -65,7 +107,8 @@ class Lab:
         return notebook
 
     def _check_message(self, message: ConsoleMessage) -> None:
-        if message.type == "error":
+        refusal = "/branchflow/api/" in message.location["url"] and _REFUSAL.search(message.text)
+        if message.type == "error" and not refusal:
             self._check_error(f"{message.text} at {message.location['url']}")
 
     def _check_error(self, text: str) -> None:

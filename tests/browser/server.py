@@ -41,6 +41,24 @@ class LabServer:
             run = self.call("run.watch", id=run_id, revision=run["revision"], wait=10)
         return run
 
+    def save(self, on: dict[str, str], name: str, code: str, language: str = "sql") -> None:
+        self.call("transformation.save", on=on, name=name, edit={"code": code, "language": language})
+
+    def draft(self, dataflow: str, **queries: str) -> dict[str, str]:
+        """A new dataflow of these SQL transformations. The result names its main."""
+        main = {"dataflow": dataflow, "branch": "main"}
+        self.call("dataflow.create", name=dataflow)
+        for name, code in queries.items():
+            self.save(main, name, code)
+        return main
+
+    def deploy(self, dataflow: str) -> None:
+        assert self.wait_for_run(self.call("dataflow.deploy", name=dataflow)["id"])["status"] == "succeeded"
+
+    def branch(self, dataflow: str, name: str) -> dict[str, str]:
+        self.call("branch.create", dataflow=dataflow, name=name)
+        return {"dataflow": dataflow, "branch": name}
+
     def stop_kernels(self) -> None:
         for session in json.loads(self.read("api/sessions")):
             self.read(f"api/sessions/{session['id']}", "DELETE")

@@ -20,3 +20,8 @@ def item(view: Locator, name: str) -> Locator:
 def open_tab(view: Locator, name: str) -> Locator:
     view.get_by_role("tab", name=name).click()
     return view.get_by_role("tabpanel", name=name)
+
+
+def node(view: Locator, name: str, status: str | None = None) -> Locator:
+    """A node of a graph, once it has `status` if one is given."""
+    return view.locator(f"[data-node='{name}']" + (f"[data-status='{status}']" if status else ""))

@@ -80,7 +80,7 @@ export class HttpClient implements Client {
       response = await ServerConnection.makeRequest(url, { method: "POST", body, headers }, this.settings);
       text = await response.text();
     } catch {
-      throw new CallError(LOST);
+      throw new CallError({ ...LOST });
     }
     const answer: unknown = response.headers.get("Content-Type")?.includes("json")
       ? JSON.parse(text)

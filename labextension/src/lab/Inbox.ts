@@ -6,6 +6,7 @@ import type { Navigation } from "../views/navigation";
 import type { Connection } from "./Connection";
 
 const TOAST_MS = 10_000;
+const RETRY_MS = 5000;
 /** Variables, imports and ordinary runs are most of the log, and put nothing new in an inbox. */
 const QUIET = /^(run|import|variable)\.|\.queued$/;
 
@@ -30,9 +31,10 @@ export class Inbox {
 
   private async refresh(): Promise<void> {
     const turn = ++this.turn;
-    // After a lost connection, the feed says that something may have happened.
     const identity = await this.connection.client.call("whoami", {}).catch(() => undefined);
-    if (identity && turn === this.turn) {
+    if (!identity) {
+      setTimeout(() => turn === this.turn && void this.refresh(), RETRY_MS);
+    } else if (turn === this.turn) {
       this.identity = identity;
       this.announce(identity);
       this.changed.emit();

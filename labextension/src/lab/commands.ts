@@ -88,5 +88,5 @@ export function addCommands(
     execute: ({ cwd }) => openTour(app, typeof cwd === "string" ? cwd : "").catch(complain),
   });
   palette?.addItem({ command: TOUR_COMMAND, category: "Branchflow" });
-  launcher?.add({ command: TOUR_COMMAND, category: "Other", rank: 0 });
+  launcher?.add({ command: TOUR_COMMAND, category: "Other", rank: 10 });
 }

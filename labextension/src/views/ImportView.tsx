@@ -7,11 +7,12 @@ import { Checkbox, Field, Form, TextField } from "./controls/Form";
 import { Picker } from "./controls/Picker";
 import { Icon } from "./Icon";
 import { useNavigation } from "./navigation";
-import { ProblemNotice } from "./Notice";
+import { OutOfDate, ProblemNotice } from "./Notice";
 import { succeeded } from "./run/watching";
 import { FollowedRunView } from "./RunView";
 import { useAction } from "./useAction";
 import { useClient } from "./useCall";
+import { useRefresh } from "./useRefresh";
 
 const MODES: readonly Mode[] = ["replace", "append"];
 const LEVELS: readonly Sensitivity[] = ["public", "internal", "confidential", "restricted"];
@@ -33,9 +34,17 @@ function nameFor(file: File): string {
   return file.name.toLowerCase().replace(/\..*/, "").replace(/\W+/g, "_");
 }
 
-export function ImportView({ branch }: { branch: BranchInfo }) {
+export function ImportView({ branch: first }: { branch: BranchInfo }) {
+  const [branch, setBranch] = useState(first);
   const on = { dataflow: branch.dataflow, branch: branch.name };
   const client = useClient();
+  // A draft can become production while this is open.
+  const refresher = useRefresh({
+    dataflow: on.dataflow,
+    follow: true,
+    load: () => client.call("branch.get", { on }),
+    onLoad: setBranch,
+  });
   const { open } = useNavigation();
   const action = useAction();
   const [file, setFile] = useState<File>();
@@ -66,12 +75,13 @@ export function ImportView({ branch }: { branch: BranchInfo }) {
 
   return (
     <>
-      <section class="bf-View" aria-label="Import a file">
+      <section ref={refresher.ref} class="bf-View" aria-label="Import a file">
         <header class="bf-Header">
           <Icon name="upload" />
           <span class="bf-Header-title">Import a file</span>
           <Place on={on} role={branch.role} />
         </header>
+        <OutOfDate refresher={refresher} />
         <Form label="File to import" onSubmit={submit}>
           <Field label="File" help="CSV, Excel, JSON or Parquet. Choose one, or drop it here." wide>
             <input
@@ -81,12 +91,7 @@ export function ImportView({ branch }: { branch: BranchInfo }) {
               onChange={({ currentTarget }) => setFile(currentTarget.files?.[0])}
             />
           </Field>
-          <TextField
-            label="Dataset"
-            help="A new name, or a source to refresh."
-            value={name}
-            onChange={setName}
-          />
+          <TextField label="Dataset" help="New, or one to refresh." value={name} onChange={setName} />
           <Field label="Refresh mode">
             <Picker
               label="Refresh mode"

@@ -101,7 +101,7 @@ export function FollowedRunView({ run: first, onEnd }: { run: RunInfo; onEnd?: (
   const [run, setRun] = useState(first);
   const [problem, setProblem] = useState<Problem>();
   const ended = useLatest(onEnd);
-  useRecovery(problem, () => setProblem(undefined));
+  useRecovery(client, problem, () => setProblem(undefined));
 
   useEffect(() => {
     if (problem || !isActive(run.status)) {

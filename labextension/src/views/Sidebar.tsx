@@ -87,7 +87,7 @@ function Sidebar({ host }: { host: SidebarHost }) {
         )}
         {identity && <Inbox identity={identity} />}
         {on && dataflows && dataflow && (
-          <div class="bf-Sidebar-pickers" data-role={role}>
+          <div class="bf-Sidebar-pickers">
             <span class="bf-Field-label">Dataflow</span>
             <div class="bf-Sidebar-row">
               <Picker

@@ -9,7 +9,7 @@ import { Picker } from "./controls/Picker";
 import { blank, KINDS, summaryOf, type StepKind } from "./steps/kinds";
 import { StepFields } from "./steps/StepFields";
 import { StepsResult } from "./steps/StepsResult";
-import { useAnswer, useCall, useClient } from "./useCall";
+import { useAnswer, useClient } from "./useCall";
 import { useSettled } from "./useSettled";
 
 const START = [blank("from")];
@@ -28,7 +28,7 @@ export function StepsView({ subject: first }: { subject: Subject }) {
   const [opened, setOpened] = useState(steps.length - 1);
   const current = Math.min(opened, steps.length - 1);
 
-  const names = useCall("names", { on }).result;
+  const names = useAnswer(`${subject.branch.version}`, () => client.call("names", { on })).result;
   const datasets = [...(names?.datasets ?? []), ...(names?.library ?? [])].filter((each) => each !== name);
   const question = JSON.stringify([steps, current]);
   const asked = useSettled(question);

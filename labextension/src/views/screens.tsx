@@ -35,7 +35,6 @@ import { StepsView } from "./StepsView";
 import { SubmitView } from "./SubmitView";
 import { UpdateView } from "./UpdateView";
 import { ClientContext, useAnswer, useClient } from "./useCall";
-import { useRecovery } from "./useRecovery";
 import { VersionView } from "./VersionView";
 
 /** For each screen, the names that it loads itself from, and what it shows. Both are plain JSON. */
@@ -186,7 +185,6 @@ function given<N extends ScreenName>({ view, value, pushed }: Given<N>): Compone
 function Loaded<N extends ScreenName>({ address: { view, at } }: { address: Address<N> }) {
   const client = useClient();
   const { result, problem, retry } = useAnswer(view, () => SCREENS[view].load(client, at));
-  useRecovery(problem, retry);
   return result ? (
     <>{SCREENS[view].draw(result, { at })}</>
   ) : (

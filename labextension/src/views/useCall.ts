@@ -4,6 +4,7 @@ import { useCallback, useContext, useEffect, useState } from "preact/hooks";
 import { problemOf, type Args, type Client, type Result, type Route } from "../api/client";
 import type { Problem } from "../api/types";
 import { useLatest } from "./useLatest";
+import { useRecovery } from "./useRecovery";
 
 export const ClientContext = createContext<Client | null>(null);
 
@@ -43,6 +44,7 @@ export function useAnswer<T>(question: string, ask: () => Promise<T>): Answer<T>
 
   const retry = useCallback(() => setAttempt((count) => count + 1), []);
   const loading = settled?.turn !== turn;
+  useRecovery(useClient(), loading ? undefined : settled.problem, retry);
   return {
     result: settled?.result,
     problem: loading ? undefined : settled.problem,

@@ -1,16 +1,14 @@
 import { useEffect } from "preact/hooks";
 
-import { DISCONNECTED } from "../api/client";
+import { DISCONNECTED, type Client } from "../api/client";
 import { EventFeed } from "../api/EventFeed";
 import type { Problem } from "../api/types";
-import { useClient } from "./useCall";
 import { useLatest } from "./useLatest";
 
 const PAUSE_MS = 2000;
 
 /** Tries again by itself what failed only because the connection was lost. */
-export function useRecovery(problem: Problem | undefined, retry: () => void): void {
-  const client = useClient();
+export function useRecovery(client: Client, problem: Problem | undefined, retry: () => void): void {
   const latest = useLatest(retry);
   useEffect(() => {
     if (problem?.kind !== DISCONNECTED) {

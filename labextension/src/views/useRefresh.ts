@@ -6,6 +6,7 @@ import type { Problem } from "../api/types";
 import { useClient } from "./useCall";
 import { useInView } from "./useInView";
 import { useLatest } from "./useLatest";
+import { useRecovery } from "./useRecovery";
 
 interface Subject<T> {
   readonly dataflow: string;
@@ -62,6 +63,8 @@ export function useRefresh<T>(subject: Subject<T>): Refresher {
       });
     }
   }, [client, dataflow, follow, inView, refresh]);
+
+  useRecovery(client, inView ? problem : undefined, () => void refresh());
 
   return { ref, problem, refresh, overtake: () => (turns.current.shown = turns.current.begun) };
 }

@@ -15,6 +15,7 @@ export function Picker<T extends string>({ label, value, options, placeholder, n
     <select
       class="bf-Input"
       aria-label={label}
+      title={label}
       value={value}
       onChange={({ currentTarget }) => {
         const chosen = currentTarget.value as T;

@@ -24,6 +24,7 @@ export function Prompt({ title, button, ready = true, perform, onClose, children
     const opener = document.activeElement;
     const own = element.current;
     own?.querySelector<HTMLElement>("input, select, button")?.focus();
+    own?.scrollIntoView({ block: "nearest" });
     return () => {
       if (opener instanceof HTMLElement && own?.contains(document.activeElement)) {
         opener.focus();

@@ -109,6 +109,12 @@ export function layOut(nodes: readonly Linked[]): Layout {
   columns.forEach((slots) => align(slots, "before"));
   columns.toReversed().forEach((slots) => align(slots, "after"));
   columns.forEach((slots) => align(slots, "before"));
+  // The fullest column has no room to move, so those before it spread out to meet it.
+  const fullest = columns.reduce((most, slots) => (slots.length > most.length ? slots : most));
+  columns
+    .slice(0, columns.indexOf(fullest))
+    .reverse()
+    .forEach((slots) => align(slots, "after"));
 
   const all = columns.flat();
   const top = all.reduce((least, slot) => Math.min(least, slot.middle - slot.size / 2), Infinity);

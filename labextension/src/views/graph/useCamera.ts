@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { NODE, type Box, type Layout } from "./layout";
 
 const MARGIN = 24;
-const SCALES = { least: 0.02, readable: 0.65, most: 2 };
+const SCALES = { least: 0.02, readable: 0.75, most: 2 };
 
 interface Position extends Box {
   readonly scale: number;

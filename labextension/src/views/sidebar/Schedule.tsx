@@ -39,7 +39,7 @@ export function Schedule({ on }: { on: BranchRef }) {
                 <div>
                   {capitalized(schedule.meaning)} ({schedule.timezone})
                 </div>
-                <div class="bf-Muted">Next at {when(schedule.due)}, your time</div>
+                <div class="bf-Muted">Next at {when(schedule.due)} here</div>
                 {schedule.last && <RunLine run={schedule.last} />}
               </>
             ) : (

@@ -26,7 +26,7 @@ export function Expression(props: Value<string> & { columns: readonly string[]; 
       <Picker
         label={`Add a column to ${label}`}
         value=""
-        placeholder="Column"
+        placeholder="+"
         options={columns}
         onChange={insert}
       />
