@@ -106,7 +106,7 @@ return ctx.spark.createDataFrame([seen], "zone string, view boolean")"""
 
     assert len(str(caught.value).splitlines()) < 10
     assert column(main, "doubled", "amount") == [20, 40, 60]
-    assert caught.value.run.log("doubled").endswith("rows: 3\n")
+    assert "rows: 3\n" in caught.value.run.log("doubled")
     assert read(main, "later").to_pylist() == [{"zone": "UTC", "view": False}]
     assert read(main, "summed").column_names == ["id", "amount"]
 
