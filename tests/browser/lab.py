@@ -84,11 +84,11 @@ class Lab:
 
     def new_notebook(self, *cells: str) -> "Notebook":
         path = self.server.root / f"{uuid4().hex[:8]}.ipynb"
-        notebook = nbformat.v4.new_notebook(
-            cells=[nbformat.v4.new_code_cell(source) for source in cells],
+        notebook = nbformat.v4.new_notebook(  # type: ignore[no-untyped-call]
+            cells=[nbformat.v4.new_code_cell(source) for source in cells],  # type: ignore[no-untyped-call]
             metadata={"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}},
         )
-        nbformat.write(notebook, path)
+        nbformat.write(notebook, path)  # type: ignore[no-untyped-call]
         return self._open(path)
 
     def open_copy(self, source: Path) -> "Notebook":

@@ -61,8 +61,10 @@ def test_a_run_shows_its_progress_and_can_be_stopped_both_ways(lab: Lab, tmp_pat
     notebook.finish()
     assert statuses(lab, "progress") == ["cancelled", "cancelled"]
 
+    notebook.start([4])
+    expect(view.get_by_role("button", name="Cancel")).to_be_enabled()
     gate.touch()
-    notebook.run([4])
+    notebook.finish()
     expect(outcomes(view)).to_have_text(["computed"] * 3)
     expect(view.locator(".bf-Run")).to_have_count(1)
     expect(view).to_contain_text("before")

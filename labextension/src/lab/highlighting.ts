@@ -1,10 +1,8 @@
 /** Gives the body of a cell magic the highlighting of its own language. */
 
-import { Language } from "@codemirror/language";
 import { Compartment, Prec, type Extension, type Text } from "@codemirror/state";
 import { Decoration, EditorView, ViewPlugin } from "@codemirror/view";
 import type { IEditorLanguageRegistry } from "@jupyterlab/codemirror";
-import { Parser, type Input, type PartialParse, type TreeFragment } from "@lezer/common";
 
 const MAGIC = /^%%(transform|run_transform|query|check|module|merge)(?:\s|$)/;
 const MAGIC_LINE = Decoration.line({ class: "bf-MagicLine" });
@@ -27,34 +25,6 @@ function languageOf(doc: Text): "SQL" | "YAML" | null {
   return words.includes("--steps") ? "YAML" : "SQL";
 }
 
-/** Reads the magic's `%%` as the start of a comment. YAML would take the line for a directive, and lose its way. */
-class BodyParser extends Parser {
-  constructor(
-    private readonly inner: Parser,
-    private readonly comment: string,
-  ) {
-    super();
-  }
-
-  createParse(
-    input: Input,
-    fragments: readonly TreeFragment[],
-    ranges: readonly { from: number; to: number }[],
-  ): PartialParse {
-    const mask = (from: number, text: string) => {
-      const start = this.comment.slice(from, from + text.length);
-      return start + text.slice(start.length);
-    };
-    const masked: Input = {
-      length: input.length,
-      lineChunks: input.lineChunks,
-      chunk: (from) => mask(from, input.chunk(from)),
-      read: (from, to) => mask(from, input.read(from, to)),
-    };
-    return this.inner.createParse(masked, fragments, ranges);
-  }
-}
-
 export function magicHighlighting(languages: IEditorLanguageRegistry): Extension {
   const compartment = new Compartment();
   const follower = ViewPlugin.define((view) => {
@@ -66,11 +36,7 @@ export function magicHighlighting(languages: IEditorLanguageRegistry): Extension
         // Awaiting also keeps the dispatch out of the update that led to it.
         const language = await (name ? languages.getLanguage(languages.findByName(name) ?? name) : null);
         if (name === wanted) {
-          const own = language?.support?.language;
-          const body =
-            own &&
-            new Language(own.data, new BodyParser(own.parser, name === "SQL" ? "--" : "##"), [], own.name);
-          view.dispatch({ effects: compartment.reconfigure(body ?? []) });
+          view.dispatch({ effects: compartment.reconfigure(language?.support ?? []) });
         }
       }
     };

@@ -52,7 +52,9 @@ export function GraphView({ graph: first }: { graph: GraphInfo }) {
       .map((node) => ({ ...node, changed: node.changed && role === "branch" }));
   }, [graph, isolated, role]);
   const layout = useMemo(() => layOut(nodes), [nodes]);
-  const camera = useCamera(layout);
+  const home =
+    nodes.find(({ name }) => name === isolated) ?? nodes.find(({ changed }) => changed) ?? nodes[0];
+  const camera = useCamera(layout, layout.boxes.get(home?.name ?? ""));
   const node = nodes.find(({ name }) => name === chosen);
   const selected = node?.name;
   const found = useMemo(

@@ -22,8 +22,15 @@ export interface Camera {
   readonly release: () => void;
 }
 
-/** Which part of a graph is in view. Until the user moves it, it shows as much as stays readable. */
-export function useCamera(layout: Layout): Camera {
+/** Along one axis: centres what fits, and otherwise `point`, as far as that leaves no space empty. */
+function offset(room: number, length: number, point: number): number {
+  return length + 2 * MARGIN <= room
+    ? (room - length) / 2
+    : Math.min(MARGIN, Math.max(room - length - MARGIN, room / 2 - point));
+}
+
+/** Which part of a graph is in view. Until the user moves it, it shows as much as stays readable, around `home`. */
+export function useCamera(layout: Layout, home: Box = { x: 0, y: 0 }): Camera {
   const ref = useRef<HTMLDivElement | null>(null);
   const [size, setSize] = useState({ width: 0, height: 0 });
   const [moved, setMoved] = useState<Position>();
@@ -43,8 +50,8 @@ export function useCamera(layout: Layout): Camera {
     const scale = Math.max(least, Math.min(1, room));
     return {
       scale,
-      x: Math.max(MARGIN, (size.width - layout.width * scale) / 2),
-      y: (size.height - layout.height * scale) / 2,
+      x: offset(size.width, layout.width * scale, (home.x + NODE.width / 2) * scale),
+      y: offset(size.height, layout.height * scale, (home.y + NODE.height / 2) * scale),
     };
   };
   const now = moved ?? fitted(SCALES.readable);

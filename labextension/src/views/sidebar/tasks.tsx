@@ -80,7 +80,7 @@ export function Deploy({ on, onClose }: { on: BranchRef; onClose: () => void }) 
   const client = useClient();
   const { open } = useNavigation();
   const { result, problem, retry } = useLive("dataset.list", { on });
-  const names = result?.map(({ name }) => name) ?? [];
+  const names = result?.map(({ name }) => name).sort() ?? [];
   const [chosen, setChosen] = useState<readonly string[]>([]);
   const perform = async () => {
     const { id } = await client.call("dataflow.deploy", {

@@ -28,7 +28,13 @@ export function StepsResult({ answer, upto }: { answer: Answer<StepsPreview | nu
         )}
       </div>
       {problem && <ProblemNotice problem={problem} onRetry={retry} />}
-      {preview?.problem && <ProblemNotice problem={preview.problem} tone="warning" onRetry={preview.problem.kind === "Refused" ? retry : undefined} />}
+      {preview?.problem && (
+        <ProblemNotice
+          problem={preview.problem}
+          tone="warning"
+          onRetry={preview.problem.kind === "Refused" ? retry : undefined}
+        />
+      )}
       <div role="tabpanel" aria-label={tab}>
         {!preview ? (
           loading ? (
