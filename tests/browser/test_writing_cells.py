@@ -48,7 +48,7 @@ def test_cells_are_highlighted_and_completed_in_their_own_language(lab: Lab) -> 
     # Python would take it for a keyword.
     expect(editors.nth(3).get_by_text("from", exact=True)).to_have_css("font-weight", "400")
 
-    keyboard, offered = lab.page.keyboard, lab.page.locator(".jp-Completer-item code")
+    keyboard, offered = lab.page.keyboard, lab.page.locator(".jp-Completer-match")
     editors.nth(4).click()
     keyboard.press("Control+End")
     keyboard.type(" from flights f")
