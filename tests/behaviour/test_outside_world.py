@@ -44,6 +44,7 @@ def test_a_writer_is_blocked_on_a_branch_runs_once_marked_safe_and_is_blocked_ag
     assert branch.run().outcomes == {"large": "computed", "total": "computed", "send": "blocked"}
     with pytest.raises(Refused, match="mark-safe send"):
         branch.run("send")
+    assert len(branch.runs()) == 1
     with pytest.raises(Refused, match="Only ann"):
         as_user(branch, "bob").mark_safe("send")
     assert outside() == [("main", 50)]

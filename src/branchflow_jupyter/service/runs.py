@@ -39,7 +39,15 @@ def start_run(call: Call, op: api.StartRun) -> api.RunInfo:
     with call.project.db.write(durable=False) as tx:
         place = locate(tx, op.on)
         place.standing(call.user).must_own_branch("run it")
-        wanted_by_name(place.definitions, op.targets, every=op.every, force=op.force)
+        # A mistyped or blocked name is refused before there is a run to show for it.
+        wanted = wanted_by_name(place.definitions, op.targets, every=op.every, force=op.force)
+        declared = (
+            each.definitions.transformations.get(name)
+            for each in (place, place.main)
+            for name in wanted.insisted
+        )
+        if any(step.unsafe or step.writer or step.main_only for step in declared if step):
+            plan(place.readings, wanted)
         run = enqueue(call, place, RunKind.RUN)
     return launch(call.project, run, lambda job: run_targets(job, op))
 

@@ -7,7 +7,8 @@ from html import escape
 _CELL_WIDTH = 60
 _MUTED = "color:var(--jp-ui-font-color2,#616161)"
 _WARNING = "color:var(--jp-warn-color0,#b45309)"
-_CELL = "padding:2px 14px 2px 0;white-space:pre;text-align:"
+# Jupyter aligns cells to the right by itself. Styling only the others keeps a saved notebook small.
+_ALIGNED = {"left": ' style="text-align:left"', "right": ""}
 _DIFF_COLOURS = {"+": "rgba(46,160,67,.18)", "-": "rgba(248,81,73,.18)"}
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -85,13 +86,12 @@ class Picture:
                 f'<em style="{_MUTED}">null</em>' if cell is None else _html(_cell_text(cell)) for cell in row
             )
             return "".join(
-                f'<{tag} style="{_CELL}{side}">{text}</{tag}>'
-                for text, side in zip(inner, sides, strict=True)
+                f"<{tag}{_ALIGNED[side]}>{text}</{tag}>" for text, side in zip(inner, sides, strict=True)
             )
 
-        body = "".join(f'<tr style="background:none">{html_row("td", row)}</tr>' for row in cells)
+        body = "".join(f"<tr>{html_row('td', row)}</tr>" for row in cells)
         head = f"<thead><tr>{html_row('th', header)}</tr></thead>"
-        table = f'<table style="margin:4px 0">{head}<tbody>{body}</tbody></table>'
+        table = f'<table style="margin:4px 0;white-space:pre">{head}<tbody>{body}</tbody></table>'
         return self._add("\n".join(lines), f'<div style="overflow-x:auto">{table}</div>')
 
     def extend(self, other: "Picture") -> "Picture":

@@ -1,0 +1,56 @@
+"""Saves a small project in today's format: `python -m tests.state.saved.make`. Those of earlier formats never change."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pyarrow as pa
+
+from branchflow_jupyter import connect
+from branchflow_jupyter.service.backups import back_up
+from branchflow_jupyter.service.project import Project
+from branchflow_jupyter.state.migrations import REVISIONS
+
+from ...every_type import ALL_TYPES
+from ...support import ORDERS, merge, python
+
+
+def fill(project):
+    shop = project.create_dataflow("shop")
+    main = shop.main
+    main.import_frame("orders", ORDERS, key="id", labels="old", sensitivity="confidential")
+    main.import_frame("types", ALL_TYPES)
+    main.import_frame("events", pa.table({"id": [1]}), mode="append")
+    main.set_variable("least", 20)
+    main.module("rates", "RATE = 2")
+    main.transform("large", "from orders where amount >= $least")
+    main.transform("log", "- from: events", language="steps", mode="append")
+    python(
+        main,
+        "counter",
+        "import rates\nctx.state['n'] = ctx.state.get('n', 0) + rates.RATE\nreturn pd.DataFrame([ctx.state])",
+        "ctx",
+        mode="append",
+    )
+    main.check("positive", "from large where amount < 0", on="large")
+    main.describe("orders", "amount", "In euros")
+    shop.deploy(reference="large")
+    project.rename_label("old", "new")
+    project.add_cluster("small", memory="1GB")
+    main.set_schedule("0 6 29 2 *", "Europe/Paris")
+
+    merged = shop.create_branch("merged")
+    merged.transform("total", "select sum(amount) as amount from large")
+    merge(merged, delete_branch=True)
+    pending = project.as_user("bob").dataflow("shop").create_branch("pending")
+    pending.use_cluster("small")
+    pending.transform("large", "select *, 'x' as note from orders")
+    pending.run()
+    pending.submit("Everything").comment("Please")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="branchflow-") as folder:
+        fill(connect(Path(folder, "live"), "ann"))
+        back_up(Project(Path(folder, "live")), Path(folder, "saved"), "ann")
+        shutil.make_archive(str(Path(__file__).with_name(REVISIONS[-1])), "zip", Path(folder, "saved"))
