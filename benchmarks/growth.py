@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from .notebook import Branchflow, Notebook
 from .timing import expect, header, medians, row, seconds
-from .workload import CHAINS, name_of
+from .workload import CHAINS, name_of, total_of
 
 EARLY, LATE, AROUND = 20, 2000, 5
 
@@ -25,9 +25,11 @@ def a_leaf_among(size: int, folder: Path) -> float:
 
     def edit_and_run() -> None:
         tool.save(0, depth - 1, next(increments))
-        tool.run_on_branch(name_of(0, depth - 1))
+        tool.cell(f"%run_transform {name_of(0, depth - 1)}")
 
-    return medians(edit_and_run, repeats=11)[0]
+    (taken,) = medians(edit_and_run, repeats=11)
+    expect(tool.total("edited branch", name_of(0, depth - 1)), total_of(depth, next(increments) - 2))
+    return taken
 
 
 def around(times: list[float], number: int) -> float:

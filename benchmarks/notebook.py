@@ -51,8 +51,8 @@ class Branchflow:
     def create_branch(self) -> None:
         self.cell("%branch create dev")
 
-    def run_on_branch(self, edited: str) -> None:
-        self.cell(f"%run_transform {edited}+")
+    def run_on_branch(self) -> None:
+        self.cell("%run_transform")
 
     def merge(self) -> None:
         self.cell("%merge submit --title Edits\n%merge approve")

@@ -64,9 +64,9 @@ class SqlMesh(Peer):
         self.plan("prod")
 
     def create_branch(self) -> None:
-        self.plan("whole", include_unmodified=True)
+        self.plan("dev", include_unmodified=True)
 
-    def run_on_branch(self, edited: str) -> None:
+    def run_on_branch(self) -> None:
         self.plan("dev")
 
     def merge(self) -> None:
@@ -75,7 +75,7 @@ class SqlMesh(Peer):
     run_production = merge
 
     def total(self, where: str, name: str) -> int:
-        schema = {"production": "bench", "new branch": "bench__whole", "edited branch": "bench__dev"}[where]
+        schema = {"production": "bench", "new branch": "bench__dev", "edited branch": "bench__dev"}[where]
         return self.context.engine_adapter.fetchone(f"select sum(amount) from {schema}.{name}")[0]
 
     def close(self) -> None:
@@ -141,7 +141,7 @@ class Dbt(Peer):
     def warm_branch(self) -> None:
         self.dbt("parse", "dev", "--no-write-json")
 
-    def run_on_branch(self, edited: str) -> None:
+    def run_on_branch(self) -> None:
         self.dbt("run", "dev", *self.modified, "--defer", "--no-write-json")
 
     def merge(self) -> None:

@@ -30,14 +30,19 @@ def sql_of(parent: str, level: int, increment: int) -> str:
     return f"select {columns}\nfrom {parent}\nwhere id <> {level}\n"
 
 
+def total_of(depth: int, extra: int) -> int:
+    """The sum of a leaf's amounts, where edits have raised each by `extra`."""
+    return sum(row % 100 + depth + extra for row in range(depth, ROWS))
+
+
 class Tool(Protocol):
     """One tool with a fresh project, in which the table of events is already loaded."""
 
     def save(self, chain: int, level: int, increment: int) -> None: ...
     def build(self) -> None: ...
     def create_branch(self) -> None: ...
-    def run_on_branch(self, edited: str) -> None:
-        """Run what has been edited, and everything downstream."""
+    def run_on_branch(self) -> None:
+        """Find what has been edited, and run that, and everything downstream."""
         ...
 
     def merge(self) -> None: ...
@@ -60,9 +65,13 @@ def one_round(tool: Tool, size: int) -> dict[str, float]:
         action()
         seconds[name] = time.perf_counter() - start
         for where, extra in extras.items():
-            expected = sum(row % 100 + depth + extra for row in range(depth, ROWS))
-            if (found := tool.total(where.replace("_", " "), name_of(0, depth - 1))) != expected:
-                raise AssertionError(f"After {name!r}, {where} has a total of {found} and not {expected}.")
+            # Only the first chain is edited. dbt's edited branch has none of the others.
+            for chain in range(1 if where == "edited_branch" else CHAINS):
+                found = tool.total(where.replace("_", " "), name_of(chain, depth - 1))
+                if found != (expected := total_of(depth, 0 if chain else extra)):
+                    raise AssertionError(
+                        f"After {name!r}, {where} has a total of {found} and not {expected}."
+                    )
 
     step(
         "build",
@@ -76,11 +85,11 @@ def one_round(tool: Tool, size: int) -> dict[str, float]:
     step(
         "leaf",
         [(0, depth - 1, 11)],
-        lambda: tool.run_on_branch(name_of(0, depth - 1)),
+        tool.run_on_branch,
         production=0,
         edited_branch=10,
     )
-    step("chain", [(0, 0, 101)], lambda: tool.run_on_branch(name_of(0, 0)), production=0, edited_branch=110)
+    step("chain", [(0, 0, 101)], tool.run_on_branch, production=0, edited_branch=110)
     step("merge", [], tool.merge, production=110)
     step("nothing", [], tool.run_production, production=110)
     return seconds

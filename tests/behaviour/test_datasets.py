@@ -313,3 +313,18 @@ def test_an_error_does_not_quote_sensitive_values(draft):
     assert "Secretia" in caught.value.run.log("by_sql")
     with pytest.raises(BranchflowError, match="pinn"):
         draft.query("select pinn from people")
+
+
+def test_a_branch_gains_no_right_to_list_what_is_not_its_own(project, shop, branch):
+    bobs = as_user(shop, "bob").create_branch("bobs")
+    bobs.set_metadata("orders", owner="bob")
+    with pytest.raises(Refused, match="Only ann"):
+        bobs.reference("orders")
+    bobs.transform("pay", "from orders")
+    bobs.reference("pay")
+    assert bobs.submit("Pay").info.referenced == ("pay",)
+
+    branch.transform("pay", "from large")
+    merge(branch)
+
+    assert project.library() == ()

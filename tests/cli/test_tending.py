@@ -104,10 +104,13 @@ def test_a_server_cleans_once_a_day(shop, home):
     [
         (lambda path: path.unlink(), "is missing"),
         (lambda path: path.write_bytes(path.read_bytes()[:-9]), "bytes, and should have"),
-        (lambda path: path.write_bytes(bytes(40) + path.read_bytes()[40:]), "cannot be read"),
+        (
+            lambda path: path.write_bytes(path.read_bytes().replace(b"amount", b"amoant", 1)),
+            "not as it was written",
+        ),
     ],
 )
-def test_verify_finds_a_damaged_file_and_says_how_to_recover(draft, home, command, damage, fault):
+def test_verify_finds_a_damaged_file_and_says_how_to_recover(draft, home, tmp_path, command, damage, fault):
     sources = data_files(home)
     draft.run("large")
     (path,) = data_files(home) - sources
@@ -115,9 +118,10 @@ def test_verify_finds_a_damaged_file_and_says_how_to_recover(draft, home, comman
     damage(path)
 
     assert fault in command("verify", 1)
+    assert "is damaged" in command(f"backup {tmp_path}/copy", 1)
     draft.run("large", force=True)
-    command("gc --keep-days 0")
-    command("verify")
+    command("verify --repair")
+    command(f"backup {tmp_path}/copy")
 
 
 @pytest.mark.parametrize(
@@ -133,6 +137,7 @@ def test_another_tools_write_is_noticed_left_alone_and_repaired(shop, home, comm
     assert "by another tool" in command("verify", 1)
     command("gc --keep-days 0")
     assert {path for path in theirs if "-" in path.name} <= data_files(home)
+    assert "by another tool" in command("verify", 1, home=shutil.copytree(home, home.with_name("copy")))
     assert "Repaired shop.large" in command("verify --repair")
     shop.main.run()
     assert len(catalog(home).load_table("shop.large").scan().to_arrow()) == 3
@@ -197,3 +202,45 @@ def test_a_moved_project_keeps_its_appends_and_goes_on(project, draft, home, tmp
     )
     command("verify", home=moved)
     assert not home.exists()
+
+
+def test_files_that_branchflow_did_not_make_are_never_adopted_or_deleted(shop, home, tmp_path, command):
+    theirs = [
+        home / name for name in ("scratch/notes/a.txt", "warehouse/shop/mine/a.parquet", "secrets/key.pem")
+    ]
+    for path in theirs:
+        path.parent.mkdir(parents=True)
+        path.write_text("mine")
+    command("gc --keep-days 0")
+    assert [path.read_text() for path in theirs] == ["mine"] * 3
+
+    lost = shutil.copytree(home, tmp_path / "lost", ignore=shutil.ignore_patterns("state.db*"))
+    (lost / "state.db").touch()
+
+    assert "restore `state.db` from a backup" in command("gc", 1, home=lost)
+    assert len(data_files(lost)) == len(data_files(home))
+
+
+def test_a_project_beside_other_files_hides_only_itself_from_git(tmp_path):
+    (tmp_path / "analysis.ipynb").touch()
+
+    connect(tmp_path)
+
+    assert {"*", "/state.db*"} & set((tmp_path / ".gitignore").read_text().split()) == {"/state.db*"}
+
+
+def test_a_copy_opens_with_damaged_metadata_and_is_refused_if_it_shares_the_warehouse(
+    shop, home, tmp_path, command
+):
+    command(f"backup {tmp_path}/first")
+    for path in (home / "warehouse").rglob("*.metadata.json"):
+        path.write_text("")
+    command(f"backup {tmp_path}/second")
+    command("verify", home=tmp_path / "second")
+
+    (tmp_path / "first" / "warehouse").rename(tmp_path / "disk")
+    (tmp_path / "first" / "warehouse").symlink_to(tmp_path / "disk")
+    linked = shutil.copytree(tmp_path / "first", tmp_path / "linked", symlinks=True)
+
+    assert "is a link" in command("gc", 1, home=linked)
+    command("verify", home=tmp_path / "first")

@@ -131,3 +131,25 @@ def test_without_a_sandbox_the_service_refuses_python_and_says_how_to_set_it_up(
         main.run()
 
     assert (caught.value.run.outcomes["by_sql"], (tmp_path / "ran").exists()) == ("computed", False)
+
+
+def test_only_an_administrator_changes_others_labels_or_rescues_a_dataflow(hub, project, draft):
+    bob = hub.project_of("bob")
+    draft.set_metadata("orders", labels="pii")
+    with pytest.raises(Refused, match="only an administrator"):
+        bob.remove_label("pii")
+    project.dataflow("shop").set_owner("nobody")
+
+    with pytest.raises(Refused, match="Only nobody"):
+        bob.dataflow("shop").set_owner("bob")
+    assert project.dataflow("shop").set_owner("ann").owner == "ann"
+
+
+def test_the_folder_is_private_and_python_stays_sandboxed_when_it_is_opened_directly(hub, bobs):
+    python(
+        bobs, "probe", f"return pd.DataFrame({{'found': [os.path.exists({str(hub.home / 'state.db')!r})]}})"
+    )
+
+    connect(hub.home, "bob").dataflow("shop").branch("bobs").run()
+
+    assert (column(bobs, "probe", "found"), hub.home.stat().st_mode & 0o077) == ([False], 0)

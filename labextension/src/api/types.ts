@@ -445,6 +445,7 @@ export interface RequestInfo {
   readonly rehearsal: Rehearsal | null;
   readonly differing: ReadonlyArray<string>;
   readonly rights: Rights;
+  readonly referenced: ReadonlyArray<string>;
   readonly identity: string;
 }
 

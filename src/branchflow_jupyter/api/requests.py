@@ -138,6 +138,8 @@ class RequestInfo(RequestSummary):
     differing: tuple[str, ...] = ()
     """Datasets for which the source has up-to-date rows that are not known to equal the target's."""
     rights: Rights = Rights()
+    referenced: tuple[str, ...] = ()
+    """New datasets that the merge lists in the library, for good."""
     identity: str = ""
     """Stands for all that approval would apply."""
 

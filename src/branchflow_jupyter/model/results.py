@@ -16,6 +16,7 @@ class DataFile:
     size: int
     batch: int
     """The id of the run that wrote these rows. Later batches have higher numbers."""
+    checksum: int = 0
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,8 @@ async def _serve(sandbox: Sandbox, admins: frozenset[str]) -> None:
             "JupyterHub is not installed here.", "Install the `hub` extra of branchflow-jupyter."
         ) from None
     # Analysts' own accounts must not be able to open the project behind the service's back.
-    sandbox.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    sandbox.home.mkdir(parents=True, exist_ok=True)
+    sandbox.home.chmod(0o700)
     host = Host(sandbox.home, sandbox)
     await host.off_loop(host.service)
     try:

@@ -148,6 +148,11 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: Place) 
             branches.unset_variable(tx, target.branch, name, local=not target.branch.is_main)
         else:
             branches.set_variable(tx, target.branch, name, value, local=not target.branch.is_main)
+    for name, dataset in datasets.ensure(tx, target.dataflow, proposal.referenced).items():
+        if target.branch.is_main:
+            datasets.change(tx, dataset, referenced=True)
+        else:
+            datasets.propose_reference(tx, target.branch.id, name)
     request = conclude(tx, request, RequestStatus.APPROVED, user, shown)
     held = target.holdings.variables
     replaced = {

@@ -8,6 +8,7 @@ from ..state import dataflows, datasets, events, garbage
 from ..state.database import Database
 from ..worker.durable import sync
 from .project import Project
+from .verifying import file_fault
 
 
 def back_up(project: Project, destination: Path, user: str, *, secrets: bool = False) -> None:
@@ -28,9 +29,7 @@ def back_up(project: Project, destination: Path, user: str, *, secrets: bool = F
         partial.mkdir(mode=0o700, parents=True)
         with project.tending():
             project.db.copy_to(partial / "state.db")
-            for relative in _files_named_by(partial / "state.db", project, secrets):
-                (partial / relative).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(project.home / relative, partial / relative)
+            _copy_files(project, partial, secrets)
         for path in (*partial.rglob("*"), partial):
             sync(path)
         partial.replace(destination)
@@ -47,20 +46,27 @@ def back_up(project: Project, destination: Path, user: str, *, secrets: bool = F
         events.record(tx, user, "project.back_up", None, None, destination)
 
 
-def _files_named_by(copy: Path, project: Project, secrets: bool) -> list[Path]:
-    database = Database(copy)
+def _copy_files(project: Project, partial: Path, secrets: bool) -> None:
+    """Copy the files that the copied database names, and refuse to pass a damaged one on."""
+    database = Database(partial / "state.db")
     try:
         with database.read() as tx:
-            used, _ = garbage.files_in_use(tx)
-            tables = [
-                stored.folder
-                for dataflow in dataflows.every(tx)
-                for stored in datasets.published(tx, dataflow)
-            ]
+            data = garbage.records_of(tx, garbage.files_in_use(tx)[0])
+            tables = [each.folder for flow in dataflows.every(tx) for each in datasets.published(tx, flow)]
     finally:
         database.close()
-    folders = [*(f"warehouse/{folder}/metadata" for folder in tables), "logs", *["secrets"] * secrets]
-    others = (
-        path.relative_to(project.home) for folder in folders for path in (project.home / folder).glob("*")
-    )
-    return [*(Path("warehouse", path) for path in used), *others]
+
+    def copy(relative: Path) -> None:
+        (partial / relative).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(project.home / relative, partial / relative)
+
+    for file in data:
+        if fault := file_fault(project.warehouse, file):
+            raise Refused(
+                f"The project is damaged, so it was not backed up: {fault}.",
+                "`branchflow verify` says how to recover.",
+            )
+        copy(Path("warehouse", file.path))
+    for folder in (*(f"warehouse/{each}/metadata" for each in tables), "logs", *["secrets"] * secrets):
+        for path in (project.home / folder).glob("*"):
+            copy(path.relative_to(project.home))

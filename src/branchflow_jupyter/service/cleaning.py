@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from ..model.codec import decode
-from ..state import branches, catalog, dataflows, datasets, events, garbage, requests, runs
-from ..state.database import Tx, now
+from ..state import branches, catalog, dataflows, datasets, events, garbage, requests, runs, settings
+from ..state.database import Tx, is_id, now
 from ..state.dataflows import Dataflow
 from ..state.datasets import StoredDataset
 from .project import Project
@@ -50,7 +50,8 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
             active = [run for dataflow in dataflows.every(tx) for run in runs.active_in(tx, dataflow.id)]
         reap(project, active)
         # Only what was there before the database is read can be judged by it.
-        found = [*_files_in(project.warehouse.root)]
+        ours = (folder for folder in project.warehouse.root.iterdir() if is_id(folder.name))
+        found = [each for folder in ours for each in _files_in(folder)]
         with project.db.read() as tx:
             cutoff, began = now() - retention, _horizon(tx)
             tables = [
@@ -67,25 +68,26 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
             cleaned = Cleaned(len(doomed), sum(map(_size, doomed)), versions)
             if dry_run:
                 raise _OnlyLooking
-            garbage.record_cleaning(tx, now())
+            settings.put(tx, "cleaned", now().isoformat())
             events.record(
                 tx, user, "project.clean", None, None, f"{cleaned.files} files, {cleaned.size} bytes"
             )
         if not dry_run:
             for path in doomed:
                 path.unlink(missing_ok=True)
-            forget_secrets(project)
+    if not dry_run:
+        forget_secrets(project)
     return cleaned
 
 
 def clean_if_due(project: Project, moment: datetime) -> bool:
     """A project's first day starts when a server first has it."""
     with project.db.read() as tx:
-        last = garbage.last_cleaned(tx)
+        last = settings.get(tx, "cleaned")
     if last is None:
         with project.db.write(durable=False) as tx:
-            garbage.record_cleaning(tx, moment)
-    elif due := moment - last >= INTERVAL:
+            settings.put(tx, "cleaned", moment.isoformat())
+    elif due := moment - datetime.fromisoformat(last) >= INTERVAL:
         clean(project, "branchflow")
         return due
     return False

@@ -103,11 +103,13 @@ def set_owner(call: Call, op: api.SetDataflowOwner) -> api.DataflowInfo:
     check_user_name(op.owner)
     with call.project.db.write() as tx:
         main = main_of(tx, op.name)
-        main.standing(call.user).must_own_dataflow("hand it over")
+        # In a team, an administrator can rescue a dataflow whose owner has left or was mistyped.
+        if not (call.admin and call.project.names_are_verified):
+            main.standing(call.user).must_own_dataflow("hand it over")
         dataflows.change(tx, main.dataflow, owner=op.owner)
         branches.change(tx, main.branch, owner=op.owner)
         for request in requests.pending(tx, main.branch):
-            if request.approver == call.user:
+            if request.approver == main.dataflow.owner:
                 requests.change(tx, request, approver=op.owner, seen="")
         events.record(tx, call.user, "dataflow.hand_over", main.dataflow.name, None, op.owner)
         return _describe(tx, dataflows.get(tx, op.name))

@@ -54,8 +54,14 @@ def list_datasets(call: Call, op: api.ListDatasets) -> tuple[api.DatasetSummary,
 
 
 def rights_over(place: Place, name: str, user: str) -> DatasetRights:
-    deployed = place.main.readings[name].schema if place.in_production(name) else None
-    return DatasetRights(place.standing(user), place.definitions.datasets[name], deployed)
+    dataset = place.definitions.datasets[name]
+    if not place.in_production(name):
+        return DatasetRights(place.standing(user), dataset, None)
+    # Naming yourself its owner on a branch gives you no right over production's.
+    owner = place.main.definitions.datasets[name].owner
+    return DatasetRights(
+        place.standing(user), replace(dataset, owner=owner), place.main.readings[name].schema
+    )
 
 
 @handles
@@ -108,7 +114,8 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
             owner=dataset.owner or place.dataflow.owner,
             labels=dataset.labels,
             key=dataset.key,
-            referenced=stored is not None and stored.referenced,
+            referenced=name
+            in datasets.referenced(tx, place.dataflow) | datasets.proposed_references_of(tx, place.branch.id),
             chooses_sensitivity=not (step and step.inputs),
             refusals=api.DatasetRefusals(*map(refusal, attempts)),
         )

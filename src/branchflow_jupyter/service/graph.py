@@ -33,7 +33,9 @@ def get_graph(call: Call, op: api.GetGraph) -> api.GraphInfo:
             for name, step in runs.last_steps(tx, place.branch, _RUNS_BACK).items()
             if step.outcome is Outcome.FAILED
         }
-        referenced = datasets.referenced(tx, place.dataflow)
+        referenced = datasets.referenced(tx, place.dataflow) | datasets.proposed_references_of(
+            tx, place.branch.id
+        )
         steps = definitions.transformations
         names = graph.in_order(
             sorted({*definitions.datasets, *steps}), lambda name: steps[name].inputs if name in steps else ()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..state.database import new_id
+from ..state.database import is_id, new_id
 
 
 class Lease:
@@ -19,7 +19,7 @@ class Lease:
         self.scratch = folder / self.id
         self.scratch.mkdir()
         for other in folder.iterdir():
-            if other.is_dir() and not self.is_held(other.name):
+            if is_id(other.name) and not self.is_held(other.name):
                 self._clear(other.name)
 
     def _lock_of(self, lease_id: str) -> FileLock:

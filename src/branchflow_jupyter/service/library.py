@@ -1,7 +1,7 @@
 """The library, and labels across the project."""
 
 from ..api import library as api
-from ..model.errors import Invalid, NotFound
+from ..model.errors import Invalid, NotFound, Refused
 from ..state import branches, dataflows, datasets, events, labels
 from ..state.database import Tx
 from .datasets import rights_over
@@ -59,7 +59,10 @@ def reference(call: Call, op: api.ReferenceDatasets) -> tuple[str, ...]:
         names = list(dict.fromkeys(place.definitions.dataset(name).name for name in op.names))
         for name, stored in datasets.ensure(tx, place.dataflow, names).items():
             rights_over(place, name, call.user).reference()
-            datasets.change(tx, stored, referenced=True)
+            if place.role == "branch" and not place.in_production(name):
+                datasets.propose_reference(tx, place.branch.id, name)
+            else:
+                datasets.change(tx, stored, referenced=True)
             events.record(tx, call.user, "dataset.reference", place.dataflow.name, place.branch.name, name)
         return tuple(name for name in names if place.in_production(name))
 
@@ -86,6 +89,12 @@ def change_label(call: Call, op: api.ChangeLabel) -> api.LabelInfo:
     with call.project.db.write() as tx:
         if op.old not in (used := labels_in_use(tx)):
             raise NotFound.among("label", op.old, used)
+        owners = {dataflows.get(tx, name.partition(".")[0]).owner for name in used[op.old].datasets}
+        if not call.admin and owners != {call.user}:
+            raise Refused(
+                f"The label {op.old!r} is on other people's datasets, so only an administrator can change it.",
+                "Change it on your own datasets with `%dataset set NAME --label …`.",
+            )
         labels.change(tx, op.old, op.new and op.new.strip())
         events.record(tx, call.user, "label.change", None, None, f"{op.old} → {op.new or '(removed)'}")
         return used[op.old]

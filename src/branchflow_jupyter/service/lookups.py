@@ -28,7 +28,7 @@ def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
             str(call.project.home),
             tuple(inbox),
             failures_for(tx, call.user),
-            call.project.sandbox is not None,
+            call.project.names_are_verified,
             call.admin,
         )
 

@@ -11,21 +11,22 @@ from filelock import FileLock, Timeout
 
 from ..engines.pool import shared_pool
 from ..engines.sandbox import Sandbox
-from ..model.errors import BranchflowError, Problem, Refused, Unavailable
+from ..model.errors import BranchflowError, Problem, Refused, Unavailable, listed
+from ..state import settings
 from ..state.database import Database, new_id
 from ..state.dataflows import Dataflow
-from ..state.migrations import migrate
+from ..state.migrations import migrate, revision_of
 from ..warehouse.folders import Warehouse
 from ..worker.protocol import Confinement
 from .leases import Lease
 from .relocation import relocate
 from .vault import Vault
 
+_OWN_FOLDERS = ("warehouse", "scratch", "logs", "secrets")
+
 
 class Project:
     def __init__(self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None) -> None:
-        self.sandbox = sandbox
-        """A team's service has one, and runs users' Python only inside it."""
         self.served = served
         """Whether this process is a server, which runs the schedules."""
         self.closing = threading.Event()
@@ -43,6 +44,9 @@ class Project:
                 f"The project folder {str(self.home)!r} cannot be used: {error.strerror}.",
                 "Set BRANCHFLOW_HOME to a folder that you can write to.",
             ) from None
+        self.sandbox = self._teams_sandbox(sandbox)
+        """A team's project has one, and runs users' Python only inside it."""
+        self.names_are_verified = sandbox is not None
         self.confinement = Confinement(str(self.warehouse.root), str(self.lease.scratch))
         self.pool = shared_pool()
         self.stoppers: dict[int, Callable[[BranchflowError], None]] = {}
@@ -53,16 +57,27 @@ class Project:
         self._release = weakref.finalize(self, _release, self.lease, self.db)
 
     def _make_folders(self) -> None:
+        """Cleaning deletes what the database does not know, so a new database never adopts files that were there."""
         self.home.mkdir(parents=True, exist_ok=True)
-        if not self.db.path.exists() and (self.home / ".git").exists():
+        occupied = [name for name in _OWN_FOLDERS if any((self.home / name).glob("*"))]
+        if occupied and not (self.db.path.exists() and revision_of(self.db)):
             raise Refused(
-                f"{str(self.home)!r} is a git repository, and a project folder ignores everything in it.",
-                "Use a folder of its own, such as `.branchflow` inside it.",
+                f"{str(self.home)!r} has files in {listed(occupied)}, and no state database to go with them.",
+                "If it was a project, restore `state.db` from a backup. Otherwise choose another folder.",
             )
+        if not (ignore := self.home / ".gitignore").exists():
+            own = [".gitignore", "state.db*", "tending.lock", *_OWN_FOLDERS]
+            shared = any(not any(map(path.match, own)) for path in self.home.iterdir())
+            ignore.write_text("".join(f"/{name}\n" for name in own) if shared else "*\n")
         for name in ("warehouse", "scratch", "logs"):
             (self.home / name).mkdir(exist_ok=True)
-        if not (ignore := self.home / ".gitignore").exists():
-            ignore.write_text("*\n")
+
+    def _teams_sandbox(self, given: Sandbox | None) -> Sandbox | None:
+        """Once a team has used a project, its Python stays sandboxed however the project is opened."""
+        with self.db.write() if given else self.db.read() as tx:
+            if given:
+                settings.put(tx, "team", "yes")
+            return given or (Sandbox(self.home) if settings.get(tx, "team") else None)
 
     def tending(self) -> FileLock:
         """Held while cleaning, verifying or backing up, so that none pulls a file from under another."""

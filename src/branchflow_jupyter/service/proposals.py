@@ -14,7 +14,7 @@ from ..model.reading import Readings
 from ..model.results import Result
 from ..model.status import RequestStatus
 from ..model.variables import Value
-from ..state import branches, requests, versions
+from ..state import branches, datasets, requests, versions
 from ..state.database import Tx
 from ..state.requests import Request
 from .places import Place, place_of
@@ -103,12 +103,21 @@ class Proposal:
         return {name: held[name] for name in self._new_sources if name in held}
 
     @cached_property
+    def referenced(self) -> tuple[str, ...]:
+        """The new datasets that the source has asked to list in the library."""
+        asked = datasets.proposed_references_of(self.source.tx, self.source.branch.id)
+        return tuple(
+            sorted(asked & self.definitions.datasets.keys() - self.target.definitions.datasets.keys())
+        )
+
+    @cached_property
     def identity(self) -> str:
         """What an approval is given to. Changes that reach the target by other requests are no part of it."""
         return digest(
             sorted((key, new and encode(new).decode()) for key, new in self.changes.items()),
             {name: value and value.identity for name, value in self.promoted.items()},
             {name: result.identity for name, result in self.arriving.items()},
+            self.referenced,
         )
 
     @property

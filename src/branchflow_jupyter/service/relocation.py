@@ -1,9 +1,11 @@
 """Keeps a moved or copied project from ever touching its original."""
 
+import contextlib
 from dataclasses import replace
 from pathlib import Path
 
-from ..state import branches, catalog, dataflows, datasets, pointers, results
+from ..model.errors import Refused
+from ..state import branches, catalog, dataflows, datasets, pointers, results, settings
 from ..state.database import Database, Tx
 from ..state.dataflows import Dataflow
 from ..state.datasets import StoredDataset
@@ -17,27 +19,50 @@ def relocate(db: Database, warehouse: Warehouse) -> None:
     """
     root = str(warehouse.root)
     with db.read() as tx:
-        if catalog.recorded_root(tx) == root:
+        if settings.get(tx, "warehouse") == root:
             return
     with db.write() as tx:
-        if (earlier := catalog.recorded_root(tx)) == root:
+        if (earlier := settings.get(tx, "warehouse")) == root:
             return
-        for dataflow in dataflows.every(tx):
-            for stored in datasets.published(tx, dataflow):
-                location = _moved(tx, warehouse, Path(earlier or root), dataflow, stored)
-                catalog.point(tx, dataflow, replace(stored, metadata_location=None), location)
-        catalog.record_root(tx, root)
+        if earlier:
+            _check_not_shared(Path(earlier), warehouse, db)
+            for dataflow in dataflows.every(tx):
+                for stored in datasets.published(tx, dataflow):
+                    _move_table(tx, warehouse, Path(earlier), dataflow, stored)
+        settings.put(tx, "warehouse", root)
 
 
-def _moved(tx: Tx, warehouse: Warehouse, earlier: Path, dataflow: Dataflow, stored: StoredDataset) -> str:
+def _check_not_shared(earlier: Path, warehouse: Warehouse, db: Database) -> None:
+    original = earlier.with_name(db.path.name)
+    if (
+        earlier.exists()
+        and earlier.samefile(warehouse.root)
+        and original.exists()
+        and not original.samefile(db.path)
+    ):
+        raise Refused(
+            f"This copy's warehouse is a link to that of {str(earlier.parent)!r}, which it would damage.",
+            "Copy the files and not the link, as `branchflow backup` does.",
+        )
+
+
+def _move_table(
+    tx: Tx, warehouse: Warehouse, earlier: Path, dataflow: Dataflow, stored: StoredDataset
+) -> None:
     from ..warehouse.tending import moved  # pyiceberg takes a second to import.
 
-    try:
-        return moved(
-            stored.metadata_location or "", lambda path: warehouse.path(str(Path(path).relative_to(earlier)))
-        )
-    except FileNotFoundError:
-        return rebuilt(tx, warehouse, dataflow, stored)
+    def here(location: str | None) -> str | None:
+        """None for metadata that cannot be read, whatever pyiceberg makes of the damage."""
+        with contextlib.suppress(Exception):
+            return moved(location or "", lambda path: warehouse.path(str(Path(path).relative_to(earlier))))
+        return None
+
+    in_catalog = catalog.location_of(tx, dataflow, stored.name)
+    ours = here(stored.metadata_location) or rebuilt(tx, warehouse, dataflow, stored)
+    catalog.point(tx, dataflow, replace(stored, metadata_location=None), ours)
+    if in_catalog != stored.metadata_location:
+        # What another tool did stays as it is, to be noticed here too.
+        catalog.leave_to_another_tool(tx, dataflow, stored.name, here(in_catalog))
 
 
 def rebuilt(tx: Tx, warehouse: Warehouse, dataflow: Dataflow, stored: StoredDataset) -> str:

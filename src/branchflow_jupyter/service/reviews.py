@@ -83,6 +83,7 @@ def describe(proposal: Proposal, user: str) -> api.RequestInfo:
         obstacle=obstacle,
         rehearsal=_rehearsal(proposal),
         rights=rights_of(proposal, user),
+        referenced=proposal.referenced,
         identity=proposal.identity,
     )
 
@@ -179,7 +180,10 @@ def _bare(tx: Tx, request: Request, status: RequestStatus) -> api.RequestInfo:
 def describe_ended(tx: Tx, request: Request) -> api.RequestInfo:
     """A request that has ended shows what it proposed at that moment, wherever its branches have gone since."""
     then = decode(api.RequestInfo, request.record or "")
-    kept = {name: getattr(then, name) for name in ("changes", "resolved", "schemas", "promoted", "arriving")}
+    kept = {
+        name: getattr(then, name)
+        for name in ("changes", "resolved", "schemas", "promoted", "arriving", "referenced")
+    }
     revertible = request.merge is not None and branches.by_id(tx, request.target_id) is not None
     return replace(_bare(tx, request, request.status), rights=api.Rights(revert=revertible), **kept)
 

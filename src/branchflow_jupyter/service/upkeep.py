@@ -126,14 +126,9 @@ def _rewritten(job: Job, dataset: StoredDataset, result: Result) -> str | None:
         written = ask(
             project, Rewrite(project.confinement, table, project.warehouse.path(path)), Written, job.crew
         )
+        copy = project.warehouse.sealed(DataFile(path, written.rows, written.size, file.batch))
         with project.db.write(durable=False) as tx:
-            results.add_file(
-                tx,
-                dataset.id,
-                DataFile(path, written.rows, written.size, file.batch),
-                previous,
-                contents[file.path],
-            )
+            results.add_file(tx, dataset.id, copy, previous, contents[file.path])
         previous = path
     return previous
 

@@ -1,6 +1,9 @@
 """Global and local variables, and secrets."""
 
 from collections.abc import Callable
+from contextlib import suppress
+
+from filelock import Timeout
 
 from ..api import BranchRef
 from ..api import branches as api
@@ -52,7 +55,12 @@ def set_secret(call: Call, op: api.SetSecret) -> api.VariableInfo:
 def forget_secrets(project: Project) -> None:
     """Delete the secrets that no variable stands for. Holding the write lock keeps a new one from being caught."""
     if project.vault.folder.exists():
-        with project.db.write(durable=False) as tx:
+        # A backup that is under way may need them yet. Cleaning then deletes them later.
+        with (
+            suppress(Timeout),
+            project.tending().acquire(blocking=False),
+            project.db.write(durable=False) as tx,
+        ):
             project.vault.keep_only(branches.secrets_in_use(tx))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..model.variables import Value, VariableType
-from ..state.database import new_id
+from ..state.database import is_id, new_id
 from ..worker.durable import settle
 
 
@@ -30,5 +30,5 @@ class Vault:
 
     def keep_only(self, names: Collection[str]) -> None:
         for path in self.folder.glob("*"):
-            if path.name not in names:
+            if is_id(path.name) and path.name not in names:
                 path.unlink(missing_ok=True)

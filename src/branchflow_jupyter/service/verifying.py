@@ -9,6 +9,7 @@ from ..model.results import DataFile, Result
 from ..state import catalog, datasets, events, garbage, pointers, results
 from ..state.database import Tx
 from ..state.datasets import StoredDataset
+from ..warehouse.folders import Warehouse
 from .places import Place, every_place
 from .project import Project
 from .relocation import rebuilt
@@ -23,7 +24,7 @@ class Verified:
 
 
 _REFILL = "Restore a backup, or run `%run_transform NAME --force` or `%dataset import NAME FILE --again`."
-_EXPIRE = "Restore a backup, or let `branchflow gc` expire it."
+_EXPIRE = "Restore a backup, or give that version up with `branchflow verify --repair`."
 _REPAIR = "Save what the other tool wrote. `branchflow verify --repair` then puts back Branchflow's rows."
 
 
@@ -40,10 +41,13 @@ def verify(project: Project) -> Verified:
 
 
 def repair(project: Project, user: str) -> list[str]:
-    """Give the catalog Branchflow's own tables again, and name them. Damaged results are no longer reused."""
+    """Give the catalog Branchflow's own tables again, and name them. Damaged earlier versions are given up."""
     repaired = []
     with project.tending(), project.db.write() as tx:
         checker = _Checker(project, tx)
+        for result in garbage.every_result(tx):
+            if checker.result(result):
+                garbage.forget_result(tx, result.id)
         for place in every_place(tx):
             for name, stored in datasets.find(tx, place.dataflow, place.holdings.results).items():
                 result = place.holdings.results[name]
@@ -105,7 +109,7 @@ class _Checker:
 
     def _file(self, file: DataFile) -> str | None:
         if file.path not in self.files:
-            self.files[file.path] = _file_fault(Path(self.project.warehouse.path(file.path)), file)
+            self.files[file.path] = file_fault(self.project.warehouse, file)
         return self.files[file.path]
 
     def table(self, place: Place, stored: StoredDataset, result: Result) -> str | None:
@@ -129,15 +133,17 @@ class _Checker:
         return None if same else "lists other files or columns than Branchflow has"
 
 
-def _file_fault(path: Path, file: DataFile) -> str | None:
+def file_fault(warehouse: Warehouse, file: DataFile) -> str | None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    path = Path(warehouse.path(file.path))
     try:
         if (size := path.stat().st_size) != file.size:
             return f"{path} has {size:,} bytes, and should have {file.size:,}"
-        with pq.ParquetFile(path) as parquet:
-            rows = sum(map(len, parquet.iter_batches()))
+        if warehouse.checksum(file.path) != file.checksum:
+            return f"{path} is not as it was written"
+        rows = pq.read_metadata(path).num_rows
     except FileNotFoundError:
         return f"{path} is missing"
     except (OSError, pa.ArrowException) as error:

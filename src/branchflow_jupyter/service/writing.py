@@ -148,8 +148,9 @@ class Write:
             return NewRows(self.schema, None, 0, content)
         own = None if self.before.inherited else self.before.result
         previous = own.last_file if own and self.before.mode is Mode.APPEND else None
+        sealed = [self.job.project.warehouse.sealed(file) for file in self.files]
         with self.job.project.db.write(durable=False) as tx:
-            for file in self.files:
+            for file in sealed:
                 results.add_file(tx, self.dataset.id, file, previous, content)
                 previous = file.path
         return NewRows(self.schema, previous, written.rows, content)

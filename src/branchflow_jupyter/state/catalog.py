@@ -8,7 +8,7 @@ from .database import Tx
 from .dataflows import Dataflow
 from .datasets import StoredDataset
 from .tables import datasets as datasets_table
-from .tables import iceberg_namespaces, iceberg_tables, settings
+from .tables import iceberg_namespaces, iceberg_tables
 
 CATALOG = "branchflow"
 
@@ -62,6 +62,15 @@ def point(tx: Tx, dataflow: Dataflow, dataset: StoredDataset, location: str) -> 
     datasets.change(tx, dataset, metadata_location=location)
 
 
+def leave_to_another_tool(tx: Tx, dataflow: Dataflow, name: str, location: str | None) -> None:
+    row = (iceberg_tables.c.table_namespace == dataflow.name) & (iceberg_tables.c.table_name == name)
+    tx.execute(
+        iceberg_tables.update().where(row).values(metadata_location=location)
+        if location
+        else iceberg_tables.delete().where(row)
+    )
+
+
 def drop_table(tx: Tx, dataflow: Dataflow, name: str) -> None:
     """Take a table out of production and out of the library."""
     tx.execute(
@@ -74,13 +83,3 @@ def drop_table(tx: Tx, dataflow: Dataflow, name: str) -> None:
         datasets_table.update().where(named),
         {"metadata_location": None, "referenced": False, "descriptions": {}},
     )
-
-
-def recorded_root(tx: Tx) -> str | None:
-    """The warehouse folder that the catalog's absolute paths lead into."""
-    root: str | None = tx.execute(sa.select(settings.c.value).where(settings.c.name == "warehouse")).scalar()
-    return root
-
-
-def record_root(tx: Tx, root: str) -> None:
-    tx.put(settings, name="warehouse", value=root)

@@ -1,5 +1,6 @@
 """Opens the state database and hands out transactions."""
 
+import re
 import secrets
 import sqlite3
 import threading
@@ -29,6 +30,11 @@ def now() -> datetime:
 
 def new_id() -> str:
     return secrets.token_hex(12)
+
+
+def is_id(name: str) -> bool:
+    """Whether a file or a folder is one that Branchflow named. It deletes no other."""
+    return re.fullmatch("[0-9a-f]{24}", name) is not None
 
 
 class Cache(Generic[V]):

@@ -11,7 +11,7 @@ from ..model.types import Schema, field_ids
 from . import results
 from .database import Tx, new_id
 from .dataflows import Dataflow
-from .tables import branches, pointers, reservations, runs
+from .tables import branches, pointers, proposed_references, reservations, runs
 from .tables import datasets as table
 
 
@@ -76,6 +76,16 @@ def referenced(tx: Tx, dataflow: Dataflow) -> set[str]:
             sa.select(table.c.name).where(table.c.dataflow_id == dataflow.id, table.c.referenced)
         ).scalars()
     )
+
+
+def propose_reference(tx: Tx, branch_id: int, name: str) -> None:
+    """A dataset that production lacks is listed only if this branch's own request brings it there."""
+    tx.put(proposed_references, branch_id=branch_id, name=name)
+
+
+def proposed_references_of(tx: Tx, branch_id: int) -> set[str]:
+    query = sa.select(proposed_references.c.name).where(proposed_references.c.branch_id == branch_id)
+    return set(tx.execute(query).scalars())
 
 
 def change(tx: Tx, dataset: StoredDataset, **values: object) -> None:

@@ -6,10 +6,10 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ..model.codec import decode
-from ..model.results import Result
+from ..model.results import DataFile, Result
 from ..model.status import RunStatus
 from .database import Tx
-from .tables import files, history, pointers, results, runs, settings
+from .tables import files, history, pointers, results, runs
 
 
 def oldest_active_run(tx: Tx) -> datetime | None:
@@ -23,7 +23,7 @@ def expire_history(tx: Tx, before: datetime) -> int:
     replaced = sa.exists().where(
         later.c.branch_id == history.c.branch_id,
         later.c.name == history.c.name,
-        later.c.number == history.c.number + 1,
+        later.c.number > history.c.number,
         runs.c.id == later.c.run_id,
         runs.c.ended < before,
     )
@@ -47,12 +47,17 @@ def files_in_use(tx: Tx) -> tuple[set[str], set[str]]:
     """The recorded data files that some result has, and those that none has."""
     previous = {row.path: row.previous for row in tx.execute(sa.select(files.c.path, files.c.previous))}
     used: set[str] = set()
-    for body in tx.execute(sa.select(results.c.body)).scalars():
-        path = decode(Result, body).last_file
+    for result in every_result(tx):
+        path = result.last_file
         while path and path not in used:
             used.add(path)
             path = previous.get(path)
     return used, previous.keys() - used
+
+
+def records_of(tx: Tx, paths: Collection[str]) -> list[DataFile]:
+    rows = tx.execute(sa.select(*files.c["path", "rows", "size", "batch", "checksum"]))
+    return [DataFile(*row) for row in rows if row.path in paths]
 
 
 def forget_files(tx: Tx, paths: Collection[str]) -> None:
@@ -66,10 +71,12 @@ def stop_reusing(tx: Tx, dataset_id: int) -> None:
     tx.execute(results.update().where(results.c.dataset_id == dataset_id), {"reuse_key": None})
 
 
-def last_cleaned(tx: Tx) -> datetime | None:
-    text = tx.execute(sa.select(settings.c.value).where(settings.c.name == "cleaned")).scalar()
-    return datetime.fromisoformat(text) if text else None
+def forget_result(tx: Tx, result_id: str) -> None:
+    """Delete a result that no branch points at, and take it out of every history."""
+    if tx.execute(sa.select(pointers.c.name).where(pointers.c.result_id == result_id)).first() is None:
+        tx.execute(history.delete().where(history.c.result_id == result_id))
+        tx.execute(results.delete().where(results.c.id == result_id))
 
 
-def record_cleaning(tx: Tx, moment: datetime) -> None:
-    tx.put(settings, name="cleaned", value=moment.isoformat())
+def every_result(tx: Tx) -> list[Result]:
+    return [decode(Result, body) for body in tx.execute(sa.select(results.c.body)).scalars()]

@@ -31,7 +31,7 @@ def _chain() -> sa.CTE:
 
 
 _CHAIN = _chain()
-_FILES = sa.select(*_CHAIN.c["path", "rows", "size", "batch"]).order_by(_CHAIN.c.age.desc())
+_FILES = sa.select(*_CHAIN.c["path", "rows", "size", "batch", "checksum"]).order_by(_CHAIN.c.age.desc())
 _CONTENTS = sa.select(*_CHAIN.c["path", "content"])
 
 

@@ -154,6 +154,10 @@ datasets = _numbered(
     sa.UniqueConstraint("dataflow_id", "name"),
 )
 
+proposed_references = sa.Table(
+    "proposed_references", metadata, _part_of("branch_id", "branches.id", key=True), _column("name", key=True)
+)
+
 files = sa.Table(
     "files",
     metadata,
@@ -163,6 +167,7 @@ files = sa.Table(
     _column("rows", sa.BigInteger),
     _column("size", sa.BigInteger),
     _column("batch", sa.Integer),
+    _column("checksum", sa.BigInteger),
     _column("content", null=True),
 )
 

@@ -2,9 +2,11 @@
 
 import secrets
 import shutil
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..model.results import DataFile
 from ..worker.durable import sync
 
 
@@ -29,6 +31,17 @@ class Warehouse:
                 level.mkdir(exist_ok=True)
                 sync(level.parent)
         return folder
+
+    def sealed(self, file: DataFile) -> DataFile:
+        """A file that has just been written, with the checksum by which damage to it will show."""
+        return replace(file, checksum=self.checksum(file.path))
+
+    def checksum(self, relative: str) -> int:
+        crc = 0
+        with (self.root / relative).open("rb") as file:
+            while chunk := file.read(2**20):
+                crc = zlib.crc32(chunk, crc)
+        return crc
 
     def remove_file(self, relative: str) -> None:
         (self.root / relative).unlink(missing_ok=True)

@@ -109,7 +109,9 @@ def moved(location: str, here: Callable[[str], str]) -> str:
         return snapshot.model_copy(update={"manifest_list": path})
 
     snapshots = [snapshot_here(snapshot) for snapshot in table.snapshots]
-    return write_metadata(table.model_copy(update={"location": str(folder.parent), "snapshots": snapshots}))
+    return write_metadata(
+        table.model_copy(update={"location": str(folder.parent), "snapshots": snapshots, "metadata_log": []})
+    )
 
 
 def _with(record: R, **changes: object) -> R:

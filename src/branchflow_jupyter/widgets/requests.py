@@ -43,6 +43,8 @@ def _request(request: Request) -> Picture:
         picture.line(f"Columns of {schema.dataset}: {', '.join(words)}")
     for rows in info.arriving:
         picture.line(f"The source {rows.dataset} arrives with its {counted(rows.row_count, 'row')}")
+    if info.referenced:
+        picture.line(f"Listed in the library, for good: {', '.join(info.referenced)}")
     if info.promoted:
         picture.line("Promoted variables").extend(draw_fields(info.promoted))
     if info.obstacle:

@@ -1,4 +1,4 @@
-"""Saves a small project in today's format: `python -m tests.state.saved.make`. Those of earlier formats never change."""
+"""Saves a small project in today's format: `python -m tests.state.saved.make`. Earlier ones never change."""
 
 import shutil
 import tempfile

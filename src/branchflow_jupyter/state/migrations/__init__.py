@@ -12,7 +12,7 @@ REVISIONS = ("0001",)
 
 
 def migrate(database: Database) -> None:
-    if _revision(database) == REVISIONS[-1]:
+    if revision_of(database) == REVISIONS[-1]:
         return
     # Alembic is slow to import, and nearly always has nothing to do.
     from alembic import command
@@ -27,7 +27,7 @@ def migrate(database: Database) -> None:
             command.upgrade(config, "head")
 
 
-def _revision(database: Database) -> str | None:
+def revision_of(database: Database) -> str | None:
     try:
         with database.read() as tx:
             if not sa.inspect(tx.connection).has_table("alembic_version"):

@@ -223,6 +223,7 @@ def upgrade() -> None:
         sa.Column("rows", sa.BigInteger(), nullable=False),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("batch", sa.Integer(), nullable=False),
+        sa.Column("checksum", sa.BigInteger(), nullable=False),
         sa.Column("content", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("path"),
@@ -250,6 +251,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("branch_id", "name"),
     )
     op.create_index("ix_pointers_dataset_id", "pointers", ["dataset_id"])
+    op.create_table(
+        "proposed_references",
+        sa.Column("branch_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["branch_id"], ["branches.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("branch_id", "name"),
+    )
     op.create_table(
         "reservations",
         sa.Column("id", sa.Integer(), nullable=False),

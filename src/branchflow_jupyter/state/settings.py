@@ -1,0 +1,20 @@
+"""What a project remembers about itself."""
+
+from typing import Literal
+
+import sqlalchemy as sa
+
+from .database import Tx
+from .tables import settings
+
+Name = Literal["warehouse", "cleaned", "team"]
+"""The folder that Iceberg's absolute paths lead into, when it was last cleaned, and whether a team has used it."""
+
+
+def get(tx: Tx, name: Name) -> str | None:
+    value: str | None = tx.execute(sa.select(settings.c.value).where(settings.c.name == name)).scalar()
+    return value
+
+
+def put(tx: Tx, name: Name, value: str) -> None:
+    tx.put(settings, name=name, value=value)
