@@ -175,3 +175,19 @@ def test_an_update_is_resolved_and_its_failing_request_is_rejected(lab: Lab) -> 
     button(request, "Reject the request").click()
     expect(status(request)).to_have_text("rejected")
     expect(request.get_by_role("region", name="Comments")).to_contain_text("There is no such column.")
+
+
+def test_a_request_says_what_cannot_be_undone_or_foreseen(lab: Lab) -> None:
+    notebook = lab.new_notebook(
+        shop("foreseeing"),
+        "mine = flow.create_branch('mine')\nmine.transform('shared', 'from orders')\nmine.run()\n"
+        "mine.reference('shared')\nmine.transform('large', 'from orders', main_only=True)\n"
+        "%branch switch mine\n%merge submit --title All",
+    )
+    notebook.run([0, 1])
+    request = notebook.output(1)
+
+    expect(request).to_contain_text("Approval lists these in the library, for good: shared.")
+    button(request, "Rehearse").click()
+    expect(request).to_contain_text("The effect on large, total is not known")
+    expect(request).not_to_contain_text("It changed no rows")

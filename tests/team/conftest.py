@@ -1,5 +1,6 @@
 """A real JupyterHub on loopback, with the configuration that is shipped, two analysts and the service."""
 
+import contextlib
 import json
 import os
 import secrets
@@ -11,6 +12,7 @@ from pathlib import Path
 from urllib.error import URLError
 from urllib.request import ProxyHandler, Request, build_opener
 
+import psutil
 import pytest
 
 from branchflow_jupyter import Unavailable, connect
@@ -107,5 +109,10 @@ def hub(tmp_path_factory):
         eventually(answers, 120)
         yield running
     finally:
+        # The Hub can end before its proxy does.
+        started = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
         process.terminate()
         process.wait(120)
+        for child in started:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                child.kill()

@@ -72,12 +72,11 @@ export function Execution({ request, refresh }: { request: RequestInfo; refresh:
   );
 }
 
-function Effects({ rehearsal: { effects, run }, target }: { rehearsal: Rehearsal; target: string }) {
-  const blocked = run.steps.filter((step) => step.outcome === "blocked").map((step) => step.name);
+function Effects({ rehearsal: { effects, unknown }, target }: { rehearsal: Rehearsal; target: string }) {
   return (
     <>
       {effects.length === 0 ? (
-        <div class="bf-Muted">It changed no rows of {target}.</div>
+        unknown.length === 0 && <div class="bf-Muted">It changed no rows of {target}.</div>
       ) : (
         <div class="bf-Card">
           <table class="bf-Table" aria-label="Effects of the rehearsal">
@@ -107,9 +106,9 @@ function Effects({ rehearsal: { effects, run }, target }: { rehearsal: Rehearsal
           </table>
         </div>
       )}
-      {blocked.length > 0 && (
+      {unknown.length > 0 && (
         <Notice tone="warning">
-          Blocked in a rehearsal, so their effects are unknown: {blocked.join(", ")}.
+          The effect on {unknown.join(", ")} is not known, because a step is blocked in a rehearsal.
         </Notice>
       )}
     </>

@@ -2,6 +2,7 @@ import type { RequestInfo, Settlement } from "../../api/types";
 import { ChangeList } from "../changes/ChangeList";
 import { Fields } from "../changes/Fields";
 import { Conflicts } from "../conflict/Conflicts";
+import { Notice } from "../Notice";
 import { Section } from "../controls/Section";
 import { counted } from "../format";
 import { dataChanges } from "./dataChanges";
@@ -13,7 +14,7 @@ export function Proposal(props: {
   onSettle: (settlement: Settlement) => Promise<void>;
 }) {
   const { request, onSettle } = props;
-  const { dataflow, source, target, changes, conflicts, resolved, promoted } = request;
+  const { dataflow, source, target, changes, conflicts, resolved, promoted, referenced } = request;
   return (
     <>
       <Section
@@ -41,6 +42,9 @@ export function Proposal(props: {
           </div>
         )}
       </Section>
+      {referenced.length > 0 && (
+        <Notice tone="info">Approval lists these in the library, for good: {referenced.join(", ")}.</Notice>
+      )}
       {promoted.length > 0 && (
         <Section title="Promoted variables">
           <div class="bf-Card">
