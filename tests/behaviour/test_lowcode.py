@@ -12,7 +12,7 @@ EVERY_STEP = """
 - union: late
 - fill nulls: {amount: 0, "on": "it's 007"}
 - filter: amount < 100 or id = $least
-- deduplicate: {by: id, order: amount desc}
+- deduplicate: {by: id, order: [amount desc, id]}
 - join: {dataset: names, on: [id], how: left}
 - rename: {amount: net amount}
 - derive:
@@ -57,9 +57,11 @@ def test_an_error_names_the_step(main):
         "- from: orders\n- derive: {a: round(amount, 2)}": r"Step 2 \(derive\): .*needs quotes",
         "- from: orders\n- join: {dataset: names, by: id}": r"Step 2 \(join\): it has no setting 'by'",
         "- from: orders\n- filter: id in (from read_csv('x'))": r"nothing but datasets",
+        "- from: names\n- filter: name = 'a #1'": r"(?s)Step 2 \(filter\): .*not closed.*YAML",
         "- from: [orders": r"not valid YAML",
     }
     running = {
+        "- from: orders\n- rename: {id: key, amont: net}": r"Step 2 \(rename\): .*amont",
         "- from: orders\n- rename: {amount: net}\n- filter: amount > 0\n- select: id": r"Step 3 \(filter\): .*amount",
         "- from: orders\n- join: {dataset: late, on: id}\n- select: id": r"Step 2 \(join\): .*two.*'amount'",
         "- from: names\n- cast: {name: int}\n- filter: id > 0": r"Step 2 \(cast\): .*'Al'",

@@ -18,7 +18,7 @@ def test_a_diff_shows_before_and_after_by_the_key_that_is_chosen(lab: Lab) -> No
     view = notebook.output(4)
     rows = view.locator("tbody tr")
 
-    expect(view).to_contain_text("rows are compared as multisets")
+    expect(view).to_contain_text("rows are compared whole")
     expect(view.get_by_role("group", name="Schema changes")).to_contain_text("taxed: Boolean")
     expect(button(view, "14 added")).to_be_visible()
 

@@ -33,7 +33,10 @@ def test_the_tabs_change_a_branch_and_follow_changes_from_elsewhere(lab: Lab) ->
 
     tab = open_tab(sidebar, "Cluster and schedule")
     button(tab, "Add a cluster").click()
-    fill(tab, "Save", Name="small", Threads="1")
+    fill(tab, "Save", Name="small", Spark="local[1]", **{"Spark settings": "spark.sql.shuffle.partitions=2"})
+    item(tab, "small").get_by_text("small", exact=True).click()
+    fill(tab, "Save", Spark="", Threads="1")
+    expect(item(tab, "small")).to_contain_text("1 thread")
     tab.get_by_label("Cluster of this branch").select_option("small")
     expect(item(tab, "small")).to_contain_text("in use")
     button(tab, "Set a schedule").click()

@@ -227,6 +227,8 @@ SHAPES = [
     "select id from (select id, lower(s) from t order by y desc, id) limit 4",
     "select distinct g, b from t",
     "select distinct on (g) g, id from t order by g, y desc",
+    "select id, rank() over (order by p), rank() over (order by p desc), rank() over (order by p nulls first) "
+    "from (select id, if(id % 4 = 0, null, {'g': g, 'more': {'x': x, 's': s}}) as p from t)",
     "select distinct on (g) id from t",
     "select g, b, sum(i), grouping(g, b) from t group by cube (g, b) having count(*) > 1",
     "select g, count(*), sum(i), list(i order by i) from t where id > 99 group by rollup (g)",

@@ -27,9 +27,9 @@ def main(tmp_path_factory, connect_url):
     return branch
 
 
-def on_both(main, query):
+def on_both(main, query, **options):
     name, tables = f"q{len(main.transformations())}", []
-    main.transform(name, query)
+    main.transform(name, query, **options)
     for cluster in ("embedded", "spark"):
         main.use_cluster(cluster)
         assert main.run(name, force=True).outcomes[name] == "computed"
@@ -47,6 +47,13 @@ def test_spark_gives_duckdbs_types_and_values(main, name):
 @pytest.mark.parametrize("query", SHAPES)
 def test_spark_gives_duckdbs_rows(main, query):
     assert differences(*on_both(main, query)) == {}
+
+
+@pytest.mark.parametrize("how", ["{by: [g]}", "{by: [g], order: b desc}"])
+def test_low_code_keeps_the_same_one_of_several_rows(main, how):
+    code = f"- from: t\n- select: [g, b, s, x, st, id]\n- deduplicate: {how}"
+
+    assert differences(*on_both(main, code, language="steps")) == {}
 
 
 @pytest.mark.parametrize(("query", "message"), FAILING.items())

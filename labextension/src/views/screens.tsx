@@ -90,7 +90,7 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
     draw: (run, { pushed }) => (pushed ? <RunView run={run} /> : <FollowedRunView run={run} />),
   },
   submit: {
-    title: ({ on }) => `Submit ${on.branch}`,
+    title: ({ on }) => `Request from ${on.branch}`,
     load: (_, { on }) => Promise.resolve(on),
     draw: (on) => <SubmitView on={on} />,
   },

@@ -4,9 +4,12 @@ const drafts = new Map<string, unknown>();
 /** Two screens can show one draft, and neither may act on an earlier state of it. */
 const changes = new EventTarget();
 
-/** Unsaved work. It outlives its view for as long as the page does, so running a cell again loses none. */
+/** Unsaved work. It lasts as long as the browser's tab, so neither running a cell again nor reloading loses any. */
 export function useDraft<T>(...name: readonly (string | number)[]): [T | undefined, (draft?: T) => void] {
-  const key = JSON.stringify(name);
+  const key = `branchflow:draft:${JSON.stringify(name)}`;
+  if (!drafts.has(key)) {
+    drafts.set(key, JSON.parse(sessionStorage.getItem(key) ?? "null") ?? undefined);
+  }
   const [, setState] = useState({});
   useLayoutEffect(() => {
     const redraw = () => setState({});
@@ -16,12 +19,13 @@ export function useDraft<T>(...name: readonly (string | number)[]): [T | undefin
   return [
     drafts.get(key) as T | undefined,
     (draft) => {
-      if (draft === undefined) {
-        drafts.delete(key);
-      } else {
-        drafts.set(key, draft);
-      }
+      drafts.set(key, draft);
       changes.dispatchEvent(new Event(key));
+      if (draft === undefined) {
+        sessionStorage.removeItem(key);
+      } else {
+        sessionStorage.setItem(key, JSON.stringify(draft));
+      }
     },
   ];
 }

@@ -73,8 +73,8 @@ EMBEDDED_NAME = "embedded"
 def needs_spark(subject: str) -> Refused:
     return Refused(
         f"{subject} uses Spark, and here it would run on a Python cluster.",
-        "Choose a Spark cluster for the branch that runs it, as with `%cluster add spark --spark local[4]` and "
-        "`%cluster use spark`, or write it with pandas, Polars or SQL.",
+        "Choose a Spark cluster, as with `%cluster add spark --spark local[4]` and `%cluster use spark`, or write "
+        "it with pandas, Polars or SQL. A request runs on the cluster of its target, which its owner chooses.",
     )
 
 

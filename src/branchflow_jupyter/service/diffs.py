@@ -58,7 +58,7 @@ def compare(
         key=key if found.keyed else (),
         note=None
         if found.keyed
-        else f"{why}, so rows are compared as multisets: a changed row counts as removed and added.",
+        else f"{why}, so rows are compared whole: a changed row counts as removed and added.",
         added=found.added,
         removed=found.removed,
         changed=found.changed,

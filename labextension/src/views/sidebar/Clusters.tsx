@@ -93,7 +93,7 @@ function ClusterForm({ cluster, onClose }: { cluster?: ClusterInfo; onClose: () 
     // Credentials arrive hidden, so whatever was not changed must not be sent back.
     const changed = (which: keyof typeof first) =>
       answers[which] === first[which] ? undefined : answers[which].trim();
-    const conf = settingsOf(answers.conf);
+    const conf = settingsOf(answers.spark.trim() ? answers.conf : "");
     const threads = changed("threads");
     const settings = {
       name: answers.name.trim(),

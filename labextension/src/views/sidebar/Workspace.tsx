@@ -27,7 +27,7 @@ export function Workspace({ on, dataflow, tab, task, onChange }: Props) {
       {task === "branch" && (
         <NewBranch on={on} branches={dataflow.branches} onCreated={select} onClose={onClose} />
       )}
-      {task === "deploy" && <Deploy on={on} onClose={onClose} />}
+      {task === "deploy" && <Deploy on={on} deployed={dataflow.deployed} onClose={onClose} />}
       {task === "transformation" && <NewTransformation on={on} onClose={onClose} />}
       <Tabs names={TABS} current={tab} onChange={(next) => onChange({ tab: next })} />
       <div role="tabpanel" aria-label={tab}>

@@ -76,7 +76,7 @@ export function NewBranch({
   );
 }
 
-export function Deploy({ on, onClose }: { on: BranchRef; onClose: () => void }) {
+export function Deploy({ on, deployed, onClose }: { on: BranchRef; deployed: boolean; onClose: () => void }) {
   const client = useClient();
   const { open } = useNavigation();
   const { result, problem, retry } = useLive("dataset.list", { on });
@@ -93,13 +93,17 @@ export function Deploy({ on, onClose }: { on: BranchRef; onClose: () => void }) 
     <Prompt
       title={`Deploy ${on.dataflow}`}
       button="Deploy"
-      ready={result !== undefined}
+      ready={result !== undefined && !deployed}
       perform={perform}
       onClose={onClose}
     >
-      <span>This runs what is stale and publishes it. From then on, main changes only by a request.</span>
+      <span>
+        {deployed
+          ? "It is in production already. A change reaches it through a request."
+          : "This runs what is stale and publishes it. From then on, main changes only by a request."}
+      </span>
       {problem && <ProblemNotice problem={problem} onRetry={retry} />}
-      {names.length > 0 && (
+      {names.length > 0 && !deployed && (
         <Field label="Datasets to reference" help="Other dataflows can read these. It cannot be undone." wide>
           <Checkbox
             checked={names.every((name) => chosen.includes(name))}

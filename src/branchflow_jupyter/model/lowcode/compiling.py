@@ -54,6 +54,8 @@ def _queries(step: LowCodeStep, other: exp.Table | None) -> Iterator[_Make]:
         case "select":
             yield selecting(*named)
         case "rename":
+            # RENAME passes over a column that is not there, and REPLACE refuses it.
+            yield selecting(exp.Star(replace=[_named(_column(old), old) for old, _ in step.pairs]))
             yield selecting(exp.Star(rename=[_named(_column(old), new) for old, new in step.pairs]))
         case "derive":
             for name, text in step.pairs:
@@ -135,6 +137,11 @@ def _parsed(text: str, shape: type[exp.Expr]) -> exp.Expr:
         (parsed,) = sqlglot.Dialect.get_or_raise("duckdb").parse_into(shape, text)
     except (sqlglot.errors.SqlglotError, ValueError, RecursionError):
         parsed = None
+    if parsed is None and text.count("'") % 2:
+        raise Invalid(
+            f"{text!r} has a quote that is not closed.",
+            'Close it. YAML ends a line at ` #`, so an expression that holds one goes in "double quotes".',
+        )
     if parsed is None:
         raise Invalid(
             f"{text!r} is not an expression.",

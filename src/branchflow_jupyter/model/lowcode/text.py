@@ -102,7 +102,7 @@ def _fields(kind: str, body: yaml.Node) -> dict[str, Any]:
             given = _settings(body, "by", "order") if isinstance(body, yaml.MappingNode) else {"by": body}
             return {
                 "columns": _names(given.get("by")),
-                "order": _text(given["order"]) if "order" in given else "",
+                "order": ", ".join(_names(given.get("order"))),
             }
     return {"pairs": _pairs(body)}
 

@@ -1,11 +1,11 @@
 """A part of a plan, once it is Spark SQL."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from .expressions import Expressions
 from .nodes import Node, refusal, type_of
-from .types import check_ordered
+from .types import backticked, check_ordered, members_of
 
 BIGINT: Node = {"id": "BIGINT"}
 
@@ -20,6 +20,18 @@ class Key:
 
     def __str__(self) -> str:
         return f"{self.value} {self.direction}"
+
+
+def _by_members(value: str, type_: Node, direction: str, nulls: str) -> Iterator[Key]:
+    """Inside a struct, DuckDB takes null for the greatest value, and Spark for the least."""
+    if type_["id"] != "STRUCT":
+        check_ordered(type_, "sorting by")
+        yield Key(value, type_, f"{direction} {nulls}")
+        return
+    yield Key(f"if({value} is null, null, true)", {"id": "BOOLEAN"}, f"{direction} {nulls}")
+    inside = "nulls last" if direction == "asc" else "nulls first"
+    for name, member in members_of(type_):
+        yield from _by_members(f"({value}).{backticked(name)}", member, direction, inside)
 
 
 @dataclass(frozen=True)
@@ -105,11 +117,10 @@ class Scope:
     def keys(self, orders: Iterable[Node], source: Relation) -> list[Key]:
         keys = []
         for order in orders:
-            check_ordered(type_of(order["expression"]), "sorting by")
             direction = {"ASCENDING": "asc", "DESCENDING": "desc"}[order["type"]]
             nulls = {"NULLS FIRST": "nulls first", "NULLS LAST": "nulls last"}[order["null_order"]]
             value = self.value(order["expression"], source)
-            keys.append(Key(value, type_of(order["expression"]), f"{direction} {nulls}"))
+            keys += _by_members(value, type_of(order["expression"]), direction, nulls)
         return keys
 
     def shared(self, relation: Relation) -> Relation:
