@@ -13,7 +13,6 @@ import { languageSupport } from "./languages";
 function basics(language: string | null, label: string): Extension {
   return [
     lineNumbers(),
-    EditorView.lineWrapping,
     languageSupport(language),
     syntaxHighlighting(classHighlighter),
     EditorView.contentAttributes.of({ "aria-label": label }),
@@ -64,7 +63,12 @@ export const editors: Editors = {
     const view = new EditorView({
       parent,
       doc: code.text,
-      extensions: [basics(code.language, code.label), placeholder(code.placeholder), editing(code.onEdit)],
+      extensions: [
+        basics(code.language, code.label),
+        EditorView.lineWrapping,
+        placeholder(code.placeholder),
+        editing(code.onEdit),
+      ],
     });
     return { setText: (text) => setText(view, text), destroy: () => view.destroy() };
   },
@@ -77,11 +81,12 @@ export const editors: Editors = {
     return new EditorView({
       parent,
       doc: after ?? before ?? "",
-      extensions: [basics(language, label), READ_ONLY, differences],
+      extensions: [basics(language, label), EditorView.lineWrapping, READ_ONLY, differences],
     });
   },
 
   merge(parent, { theirs, mine, language, onEdit }) {
+    // Lines do not wrap here. Keeping wrapped panes level can make their height flicker without end.
     const view = new MergeView({
       parent,
       a: {

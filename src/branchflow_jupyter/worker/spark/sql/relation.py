@@ -115,7 +115,7 @@ class Scope:
         return self.expressions.spark(node, source.column)
 
     def keys(self, orders: Iterable[Node], source: Relation) -> list[Key]:
-        keys = []
+        keys: list[Key] = []
         for order in orders:
             direction = {"ASCENDING": "asc", "DESCENDING": "desc"}[order["type"]]
             nulls = {"NULLS FIRST": "nulls first", "NULLS LAST": "nulls last"}[order["null_order"]]
