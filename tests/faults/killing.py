@@ -23,7 +23,7 @@ _PIECES = ("importing", "running", "merging", "deploying", "cleaning")
 # Forked from a process that has imported everything and run nothing, a kernel starts at once.
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
-    [__package__ + ".workload", "branchflow_jupyter.warehouse.tending", "pandas"]
+    [__package__ + ".workload", "branchflow_jupyter.warehouse.metadata", "pandas"]
 )
 
 

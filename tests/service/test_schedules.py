@@ -2,11 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from branchflow_jupyter.service.running.schedules import tick
 
 from branchflow_jupyter import Invalid, Refused, connect
 from branchflow_jupyter.model.cron import next_tick
 from branchflow_jupyter.service import Service
-from branchflow_jupyter.service.schedules import tick
 
 from ..support import as_user, column, eventually, jupyter_server, python
 

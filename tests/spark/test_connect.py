@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from branchflow_jupyter import RunFailed, Unavailable
-from branchflow_jupyter.engines.pool import Crew, shared_pool
+from branchflow_jupyter.engines.pool import RunWorkers, shared_pool
 from branchflow_jupyter.model.clusters import Cluster
 from branchflow_jupyter.model.contract import Registry
 from branchflow_jupyter.model.definitions import Language
@@ -115,11 +115,11 @@ def test_executors_that_lack_the_warehouse_are_found_out(connect_url):
     # Each process has a working directory of its own, so this path is another folder on every executor.
     cluster = Cluster(spark=connect_url)
     job = SparkSqlStep(OnSpark(cluster, "/proc/self/cwd"), Sql("select 1", ()), Output(Registry("one"), {}))
-    crew = Crew(shared_pool())
+    workers = RunWorkers(shared_pool())
 
-    with pytest.raises(Unavailable) as caught, crew.spark_worker(Language.SQL, cluster) as worker:
+    with pytest.raises(Unavailable) as caught, workers.spark_worker(Language.SQL, cluster) as worker:
         worker.ask(job, Written)
-    crew.dismiss()
+    workers.dismiss()
 
     assert "cannot use /proc/self/cwd" in caught.value.message
     assert "same path" in caught.value.hint

@@ -3,7 +3,7 @@
 import pytest
 
 from branchflow_jupyter import BranchflowError
-from branchflow_jupyter.engines.pool import Crew, shared_pool
+from branchflow_jupyter.engines.pool import RunWorkers, shared_pool
 from branchflow_jupyter.worker.protocol import Confinement, Materialise, Materialised, Sql
 
 
@@ -26,7 +26,7 @@ def test_the_engine_refuses_what_the_reader_of_sql_might_miss(tmp_path, sql, mes
         Confinement(str(allowed), str(allowed)), Sql(sql.format(folder=tmp_path), ()), str(allowed / "out")
     )
 
-    with Crew(shared_pool()).worker() as worker, pytest.raises(BranchflowError, match=message):
+    with RunWorkers(shared_pool()).worker() as worker, pytest.raises(BranchflowError, match=message):
         worker.ask(job, Materialised)
 
     assert list(allowed.iterdir()) == []

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from ..model.errors import BranchflowError
-from . import running, tending
+from . import maintenance, running
 
 INTERRUPTED = 130
 
@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     running.declare(command)
-    tending.declare(command)
+    maintenance.declare(command)
     return parser
 
 

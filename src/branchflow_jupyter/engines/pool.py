@@ -91,7 +91,7 @@ def shared_pool() -> Pool:
     return pool
 
 
-class Crew:
+class RunWorkers:
     """The workers of one run or one read, which can all be stopped at once."""
 
     def __init__(self, pool: Pool) -> None:

@@ -14,8 +14,8 @@ from .lowcode.text import read_steps
 from .merge import Coded
 from .names import check_user_name
 from .python import CONTEXT, analyse_module, analyse_python, takes_context, unknown_parameter
-from .spelling import parse_type
 from .sql import analyse_sql
+from .type_parser import parse_type
 from .types import Type
 
 C = TypeVar("C", bound=Coded)

@@ -15,7 +15,7 @@ from .variables import Value
 
 
 @dataclass(frozen=True)
-class Holdings:
+class BranchState:
     """What one branch has of its own."""
 
     name: str
@@ -69,8 +69,8 @@ class Readings:
 
     def __init__(
         self,
-        own: Holdings,
-        production: Holdings | None,
+        own: BranchState,
+        production: BranchState | None,
         external: Callable[[str], Reading],
         *,
         rehearsal: bool = False,
@@ -141,10 +141,10 @@ class Readings:
         return (dataset and dataset.sensitivity) or Sensitivity.INTERNAL
 
     def _variables(
-        self, step: Transformation, holdings: Holdings | None = None, *, borrowing: bool = False
+        self, step: Transformation, state: BranchState | None = None, *, borrowing: bool = False
     ) -> tuple[tuple[str, str], ...]:
         """With `borrowing`, a secret that the branch has not set counts as production's, so that it inherits."""
-        own = (holdings or self.own).variables
+        own = (state or self.own).variables
         theirs = self.production.variables if borrowing and self.production else {}
         found = []
         for name in self.definitions.needs_of(step).variables:

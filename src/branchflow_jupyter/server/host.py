@@ -59,8 +59,8 @@ class Host(Backend):
         while not self._stopping.wait(pause):
             try:
                 if (self.home / "state.db").exists():
-                    from ..service.cleaning import clean_if_due
-                    from ..service.schedules import tick
+                    from ..service.maintenance.gc import clean_if_due
+                    from ..service.running.schedules import tick
 
                     (tick if chore == "schedules" else clean_if_due)(
                         self.service().project, datetime.now(UTC)

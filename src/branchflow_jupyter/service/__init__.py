@@ -1,12 +1,7 @@
-"""The only code that changes a project. Each module handles the operations of one subject."""
+"""The only code that changes a project."""
 
-import importlib
-import pkgutil
+from . import handlers
+from .core.dispatch import Download
+from .service import Service
 
-from .dispatch import Download, Service
-
-__all__ = ["Download", "Service"]
-
-# Importing a module registers its handlers.
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+__all__ = ["Download", "Service", "handlers"]

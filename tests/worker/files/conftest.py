@@ -8,7 +8,7 @@ import pytest
 
 from branchflow_jupyter.model.contract import Registry
 from branchflow_jupyter.model.files import FileOptions
-from branchflow_jupyter.model.spelling import parse_type
+from branchflow_jupyter.model.type_parser import parse_type
 from branchflow_jupyter.worker.files.reading import read_file
 from branchflow_jupyter.worker.files.report import Report
 from branchflow_jupyter.worker.protocol import Confinement, ImportFile, Output

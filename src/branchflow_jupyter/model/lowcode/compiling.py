@@ -8,7 +8,7 @@ from sqlglot import exp
 from ..definitions import Stage
 from ..errors import BranchflowError, Invalid
 from ..names import Address
-from ..spelling import parse_type
+from ..type_parser import parse_type
 from .steps import LowCodeStep, title_of
 
 _MOST_STEPS = 200

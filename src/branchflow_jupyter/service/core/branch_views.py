@@ -1,0 +1,191 @@
+"""Finds the branch that an operation is about, and loads what it reads."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...api import BranchRef
+from ...api.rows import Origin
+from ...model.definitions import Definitions, Mode, Sensitivity
+from ...model.errors import NotFound, Refused
+from ...model.names import MAIN, Address, find
+from ...model.permissions import Role, Standing
+from ...model.reading import BranchState, Reading, Readings
+from ...model.status import RequestStatus
+from ...state import branches, dataflows, datasets, pointers, requests, versions
+from ...state.branches import Branch
+from ...state.database import Tx
+from ...state.dataflows import Dataflow
+
+
+@dataclass(frozen=True)
+class BranchView:
+    """A branch of a dataflow, as one transaction sees it."""
+
+    tx: Tx
+    dataflow: Dataflow
+    branch: Branch
+
+    @property
+    def ref(self) -> BranchRef:
+        return BranchRef(self.dataflow.name, self.branch.name)
+
+    @property
+    def role(self) -> Role:
+        return "branch" if not self.branch.is_main else "production" if self.dataflow.deployed else "draft"
+
+    def standing(self, user: str) -> Standing:
+        return Standing(
+            user, self.dataflow.name, self.dataflow.owner, self.branch.name, self.branch.owner, self.role
+        )
+
+    @cached_property
+    def main(self) -> "BranchView":
+        return self if self.branch.is_main else replace(self, branch=branches.main(self.tx, self.dataflow.id))
+
+    @cached_property
+    def definitions(self) -> Definitions:
+        return versions.definitions_of(self.tx, self.branch.version_id)
+
+    @cached_property
+    def state(self) -> BranchState:
+        tx, branch = self.tx, self.branch
+        marks = {} if branch.is_main else branches.safe_marks_of(tx, branch)
+        variables = branches.variables_of(tx, branch).effective
+        return BranchState(branch.name, self.definitions, variables, *pointers.of_branch(tx, branch), marks)
+
+    @cached_property
+    def readings(self) -> Readings:
+        """Other branches and the library are read on demand, so only while the transaction is open."""
+        return self.readings_of(self.state)
+
+    def readings_of(
+        self, state: BranchState, *, rehearsal: bool = False, outside: "_Outside | None" = None
+    ) -> Readings:
+        """How the branch would read if it had `holdings`."""
+        production = None if self.branch.is_main else self.main.state
+        others = outside or _Outside()
+        return Readings(state, production, lambda address: others.read(self, address), rehearsal=rehearsal)
+
+    def sibling(self, name: str) -> "BranchView":
+        if (branch := branches.find(self.tx, self.dataflow.id, name)) is None:
+            raise _no_branch(self.tx, self.dataflow, name)
+        return replace(self, branch=branch)
+
+    def in_production(self, name: str) -> bool:
+        return self.dataflow.deployed and name in self.main.definitions.datasets
+
+    def home_of(self, text: str) -> "tuple[BranchView, str]":
+        """The branch that an address points into, and the dataset's name there."""
+        address = Address.parse(text)
+        if address.dataflow is None:
+            view = self if address.branch is None else self.sibling(address.branch)
+            return view, _dataset_name(view.definitions, address.dataset)
+        library = main_of(self.tx, address.dataflow)
+        listed = library.listed()
+        if (name := address.dataset.lower()) in map(str.lower, library.definitions.datasets.keys() - listed):
+            raise Refused(
+                f"{text!r} is not in the library, so other dataflows cannot read it.",
+                f"Its owner lists it with `%dataset reference {name}`, and deploys it.",
+            )
+        return library, find("library dataset", address.dataset, listed, otherwise="`%library` lists them.")
+
+    def listed(self) -> set[str]:
+        """The datasets of this dataflow that the library lists."""
+        return {name for name in datasets.referenced(self.tx, self.dataflow) if self.in_production(name)}
+
+    def resolve(self, text: str) -> str:
+        """The proper spelling of an address."""
+        (view, name), address = self.home_of(text), Address.parse(text)
+        return str(
+            Address(name, address.branch and view.branch.name, address.dataflow and view.dataflow.name)
+        )
+
+    def resolve_input(self, text: str) -> str:
+        other = self.home_of(text)[0].dataflow
+        if other.sandbox and not self.dataflow.sandbox:
+            raise Refused(
+                f"{other.name!r} is a sandbox, which can be wiped at any time. Only a sandbox can build on it.",
+                "Import the rows, or read them from a dataflow that is not a sandbox.",
+            )
+        return self.resolve(text)
+
+    def mode_of(self, address: str) -> Mode:
+        return self.readings[address].mode
+
+
+def locate(tx: Tx, ref: BranchRef) -> BranchView:
+    dataflow = dataflows.get(tx, ref.dataflow)
+    if (branch := branches.find(tx, dataflow.id, ref.branch)) is None:
+        raise _no_branch(tx, dataflow, ref.branch)
+    return BranchView(tx, dataflow, branch)
+
+
+def main_of(tx: Tx, dataflow: str) -> BranchView:
+    return locate(tx, BranchRef(dataflow, MAIN))
+
+
+def view_of(tx: Tx, branch_id: int) -> BranchView:
+    if (branch := branches.by_id(tx, branch_id)) is None:
+        raise Refused("The branch was deleted.", "`%branch list` shows those that are left.")
+    return BranchView(tx, dataflows.by_id(tx, branch.dataflow_id), branch)
+
+
+def every_view(tx: Tx) -> list[BranchView]:
+    return [
+        BranchView(tx, flow, branch)
+        for flow in dataflows.every(tx)
+        for branch in branches.of_dataflow(tx, flow.id)
+    ]
+
+
+def was_merged(tx: Tx, dataflow: Dataflow, name: str) -> bool:
+    return any(
+        request.status is RequestStatus.APPROVED for request in requests.from_name(tx, dataflow.id, name)
+    )
+
+
+def _no_branch(tx: Tx, dataflow: Dataflow, name: str) -> NotFound:
+    if was_merged(tx, dataflow, name):
+        return NotFound(
+            f"The branch {name!r} was merged and deleted.",
+            "Go to production with `%branch switch main`, or start another with `%branch create NAME`.",
+        )
+    return NotFound.among("branch", name, (branch.name for branch in branches.of_dataflow(tx, dataflow.id)))
+
+
+def _dataset_name(definitions: Definitions, name: str) -> str:
+    if name in definitions.transformations and name not in definitions.datasets:
+        raise NotFound(f"{name!r} is a writer, so it has no dataset.", "Read one of its inputs.")
+    return definitions.dataset(name).name
+
+
+def origin_of(address: str, reading: Reading) -> Origin:
+    return Origin(address, reading.branch, reading.inherited, reading.stale)
+
+
+class _Outside:
+    """Reads datasets of other branches and of the library, which may in turn read each other."""
+
+    def __init__(self) -> None:
+        self._readings: dict[int, Readings] = {}
+        self._underway: set[tuple[int, str]] = set()
+
+    def read(self, reader: BranchView, address: str) -> Reading:
+        try:
+            view, name = reader.home_of(address)
+        except (NotFound, Refused) as error:
+            where = Address.parse(address).branch or MAIN
+            return Reading(
+                address, where, None, (), Sensitivity.INTERNAL, stale=error.message.removesuffix(".")
+            )
+        if (key := (view.branch.id, name)) in self._underway:
+            held = view.state.results.get(name) or view.main.state.results.get(name)
+            level = held.sensitivity if held else Sensitivity.PUBLIC
+            return Reading(name, view.branch.name, held, held.schema if held else (), level)
+        if view.branch.id not in self._readings:
+            self._readings[view.branch.id] = view.readings_of(view.state, outside=self)
+        self._underway.add(key)
+        try:
+            return self._readings[view.branch.id][name]
+        finally:
+            self._underway.remove(key)

@@ -1,0 +1,92 @@
+"""Describes how definitions differ, for people."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import MISSING, fields
+from typing import Any
+
+from ...api.changes import Change, FieldChange
+from ...model.definitions import Dataset, Definition, Definitions, Key
+
+_UNSHOWN = ("name", "kind", "code", "analysis", "source")
+
+_TITLES = {
+    "origin": "hash of its first rows",
+    "declared_pure": "pure",
+    "bindings": "inputs",
+    "classification": "class",
+}
+
+
+def describe_changes(before: Definitions, changes: Mapping[Key, Definition | None]) -> tuple[Change, ...]:
+    described = (_describe(key, before.by_key.get(key), new) for key, new in changes.items())
+    return tuple(sorted(described, key=lambda change: (change.name, change.kind == "dataset")))
+
+
+def changes_between(before: Definitions, after: Definitions) -> tuple[Change, ...]:
+    return describe_changes(before, before.changes_to(after))
+
+
+def _describe(key: Key, old: Definition | None, new: Definition | None) -> Change:
+    before, after = code_of(old), code_of(new)
+    changed = field_changes(old, new) if new else ()
+    if isinstance(old, Dataset) and isinstance(new, Dataset) and old.source != new.source:
+        changed += (FieldChange("source", _text(old.source), _text(new.source)),)
+    return Change(
+        *key,
+        action="added" if old is None else "deleted" if new is None else "changed",
+        language=language_of(new or old),
+        before=before,
+        after=after,
+        diff=text_diff(before, after),
+        fields=changed,
+    )
+
+
+def code_of(definition: Definition | None) -> str | None:
+    return None if definition is None or isinstance(definition, Dataset) else definition.code
+
+
+def language_of(definition: Definition | None) -> str | None:
+    if definition is None or isinstance(definition, Dataset):
+        return None
+    return str(getattr(definition, "language", "python" if definition.kind == "module" else "sql"))
+
+
+def text_diff(before: str | None, after: str | None) -> str:
+    """A unified diff, without its file headers."""
+    old, new = ([] if text is None else text.split("\n") for text in (before, after))
+    return "\n".join(list(difflib.unified_diff(old, new, lineterm=""))[2:])
+
+
+def field_changes(
+    old: Definition | None, new: Definition | None, only: tuple[str, ...] | None = None
+) -> tuple[FieldChange, ...]:
+    """A definition that is absent counts as having the defaults."""
+    either = new or old
+    changes = []
+    for field in fields(either) if either else ():
+        default = None if field.default is MISSING else field.default
+        before, after = (getattr(side, field.name) if side else default for side in (old, new))
+        unremarkable = field.name in _UNSHOWN or (field.name in ("language", "origin") and not (old and new))
+        if field.name == "origin":
+            before, after = (each[:8] or None for each in (str(before), str(after)))
+        if before != after and not unremarkable and (only is None or field.name in only):
+            changes.append(
+                FieldChange(
+                    _TITLES.get(field.name, field.name.replace("_", "-")),
+                    _text(before) if old else None,
+                    _text(after),
+                )
+            )
+    return tuple(changes)
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, tuple):
+        return (
+            ", ".join("=".join(map(str, item)) if isinstance(item, tuple) else item for item in value) or None
+        )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return None if value is None else str(value)

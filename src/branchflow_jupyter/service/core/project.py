@@ -1,0 +1,118 @@
+"""An open project: its database, its warehouse and this process's share of its work."""
+
+import contextlib
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ...engines.pool import shared_pool
+from ...engines.sandbox import Sandbox
+from ...model.errors import BranchflowError, Problem, Refused, Unavailable, listed
+from ...state import settings
+from ...state.database import Database, new_id
+from ...state.dataflows import Dataflow
+from ...state.migrations import migrate, revision_of
+from ...warehouse.folders import Warehouse
+from ...worker.protocol import Confinement
+from .leases import Lease
+from .relocation import relocate
+from .vault import Vault
+
+_OWN_FOLDERS = ("warehouse", "scratch", "logs", "secrets")
+
+
+class Project:
+    def __init__(self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None) -> None:
+        self.served = served
+        """Whether this process is a server, which runs the schedules."""
+        self.closing = threading.Event()
+        self.home = home.expanduser().resolve()
+        self.warehouse = Warehouse(self.home / "warehouse")
+        self.vault = Vault(self.home / "secrets")
+        self.db = Database(self.home / "state.db")
+        try:
+            self._make_folders()
+            migrate(self.db)
+            relocate(self.db, self.warehouse)
+            self.lease = Lease(self.home / "scratch")
+        except OSError as error:
+            raise Unavailable(
+                f"The project folder {str(self.home)!r} cannot be used: {error.strerror}.",
+                "Set BRANCHFLOW_HOME to a folder that you can write to.",
+            ) from None
+        self.sandbox = self._teams_sandbox(sandbox)
+        """A team's project has one, and runs users' Python only inside it."""
+        self.names_are_verified = sandbox is not None
+        self.confinement = Confinement(str(self.warehouse.root), str(self.lease.scratch))
+        self.pool = shared_pool()
+        self.stoppers: dict[int, Callable[[BranchflowError], None]] = {}
+        """For each run that this process has, what stops it."""
+        self.unrecorded: dict[int, Problem] = {}
+        """Runs that have failed, where the disk is too full even to record that."""
+        self.run_ended = threading.Condition()
+        self._release = weakref.finalize(self, _release, self.lease, self.db)
+
+    def _make_folders(self) -> None:
+        """Cleaning deletes what the database does not know, so a new database never adopts files that were there."""
+        self.home.mkdir(parents=True, exist_ok=True)
+        occupied = [name for name in _OWN_FOLDERS if any((self.home / name).glob("*"))]
+        if occupied and not (self.db.path.exists() and revision_of(self.db)):
+            raise Refused(
+                f"{str(self.home)!r} has files in {listed(occupied)}, and no state database to go with them.",
+                "If it was a project, restore `state.db` from a backup. Otherwise choose another folder.",
+            )
+        if not (ignore := self.home / ".gitignore").exists():
+            own = [".gitignore", "state.db*", "tending.lock", *_OWN_FOLDERS]
+            shared = any(not any(map(path.match, own)) for path in self.home.iterdir())
+            ignore.write_text("".join(f"/{name}\n" for name in own) if shared else "*\n")
+        for name in ("warehouse", "scratch", "logs"):
+            (self.home / name).mkdir(exist_ok=True)
+
+    def _teams_sandbox(self, given: Sandbox | None) -> Sandbox | None:
+        """Once a team has used a project, its Python stays sandboxed however the project is opened."""
+        with self.db.write() if given else self.db.read() as tx:
+            if given:
+                settings.put(tx, "team", "yes")
+            return given or (Sandbox(self.home) if settings.get(tx, "team") else None)
+
+    def maintenance_lock(self) -> FileLock:
+        """Held while cleaning, verifying or backing up, so that none pulls a file from under another."""
+        return FileLock(self.home / "tending.lock")
+
+    def remove_files_of(self, dataflow: Dataflow) -> None:
+        """A backup or a verification may still be reading a deleted dataflow. Its files are then left for cleaning."""
+        with contextlib.suppress(Timeout), self.maintenance_lock().acquire(blocking=False):
+            self.warehouse.remove_folder(dataflow.folder)
+
+    def scratch_file(self, suffix: str = "") -> Path:
+        """A path that is cleared away when this process ends, however it ends."""
+        return self.lease.scratch / f"{new_id()}{suffix}"
+
+    def close(self) -> None:
+        self.closing.set()
+        for stop in list(self.stoppers.values()):
+            stop(Unavailable("Branchflow was shut down during the run.", "Run it again."))
+        with self.run_ended:
+            self.run_ended.wait_for(lambda: not self.stoppers, 10)
+        self._release()
+
+
+def _release(lease: Lease, db: Database) -> None:
+    lease.release()
+    db.close()
+
+
+@dataclass(frozen=True)
+class Call:
+    """One operation being handled."""
+
+    project: Project
+    user: str
+    upload: Path | None = None
+    """The bytes that came with it, in a scratch file."""
+    admin: bool = True
+    """Outside a team's service, everyone can run programs on the machine anyway."""

@@ -1,0 +1,134 @@
+"""Hands rows to workers, and gives callers tokens for them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...api import rows as api
+from ...engines.pool import RunWorkers
+from ...model import contract
+from ...model.codec import decode, encode
+from ...model.definitions import Analysis, Sensitivity
+from ...model.errors import BranchflowError, NotFound, Refused, nearest
+from ...model.results import Result
+from ...model.types import Schema
+from ...model.variables import Value, VariableType
+from ...state import results
+from ...state.database import Tx
+from ...worker.protocol import Materialise, Materialised, Sql, Table
+from .project import Project
+from .workers import ask
+
+_ALWAYS_KEPT = 4
+
+_KEPT_QUERIES = 200
+
+_KEPT_QUERY_BYTES = 2 * 2**30
+
+
+def columns_of(schema: Schema, visible: Schema | None = None) -> tuple[api.ColumnInfo, ...]:
+    retired = set() if visible is None else set(contract.missing(schema, visible))
+    return tuple(api.ColumnInfo(f.name, str(f.type), f.type.kind, retired=f.name in retired) for f in schema)
+
+
+def row_set(result: Result, level: Sensitivity) -> api.RowSet:
+    return api.RowSet(
+        f"result-{result.id}", columns_of(result.schema, result.visible), result.row_count, level
+    )
+
+
+def values_for(
+    analysis: Analysis, variables: Mapping[str, Value], secrets: Mapping[str, str] | None = None
+) -> dict[str, Value]:
+    """The values of the variables that some code uses. Without `secrets`, it may use none of those."""
+    values = {}
+    for name in analysis.variables:
+        value = variables.get(name)
+        if value and value.secret and secrets is None:
+            raise Refused(
+                f"{name!r} is a secret, and a query or a check could show it.",
+                "Only a transformation can use it.",
+            )
+        if value and not value.secret:
+            values[name] = value
+        elif secrets and name in secrets:
+            values[name] = Value(VariableType.TEXT, secrets[name])
+        elif name not in analysis.optional:
+            near = f"Did you mean {match!r}? " if (match := nearest(name, variables.keys() - {name})) else ""
+            how = f"Set it with `%variable set {name} VALUE`, or with `--secret`: secrets are not copied to branches."
+            raise NotFound(f"The variable {name!r} is not set.", near + how)
+    return values
+
+
+@contextmanager
+def scratch_rows(project: Project, suffix: str = ".query") -> Iterator[Path]:
+    """A place for a worker to write rows, which is cleared if it fails."""
+    path = project.scratch_file(suffix)
+    try:
+        yield path
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def keep_rows(path: Path, schema: Schema, count: int, level: Sensitivity) -> api.RowSet:
+    """Keep rows in scratch for a while, so that their pages fit together."""
+    path.with_suffix(".table").write_bytes(encode(Table("the query", schema, (str(path),))))
+    _forget_old_queries(path.parent)
+    return api.RowSet(f"query-{path.stem}", columns_of(schema), count, level)
+
+
+def lend_table(project: Project, table: Table, count: int, level: Sensitivity) -> api.RowSet:
+    """A token for some of a dataset's files and columns."""
+    path = project.scratch_file(".table")
+    path.write_bytes(encode(table))
+    return api.RowSet(f"query-{path.stem}", columns_of(table.schema), count, level)
+
+
+def materialise(
+    project: Project, sql: Sql, level: Sensitivity, workers: RunWorkers | None = None
+) -> api.RowSet:
+    with scratch_rows(project) as path:
+        try:
+            found = ask(project, Materialise(project.confinement, sql, str(path)), Materialised, workers)
+        except BranchflowError as error:
+            raise error.for_rows_of(level, storable=level.storable) from None
+    return keep_rows(path, found.schema, found.rows, level)
+
+
+def _forget_old_queries(scratch: Path) -> None:
+    sized = []
+    for path in scratch.glob("*.query"):
+        try:
+            sized.append((path.stat(), path))
+        except FileNotFoundError:
+            continue
+    total = 0
+    for age, (stat, path) in enumerate(sorted(sized, key=lambda each: -each[0].st_mtime)):
+        total += stat.st_size
+        if (age >= _KEPT_QUERIES or total > _KEPT_QUERY_BYTES) and age >= _ALWAYS_KEPT:
+            path.with_suffix(".table").unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+
+
+def table_behind(project: Project, token: str) -> Table:
+    if match := re.fullmatch(r"(result|query)-([0-9a-f]+)", token):
+        kind, key = match.groups()
+        if kind == "query" and (path := project.lease.scratch / f"{key}.table").exists():
+            return decode(Table, path.read_bytes())
+        with project.db.read() as tx:
+            if result := results.load(tx, [key]).get(key):
+                return table_of(project, tx, "the dataset", result, for_people=True)
+    raise NotFound("These rows are no longer kept.", "Run the cell again.")
+
+
+def table_of(
+    project: Project, tx: Tx, name: str, result: Result, *, for_people: bool = False, after_batch: int = -1
+) -> Table:
+    files = results.files_of(tx, result, after_batch=after_batch)
+    return Table(
+        name,
+        result.schema if for_people else result.visible,
+        tuple(project.warehouse.path(f.path) for f in files),
+    )

@@ -1,0 +1,20 @@
+"""Deletes the secrets that are no longer in use."""
+
+from contextlib import suppress
+
+from filelock import Timeout
+
+from ...state import branches
+from .project import Project
+
+
+def forget_secrets(project: Project) -> None:
+    """Delete the secrets that no variable stands for. Holding the write lock keeps a new one from being caught."""
+    if project.vault.folder.exists():
+        # A backup that is under way may need them yet. Cleaning then deletes them later.
+        with (
+            suppress(Timeout),
+            project.maintenance_lock().acquire(blocking=False),
+            project.db.write(durable=False) as tx,
+        ):
+            project.vault.keep_only(branches.secrets_in_use(tx))

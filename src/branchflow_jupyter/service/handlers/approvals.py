@@ -1,0 +1,23 @@
+"""Approving a request."""
+
+from ...api import requests as api
+from ...api.runs import RunInfo
+from ...model.status import RequestStatus, RunKind
+from ...state import requests, runs
+from ..core.dispatch import handles
+from ..core.project import Call
+from ..review.approvals import approvable, run_approval
+from ..running.queue import describe_run, enqueue, launch
+
+
+@handles
+def approve(call: Call, op: api.ApproveRequest) -> RunInfo:
+    with call.project.db.write(durable=False) as tx:
+        request = requests.get(tx, op.id)
+        earlier = runs.find(tx, request.run_id) if request.run_id else None
+        if earlier and request.status is RequestStatus.APPROVED:
+            return describe_run(tx, earlier)
+        proposal = approvable(tx, request, call.user, op.identity)
+        run = enqueue(call, proposal.target, RunKind.APPROVAL)
+        requests.change(tx, request, run_id=run.id)
+    return launch(call.project, run, lambda job: run_approval(job, op.id, proposal.identity))

@@ -1,0 +1,151 @@
+"""Listing, describing and opening datasets."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from ...api import datasets as api
+from ...api.changes import Saved
+from ...api.rows import ColumnInfo
+from ...model import contract, limits
+from ...model.authoring import edited_dataset
+from ...model.dataset_rights import refusal_of
+from ...model.definitions import Sensitivity
+from ...model.errors import Invalid
+from ...model.names import find, is_local
+from ...model.status import RunKind
+from ...state import datasets, events, pointers
+from ..core.branch_views import locate, origin_of
+from ..core.datasets import earlier_version, holder_of, rights_over, summarise, summarise_all
+from ..core.dispatch import handles
+from ..core.editing import save
+from ..core.project import Call
+from ..core.rows import columns_of, lend_table, row_set, table_of
+
+
+@handles
+def list_datasets(call: Call, op: api.ListDatasets) -> tuple[api.DatasetSummary, ...]:
+    with call.project.db.read() as tx:
+        return summarise_all(locate(tx, op.on))
+
+
+@handles
+def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
+    with call.project.db.read() as tx:
+        asked = locate(tx, op.on)
+        view, name = asked.home_of(op.name)
+        address, dataset, reading = (
+            asked.resolve(op.name),
+            view.definitions.datasets[name],
+            view.readings[name],
+        )
+        stored, rights = (
+            datasets.find(tx, view.dataflow, [name]).get(name),
+            rights_over(view, name, call.user),
+        )
+        step = view.definitions.transformations.get(name)
+
+        def refusal(attempt: Callable[[], object]) -> str | None:
+            return (
+                refusal_of(attempt)
+                if is_local(address)
+                else f"{address!r} is read from elsewhere. Switch to where it is."
+            )
+
+        columns: tuple[ColumnInfo, ...] = tuple(
+            replace(
+                column,
+                description=stored.descriptions.get(column.name) if stored else None,
+                undeletable=refusal(partial(rights.delete_column, column.name, len(reading.schema))),
+            )
+            for column in columns_of(reading.schema, reading.result.visible if reading.result else None)
+        )
+        attempts = (
+            rights.standing.must_be_able_to_edit,
+            rights.describe,
+            rights.reference,
+            rights.reset,
+            rights.restore,
+        )
+        return api.DatasetInfo(
+            **vars(summarise(view, name, address)),
+            on=asked.ref,
+            columns=columns,
+            rows=replace(row_set(reading.result, reading.sensitivity), columns=columns)
+            if reading.result
+            else None,
+            title=dataset.title,
+            description=dataset.description,
+            owner=dataset.owner or view.dataflow.owner,
+            labels=dataset.labels,
+            key=dataset.key,
+            referenced=name
+            in datasets.referenced(tx, view.dataflow) | datasets.proposed_references_of(tx, view.branch.id),
+            chooses_sensitivity=not (step and step.inputs),
+            refusals=api.DatasetRefusals(*map(refusal, attempts)),
+        )
+
+
+@handles
+def set_metadata(call: Call, op: api.SetMetadata) -> Saved:
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        dataset = edited_dataset(view.definitions.dataset(op.name), op.edit)
+        if op.edit.key and (columns := [field.name for field in view.readings[dataset.name].schema]):
+            dataset = replace(dataset, key=tuple(find("column", column, columns) for column in dataset.key))
+        return save(view, call.user, dataset.name, {("dataset", dataset.name): dataset}, "Describe")
+
+
+@handles
+def describe_column(call: Call, op: api.DescribeColumn) -> None:
+    if len(op.text) > limits.METADATA_CHARACTERS:
+        raise Invalid(
+            f"A description can have at most {limits.METADATA_CHARACTERS:,} characters.", "Shorten it."
+        )
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        name = view.definitions.dataset(op.name).name
+        rights_over(view, name, call.user).describe()
+        columns = [field.name for field in view.readings[name].schema]
+        column = find("column", op.column, columns, otherwise=f"{name!r} has no columns until it has run.")
+        stored = datasets.ensure(tx, view.dataflow, [name])[name]
+        described = {**stored.descriptions, column: op.text.strip()}
+        datasets.change(tx, stored, descriptions={each: text for each, text in described.items() if text})
+        events.record(
+            tx, call.user, "column.describe", view.dataflow.name, view.branch.name, f"{name}.{column}"
+        )
+
+
+@handles
+def list_history(call: Call, op: api.ListHistory) -> tuple[api.DatasetVersion, ...]:
+    with call.project.db.read() as tx:
+        view, name = locate(tx, op.on).home_of(op.name)
+        entries = pointers.history_of(
+            tx, holder_of(view, name).branch, name, limit=max(0, min(op.limit, 10_000))
+        )
+    return tuple(
+        api.DatasetVersion(
+            e.number, e.result.row_count, len(e.result.schema), RunKind(e.kind), e.run_id, e.user, e.at
+        )
+        for e in entries
+    )
+
+
+@handles
+def open_dataset(call: Call, op: api.OpenDataset) -> api.OpenedRows:
+    with call.project.db.read() as tx:
+        asked = locate(tx, op.on)
+        view, name = asked.home_of(op.name)
+        address, reading = asked.resolve(op.name), view.readings[name]
+        if op.version is None:
+            return api.OpenedRows(
+                row_set(asked.readings.rows(address), reading.sensitivity), origin_of(address, reading)
+            )
+        result = earlier_version(view, name, op.version).result
+        level = Sensitivity.highest([reading.sensitivity, result.sensitivity])
+        # A deleted column's values do not come back through the history.
+        table = replace(
+            table_of(call.project, tx, name, result), schema=contract.surviving(result.schema, reading.schema)
+        )
+        rows = lend_table(call.project, table, result.row_count, level)
+        return api.OpenedRows(rows, replace(origin_of(address, reading), stale=None))

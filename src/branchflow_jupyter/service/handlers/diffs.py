@@ -1,0 +1,83 @@
+"""Comparing a dataset, or a whole branch, with another branch."""
+
+from ...api import diffs as api
+from ...api.rows import Origin
+from ...model.definitions import Sensitivity
+from ...model.errors import Refused
+from ...model.names import MAIN, Address, spelled
+from ..core.branch_views import BranchView, locate, origin_of
+from ..core.changes import changes_between
+from ..core.dispatch import handles
+from ..core.project import Call
+from ..review.diffs import Side, compare, usable_key
+
+
+def _side(view: BranchView, name: str, asked: BranchView) -> Side:
+    if name not in view.definitions.datasets:
+        return Side(Origin(name, view.branch.name), None, Sensitivity.PUBLIC)
+    address = name if view.branch == asked.branch else f"{name}@{view.branch.name}"
+    reading = view.readings[name]
+    return Side(origin_of(address, reading), asked.readings.rows(address), reading.sensitivity)
+
+
+def _other(view: BranchView, against: str | None) -> BranchView:
+    other = view.sibling(against or MAIN)
+    if other.branch == view.branch:
+        raise Refused(
+            f"This would compare {view.branch.name!r} with itself.",
+            "Name the other side with `--against BRANCH`.",
+        )
+    return other
+
+
+def _own_key(name: str, before: Side, after: Side, *views: BranchView) -> tuple[str, ...]:
+    keys = (view.definitions.datasets[name].key for view in views if name in view.definitions.datasets)
+    return usable_key(next((key for key in keys if key), ()), before, after)
+
+
+@handles
+def diff_dataset(call: Call, op: api.DiffDataset) -> api.DiffInfo:
+    with call.project.db.read() as tx:
+        asked, address = locate(tx, op.on), Address.parse(op.name)
+        if address.dataflow:
+            raise Refused(
+                f"{op.name!r} is in the library, which has no branches to compare.",
+                "Open its dataflow first.",
+            )
+        view = asked.sibling(address.branch) if address.branch else asked
+        other = _other(view, op.against)
+        name = (
+            spelled(address.dataset, other.definitions.datasets)
+            or view.definitions.dataset(address.dataset).name
+        )
+        before, after = _side(other, name, asked), _side(view, name, asked)
+        key = op.key or _own_key(name, before, after, view, other)
+    return compare(call.project, name, before, after, key)
+
+
+@handles
+def diff_branch(call: Call, op: api.DiffBranch) -> api.BranchDiff:
+    identical, not_run, pending = [], [], []
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        other = _other(view, op.against)
+        for name in sorted({*view.definitions.datasets, *other.definitions.datasets}):
+            held = [each.readings[name].result for each in (other, view) if name in each.definitions.datasets]
+            if None in held:
+                not_run.append(name)
+            elif (
+                len(held) == 2 and len({(result.last_file, result.visible) for result in held if result}) == 1
+            ):
+                identical.append(name)
+            else:
+                before, after = _side(other, name, view), _side(view, name, view)
+                pending.append((name, before, after, _own_key(name, before, after, view, other)))
+        changes = changes_between(other.definitions, view.definitions)
+    diffs = [compare(call.project, *each) for each in pending]
+    differing = tuple(
+        diff for diff in diffs if diff.rows.row_count or diff.added_columns or diff.removed_columns
+    )
+    identical += (diff.dataset for diff in diffs if diff not in differing)
+    return api.BranchDiff(
+        view.ref, other.branch.name, changes, differing, tuple(sorted(identical)), tuple(not_run)
+    )

@@ -1,0 +1,98 @@
+"""The graph of a branch, and the event log."""
+
+import time
+
+from ...api import graph as api
+from ...model import graph
+from ...model.names import is_local
+from ...model.plan import Outcome
+from ...state import datasets, events, runs, versions
+from ..core.branch_views import BranchView, locate
+from ..core.dispatch import handles
+from ..core.project import Call
+from ..running.queue import wait_for_an_end
+
+_RUNS_BACK = 10
+
+_LONGEST_WAIT = 30.0
+
+_MOST_EVENTS = 1000
+
+
+@handles
+def get_graph(call: Call, op: api.GetGraph) -> api.GraphInfo:
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        definitions = view.definitions
+        base = versions.latest_common(tx, view.branch.version_id, view.main.branch.version_id)
+        changed = {
+            name
+            for kind, name in versions.definitions_of(tx, base).changes_to(definitions)
+            if kind in ("dataset", "transformation")
+        }
+        failed = {
+            name
+            for name, step in runs.last_steps(tx, view.branch, _RUNS_BACK).items()
+            if step.outcome is Outcome.FAILED
+        }
+        referenced = datasets.referenced(tx, view.dataflow) | datasets.proposed_references_of(
+            tx, view.branch.id
+        )
+        steps = definitions.transformations
+        names = graph.in_order(
+            sorted({*definitions.datasets, *steps}), lambda name: steps[name].inputs if name in steps else ()
+        )
+        nodes = tuple(
+            _node(view, name, name in changed, name in failed, name in referenced) for name in names
+        )
+        queue = runs.queue_of(tx, view.branch.id)
+        return api.GraphInfo(view.ref, view.role, nodes, queue[0].id if queue else None)
+
+
+def _node(view: BranchView, name: str, changed: bool, failed: bool, referenced: bool) -> api.Node:
+    reading = view.readings[name]
+    step, dataset = view.definitions.transformations.get(name), view.definitions.datasets.get(name)
+    return api.Node(
+        name=name,
+        kind=(
+            "external" if not is_local(name)
+            else "writer" if dataset is None
+            else "output" if step
+            else "source" if dataset.source
+            else "orphan"
+        ),
+        language=step.language if step else None,
+        inputs=step.inputs if step else (),
+        freshness=reading.freshness,
+        reason=reading.stale,
+        inherited=reading.inherited,
+        changed=changed,
+        failed=failed and step is not None and (reading.stale is not None or not step.pure),
+        blocked=reading.blocked,
+        mode=reading.mode,
+        classification=dataset.classification if dataset else None,
+        row_count=reading.result.row_count if reading.result and not (step and step.writer) else None,
+        referenced=referenced,
+    )  # fmt: skip
+
+
+@handles
+def watch_events(call: Call, op: api.WatchEvents) -> api.Events:
+    deadline = time.monotonic() + min(op.wait, _LONGEST_WAIT)
+    while True:
+        with call.project.db.read() as tx:
+            latest = events.latest_id(tx)
+            found = (
+                events.since(tx, op.after, _MOST_EVENTS)
+                if op.after is not None and 0 <= op.after < latest
+                else []
+            )
+        if op.after != latest or not time.monotonic() < deadline or call.project.closing.is_set():
+            return api.Events(found[-1].id if found else latest, tuple(found))
+        wait_for_an_end(call.project)
+
+
+@handles
+def list_events(call: Call, op: api.ListEvents) -> tuple[api.Event, ...]:
+    with call.project.db.read() as tx:
+        return tuple(events.search(tx, op.dataflow, op.user, max(0, min(op.limit, 100_000))))

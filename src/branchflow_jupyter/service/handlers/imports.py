@@ -1,0 +1,40 @@
+"""Importing a file or a frame."""
+
+from ...api import datasets as api
+from ...api.runs import RunInfo
+from ...model import authoring, contract
+from ...model.contract import Registry
+from ...model.errors import Invalid
+from ...model.names import spelled
+from ...model.status import RunKind
+from ...model.types import Schema
+from ...state import datasets
+from ..core.branch_views import locate
+from ..core.dispatch import handles
+from ..core.project import Call
+from ..running.imports import Import, source_of
+from ..running.queue import enqueue, launch
+
+
+@handles
+def expected_types(call: Call, op: api.GetExpectedTypes) -> Schema:
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        name = spelled(op.name, view.definitions.datasets) or op.name
+        stored = datasets.find(tx, view.dataflow, [name]).get(name)
+        return contract.expected(
+            datasets.registry(tx, stored) if stored else Registry(name), authoring.parse_types(op.types)
+        )
+
+
+@handles
+def import_dataset(call: Call, op: api.ImportDataset) -> RunInfo:
+    if call.upload is None:
+        raise Invalid("An import needs the bytes of a file.")
+    authoring.parse_types(op.types)
+    with call.project.db.write(durable=False) as tx:
+        view = locate(tx, op.on)
+        source_of(view, call.user, op)
+        upload = call.upload.rename(call.project.scratch_file())
+        run = enqueue(call, view, RunKind.IMPORT)
+    return launch(call.project, run, Import(op, upload), then=upload.unlink)

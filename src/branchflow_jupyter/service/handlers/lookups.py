@@ -1,0 +1,71 @@
+"""What surfaces look up to help their user: their inbox, and the names to complete."""
+
+from contextlib import suppress
+
+from ...api import dataflows as api
+from ...model.errors import BranchflowError, NotFound
+from ...model.status import RequestStatus
+from ...state import branches, clusters, dataflows, requests
+from ..core.branch_views import locate
+from ..core.dispatch import handles
+from ..core.library import labels_in_use, productions
+from ..core.project import Call
+from ..review.reviews import summarise
+from ..running.schedules import failures_for
+
+
+@handles
+def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
+    with call.project.db.read() as tx:
+        involved = (
+            summarise(tx, each) for each in requests.pending(tx) if call.user in (each.author, each.approver)
+        )
+        inbox = (
+            each for each in involved if each.approver == call.user or each.status is RequestStatus.CONFLICT
+        )
+        return api.Identity(
+            call.user,
+            str(call.project.home),
+            tuple(inbox),
+            failures_for(tx, call.user),
+            call.project.names_are_verified,
+            call.admin,
+        )
+
+
+@handles
+def list_names(call: Call, op: api.ListNames) -> api.Names:
+    with call.project.db.read() as tx:
+        flows = tuple(dataflow.name for dataflow in dataflows.every(tx))
+        try:
+            view = locate(tx, op.on) if op.on else None
+        except NotFound:
+            view = None
+        if view is None:
+            return api.Names(flows)
+        definitions = view.definitions
+        return api.Names(
+            dataflows=flows,
+            clusters=tuple(cluster.name for cluster in clusters.every(tx)),
+            branches=tuple(branch.name for branch in branches.of_dataflow(tx, view.dataflow.id)),
+            datasets=tuple(definitions.datasets),
+            transformations=tuple(definitions.transformations),
+            variables=tuple(branches.variables_of(tx, view.branch).effective),
+            modules=tuple(definitions.modules),
+            checks=tuple(definitions.checks),
+            labels=tuple(labels_in_use(tx)),
+            library=tuple(
+                f"{main.dataflow.name}.{name}" for main in productions(tx) for name in sorted(main.listed())
+            ),
+        )
+
+
+@handles
+def list_columns(call: Call, op: api.ListColumns) -> dict[str, tuple[str, ...]]:
+    found = {}
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        for name in op.datasets:
+            with suppress(BranchflowError):
+                found[name] = tuple(field.name for field in view.readings[view.resolve(name)].schema)
+    return found

@@ -1,0 +1,216 @@
+"""Submitting, looking at, discussing and ending requests."""
+
+from ...api import requests as api
+from ...model.errors import Invalid, NotFound, Refused
+from ...model.names import MAIN, check_user_name
+from ...model.status import RequestStatus
+from ...state import branches, dataflows, events, requests
+from ...state.database import Tx
+from ...state.requests import Request
+from ..core.branch_views import BranchView, locate
+from ..core.dispatch import handles
+from ..core.project import Call
+from ..review.approvals import check_approver, check_pending
+from ..review.proposals import Proposal
+from ..review.reviews import conclude, describe, describe_ended, rights_of, shown_to, summarise, undone_by
+
+_LONGEST_TITLE = 300
+
+_LONGEST_TEXT = 100_000
+
+
+@handles
+def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
+    if not op.title.strip() or len(op.title) > _LONGEST_TITLE or len(op.description or "") > _LONGEST_TEXT:
+        raise Invalid(
+            f"A request needs a title of at most {_LONGEST_TITLE} characters.",
+            f"Put the rest in `--description`, which can have {_LONGEST_TEXT:,}.",
+        )
+    with call.project.db.write() as tx:
+        source = locate(tx, op.on)
+        target = source.sibling(op.into or MAIN)
+        _check_ends(source, target, call.user)
+        _check_promotable(source, op.promote or ())
+        existing = next(
+            (
+                r
+                for r in requests.pending(tx, source.branch)
+                if (r.source_id, r.target_id) == (source.branch.id, target.branch.id)
+            ),
+            None,
+        )
+        given: dict[str, object] = {
+            "title": op.title.strip(),
+            "description": op.description,
+            "delete_branch": op.delete_branch,
+            "promote": None if op.promote is None else sorted(set(op.promote)),
+            "approver": op.approver and _approver(target, op.approver, call.user),
+        }
+        given = {name: value for name, value in given.items() if value is not None}
+        if existing:
+            request = requests.change(tx, existing, **given)
+        else:
+            defaults = {
+                "description": "",
+                "delete_branch": False,
+                "promote": [],
+                "approver": target.branch.owner,
+            }
+            request = requests.create(tx, source.branch, target.branch, call.user, **(defaults | given))
+        proposal = Proposal(request, source, target)
+        if not existing and (merged := _already_merged(proposal)):
+            if undoing := undone_by(tx, merged):
+                raise Refused(
+                    f"This branch was merged by request {merged.id}, which request {undoing.id} reverted.",
+                    f"Bring it back with `%merge revert {undoing.id}`.",
+                )
+            requests.delete(tx, request)
+            return describe_ended(tx, merged)
+        if not existing or call.user == request.approver or existing.approver != request.approver:
+            request = requests.change(tx, request, seen=proposal.identity)
+        if request != existing:
+            events.record(
+                tx, call.user, "request.submit", source.dataflow.name, source.branch.name, request.id
+            )
+        return describe(proposal, call.user)
+
+
+def _already_merged(proposal: Proposal) -> Request | None:
+    """Submitting again after the merge, as an old notebook does, gives the request that was approved."""
+    new, theirs = proposal.request, proposal.target.state.variables
+    if (
+        proposal.changes
+        or proposal.merge.conflicts
+        or any(theirs.get(n) != v for n, v in proposal.promoted.items())
+    ):
+        return None
+    earlier = requests.from_name(proposal.source.tx, new.dataflow_id, new.source)
+    same_ends = (
+        each for each in earlier if (each.source_id, each.target_id) == (new.source_id, new.target_id)
+    )
+    return next((each for each in same_ends if each.status is RequestStatus.APPROVED), None)
+
+
+def _check_ends(source: BranchView, target: BranchView, user: str) -> None:
+    if source.branch.is_main:
+        hint = "Switch to the branch that has the changes. `%branch update` brings production into a branch."
+        raise Refused("You are on main, and a request comes from a branch.", hint)
+    if source.branch == target.branch:
+        raise Refused(
+            "A branch cannot be merged into itself.", "Leave out `--into` to merge it into production."
+        )
+    source.standing(user).must_own_branch("submit it")
+
+
+def _check_promotable(source: BranchView, names: tuple[str, ...]) -> None:
+    held = branches.variables_of(source.tx, source.branch).locals
+    for name in names:
+        if name not in held:
+            raise NotFound.among("local variable", name, held, otherwise="Set it on this branch first.")
+        if held[name].secret:
+            raise Refused(
+                f"{name!r} is a secret, which is never promoted.", "Have the target's owner set it there."
+            )
+
+
+def _approver(target: BranchView, named: str, author: str) -> str:
+    check_user_name(named)
+    owner = target.branch.owner
+    if named != owner and not target.branch.is_main:
+        raise Refused(
+            f"Only {owner}, who owns {target.branch.name!r}, can approve a merge into it.",
+            "Leave out `--approver`.",
+        )
+    if named == author != owner:
+        raise Refused(
+            f"Only {owner}, who owns {target.dataflow.name!r}, may approve their own request.",
+            f"Name someone else, or leave out `--approver` to ask {owner}.",
+        )
+    return named
+
+
+@handles
+def list_requests(call: Call, op: api.ListRequests) -> tuple[api.RequestSummary, ...]:
+    with call.project.db.read() as tx:
+        return tuple(
+            summarise(tx, request) for request in requests.of_dataflow(tx, dataflows.get(tx, op.dataflow).id)
+        )
+
+
+@handles
+def find_request(call: Call, op: api.FindRequest) -> int:
+    with call.project.db.read() as tx:
+        dataflow = dataflows.get(tx, op.on.dataflow)
+        branch = branches.find(tx, dataflow.id, op.on.branch)
+        for request in requests.from_name(tx, dataflow.id, op.on.branch):
+            if branch is None or request.source_id == branch.id:
+                return request.id
+    raise NotFound(
+        f"The branch {op.on.branch!r} has no request.",
+        "Give a request's ID from `%merge list`, or make one on a branch with `%merge submit --title TITLE`.",
+    )
+
+
+@handles
+def show_request(call: Call, op: api.ShowRequest) -> api.RequestInfo:
+    if op.glance:
+        with call.project.db.read() as tx:
+            return _glance(tx, requests.get(tx, op.id), call.user)
+    with call.project.db.write(durable=False) as tx:
+        return shown_to(tx, requests.get(tx, op.id), call.user)
+
+
+def _glance(tx: Tx, request: Request, user: str) -> api.RequestInfo:
+    return describe(Proposal.of(tx, request), user) if request.status.pending else describe_ended(tx, request)
+
+
+def _comment(tx: Tx, request: Request, user: str, text: str) -> None:
+    if len(text) > _LONGEST_TEXT:
+        raise Invalid(f"A comment can have at most {_LONGEST_TEXT:,} characters.", "Shorten it.")
+    if text.strip():
+        requests.add_comment(tx, request, user, text.strip())
+        events.record(
+            tx,
+            user,
+            "request.comment",
+            dataflows.by_id(tx, request.dataflow_id).name,
+            request.source,
+            request.id,
+        )
+
+
+@handles
+def comment(call: Call, op: api.CommentOnRequest) -> api.RequestInfo:
+    if not op.text.strip():
+        raise Invalid("The comment is empty.", 'Write it in quotes: `%merge comment "Looks right"`.')
+    with call.project.db.write() as tx:
+        request = requests.get(tx, op.id)
+        _comment(tx, request, call.user, op.text)
+        return _glance(tx, request, call.user)
+
+
+def _end(call: Call, request_id: int, status: RequestStatus, text: str) -> api.RequestInfo:
+    with call.project.db.write() as tx:
+        request = requests.get(tx, request_id)
+        if request.status is not status:
+            check_pending(request)
+            if status is RequestStatus.REJECTED:
+                check_approver(request, call.user, "reject")
+            elif not rights_of(Proposal.of(tx, request), call.user).close:
+                raise Refused(
+                    f"Only its author, {request.author}, or the target's owner can close request {request.id}.",
+                    "Leave a comment with `%merge comment`.",
+                )
+            _comment(tx, request, call.user, text)
+            request = conclude(tx, request, status, call.user)
+        return describe_ended(tx, request)
+
+
+@handles
+def reject(call: Call, op: api.RejectRequest) -> api.RequestInfo:
+    return _end(call, op.id, RequestStatus.REJECTED, op.comment)
+
+
+@handles
+def close(call: Call, op: api.CloseRequest) -> api.RequestInfo:
+    return _end(call, op.id, RequestStatus.CLOSED, op.comment)

@@ -1,0 +1,76 @@
+"""Previews, queries and reads. They take no turn in any queue, and never wait for a run's workers."""
+
+from ...api import rows as api
+from ...api.datasets import Exported, ExportRows
+from ...model import limits
+from ...model.authoring import tidy
+from ...model.definitions import Sensitivity
+from ...model.errors import Invalid
+from ...model.names import find
+from ...model.paging import ColumnProfile
+from ...model.sql import analyse_sql
+from ...worker import protocol
+from ...worker.protocol import CutPage, PageCut, Profile, Profiled, Sql, WriteStream, Written
+from ..core.branch_views import locate, origin_of
+from ..core.dispatch import Download, handles
+from ..core.project import Call
+from ..core.rows import materialise, scratch_rows, table_behind, table_of, values_for
+from ..core.workers import ask
+
+
+@handles
+def query(call: Call, op: api.Query) -> api.QueryInfo:
+    with call.project.db.read() as tx:
+        view, code = locate(tx, op.on), tidy(op.sql)
+        analysis, readings = analyse_sql(code, view.resolve), view.readings
+        tables = tuple(
+            table_of(call.project, tx, name, readings.rows(name), for_people=True) for name in analysis.inputs
+        )
+        sql = Sql(code, tables, values_for(analysis, view.state.variables))
+    level = Sensitivity.highest(readings[name].sensitivity for name in analysis.inputs)
+    origins = tuple(origin_of(name, readings[name]) for name in analysis.inputs)
+    return api.QueryInfo(materialise(call.project, sql, level), origins)
+
+
+@handles
+def read_page(call: Call, op: api.ReadPage) -> api.Page:
+    if not 0 <= op.limit <= limits.PAGE_ROWS or not 0 <= op.offset < 2**62:
+        raise Invalid(f"A page has at most {limits.PAGE_ROWS} rows, from an offset of 0 or more.")
+    table = table_behind(call.project, op.token)
+    if not table.schema:
+        return api.Page((), op.offset, 0)
+    page = ask(
+        call.project,
+        CutPage(call.project.confinement, table, op.offset, op.limit, op.sort, op.filters),
+        PageCut,
+    )
+    return api.Page(page.rows, op.offset, page.total)
+
+
+@handles
+def profile_columns(call: Call, op: api.ProfileColumns) -> tuple[ColumnProfile, ...]:
+    if len(op.columns) > limits.PROFILED_COLUMNS:
+        raise Invalid(f"At most {limits.PROFILED_COLUMNS} columns are profiled at a time.")
+    tables = tuple(table_behind(call.project, token) for token in (op.token, op.beside) if token)
+    names = [field.name for table in tables for field in table.schema]
+    columns = tuple(find("column", column, names) for column in op.columns)
+    return ask(call.project, Profile(call.project.confinement, tables, columns), Profiled).columns
+
+
+@handles
+def read_rows(call: Call, op: api.ReadRows) -> Download:
+    with scratch_rows(call.project, ".download") as path:
+        ask(call.project, WriteStream(table_behind(call.project, op.token), str(path)), Written)
+    return Download(None, path)
+
+
+@handles
+def export_rows(call: Call, op: ExportRows) -> Download:
+    table = table_behind(call.project, op.token)
+    with scratch_rows(call.project, ".download") as path:
+        written = ask(
+            call.project,
+            protocol.ExportRows(call.project.confinement, table, str(path), op.filename),
+            Written,
+        )
+    return Download(Exported(written.rows, written.notes), path)

@@ -1,0 +1,58 @@
+"""Setting and stopping schedules."""
+
+from ...api import schedules as api
+from ...model.cron import meaning_of, next_tick
+from ...state import events, runs, schedules
+from ...state.database import now
+from ...state.schedules import Schedule
+from ..core.branch_views import BranchView, locate
+from ..core.dispatch import handles
+from ..core.project import Call
+from ..running.queue import describe_run
+
+
+def _describe(call: Call, view: BranchView, schedule: Schedule) -> api.ScheduleInfo:
+    last = runs.find(view.tx, schedule.run_id or 0)
+    return api.ScheduleInfo(
+        branch=view.branch.name,
+        cron=schedule.cron,
+        timezone=schedule.timezone,
+        meaning=meaning_of(schedule.cron),
+        due=schedule.due,
+        last=describe_run(view.tx, last) if last else None,
+        served=call.project.served,
+    )
+
+
+@handles
+def set_schedule(call: Call, op: api.SetSchedule) -> api.ScheduleInfo:
+    cron = " ".join(op.cron.split())
+    due = next_tick(cron, op.timezone, now())
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        view.standing(call.user).must_own_branch("schedule it")
+        schedule = schedules.find(tx, view.branch.id)
+        if schedule is None or (schedule.cron, schedule.timezone) != (cron, op.timezone):
+            schedule = Schedule(view.branch.id, cron, op.timezone, due, schedule.run_id if schedule else None)
+            schedules.put(tx, schedule)
+            events.record(
+                tx, call.user, "schedule.set", view.dataflow.name, view.branch.name, f"{cron} {op.timezone}"
+            )
+        return _describe(call, view, schedule)
+
+
+@handles
+def get_schedule(call: Call, op: api.GetSchedule) -> api.ScheduleInfo | None:
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        schedule = schedules.find(tx, view.branch.id)
+        return _describe(call, view, schedule) if schedule else None
+
+
+@handles
+def stop_schedule(call: Call, op: api.StopSchedule) -> None:
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        view.standing(call.user).must_own_branch("stop its schedule")
+        schedules.delete(tx, view.branch.id)
+        events.record(tx, call.user, "schedule.off", view.dataflow.name, view.branch.name)

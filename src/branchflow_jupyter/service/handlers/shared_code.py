@@ -1,0 +1,84 @@
+"""Modules and checks."""
+
+from ...api import transforms as api
+from ...api.changes import Saved
+from ...model import authoring
+from ...model.definitions import Check, Definitions, Module
+from ...model.errors import Invalid, Refused, listed
+from ...model.names import check_identifier, check_module_name, find
+from ..core.branch_views import locate
+from ..core.dispatch import handles
+from ..core.editing import check_not_superseded, save
+from ..core.project import Call
+
+
+@handles
+def save_module(call: Call, op: api.SaveModule) -> Saved:
+    check_module_name(op.name)
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        earlier = view.definitions.modules.get(op.name)
+        module = authoring.analysed(Module(op.name, authoring.tidy(op.code), authoring.UNREAD), str, earlier)
+        if not op.overwrite:
+            check_not_superseded(view, call.user, module, earlier)
+        return save(view, call.user, op.name, {("module", op.name): module}, "Save")
+
+
+def _importers(definitions: Definitions, name: str) -> tuple[str, ...]:
+    steps = (step.name for step in definitions.transformations.values() if name in step.analysis.imports)
+    modules = (other.name for other in definitions.modules.values() if name in other.analysis.imports)
+    return tuple(sorted({*steps, *modules} - {name}))
+
+
+@handles
+def list_modules(call: Call, op: api.ListModules) -> tuple[api.CodeInfo, ...]:
+    with call.project.db.read() as tx:
+        definitions = locate(tx, op.on).definitions
+    return tuple(
+        api.CodeInfo(name, module.code, f"%%module {name}\n{module.code}", _importers(definitions, name))
+        for name, module in sorted(definitions.modules.items())
+    )
+
+
+@handles
+def delete_module(call: Call, op: api.DeleteModule) -> Saved:
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        name = find("module", op.name, view.definitions.modules)
+        if importers := _importers(view.definitions, name):
+            raise Refused(f"{name!r} is imported by {listed(importers)}.", "Change or delete those first.")
+        return save(view, call.user, name, {("module", name): None}, "Delete")
+
+
+@handles
+def save_check(call: Call, op: api.SaveCheck) -> Saved:
+    check_identifier("check", op.name)
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        earlier = view.definitions.checks.get(op.name)
+        if (on := op.dataset or (earlier.on if earlier else None)) is None:
+            raise Invalid(
+                f"The new check {op.name!r} must say which dataset it guards.", "Add `--on DATASET`."
+            )
+        check = Check(op.name, view.definitions.dataset(on).name, authoring.tidy(op.code), authoring.UNREAD)
+        check = authoring.analysed(check, view.resolve_input, earlier)
+        if not op.overwrite:
+            check_not_superseded(view, call.user, check, earlier)
+        return save(view, call.user, op.name, {("check", op.name): check}, "Save")
+
+
+@handles
+def list_checks(call: Call, op: api.ListChecks) -> tuple[api.CodeInfo, ...]:
+    with call.project.db.read() as tx:
+        checks = sorted(locate(tx, op.on).definitions.checks.items())
+    return tuple(
+        api.CodeInfo(name, c.code, f"%%check {name} --on {c.on}\n{c.code}", (c.on,)) for name, c in checks
+    )
+
+
+@handles
+def delete_check(call: Call, op: api.DeleteCheck) -> Saved:
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        name = find("check", op.name, view.definitions.checks)
+        return save(view, call.user, name, {("check", name): None}, "Delete")

@@ -1,0 +1,194 @@
+"""Transformations."""
+
+from dataclasses import replace
+
+from ...api import transforms as api
+from ...api.changes import Saved
+from ...model import authoring, graph
+from ...model.cells import transformation_cell
+from ...model.definitions import Dataset, Definition, Key, Language, Mode, Transformation
+from ...model.edits import MetadataEdit
+from ...model.errors import Invalid, Refused
+from ...model.names import check_identifier, spelled
+from ...state import branches, events, results
+from ..core.branch_views import BranchView, locate, origin_of
+from ..core.dispatch import handles
+from ..core.editing import check_not_superseded, check_unread, removal_of, save
+from ..core.project import Call
+from ..core.rows import lend_table, table_of
+
+
+@handles
+def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
+    check_identifier("transformation", op.name)
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        _check_name_is_free(view, op.name)
+        earlier = view.definitions.transformations.get(op.name)
+
+        def resolve(name: str) -> str:
+            # Reading its own name is a cycle, and is reported as one.
+            return op.name if name.lower() == op.name.lower() else view.resolve_input(name)
+
+        if earlier is None or authoring.tidy(op.edit.code) != earlier.code:
+            view.standing(call.user).must_be_able_to_edit()
+        step = authoring.edited_transformation(op.name, op.edit, earlier, resolve)
+        if not op.overwrite:
+            check_not_superseded(view, call.user, step, earlier)
+        wanted: dict[Key, Definition | None] = {("transformation", op.name): step}
+        wanted["dataset", op.name] = _output_of(view, step, op.edit.metadata)
+        saved = save(view, call.user, op.name, wanted, "Save", _unset_variables(view, step))
+    if call.project.sandbox is None:
+        call.project.pool.warm(Language.PYTHON if step.language is Language.PYTHON else Language.SQL)
+    return saved
+
+
+def _check_name_is_free(view: BranchView, name: str) -> None:
+    for definitions in (view.definitions, view.main.definitions):
+        taken = spelled(name, definitions.datasets) or spelled(name, definitions.transformations)
+        if taken and taken != name:
+            raise Refused(
+                f"The name {name!r} is taken by {taken!r}.", f"Write {taken!r} to edit it, or choose another."
+            )
+    if (dataset := view.definitions.datasets.get(name)) and dataset.source:
+        raise Refused(
+            f"The name {name!r} is taken by an imported source.", "Give the transformation another name."
+        )
+
+
+def _output_of(view: BranchView, step: Transformation, metadata: MetadataEdit) -> Dataset | None:
+    dataset = view.definitions.datasets.get(step.name)
+    if not step.writer:
+        dataset = dataset or Dataset(step.name, source=False)
+        return authoring.edited_dataset(dataset, metadata)
+    if dataset or view.in_production(step.name):
+        raise Refused(
+            f"{step.name!r} has a dataset, so it cannot become a writer.", "Give the writer another name."
+        )
+    if replace(metadata, remove=()) != MetadataEdit() or step.types:
+        raise Invalid(
+            "A writer has no dataset, so it takes no mode, key, type or metadata.", "Remove those options."
+        )
+    return None
+
+
+def _unset_variables(view: BranchView, step: Transformation) -> tuple[str, ...]:
+    needed = [name for name in step.analysis.variables if name not in step.analysis.optional]
+    return tuple(
+        f"The variable {name!r} is not set. Set it before running: `%variable set {name} VALUE`."
+        for name in needed
+        if name not in view.state.variables
+    )
+
+
+@handles
+def delete_transformation(call: Call, op: api.DeleteTransformation) -> Saved:
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        view.standing(call.user).must_be_able_to_edit()
+        name = view.definitions.transformation(op.name).name
+        check_unread(view.definitions, name)
+        if view.in_production(name):
+            note = f"The dataset {name!r} is in production, so it stays. Once this is merged it is listed as orphaned."
+            return save(view, call.user, name, {("transformation", name): None}, "Delete", (note,))
+        return save(
+            view, call.user, name, {("transformation", name): None, **removal_of(view, name)}, "Delete"
+        )
+
+
+def _describe(view: BranchView, step: Transformation) -> api.TransformationInfo:
+    reading = view.readings[step.name]
+    return api.TransformationInfo(
+        name=step.name,
+        language=step.language,
+        code=step.code,
+        cell=transformation_cell(step, view.definitions.datasets.get(step.name)),
+        inputs=step.inputs,
+        variables=step.analysis.variables,
+        mode=reading.mode,
+        pure=step.pure,
+        writer=step.writer,
+        freshness=reading.freshness,
+        reason=reading.stale,
+        blocked=reading.blocked,
+        sql=step.sql if step.language is Language.STEPS else None,
+    )
+
+
+@handles
+def get_transformation(call: Call, op: api.GetTransformation) -> api.TransformationInfo:
+    with call.project.db.read() as tx:
+        name, _, branch = op.name.partition("@")
+        view = locate(tx, replace(op.on, branch=branch) if branch else op.on)
+        return _describe(view, view.definitions.transformation(name))
+
+
+@handles
+def list_transformations(call: Call, op: api.ListTransformations) -> tuple[api.TransformationInfo, ...]:
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        return tuple(_describe(view, step) for _, step in sorted(view.definitions.transformations.items()))
+
+
+@handles
+def mark_safe(call: Call, op: api.MarkSafe) -> api.TransformationInfo:
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        step = view.definitions.transformation(op.name)
+        if view.role != "branch":
+            raise Refused(
+                "Nothing is blocked on main, so there is nothing to mark.", "Switch to a branch first."
+            )
+        view.standing(call.user).must_own_branch("mark its steps safe")
+        if op.safe:
+            branches.mark_safe(tx, view.branch, step.name, view.readings.safety_identity(step))
+        else:
+            branches.unmark_safe(tx, view.branch, step.name)
+        info = _describe(locate(tx, op.on), step)
+        if op.safe and info.blocked:
+            raise Refused(
+                f"{step.name!r} cannot be marked safe: {info.blocked}.", "It runs once it is merged."
+            )
+        action = "step.mark_safe" if op.safe else "step.unmark_safe"
+        events.record(tx, call.user, action, view.dataflow.name, view.branch.name, step.name)
+        return info
+
+
+@handles
+def debug_kit(call: Call, op: api.GetDebugKit) -> api.DebugKit:
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        step, readings, held = view.definitions.transformation(op.name), view.readings, view.state
+        if step.language is not Language.PYTHON:
+            raise Refused(
+                f"{step.name!r} is not Python, so it has no function to debug.",
+                "Try its parts with `%%query`.",
+            )
+        own, feed = held.results.get(step.name), graph.feed_of(view.definitions, step)
+        inputs = {}
+        for parameter, name in zip(step.analysis.parameters, step.inputs, strict=True):
+            rows, skipped = readings.rows(name), -1
+            if name == feed and rows.mode is Mode.APPEND:
+                # The rows that it has yet to take or, with none, the last batch.
+                skipped = min(own.taken.batch if own else 0, rows.batch - 1)
+            count = sum(file.rows for file in results.files_of(tx, rows, after_batch=skipped))
+            table = table_of(call.project, tx, name, rows, after_batch=skipped)
+            inputs[parameter] = lend_table(call.project, table, count, readings[name].sensitivity)
+        needs = view.definitions.needs_of(step)
+        used = {name: held.variables.get(name) for name in needs.variables}
+        given = {name: value for name, value in used.items() if value and not value.secret}
+        return api.DebugKit(
+            name=step.name,
+            code=step.code,
+            modules={module.name: module.code for module in view.definitions.modules_of(step)},
+            inputs=inputs,
+            origins=tuple(origin_of(name, readings[name]) for name in step.inputs),
+            variables=given,
+            withheld=tuple(
+                name
+                for name, value in used.items()
+                if name not in given and (value or name not in needs.optional)
+            ),
+            branch_id=view.branch.uid,
+            state=own.state if own else "{}",
+        )

@@ -1,0 +1,1 @@
+"""Cleaning, verifying and backing up a project."""

@@ -1,0 +1,72 @@
+"""A consistent copy of a project that is in use."""
+
+import shutil
+from pathlib import Path
+
+from ...model.errors import Refused, Unavailable
+from ...state import dataflows, datasets, events, garbage
+from ...state.database import Database
+from ...worker.durable import sync
+from ..core.project import Project
+from .verify import file_fault
+
+
+def back_up(project: Project, destination: Path, user: str, *, secrets: bool = False) -> None:
+    """Copy the database as of one moment, then the files that it names. The copy appears only when whole.
+
+    Files never change, and cleaning waits for this, so they are all still there.
+    """
+    destination = destination.expanduser().resolve()
+    if destination.is_relative_to(project.home) or (
+        destination.exists() and (destination.is_file() or any(destination.iterdir()))
+    ):
+        raise Refused(
+            f"A backup cannot be written to {str(destination)!r}.",
+            "Name a new or empty folder outside the project.",
+        )
+    partial = destination.with_name(f"{destination.name}.partial-{project.lease.id}")
+    try:
+        partial.mkdir(mode=0o700, parents=True)
+        with project.maintenance_lock():
+            project.db.copy_to(partial / "state.db")
+            _copy_files(project, partial, secrets)
+        for path in (*partial.rglob("*"), partial):
+            sync(path)
+        partial.replace(destination)
+        sync(destination.parent)
+    except OSError as error:
+        raise Unavailable(
+            f"The backup failed, and nothing of it was kept: {error}.", "Check the free space, and try again."
+        ) from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    # Opening it makes its Iceberg metadata lead to its own files.
+    Project(destination).close()
+    with project.db.write() as tx:
+        events.record(tx, user, "project.back_up", None, None, destination)
+
+
+def _copy_files(project: Project, partial: Path, secrets: bool) -> None:
+    """Copy the files that the copied database names, and refuse to pass a damaged one on."""
+    database = Database(partial / "state.db")
+    try:
+        with database.read() as tx:
+            data = garbage.records_of(tx, garbage.files_in_use(tx)[0])
+            tables = [each.folder for flow in dataflows.every(tx) for each in datasets.published(tx, flow)]
+    finally:
+        database.close()
+
+    def copy(relative: Path) -> None:
+        (partial / relative).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(project.home / relative, partial / relative)
+
+    for file in data:
+        if fault := file_fault(project.warehouse, file):
+            raise Refused(
+                f"The project is damaged, so it was not backed up: {fault}.",
+                "`branchflow verify` says how to recover.",
+            )
+        copy(Path("warehouse", file.path))
+    for folder in (*(f"warehouse/{each}/metadata" for each in tables), "logs", *["secrets"] * secrets):
+        for path in (project.home / folder).glob("*"):
+            copy(path.relative_to(project.home))

@@ -1,0 +1,153 @@
+"""Checks every pointer, file and row count of a project."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...model import contract
+from ...model.results import DataFile, Result
+from ...state import catalog, datasets, events, garbage, pointers, results
+from ...state.database import Tx
+from ...state.datasets import StoredDataset
+from ...warehouse.folders import Warehouse
+from ..core.branch_views import BranchView, every_view
+from ..core.project import Project
+from ..core.relocation import rebuilt
+
+
+@dataclass(frozen=True)
+class Verified:
+    versions: int
+    files: int
+    faults: tuple[str, ...]
+    """Each says what is wrong, and the way to recover."""
+
+
+_REFILL = "Restore a backup, or run `%run_transform NAME --force` or `%dataset import NAME FILE --again`."
+
+_EXPIRE = "Restore a backup, or give that version up with `branchflow verify --repair`."
+
+_REPAIR = "Save what the other tool wrote. `branchflow verify --repair` then puts back Branchflow's rows."
+
+
+def verify(project: Project) -> Verified:
+    """It changes nothing, and is safe beside any other work."""
+    with project.maintenance_lock(), project.db.read() as tx:
+        checker = _Checker(project, tx)
+        faults = [
+            f"The state database is damaged: {fault}. Restore a backup." for fault in project.db.faults(tx)
+        ]
+        for view in () if faults else every_view(tx):
+            faults += checker.branch(view)
+        return Verified(len(checker.results), len(checker.files), tuple(faults))
+
+
+def repair(project: Project, user: str) -> list[str]:
+    """Give the catalog Branchflow's own tables again, and name them. Damaged earlier versions are given up."""
+    repaired = []
+    with project.maintenance_lock(), project.db.write() as tx:
+        checker = _Checker(project, tx)
+        for result in garbage.every_result(tx):
+            if checker.result(result):
+                garbage.forget_result(tx, result.id)
+        for view in every_view(tx):
+            for name, stored in datasets.find(tx, view.dataflow, view.state.results).items():
+                result = view.state.results[name]
+                if checker.result(result):
+                    garbage.stop_reusing(tx, stored.id)
+                if (
+                    view.role == "production"
+                    and stored.metadata_location
+                    and checker.table(view, stored, result)
+                ):
+                    whole = not checker.metadata(stored, result)
+                    location = (
+                        stored.metadata_location
+                        if whole
+                        else rebuilt(tx, project.warehouse, view.dataflow, stored)
+                    )
+                    catalog.point(tx, view.dataflow, stored, location)
+                    events.record(tx, user, "table.repair", view.dataflow.name, view.branch.name, name)
+                    repaired.append(f"{view.dataflow.name}.{name}")
+    return repaired
+
+
+class _Checker:
+    """Each method returns what is wrong, or None. Branches share results and files, which are checked once."""
+
+    def __init__(self, project: Project, tx: Tx) -> None:
+        self.project = project
+        self.tx = tx
+        self.results: dict[str, str | None] = {}
+        self.files: dict[str, str | None] = {}
+
+    def branch(self, view: BranchView) -> Iterator[str]:
+        where = f"of {view.dataflow.name} on {view.branch.name}"
+        try:
+            held = view.state.results
+        except KeyError as lost:
+            yield f"A definition or a result {where} is not in the database: {lost}. Restore a backup."
+            return
+        for name, stored in datasets.find(self.tx, view.dataflow, held).items():
+            result = held[name]
+            if fault := self.result(result):
+                yield f"{name!r} {where}: {fault}. {_REFILL}"
+            for entry in pointers.history_of(self.tx, view.branch, name, limit=2**31):
+                if entry.result.last_file != result.last_file and (fault := self.result(entry.result)):
+                    yield f"Version {entry.number} of {name!r} {where}: {fault}. {_EXPIRE}"
+            if not contract.agrees(result.schema, datasets.registry(self.tx, stored).columns):
+                yield f"The columns of {name!r} {where} disagree with another branch's. Discard one of the copies."
+            if view.role == "production" and result.schema and (fault := self.table(view, stored, result)):
+                yield f"The production table {view.dataflow.name}.{name} {fault}. {_REPAIR}"
+
+    def result(self, result: Result) -> str | None:
+        if result.id not in self.results:
+            files = results.files_of(self.tx, result)
+            faults = [fault for file in files if (fault := self._file(file))]
+            if (rows := sum(file.rows for file in files)) != result.row_count:
+                faults.append(f"its files have {rows:,} rows, and it should have {result.row_count:,}")
+            self.results[result.id] = faults[0] if faults else None
+        return self.results[result.id]
+
+    def _file(self, file: DataFile) -> str | None:
+        if file.path not in self.files:
+            self.files[file.path] = file_fault(self.project.warehouse, file)
+        return self.files[file.path]
+
+    def table(self, view: BranchView, stored: StoredDataset, result: Result) -> str | None:
+        if catalog.location_of(self.tx, view.dataflow, stored.name) != stored.metadata_location:
+            return "was changed or dropped by another tool"
+        return self.metadata(stored, result)
+
+    def metadata(self, stored: StoredDataset, result: Result) -> str | None:
+        from ...warehouse import metadata  # pyiceberg takes a second to import.
+
+        expected = sorted(
+            self.project.warehouse.path(file.path) for file in results.files_of(self.tx, result)
+        )
+        try:
+            location = stored.metadata_location or ""
+            same = sorted(metadata.current_files(location)) == expected and metadata.has_schema(
+                location, result.schema
+            )
+        except Exception as error:
+            return f"has metadata that cannot be read ({type(error).__name__})"
+        return None if same else "lists other files or columns than Branchflow has"
+
+
+def file_fault(warehouse: Warehouse, file: DataFile) -> str | None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    path = Path(warehouse.path(file.path))
+    try:
+        if (size := path.stat().st_size) != file.size:
+            return f"{path} has {size:,} bytes, and should have {file.size:,}"
+        if warehouse.checksum(file.path) != file.checksum:
+            return f"{path} is not as it was written"
+        rows = pq.read_metadata(path).num_rows
+    except FileNotFoundError:
+        return f"{path} is missing"
+    except (OSError, pa.ArrowException) as error:
+        return f"{path} cannot be read ({error})"
+    return None if rows == file.rows else f"{path} has {rows:,} rows, and should have {file.rows:,}"

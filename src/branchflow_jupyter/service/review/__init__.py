@@ -1,0 +1,1 @@
+"""What a request proposes, and how it is rehearsed, approved and shown."""

@@ -1,0 +1,153 @@
+"""Approving a request: the target runs with the merged definitions, then everything changes at once or not at all."""
+
+from dataclasses import dataclass
+
+from ...api import requests as api
+from ...model import writes
+from ...model.codec import encode
+from ...model.errors import Refused, listed
+from ...model.status import RequestStatus
+from ...model.variables import Value
+from ...state import branches, datasets, pointers, requests, results, versions
+from ...state.database import Tx, new_id
+from ...state.requests import Request
+from ..core.branch_views import BranchView, view_of
+from ..core.secrets import forget_secrets
+from ..running.execution import Execution
+from ..running.publish import execute_and_publish
+from ..running.queue import Job
+from .branching import read_by_production, remove_branch
+from .proposals import Proposal
+from .reviews import conclude, describe
+
+
+@dataclass(frozen=True)
+class Merged:
+    """What reverting an approved request needs to know."""
+
+    version_id: str
+    replaced: dict[str, Value | None]
+    """The values that promoted variables had before, or None for one that was not set."""
+
+
+def check_pending(request: Request) -> None:
+    if not request.status.pending:
+        raise Refused(
+            f"Request {request.id} is {request.status}.",
+            "Submit a new one with `%merge submit --title TITLE`.",
+        )
+
+
+def check_approver(request: Request, user: str, action: str) -> None:
+    if user != request.approver:
+        raise Refused(
+            f"Only {request.approver} can {action} request {request.id}. You are {user}.",
+            "Ask them to. Its author can name another approver by submitting again with `--approver USER`.",
+        )
+
+
+def check_no_conflict(proposal: Proposal) -> None:
+    if conflicts := proposal.merge.unresolved:
+        raise Refused(
+            f"Request {proposal.request.id} is in conflict over {listed(conflict.name for conflict in conflicts)}.",
+            f"{proposal.source.branch.owner}, who owns the branch, resolves that with `%merge resolve`.",
+        )
+
+
+def approvable(tx: Tx, request: Request, user: str, seen: str | None = None) -> Proposal:
+    check_pending(request)
+    check_approver(request, user, "approve")
+    proposal = Proposal.of(tx, request)
+    if user == request.author != proposal.target.branch.owner:
+        raise Refused(
+            f"Only {proposal.target.branch.owner}, who owns the target, may approve their own request.",
+            "Submit again with `--approver USER`.",
+        )
+    check_no_conflict(proposal)
+    proposal.check_approvable(proposal.readings())
+    if proposal.identity != (seen or request.seen):
+        raise Refused(
+            f"Request {request.id} has changed since you last saw it.",
+            f"Look at it again with `%merge show {request.id}`, then approve.",
+        )
+    return proposal
+
+
+def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Execution:
+    """The run of the target with the merged definitions.
+
+    In a rehearsal, steps are told that they are on the source branch, so none takes it for the real thing.
+    """
+    target, arriving = proposal.target, {}
+    for name, dataset in datasets.find(target.tx, target.dataflow, proposal.arriving).items():
+        before = target.readings[name].schema if name in target.definitions.datasets else ()
+        arriving[name] = writes.arrived(new_id(), proposal.arriving[name], before, job.run.id)
+        results.store(target.tx, dataset.id, arriving[name])
+        datasets.reserve(target.tx, dataset, job.run.id, arriving[name].schema)
+    readings = proposal.readings(rehearsal=rehearsal, arrived=arriving)
+    execution = Execution(
+        job,
+        target,
+        readings,
+        proposal.plan(readings),
+        is_production=target.branch.is_main and not rehearsal,
+        posing_as=proposal.source.branch if rehearsal else None,
+    )
+    execution.arriving = arriving
+    return execution
+
+
+def run_approval(job: Job, request_id: int, seen: str) -> None:
+    with job.project.db.write(durable=False) as tx:
+        if (request := requests.get(tx, request_id)).status is RequestStatus.APPROVED:
+            return
+        proposal = approvable(tx, request, job.run.user, seen)
+        execution, shown = execution_of(job, proposal), describe(proposal, job.run.user)
+    execute_and_publish(execution, atomic=True, alongside=lambda view: _merge(job, proposal, shown, view))
+    forget_secrets(job.project)
+
+
+def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchView) -> None:
+    tx, user, was = target.tx, job.run.user, proposal.target
+    request = requests.get(tx, proposal.request.id)
+    check_pending(request)
+    check_approver(request, user, "approve")
+    if (target.branch.version_id, target.state.variables) != (
+        was.branch.version_id,
+        was.state.variables,
+    ):
+        raise Refused(
+            f"{target.branch.name!r} was edited during the approval, so nothing was merged.",
+            "Approve it again.",
+        )
+    merged, source_version = proposal.definitions, proposal.source.branch.version_id
+    gone = [name for name in target.state.results if not was.definitions.shares_rows_with(merged, name)]
+    pointers.drop(tx, target.branch, gone)
+    message = f"Merge {request.source}: {request.title}"
+    version = versions.commit(
+        tx, target.branch, merged, proposal.changes, user, message, merged=source_version
+    )
+    for name, value in proposal.promoted.items():
+        if value is None:
+            branches.unset_variable(tx, target.branch, name, local=not target.branch.is_main)
+        else:
+            branches.set_variable(tx, target.branch, name, value, local=not target.branch.is_main)
+    for name, dataset in datasets.ensure(tx, target.dataflow, proposal.referenced).items():
+        if target.branch.is_main:
+            datasets.change(tx, dataset, referenced=True)
+        else:
+            datasets.propose_reference(tx, target.branch.id, name)
+    request = conclude(tx, request, RequestStatus.APPROVED, user, shown)
+    held = target.state.variables
+    replaced = {
+        name: held.get(name) for name in proposal.promoted if not (name in held and held[name].secret)
+    }
+    requests.change(tx, request, run_id=job.run.id, merge=encode(Merged(version.id, replaced)).decode())
+    source = view_of(tx, request.source_id)
+    # Work saved during the approval was not merged, so a branch that has moved is kept.
+    if (
+        request.delete_branch
+        and source.branch.version_id == source_version
+        and not read_by_production(source)
+    ):
+        remove_branch(job.project, source, user)

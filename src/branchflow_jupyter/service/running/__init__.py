@@ -1,0 +1,1 @@
+"""Everything that changes data: the queue, executing, and publishing."""

@@ -1,0 +1,125 @@
+"""Carries out a change to one dataset that no transformation makes, as a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ...api import BranchRef
+from ...api.runs import RunInfo, StepInfo
+from ...model.dataset_rights import DatasetRights
+from ...model.errors import Refused
+from ...model.names import is_local
+from ...model.plan import Outcome
+from ...model.reading import Reading
+from ...model.results import DataFile, Result
+from ...model.status import RunKind
+from ...state import datasets, events, results
+from ...state.datasets import StoredDataset
+from ...worker.protocol import Rewrite, Table, Written
+from ..core.branch_views import BranchView, locate
+from ..core.datasets import rights_over
+from ..core.project import Call
+from ..core.workers import ask
+from .checks import CheckFailed, Checks
+from .publish import Alongside, publish
+from .queue import Job, enqueue, launch
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The dataset in question, once it is the run's turn."""
+
+    view: BranchView
+    name: str
+    rights: DatasetRights
+    reading: Reading
+    stored: StoredDataset
+
+
+@dataclass(frozen=True)
+class Change:
+    note: str
+    result: Result | None = None
+    rewrite: bool = False
+    """Whether the result's files hold values that its schema no longer has."""
+    checks: Checks | None = None
+    alongside: Alongside | None = None
+
+
+def queue_action(
+    call: Call, ref: BranchRef, address: str, kind: RunKind, decide: Callable[[Subject], Change]
+) -> RunInfo:
+    """`decide` is asked twice: now, so that a refusal starts no run, and again when it is the run's turn."""
+
+    def subject(view: BranchView) -> Subject:
+        if not is_local(address):
+            raise Refused(
+                f"{address!r} is not on this branch, so it cannot be changed from here.",
+                "Switch to where it is.",
+            )
+        name = view.definitions.dataset(address).name
+        stored = datasets.ensure(view.tx, view.dataflow, [name])[name]
+        return Subject(view, name, rights_over(view, name, call.user), view.readings[name], stored)
+
+    def work(job: Job) -> None:
+        with job.project.db.write(durable=False) as tx:
+            found = subject(job.view(tx))
+            change = decide(found)
+        _apply(job, found, change)
+
+    with call.project.db.write(durable=False) as tx:
+        view = locate(tx, ref)
+        decide(subject(view))
+        run = enqueue(call, view, kind)
+    return launch(call.project, run, work)
+
+
+def _apply(job: Job, subject: Subject, change: Change) -> None:
+    info, result = StepInfo(subject.name, Outcome.RUNNING, str(job.run.kind)), change.result
+    job.announce([info])
+    if result and change.rewrite:
+        result = replace(result, last_file=_rewritten(job, subject.stored, result))
+    if result and change.checks:
+        try:
+            change.checks.run(job, result)
+        except CheckFailed as failed:
+            raise failed.error from None
+        result = replace(result, checked=change.checks.identity)
+
+    def alongside(view: BranchView) -> None:
+        if result:
+            results.store(view.tx, subject.stored.id, result)
+        if change.alongside:
+            change.alongside(view)
+        events.record(
+            view.tx,
+            job.run.user,
+            f"dataset.{job.run.kind}",
+            view.dataflow.name,
+            view.branch.name,
+            change.note,
+        )
+
+    job.report(
+        replace(
+            info, outcome=Outcome.COMPUTED, rows=result.row_count if result else None, notes=(change.note,)
+        )
+    )
+    publish(job, {subject.name: result} if result else {}, subject.view.definitions, alongside=alongside)
+
+
+def _rewritten(job: Job, dataset: StoredDataset, result: Result) -> str | None:
+    """Copy each file with only the result's columns. File by file, so that an append dataset keeps its batches."""
+    project, previous = job.project, None
+    with project.db.read() as tx:
+        files, contents = results.files_of(tx, result), results.contents_of(tx, result)
+    for file in files:
+        path = project.warehouse.new_data_file(dataset.folder)
+        table = Table(dataset.name, result.visible, (project.warehouse.path(file.path),))
+        written = ask(
+            project, Rewrite(project.confinement, table, project.warehouse.path(path)), Written, job.workers
+        )
+        copy = project.warehouse.sealed(DataFile(path, written.rows, written.size, file.batch))
+        with project.db.write(durable=False) as tx:
+            results.add_file(tx, dataset.id, copy, previous, contents[file.path])
+        previous = path
+    return previous

@@ -1,0 +1,232 @@
+"""Executes a plan, independent steps side by side. It writes new files and publishes nothing."""
+
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from functools import partial
+from graphlib import TopologicalSorter
+
+from ...api.runs import StepInfo
+from ...engines.pool import PARALLEL_STEPS
+from ...model import graph
+from ...model import plan as planning
+from ...model.clusters import credentials
+from ...model.definitions import Language, Sensitivity
+from ...model.errors import BranchflowError, Problem, RunFailed, listed
+from ...model.masking import Masker
+from ...model.plan import Action, Outcome, Plan, PlannedStep
+from ...model.reading import Readings
+from ...model.results import Result
+from ...state import clusters, datasets
+from ...state.branches import Branch
+from ..core.branch_views import BranchView, origin_of
+from ..core.logs import StepLog, log_path
+from .checks import CheckFailed, Checks
+from .queue import Job, unexpected
+from .steps import Done, Setting, Step, recheck
+
+
+class Execution:
+    """Create it inside the transaction that `readings` come from. From then on it sees the inputs as they were."""
+
+    def __init__(
+        self,
+        job: Job,
+        view: BranchView,
+        readings: Readings,
+        plan: Plan,
+        *,
+        is_production: bool,
+        posing_as: Branch | None = None,
+    ) -> None:
+        self.job = job
+        self.dataflow = view.dataflow
+        self.readings = readings
+        self.plan = plan
+        secrets = job.project.vault.reveal(readings.own.variables)
+        told = posing_as or view.branch
+        cluster = clusters.of_branch(view.tx, view.branch).settings
+        self.setting = Setting(told.name, told.uid, is_production, view.dataflow.name, secrets, cluster)
+        self._mask = Masker([*secrets.values(), *credentials(cluster)])
+        self.arriving: dict[str, Result] = {}
+        """Results that are published with the run's own, though no step writes them."""
+        self.written: dict[str, Result] = {}
+        self.infos = {step.name: StepInfo(step.name, Outcome.WAITING, step.reason) for step in plan.steps}
+        self._unreported: dict[str, StepInfo] = {}
+        for step in plan.steps:
+            for check in readings.definitions.checks_on.get(step.name, ()):
+                for name in check.analysis.inputs:
+                    readings[name]
+
+    def compute(self) -> None:
+        """Execute every step but the writers."""
+        if self.plan.steps:
+            with self.job.project.db.write(durable=False) as tx:
+                self.stored = datasets.ensure(tx, self.dataflow, list(self.infos))
+            self.job.announce(self.infos.values())
+            self._execute([step for step in self.plan.steps if not self._is_writer(step)])
+            self._drop_untaken_batches()
+
+    @property
+    def writers(self) -> list[PlannedStep]:
+        return [step for step in self.plan.steps if self._is_writer(step)]
+
+    def call_writers(self) -> dict[str, Result]:
+        """Execute the writers, and return the record of those that completed."""
+        self._execute(self.writers)
+        return {step.name: self.written[step.name] for step in self.writers if step.name in self.written}
+
+    def failure(self, consequence: str = "") -> BranchflowError | None:
+        failed = [info for info in self.infos.values() if info.outcome is Outcome.FAILED]
+        if self.job.stopped_for or not failed or (problem := failed[0].problem) is None:
+            return self.job.stopped_for
+        others = f"{listed(info.name for info in failed[1:])} failed too. " if failed[1:] else ""
+        ending = f"\n{others}{consequence}".rstrip()
+        return RunFailed(f"{failed[0].name!r} failed. {problem.message}{ending}", problem.hint)
+
+    def _is_writer(self, planned: PlannedStep) -> bool:
+        step = self.readings.definitions.transformations.get(planned.name)
+        return step is not None and step.writer
+
+    def _execute(self, steps: list[PlannedStep]) -> None:
+        by_name = {step.name: step for step in steps}
+        order = TopologicalSorter(
+            {step.name: [name for name in step.after if name in by_name] for step in steps}
+        )
+        order.prepare()
+        ready: list[str] = []
+        running: dict[Future[tuple[StepInfo, Result | None]], str] = {}
+        with ThreadPoolExecutor(PARALLEL_STEPS, "branchflow-step") as threads:
+            while order.is_active() and not (self.job.stopped_for and not running):
+                ready += order.get_ready()
+                if ready and len(running) < PARALLEL_STEPS and not self.job.stopped_for:
+                    name = ready.pop(0)
+                    if task := self._begin(by_name[name]):
+                        running[threads.submit(task)] = name
+                    else:
+                        order.done(name)
+                    continue
+                self._report()
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    self._conclude(*future.result())
+                    order.done(running.pop(future))
+        self._report()
+
+    def _begin(self, planned: PlannedStep) -> Callable[[], tuple[StepInfo, Result | None]] | None:
+        """Decide what a step does now that its inputs are known. Returns the work, if there is any."""
+        name, info = planned.name, self.infos[planned.name]
+        self.readings.reread(name)
+        if broken := [
+            other for other in planned.after if self.infos[other].outcome in (Outcome.FAILED, Outcome.SKIPPED)
+        ]:
+            self._note(replace(info, outcome=Outcome.SKIPPED, reason=f"{broken[0]!r} did not complete"))
+            return None
+        if planned.action is Action.BLOCK:
+            self._note(replace(info, outcome=Outcome.BLOCKED))
+            return None
+        log = StepLog(log_path(self.job.project, self.job.run.id, name), self._mask)
+        try:
+            work = self._work(planned, log)
+        except BranchflowError as error:
+            self._note(replace(info, outcome=Outcome.FAILED, problem=Problem.of(error)))
+            return None
+        step = self.readings.definitions.transformations.get(name)
+        origins = tuple(origin_of(other, self.readings[other]) for other in (step.inputs if step else ()))
+        info = replace(info, inputs=origins)
+        if work is None:
+            self._note(replace(info, outcome=Outcome.CURRENT, reason="it is up to date"))
+            return None
+        self._note(
+            replace(
+                info, outcome=Outcome.RUNNING, has_log=step is not None and step.language is Language.PYTHON
+            )
+        )
+        return partial(self._timed, info, work, log, self.readings.sensitivity_of_new_rows(name))
+
+    def _work(self, planned: PlannedStep, log: StepLog) -> Callable[[], Done] | None:
+        readings, wanted, name = self.readings, self.plan.wanted, planned.name
+        step = readings.definitions.transformations.get(name)
+        if step and planned.action in (Action.EXECUTE, Action.TRY):
+            needed, tried = (
+                planning.why_execute(readings, wanted, step),
+                planning.is_tried(readings, wanted, step),
+            )
+            if needed or tried:
+                prepared = Step.of(self.job, self.setting, readings, self.stored[name], log)
+                if needed and prepared.has_work:
+                    return partial(prepared.execute, force=wanted.force and name in wanted.named)
+                return partial(prepared.keep_rows, trying=tried)
+        held = readings[name].result
+        if held is None or held.checked == planning.checks_identity(readings, name):
+            return None
+        return partial(recheck, self.job, self.stored[name], readings[name], Checks.of(readings, name), held)
+
+    def _timed(
+        self, info: StepInfo, work: Callable[[], Done], log: StepLog, level: Sensitivity
+    ) -> tuple[StepInfo, Result | None]:
+        start, result = time.monotonic(), None
+        try:
+            done = work()
+            info, result = replace(info, outcome=done.outcome, rows=done.rows, notes=done.notes), done.result
+        except CheckFailed as failed:
+            info = replace(
+                info, outcome=Outcome.FAILED, problem=Problem.of(failed.error), offending=failed.rows
+            )
+        except Exception as error:
+            cause = self.job.stopped_for or (
+                error if isinstance(error, BranchflowError) else unexpected(error)
+            )
+            told = cause.for_rows_of(level, storable=level.storable)
+            if told is not cause:
+                log(f"{cause.message}\n".encode())
+                told.hint = f"The step's log has all of it. {told.hint or ''}"
+            info = replace(
+                info, outcome=Outcome.FAILED, problem=Problem(type(told).__name__, told.message, told.hint)
+            )
+        return replace(info, seconds=time.monotonic() - start, has_log=log.size > 0), result
+
+    def _conclude(self, info: StepInfo, result: Result | None) -> None:
+        self._note(info)
+        if result is not None:
+            self.written[info.name] = result
+            self.readings.reread(info.name, result)
+
+    def _drop_untaken_batches(self) -> None:
+        """An extractor's new rows are kept only if every append step that it feeds has taken them."""
+        definitions = self.readings.definitions
+        unfinished = (Outcome.FAILED, Outcome.SKIPPED, Outcome.WAITING)
+        while True:
+            lacking = [
+                definitions.transformations.get(name)
+                for name, info in self.infos.items()
+                if info.outcome in unfinished
+            ]
+            feeds = {graph.feed_of(definitions, step) for step in lacking if step}
+            extractors = [
+                name
+                for name in feeds
+                if name in self.written
+                and name in definitions.transformations
+                and not definitions.transformations[name].inputs
+            ]
+            if not extractors:
+                return self._report()
+            self._undo(graph.downstream(definitions, extractors), extractors[0])
+
+    def _undo(self, names: Iterable[str], extractor: str) -> None:
+        for name in names:
+            if self.written.pop(name, None):
+                reason = f"not kept, because a step that {extractor!r} feeds did not complete"
+                self._note(replace(self.infos[name], outcome=Outcome.SKIPPED, reason=reason))
+
+    def _note(self, info: StepInfo) -> None:
+        if problem := info.problem:
+            hint = self._mask(problem.hint) if problem.hint else None
+            info = replace(info, problem=replace(problem, message=self._mask(problem.message), hint=hint))
+        self.infos[info.name] = self._unreported[info.name] = info
+
+    def _report(self) -> None:
+        if self._unreported:
+            self.job.report(*self._unreported.values())
+            self._unreported.clear()

@@ -1,0 +1,27 @@
+"""Names the step at which a low-code transformation fails."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ...model.definitions import Stage
+from ...model.errors import Invalid
+from ...worker.protocol import Sql, StagesTraced, TraceStages
+from ..core.workers import ask
+from .queue import Job
+
+
+@contextmanager
+def naming_the_step(job: Job, sql: Sql, stages: tuple[Stage, ...]) -> Iterator[None]:
+    """Check each stage's columns before the query runs and, if it fails, find the first stage that does."""
+
+    def check(*, execute: bool) -> None:
+        task = TraceStages(job.project.confinement, sql, stages, execute)
+        if stages and (problem := ask(job.project, task, StagesTraced, job.workers).problem):
+            raise problem.error()
+
+    check(execute=False)
+    try:
+        yield
+    except Invalid:
+        check(execute=True)
+        raise

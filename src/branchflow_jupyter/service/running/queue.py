@@ -1,0 +1,216 @@
+"""Whatever changes a branch's data takes its turn in that branch's queue, as a run."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from ...api.runs import RunInfo, StepInfo
+from ...engines.pool import RunWorkers
+from ...model.errors import BranchflowError, Problem, Refused, Unavailable, disk_trouble
+from ...model.plan import Outcome
+from ...model.status import RunKind, RunStatus
+from ...state import dataflows, events, runs
+from ...state.database import Tx, now
+from ...state.runs import Run
+from ..core.branch_views import BranchView, view_of
+from ..core.project import Call, Project
+
+POLL_SECONDS = 0.1
+
+"""How soon a change by another process is noticed."""
+
+
+_log = logging.getLogger(__name__)
+
+
+def cancelled() -> Refused:
+    return Refused("The run was cancelled.")
+
+
+class Job:
+    """A run that this process executes."""
+
+    def __init__(self, project: Project, run: Run) -> None:
+        self.project = project
+        self.run = run
+        self.workers = RunWorkers(project.pool)
+        self.stopped_for: BranchflowError | None = None
+
+    def view(self, tx: Tx) -> BranchView:
+        return view_of(tx, self.run.branch_id)
+
+    def stop(self, reason: BranchflowError) -> None:
+        self.stopped_for = self.stopped_for or reason
+        self.workers.stop(reason)
+
+    def check_not_cancelled(self, tx: Tx) -> None:
+        run = runs.find(tx, self.run.id)
+        if run is None or run.cancelling or not run.status.active:
+            self.stop(cancelled())
+        if self.stopped_for:
+            raise self.stopped_for
+
+    def announce(self, steps: Iterable[StepInfo]) -> None:
+        with self.project.db.write(durable=False) as tx:
+            runs.add_steps(tx, self.run.id, list(steps))
+
+    def report(self, *steps: StepInfo) -> None:
+        with self.project.db.write(durable=False) as tx:
+            runs.update_steps(tx, self.run.id, steps)
+
+
+def enqueue(call: Call, view: BranchView, kind: RunKind) -> Run:
+    """Add a run to the queue, in the write transaction of `place`. Once that commits, `launch` it."""
+    run = runs.enqueue(view.tx, view.branch, kind, call.user, call.project.lease.id)
+    events.record(view.tx, call.user, f"{kind}.queued", view.dataflow.name, view.branch.name, run.id)
+    return run
+
+
+def launch(
+    project: Project, run: Run, work: Callable[[Job], None], *, then: Callable[[], None] | None = None
+) -> RunInfo:
+    """Do `work` in the background once it is the run's turn. `then` is called even if its turn never comes."""
+    job = Job(project, run)
+    project.stoppers[run.id] = job.stop
+    threading.Thread(
+        target=_see_through, args=(job, work, then), name=f"branchflow-run-{run.id}", daemon=True
+    ).start()
+    with project.db.read() as tx:
+        return describe_run(tx, run, ())
+
+
+def _see_through(job: Job, work: Callable[[Job], None], then: Callable[[], None] | None) -> None:
+    done, failure = threading.Event(), None
+    threading.Thread(target=_watch_for_cancel, args=(job, done), daemon=True).start()
+    try:
+        _wait_for_turn(job)
+        work(job)
+    except BranchflowError as error:
+        failure = error
+    except Exception as error:
+        failure = job.stopped_for or unexpected(error)
+    done.set()
+    try:
+        job.workers.release_spark()
+        if then:
+            then()
+        _end(job, failure)
+    finally:
+        with job.project.run_ended:
+            del job.project.stoppers[job.run.id]
+            job.project.run_ended.notify_all()
+        job.workers.dismiss()
+
+
+def unexpected(error: Exception) -> BranchflowError:
+    if isinstance(error, OSError):
+        return disk_trouble(error)
+    _log.error("A run failed unexpectedly", exc_info=error)
+    return BranchflowError(
+        f"Branchflow failed unexpectedly: {type(error).__name__}: {error}", "Please report this."
+    )
+
+
+def _watch_for_cancel(job: Job, done: threading.Event) -> None:
+    while not done.wait(POLL_SECONDS):
+        try:
+            with job.project.db.read() as tx:
+                job.check_not_cancelled(tx)
+        except BranchflowError:
+            if job.stopped_for:
+                return
+
+
+def _wait_for_turn(job: Job) -> None:
+    project = job.project
+    while True:
+        with project.db.read() as tx:
+            job.check_not_cancelled(tx)
+            ahead = [run for run in runs.queue_of(tx, job.run.branch_id) if run.id < job.run.id]
+        if not ahead:
+            break
+        if not reap(project, ahead):
+            wait_for_an_end(project)
+    with project.db.write(durable=False) as tx:
+        runs.change(tx, job.run.id, status=RunStatus.RUNNING, started=now())
+        reserving = runs.reserving_in(tx, job.run.dataflow_id)
+    reap(project, reserving)
+
+
+def wait_for_an_end(project: Project, unless: Callable[[], bool] = lambda: False) -> None:
+    """Sleep until a run of this process ends, or it is time to look at those of others."""
+    with project.run_ended:
+        if not unless():
+            project.run_ended.wait(POLL_SECONDS)
+
+
+def reap(project: Project, suspects: Iterable[Run]) -> bool:
+    """Mark as interrupted the active runs whose process has died, and say whether there were any."""
+    dead = [run for run in suspects if run.status.active and not project.lease.is_held(run.lease)]
+    if dead:
+        problem = Problem("Unavailable", "The process that was executing the run ended.", "Run it again.")
+        with project.db.write() as tx:
+            for run in dead:
+                finish(tx, run.id, RunStatus.INTERRUPTED, problem)
+    return bool(dead)
+
+
+def _end(job: Job, failure: BranchflowError | None) -> None:
+    # With a full disk even this cannot be written. The branch's queue waits on it, so it is tried until it can.
+    while True:
+        try:
+            with job.project.db.write(durable=False) as tx:
+                run = runs.find(tx, job.run.id)
+                stopped = RunStatus.CANCELLED if run and run.cancelling else RunStatus.INTERRUPTED
+                failed = stopped if job.stopped_for else RunStatus.FAILED
+                problem = Problem.of(job.stopped_for or failure) if failure else None
+                finish(tx, job.run.id, failed if failure else RunStatus.SUCCEEDED, problem)
+            break
+        except Unavailable as error:
+            if not job.project.db.path.exists() or job.project.closing.is_set():
+                break
+            job.project.unrecorded[job.run.id] = Problem.of(failure or error)
+            job.project.closing.wait(0.2)
+    job.project.unrecorded.pop(job.run.id, None)
+
+
+def finish(tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = None) -> None:
+    """End a run, unless it has ended already."""
+    run = runs.find(tx, run_id)
+    if run is None or not run.status.active:
+        return
+    if status is not RunStatus.SUCCEEDED:
+        unfinished = [
+            step for step in runs.steps_of(tx, run_id) if step.outcome in (Outcome.WAITING, Outcome.RUNNING)
+        ]
+        runs.update_steps(tx, run_id, [replace(step, outcome=Outcome.SKIPPED) for step in unfinished])
+    runs.end(tx, run_id, status, problem)
+    events.record(
+        tx, run.user, f"{run.kind}.{status}", dataflows.by_id(tx, run.dataflow_id).name, run.branch, run_id
+    )
+
+
+def cancel(project: Project, tx: Tx, doomed: Iterable[Run]) -> None:
+    for run in doomed:
+        if run.status.active:
+            runs.change(tx, run.id, cancelling=True)
+            if stop := project.stoppers.get(run.id):
+                stop(cancelled())
+
+
+def describe_run(tx: Tx, run: Run, steps: tuple[StepInfo, ...] | None = None) -> RunInfo:
+    return RunInfo(
+        id=run.id,
+        dataflow=dataflows.by_id(tx, run.dataflow_id).name,
+        branch=run.branch,
+        kind=run.kind,
+        user=run.user,
+        status=run.status,
+        created=run.created,
+        seconds=((run.ended or now()) - run.started).total_seconds() if run.started else None,
+        revision=run.revision,
+        published=run.published,
+        steps=runs.steps_of(tx, run.id) if steps is None else steps,
+        problem=run.problem,
+    )

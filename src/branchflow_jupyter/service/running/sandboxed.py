@@ -1,0 +1,71 @@
+"""Runs a team's Python step where it can read only its inputs, and write only a file of its own."""
+
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from ...engines.interpreters import guest_command
+from ...engines.pool import PRELOAD
+from ...engines.process import OWN_COMMAND, Worker
+from ...engines.sandbox import WORKING_DIRECTORY, Sandbox
+from ...model.clusters import Cluster
+from ...model.definitions import Language
+from ...model.errors import Refused
+from ...model.types import Schema
+from ...worker.durable import settle
+from ...worker.protocol import STEP_VARIABLE, Accept, PythonStep, Written
+from .queue import Job
+
+
+def perform_in(
+    sandbox: Sandbox,
+    job: Job,
+    task: PythonStep,
+    cluster: Cluster,
+    admit: Callable[[Schema], Accept],
+    log: Callable[[bytes], None] | None,
+) -> Written:
+    """Each step has its own worker, so that none can tamper with another's result, which a merge might reuse."""
+    sandbox.check()
+    if task.on:
+        raise Refused(
+            "In a team, Python cannot use Spark: its executors would run the code outside the sandbox.",
+            "Write the step in SQL or low-code, which run on Spark, or in pandas or Polars.",
+        )
+    outbox, accepted = job.project.scratch_file(), list[Accept]()
+    outbox.mkdir()
+    readable = {str(Path(file).parent) for table in task.inputs.values() for file in table.files}
+    walls = sandbox.command(
+        cluster.python or sys.executable, [*readable, task.environment[STEP_VARIABLE]], outbox
+    )
+
+    def to_outbox(offered: Schema) -> Accept:
+        accepted.append(admit(offered))
+        return replace(accepted[0], path=str(outbox / "rows"))
+
+    try:
+        command = [*walls, *(guest_command(cluster.python) if cluster.python else OWN_COMMAND)]
+        worker = Worker(PRELOAD[Language.PYTHON], command=command, environment=task.environment)
+        with job.workers.once(worker, cluster):
+            written = worker.ask(
+                replace(task, directory=WORKING_DIRECTORY), Written, admit=to_outbox, log=log
+            )
+        if not (accepted and written.rows):
+            return replace(written, rows=0, parts=())
+        return replace(written, size=_copy_out(outbox / "rows", accepted[0].path), parts=())
+    finally:
+        shutil.rmtree(outbox, ignore_errors=True)
+
+
+def _copy_out(source: Path, destination: str) -> int:
+    """A copy, and only of a plain file: a link could lead anywhere that the service can read."""
+    with os.fdopen(os.open(source, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as rows:
+        if not stat.S_ISREG(os.fstat(rows.fileno()).st_mode):
+            raise Refused("The step put something else in place of its rows.")
+        with Path(destination).open("xb") as copy:
+            shutil.copyfileobj(rows, copy, 2**20)
+    return settle(destination)

@@ -1,0 +1,39 @@
+"""An open project, as the transports call it."""
+
+from pathlib import Path
+from typing import Any
+
+from ..api import Operation
+from ..engines.sandbox import Sandbox
+from ..model.errors import disk_trouble
+from ..model.names import check_user_name
+from .core.dispatch import HANDLERS
+from .core.project import Call, Project
+
+
+class Service:
+    """One open project. Any number of threads may call it, and other processes may have the project open too."""
+
+    def __init__(self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None) -> None:
+        self.project = Project(home, served=served, sandbox=sandbox)
+
+    def call(
+        self, operation: Operation[Any], user: str, upload: Path | None = None, *, admin: bool = True
+    ) -> Any:
+        """The operation's result, or a `Download` of it. `upload` is a scratch file, which this deletes."""
+        try:
+            check_user_name(user)
+            return HANDLERS[type(operation)](Call(self.project, user, upload, admin), operation)
+        except OSError as error:
+            raise disk_trouble(error) from error
+        finally:
+            if upload:
+                upload.unlink(missing_ok=True)
+
+    @property
+    def intact(self) -> bool:
+        """False once the project's folder has been deleted or moved from under this process."""
+        return self.project.lease.scratch.is_dir()
+
+    def close(self) -> None:
+        self.project.close()
