@@ -1,6 +1,7 @@
 """The schema contract: a column has one type and one field id across all branches of a dataflow."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -87,10 +88,14 @@ def surviving(schema: Schema, current: Schema) -> Schema:
 
 def agrees(schema: Schema, registry: Schema) -> bool:
     """Whether stored files with `schema` can be held beside what the branches have now."""
+    return _same_ids(schema, registry) and _new_clash(registry, schema) is None
+
+
+def _same_ids(schema: Schema, registry: Schema) -> bool:
     known = by_name(registry)
     pairs = ((field, known.get(field.name.lower())) for field in schema)
     return all(
-        other is None or (other.id == field.id and agrees(field.type.fields, other.type.fields))
+        other is None or (other.id == field.id and _same_ids(field.type.fields, other.type.fields))
         for field, other in pairs
     )
 
@@ -111,11 +116,44 @@ def admit(offered: Schema, registry: Registry, declared: Mapping[str, Type], nex
             )
     stated = {name.lower(): type_ for name, type_ in declared.items()}
     known, ids = by_name(registry.columns), itertools.count(next_id)
-    return tuple(
+    admitted = tuple(
         _Admission(registry, ids, key in stated).field(
             field.name, replace(field, type=stated.get(key, field.type)), known.get(key)
         )
         for key, field in names.items()
+    )
+    if path := _new_clash(registry.columns, admitted):
+        raise clashing_paths(path, registry.dataset, None if clashes(admitted) else registry.holder_of(path))
+    return admitted
+
+
+def clashes(schema: Schema) -> list[str]:
+    """The dotted paths that lead to two fields, as `a.b` does with a column of that name and a struct `a`.
+
+    Iceberg names every field by its path, so it cannot hold both. Its short names, which leave out
+    `element` and `value`, give way to a full one and so never clash.
+    """
+    paths = [path for path, _ in walk(schema)]
+    counts = Counter(path.lower() for path in paths)
+    return [path for path in paths if counts[path.lower()] > 1]
+
+
+def _new_clash(held: Schema, written: Schema) -> str | None:
+    """One that `held` has already is let be, or the dataset could never be written again."""
+    found = clashes(merged(held, written))
+    if not found:
+        return None
+    known = dict(walk(held))
+    new = {path.lower() for path in set(found) - set(clashes(held))}
+    return min((path for path in found if path.lower() in new), key=lambda p: p not in known, default=None)
+
+
+def clashing_paths(path: str, dataset: str | None = None, holder: str | None = None) -> Refused:
+    return Refused(
+        f"{repr(dataset) if dataset else 'A dataset'} would have two fields called {path!r}, since a nested "
+        f"field goes by its dotted path{f', and it has one on {holder}' if holder else ''}. Nothing was written.",
+        "Rename one of them, as with `_` in place of the dot. "
+        "Where production lacks the column, `%dataset drop-column` frees the name.",
     )
 
 

@@ -8,7 +8,7 @@ from .database import Tx
 from .tables import settings
 
 Name = Literal["warehouse", "cleaned", "team"]
-"""The folder that Iceberg's absolute paths lead into, when it was last cleaned, and whether a team has used it."""
+"""The location that Iceberg's paths lead into, when it was last cleaned, and whether a team has used it."""
 
 
 def get(tx: Tx, name: Name) -> str | None:

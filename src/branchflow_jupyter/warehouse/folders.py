@@ -1,13 +1,31 @@
-"""Where a dataset's files go."""
+"""The warehouse's files, which the rest of Branchflow knows only by their relative paths."""
 
+import contextlib
+import filecmp
+import re
 import secrets
 import shutil
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
 
 from ..model.results import DataFile
 from ..worker.durable import sync
+
+FOLDER = "warehouse"
+"""Its name in a project's folder."""
+
+_SCHEME = "file://"
+_FITS_A_URI = re.compile(r"/[^#?\t\r\n]*")
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    path: str
+    size: int
+    modified: datetime
 
 
 @dataclass(frozen=True)
@@ -16,21 +34,72 @@ class Warehouse:
 
     root: Path
 
-    def path(self, relative: str) -> str:
+    @classmethod
+    def of_project(cls, home: Path) -> "Warehouse":
+        return cls(home / FOLDER)
+
+    @classmethod
+    def at(cls, location: str) -> "Warehouse":
+        """The warehouse whose own `location()` this is, or once was."""
+        return cls(Path(location.removeprefix(_SCHEME)))
+
+    @property
+    def home(self) -> Path:
+        """The folder of the project that it belongs to."""
+        return self.root.parent
+
+    def path(self, relative: str = "") -> str:
+        """What a worker opens."""
         return str(self.root / relative)
+
+    def location(self, relative: str = "") -> str:
+        """What Iceberg's metadata and the catalog call a file.
+
+        Readers undo no escapes, and pyiceberg cuts a URI at `#` or `?`. So nothing is escaped, and a
+        path that no URI can carry stays a plain path.
+        """
+        path = self.path(relative)
+        return _SCHEME + path if _FITS_A_URI.fullmatch(path) else path
+
+    def relative(self, location: str) -> str:
+        """The reverse of `location`. Raises ValueError for a file that is somewhere else."""
+        return Path(location.removeprefix(_SCHEME)).relative_to(self.root).as_posix()
+
+    def create(self) -> None:
+        self.root.mkdir(exist_ok=True)
+
+    def shares_files_with(self, other: "Warehouse") -> bool:
+        return self.root.exists() and self.root.samefile(other.root)
 
     def new_data_file(self, dataset_folder: str) -> str:
         """The relative path of a file that is yet to be written."""
         self.ensure_folder(dataset_folder)
         return f"{dataset_folder}/{secrets.token_hex(12)}.parquet"
 
-    def ensure_folder(self, relative: str) -> Path:
+    def ensure_folder(self, relative: str) -> None:
         folder = self.root / relative
         for level in (folder.parent, folder):
             if not level.is_dir():
                 level.mkdir(exist_ok=True)
                 sync(level.parent)
-        return folder
+
+    def top_level(self) -> list[str]:
+        """The names of all that is directly in the warehouse, whoever put it there."""
+        return [path.name for path in self.root.glob("*")]
+
+    def files_in(self, folder: str) -> Iterator[StoredFile]:
+        """At every depth. Files may come and go meanwhile."""
+        for path in (self.root / folder).rglob("*.*"):
+            with contextlib.suppress(FileNotFoundError):
+                if path.is_file():
+                    stat, relative = path.stat(), path.relative_to(self.root).as_posix()
+                    yield StoredFile(relative, stat.st_size, datetime.fromtimestamp(stat.st_mtime, UTC))
+
+    def parts_beside(self, relative: str) -> list[str]:
+        """The files that Spark's tasks wrote in place of one."""
+        whole = PurePosixPath(relative)
+        parts = (self.root / whole.parent).glob(f"{whole.stem}-*")
+        return [str(whole.with_name(part.name)) for part in parts]
 
     def sealed(self, file: DataFile) -> DataFile:
         """A file that has just been written, with the checksum by which damage to it will show."""
@@ -43,8 +112,41 @@ class Warehouse:
                 crc = zlib.crc32(chunk, crc)
         return crc
 
+    def fault(self, file: DataFile) -> str | None:
+        """How a file differs from its record, if it does."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        path = self.root / file.path
+        try:
+            if (size := path.stat().st_size) != file.size:
+                return f"{path} has {size:,} bytes, and should have {file.size:,}"
+            if self.checksum(file.path) != file.checksum:
+                return f"{path} is not as it was written"
+            rows = pq.read_metadata(path).num_rows
+        except FileNotFoundError:
+            return f"{path} is missing"
+        except (OSError, pa.ArrowException) as error:
+            return f"{path} cannot be read ({error})"
+        return None if rows == file.rows else f"{path} has {rows:,} rows, and should have {file.rows:,}"
+
+    def same_bytes(self, a: str, b: str) -> bool:
+        """False if either is missing."""
+        try:
+            return filecmp.cmp(self.root / a, self.root / b, shallow=False)
+        except FileNotFoundError:
+            return False
+
+    def copy_file(self, relative: str, to: "Warehouse") -> None:
+        (to.root / relative).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(self.root / relative, to.root / relative)
+
     def remove_file(self, relative: str) -> None:
         (self.root / relative).unlink(missing_ok=True)
 
     def remove_folder(self, relative: str) -> None:
         shutil.rmtree(self.root / relative, ignore_errors=True)
+
+
+def metadata_folder(dataset_folder: str) -> str:
+    return f"{dataset_folder}/metadata"

@@ -1,60 +1,47 @@
 """Looks into production's Iceberg metadata, trims its history, and rewrites it for a folder that has moved."""
 
-import uuid
-from collections.abc import Callable, Iterator
-from pathlib import Path
+import errno
 from typing import TypeVar
 
 from pyiceberg import manifest as m
-from pyiceberg.io.pyarrow import PyArrowFileIO
-from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
 from pyiceberg.table.metadata import TableMetadataV2
 from pyiceberg.table.snapshots import Snapshot
 
 from ..model.types import Schema
-from ..worker.durable import sync
+from .folders import Warehouse
 from .schemas import iceberg_schema
-from .snapshots import read_metadata
+from .table_files import TableWriter, all_entries, live_entries, read_manifests, read_table
 
 R = TypeVar("R", m.DataFile, m.ManifestFile)
 
-_IO = PyArrowFileIO()
 
-
-def _manifests(manifest_list: str) -> list[m.ManifestFile]:
-    return list(m.read_manifest_list(_IO.new_input(manifest_list)))
-
-
-def _data_files(manifest: m.ManifestFile) -> Iterator[str]:
-    return (entry.data_file.file_path for entry in manifest.fetch_manifest_entry(_IO))
-
-
-def current_files(location: str) -> list[str]:
-    snapshot = read_metadata(location).current_snapshot()
-    return (
-        [path for manifest in _manifests(snapshot.manifest_list) for path in _data_files(manifest)]
-        if snapshot
-        else []
-    )
+def current_files(warehouse: Warehouse, location: str) -> list[str]:
+    snapshot = read_table(location).current_snapshot()
+    entries = live_entries(read_manifests(snapshot.manifest_list)) if snapshot else []
+    return [warehouse.relative(entry.data_file.file_path) for entry in entries]
 
 
 def has_schema(location: str, schema: Schema) -> bool:
-    return read_metadata(location).schema().fields == iceberg_schema(schema, 0).fields
+    return read_table(location).schema().fields == iceberg_schema(schema, 0).fields
 
 
-def trimmed(location: str, before_ms: int) -> tuple[TableMetadataV2 | None, set[str]]:
+def trimmed(warehouse: Warehouse, location: str, before_ms: int) -> tuple[TableMetadataV2 | None, set[str]]:
     """The metadata less the snapshots that were replaced before a moment, or None if there are none.
 
-    With it come all the files that the remaining snapshots use.
+    With it come all the files that the remaining snapshots use. One that they list only as deleted is not used.
     """
-    table = read_metadata(location)
+    table = read_table(location)
     pairs = zip(table.snapshots, [*table.snapshots[1:], None], strict=False)
     kept = [
         snapshot for snapshot, following in pairs if following is None or following.timestamp_ms >= before_ms
     ]
-    manifests = {each.manifest_path: each for snapshot in kept for each in _manifests(snapshot.manifest_list)}
-    used = {*(snapshot.manifest_list for snapshot in kept), *manifests}
-    used |= {path for manifest in manifests.values() for path in _data_files(manifest)}
+    manifests = {each for snapshot in kept for each in read_manifests(snapshot.manifest_list)}
+    locations = {
+        *(snapshot.manifest_list for snapshot in kept),
+        *(manifest.manifest_path for manifest in manifests),
+        *(entry.data_file.file_path for entry in live_entries(manifests)),
+    }
+    used = set(map(warehouse.relative, locations))
     if len(kept) == len(table.snapshots):
         return None, used
     ids = {snapshot.snapshot_id for snapshot in kept}
@@ -62,56 +49,60 @@ def trimmed(location: str, before_ms: int) -> tuple[TableMetadataV2 | None, set[
     return table.model_copy(update={"snapshots": kept, "snapshot_log": log}), used
 
 
-def write_metadata(table: TableMetadataV2) -> str:
-    path = Path(table.location, "metadata", f"{table.last_sequence_number:05}-{uuid.uuid4()}.metadata.json")
-    path.write_text(table.model_dump_json(), encoding="utf-8")
-    sync(path)
-    sync(path.parent)
-    return str(path)
+def write_metadata(warehouse: Warehouse, table: TableMetadataV2) -> str:
+    return TableWriter(warehouse, warehouse.relative(table.location)).commit(table)
 
 
-def moved(location: str, here: Callable[[str], str]) -> str:
-    """Write a table's metadata anew with every path as `here` gives it, keeping its whole history.
+def moved(warehouse: Warehouse, earlier: Warehouse, location: str) -> str | None:
+    """Write anew, with its whole history, a table's metadata whose paths lead into `earlier`.
 
-    It reads and writes only the paths that `here` gives, and so never touches the original.
+    It reads and writes only in `warehouse`, and so never touches the original. None if it cannot be read.
     """
-    table = read_metadata(here(location))
-    folder = Path(here(table.location), "metadata")
-    rewritten: dict[str, str] = {}
+    try:
+        return _Move(warehouse, earlier, location).commit()
+    except Exception as error:  # pyiceberg makes many things of a damaged file.
+        # A full disk is no reason to give a table's history up.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        return None
 
-    def new_file() -> str:
-        return str(folder / f"{uuid.uuid4()}.avro")
 
-    def manifest_here(manifest: m.ManifestFile, snapshot: Snapshot) -> m.ManifestFile:
-        if manifest.manifest_path not in rewritten:
-            path = rewritten[manifest.manifest_path] = new_file()
-            source = _with(manifest, manifest_path=here(manifest.manifest_path))
-            schema = table.schema_by_id(snapshot.schema_id or 0) or table.schema()
-            with m.write_manifest(
-                2, UNPARTITIONED_PARTITION_SPEC, schema, _IO.new_output(path), snapshot.snapshot_id, "deflate"
-            ) as writer:
-                for entry in source.fetch_manifest_entry(_IO):
-                    entry.data_file = _with(entry.data_file, file_path=here(entry.data_file.file_path))
-                    writer.add_entry(entry)
-            sync(Path(path))
-        path = rewritten[manifest.manifest_path]
-        return _with(manifest, manifest_path=path, manifest_length=Path(path).stat().st_size)
+class _Move:
+    def __init__(self, warehouse: Warehouse, earlier: Warehouse, location: str) -> None:
+        self._warehouse = warehouse
+        self._earlier = earlier
+        self._table = read_table(self._here(location))
+        self._writer = TableWriter(warehouse, earlier.relative(self._table.location))
+        self._rewritten: dict[m.ManifestFile, m.ManifestFile] = {}
 
-    def snapshot_here(snapshot: Snapshot) -> Snapshot:
-        manifests, path = (
-            [manifest_here(each, snapshot) for each in _manifests(here(snapshot.manifest_list))],
-            new_file(),
+    def _here(self, location: str) -> str:
+        return self._warehouse.location(self._earlier.relative(location))
+
+    def commit(self) -> str:
+        snapshots = [self._snapshot(each) for each in self._table.snapshots]
+        update = {"location": self._here(self._table.location), "snapshots": snapshots, "metadata_log": []}
+        return self._writer.commit(self._table.model_copy(update=update))
+
+    def _snapshot(self, snapshot: Snapshot) -> Snapshot:
+        manifests = [
+            self._manifest(each, snapshot) for each in read_manifests(self._here(snapshot.manifest_list))
+        ]
+        location = self._writer.manifest_list(
+            manifests, snapshot.snapshot_id, snapshot.parent_snapshot_id, snapshot.sequence_number or 0
         )
-        ids = (snapshot.snapshot_id, snapshot.parent_snapshot_id, snapshot.sequence_number)
-        with m.write_manifest_list(2, _IO.new_output(path), *ids, "deflate") as writer:
-            writer.add_manifests(manifests)
-        sync(Path(path))
-        return snapshot.model_copy(update={"manifest_list": path})
+        return snapshot.model_copy(update={"manifest_list": location})
 
-    snapshots = [snapshot_here(snapshot) for snapshot in table.snapshots]
-    return write_metadata(
-        table.model_copy(update={"location": str(folder.parent), "snapshots": snapshots, "metadata_log": []})
-    )
+    def _manifest(self, manifest: m.ManifestFile, snapshot: Snapshot) -> m.ManifestFile:
+        if manifest not in self._rewritten:
+            entries = all_entries(_with(manifest, manifest_path=self._here(manifest.manifest_path)))
+            for entry in entries:
+                entry.data_file = _with(entry.data_file, file_path=self._here(entry.data_file.file_path))
+            schema = self._table.schema_by_id(snapshot.schema_id or 0) or self._table.schema()
+            new = self._writer.manifest(entries, schema, snapshot.snapshot_id)
+            self._rewritten[manifest] = _with(
+                manifest, manifest_path=new.manifest_path, manifest_length=new.manifest_length
+            )
+        return self._rewritten[manifest]
 
 
 def _with(record: R, **changes: object) -> R:

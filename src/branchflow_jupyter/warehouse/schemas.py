@@ -3,6 +3,7 @@
 from pyiceberg import types
 from pyiceberg.schema import Schema as IcebergSchema
 
+from ..model import contract
 from ..model.types import Field, Kind, Schema, Type
 
 _PRIMITIVES: dict[Kind, types.IcebergType] = {
@@ -20,7 +21,13 @@ _PRIMITIVES: dict[Kind, types.IcebergType] = {
 
 
 def iceberg_schema(schema: Schema, schema_id: int) -> IcebergSchema:
-    return IcebergSchema(*map(_field, schema), schema_id=schema_id)
+    try:
+        return IcebergSchema(*map(_field, schema), schema_id=schema_id)
+    except ValueError:
+        # The contract admits no such columns, but a saved draft may have them.
+        if paths := contract.clashes(schema):
+            raise contract.clashing_paths(paths[0]) from None
+        raise
 
 
 def _field(field: Field) -> types.NestedField:

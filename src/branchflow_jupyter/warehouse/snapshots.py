@@ -7,29 +7,23 @@ table between them. This writes manifests and metadata directly, at a cost that 
 import secrets
 import time
 import uuid
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
-from pyiceberg import manifest as m
-from pyiceberg.io.pyarrow import PyArrowFileIO
 from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
-from pyiceberg.schema import Schema as IcebergSchema
 from pyiceberg.table.metadata import TableMetadataV2
 from pyiceberg.table.refs import MAIN_BRANCH, SnapshotRef, SnapshotRefType
-from pyiceberg.table.snapshots import Operation, Snapshot, SnapshotLogEntry, Summary
+from pyiceberg.table.snapshots import Snapshot, SnapshotLogEntry
 from pyiceberg.table.sorting import UNSORTED_SORT_ORDER
-from pyiceberg.typedef import Record
 
+from ..model.errors import Unavailable
 from ..model.results import DataFile
 from ..model.types import Schema
-from ..worker.durable import sync
-from .folders import Warehouse
+from .changes import Change, appending, replacing
+from .folders import Warehouse, metadata_folder
 from .schemas import iceberg_schema
+from .table_files import TableWriter, read_table
 
 KEPT_SNAPSHOTS = 100
-_MANIFESTS_MERGED_AT = 16
-_FULL_MANIFEST = 128
-_IO = PyArrowFileIO()
 
 
 def write_snapshot(
@@ -46,44 +40,50 @@ def write_snapshot(
 
     The table then holds `files`: alone, or with `append`, after those that it held.
     """
-    folder = warehouse.ensure_folder(f"{dataset_folder}/metadata")
-    table = read_metadata(previous) if previous else _new_table(folder.parent, schema)
+    located = {warehouse.location(file.path): file for file in files}
+    if previous:
+        table, change = _following(previous, located, append)
+    else:
+        table, change = _new_table(warehouse.location(dataset_folder), schema), Change(located)
     table = _with_schema(table, schema)
-    parent = table.current_snapshot()
-    writer = _ManifestWriter(folder, table.schema(), secrets.randbits(62) + 1)
-    manifests = [writer.added(warehouse, files)] if files else []
-    if append and parent:
-        manifests += writer.compacted(parent.manifests(_IO))
+    snapshot_id, sequence_number = secrets.randbits(62) + 1, table.last_sequence_number + 1
+    warehouse.ensure_folder(metadata_folder(dataset_folder))
+    writer, manifests = TableWriter(warehouse, dataset_folder), list(change.carried)
+    if entries := change.entries(snapshot_id):
+        manifests.insert(0, writer.manifest(entries, table.schema(), snapshot_id))
+    manifest_list = writer.manifest_list(manifests, snapshot_id, table.current_snapshot_id, sequence_number)
     snapshot = Snapshot.model_validate(
         {
-            "snapshot_id": writer.snapshot_id,
+            "snapshot_id": snapshot_id,
             "parent_snapshot_id": table.current_snapshot_id,
-            "sequence_number": table.last_sequence_number + 1,
+            "sequence_number": sequence_number,
             "timestamp_ms": max(time.time_ns() // 10**6, table.last_updated_ms + 1),
-            "manifest_list": writer.manifest_list(manifests, table),
+            "manifest_list": manifest_list,
             "schema_id": table.current_schema_id,
-            "summary": Summary(
-                Operation.APPEND if append or not parent else Operation.OVERWRITE,
-                **{"added-data-files": str(len(files)), "total-records": str(row_count)},
-            ),
+            "summary": change.summary(row_count),
         }
     )
-    location = writer.new_file(f"{snapshot.sequence_number:05}-", ".metadata.json")
-    location.write_text(_with_snapshot(table, snapshot).model_dump_json(), encoding="utf-8")
-    for path in (*writer.written, folder):
-        sync(path)
-    return str(location)
+    return writer.commit(_with_snapshot(table, snapshot))
 
 
-def read_metadata(location: str) -> TableMetadataV2:
-    return TableMetadataV2.model_validate_json(Path(location).read_bytes())
+def _following(previous: str, files: Mapping[str, DataFile], append: bool) -> tuple[TableMetadataV2, Change]:
+    try:
+        table = read_table(previous)
+        parent = table.current_snapshot()
+        return table, (appending if append else replacing)(parent, files) if parent else Change(files)
+    except Exception as error:  # pyiceberg makes many things of a damaged file.
+        raise Unavailable(
+            f"A production table's metadata, {previous}, cannot be read ({type(error).__name__}). "
+            "Nothing was published.",
+            "`branchflow verify --repair` writes it anew.",
+        ) from error
 
 
-def _new_table(folder: Path, schema: Schema) -> TableMetadataV2:
+def _new_table(location: str, schema: Schema) -> TableMetadataV2:
     # `new_table_metadata` would renumber the field ids.
     return TableMetadataV2.model_validate(
         {
-            "location": str(folder),
+            "location": location,
             "table-uuid": uuid.uuid4(),
             "last-updated-ms": 0,
             "last-column-id": 0,
@@ -127,62 +127,3 @@ def _with_snapshot(table: TableMetadataV2, snapshot: Snapshot) -> TableMetadataV
             },
         }
     )
-
-
-class _ManifestWriter:
-    def __init__(self, folder: Path, schema: IcebergSchema, snapshot_id: int) -> None:
-        self.folder = folder
-        self.schema = schema
-        self.snapshot_id = snapshot_id
-        self.written: list[Path] = []
-
-    def new_file(self, prefix: str, suffix: str) -> Path:
-        self.written.append(self.folder / f"{prefix}{uuid.uuid4()}{suffix}")
-        return self.written[-1]
-
-    def _manifest(self) -> m.ManifestWriter:
-        output = _IO.new_output(str(self.new_file("", "-m.avro")))
-        return m.write_manifest(
-            2, UNPARTITIONED_PARTITION_SPEC, self.schema, output, self.snapshot_id, "deflate"
-        )
-
-    def added(self, warehouse: Warehouse, files: Sequence[DataFile]) -> m.ManifestFile:
-        """Entries carry no column bounds: a wrong one makes filtered reads lose rows, and Parquet has its own."""
-        with self._manifest() as manifest:
-            for file in files:
-                data_file = m.DataFile.from_args(
-                    content=m.DataFileContent.DATA,
-                    file_path=warehouse.path(file.path),
-                    file_format=m.FileFormat.PARQUET,
-                    partition=Record(),
-                    record_count=file.rows,
-                    file_size_in_bytes=file.size,
-                )
-                manifest.add(
-                    m.ManifestEntry.from_args(status=m.ManifestEntryStatus.ADDED, data_file=data_file)
-                )
-        return manifest.to_manifest_file()
-
-    def compacted(self, manifests: list[m.ManifestFile]) -> list[m.ManifestFile]:
-        """The same entries, with the small manifests merged once there are many."""
-        small = [
-            each
-            for each in manifests
-            if (each.added_files_count or 0) + (each.existing_files_count or 0) < _FULL_MANIFEST
-        ]
-        if len(small) < _MANIFESTS_MERGED_AT:
-            return manifests
-        with self._manifest() as manifest:
-            for each in small:
-                for entry in each.fetch_manifest_entry(_IO):
-                    manifest.existing(entry)
-        return [manifest.to_manifest_file(), *(each for each in manifests if each not in small)]
-
-    def manifest_list(self, manifests: list[m.ManifestFile], table: TableMetadataV2) -> str:
-        output = _IO.new_output(str(self.new_file(f"snap-{self.snapshot_id}-", ".avro")))
-        sequence_number = table.last_sequence_number + 1
-        with m.write_manifest_list(
-            2, output, self.snapshot_id, table.current_snapshot_id, sequence_number, "deflate"
-        ) as writer:
-            writer.add_manifests(manifests)
-        return output.location

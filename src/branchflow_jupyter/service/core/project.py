@@ -16,13 +16,14 @@ from ...state import settings
 from ...state.database import Database, new_id
 from ...state.dataflows import Dataflow
 from ...state.migrations import migrate, revision_of
+from ...warehouse.folders import FOLDER as WAREHOUSE_FOLDER
 from ...warehouse.folders import Warehouse
 from ...worker.protocol import Confinement
 from .leases import Lease
 from .relocation import relocate
 from .vault import Vault
 
-_OWN_FOLDERS = ("warehouse", "scratch", "logs", "secrets")
+_OWN_FOLDERS = ("scratch", "logs", "secrets")
 
 
 class Project:
@@ -31,7 +32,7 @@ class Project:
         """Whether this process is a server, which runs the schedules."""
         self.closing = threading.Event()
         self.home = home.expanduser().resolve()
-        self.warehouse = Warehouse(self.home / "warehouse")
+        self.warehouse = Warehouse.of_project(self.home)
         self.vault = Vault(self.home / "secrets")
         self.db = Database(self.home / "state.db")
         try:
@@ -47,7 +48,7 @@ class Project:
         self.sandbox = self._teams_sandbox(sandbox)
         """A team's project has one, and runs users' Python only inside it."""
         self.names_are_verified = sandbox is not None
-        self.confinement = Confinement(str(self.warehouse.root), str(self.lease.scratch))
+        self.confinement = Confinement(self.warehouse.path(), str(self.lease.scratch))
         self.pool = shared_pool()
         self.stoppers: dict[int, Callable[[BranchflowError], None]] = {}
         """For each run that this process has, what stops it."""
@@ -59,17 +60,19 @@ class Project:
     def _make_folders(self) -> None:
         """Cleaning deletes what the database does not know, so a new database never adopts files that were there."""
         self.home.mkdir(parents=True, exist_ok=True)
-        occupied = [name for name in _OWN_FOLDERS if any((self.home / name).glob("*"))]
+        occupied = [WAREHOUSE_FOLDER] if self.warehouse.top_level() else []
+        occupied += [name for name in _OWN_FOLDERS if any((self.home / name).glob("*"))]
         if occupied and not (self.db.path.exists() and revision_of(self.db)):
             raise Refused(
                 f"{str(self.home)!r} has files in {listed(occupied)}, and no state database to go with them.",
                 "If it was a project, restore `state.db` from a backup. Otherwise choose another folder.",
             )
         if not (ignore := self.home / ".gitignore").exists():
-            own = [".gitignore", "state.db*", "tending.lock", *_OWN_FOLDERS]
+            own = [".gitignore", "state.db*", "tending.lock", WAREHOUSE_FOLDER, *_OWN_FOLDERS]
             shared = any(not any(map(path.match, own)) for path in self.home.iterdir())
             ignore.write_text("".join(f"/{name}\n" for name in own) if shared else "*\n")
-        for name in ("warehouse", "scratch", "logs"):
+        self.warehouse.create()
+        for name in ("scratch", "logs"):
             (self.home / name).mkdir(exist_ok=True)
 
     def _teams_sandbox(self, given: Sandbox | None) -> Sandbox | None:

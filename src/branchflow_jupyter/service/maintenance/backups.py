@@ -6,9 +6,9 @@ from pathlib import Path
 from ...model.errors import Refused, Unavailable
 from ...state import dataflows, datasets, events, garbage
 from ...state.database import Database
+from ...warehouse.folders import Warehouse, metadata_folder
 from ...worker.durable import sync
 from ..core.project import Project
-from .verify import file_fault
 
 
 def back_up(project: Project, destination: Path, user: str, *, secrets: bool = False) -> None:
@@ -55,18 +55,18 @@ def _copy_files(project: Project, partial: Path, secrets: bool) -> None:
             tables = [each.folder for flow in dataflows.every(tx) for each in datasets.published(tx, flow)]
     finally:
         database.close()
-
-    def copy(relative: Path) -> None:
-        (partial / relative).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(project.home / relative, partial / relative)
-
+    warehouse, copy = project.warehouse, Warehouse.of_project(partial)
     for file in data:
-        if fault := file_fault(project.warehouse, file):
+        if fault := warehouse.fault(file):
             raise Refused(
                 f"The project is damaged, so it was not backed up: {fault}.",
                 "`branchflow verify` says how to recover.",
             )
-        copy(Path("warehouse", file.path))
-    for folder in (*(f"warehouse/{each}/metadata" for each in tables), "logs", *["secrets"] * secrets):
+        warehouse.copy_file(file.path, copy)
+    for table in tables:
+        for stored in warehouse.files_in(metadata_folder(table)):
+            warehouse.copy_file(stored.path, copy)
+    for folder in ("logs", *["secrets"] * secrets):
         for path in (project.home / folder).glob("*"):
-            copy(path.relative_to(project.home))
+            (partial / folder).mkdir(exist_ok=True)
+            shutil.copy2(path, partial / folder)

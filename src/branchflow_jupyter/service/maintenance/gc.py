@@ -4,13 +4,14 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ...model.codec import decode
 from ...state import branches, catalog, dataflows, datasets, events, garbage, requests, runs, settings
 from ...state.database import Tx, is_id, now
 from ...state.dataflows import Dataflow
 from ...state.datasets import StoredDataset
+from ...warehouse.folders import StoredFile
 from ..core.project import Project
 from ..core.secrets import forget_secrets
 from ..review.reviews import Rehearsed
@@ -36,10 +37,13 @@ class Cleaned:
 
 @dataclass
 class _Kept:
-    """Absolute paths."""
+    """Relative to the warehouse."""
 
     files: set[str] = field(default_factory=set)
-    folders: set[Path] = field(default_factory=set)
+    folders: set[str] = field(default_factory=set)
+
+    def has(self, path: str) -> bool:
+        return path in self.files or not self.folders.isdisjoint(map(str, PurePosixPath(path).parents))
 
 
 class _OnlyLooking(Exception):
@@ -53,8 +57,8 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
             active = [run for dataflow in dataflows.every(tx) for run in runs.active_in(tx, dataflow.id)]
         reap(project, active)
         # Only what was there before the database is read can be judged by it.
-        ours = (folder for folder in project.warehouse.root.iterdir() if is_id(folder.name))
-        found = [each for folder in ours for each in _files_in(folder)]
+        ours = (folder for folder in project.warehouse.top_level() if is_id(folder))
+        found = [each for folder in ours for each in project.warehouse.files_in(folder)]
         with project.db.read() as tx:
             cutoff, began = now() - retention, _horizon(tx)
             tables = [
@@ -64,11 +68,10 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
         for dataflow, stored in tables:
             _trim_table(project, dataflow, stored, cutoff, kept, dry_run)
         with contextlib.suppress(_OnlyLooking), project.db.write() as tx:
-            versions, doomed = _let_go(
-                project, tx, cutoff, kept, [(path, at) for path, at in found if at < began]
-            )
-            doomed += [path for path, at in _files_in(project.home / "logs") if at < min(cutoff, began)]
-            cleaned = Cleaned(len(doomed), sum(map(_size, doomed)), versions)
+            versions, doomed = _let_go(tx, cutoff, kept, [file for file in found if file.modified < began])
+            logs = dict(_logs_before(project, min(cutoff, began)))
+            size = sum(file.size for file in doomed) + sum(logs.values())
+            cleaned = Cleaned(len(doomed) + len(logs), size, versions)
             if dry_run:
                 raise _OnlyLooking
             settings.put(tx, "cleaned", now().isoformat())
@@ -76,7 +79,9 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
                 tx, user, "project.clean", None, None, f"{cleaned.files} files, {cleaned.size} bytes"
             )
         if not dry_run:
-            for path in doomed:
+            for file in doomed:
+                project.warehouse.remove_file(file.path)
+            for path in logs:
                 path.unlink(missing_ok=True)
     if not dry_run:
         forget_secrets(project)
@@ -102,16 +107,12 @@ def _horizon(tx: Tx) -> datetime:
     return oldest - _CLOCK_SLACK if oldest else now()
 
 
-def _files_in(folder: Path) -> Iterator[tuple[Path, datetime]]:
-    for path in folder.rglob("*.*"):
+def _logs_before(project: Project, moment: datetime) -> Iterator[tuple[Path, int]]:
+    """Each with its size."""
+    for path in (project.home / "logs").rglob("*.*"):
         with contextlib.suppress(FileNotFoundError):
-            yield path, datetime.fromtimestamp(path.stat().st_mtime).astimezone()
-
-
-def _size(path: Path) -> int:
-    with contextlib.suppress(FileNotFoundError):
-        return path.stat().st_size
-    return 0
+            if (stat := path.stat()).st_mtime < moment.timestamp():
+                yield path, stat.st_size
 
 
 def _trim_table(
@@ -120,11 +121,11 @@ def _trim_table(
     """Take old snapshots out of a production table before their files go, so that time travel never finds a hole."""
     from ...warehouse import metadata  # pyiceberg takes a second to import.
 
-    folder, location = Path(project.warehouse.path(stored.folder)), stored.metadata_location or ""
+    warehouse, folder, location = project.warehouse, stored.folder, stored.metadata_location or ""
     try:
-        table, used = metadata.trimmed(location, int(cutoff.timestamp() * 1000))
+        table, used = metadata.trimmed(warehouse, location, int(cutoff.timestamp() * 1000))
         kept.files |= used
-        trimmed = metadata.write_metadata(table) if table and not dry_run else None
+        trimmed = metadata.write_metadata(warehouse, table) if table and not dry_run else None
     except (OSError, ValueError):
         kept.folders.add(folder)
         return
@@ -138,15 +139,13 @@ def _trim_table(
             kept.folders.add(folder)
         elif trimmed:
             catalog.point(tx, dataflow, stored, trimmed)
-        kept.files.add(trimmed or location)
+        kept.files.add(warehouse.relative(trimmed or location))
     if table and dry_run:
-        kept.files.discard(location)
+        kept.files.discard(warehouse.relative(location))
 
 
-def _let_go(
-    project: Project, tx: Tx, cutoff: datetime, kept: _Kept, old: list[tuple[Path, datetime]]
-) -> tuple[int, list[Path]]:
-    moment, root = now(), project.warehouse.root
+def _let_go(tx: Tx, cutoff: datetime, kept: _Kept, old: list[StoredFile]) -> tuple[int, list[StoredFile]]:
+    moment = now()
     versions = garbage.expire_history(tx, cutoff)
     rehearsals = (
         decode(Rehearsed, request.rehearsal) for request in requests.pending(tx) if request.rehearsal
@@ -160,7 +159,6 @@ def _let_go(
     }
     garbage.sweep_results(tx, rehearsed, moment, garbage.oldest_active_run(tx) or moment)
     used, unused = garbage.files_in_use(tx)
-    spared = kept.files | {str(root / path) for path in used}
-    doomed = [path for path, _ in old if str(path) not in spared and kept.folders.isdisjoint(path.parents)]
-    garbage.forget_files(tx, unused & {path.relative_to(root).as_posix() for path in doomed})
+    doomed = [file for file in old if file.path not in used and not kept.has(file.path)]
+    garbage.forget_files(tx, unused & {file.path for file in doomed})
     return versions, doomed

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from ...model import contract
 from ...model.results import DataFile, Result
 from ...state import catalog, datasets, events, garbage, pointers, results
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
-from ...warehouse.folders import Warehouse
 from ..core.branch_views import BranchView, every_view
 from ..core.project import Project
 from ..core.relocation import rebuilt
@@ -111,7 +109,7 @@ class _Checker:
 
     def _file(self, file: DataFile) -> str | None:
         if file.path not in self.files:
-            self.files[file.path] = file_fault(self.project.warehouse, file)
+            self.files[file.path] = self.project.warehouse.fault(file)
         return self.files[file.path]
 
     def table(self, view: BranchView, stored: StoredDataset, result: Result) -> str | None:
@@ -122,32 +120,11 @@ class _Checker:
     def metadata(self, stored: StoredDataset, result: Result) -> str | None:
         from ...warehouse import metadata  # pyiceberg takes a second to import.
 
-        expected = sorted(
-            self.project.warehouse.path(file.path) for file in results.files_of(self.tx, result)
-        )
+        expected = sorted(file.path for file in results.files_of(self.tx, result))
         try:
             location = stored.metadata_location or ""
-            same = sorted(metadata.current_files(location)) == expected and metadata.has_schema(
-                location, result.schema
-            )
+            listed = sorted(metadata.current_files(self.project.warehouse, location))
+            same = listed == expected and metadata.has_schema(location, result.schema)
         except Exception as error:
             return f"has metadata that cannot be read ({type(error).__name__})"
         return None if same else "lists other files or columns than Branchflow has"
-
-
-def file_fault(warehouse: Warehouse, file: DataFile) -> str | None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    path = Path(warehouse.path(file.path))
-    try:
-        if (size := path.stat().st_size) != file.size:
-            return f"{path} has {size:,} bytes, and should have {file.size:,}"
-        if warehouse.checksum(file.path) != file.checksum:
-            return f"{path} is not as it was written"
-        rows = pq.read_metadata(path).num_rows
-    except FileNotFoundError:
-        return f"{path} is missing"
-    except (OSError, pa.ArrowException) as error:
-        return f"{path} cannot be read ({error})"
-    return None if rows == file.rows else f"{path} has {rows:,} rows, and should have {file.rows:,}"
