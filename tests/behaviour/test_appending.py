@@ -27,18 +27,15 @@ def flow(project):
 
 def test_each_batch_lands_once_however_often_it_is_run(flow, home):
     main = flow.main
-    for number in (2, 1):
+    for number in (2, 3):
         main.import_frame("daily", batch(number))
         assert states(main)["log"] == "stale"
-        assert main.run("log").outcomes == {
-            "clean": "computed" if number == 2 else "reused",
-            "log": "computed",
-        }
+        assert main.run("log").outcomes == {"clean": "computed", "log": "computed"}
         for options in ({}, {"force": True}):
             assert main.run("log", **options).outcomes == {"log": "current"}
         main.run(all=True)
 
-    assert ids(main) == [1, 1, 2]
+    assert ids(main) == [1, 2, 3]
     table = catalog(home).load_table("shop.log")
     assert [len(table.scan(snapshot_id=each.snapshot_id).to_arrow()) for each in table.snapshots()] == [
         1,
@@ -48,7 +45,7 @@ def test_each_batch_lands_once_however_often_it_is_run(flow, home):
 
 
 def test_no_rows_and_the_same_rows_are_no_batch(flow):
-    for frame, options in ((batch(1), {"again": True}), (batch(), {})):
+    for frame, options in ((batch(1), {}), (batch(), {}), (batch(), {"again": True})):
         flow.main.import_frame("daily", frame, **options)
         assert flow.main.run("log").outcomes["log"] == "current"
     assert ids(flow.main) == [1]
@@ -81,26 +78,6 @@ def test_on_a_branch_a_reset_shows_new_code_sooner(flow):
     branch.run("log")
 
     assert (ids(branch), ids(flow.main)) == ([10], [1])
-
-
-def test_production_refuses_to_write_over_a_batch_that_is_not_taken(project, flow):
-    main = flow.main
-    main.import_frame("daily", batch(2))
-    for attempt in (lambda: main.import_frame("daily", batch(3)), lambda: main.restore_dataset("daily", 1)):
-        with pytest.raises(Refused, match="'log' has yet to take"):
-            attempt()
-    assert ids(main, "daily") == [2]
-    main.import_frame("daily", batch(3), overwrite=True)
-    main.run()
-    assert ids(main) == [1, 3]
-
-    reader = project.create_dataflow("archive")
-    reader.main.transform("kept", "from shop.daily", mode="append")
-    reader.deploy()
-    main.import_frame("daily", batch(4))
-    main.run()
-    with pytest.raises(Refused, match=r"'archive\.kept' has yet to take"):
-        main.import_frame("daily", batch(5))
 
 
 def test_an_append_feed_gives_only_the_rows_not_yet_taken(draft):

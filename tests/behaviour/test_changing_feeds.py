@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from branchflow_jupyter import Refused, RunFailed
+from branchflow_jupyter import Refused
 
 from ..support import column, merge
 
@@ -38,7 +38,7 @@ def test_a_new_feed_made_from_the_old_one_starts_with_the_next_batch(flow, unsaf
     branch.transform("staged", "from daily", mode="append")
     branch.transform("log", "from staged", unsafe=unsafe)
     flow.main.import_frame("daily", batch(2))
-    with pytest.raises(RunFailed, match="has yet to take"):
+    with pytest.raises(Refused, match="has yet to take"):
         merge(branch)
     flow.main.run()
 
@@ -73,16 +73,21 @@ def test_an_unrelated_new_feed_is_taken_however_old_its_batch(flow):
     assert ids(flow.main) == [1, 2, 100]
 
 
-def test_an_edit_does_not_move_rows_of_its_own_to_another_feed(flow):
+def test_an_edit_moves_a_step_to_another_feed_once_nothing_waits_in_the_old_one(flow):
     branch = flow.create_branch("fix")
     branch.clone("log")
     branch.import_frame("other", batch(100))
-
-    with pytest.raises(Refused, match="reset log"):
+    branch.import_frame("daily", batch(2))
+    with pytest.raises(Refused, match="'log' has yet to take a batch of 'daily'"):
         branch.transform("clean", "from other")
 
+    branch.run()
+    branch.transform("clean", "from other")
+    branch.run()
+    assert ids(branch) == [1, 2, 100]
 
-def test_the_same_rows_from_the_library_are_no_batch_and_missed_ones_are_reported(project, flow):
+
+def test_the_same_rows_from_the_library_are_no_batch_and_none_is_missed(project, flow):
     branch = flow.create_branch("fix")
     reader = project.create_dataflow("archive").main
     reader.transform("log", "from shop.clean", mode="append")
@@ -95,8 +100,8 @@ def test_the_same_rows_from_the_library_are_no_batch_and_missed_ones_are_reporte
         assert reader.run("log").outcomes == {"log": "current"}
     take(flow.main, 2, 3)
 
-    assert "1 earlier write to 'shop.clean'" in reader.run().info.steps[0].notes[0]
-    assert ids(reader) == [1, 3]
+    reader.run()
+    assert ids(reader) == [1, 2, 3]
 
 
 def test_a_blocked_step_on_the_way_holds_the_batch_back(flow):

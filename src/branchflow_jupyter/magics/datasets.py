@@ -35,8 +35,8 @@ def _list(session: Session, _: Namespace) -> object:
         "--frame", "a pandas, Polars or Arrow frame of this notebook, in place of a file", metavar="VARIABLE"
     ),
     TYPES,
-    flag("--again", "import even rows that were imported before"),
-    flag("--overwrite", "import even over a batch that an append step has yet to take"),
+    flag("--again", "make a new batch even of rows that were imported before"),
+    flag("--overwrite", "drop the earlier batches that an append step has yet to take"),
     FILE_OPTIONS,
     METADATA,
 )
@@ -178,7 +178,7 @@ def _history(session: Session, args: Namespace) -> object:
     "restore",
     NAME,
     arg("version", "a number from `%dataset history`", type=int),
-    flag("--overwrite", "even over a batch that an append step has yet to take"),
+    flag("--overwrite", "even if that drops a batch that an append step has yet to take"),
 )
 def _restore(session: Session, args: Namespace) -> object:
     """Give a source or an append dataset the rows of an earlier version."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .definitions import Dataset, Language, Mode, Transformation
+from .definitions import Dataset, Language, Transformation
 
 
 def word(text: str) -> str:
@@ -28,9 +28,10 @@ def _options(step: Transformation, dataset: Dataset | None) -> Iterator[str]:
         "--unsafe": step.unsafe,
         "--main-only": step.main_only,
         "--allow-branch-inputs": step.allow_branch_inputs,
-        "--mode append": dataset is not None and dataset.mode is Mode.APPEND,
     }
     yield from (flag for flag, given in flags.items() if given)
+    if dataset and dataset.mode is not Dataset.mode:
+        yield f"--mode {dataset.mode}"
     if step.feed:
         yield f"--feed {word(step.feed)}"
     yield from (f"--input {word(f'{parameter}={name}')}" for parameter, name in step.bindings)

@@ -28,6 +28,11 @@ def decode(shape: type[T], text: str | bytes) -> T:
     return value
 
 
+def converted(value: object, shape: type[T]) -> T:
+    """A value as another type that has the same fields, or some of them."""
+    return decode(shape, encode(value))
+
+
 def digest(*parts: object) -> str:
     """The SHA-256 of plain values. Stored identities depend on this never changing."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -1,11 +1,11 @@
 """Who may do what to a dataset, and where."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from .definitions import Dataset, Mode
-from .errors import BranchflowError, Refused
+from .definitions import Dataset
+from .errors import Refused
+from .modes import refresh_of
 from .permissions import Standing
 from .types import Schema, by_name
 
@@ -53,7 +53,7 @@ class DatasetRights:
 
     def restore(self) -> None:
         self.standing.must_own_branch("restore its data")
-        if not self.dataset.source and self.dataset.mode is Mode.REPLACE:
+        if not self.dataset.source and not refresh_of(self.dataset.mode).accumulates:
             raise Refused(
                 f"The rows of {self.dataset.name!r} follow from its code, so they cannot be restored by themselves.",
                 "Restore the source that it reads, or undo the code with `%merge revert`.",
@@ -80,11 +80,3 @@ class DatasetRights:
         if out_of == 1:
             raise Refused(f"Column {column!r} is the last one.", "Delete the dataset instead.")
         self.standing.must_own_either("delete its columns")
-
-
-def refusal_of(attempt: Callable[[], object]) -> str | None:
-    try:
-        attempt()
-    except BranchflowError as error:
-        return f"{error.message} {error.hint or ''}".strip()
-    return None

@@ -156,11 +156,17 @@ class Check:
     analysis: Analysis
     kind: Literal["check"] = "check"
 
+    @property
+    def pure(self) -> bool:
+        return not (self.analysis.reads_clock or self.analysis.random)
+
 
 Definition = Transformation | Dataset | Module | Check
 Key = tuple[str, str]
 """A definition's kind and name."""
 
+Changes = Mapping[Key, Definition | None]
+"""Definitions to save, and None for those to delete."""
 D = TypeVar("D", bound=Definition)
 _BY_KIND = {
     "transformation": "transformations",
@@ -185,7 +191,7 @@ class Definitions:
     def __iter__(self) -> Iterator[Definition]:
         return iter(self.by_key.values())
 
-    def changed(self, changes: Mapping[Key, Definition | None]) -> "Definitions":
+    def changed(self, changes: Changes) -> "Definitions":
         """These definitions with some saved, and those given as None deleted."""
         by_key = dict(self.by_key)
         for key, definition in changes.items():
@@ -230,6 +236,13 @@ class Definitions:
         return self._of_kind(Check)
 
     @cached_property
+    def by_mode(self) -> dict[Mode, list[str]]:
+        grouped: dict[Mode, list[str]] = {mode: [] for mode in Mode}
+        for name, dataset in self.datasets.items():
+            grouped[dataset.mode].append(name)
+        return grouped
+
+    @cached_property
     def checks_on(self) -> dict[str, list[Check]]:
         grouped: dict[str, list[Check]] = {}
         for _, check in sorted(self.checks.items()):
@@ -248,15 +261,8 @@ class Definitions:
         """Whether a dataset or a writer bears the name."""
         return ("dataset", name) in self.by_key or ("transformation", name) in self.by_key
 
-    def shares_rows_with(self, other: "Definitions", name: str) -> bool:
-        """Whether rows that were written for a name under these definitions still belong to it under `other`."""
-        mine, theirs = self.by_key.get(("dataset", name)), other.by_key.get(("dataset", name))
-        if isinstance(mine, Dataset) and isinstance(theirs, Dataset):
-            return mine.mode is theirs.mode
-        return mine is theirs is None and self.defines(name) and other.defines(name)
-
     def mode(self, name: str) -> Mode:
-        return self.datasets[name].mode if name in self.datasets else Mode.REPLACE
+        return self.datasets[name].mode if name in self.datasets else Dataset.mode
 
     def orphaned(self, name: str) -> bool:
         return name in self.datasets and not self.datasets[name].source and name not in self.transformations

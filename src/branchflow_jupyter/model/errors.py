@@ -1,6 +1,6 @@
 """Every way in which Branchflow says no."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -78,6 +78,14 @@ class Problem:
     def error(self) -> BranchflowError:
         kinds = {kind.__name__: kind for kind in BranchflowError.__subclasses__()}
         return kinds.get(self.kind, BranchflowError)(self.message, self.hint, self.discreet)
+
+
+def refusal_of(attempt: Callable[[], object]) -> str | None:
+    try:
+        attempt()
+    except BranchflowError as error:
+        return f"{error.message} {error.hint or ''}".strip()
+    return None
 
 
 def disk_trouble(error: OSError) -> Unavailable:

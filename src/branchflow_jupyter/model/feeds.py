@@ -1,70 +1,109 @@
-"""An append step's place in its feed."""
+"""An append step's feed, and the way by which its batches reach the step."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from . import graph
-from .definitions import Definitions, Mode, Transformation
-from .errors import Refused, counted
-from .reading import Readings
-from .results import Position, Result
+from .batches import Due
+from .definitions import NO_FEED, Definitions, Transformation
+from .filesets import DataFile
+from .modes import refresh_of
+from .names import Address, is_local
+from .results import Intake
+
+if TYPE_CHECKING:
+    from .reading import Readings
 
 
-def position_in_feed(readings: Readings, step: Transformation, held: Result | None) -> Position:
-    """How much of its present feed a step that holds `held` has taken.
-
-    A change of code never makes a step append. So where it gets another feed, and that feed's rows come
-    from anything that it read before, they count as taken.
-    """
-    definitions = readings.definitions
-    feed = graph.feed_of(definitions, step)
-    if feed is None or held is None or held.recipe is None:
-        return Position(feed)
-    if held.taken.feed == feed:
-        return held.taken
-    old = held.taken.feed
-    if old in definitions.datasets and (rows := readings[old].result) and rows.batch > held.taken.batch:
-        raise Refused(
-            f"Its feed changes from {old!r} to {feed!r} while {old!r} has a batch that it has yet to take.",
-            "Run the step with its old feed first, and change the feed in a request that does not run that feed.",
-        )
-    read_before = _lineage(definitions, list(held.taken.candidates))
-    return after_taking(readings, step) if read_before & _lineage(definitions, [feed]) else Position(feed)
+def takes_batches(definitions: Definitions, name: str) -> bool:
+    return refresh_of(definitions.mode(name)).takes_batches
 
 
-def _lineage(definitions: Definitions, names: list[str]) -> set[str]:
+def passes_on(definitions: Definitions, name: str) -> tuple[str, ...]:
+    """The inputs of a step whose rows follow from them, and through which batches therefore pass."""
+    step = definitions.transformations.get(name)
+    return step.inputs if step and not takes_batches(definitions, name) else ()
+
+
+def reached(definitions: Definitions, step: Transformation) -> list[str]:
+    """All that lies upstream of `step` as far back as its possible feeds, in running order."""
+    return graph.in_order(step.inputs, lambda name: passes_on(definitions, name))
+
+
+def candidates(definitions: Definitions, step: Transformation) -> list[str]:
+    """The nearest sources, extractors, append datasets and outside datasets upstream of `step`."""
+    return sorted(name for name in reached(definitions, step) if not passes_on(definitions, name))
+
+
+def feed_of(definitions: Definitions, step: Transformation) -> str | None:
+    """The dataset whose batches an append step takes. Other steps have none."""
+    if not takes_batches(definitions, step.name) or not step.inputs or step.feed == NO_FEED:
+        return None
+    if step.feed and is_local(step.feed):
+        return step.feed
+    found = candidates(definitions, step)
+    if step.feed is None or step.feed in found:
+        return step.feed or found[0]
+    # It names an origin behind a dataset of the library.
+    outside, dataflow = [name for name in found if not is_local(name)], Address.parse(step.feed).dataflow
+    return min(outside, key=lambda name: Address.parse(name).dataflow != dataflow, default=step.feed)
+
+
+def appending(definitions: Definitions) -> list[Transformation]:
     steps = definitions.transformations
-    return set(graph.in_order(names, lambda name: steps[name].inputs if name in steps else ()))
+    modes = (names for mode, names in definitions.by_mode.items() if refresh_of(mode).takes_batches)
+    return [steps[name] for names in modes for name in names if name in steps]
 
 
-def after_taking(readings: Readings, step: Transformation) -> Position:
-    """Where a step stands once it has taken all that its feed holds now."""
-    if readings.definitions.mode(step.name) is Mode.REPLACE:
-        return Position()
-    candidates = tuple(graph.feed_candidates(readings.definitions, step))
-    if (feed := graph.feed_of(readings.definitions, step)) is None:
-        return Position(candidates=candidates)
-    return Position(feed, readings.rows(feed).batch, readings.rows(feed).batches, candidates)
+def feeds_in(definitions: Definitions) -> dict[str, str]:
+    """Each step that has a feed, with it."""
+    return {step.name: feed for step in appending(definitions) if (feed := feed_of(definitions, step))}
 
 
-def missed_batches(position: Position, rows: Result) -> tuple[str, ...]:
-    """A replace feed holds only its last batch. Its own dataflow takes each in time, but a reader elsewhere may not."""
-    missed = rows.batches - position.batches - 1
-    if rows.mode is Mode.APPEND or not position.batch or missed <= 0:
-        return ()
-    return (
-        f"{counted(missed, 'earlier write')} to {position.feed!r} had been replaced before this step could take them.",
+def fed_by(definitions: Definitions, feeds: Iterable[str]) -> list[str]:
+    names = set(feeds)
+    return [name for name, feed in feeds_in(definitions).items() if feed in names]
+
+
+def between(definitions: Definitions, feed: str, name: str) -> list[str]:
+    """The steps through which the batches of `feed` reach the step `name`, in running order."""
+    found = {feed: None}
+    for other in reached(definitions, definitions.transformations[name]):
+        if any(each in found for each in passes_on(definitions, other)):
+            found[other] = None
+    return list(found)[1:]
+
+
+def carriers(readings: "Readings", step: Transformation, origin: str) -> list[str]:
+    """The replace datasets through which the batches of `origin` come into a step's dataflow, or start there."""
+    return [
+        name
+        for name in candidates(readings.definitions, step)
+        if any(each.origin == origin for each in readings.carried(name))
+    ]
+
+
+def intake_after(readings: "Readings", step: Transformation, due: Due) -> Intake:
+    feed = feed_of(readings.definitions, step)
+    others = [name for name in candidates(readings.definitions, step) if name != feed]
+    caught_up = None
+    if feed and (rows := readings[feed].result):
+        caught_up = rows.ledger if readings[feed].refresh.accumulates else rows.data_id
+    ledgers = (readings[name].result for name in others if readings[name].refresh.accumulates)
+    return Intake(
+        feed=feed,
+        origin=due.origin,
+        caught_up=caught_up,
+        read_batches=tuple(each.batch for name in others for each in readings.carried(name) if each.batch),
+        read_ledgers=tuple(each.ledger for each in ledgers if each and each.ledger),
+        shape=readings.shape(step),
     )
 
 
-def check_feeds_stay(before: Definitions, after: Definitions, held: dict[str, Result]) -> None:
-    """An edit must not move a step that has rows to another feed: only a merge can settle its place there and then."""
-    for name, result in held.items():
-        old, new = before.transformations.get(name), after.transformations.get(name)
-        if (
-            old
-            and new
-            and result.row_count
-            and (feed := graph.feed_of(after, new)) not in (None, graph.feed_of(before, old))
-        ):
-            raise Refused(
-                f"That would make {feed!r} the feed of {name!r}, which has rows here from before.",
-                f"Empty it first with `%dataset reset {name}`.",
-            )
+def last_batch(readings: "Readings", step: Transformation) -> dict[str, tuple[DataFile, ...]]:
+    """A step's feed with the files of its last batch, if it accumulates. Any other input is read whole."""
+    feed = feed_of(readings.definitions, step)
+    if feed is None or not readings[feed].refresh.accumulates:
+        return {}
+    last = readings.ledgers(readings.rows(feed).ledger).last_with_rows
+    return {feed: last.files if last else ()}

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from .definitions import NO_FEED, Check, Definitions, Mode, Transformation
-from .errors import Refused, listed
+from .definitions import Check, Definitions, Key, Transformation
+from .errors import Refused
 from .names import is_local
 
 
@@ -72,47 +72,6 @@ def external_inputs(definitions: Definitions) -> set[str]:
     return {name for reader in readers for name in reader.analysis.inputs if not is_local(name)}
 
 
-def feed_candidates(definitions: Definitions, step: Transformation) -> list[str]:
-    """The nearest sources, extractors and append datasets upstream of `step`."""
-
-    def passes_through(name: str) -> tuple[str, ...]:
-        other = definitions.transformations.get(name)
-        return other.inputs if other and definitions.mode(name) is Mode.REPLACE else ()
-
-    return sorted(name for name in in_order(step.inputs, passes_through) if not passes_through(name))
-
-
-def feed_of(definitions: Definitions, step: Transformation) -> str | None:
-    """The dataset whose batches an append step takes. Other steps have none."""
-    if definitions.mode(step.name) is Mode.REPLACE or not step.inputs or step.feed == NO_FEED:
-        return None
-    return step.feed or feed_candidates(definitions, step)[0]
-
-
-def check_feed(definitions: Definitions, step: Transformation, mode_of: Callable[[str], Mode]) -> None:
-    """Refuse an append step for which "each batch exactly once" would be unclear or untrue."""
-    if definitions.mode(step.name) is Mode.REPLACE or not step.inputs:
-        if step.feed not in (None, NO_FEED):
-            raise Refused(
-                f"{step.name!r} has a feed, which only an append step with inputs can have.",
-                "Add `--mode append`, or pass `--no-feed`.",
-            )
-        return
-    if step.feed == NO_FEED:
-        return
-    candidates = feed_candidates(definitions, step)
-    choose = (
-        f"Pass `--feed` with one of {listed(candidates)}, or `--feed none` to append whenever it is named."
-    )
-    if step.feed is not None and step.feed not in candidates:
-        raise Refused(f"{step.feed!r} cannot be the feed of {step.name!r}.", choose)
-    if step.feed is None and (len(candidates) > 1 or step.analysis.reads_clock):
-        cause = "reads the clock" if len(candidates) == 1 else "could be fed by several datasets"
-        raise Refused(f"The append step {step.name!r} {cause}, so it must say which is its feed.", choose)
-    feed = step.feed or candidates[0]
-    if mode_of(feed) is Mode.APPEND and feed not in step.inputs:
-        raise Refused(
-            f"{step.name!r} is fed by the append dataset {feed!r} but does not read it directly, "
-            "so it would append old rows again.",
-            f"Read {feed!r} directly, or make the steps between them append too.",
-        )
+def named_by(changes: Iterable[Key]) -> set[str]:
+    """The datasets and transformations among some changed definitions."""
+    return {name for kind, name in changes if kind in ("dataset", "transformation")}

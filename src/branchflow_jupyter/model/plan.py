@@ -1,12 +1,15 @@
 """Turns what was asked for into the steps of a run. The preview and the run use the same plan."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import product
+from math import inf
 
-from . import graph
+from . import feeds, graph
+from .batches import KeptBatch
 from .codec import digest
-from .definitions import Definitions, Mode, Transformation
+from .definitions import Definitions, Transformation
 from .errors import Refused
 from .names import spelled
 from .reading import Reading, Readings
@@ -45,6 +48,8 @@ class Wanted:
     """These execute only if they are stale or not run."""
     tried: frozenset[str] = frozenset()
     """Append steps that execute even with no batch to take, keeping no rows."""
+    reshaped: frozenset[str] = frozenset()
+    """Those that do so only if their inputs' columns have changed."""
     force: bool = False
 
 
@@ -60,9 +65,18 @@ class PlannedStep:
 
 
 @dataclass(frozen=True)
+class Round:
+    """The run that was not made while some feeds held an earlier batch. It is made up for before the run proper."""
+
+    kept: tuple[KeptBatch, ...]
+    takers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Plan:
     wanted: Wanted
     steps: tuple[PlannedStep, ...]
+    rounds: tuple[Round, ...] = ()
 
 
 def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: bool, force: bool) -> Wanted:
@@ -87,7 +101,9 @@ def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: b
     named = set(steps) if every else insisted | (graph.downstream(definitions, roots) if roots else set())
     named &= steps.keys()
     fresh = everything(definitions).fresh if every or not targets else frozenset()
-    return Wanted(frozenset(named), frozenset(insisted), fresh, frozenset(named if force else ()), force)
+    return Wanted(
+        frozenset(named), frozenset(insisted), fresh, frozenset(named if force else ()), force=force
+    )
 
 
 def everything(definitions: Definitions) -> Wanted:
@@ -96,43 +112,93 @@ def everything(definitions: Definitions) -> Wanted:
 
 
 def plan(readings: Readings, wanted: Wanted) -> Plan:
-    definitions = readings.definitions
-    targets = wanted.named | wanted.fresh
+    targets, displaced = wanted.named | wanted.fresh, dict[str, KeptBatch]()
     while True:
-        steps = _steps(readings, wanted, targets)
-        extractors = {
-            name
-            for name, step in steps.items()
-            if step.action is Action.EXECUTE and not definitions.transformations[name].inputs
-        }
-        # An extractor's batch would be lost if the steps that it feeds did not take it in the same run.
-        fed = set(fed_by(definitions, extractors)) if extractors else set()
-        if fed <= targets:
-            return Plan(wanted, tuple(steps.values()))
-        targets |= fed
+        names = graph.upstream(readings.definitions, sorted(targets))
+        kept = {name: readings.kept_for(name) for name in names if name in readings.own.kept}
+        kept |= {name: (*kept.get(name, ()), each) for name, each in displaced.items()}
+        steps = _steps(readings, wanted, names, kept)
+        executing = {name for name, step in steps.items() if step.action is Action.EXECUTE}
+        along, at_risk = _taken_along(readings, executing)
+        if along <= targets and at_risk.keys() <= displaced.keys():
+            rounds = _rounds({name: each for name, each in kept.items() if name in executing})
+            return Plan(wanted, tuple(steps.values()), rounds)
+        targets, displaced = targets | along, displaced | at_risk
 
 
-def fed_by(definitions: Definitions, feeds: Iterable[str]) -> list[str]:
-    """The append steps whose feed is among `feeds`."""
-    names = set(feeds)
-    return [
-        step.name
-        for step in definitions.transformations.values()
-        if graph.feed_of(definitions, step) in names
-    ]
+def _taken_along(readings: Readings, executing: set[str]) -> tuple[set[str], dict[str, KeptBatch]]:
+    """The steps that must run with those that execute, and the batches of theirs that an extractor will write over.
+
+    An extractor's batch is taken in the run that fetches it. An impure step sees batches in the order that they came.
+    """
+    definitions, at_risk = readings.definitions, {}
+    steps = definitions.transformations
+    extractors = {name for name in executing if not steps[name].inputs}
+    along = set(feeds.fed_by(definitions, extractors) if extractors else ())
+    for name in along:
+        held, feed = readings.own_result(name), readings[feeds.feed_of(definitions, steps[name]) or ""]
+        if held and held.recipe and feed.result and not feed.refresh.accumulates:
+            due = readings.due(steps[name], held)
+            for entry in due.entries:
+                at_risk[name] = KeptBatch(0, feed.name, due.origin or "", entry.batches[0], feed.result)
+    for name in readings.own.kept:
+        for feed_name in {each.feed for each in readings.kept_for(name)}:
+            on_the_way = [*feeds.between(definitions, feed_name, name), name]
+            if any(other in executing and not steps[other].pure for other in on_the_way):
+                along.add(name)
+    return along, at_risk
 
 
-def _steps(readings: Readings, wanted: Wanted, targets: frozenset[str]) -> dict[str, PlannedStep]:
+def _rounds(kept: Mapping[str, tuple[KeptBatch, ...]]) -> tuple[Round, ...]:
+    """Steps for which the same rows are kept take them in one round, so that what lies on the way executes once."""
+    rounds: dict[frozenset[tuple[str, str]], Round] = {}
+    for name, all_kept in kept.items():
+        for batch in dict.fromkeys(each.batch for each in all_kept):
+            rows = tuple(each for each in all_kept if each.batch == batch)
+            same = frozenset((each.feed, each.result.id) for each in rows)
+            earlier = rounds.get(same, Round((), ()))
+            rounds[same] = Round((*earlier.kept, *rows), (*earlier.takers, name))
+    return tuple(sorted(rounds.values(), key=lambda each: min(kept.id or inf for kept in each.kept)))
+
+
+def steps_of_round(definitions: Definitions, planned: Plan, each: Round) -> list[PlannedStep]:
+    """The takers of a round, and the steps through which its batches reach them."""
+    names = set(each.takers)
+    for taker, feed in product(each.takers, {kept.feed for kept in each.kept}):
+        names.update(feeds.between(definitions, feed, taker))
+    return [step for step in planned.steps if step.name in names]
+
+
+def after_rounds(definitions: Definitions, planned: Plan) -> set[str]:
+    """The steps that take part in a round, and all that waits for those."""
+    names = {step.name for each in planned.rounds for step in steps_of_round(definitions, planned, each)}
+    for step in planned.steps if names else ():
+        if not names.isdisjoint(step.after):
+            names.add(step.name)
+    return names
+
+
+def _steps(
+    readings: Readings, wanted: Wanted, names: list[str], kept: Mapping[str, tuple[KeptBatch, ...]]
+) -> dict[str, PlannedStep]:
     definitions = readings.definitions
+    replayed = {
+        other
+        for name, all_kept in kept.items()
+        for feed in {each.feed for each in all_kept}
+        if not readings[name].blocked
+        for other in feeds.between(definitions, feed, name)
+    }
     steps: dict[str, PlannedStep] = {}
     waits: dict[str, tuple[str, ...]] = {}
-    for name in graph.upstream(definitions, sorted(targets)):
+    for name in names:
         # A step waits for the planned steps upstream, also through datasets that are left alone.
         needed = graph.needs(definitions, name)
         after = tuple(dict.fromkeys(step for other in needed for step in waits[other]))
-        decision = _decide(readings, wanted, name, steps)
+        decision = _decide(readings, wanted, name, steps, replayed=name in replayed)
         if decision:
-            held_back = decision[0] is Action.BLOCK and _has_new_inputs(readings, name, steps)
+            blocked = decision[0] is Action.BLOCK
+            held_back = blocked and (name in replayed or _has_new_inputs(readings, name, steps))
             steps[name] = PlannedStep(name, *decision, held_back=held_back, after=after)
         waits[name] = (name,) if decision else after
     return steps
@@ -145,11 +211,12 @@ def _has_new_inputs(readings: Readings, name: str, planned: dict[str, PlannedSte
 
 
 def _decide(
-    readings: Readings, wanted: Wanted, name: str, planned: dict[str, PlannedStep]
+    readings: Readings, wanted: Wanted, name: str, planned: dict[str, PlannedStep], *, replayed: bool
 ) -> tuple[Action, str] | None:
     reading, step = readings[name], readings.definitions.transformations.get(name)
     if step is not None:
         reason = why_execute(readings, wanted, step) or _why_follow(readings, step, planned)
+        reason = reason or ("an earlier batch passes through it" if replayed else None)
         blocked = reading.blocked or _why_starved(readings, step, planned)
         if blocked and name in wanted.insisted:
             raise _blocked(reading, blocked)
@@ -161,6 +228,8 @@ def _decide(
             return Action.TRY, "it has no new batch, so it is tried on its last one"
     if reading.result and reading.result.checked != checks_identity(readings, name):
         return Action.CHECK, "its checks, or what they read, changed"
+    if reading.result and has_impure_checks(readings.definitions, name):
+        return Action.CHECK, "a check on it reads the clock or is random"
     read = (
         other for check in readings.definitions.checks_on.get(name, ()) for other in check.analysis.inputs
     )
@@ -173,18 +242,19 @@ def why_execute(readings: Readings, wanted: Wanted, step: Transformation) -> str
     """Why a step must execute, given what its inputs hold now."""
     if stale := readings[step.name].stale:
         return stale
-    if step.name not in wanted.named or graph.feed_of(readings.definitions, step):
+    if step.name not in wanted.named or feeds.feed_of(readings.definitions, step):
         return None
     if wanted.force:
         return "it is forced"
-    appends = readings.definitions.mode(step.name) is Mode.APPEND
-    return "it was named" if appends or not step.pure else None
+    return "it was named" if feeds.takes_batches(readings.definitions, step.name) or not step.pure else None
 
 
 def is_tried(readings: Readings, wanted: Wanted, step: Transformation) -> bool:
     """A trial throws its rows away, so a step that acts on the outside world is never tried."""
-    appends = readings.definitions.mode(step.name) is Mode.APPEND
-    return appends and step.name in wanted.tried and not (step.unsafe or step.main_only)
+    if not feeds.takes_batches(readings.definitions, step.name) or step.unsafe or step.main_only:
+        return False
+    held = readings[step.name].result if step.name in wanted.reshaped and step.inputs else None
+    return step.name in wanted.tried or (held is not None and held.intake.shape != readings.shape(step))
 
 
 def _why_follow(readings: Readings, step: Transformation, planned: dict[str, PlannedStep]) -> str | None:
@@ -192,8 +262,8 @@ def _why_follow(readings: Readings, step: Transformation, planned: dict[str, Pla
     name = next(changing, None)
     definitions = readings.definitions
     if name is None or (
-        definitions.mode(step.name) is Mode.APPEND
-        and not graph.feed_of(definitions, step)
+        feeds.takes_batches(definitions, step.name)
+        and not feeds.feed_of(definitions, step)
         and not readings[step.name].inherited
     ):
         return None
@@ -207,10 +277,9 @@ def _why_starved(readings: Readings, step: Transformation, planned: dict[str, Pl
     for name in step.inputs:
         if name in planned and planned[name].action is Action.BLOCK and readings[name].result is None:
             return f"its input {name!r} is blocked and has no rows"
-    if feed := graph.feed_of(readings.definitions, step):
+    if feed := feeds.feed_of(readings.definitions, step):
         # It would count the feed's batch as taken, though the rows that it read were those of an earlier one.
-        between = graph.downstream(readings.definitions, [feed]) - {feed, step.name}
-        for name in between.intersection(graph.upstream(readings.definitions, step.inputs)):
+        for name in feeds.between(readings.definitions, feed, step.name):
             if name in planned and planned[name].action is Action.BLOCK and planned[name].held_back:
                 return f"its feed reaches it through {name!r}, which is blocked"
     return None
@@ -224,6 +293,10 @@ def _blocked(reading: Reading, reason: str) -> Refused:
     else:
         hint = f"If it can do no harm from this branch, say so with `%transform mark-safe {reading.name}`."
     return Refused(f"{reading.name!r} is blocked on a branch: {reason}.", hint)
+
+
+def has_impure_checks(definitions: Definitions, name: str) -> bool:
+    return not all(check.pure for check in definitions.checks_on.get(name, ()))
 
 
 def checks_identity(readings: Readings, name: str) -> str:

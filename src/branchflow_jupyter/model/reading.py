@@ -1,16 +1,20 @@
 """Which rows a branch reads for each dataset, and whether they are up to date."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from . import graph
+from . import batches, contract, feeds, graph
+from .batches import Carried, Due, KeptBatch
+from .belonging import Act, belongs, let_go
 from .codec import digest
-from .definitions import Definitions, Mode, Sensitivity, Transformation
+from .definitions import Changes, Definitions, Mode, Sensitivity, Transformation
 from .errors import Refused
+from .ledgers import Entry, Ledger, Ledgers
+from .modes import Refresh, refresh_of
 from .names import is_local
 from .results import Recipe, Result
-from .types import Schema
+from .types import Schema, field_ids
 from .variables import Value
 
 
@@ -25,6 +29,24 @@ class BranchState:
     schemas: Mapping[str, Schema] = field(default_factory=dict)
     """Schemas without rows, taken from the branch that it was created from."""
     safe_marks: Mapping[str, str] = field(default_factory=dict)
+    kept: Mapping[str, tuple[KeptBatch, ...]] = field(default_factory=dict)
+    """By the step that they are kept for, oldest first."""
+    dataflow: str = ""
+
+    def after(
+        self, changes: Changes, definitions: Definitions, act: Act, *, in_production: bool
+    ) -> "BranchState":
+        """As it would be once `changes` had given it `definitions`."""
+        names = graph.named_by(changes)
+        gone = let_go(
+            self.definitions, definitions, names, self.results.get, act, in_production=in_production
+        )
+        return replace(
+            self,
+            definitions=definitions,
+            results={name: each for name, each in self.results.items() if name not in gone},
+            schemas={name: each for name, each in self.schemas.items() if name not in gone},
+        )
 
 
 class Freshness(StrEnum):
@@ -52,12 +74,40 @@ class Reading:
     source: bool = False
     diverged: bool = False
     """Whether datasets downstream would get other rows than production's."""
+    carried: tuple[Carried, ...] = ()
+    """For a dataset of the library or of another branch, the batches that its rows were made from."""
+
+    @property
+    def refresh(self) -> Refresh:
+        return refresh_of(self.mode)
+
+    @property
+    def base(self) -> Result | None:
+        """What a write on this branch builds on."""
+        return self.refresh.base(self.result, inherited=self.inherited)
+
+    def as_of(self, kept: KeptBatch) -> "Reading":
+        """With the rows of an earlier batch. Columns that have come since are null, and deleted ones stay away."""
+        rows = replace(kept.result, visible=contract.surviving(kept.result.visible, self.schema))
+        if self.result and field_ids(kept.result.visible) <= field_ids(self.schema):
+            rows = replace(rows, visible=contract.merged(rows.visible, self.result.visible))
+        return replace(
+            self,
+            result=rows,
+            sensitivity=Sensitivity.highest([self.sensitivity, rows.sensitivity]),
+            stale=None,
+            carried=(Carried(kept.origin, kept.batch),),
+        )
 
     @property
     def freshness(self) -> Freshness:
         if self.result is None:
             return Freshness.NOT_RUN
         return Freshness.STALE if self.stale else Freshness.UP_TO_DATE
+
+
+Outside = Callable[[str], Reading]
+"""Reads a dataset of the library or of another branch."""
 
 
 class Readings:
@@ -71,23 +121,46 @@ class Readings:
         self,
         own: BranchState,
         production: BranchState | None,
-        external: Callable[[str], Reading],
+        external: Outside,
+        ledgers: Ledgers,
         *,
         rehearsal: bool = False,
     ) -> None:
         self.own = own
         self.production = production
         self.definitions = own.definitions
-        self.external = external
+        self.ledgers = ledgers
         self.rehearsal = rehearsal
+        self._external = external
         self._results = dict(own.results)
+        self._kept = own.kept
+        self._earlier: dict[str, KeptBatch] = {}
+        self._outside: dict[str, Reading] = {}
         self._known: dict[str, Reading] = {}
+        self._carried: dict[str, tuple[Carried, ...]] = {}
 
     def __getitem__(self, name: str) -> Reading:
         if name not in self._known:
             for other in graph.in_order([name], self._unread_inputs):
-                self._known[other] = self._read(other) if is_local(other) else self.external(other)
+                reading = self._read(other) if is_local(other) else self.external(other)
+                self._known[other] = (
+                    reading.as_of(self._earlier[other]) if other in self._earlier else reading
+                )
         return self._known[name]
+
+    def external(self, address: str) -> Reading:
+        if address not in self._outside:
+            self._outside[address] = self._external(address)
+        return self._outside[address]
+
+    def rewind(self, kept: Iterable[KeptBatch]) -> None:
+        """Read some feeds as they were for an earlier batch, and all others as they are.
+
+        From here on the run has the kept batches in hand, so they make nothing stale.
+        """
+        self._earlier, self._kept = {each.feed: each for each in kept}, {}
+        self._known.clear()
+        self._carried.clear()
 
     def _unread_inputs(self, name: str) -> list[str]:
         step = self.definitions.transformations.get(name)
@@ -98,6 +171,7 @@ class Readings:
         if written is not None:
             self._results[name] = written
         self._known.pop(name, None)
+        self._carried.pop(name, None)
         return self[name]
 
     def rows(self, name: str) -> Result:
@@ -119,6 +193,88 @@ class Readings:
 
     def own_result(self, name: str) -> Result | None:
         return self._results.get(name)
+
+    def carried(self, name: str) -> tuple[Carried, ...]:
+        """For each origin upstream, the batch that the rows of `name` were made from."""
+
+        def unknown_inputs(name: str) -> list[str]:
+            return [other for other in feeds.passes_on(self.definitions, name) if other not in self._carried]
+
+        for other in () if name in self._carried else graph.in_order([name], unknown_inputs):
+            self._carried[other] = self._carried_by(self[other], other)
+        return self._carried[name]
+
+    def carried_into(self, name: str) -> tuple[Carried, ...]:
+        """What executing a step that passes batches on would make its rows from now."""
+        found: dict[str, Carried] = {}
+        for other in feeds.passes_on(self.definitions, name):
+            direct = not feeds.passes_on(self.definitions, other)
+            for each in self.carried(other):
+                found.setdefault(each.origin, replace(each, via=other) if direct else each)
+        return tuple(found.values())
+
+    def _carried_by(self, reading: Reading, name: str) -> tuple[Carried, ...]:
+        rows = reading.result
+        if reading.carried or not is_local(name):
+            return reading.carried
+        if feeds.passes_on(self.definitions, name):
+            now, then = self.carried_into(name), dict(rows.origins if rows else ())
+            return tuple(replace(each, batch=then.get(each.origin)) for each in now) if reading.stale else now
+        if rows and rows.origins:
+            return tuple(Carried(*pair) for pair in rows.origins)
+        batch = (
+            rows.batch or rows.data_id
+            if rows and rows.row_count and not reading.refresh.accumulates
+            else None
+        )
+        return (Carried(f"{self.own.dataflow}.{name}", batch, reading.refresh.accumulates),)
+
+    def due(self, step: Transformation, held: Result | None) -> Due:
+        """What the feed of `step` has now and `held` lacks."""
+        feed = feeds.feed_of(self.definitions, step)
+        if feed is None or (rows := self[feed].result) is None:
+            return Due()
+        if self[feed].refresh.accumulates:
+            return batches.due_from_ledger(step.name, held, feed, rows, self.ledgers)
+        # A dataset of this branch has several origins only as an orphan, whose rows never change.
+        carried = self.carried(feed)[: 1 if is_local(feed) else None]
+        try:
+            each = batches.followed(step.name, step.feed, held, feed, carried)
+        except Refused as obstacle:
+            return Due(obstacle=None if held and held.intake.caught_up == rows.data_id else obstacle)
+        if each.batch is None or batches.holdings_of(held, feed, self.ledgers)(each.batch):
+            return Due(origin=each.origin)
+        return Due((Entry("", (each.batch,)),), each.origin)
+
+    def kept_for(self, name: str) -> tuple[KeptBatch, ...]:
+        """The earlier batches that a step has yet to take, or to pass on to a reader elsewhere."""
+        step = self.definitions.transformations.get(name)
+        if step is None or not (kept := self._kept.get(name, ())):
+            return ()
+        reached = feeds.candidates(self.definitions, step)
+        kept = tuple(each for each in kept if each.feed in reached)
+        if not feeds.takes_batches(self.definitions, name):
+            return kept
+        if (feed := feeds.feed_of(self.definitions, step)) is None:
+            return ()
+        held = self._results.get(name)
+        holds, origin = batches.holdings_of(held, feed, self.ledgers), self.due(step, held).origin
+        others = {each.origin for each in self.carried(feed)} - {origin}
+        return tuple(each for each in kept if not holds(each.batch) and each.origin not in others)
+
+    def ledgers_of(self, names: Iterable[str]) -> list[Ledger]:
+        held = (self._results.get(name) for name in names)
+        return [self.ledgers(each.ledger if each else None) for each in held]
+
+    def has_untaken(self, name: str) -> bool:
+        due = self.due(self.definitions.transformations[name], self[name].result)
+        return bool(due.entries or self.kept_for(name))
+
+    def shape(self, step: Transformation) -> str:
+        """All that decides which columns a step gives, but for its inputs' rows."""
+        results = (self[name].result for name in step.inputs)
+        columns = [[(field.name, field.type.sql) for field in rows.visible] for rows in results if rows]
+        return digest(self.safety_identity(step), columns)
 
     def recipe(self, step: Transformation, *, borrowing: bool = False) -> Recipe:
         """What executing `step` now would make its rows from. See `_variables` for `borrowing`."""
@@ -156,6 +312,8 @@ class Readings:
         step, production = self.definitions.transformations.get(name), self.production
         own = self._results.get(name)
         theirs = production.results.get(name) if production else None
+        if theirs and step is None and not belongs(theirs, name, self.definitions):
+            theirs = None
         blocked = self._why_blocked(step) if step else None
         differs = self._difference_from_production(step) if step and not blocked else None
         inherited = own is None and theirs is not None and differs is None
@@ -186,6 +344,8 @@ class Readings:
         production = self.production
         if production is None:
             return None
+        if self.definitions.mode(step.name) is not production.definitions.mode(step.name):
+            return "its mode differs from production's"
         if self.definitions.code_identity(step.name) != production.definitions.code_identity(step.name):
             return "its code differs from production's"
         for name, _ in sorted(
@@ -198,16 +358,16 @@ class Readings:
     def _why_stale(self, step: Transformation, result: Result) -> str | None:
         if result.voided or result.recipe is None:
             return result.voided or "it has never run"
-        if self.definitions.mode(step.name) is Mode.REPLACE:
+        if kept := self.kept_for(step.name):
+            return f"an earlier batch of {kept[0].feed!r} is kept for it"
+        if not feeds.takes_batches(self.definitions, step.name):
             change = self.recipe(step).change_since(result.recipe)
             if change and (change := self.recipe(step, borrowing=True).change_since(result.recipe)):
                 return change
-        elif (feed := graph.feed_of(self.definitions, step)) is None:
+        elif (feed := feeds.feed_of(self.definitions, step)) is None:
             return None
-        elif result.taken.feed != feed:
-            return "its feed changed"
-        elif (rows := self[feed].result) and rows.batch > result.taken.batch:
-            return f"its feed {feed!r} has a new batch"
+        elif due := self.due(step, result):
+            return f"its feed {feed!r} has {'a new batch' if due.entries else 'rows that it cannot take exactly once'}"
         inputs = (self._known[name] for name in step.inputs if is_local(name))
         return next((f"its input {r.name!r} is stale" for r in inputs if r.stale and not r.blocked), None)
 

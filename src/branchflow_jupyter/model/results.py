@@ -5,18 +5,7 @@ from functools import cached_property
 
 from .codec import digest
 from .definitions import Mode, Sensitivity
-from .types import Schema
-
-
-@dataclass(frozen=True)
-class DataFile:
-    path: str
-    """Relative to the warehouse, so that a project can be moved."""
-    rows: int
-    size: int
-    batch: int
-    """The id of the run that wrote these rows. Later batches have higher numbers."""
-    checksum: int = 0
+from .types import Schema, with_ids
 
 
 @dataclass(frozen=True)
@@ -27,8 +16,8 @@ class Recipe:
     variables: tuple[tuple[str, str], ...]
     inputs: tuple[tuple[str, str], ...]
 
-    def data_id(self, engine: str) -> str:
-        """The identity of the rows that a pure step makes from this recipe."""
+    def reuse_key(self, engine: str) -> str:
+        """Under which the rows that a pure step makes from this recipe are found again."""
         return digest(self.code, self.variables, self.inputs, engine)
 
     def change_since(self, earlier: "Recipe") -> str | None:
@@ -42,15 +31,19 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Position:
-    """How much of its feed an append step has taken."""
+class Intake:
+    """How an append step last took batches. Which it holds is in its ledger."""
 
     feed: str | None = None
-    batch: int = 0
-    batches: int = 0
-    """How many the feed had had by then."""
-    candidates: tuple[str, ...] = ()
-    """All the datasets that could have been its feed then."""
+    origin: str | None = None
+    """Whose batches it took through a replace feed."""
+    caught_up: str | None = None
+    """The ledger or, of a replace feed, the data id that its feed had. It has taken all up to there."""
+    read_batches: tuple[str, ...] = ()
+    read_ledgers: tuple[str, ...] = ()
+    """What its other inputs held, which it read whole."""
+    shape: str = ""
+    """The identity of its code and variables, and of its inputs' columns."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +57,8 @@ class Result:
     """The columns that people see, retired ones included."""
     visible: Schema = ()
     """The columns that steps see."""
-    last_file: str | None = None
-    """Each data file names the one before it, so this stands for all of them."""
+    files: str | None = None
+    """The id of its set of files, which other results may share."""
     row_count: int = 0
     mode: Mode = Mode.REPLACE
     sensitivity: Sensitivity = Sensitivity.PUBLIC
@@ -73,11 +66,16 @@ class Result:
     recipe: Recipe | None = None
     voided: str | None = None
     """Why the rows no longer follow from `recipe`."""
-    batch: int = 0
-    """The newest batch in these rows."""
-    batches: int = 0
-    """How many batches there have been."""
-    taken: Position = Position()
+    produced: tuple[int, ...] | None = None
+    """The ids of the fields that its files have. None stands for the visible ones."""
+    batch: str | None = None
+    """The last batch that was born here or, in an append dataset, taken."""
+    content: str | None = None
+    """The hash of the rows that a replace extractor last gave."""
+    origins: tuple[tuple[str, str], ...] = ()
+    """For rows that follow from inputs, each origin upstream, with the batch that it held."""
+    ledger: str | None = None
+    intake: Intake = Intake()
     state: str = "{}"
     checked: str = ""
     """The identity of the checks that the rows have passed."""
@@ -88,3 +86,12 @@ class Result:
     def identity(self) -> str:
         """All that a step reading this result can observe."""
         return digest(self.data_id, [(field.name, field.type.sql) for field in self.visible])
+
+    @property
+    def imported(self) -> bool:
+        return self.recipe is None and self.voided is None
+
+    @property
+    def filled(self) -> Schema:
+        """The columns that its files have."""
+        return self.visible if self.produced is None else with_ids(self.schema, frozenset(self.produced))

@@ -1,7 +1,7 @@
 """The fourteen column types, and schemas made of them."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -111,6 +111,17 @@ def walk(schema: Schema, prefix: str = "") -> Iterator[tuple[str, Field]]:
 
 def field_ids(schema: Schema) -> set[int]:
     return {field.id for _, field in walk(schema)}
+
+
+def with_ids(schema: Schema, ids: Collection[int]) -> Schema:
+    """The fields of `schema` that have one of `ids`, less any that this leaves with none of its own fields."""
+    found = []
+    for field in schema:
+        members = with_ids(field.type.fields, ids)
+        whole = len(members) == len(field.type.fields)
+        if field.id in ids and (whole or (members and field.type.kind is Kind.STRUCT)):
+            found.append(replace(field, type=replace(field.type, fields=members)))
+    return tuple(found)
 
 
 def numbered(schema: Schema, ids: Iterator[int] | None = None) -> Schema:

@@ -1,42 +1,78 @@
 """Whether a set of definitions fits together."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
-from . import graph, limits
-from .definitions import Definitions, Mode, Module, Transformation
-from .errors import Refused, listed
+from . import feeds, graph, limits
+from .definitions import Changes, Definitions, Module, Transformation
+from .errors import Refused, listed, refusal_of
+from .feed_rules import check_feed
 from .names import is_local
+from .reading import Outside, Readings
+from .results import Result
 
 
-def check_graph(definitions: Definitions, mode_of_external: Callable[[str], Mode]) -> None:
-    """Refuse definitions with two names that differ only by case, a missing input, a cycle or an unclear feed."""
-    folded: dict[str, str] = {}
-    for name in sorted({*definitions.datasets, *definitions.transformations}):
-        if folded.setdefault(name.lower(), name) != name:
-            raise Refused(
-                f"{listed([folded[name.lower()], name])} differ only by case.", "Rename one of them."
-            )
-    for reader, name in _reads(definitions):
-        if is_local(name) and name not in definitions.datasets:
-            raise missing_input(reader, name)
-    check_edit(definitions, [*definitions.transformations, *definitions.checks_on], mode_of_external)
-
-
-def check_edit(
-    definitions: Definitions, names: Iterable[str], mode_of_external: Callable[[str], Mode]
+def check_change(
+    before: Definitions,
+    after: Definitions,
+    changes: Changes,
+    held: Callable[[str], Result | None],
+    outside: Outside,
 ) -> None:
-    """The part of `check_graph` that saving `names`, with known inputs, can break."""
-    if len(definitions.by_key) > limits.DEFINITIONS:
+    """Refuse changes that leave two names that differ only by case, a missing input, a cycle or a wrong feed."""
+    if len(after.by_key) > limits.DEFINITIONS:
         raise Refused(f"A dataflow can have at most {limits.DEFINITIONS:,} definitions.", "Split it in two.")
-    graph.upstream(definitions, names)
+    _check_case(before, after, changes)
+    saved = [new for new in changes.values() if new is not None]
+    for reader, name in _reads(after if len(saved) < len(changes) else Definitions.of(saved)):
+        if is_local(name) and name not in after.datasets:
+            raise missing_input(reader, name)
+    touched = [getattr(new, "on", new.name) for new in saved if new.kind != "module"]
+    graph.upstream(after, touched)
+    steps = [after.transformations[name] for name in touched if name in after.transformations]
+    for step in {step.name: step for step in (*steps, *feeds.appending(after))}.values():
+        _check_feed(before, after, step, held, outside)
 
-    def mode_of(name: str) -> Mode:
-        return definitions.mode(name) if is_local(name) else mode_of_external(name)
 
-    appending = [name for name, dataset in definitions.datasets.items() if dataset.mode is Mode.APPEND]
-    for name in dict.fromkeys([*names, *appending]):
-        if step := definitions.transformations.get(name):
-            graph.check_feed(definitions, step, mode_of)
+def _check_case(before: Definitions, after: Definitions, changes: Changes) -> None:
+    if added := {name.lower(): name for name in graph.named_by(changes) if not before.defines(name)}:
+        for name in chain(after.datasets, after.transformations):
+            if (other := added.get(name.lower(), name)) != name and after.defines(other):
+                raise Refused(f"{listed(sorted([other, name]))} differ only by case.", "Rename one of them.")
+
+
+def _check_feed(
+    before: Definitions,
+    after: Definitions,
+    step: Transformation,
+    held: Callable[[str], Result | None],
+    outside: Outside,
+) -> None:
+    """A step that the library has put in the wrong fails when it runs. It does not stand in the way of other edits."""
+    try:
+        check_feed(after, step, held, outside)
+    except Refused:
+        unchanged = before.transformations.get(step.name) == step
+        if not (unchanged and refusal_of(lambda: check_feed(before, step, held, outside))):
+            raise
+
+
+def check_feeds_are_drained(before: Readings, after: Definitions) -> None:
+    """Refuse to move a step that has run to another feed while a batch is on its way through the old one."""
+    old = feeds.feeds_in(before.definitions)
+    for name, feed in old.items():
+        step, held = after.transformations.get(name), before.own_result(name)
+        if not (step and held and held.recipe) or feeds.feed_of(after, step) == feed:
+            continue
+        taker = name
+        while taker in old:
+            if before.has_untaken(taker):
+                raise Refused(
+                    f"{name!r} would no longer be fed by {feed!r}, while {taker!r} has yet to take a batch "
+                    f"of {old[taker]!r} on {before.own.name!r}.",
+                    f"Run `%run_transform {name}` there first.",
+                )
+            taker = old[taker]
 
 
 def check_nothing_lost(merged: Definitions, *sides: Definitions) -> None:

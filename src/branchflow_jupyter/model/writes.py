@@ -1,65 +1,124 @@
-"""What a dataset becomes when rows are written to it."""
+"""What a dataset's columns and batches become when rows are written to it. Its refresh mode decides the rest."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 from . import contract
-from .definitions import Mode, Sensitivity
-from .errors import listed
+from .codec import digest
+from .definitions import Sensitivity
+from .errors import Refused, listed
+from .filesets import DataFile, FileSet
+from .ledgers import Ledger, Ledgers
+from .modes import NewRows, Update
 from .reading import Reading
-from .results import Result
-from .types import Schema
+from .results import Recipe, Result
+from .types import Schema, field_ids
 
 
-@dataclass(frozen=True)
-class NewRows:
-    schema: Schema
-    """Empty when the step had no frame to give."""
-    last_file: str | None
-    count: int
-    content: str | None = None
-    """A hash of the rows, where one was taken."""
-    repeated: bool = False
-    """Whether they are known to be the rows that the dataset had."""
-
-
-def written(
-    result_id: str, before: Reading, rows: NewRows, level: Sensitivity, run_id: int, *, retires: bool
-) -> Result:
+def written(result_id: str, before: Reading, rows: NewRows, level: Sensitivity, *, retires: bool) -> Update:
     """The result of writing `rows` over, or after, what `before` holds.
 
     With `retires`, steps no longer see the columns that the rows lack.
     """
-    schema = contract.merged(before.schema, rows.schema)
-    if before.mode is Mode.APPEND:
-        # A branch's first append starts from nothing, whatever it inherited.
-        own = before.result if before.result and not before.inherited else Result(result_id, result_id)
-        base = replace(own, id=result_id, schema=schema, visible=schema, mode=Mode.APPEND, voided=None)
-        if not rows.count:
-            return base
-        return replace(
-            base,
-            data_id=result_id,
-            last_file=rows.last_file,
-            row_count=own.row_count + rows.count,
-            sensitivity=Sensitivity.highest([own.sensitivity, level]),
-            batch=run_id,
-            batches=own.batches + 1,
-        )
+    schema, seen = contract.merged(before.schema, rows.schema), before.result.visible if before.result else ()
+    visible = rows.schema if retires and rows.schema else contract.merged(seen, rows.schema) or schema
+    update = before.refresh.write(result_id, before.base, rows, level).but(schema=schema, visible=visible)
+    if before.refresh.accumulates:
+        # A batch that brings its columns in another order moves none of them.
+        return update.but(visible=contract.surviving(schema, visible))
+    return update if visible == rows.schema else update.but(produced=tuple(sorted(field_ids(rows.schema))))
+
+
+def reshapes(held: Result | None, shape: str, recipe: Recipe, *, pure: bool) -> bool:
+    """Whether an append step has stopped producing the columns that its new rows lack.
+
+    While its code and its inputs' columns stay the same, it is only this batch that lacks them.
+    """
+    if held is None or held.recipe is None:
+        return True
+    return held.intake.shape != shape if held.intake.shape else pure or held.recipe.code != recipe.code
+
+
+def arrived(result_id: str, before: Reading | None, rows: Reading, ledgers: Ledgers) -> Update:
+    """A source's rows from a branch, as its target takes them. The target loses no column, and no batch."""
+    assert rows.result is not None
+    schema = contract.merged(before.schema if before else (), rows.schema)
+    base = before.base if before and before.mode is rows.mode else None
+    return rows.refresh.receive(result_id, base, rows.result, ledgers).but(schema=schema, visible=schema)
+
+
+def imported_batch(ledger: Ledger, content: str, fresh: str, *, again: bool) -> tuple[str, bool]:
+    """The batch that an import is, and whether its source has had that one before."""
+    known = None if again else ledger.batch_of(content)
+    return known or (fresh if again else content), known is not None
+
+
+def next_batch(held: Result | None, content: str) -> str:
+    """The batch that a step gives birth to after `held`'s last.
+
+    A step that is reset or restored and then gives the same rows again gives the same batch, which its readers have.
+    """
+    return digest(held and held.batch, content)
+
+
+def emptied(result_id: str, before: Reading, schema: Schema) -> Result:
+    """A dataset with no rows and no state, and the columns `schema`."""
+    blank = Result(result_id, result_id, schema, schema, mode=before.mode, voided="it was reset", produced=())
+    if (held := before.result) is None:
+        return blank
+    blank = replace(blank, visible=contract.surviving(held.visible, schema), remembered=held.remembered)
+    return before.refresh.emptied(blank, held)
+
+
+def restored(result_id: str, before: Reading, earlier: Result) -> Result:
+    """An earlier version's rows, with the columns that the dataset has now."""
     held = before.result
-    is_batch = bool(rows.count) and not (rows.repeated or (held and held.data_id == rows.content))
-    return Result(
-        id=result_id,
-        data_id=rows.content or result_id,
-        schema=schema,
-        visible=rows.schema
-        if retires and rows.schema
-        else contract.merged(held.visible if held else (), rows.schema) or schema,
-        last_file=rows.last_file,
-        row_count=rows.count,
-        sensitivity=level,
-        batch=run_id if is_batch else held.batch if held else 0,
-        batches=(held.batches if held else 0) + is_batch,
+    assert held is not None
+    if before.source and earlier.recipe and not before.refresh.accumulates:
+        raise Refused(
+            f"That version of {before.name!r} was written by a transformation, and it is a source now.",
+            "Restore a version that was imported.",
+        )
+    result = replace(before.refresh.restored(earlier, held), id=result_id, schema=before.schema)
+    result = replace(result, produced=tuple(sorted(field_ids(earlier.filled) & field_ids(before.schema))))
+    if before.source:
+        result = replace(result, recipe=None)
+    return (
+        result
+        if field_ids(earlier.schema) <= field_ids(before.schema)
+        else replace(result, data_id=result_id)
     )
+
+
+def without_column(result_id: str, before: Reading, remaining: Schema) -> Result:
+    held = before.result
+    assert held is not None
+    visible = contract.surviving(held.visible, remaining) or remaining
+    result = replace(held, id=result_id, schema=remaining, visible=visible)
+    if visible != held.visible:
+        result = replace(result, data_id=result_id, content=None)
+    if before.source or before.refresh.takes_batches:
+        return result
+    return replace(result, voided="one of its columns was deleted")
+
+
+def in_other_files(result: Result, copies: Mapping[str, DataFile], ledgers: Ledgers) -> Update:
+    """`result`, and its batches, with a copy in place of each of its files."""
+    if not copies:
+        return Update(result)
+    entries = tuple(
+        replace(entry, id=f"{result.id}-{number}", files=tuple(copies[file.path] for file in entry.files))
+        for number, entry in enumerate(ledgers(result.ledger).entries())
+    )
+    moved = replace(result, files=result.id, ledger=entries[-1].id if entries else None)
+    return Update(moved, FileSet(result.id, added=tuple(copies.values())), entries)
+
+
+def without_retired(result_id: str, held: Result) -> Result:
+    """A draft's result as it is deployed. A retired column goes, unless rows of earlier batches have values in it."""
+    wanted = contract.merged(held.visible, held.filled)
+    schema = contract.surviving(held.schema, wanted) or held.schema
+    return held if schema == held.schema else replace(held, id=result_id, schema=schema)
 
 
 def describe_gaps(before: Reading, rows: NewRows, result: Result) -> list[str]:
@@ -75,15 +134,3 @@ def describe_gaps(before: Reading, rows: NewRows, result: Result) -> list[str]:
     if retired:
         notes.append(f"No longer produced: {listed(retired)}. Retired, and filled with nulls.")
     return notes
-
-
-def arrived(result_id: str, rows: Result, before: Schema, run_id: int) -> Result:
-    """A source's rows from a branch, as its target takes them: as a new batch, and losing no column."""
-    schema = contract.merged(before, rows.schema)
-    return replace(
-        rows,
-        id=result_id,
-        schema=schema,
-        visible=schema,
-        batch=rows.batch if rows.mode is Mode.APPEND else run_id,
-    )

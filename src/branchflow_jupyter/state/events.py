@@ -1,10 +1,24 @@
-"""The append-only log of who did what, and when."""
+"""The log of who did what, and when."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
 
 import sqlalchemy as sa
 
-from ..api.graph import Event
 from .database import Tx, now
 from .tables import events
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    at: datetime
+    user: str
+    action: str
+    dataflow: str | None
+    branch: str | None
+    subject: str
 
 
 def record(
@@ -33,3 +47,10 @@ def search(tx: Tx, dataflow: str | None, user: str | None, limit: int) -> list[E
         Event(*row)
         for row in tx.execute(sa.select(events).where(*wanted).order_by(events.c.id.desc()).limit(limit))
     ]
+
+
+def forget_schedule_runs(tx: Tx, run_ids: Collection[int], since: datetime) -> None:
+    """Delete the events of some scheduled runs, none of which was queued before `since`."""
+    earlier = sa.select(events.c.id).where(events.c.at < since).order_by(events.c.id.desc()).limit(1)
+    theirs = events.c.action.startswith("schedule.") & events.c.subject.in_([str(each) for each in run_ids])
+    tx.execute(events.delete().where(events.c.id > (tx.execute(earlier).scalar() or 0), theirs))

@@ -6,10 +6,24 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ..model.codec import decode
-from ..model.results import DataFile, Result
+from ..model.filesets import DataFile
+from ..model.modes import refresh_of
+from ..model.names import MAIN
+from ..model.results import Result
 from ..model.status import RunStatus
+from . import filesets
 from .database import Tx
-from .tables import files, history, pointers, results, runs
+from .tables import (
+    branches,
+    dataflows,
+    file_sets,
+    history,
+    kept_batches,
+    ledger_entries,
+    pointers,
+    results,
+    runs,
+)
 
 
 def oldest_active_run(tx: Tx) -> datetime | None:
@@ -30,41 +44,67 @@ def expire_history(tx: Tx, before: datetime) -> int:
     return tx.execute(history.delete().where(replaced)).rowcount
 
 
+def expire_trials(tx: Tx, keep: int) -> int:
+    """Outside production, delete all but the last versions of each dataset whose rows follow from its inputs."""
+    rank = sa.func.row_number().over(
+        partition_by=history.c["branch_id", "name"], order_by=history.c.number.desc()
+    )
+    ranked = (
+        sa.select(*history.c["branch_id", "name", "number", "result_id"], rank.label("rank"))
+        .select_from(history.join(branches).join(dataflows))
+        .where((branches.c.name != MAIN) | ~dataflows.c.deployed)
+        .subquery()
+    )
+    older = sa.select(ranked, results.c.body).join(results, results.c.id == ranked.c.result_id)
+    doomed = [
+        {"branch": row.branch_id, "dataset": row.name, "version": row.number}
+        for row in tx.execute(older.where(ranked.c.rank > keep))
+        if (result := decode(Result, row.body)).recipe
+        and result.recipe.inputs
+        and not refresh_of(result.mode).accumulates
+    ]
+    if doomed:
+        key = sa.tuple_(*history.c["branch_id", "name", "number"])
+        named = sa.tuple_(*map(sa.bindparam, ("branch", "dataset", "version")))
+        tx.execute(history.delete().where(key == named), doomed)
+    return len(doomed)
+
+
 def sweep_results(tx: Tx, also_used: Collection[str], moment: datetime, horizon: datetime) -> None:
     """Mark the results that nothing uses, and delete those that were marked by `horizon`.
 
     A marked result is never reused, so only a run that began before the mark can still have it in hand.
     """
     used = results.c.id.in_(
-        sa.union(sa.select(pointers.c.result_id), sa.select(history.c.result_id))
+        sa.union(
+            sa.select(pointers.c.result_id),
+            sa.select(history.c.result_id),
+            sa.select(kept_batches.c.result_id),
+        )
     ) | results.c.id.in_(list(also_used))
     tx.execute(results.update().where(used, results.c.unused_since.is_not(None)), {"unused_since": None})
     tx.execute(results.update().where(~used, results.c.unused_since.is_(None)), {"unused_since": moment})
     tx.execute(results.delete().where(results.c.unused_since <= horizon))
 
 
-def files_in_use(tx: Tx) -> tuple[set[str], set[str]]:
-    """The recorded data files that some result has, and those that none has."""
-    previous = {row.path: row.previous for row in tx.execute(sa.select(files.c.path, files.c.previous))}
-    used: set[str] = set()
-    for result in every_result(tx):
-        path = result.last_file
-        while path and path not in used:
-            used.add(path)
-            path = previous.get(path)
-    return used, previous.keys() - used
+def files_in_use(tx: Tx) -> list[DataFile]:
+    """The data files that some result has."""
+    ids = {result.files for result in every_result(tx) if result.files}
+    return list({file.path: file for file in filesets.files_in_any(filesets.every(tx), ids)}.values())
 
 
-def records_of(tx: Tx, paths: Collection[str]) -> list[DataFile]:
-    rows = tx.execute(sa.select(*files.c["path", "rows", "size", "batch", "checksum"]))
-    return [DataFile(*row) for row in rows if row.path in paths]
-
-
-def forget_files(tx: Tx, paths: Collection[str]) -> None:
-    if paths:
-        tx.execute(
-            files.delete().where(files.c.path == sa.bindparam("gone")), [{"gone": path} for path in paths]
-        )
+def sweep_records(tx: Tx) -> None:
+    """Delete the sets of files and the ledgers' entries that no result leads to."""
+    kept = every_result(tx)
+    ledgers = [each for result in kept for each in (result.ledger, *result.intake.read_ledgers)]
+    for table, roots in ((file_sets, [result.files for result in kept]), (ledger_entries, ledgers)):
+        unreached = dict(tx.execute(sa.select(table.c.id, table.c.base)).all())
+        for root in roots:
+            while root in unreached:
+                root = unreached.pop(root)
+        if unreached:
+            gone = [{"gone": each} for each in unreached]
+            tx.execute(table.delete().where(table.c.id == sa.bindparam("gone")), gone)
 
 
 def stop_reusing(tx: Tx, dataset_id: int) -> None:

@@ -29,6 +29,9 @@ class HistoryEntry:
 _OF_BRANCH = sa.select(*table.c["name", "result_id", "has_rows"]).where(
     table.c.branch_id == sa.bindparam("id")
 )
+_ONE = sa.select(table.c.result_id).where(
+    table.c.branch_id == sa.bindparam("id"), table.c.name == sa.bindparam("dataset"), table.c.has_rows
+)
 _DROP, _DROP_HISTORY = (
     each.delete().where(each.c.branch_id == sa.bindparam("id"), each.c.name == sa.bindparam("dataset"))
     for each in (table, history)
@@ -44,6 +47,11 @@ def of_branch(tx: Tx, branch: Branch) -> tuple[dict[str, Result], dict[str, Sche
     loaded = results.load(tx, [row[1] for row in rows])
     held = {name: loaded[result_id] for name, result_id, has_rows in rows if has_rows}
     return held, {name: loaded[result_id].schema for name, result_id, has_rows in rows if not has_rows}
+
+
+def result_for(tx: Tx, branch: Branch, name: str) -> Result | None:
+    result_id = tx.execute(_ONE, {"id": branch.id, "dataset": name}).scalar()
+    return results.load(tx, [result_id])[result_id] if result_id else None
 
 
 def point(
@@ -70,7 +78,7 @@ def point(
 
 
 def drop(tx: Tx, branch: Branch, names: Collection[str]) -> None:
-    """Let go of datasets, history included."""
+    """Let go of datasets, with their history."""
     for each in (_DROP, _DROP_HISTORY) if names else ():
         tx.execute(each, [{"id": branch.id, "dataset": name} for name in names])
 

@@ -5,7 +5,6 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from ..api.requests import Comment
 from ..model.errors import NotFound
 from ..model.merge import Resolution
 from ..model.status import RequestStatus
@@ -43,6 +42,13 @@ class Request:
     merge: str | None
     """The version that approving it made and the variables that it replaced, as JSON."""
     reverts: int | None
+
+
+@dataclass(frozen=True)
+class Comment:
+    author: str
+    created: datetime
+    text: str
 
 
 def _where(tx: Tx, *conditions: sa.ColumnElement[bool]) -> list[Request]:

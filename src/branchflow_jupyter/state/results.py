@@ -1,16 +1,20 @@
-"""Results, and the data files that they are made of."""
+"""Results."""
 
 from collections.abc import Collection
 
 import sqlalchemy as sa
 
 from ..model.codec import decode, encode
-from ..model.results import DataFile, Result
+from ..model.errors import NotFound
+from ..model.filesets import DataFile
+from ..model.modes import Update
+from ..model.results import Result
+from . import filesets, ledgers
 from .database import Tx, now
-from .tables import files
 from .tables import results as table
 
 _BODIES = sa.select(table.c.body).where(table.c.id.in_(sa.bindparam("ids", expanding=True)))
+_KEPT = sa.select(table.c.id).where(table.c.id == sa.bindparam("id"))
 _REUSABLE = (
     sa.select(table.c.id)
     .where(
@@ -21,18 +25,6 @@ _REUSABLE = (
     .order_by(table.c.created.desc())
     .limit(5)
 )
-
-
-def _chain() -> sa.CTE:
-    last = sa.select(files, sa.literal(0).label("age")).where(files.c.path == sa.bindparam("last"))
-    start = last.where(files.c.batch > sa.bindparam("after")).cte(recursive=True)
-    earlier = sa.select(files, start.c.age + 1).join(start, files.c.path == start.c.previous)
-    return start.union_all(earlier.where(files.c.batch > sa.bindparam("after")))
-
-
-_CHAIN = _chain()
-_FILES = sa.select(*_CHAIN.c["path", "rows", "size", "batch", "checksum"]).order_by(_CHAIN.c.age.desc())
-_CONTENTS = sa.select(*_CHAIN.c["path", "content"])
 
 
 def load(tx: Tx, ids: Collection[str]) -> dict[str, Result]:
@@ -58,18 +50,25 @@ def reusable(tx: Tx, dataset_id: int, reuse_key: str) -> list[Result]:
     return [loaded[each] for each in ids]
 
 
-def add_file(
-    tx: Tx, dataset_id: int, file: DataFile, previous: str | None, content: str | None = None
-) -> None:
-    """`content` is the hash of an imported file's rows."""
-    tx.insert(files, dataset_id=dataset_id, previous=previous, content=content, **vars(file))
+def store_update(tx: Tx, dataset_id: int, update: Update, reuse_key: str | None = None) -> Result:
+    if update.file_set:
+        filesets.store(tx, dataset_id, update.file_set)
+    ledgers.store(tx, dataset_id, update.extends, update.entries)
+    store(tx, dataset_id, update.result, reuse_key)
+    return update.result
 
 
-def files_of(tx: Tx, result: Result, *, after_batch: int = -1) -> list[DataFile]:
-    """A result's files in the order written, or only those of later batches."""
-    return [DataFile(*row) for row in tx.execute(_FILES, {"last": result.last_file, "after": after_batch})]
+def is_kept(tx: Tx, result_id: str) -> bool:
+    """`load` may still find one that has been cleaned away."""
+    return tx.execute(_KEPT, {"id": result_id}).first() is not None
 
 
-def contents_of(tx: Tx, result: Result) -> dict[str, str | None]:
-    """For each of a result's files, the hash of the rows that were imported into it."""
-    return dict(tx.execute(_CONTENTS, {"last": result.last_file, "after": -1}).all())
+def no_longer_kept() -> NotFound:
+    return NotFound("These rows are no longer kept.", "Run the cell again.")
+
+
+def files_of(tx: Tx, result: Result) -> list[DataFile]:
+    """In the order written."""
+    if (files := filesets.files_of(tx, result.files)) is None:
+        raise no_longer_kept()
+    return files

@@ -6,12 +6,12 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from ..api.runs import StepInfo
 from ..model.codec import decode, encode
 from ..model.errors import NotFound, Problem
 from ..model.status import RunKind, RunStatus
 from .branches import Branch
 from .database import Tx, now
+from .records import StepRecord
 from .tables import reservations, steps
 from .tables import runs as table
 
@@ -34,6 +34,8 @@ class Run:
     cancelling: bool
     published: bool
     problem: Problem | None
+    idle: bool
+    """Whether it is a scheduled run that found nothing to do."""
 
 
 _ACTIVE = table.c.status.in_([RunStatus.QUEUED.value, RunStatus.RUNNING.value])
@@ -107,29 +109,29 @@ def end(tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = None) 
     tx.execute(reservations.delete().where(reservations.c.run_id == run_id))
 
 
-def add_steps(tx: Tx, run_id: int, infos: Sequence[StepInfo]) -> None:
+def add_steps(tx: Tx, run_id: int, records: Sequence[StepRecord]) -> None:
     rows = [
         {"run_id": run_id, "name": s.name, "position": n, "body": encode(s).decode()}
-        for n, s in enumerate(infos)
+        for n, s in enumerate(records)
     ]
     if rows:
         tx.execute(steps.insert(), rows)
     change(tx, run_id)
 
 
-def update_steps(tx: Tx, run_id: int, infos: Sequence[StepInfo]) -> None:
-    if infos:
+def update_steps(tx: Tx, run_id: int, records: Sequence[StepRecord]) -> None:
+    if records:
         tx.execute(
-            _SET_STEP, [{"run": run_id, "step": step.name, "body": encode(step).decode()} for step in infos]
+            _SET_STEP, [{"run": run_id, "step": step.name, "body": encode(step).decode()} for step in records]
         )
         change(tx, run_id)
 
 
-def steps_of(tx: Tx, run_id: int) -> tuple[StepInfo, ...]:
-    return tuple(decode(StepInfo, body) for body in tx.execute(_STEPS, {"id": run_id}).scalars())
+def steps_of(tx: Tx, run_id: int) -> tuple[StepRecord, ...]:
+    return tuple(decode(StepRecord, body) for body in tx.execute(_STEPS, {"id": run_id}).scalars())
 
 
-def last_steps(tx: Tx, branch: Branch, runs_back: int) -> dict[str, StepInfo]:
+def last_steps(tx: Tx, branch: Branch, runs_back: int) -> dict[str, StepRecord]:
     """How each step fared the last time that one of the branch's own recent runs had it."""
     own = table.c.kind.not_in([RunKind.APPROVAL.value, RunKind.REHEARSAL.value])
     recent = (
@@ -140,10 +142,20 @@ def last_steps(tx: Tx, branch: Branch, runs_back: int) -> dict[str, StepInfo]:
     )
     query = sa.select(*steps.c["name", "body"]).where(steps.c.run_id.in_(recent)).order_by(steps.c.run_id)
     last = {row.name: row.body for row in tx.execute(query)}
-    return {name: decode(StepInfo, body) for name, body in last.items()}
+    return {name: decode(StepRecord, body) for name, body in last.items()}
 
 
 def last_ended(tx: Tx, branch: Branch, kind: RunKind) -> Run | None:
     query = sa.select(table).where(table.c.branch_id == branch.id, table.c.kind == kind.value, ~_ACTIVE)
     row = tx.execute(query.order_by(table.c.id.desc()).limit(1)).mappings().first()
     return _run(row) if row else None
+
+
+def forget_idle(tx: Tx, branch_id: int, keep: int) -> list[Run]:
+    """Delete all but a branch's latest idle runs, and return them, newest first."""
+    idle = (table.c.branch_id == branch_id) & (table.c.status == RunStatus.SUCCEEDED.value) & table.c.idle
+    older = sa.select(table).where(idle).order_by(table.c.id.desc()).offset(keep)
+    doomed = [_run(row) for row in tx.execute(older).mappings()]
+    if doomed:
+        tx.execute(table.delete().where(idle, table.c.id <= doomed[0].id))
+    return doomed

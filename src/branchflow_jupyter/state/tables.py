@@ -158,17 +158,34 @@ proposed_references = sa.Table(
     "proposed_references", metadata, _part_of("branch_id", "branches.id", key=True), _column("name", key=True)
 )
 
-files = sa.Table(
-    "files",
+file_sets, ledger_entries = (
+    sa.Table(
+        name,
+        metadata,
+        _column("id", key=True),
+        _part_of("dataset_id", "datasets.id"),
+        _column("base", null=True),
+        _column("body"),
+    )
+    for name in ("file_sets", "ledger_entries")
+)
+
+feeds = sa.Table(
+    "feeds",
     metadata,
-    _column("path", key=True),
-    _part_of("dataset_id", "datasets.id"),
-    _column("previous", null=True),
-    _column("rows", sa.BigInteger),
-    _column("size", sa.BigInteger),
-    _column("batch", sa.Integer),
-    _column("checksum", sa.BigInteger),
-    _column("content", null=True),
+    _part_of("branch_id", "branches.id", key=True),
+    _column("name", key=True),
+    _column("feed"),
+)
+
+kept_batches = _numbered(
+    "kept_batches",
+    _part_of("branch_id", "branches.id"),
+    _column("name"),
+    _column("feed"),
+    _column("origin"),
+    _column("batch"),
+    _part_of("result_id", "results.id"),
 )
 
 results = sa.Table(
@@ -219,6 +236,7 @@ runs = _numbered(
     _column("cancelling", sa.Boolean),
     _column("published", sa.Boolean),
     _column("problem", null=True),
+    sa.Column("idle", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("ix_runs_branch", "branch_id", "status"),
 )
 

@@ -7,7 +7,7 @@ from pyiceberg import manifest as m
 from pyiceberg.table.snapshots import Operation, Snapshot, Summary
 from pyiceberg.typedef import Record
 
-from ..model.results import DataFile
+from ..model.filesets import DataFile
 from .table_files import live_entries, read_manifests
 
 _MANIFESTS_MERGED_AT = 16

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
-from ..model.results import DataFile
+from ..model.filesets import DataFile
 from ..worker.durable import sync
 
 FOLDER = "warehouse"

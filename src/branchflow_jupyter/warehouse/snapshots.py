@@ -16,7 +16,7 @@ from pyiceberg.table.snapshots import Snapshot, SnapshotLogEntry
 from pyiceberg.table.sorting import UNSORTED_SORT_ORDER
 
 from ..model.errors import Unavailable
-from ..model.results import DataFile
+from ..model.filesets import DataFile
 from ..model.types import Schema
 from .changes import Change, appending, replacing
 from .folders import Warehouse, metadata_folder

@@ -89,6 +89,7 @@ class Written:
     state: str = "{}"
     parts: tuple[Part, ...] = ()
     """Where the rows are, if Spark's executors wrote them."""
+    cut: str = ""
 
 
 @dataclass(frozen=True)

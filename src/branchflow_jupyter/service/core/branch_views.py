@@ -5,13 +5,14 @@ from functools import cached_property
 
 from ...api import BranchRef
 from ...api.rows import Origin
-from ...model.definitions import Definitions, Mode, Sensitivity
+from ...model.definitions import Definitions, Sensitivity
 from ...model.errors import NotFound, Refused
 from ...model.names import MAIN, Address, find
 from ...model.permissions import Role, Standing
 from ...model.reading import BranchState, Reading, Readings
+from ...model.results import Result
 from ...model.status import RequestStatus
-from ...state import branches, dataflows, datasets, pointers, requests, versions
+from ...state import branches, dataflows, datasets, ledgers, pointers, requests, takers, versions
 from ...state.branches import Branch
 from ...state.database import Tx
 from ...state.dataflows import Dataflow
@@ -51,7 +52,15 @@ class BranchView:
         tx, branch = self.tx, self.branch
         marks = {} if branch.is_main else branches.safe_marks_of(tx, branch)
         variables = branches.variables_of(tx, branch).effective
-        return BranchState(branch.name, self.definitions, variables, *pointers.of_branch(tx, branch), marks)
+        return BranchState(
+            branch.name,
+            self.definitions,
+            variables,
+            *pointers.of_branch(tx, branch),
+            marks,
+            takers.kept_on(tx, branch),
+            self.dataflow.name,
+        )
 
     @cached_property
     def readings(self) -> Readings:
@@ -64,7 +73,13 @@ class BranchView:
         """How the branch would read if it had `holdings`."""
         production = None if self.branch.is_main else self.main.state
         others = outside or _Outside()
-        return Readings(state, production, lambda address: others.read(self, address), rehearsal=rehearsal)
+        return Readings(
+            state,
+            production,
+            lambda address: others.read(self, address),
+            ledgers.loader(self.tx),
+            rehearsal=rehearsal,
+        )
 
     def sibling(self, name: str) -> "BranchView":
         if (branch := branches.find(self.tx, self.dataflow.id, name)) is None:
@@ -109,8 +124,12 @@ class BranchView:
             )
         return self.resolve(text)
 
-    def mode_of(self, address: str) -> Mode:
-        return self.readings[address].mode
+    def result_for(self, name: str) -> Result | None:
+        """One of its own results, without loading them all."""
+        return pointers.result_for(self.tx, self.branch, name)
+
+    def outside(self, address: str) -> Reading:
+        return self.readings.external(address)
 
 
 def locate(tx: Tx, ref: BranchRef) -> BranchView:
@@ -186,6 +205,7 @@ class _Outside:
             self._readings[view.branch.id] = view.readings_of(view.state, outside=self)
         self._underway.add(key)
         try:
-            return self._readings[view.branch.id][name]
+            readings = self._readings[view.branch.id]
+            return replace(readings[name], carried=readings.carried(name))
         finally:
             self._underway.remove(key)

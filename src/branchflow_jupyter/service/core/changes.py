@@ -9,7 +9,6 @@ from ...api.changes import Change, FieldChange
 from ...model.definitions import Dataset, Definition, Definitions, Key
 
 _UNSHOWN = ("name", "kind", "code", "analysis", "source")
-
 _TITLES = {
     "origin": "hash of its first rows",
     "declared_pure": "pure",

@@ -1,7 +1,7 @@
 """Hands rows to workers, and gives callers tokens for them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from ...model import contract
 from ...model.codec import decode, encode
 from ...model.definitions import Analysis, Sensitivity
 from ...model.errors import BranchflowError, NotFound, Refused, nearest
+from ...model.filesets import DataFile
 from ...model.results import Result
 from ...model.types import Schema
 from ...model.variables import Value, VariableType
@@ -21,9 +22,7 @@ from .project import Project
 from .workers import ask
 
 _ALWAYS_KEPT = 4
-
 _KEPT_QUERIES = 200
-
 _KEPT_QUERY_BYTES = 2 * 2**30
 
 
@@ -79,11 +78,11 @@ def keep_rows(path: Path, schema: Schema, count: int, level: Sensitivity) -> api
     return api.RowSet(f"query-{path.stem}", columns_of(schema), count, level)
 
 
-def lend_table(project: Project, table: Table, count: int, level: Sensitivity) -> api.RowSet:
-    """A token for some of a dataset's files and columns."""
+def lend_table(project: Project, result: Result, table: Table, count: int, level: Sensitivity) -> api.RowSet:
+    """A token for some of a result's files and columns."""
     path = project.scratch_file(".table")
     path.write_bytes(encode(table))
-    return api.RowSet(f"query-{path.stem}", columns_of(table.schema), count, level)
+    return api.RowSet(f"result-{result.id}-{path.stem}", columns_of(table.schema), count, level)
 
 
 def materialise(
@@ -113,22 +112,37 @@ def _forget_old_queries(scratch: Path) -> None:
 
 
 def table_behind(project: Project, token: str) -> Table:
-    if match := re.fullmatch(r"(result|query)-([0-9a-f]+)", token):
-        kind, key = match.groups()
-        if kind == "query" and (path := project.lease.scratch / f"{key}.table").exists():
-            return decode(Table, path.read_bytes())
+    def noted(key: str) -> Table:
+        try:
+            return decode(Table, (project.lease.scratch / f"{key}.table").read_bytes())
+        except FileNotFoundError:
+            raise results.no_longer_kept() from None
+
+    if match := re.fullmatch(r"query-([0-9a-f]+)", token):
+        return noted(match[1])
+    if match := re.fullmatch(r"result-([0-9a-f]+)(?:-([0-9a-f]+))?", token):
         with project.db.read() as tx:
-            if result := results.load(tx, [key]).get(key):
-                return table_of(project, tx, "the dataset", result, for_people=True)
-    raise NotFound("These rows are no longer kept.", "Run the cell again.")
+            if results.is_kept(tx, match[1]):
+                result = results.load(tx, [match[1]])[match[1]]
+                return (
+                    noted(match[2])
+                    if match[2]
+                    else table_of(project, tx, "the dataset", result, for_people=True)
+                )
+    raise results.no_longer_kept()
 
 
 def table_of(
-    project: Project, tx: Tx, name: str, result: Result, *, for_people: bool = False, after_batch: int = -1
+    project: Project,
+    tx: Tx,
+    name: str,
+    result: Result,
+    *,
+    for_people: bool = False,
+    files: Sequence[DataFile] | None = None,
 ) -> Table:
-    files = results.files_of(tx, result, after_batch=after_batch)
+    """A result as a worker reads it: whole, or only some of its `files`."""
+    paths = (file.path for file in (results.files_of(tx, result) if files is None else files))
     return Table(
-        name,
-        result.schema if for_people else result.visible,
-        tuple(project.warehouse.path(f.path) for f in files),
+        name, result.schema if for_people else result.visible, tuple(map(project.warehouse.path, paths))
     )

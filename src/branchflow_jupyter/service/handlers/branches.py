@@ -2,16 +2,16 @@
 
 from ...api import branches as api
 from ...api.changes import Change, Saved
+from ...model.belonging import Act
 from ...model.errors import NotFound, Refused, listed
 from ...model.names import MAIN, check_branch_name
-from ...model.validity import check_graph
 from ...state import branches, events, versions
 from ...state.versions import Version
 from ..core.branch_views import BranchView, locate, main_of, was_merged
 from ..core.changes import changes_between, describe_changes
+from ..core.commits import commit
 from ..core.datasets import summarise_all
 from ..core.dispatch import handles
-from ..core.editing import check_frozen
 from ..core.project import Call
 from ..core.secrets import forget_secrets
 from ..review.branching import branch_off, read_by_production, remove_branch
@@ -132,12 +132,6 @@ def restore_version(call: Call, op: api.RestoreVersion) -> Saved:
         changes, name = view.definitions.changes_to(restored), f"version {op.number}"
         if not changes:
             return Saved(name, view.branch.name, versions.number_of(tx, view.branch.version_id), ())
-        check_graph(restored, view.mode_of)
-        for _, changed in changes:
-            if changed in restored.datasets:
-                check_frozen(view, restored.datasets[changed], restored, by_hand=False)
-        version = versions.commit(
-            tx, view.branch, restored, changes, call.user, f"Restore {name}", authored=False
-        )
+        version = commit(view, changes, Act.RESTORE, call.user, f"Restore {name}")
         events.record(tx, call.user, "version.restore", view.dataflow.name, view.branch.name, op.number)
         return Saved(name, view.branch.name, version.number, describe_changes(view.definitions, changes))

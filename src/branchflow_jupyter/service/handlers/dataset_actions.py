@@ -1,34 +1,47 @@
 """Changes to one dataset that no transformation makes: reset, clone, discard, restore, and deletions."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...api import datasets as api
 from ...api.runs import RunInfo
-from ...model import contract, graph
-from ...model.definitions import Definition, Key, Mode
+from ...model import feeds, graph, writes
+from ...model.belonging import Act, belongs
 from ...model.errors import Refused, listed
 from ...model.names import MAIN, find
-from ...model.reading import Reading
 from ...model.results import Result
 from ...model.status import RunKind
-from ...model.types import Schema, field_ids
-from ...state import catalog, datasets, pointers, results, versions
+from ...model.types import field_ids
+from ...state import catalog, datasets, pointers, results, takers
 from ...state.database import new_id
 from ..core.branch_views import BranchView, every_view
-from ..core.datasets import earlier_version
+from ..core.commits import commit
+from ..core.datasets import earlier_version, holder_of
 from ..core.dispatch import handles
 from ..core.editing import check_unread, removal_of, save
 from ..core.project import Call
-from ..running.batches import check_no_batch_is_lost
 from ..running.checks import Checks
 from ..running.dataset_actions import Change, Subject, queue_action
+from ..running.keeping import untaken
 
 
-def _emptied(reading: Reading, schema: Schema) -> Result:
-    held = reading.result
-    visible = contract.surviving(held.visible, schema) if held else schema
-    blank = Result(new_id(), new_id(), schema, visible, mode=reading.mode, voided="it was reset")
-    return replace(blank, remembered=held.remembered) if held else blank
+def _every(batch: str) -> bool:
+    return True
+
+
+def _dropping(subject: Subject, gives_up: Callable[[str], bool], *, refuse: bool = False) -> str:
+    """What to say of the batches that a change takes away before their steps have had them."""
+    losers = [route for route, waiting in untaken(subject.view, subject.name) if any(map(gives_up, waiting))]
+    if refuse and (labels := sorted({route.label for route in losers if route.in_production})):
+        raise Refused(
+            f"{listed(labels)} has yet to take a batch of {subject.name!r} that this would drop.",
+            f"Run `%run_transform {labels[0].rpartition('.')[2]}` first, or pass `--overwrite` to drop the batch.",
+        )
+    return (
+        f" This drops what {listed(sorted({each.label for each in losers}))} had yet to take."
+        if losers
+        else ""
+    )
 
 
 @handles
@@ -38,8 +51,9 @@ def reset(call: Call, op: api.ResetDataset) -> RunInfo:
         if not subject.reading.schema:
             return Change(f"{subject.name!r} has never been written, so there was nothing to reset.")
         return Change(
-            f"Emptied {subject.name!r}, and kept its columns.",
-            _emptied(subject.reading, subject.reading.schema),
+            f"Emptied {subject.name!r}, and kept its columns.{_dropping(subject, _every)}",
+            writes.emptied(new_id(), subject.reading, subject.reading.schema),
+            gives_up=_every,
         )
 
     return queue_action(call, op.on, op.name, RunKind.RESET, decide)
@@ -50,22 +64,38 @@ def clone(call: Call, op: api.CloneDataset) -> RunInfo:
     def decide(subject: Subject) -> Change:
         subject.rights.change_copy("clone")
         theirs = subject.view.main.state.results.get(subject.name)
-        if theirs is None or theirs.mode is not subject.reading.mode:
+        if theirs is None or not belongs(theirs, subject.name, subject.view.definitions):
             raise Refused(f"Production has no {subject.name!r} to clone.", "Fill it with a run or an import.")
         return Change(
-            f"{subject.name!r} has production's rows and state. No data was copied.",
+            f"{subject.name!r} has production's rows and state. No data was copied.{_dropping(subject, _every)}",
             replace(theirs, id=new_id()),
+            gives_up=_every,
+            alongside=lambda view: _take_productions_place(view, subject.name, cloned=True),
         )
 
     return queue_action(call, op.on, op.name, RunKind.CLONE, decide)
+
+
+def _take_productions_place(view: BranchView, name: str, *, cloned: bool) -> None:
+    """Of a feed that is not the branch's own, a clone has yet to take what production's step has yet to."""
+    feed = feeds.feeds_in(view.definitions).get(name)
+    if feed and feed not in view.state.results:
+        takers.give_up(view.tx, view.branch, [name])
+        for kept in view.main.readings.kept_for(name) if cloned else ():
+            takers.keep(view.tx, view.branch.id, name, kept)
 
 
 @handles
 def discard(call: Call, op: api.DiscardDataset) -> RunInfo:
     def decide(subject: Subject) -> Change:
         subject.rights.change_copy("discard")
-        note = f"This branch has no copy of {subject.name!r} now."
-        return Change(note, alongside=lambda view: pointers.drop(view.tx, view.branch, [subject.name]))
+
+        def drop(view: BranchView) -> None:
+            _take_productions_place(view, subject.name, cloned=False)
+            pointers.drop(view.tx, view.branch, [subject.name])
+
+        note = f"This branch has no copy of {subject.name!r} now.{_dropping(subject, _every)}"
+        return Change(note, gives_up=_every, alongside=drop)
 
     return queue_action(call, op.on, op.name, RunKind.DISCARD, decide)
 
@@ -74,23 +104,24 @@ def discard(call: Call, op: api.DiscardDataset) -> RunInfo:
 def restore(call: Call, op: api.RestoreDataset) -> RunInfo:
     def decide(subject: Subject) -> Change:
         subject.rights.restore()
-        view, held = subject.view, subject.reading.result
-        old = earlier_version(view, subject.name, op.version).result
-        schema = subject.reading.schema
-        result = replace(old, id=new_id(), schema=schema, visible=schema)
-        if deleted := not field_ids(old.schema) <= field_ids(schema):
-            result = replace(result, data_id=new_id())
-        if old.mode is Mode.REPLACE and held and held.batch != old.batch and not op.overwrite:
-            check_no_batch_is_lost(view, subject.reading)
-        # It keeps the number of its batch, so a step that has taken those rows does not take them again.
-        result = replace(result, batches=held.batches if held else old.batches)
-        note = f"{subject.name!r} has the rows of version {op.version} again."
-        if held and (feed := old.taken.feed) and held.taken.batch > old.taken.batch:
+        view, name, reading = subject.view, subject.name, subject.reading
+        old = earlier_version(view, name, op.version).result
+        history = pointers.history_of(view.tx, holder_of(view, name).branch, name, limit=2**31)
+        later = {each.result.batch for each in history if each.number > op.version} - {old.batch}
+        note = f"{name!r} has the rows of version {op.version} again."
+        note += _dropping(subject, later.__contains__, refuse=view.role == "production" and not op.overwrite)
+        if (feed := old.intake.feed) and reading.result and reading.result.ledger != old.ledger:
             note += (
                 f" Its next run takes the later batches that {feed!r} still has."
                 f" To drop those, first restore {feed!r} too, with `--overwrite`."
             )
-        return Change(note, result, rewrite=deleted, checks=Checks.of(view.readings, subject.name))
+        return Change(
+            note,
+            writes.restored(new_id(), reading, old),
+            rewrite=not field_ids(old.filled) <= field_ids(reading.schema),
+            gives_up=later.__contains__,
+            checks=Checks.of(view.readings, name),
+        )
 
     return queue_action(call, op.on, op.name, RunKind.RESTORE, decide)
 
@@ -112,18 +143,17 @@ def drop_column(call: Call, op: api.DropColumn) -> RunInfo:
             )
 
         if (held := reading.result) is None:
-            return Change(note, alongside=lambda view: _lend(view, subject, _emptied(reading, remaining)))
-        visible = contract.surviving(held.visible, remaining) or remaining
-        result = replace(held, id=new_id(), schema=remaining, visible=visible)
-        if produced := visible != held.visible:
-            result = replace(result, data_id=new_id())
-        if name in subject.view.definitions.transformations:
-            # An append step that was stale would append its last batch again.
-            result = replace(
-                result, voided=None if held.mode is Mode.APPEND else "one of its columns was deleted"
+            return Change(
+                note,
+                alongside=lambda view: _lend(view, subject, writes.emptied(new_id(), reading, remaining)),
             )
-            note += " If its code still produces the column, the next run brings it back." * produced
-        return Change(note, result, rewrite=produced, alongside=undescribe)
+        if not reading.source and column in (field.name for field in held.visible):
+            note += " If its code still produces the column, the next run brings it back."
+        result, has_values = (
+            writes.without_column(new_id(), reading, remaining),
+            column in (f.name for f in held.filled),
+        )
+        return Change(note, result, rewrite=has_values, alongside=undescribe)
 
     return queue_action(call, op.on, op.name, RunKind.DROP_COLUMN, decide)
 
@@ -185,7 +215,5 @@ def _check_unread_elsewhere(main: BranchView, name: str) -> None:
 
 def _delete_orphan(view: BranchView, name: str, user: str) -> None:
     _check_unread_elsewhere(view, name)
-    changes: dict[Key, Definition | None] = removal_of(view, name)
-    versions.commit(view.tx, view.branch, view.definitions.changed(changes), changes, user, f"Delete {name}")
-    pointers.drop(view.tx, view.branch, [name])
+    commit(view, removal_of(view, name), Act.EDIT, user, f"Delete {name}")
     catalog.drop_table(view.tx, view.dataflow, name)

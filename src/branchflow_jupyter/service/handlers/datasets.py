@@ -9,9 +9,8 @@ from ...api.changes import Saved
 from ...api.rows import ColumnInfo
 from ...model import contract, limits
 from ...model.authoring import edited_dataset
-from ...model.dataset_rights import refusal_of
 from ...model.definitions import Sensitivity
-from ...model.errors import Invalid
+from ...model.errors import Invalid, refusal_of
 from ...model.names import find, is_local
 from ...model.status import RunKind
 from ...state import datasets, events, pointers
@@ -147,5 +146,5 @@ def open_dataset(call: Call, op: api.OpenDataset) -> api.OpenedRows:
         table = replace(
             table_of(call.project, tx, name, result), schema=contract.surviving(result.schema, reading.schema)
         )
-        rows = lend_table(call.project, table, result.row_count, level)
+        rows = lend_table(call.project, result, table, result.row_count, level)
         return api.OpenedRows(rows, replace(origin_of(address, reading), stale=None))

@@ -65,9 +65,7 @@ def diff_branch(call: Call, op: api.DiffBranch) -> api.BranchDiff:
             held = [each.readings[name].result for each in (other, view) if name in each.definitions.datasets]
             if None in held:
                 not_run.append(name)
-            elif (
-                len(held) == 2 and len({(result.last_file, result.visible) for result in held if result}) == 1
-            ):
+            elif len(held) == 2 and len({(result.files, result.visible) for result in held if result}) == 1:
                 identical.append(name)
             else:
                 before, after = _side(other, name, view), _side(view, name, view)

@@ -13,9 +13,7 @@ from ..core.project import Call
 from ..running.queue import wait_for_an_end
 
 _RUNS_BACK = 10
-
 _LONGEST_WAIT = 30.0
-
 _MOST_EVENTS = 1000
 
 
@@ -88,11 +86,14 @@ def watch_events(call: Call, op: api.WatchEvents) -> api.Events:
                 else []
             )
         if op.after != latest or not time.monotonic() < deadline or call.project.closing.is_set():
-            return api.Events(found[-1].id if found else latest, tuple(found))
+            return api.Events(
+                found[-1].id if found else latest, tuple(api.Event(**vars(each)) for each in found)
+            )
         wait_for_an_end(call.project)
 
 
 @handles
 def list_events(call: Call, op: api.ListEvents) -> tuple[api.Event, ...]:
     with call.project.db.read() as tx:
-        return tuple(events.search(tx, op.dataflow, op.user, max(0, min(op.limit, 100_000))))
+        found = events.search(tx, op.dataflow, op.user, max(0, min(op.limit, 100_000)))
+    return tuple(api.Event(**vars(each)) for each in found)

@@ -12,7 +12,7 @@ from ...state import datasets
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.project import Call
-from ..running.imports import Import, source_of
+from ..running.imports import run_import, source_of
 from ..running.queue import enqueue, launch
 
 
@@ -37,4 +37,4 @@ def import_dataset(call: Call, op: api.ImportDataset) -> RunInfo:
         source_of(view, call.user, op)
         upload = call.upload.rename(call.project.scratch_file())
         run = enqueue(call, view, RunKind.IMPORT)
-    return launch(call.project, run, Import(op, upload), then=upload.unlink)
+    return launch(call.project, run, lambda job: run_import(job, op, upload), then=upload.unlink)

@@ -8,10 +8,10 @@ from ...model.errors import NotFound
 from ...model.names import find
 from ...model.status import RunKind
 from ...state import requests
+from ...state.records import Rehearsed
 from ..core.dispatch import handles
 from ..core.project import Call
 from ..review.rehearsals import diff_rehearsed, rehearsable, run_rehearsal
-from ..review.reviews import Rehearsed
 from ..running.queue import enqueue, launch
 
 

@@ -2,7 +2,8 @@
 
 from ...api import requests as api
 from ...model.errors import Invalid, NotFound, Refused
-from ...model.names import MAIN, check_user_name
+from ...model.names import MAIN
+from ...model.request_rights import check_submission, checked_approver
 from ...model.status import RequestStatus
 from ...state import branches, dataflows, events, requests
 from ...state.database import Tx
@@ -10,12 +11,10 @@ from ...state.requests import Request
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.project import Call
-from ..review.approvals import check_approver, check_pending
-from ..review.proposals import Proposal
-from ..review.reviews import conclude, describe, describe_ended, rights_of, shown_to, summarise, undone_by
+from ..review.proposals import Proposal, pending
+from ..review.reviews import conclude, describe, describe_ended, shown_to, summarise, undone_by
 
 _LONGEST_TITLE = 300
-
 _LONGEST_TEXT = 100_000
 
 
@@ -29,7 +28,7 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
     with call.project.db.write() as tx:
         source = locate(tx, op.on)
         target = source.sibling(op.into or MAIN)
-        _check_ends(source, target, call.user)
+        check_submission(source.standing(call.user), target.standing(call.user))
         _check_promotable(source, op.promote or ())
         existing = next(
             (
@@ -44,7 +43,7 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
             "description": op.description,
             "delete_branch": op.delete_branch,
             "promote": None if op.promote is None else sorted(set(op.promote)),
-            "approver": op.approver and _approver(target, op.approver, call.user),
+            "approver": op.approver and checked_approver(target.standing(call.user), op.approver),
         }
         given = {name: value for name, value in given.items() if value is not None}
         if existing:
@@ -91,17 +90,6 @@ def _already_merged(proposal: Proposal) -> Request | None:
     return next((each for each in same_ends if each.status is RequestStatus.APPROVED), None)
 
 
-def _check_ends(source: BranchView, target: BranchView, user: str) -> None:
-    if source.branch.is_main:
-        hint = "Switch to the branch that has the changes. `%branch update` brings production into a branch."
-        raise Refused("You are on main, and a request comes from a branch.", hint)
-    if source.branch == target.branch:
-        raise Refused(
-            "A branch cannot be merged into itself.", "Leave out `--into` to merge it into production."
-        )
-    source.standing(user).must_own_branch("submit it")
-
-
 def _check_promotable(source: BranchView, names: tuple[str, ...]) -> None:
     held = branches.variables_of(source.tx, source.branch).locals
     for name in names:
@@ -111,22 +99,6 @@ def _check_promotable(source: BranchView, names: tuple[str, ...]) -> None:
             raise Refused(
                 f"{name!r} is a secret, which is never promoted.", "Have the target's owner set it there."
             )
-
-
-def _approver(target: BranchView, named: str, author: str) -> str:
-    check_user_name(named)
-    owner = target.branch.owner
-    if named != owner and not target.branch.is_main:
-        raise Refused(
-            f"Only {owner}, who owns {target.branch.name!r}, can approve a merge into it.",
-            "Leave out `--approver`.",
-        )
-    if named == author != owner:
-        raise Refused(
-            f"Only {owner}, who owns {target.dataflow.name!r}, may approve their own request.",
-            f"Name someone else, or leave out `--approver` to ask {owner}.",
-        )
-    return named
 
 
 @handles
@@ -193,14 +165,11 @@ def _end(call: Call, request_id: int, status: RequestStatus, text: str) -> api.R
     with call.project.db.write() as tx:
         request = requests.get(tx, request_id)
         if request.status is not status:
-            check_pending(request)
+            rights = pending(tx, request).rights(call.user)
             if status is RequestStatus.REJECTED:
-                check_approver(request, call.user, "reject")
-            elif not rights_of(Proposal.of(tx, request), call.user).close:
-                raise Refused(
-                    f"Only its author, {request.author}, or the target's owner can close request {request.id}.",
-                    "Leave a comment with `%merge comment`.",
-                )
+                rights.decide("reject")
+            else:
+                rights.close()
             _comment(tx, request, call.user, text)
             request = conclude(tx, request, status, call.user)
         return describe_ended(tx, request)

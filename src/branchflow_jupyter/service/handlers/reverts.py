@@ -5,15 +5,17 @@ import itertools
 from dataclasses import replace
 
 from ...api import requests as api
+from ...model.belonging import Act
 from ...model.codec import decode
 from ...model.errors import BranchflowError, Refused
 from ...model.status import RequestStatus
 from ...state import branches, events, requests, versions
+from ...state.records import Merged
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
+from ..core.commits import commit
 from ..core.dispatch import handles
 from ..core.project import Call
-from ..review.approvals import Merged
 from ..review.branching import branch_off
 from ..review.proposals import Proposal
 from ..review.reviews import shown_to, undone_by
@@ -65,14 +67,7 @@ def _undoing_branch(target: BranchView, request: Request, merged: Merged, user: 
     name = next(name for name in names if branches.find(tx, target.dataflow.id, name) is None)
     branch = branch_off(replace(target, branch=replace(target.branch, version_id=version.id)), name, user)
     earlier = versions.definitions_of(tx, version.parent or versions.EMPTY)
-    versions.commit(
-        tx,
-        branch.branch,
-        earlier,
-        branch.definitions.changes_to(earlier),
-        user,
-        f"Revert request {request.id}",
-    )
+    commit(branch, branch.definitions.changes_to(earlier), Act.UPDATE, user, f"Revert request {request.id}")
     for variable, value in merged.replaced.items():
         if value:
             branches.set_variable(tx, branch.branch, variable, value, local=True)

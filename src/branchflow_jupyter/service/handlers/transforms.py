@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from ...api import transforms as api
 from ...api.changes import Saved
-from ...model import authoring, graph
+from ...model import authoring, feeds
 from ...model.cells import transformation_cell
-from ...model.definitions import Dataset, Definition, Key, Language, Mode, Transformation
+from ...model.definitions import Dataset, Definition, Key, Language, Transformation
 from ...model.edits import MetadataEdit
-from ...model.errors import Invalid, Refused
-from ...model.names import check_identifier, spelled
-from ...state import branches, events, results
+from ...model.errors import Invalid, Refused, refusal_of
+from ...model.names import check_identifier, is_local, spelled
+from ...state import branches, events
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.dispatch import handles
 from ..core.editing import check_not_superseded, check_unread, removal_of, save
@@ -28,6 +28,8 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
 
         def resolve(name: str) -> str:
             # Reading its own name is a cycle, and is reported as one.
+            if name == op.edit.feed and not is_local(name) and refusal_of(lambda: view.resolve(name)):
+                return name  # An origin behind a dataset of the library, which need not be listed itself.
             return op.name if name.lower() == op.name.lower() else view.resolve_input(name)
 
         if earlier is None or authoring.tidy(op.edit.code) != earlier.code:
@@ -164,16 +166,15 @@ def debug_kit(call: Call, op: api.GetDebugKit) -> api.DebugKit:
                 f"{step.name!r} is not Python, so it has no function to debug.",
                 "Try its parts with `%%query`.",
             )
-        own, feed = held.results.get(step.name), graph.feed_of(view.definitions, step)
-        inputs = {}
+        own, inputs = held.results.get(step.name), {}
+        # Of a feed that accumulates, it gets the rows that it has yet to take or, with none, the last batch.
+        due = tuple(file for entry in readings.due(step, own).entries for file in entry.files)
+        only = {feed: due or last for feed, last in feeds.last_batch(readings, step).items()}
         for parameter, name in zip(step.analysis.parameters, step.inputs, strict=True):
-            rows, skipped = readings.rows(name), -1
-            if name == feed and rows.mode is Mode.APPEND:
-                # The rows that it has yet to take or, with none, the last batch.
-                skipped = min(own.taken.batch if own else 0, rows.batch - 1)
-            count = sum(file.rows for file in results.files_of(tx, rows, after_batch=skipped))
-            table = table_of(call.project, tx, name, rows, after_batch=skipped)
-            inputs[parameter] = lend_table(call.project, table, count, readings[name].sensitivity)
+            rows = readings.rows(name)
+            count = sum(file.rows for file in only[name]) if name in only else rows.row_count
+            table = table_of(call.project, tx, name, rows, files=only.get(name))
+            inputs[parameter] = lend_table(call.project, rows, table, count, readings[name].sensitivity)
         needs = view.definitions.needs_of(step)
         used = {name: held.variables.get(name) for name in needs.variables}
         given = {name: value for name, value in used.items() if value and not value.secret}

@@ -5,8 +5,7 @@ from ...state import requests
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.project import Call
-from ..review.approvals import check_pending
-from ..review.proposals import Proposal
+from ..review.proposals import pending
 from ..review.reviews import shown_to
 from ..review.updates import preview, settle, update
 
@@ -15,8 +14,7 @@ from ..review.updates import preview, settle, update
 def resolve_request(call: Call, op: api.ResolveRequest) -> api.RequestInfo:
     with call.project.db.write() as tx:
         request = requests.get(tx, op.id)
-        check_pending(request)
-        proposal = Proposal.of(tx, request)
+        proposal = pending(tx, request)
         settle(proposal.source, proposal.target, op.settlement, call.user)
         return shown_to(tx, request, call.user)
 

@@ -51,7 +51,7 @@ def _copy_files(project: Project, partial: Path, secrets: bool) -> None:
     database = Database(partial / "state.db")
     try:
         with database.read() as tx:
-            data = garbage.records_of(tx, garbage.files_in_use(tx)[0])
+            data = garbage.files_in_use(tx)
             tables = [each.folder for flow in dataflows.every(tx) for each in datasets.published(tx, flow)]
     finally:
         database.close()

@@ -11,16 +11,17 @@ from ...state import branches, catalog, dataflows, datasets, events, garbage, re
 from ...state.database import Tx, is_id, now
 from ...state.dataflows import Dataflow
 from ...state.datasets import StoredDataset
+from ...state.records import Rehearsed
 from ...warehouse.folders import StoredFile
 from ..core.project import Project
 from ..core.secrets import forget_secrets
-from ..review.reviews import Rehearsed
 from ..running.queue import reap
 
 RETENTION = timedelta(days=30)
-
 """How long a version of a dataset stays readable after it was replaced, and a step's log after it was written."""
 
+TRIALS_KEPT = 3
+"""How many versions a draft or a branch keeps of a dataset that its code can make again."""
 INTERVAL = timedelta(days=1)
 
 # A file's time comes from a coarser clock than a run's.
@@ -146,7 +147,7 @@ def _trim_table(
 
 def _let_go(tx: Tx, cutoff: datetime, kept: _Kept, old: list[StoredFile]) -> tuple[int, list[StoredFile]]:
     moment = now()
-    versions = garbage.expire_history(tx, cutoff)
+    versions = garbage.expire_history(tx, cutoff) + garbage.expire_trials(tx, TRIALS_KEPT)
     rehearsals = (
         decode(Rehearsed, request.rehearsal) for request in requests.pending(tx) if request.rehearsal
     )
@@ -158,7 +159,6 @@ def _let_go(tx: Tx, cutoff: datetime, kept: _Kept, old: list[StoredFile]) -> tup
         if result
     }
     garbage.sweep_results(tx, rehearsed, moment, garbage.oldest_active_run(tx) or moment)
-    used, unused = garbage.files_in_use(tx)
-    doomed = [file for file in old if file.path not in used and not kept.has(file.path)]
-    garbage.forget_files(tx, unused & {file.path for file in doomed})
-    return versions, doomed
+    garbage.sweep_records(tx)
+    used = {file.path for file in garbage.files_in_use(tx)}
+    return versions, [file for file in old if file.path not in used and not kept.has(file.path)]

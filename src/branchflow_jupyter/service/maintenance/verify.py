@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...model import contract
-from ...model.results import DataFile, Result
+from ...model.filesets import DataFile
+from ...model.results import Result
 from ...state import catalog, datasets, events, garbage, pointers, results
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
@@ -22,9 +23,7 @@ class Verified:
 
 
 _REFILL = "Restore a backup, or run `%run_transform NAME --force` or `%dataset import NAME FILE --again`."
-
 _EXPIRE = "Restore a backup, or give that version up with `branchflow verify --repair`."
-
 _REPAIR = "Save what the other tool wrote. `branchflow verify --repair` then puts back Branchflow's rows."
 
 
@@ -86,12 +85,15 @@ class _Checker:
         except KeyError as lost:
             yield f"A definition or a result {where} is not in the database: {lost}. Restore a backup."
             return
+        for name, all_kept in view.state.kept.items():
+            for damage in filter(None, (self.result(kept.result) for kept in all_kept)):
+                yield f"A batch that is kept for {name!r} {where}: {damage}. {_EXPIRE}"
         for name, stored in datasets.find(self.tx, view.dataflow, held).items():
             result = held[name]
             if fault := self.result(result):
                 yield f"{name!r} {where}: {fault}. {_REFILL}"
             for entry in pointers.history_of(self.tx, view.branch, name, limit=2**31):
-                if entry.result.last_file != result.last_file and (fault := self.result(entry.result)):
+                if entry.result.files != result.files and (fault := self.result(entry.result)):
                     yield f"Version {entry.number} of {name!r} {where}: {fault}. {_EXPIRE}"
             if not contract.agrees(result.schema, datasets.registry(self.tx, stored).columns):
                 yield f"The columns of {name!r} {where} disagree with another branch's. Discard one of the copies."

@@ -1,49 +1,24 @@
 """Approving a request: the target runs with the merged definitions, then everything changes at once or not at all."""
 
-from dataclasses import dataclass
-
 from ...api import requests as api
 from ...model import writes
+from ...model.belonging import Act
 from ...model.codec import encode
 from ...model.errors import Refused, listed
 from ...model.status import RequestStatus
-from ...model.variables import Value
-from ...state import branches, datasets, pointers, requests, results, versions
+from ...state import branches, datasets, requests, results, runs
 from ...state.database import Tx, new_id
+from ...state.records import Merged
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
+from ..core.commits import commit
 from ..core.secrets import forget_secrets
 from ..running.execution import Execution
 from ..running.publish import execute_and_publish
 from ..running.queue import Job
 from .branching import read_by_production, remove_branch
-from .proposals import Proposal
+from .proposals import Proposal, pending
 from .reviews import conclude, describe
-
-
-@dataclass(frozen=True)
-class Merged:
-    """What reverting an approved request needs to know."""
-
-    version_id: str
-    replaced: dict[str, Value | None]
-    """The values that promoted variables had before, or None for one that was not set."""
-
-
-def check_pending(request: Request) -> None:
-    if not request.status.pending:
-        raise Refused(
-            f"Request {request.id} is {request.status}.",
-            "Submit a new one with `%merge submit --title TITLE`.",
-        )
-
-
-def check_approver(request: Request, user: str, action: str) -> None:
-    if user != request.approver:
-        raise Refused(
-            f"Only {request.approver} can {action} request {request.id}. You are {user}.",
-            "Ask them to. Its author can name another approver by submitting again with `--approver USER`.",
-        )
 
 
 def check_no_conflict(proposal: Proposal) -> None:
@@ -55,14 +30,8 @@ def check_no_conflict(proposal: Proposal) -> None:
 
 
 def approvable(tx: Tx, request: Request, user: str, seen: str | None = None) -> Proposal:
-    check_pending(request)
-    check_approver(request, user, "approve")
-    proposal = Proposal.of(tx, request)
-    if user == request.author != proposal.target.branch.owner:
-        raise Refused(
-            f"Only {proposal.target.branch.owner}, who owns the target, may approve their own request.",
-            "Submit again with `--approver USER`.",
-        )
+    proposal = pending(tx, request)
+    proposal.rights(user).approve()
     check_no_conflict(proposal)
     proposal.check_approvable(proposal.readings())
     if proposal.identity != (seen or request.seen):
@@ -80,9 +49,9 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
     """
     target, arriving = proposal.target, {}
     for name, dataset in datasets.find(target.tx, target.dataflow, proposal.arriving).items():
-        before = target.readings[name].schema if name in target.definitions.datasets else ()
-        arriving[name] = writes.arrived(new_id(), proposal.arriving[name], before, job.run.id)
-        results.store(target.tx, dataset.id, arriving[name])
+        before = target.readings[name] if name in target.definitions.datasets else None
+        update = writes.arrived(new_id(), before, proposal.source.readings[name], target.readings.ledgers)
+        arriving[name] = results.store_update(target.tx, dataset.id, update)
         datasets.reserve(target.tx, dataset, job.run.id, arriving[name].schema)
     readings = proposal.readings(rehearsal=rehearsal, arrived=arriving)
     execution = Execution(
@@ -97,21 +66,29 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
     return execution
 
 
-def run_approval(job: Job, request_id: int, seen: str) -> None:
+def work_on(source: BranchView) -> object:
+    """All that would be lost with a branch. It is compared, to tell whether its owner has gone on working."""
+    state = source.state
+    return source.branch.version_id, {name: held.id for name, held in state.results.items()}, state.variables
+
+
+def run_approval(job: Job, request_id: int, seen: str, work: object) -> None:
+    """`work` is the source's at the moment that the approver asked."""
     with job.project.db.write(durable=False) as tx:
         if (request := requests.get(tx, request_id)).status is RequestStatus.APPROVED:
             return
         proposal = approvable(tx, request, job.run.user, seen)
         execution, shown = execution_of(job, proposal), describe(proposal, job.run.user)
-    execute_and_publish(execution, atomic=True, alongside=lambda view: _merge(job, proposal, shown, view))
+    execute_and_publish(
+        execution, atomic=True, alongside=lambda view: _merge(job, proposal, shown, view, work)
+    )
     forget_secrets(job.project)
 
 
-def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchView) -> None:
+def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchView, work: object) -> None:
     tx, user, was = target.tx, job.run.user, proposal.target
     request = requests.get(tx, proposal.request.id)
-    check_pending(request)
-    check_approver(request, user, "approve")
+    pending(tx, request).rights(user).decide("approve")
     if (target.branch.version_id, target.state.variables) != (
         was.branch.version_id,
         was.state.variables,
@@ -120,12 +97,9 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
             f"{target.branch.name!r} was edited during the approval, so nothing was merged.",
             "Approve it again.",
         )
-    merged, source_version = proposal.definitions, proposal.source.branch.version_id
-    gone = [name for name in target.state.results if not was.definitions.shares_rows_with(merged, name)]
-    pointers.drop(tx, target.branch, gone)
     message = f"Merge {request.source}: {request.title}"
-    version = versions.commit(
-        tx, target.branch, merged, proposal.changes, user, message, merged=source_version
+    version = commit(
+        target, proposal.changes, Act.MERGE, user, message, merged=proposal.source.branch.version_id
     )
     for name, value in proposal.promoted.items():
         if value is None:
@@ -144,10 +118,7 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
     }
     requests.change(tx, request, run_id=job.run.id, merge=encode(Merged(version.id, replaced)).decode())
     source = view_of(tx, request.source_id)
-    # Work saved during the approval was not merged, so a branch that has moved is kept.
-    if (
-        request.delete_branch
-        and source.branch.version_id == source_version
-        and not read_by_production(source)
-    ):
+    # Work done or begun during the approval was not merged, so a branch that has any is kept.
+    untouched = request.delete_branch and work_on(source) == work and not runs.queue_of(tx, source.branch.id)
+    if untouched and not read_by_production(source):
         remove_branch(job.project, source, user)

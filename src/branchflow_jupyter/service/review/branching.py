@@ -1,11 +1,11 @@
 """Starting a branch, and ending one with its requests and runs."""
 
-from ...model import graph
+from ...model import feeds, graph
 from ...model.names import Address
 from ...model.status import RequestStatus
-from ...state import branches, clusters, events, pointers, requests, runs
+from ...state import branches, clusters, events, pointers, requests, runs, takers
 from ..core.branch_views import BranchView
-from ..core.editing import forget_undefined
+from ..core.commits import forget_undefined
 from ..core.project import Project
 from ..running.queue import cancel
 from .reviews import conclude
@@ -18,6 +18,7 @@ def branch_off(parent: BranchView, name: str, owner: str) -> BranchView:
     variables = branches.variables_of(tx, parent.branch)
     branches.copy_variables(tx, variables.globals, branch, local=False)
     clusters.choose(tx, branch, clusters.of_branch(tx, parent.branch))
+    takers.set_feeds(tx, branch, feeds.feeds_in(parent.definitions))
     if not parent.branch.is_main:
         branches.copy_variables(tx, variables.locals, branch, local=True)
         pointers.lend_schemas(tx, parent.branch, branch)

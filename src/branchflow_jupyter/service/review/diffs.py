@@ -39,7 +39,7 @@ def compare(
 ) -> api.DiffInfo:
     shared = _shared_columns(before, after)
     key = tuple(find("key column on both sides", column, [field.name for field in shared]) for column in key)
-    same = before.result and after.result and before.result.last_file == after.result.last_file
+    same = before.result and after.result and before.result.files == after.result.files
     with project.db.read() as tx:
         old, new = (
             Table(

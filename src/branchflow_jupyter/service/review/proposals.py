@@ -1,23 +1,25 @@
 """What a request would do to its target, worked out from where the two branches stand now."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from ...model import authoring, graph, validity
-from ...model.codec import digest, encode
-from ...model.definitions import Check, Dataset, Definition, Definitions, Key, Mode, Sensitivity
-from ...model.errors import Refused
+from ...model import proposals as rules
+from ...model.belonging import Act
+from ...model.codec import digest
+from ...model.definitions import Dataset, Definition, Definitions, Key
 from ...model.merge import Analyse, Coded, Merge, merge
 from ...model.names import is_local, spelled
-from ...model.plan import Plan, Wanted, plan
+from ...model.plan import Plan, plan
 from ...model.reading import Readings
+from ...model.request_rights import RequestRights, check_pending
 from ...model.results import Result
 from ...model.status import RequestStatus
-from ...model.variables import Value
 from ...state import branches, datasets, requests, versions
 from ...state.database import Tx
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
+from ..core.commits import validated
 
 
 def merge_of(mine: BranchView, theirs: BranchView, *, strict: str | None = None) -> Merge:
@@ -61,41 +63,21 @@ class Proposal:
 
     @cached_property
     def definitions(self) -> Definitions:
-        """The merged definitions. A merge never takes a dataset out of production: it is left there as an orphan."""
         merged = self.merge.definitions
-        if not self.target.branch.is_main:
-            return merged
-        gone = (
-            dataset
-            for name, dataset in self.target.definitions.datasets.items()
-            if name not in merged.datasets
-        )
-        orphans: dict[Key, Definition | None] = {
-            ("dataset", each.name): replace(each, source=False) for each in gone
-        }
-        return merged.changed(orphans) if orphans else merged
+        return rules.with_orphans(merged, self.target.definitions) if self.target.branch.is_main else merged
 
     @cached_property
     def changes(self) -> dict[Key, Definition | None]:
         return self.target.definitions.changes_to(self.definitions)
 
     @cached_property
-    def promoted(self) -> dict[str, Value | None]:
-        """None unsets a variable, as the revert of a request that brought it does."""
+    def promoted(self) -> rules.Promoted:
         held = branches.variables_of(self.source.tx, self.source.branch).locals
-        values = {name: held[name] for name in self.request.promote if name in held and not held[name].secret}
-        return {**dict.fromkeys(self.request.unset), **values}
+        return rules.promoted(held, self.request.promote, self.request.unset)
 
     @cached_property
     def _new_sources(self) -> list[str]:
-        """The sources that the target does not have: it may have another of the name, or an orphan."""
-        theirs = self.target.definitions.datasets
-        sources = (each for each in self.changes.values() if isinstance(each, Dataset) and each.source)
-        return [
-            each.name
-            for each in sources
-            if each.name not in theirs or theirs[each.name].origin != each.origin
-        ]
+        return rules.new_sources(self.changes, self.source.state, self.target.state)
 
     @cached_property
     def arriving(self) -> dict[str, Result]:
@@ -112,13 +94,7 @@ class Proposal:
 
     @cached_property
     def identity(self) -> str:
-        """What an approval is given to. Changes that reach the target by other requests are no part of it."""
-        return digest(
-            sorted((key, new and encode(new).decode()) for key, new in self.changes.items()),
-            {name: value and value.identity for name, value in self.promoted.items()},
-            {name: result.identity for name, result in self.arriving.items()},
-            self.referenced,
-        )
+        return rules.identity(self.changes, self.promoted, self.arriving, self.referenced)
 
     @property
     def circumstances(self) -> str:
@@ -143,103 +119,44 @@ class Proposal:
 
     def readings(self, *, rehearsal: bool = False, arrived: dict[str, Result] | None = None) -> Readings:
         """The target as it would read with the merge, before anything has run."""
-        own = self.target.state
-        held = {
-            name: result
-            for name, result in own.results.items()
-            if own.definitions.shares_rows_with(self.definitions, name)
-        }
-        merged = replace(
-            own,
-            definitions=self.definitions,
-            variables={name: value for name, value in {**own.variables, **self.promoted}.items() if value},
-            results=held | (arrived or self.arriving),
+        arrived, in_production = arrived or self.arriving, self.target.branch.is_main
+        merged = rules.merged_state(
+            self.target.state,
+            self.definitions,
+            self.changes,
+            self.promoted,
+            arrived,
+            in_production=in_production,
         )
         return self.target.readings_of(merged, rehearsal=rehearsal)
 
     def plan(self, readings: Readings) -> Plan:
-        """What the merge changes, everything downstream of that, and whatever has new checks."""
         before, after = self.target.definitions, self.definitions
-        modules_changed = any(kind == "module" for kind, _ in self.changes)
-        edited = {
-            name
-            for name, step in after.transformations.items()
-            if (
-                (("transformation", name) in self.changes or modules_changed)
-                and after.code_identity(name) != before.code_identity(name)
-            )
-            or (self.promoted and self.promoted.keys() & after.needs_of(step).variables)
-            or self._has_another_feed(name)
-        }
-        rechecked = {new.on for new in self.changes.values() if isinstance(new, Check)}
-        rechecked |= {
-            name for (kind, name), new in self.changes.items() if isinstance(new, Dataset) and new.key
-        }
-        affected = graph.downstream(after, edited | self.arriving.keys())
-        rechecked |= {
-            check.on
-            for check in after.checks.values()
-            if affected.intersection(check.analysis.inputs) or self.promoted.keys() & check.analysis.variables
-        }
-        return plan(readings, Wanted(fresh=frozenset(affected | rechecked), tried=frozenset(edited)))
+        return plan(readings, rules.wanted(before, after, self.changes, self.promoted, self.arriving))
 
-    def _has_another_feed(self, name: str) -> bool:
-        before, after = self.target.definitions, self.definitions
-        if after.mode(name) is Mode.REPLACE or name not in before.transformations:
-            return False
-        return graph.feed_of(before, before.transformations[name]) != graph.feed_of(
-            after, after.transformations[name]
+    def rights(self, user: str) -> RequestRights:
+        request = self.request
+        return RequestRights(
+            request.id,
+            request.author,
+            request.approver,
+            self.source.standing(user),
+            self.target.standing(user),
         )
 
     def check_approvable(self, readings: Readings) -> None:
         """Refuse a merge, free of conflicts, that would leave the target unable to run."""
-        merged = self.definitions
-        validity.check_graph(merged, lambda address: readings[address].mode)
+        merged = validated(self.target, self.changes, Act.MERGE)
         validity.check_nothing_lost(merged, self.source.definitions, self.target.definitions)
         if self.target.branch.is_main:
             validity.check_branch_inputs(merged)
-        for name in self.request.promote:
-            if name not in self.promoted:
-                raise Refused(
-                    f"The request promotes {name!r}, which is no longer a local variable of {self.request.source!r}.",
-                    "Set it again, or submit again with `--no-promote`.",
-                )
-        for name in self._new_sources:
-            if (
-                readings[name].result is None
-                or name in self.target.definitions.datasets.keys() - self.arriving.keys()
-            ):
-                raise Refused(
-                    f"The new source {name!r} has no rows on {self.request.source!r} to arrive with.",
-                    "Import them there, or first merge the branch that has them.",
-                )
+        rules.check_promotions(self.request.promote, self.promoted, self.request.source)
+        rules.check_sources_arrive(self._new_sources, self.source.state, self.target.definitions, readings)
         for new in merged if self.request.unset else self.changes.values():
-            if isinstance(new, Dataset):
-                self._check_frozen(new)
-            elif new is not None and new.kind != "module":
-                self._check_variables(new, readings)
+            rules.check_variables(new, readings)
 
-    def _check_frozen(self, dataset: Dataset) -> None:
-        theirs = self.target.definitions.datasets.get(dataset.name)
-        levels = {each.sensitivity or Sensitivity.INTERNAL for each in (dataset, theirs or dataset)}
-        if dataset.source and len(levels) > 1 and self.target.in_production(dataset.name):
-            raise Refused(
-                f"{dataset.name!r} has another sensitivity in production, where it is fixed.",
-                "Give the new source another name.",
-            )
-        held = self.target.state.results.get(dataset.name)
-        if held and dataset.name in self.target.definitions.datasets and held.mode != dataset.mode:
-            raise Refused(
-                f"{dataset.name!r} is in {held.mode} mode on {self.request.target!r}, and a merge cannot change that.",
-                "Give the new dataset another name.",
-            )
 
-    def _check_variables(self, definition: Coded, readings: Readings) -> None:
-        if definition.kind == "transformation" and readings[definition.name].blocked:
-            return
-        for name in definition.analysis.variables:
-            if name not in readings.own.variables and name not in definition.analysis.optional:
-                raise Refused(
-                    f"{definition.name!r} needs the variable {name!r}, which {self.request.target!r} does not have.",
-                    f"Submit again with `--promote {name}`, or have its owner set it there.",
-                )
+def pending(tx: Tx, request: Request) -> Proposal:
+    """The proposal of a request, unless it has ended."""
+    check_pending(request.id, request.status)
+    return Proposal.of(tx, request)

@@ -2,31 +2,23 @@
 
 from dataclasses import replace
 
-from ...api import requests as api
 from ...api.diffs import DiffInfo
 from ...api.rows import Origin
 from ...model.codec import encode
-from ...model.errors import NotFound, Refused
+from ...model.errors import NotFound
 from ...state import requests, results
 from ...state.database import Tx
+from ...state.records import EffectRecord, Rehearsed, RehearsedDataset
 from ..core.project import Project
 from ..running.queue import Job
-from .approvals import check_no_conflict, check_pending, execution_of
+from .approvals import check_no_conflict, execution_of
 from .diffs import Side, compare, usable_key
-from .proposals import Proposal
-from .reviews import Rehearsed, RehearsedDataset, rights_of
+from .proposals import Proposal, pending
 
 
 def rehearsable(tx: Tx, request_id: int, user: str) -> Proposal:
-    request = requests.get(tx, request_id)
-    check_pending(request)
-    proposal = Proposal.of(tx, request)
-    if not rights_of(proposal, user).rehearse:
-        people = " or ".join(dict.fromkeys((request.approver, proposal.target.branch.owner)))
-        raise Refused(
-            f"A rehearsal runs this code on the target's data, so only {people} can start one. You are {user}.",
-            "Run it on your branch, and look at `%diff`.",
-        )
+    proposal = pending(tx, requests.get(tx, request_id))
+    proposal.rights(user).rehearse()
     check_no_conflict(proposal)
     proposal.check_approvable(proposal.readings())
     return proposal
@@ -45,14 +37,16 @@ def run_rehearsal(job: Job, request_id: int) -> None:
     datasets = []
     for name, after in sorted({**execution.arriving, **execution.written}.items()):
         old = before.get(name) if name in proposal.target.definitions.datasets else None
-        if old is None or (old.last_file, old.visible) != (after.last_file, after.visible):
+        if old is None or (old.files, old.visible) != (after.files, after.visible):
             key, level = proposal.definitions.datasets[name].key, execution.readings[name].sensitivity
             each = RehearsedDataset(name, old.id if old else None, after.id, key, level)
             diff = diff_rehearsed(job.project, proposal.request.target, each, (), job)
             added, removed = (
                 tuple(c.name for c in side) for side in (diff.added_columns, diff.removed_columns)
             )
-            effect = api.Effect(name, diff.added, diff.removed, diff.changed, bool(diff.key), added, removed)
+            effect = EffectRecord(
+                name, diff.added, diff.removed, diff.changed, bool(diff.key), added, removed
+            )
             datasets.append(replace(each, effect=effect))
     with job.project.db.write() as tx:
         job.check_not_cancelled(tx)
@@ -65,7 +59,9 @@ def diff_rehearsed(
     project: Project, target: str, dataset: RehearsedDataset, key: tuple[str, ...], job: Job | None = None
 ) -> DiffInfo:
     with project.db.read() as tx:
-        loaded = results.load(tx, [each for each in (dataset.before, dataset.after) if each])
+        loaded = results.load(
+            tx, [each for each in (dataset.before, dataset.after) if each and results.is_kept(tx, each)]
+        )
     if any(each and each not in loaded for each in (dataset.before, dataset.after)):
         raise NotFound("The rows of this rehearsal are no longer kept.", "Rehearse again.")
     before = Side(Origin(dataset.name, target), loaded.get(dataset.before or ""), dataset.level)

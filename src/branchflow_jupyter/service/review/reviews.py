@@ -1,15 +1,14 @@
 """What people are shown of a request."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...api import requests as api
-from ...api.changes import FieldChange
+from ...api.changes import Change, FieldChange
 from ...api.runs import PlannedStepInfo
 from ...model import contract, graph
-from ...model.codec import decode, encode
-from ...model.definitions import Sensitivity
-from ...model.errors import BranchflowError, Problem
+from ...model.codec import converted, decode, encode
+from ...model.errors import BranchflowError, Problem, refusal_of
 from ...model.merge import Conflict, Merge
 from ...model.plan import Outcome
 from ...model.reading import Reading
@@ -17,6 +16,7 @@ from ...model.status import RequestStatus
 from ...model.types import walk
 from ...state import branches, dataflows, events, requests, runs
 from ...state.database import Tx
+from ...state.records import Proposed, Rehearsed
 from ...state.requests import Request
 from ..core.changes import code_of, describe_changes, field_changes, language_of, text_diff
 from ..running.queue import describe_run
@@ -24,32 +24,10 @@ from ..running.runs import describe_plan
 from .proposals import Proposal
 
 
-@dataclass(frozen=True)
-class RehearsedDataset:
-    name: str
-    before: str | None
-    after: str
-    """The ids of the results."""
-    key: tuple[str, ...]
-    level: Sensitivity
-    effect: api.Effect | None = None
-
-
-@dataclass(frozen=True)
-class Rehearsed:
-    run_id: int
-    circumstances: str
-    datasets: tuple[RehearsedDataset, ...] = ()
-
-
 def rights_of(proposal: Proposal, user: str) -> api.Rights:
-    request, owner = proposal.request, proposal.target.branch.owner
-    return api.Rights(
-        approve=user == request.approver,
-        rehearse=user in (request.approver, owner),
-        resolve=user == proposal.source.branch.owner,
-        close=user in (request.author, owner, proposal.source.dataflow.owner),
-    )
+    rights = proposal.rights(user)
+    attempts = (lambda: rights.decide("approve"), rights.rehearse, rights.resolve, rights.close)
+    return api.Rights(*(refusal_of(attempt) is None for attempt in attempts))
 
 
 def describe(proposal: Proposal, user: str) -> api.RequestInfo:
@@ -113,7 +91,7 @@ def _rehearsal(proposal: Proposal) -> api.Rehearsal | None:
     record = decode(Rehearsed, stored) if stored else None
     if record is None or (run := runs.find(tx, record.run_id)) is None:
         return None
-    effects = tuple(each.effect for each in record.datasets if each.effect)
+    effects = tuple(converted(each.effect, api.Effect) for each in record.datasets if each.effect)
     info, merged = describe_run(tx, run), proposal.definitions
     unknown = graph.downstream(merged, [step.name for step in info.steps if step.outcome is Outcome.BLOCKED])
     outdated = record.circumstances != proposal.circumstances
@@ -173,19 +151,24 @@ def _bare(tx: Tx, request: Request, status: RequestStatus) -> api.RequestInfo:
         description=request.description,
         delete_branch=request.delete_branch,
         run=describe_run(tx, run) if run else None,
-        comments=requests.comments_on(tx, request),
+        comments=tuple(api.Comment(**vars(each)) for each in requests.comments_on(tx, request)),
     )
 
 
 def describe_ended(tx: Tx, request: Request) -> api.RequestInfo:
     """A request that has ended shows what it proposed at that moment, wherever its branches have gone since."""
-    then = decode(api.RequestInfo, request.record or "")
-    kept = {
-        name: getattr(then, name)
-        for name in ("changes", "resolved", "schemas", "promoted", "arriving", "referenced")
-    }
+    then = decode(Proposed, request.record or "")
     revertible = request.merge is not None and branches.by_id(tx, request.target_id) is not None
-    return replace(_bare(tx, request, request.status), rights=api.Rights(revert=revertible), **kept)
+    return replace(
+        _bare(tx, request, request.status),
+        changes=tuple(converted(each, Change) for each in then.changes),
+        resolved=tuple(converted(each, api.ConflictInfo) for each in then.resolved),
+        schemas=tuple(converted(each, api.SchemaChange) for each in then.schemas),
+        promoted=tuple(converted(each, FieldChange) for each in then.promoted),
+        arriving=tuple(converted(each, api.ArrivingRows) for each in then.arriving),
+        referenced=then.referenced,
+        rights=api.Rights(revert=revertible),
+    )
 
 
 def conclude(
@@ -193,7 +176,7 @@ def conclude(
 ) -> Request:
     shown = shown or describe(Proposal.of(tx, request), user)
     events.record(tx, user, f"request.{status}", shown.dataflow, request.source, request.id)
-    record = replace(shown, run=None, plan=(), rehearsal=None, comments=())
+    record = converted(shown, Proposed)
     return requests.change(tx, request, status=status, record=encode(record).decode())
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 from ...api import requests as api
 from ...api.changes import FieldChange
 from ...model import authoring
+from ...model.belonging import Act
 from ...model.errors import Invalid, NotFound, Refused
 from ...model.merge import Merge, Resolution
 from ...model.names import find
-from ...model.validity import check_graph
-from ...state import branches, events, pointers, requests, versions
+from ...state import branches, events, requests, versions
 from ..core.branch_views import BranchView
 from ..core.changes import describe_changes
+from ..core.commits import commit
 from .proposals import merge_of
 from .reviews import describe_conflicts
 
@@ -83,22 +84,8 @@ def update(view: BranchView, user: str) -> api.UpdateInfo:
         versions.latest_common(tx, view.branch.version_id, production.branch.version_id)
         != production.branch.version_id
     ):
-        before, merged = view.definitions, merge.definitions
-        check_graph(merged, view.mode_of)
-        pointers.drop(
-            tx,
-            view.branch,
-            [name for name in view.state.results if not before.shares_rows_with(merged, name)],
-        )
-        versions.commit(
-            tx,
-            view.branch,
-            merged,
-            before.changes_to(merged),
-            user,
-            "Update from main",
-            merged=production.branch.version_id,
-        )
+        changes = view.definitions.changes_to(merge.definitions)
+        commit(view, changes, Act.UPDATE, user, "Update from main", merged=production.branch.version_id)
     branches.copy_variables(tx, production.state.variables, view.branch, local=False)
     if info.status == "updated":
         events.record(tx, user, "branch.update", view.dataflow.name, view.branch.name)

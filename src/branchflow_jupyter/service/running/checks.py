@@ -1,7 +1,7 @@
 """Runs a dataset's checks on rows that are not published yet."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...api.rows import RowSet
 from ...model.definitions import Check, Sensitivity
@@ -51,6 +51,12 @@ class Checks:
         level = Sensitivity.highest(readings[each].sensitivity for each in (name, *others))
         key = definitions.datasets[name].key if name in definitions.datasets else ()
         return cls(name, checks_identity(readings, name), key, checks, others, level, readings.own.variables)
+
+    def unproven_for(self, held: Result) -> "Checks":
+        """Those that `held` has yet to pass. One that reads the clock or is random is never passed for good."""
+        if held.checked != self.identity:
+            return self
+        return replace(self, key=(), checks=tuple(check for check in self.checks if not check.pure))
 
     def run(self, job: Job, result: Result) -> None:
         """Raise `CheckFailed` for the first one that returns rows."""

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 from ...api import BranchRef
 from ...api.runs import RunInfo, StepInfo
+from ...model import writes
 from ...model.dataset_rights import DatasetRights
 from ...model.errors import Refused
+from ...model.modes import Update
 from ...model.names import is_local
 from ...model.plan import Outcome
 from ...model.reading import Reading
-from ...model.results import DataFile, Result
+from ...model.results import Result
 from ...model.status import RunKind
 from ...state import datasets, events, results
 from ...state.datasets import StoredDataset
@@ -20,6 +22,7 @@ from ..core.datasets import rights_over
 from ..core.project import Call
 from ..core.workers import ask
 from .checks import CheckFailed, Checks
+from .keeping import Handover
 from .publish import Alongside, publish
 from .queue import Job, enqueue, launch
 
@@ -41,6 +44,8 @@ class Change:
     result: Result | None = None
     rewrite: bool = False
     """Whether the result's files hold values that its schema no longer has."""
+    gives_up: Callable[[str], bool] | None = None
+    """Which of the dataset's untaken batches it drops."""
     checks: Checks | None = None
     alongside: Alongside | None = None
 
@@ -76,18 +81,18 @@ def queue_action(
 def _apply(job: Job, subject: Subject, change: Change) -> None:
     info, result = StepInfo(subject.name, Outcome.RUNNING, str(job.run.kind)), change.result
     job.announce([info])
-    if result and change.rewrite:
-        result = replace(result, last_file=_rewritten(job, subject.stored, result))
+    update = result and (_rewritten(job, subject, result) if change.rewrite else Update(result))
+    if update:
+        with job.project.db.write(durable=False) as tx:
+            checked = change.checks.identity if change.checks else update.result.checked
+            result = results.store_update(tx, subject.stored.id, update.but(checked=checked))
     if result and change.checks:
         try:
             change.checks.run(job, result)
         except CheckFailed as failed:
             raise failed.error from None
-        result = replace(result, checked=change.checks.identity)
 
     def alongside(view: BranchView) -> None:
-        if result:
-            results.store(view.tx, subject.stored.id, result)
         if change.alongside:
             change.alongside(view)
         events.record(
@@ -104,22 +109,25 @@ def _apply(job: Job, subject: Subject, change: Change) -> None:
             info, outcome=Outcome.COMPUTED, rows=result.row_count if result else None, notes=(change.note,)
         )
     )
-    publish(job, {subject.name: result} if result else {}, subject.view.definitions, alongside=alongside)
+    publish(
+        job,
+        {subject.name: result} if result else {},
+        subject.view.definitions,
+        alongside=alongside,
+        handover=Handover(given_up={subject.name: change.gives_up} if change.gives_up else {}),
+    )
 
 
-def _rewritten(job: Job, dataset: StoredDataset, result: Result) -> str | None:
-    """Copy each file with only the result's columns. File by file, so that an append dataset keeps its batches."""
-    project, previous = job.project, None
+def _rewritten(job: Job, subject: Subject, result: Result) -> Update:
+    """Copy each file with only the result's columns. File by file, so that its batches stay apart."""
+    project, copies = job.project, {}
     with project.db.read() as tx:
-        files, contents = results.files_of(tx, result), results.contents_of(tx, result)
+        files = results.files_of(tx, result)
     for file in files:
-        path = project.warehouse.new_data_file(dataset.folder)
-        table = Table(dataset.name, result.visible, (project.warehouse.path(file.path),))
+        path = project.warehouse.new_data_file(subject.stored.folder)
+        table = Table(subject.name, result.schema, (project.warehouse.path(file.path),))
         written = ask(
             project, Rewrite(project.confinement, table, project.warehouse.path(path)), Written, job.workers
         )
-        copy = project.warehouse.sealed(DataFile(path, written.rows, written.size, file.batch))
-        with project.db.write(durable=False) as tx:
-            results.add_file(tx, dataset.id, copy, previous, contents[file.path])
-        previous = path
-    return previous
+        copies[file.path] = project.warehouse.sealed(replace(file, path=path, size=written.size))
+    return writes.in_other_files(result, copies, subject.view.readings.ledgers)

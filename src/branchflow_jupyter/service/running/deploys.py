@@ -1,10 +1,15 @@
 """Deploying a draft: it runs, and becomes production in the transaction that publishes it."""
 
+from collections.abc import Mapping
+
 from ...api import dataflows as api
+from ...model import writes
 from ...model.errors import Refused
 from ...model.plan import everything, plan
+from ...model.results import Result
 from ...model.validity import check_branch_inputs
-from ...state import catalog, dataflows, datasets, pointers
+from ...state import catalog, dataflows, datasets, pointers, results
+from ...state.database import new_id
 from ..core.branch_views import BranchView
 from .execution import Execution
 from .publish import execute_and_publish
@@ -31,20 +36,37 @@ def run_deploy(job: Job, op: api.Deploy) -> None:
         planned = plan(draft.readings, everything(draft.definitions))
         execution = Execution(job, draft, draft.readings, planned, is_production=True)
 
+    trimmed: dict[str, Result] = {}
+
+    def without_retired_columns(written: Mapping[str, Result]) -> Mapping[str, Result]:
+        """Production never deletes a column, so what a draft only tried must not get there."""
+        for name, held in {**draft.state.results, **written}.items():
+            if (
+                name in draft.definitions.datasets
+                and (result := writes.without_retired(new_id(), held)) is not held
+            ):
+                trimmed[name] = result
+        return trimmed
+
     def go_live(view: BranchView) -> None:
         if (view.branch, view.state.variables) != (draft.branch, draft.state.variables):
             raise Refused(
                 "The draft was edited while it was being deployed, so it is still a draft.",
                 "Deploy it again.",
             )
+        # Production is never restored, so rows that wait for their definitions to come back wait in vain.
         pointers.drop(
-            view.tx,
-            view.branch,
-            [name for name in view.state.results if not view.definitions.defines(name)],
+            view.tx, view.branch, [name for name in view.state.results if not view.definitions.defines(name)]
         )
+        for name, dataset in datasets.find(view.tx, view.dataflow, trimmed).items():
+            results.store(view.tx, dataset.id, trimmed[name])
+            columns = {field.name for field in trimmed[name].schema}
+            datasets.change(
+                view.tx, dataset, descriptions={c: t for c, t in dataset.descriptions.items() if c in columns}
+            )
         dataflows.change(view.tx, view.dataflow, deployed=True)
         catalog.add_namespace(view.tx, view.dataflow)
         for dataset in datasets.ensure(view.tx, view.dataflow, referenced).values():
             datasets.change(view.tx, dataset, referenced=True)
 
-    execute_and_publish(execution, atomic=True, alongside=go_live, deploying=True)
+    execute_and_publish(execution, atomic=True, alongside=go_live, deploying=without_retired_columns)

@@ -9,13 +9,15 @@ from graphlib import TopologicalSorter
 
 from ...api.runs import StepInfo
 from ...engines.pool import PARALLEL_STEPS
-from ...model import graph
+from ...model import feeds, graph
 from ...model import plan as planning
+from ...model.batches import KeptBatch
 from ...model.clusters import credentials
 from ...model.definitions import Language, Sensitivity
 from ...model.errors import BranchflowError, Problem, RunFailed, listed
 from ...model.masking import Masker
-from ...model.plan import Action, Outcome, Plan, PlannedStep
+from ...model.names import is_local
+from ...model.plan import Action, Outcome, Plan, PlannedStep, Round, Wanted
 from ...model.reading import Readings
 from ...model.results import Result
 from ...state import clusters, datasets
@@ -23,8 +25,14 @@ from ...state.branches import Branch
 from ..core.branch_views import BranchView, origin_of
 from ..core.logs import StepLog, log_path
 from .checks import CheckFailed, Checks
+from .computing import Computation
+from .keeping import Handover
 from .queue import Job, unexpected
-from .steps import Done, Setting, Step, recheck
+from .step_code import Setting, StepCode
+from .steps import Done, Step, recheck
+from .taking import Taking
+
+_BROKEN = (Outcome.FAILED, Outcome.SKIPPED)
 
 
 class Execution:
@@ -54,6 +62,12 @@ class Execution:
         self.written: dict[str, Result] = {}
         self.infos = {step.name: StepInfo(step.name, Outcome.WAITING, step.reason) for step in plan.steps}
         self._unreported: dict[str, StepInfo] = {}
+        self._round: Round | None = None
+        self._earlier: dict[str, StepInfo] = {}
+        """How steps fared in the rounds so far."""
+        self._undone: set[str] = set()
+        self._delivered: dict[str, list[KeptBatch]] = {}
+        """For each taker, the kept batches that it has dealt with, each with the rows that it made of it."""
         for step in plan.steps:
             for check in readings.definitions.checks_on.get(step.name, ()):
                 for name in check.analysis.inputs:
@@ -65,8 +79,41 @@ class Execution:
             with self.job.project.db.write(durable=False) as tx:
                 self.stored = datasets.ensure(tx, self.dataflow, list(self.infos))
             self.job.announce(self.infos.values())
-            self._execute([step for step in self.plan.steps if not self._is_writer(step)])
+            steps = [step for step in self.plan.steps if not self._is_writer(step)]
+            later = planning.after_rounds(self.readings.definitions, self.plan)
+            self._execute([step for step in steps if step.name not in later])
+            if later:
+                for each in self.plan.rounds:
+                    self._catch_up(each)
+                self._round = None
+                self.readings.rewind(())
+                self._execute([step for step in steps if step.name in later])
             self._drop_untaken_batches()
+
+    def _catch_up(self, each: Round) -> None:
+        readings, self._round = self.readings, each
+        readings.rewind(each.kept)
+        steps = planning.steps_of_round(readings.definitions, self.plan, each)
+        self._execute(steps)
+        for name in each.takers:
+            if self.job.stopped_for or self.infos[name].outcome in _BROKEN:
+                self._hold_back(steps, name)
+            else:
+                ids = {kept.id for kept in readings.own.kept.get(name, ())}
+                made = (replace(kept, result=readings.rows(name)) for kept in each.kept if kept.id in ids)
+                self._delivered.setdefault(name, []).extend(made)
+
+    def _hold_back(self, steps: list[PlannedStep], taker: str) -> None:
+        """An impure step goes no further, since it would otherwise see the kept batch after later ones."""
+        for planned in steps:
+            info = self.infos[planned.name]
+            if info.outcome not in _BROKEN and not self.readings.definitions.transformations[info.name].pure:
+                self._note(replace(info, outcome=Outcome.SKIPPED, reason=f"{taker!r} did not complete"))
+
+    @property
+    def handover(self) -> Handover:
+        delivered = {name: kept for name, kept in self._delivered.items() if name not in self._undone}
+        return Handover([each.id for kept in delivered.values() for each in kept], delivered)
 
     @property
     def writers(self) -> list[PlannedStep]:
@@ -115,11 +162,12 @@ class Execution:
 
     def _begin(self, planned: PlannedStep) -> Callable[[], tuple[StepInfo, Result | None]] | None:
         """Decide what a step does now that its inputs are known. Returns the work, if there is any."""
-        name, info = planned.name, self.infos[planned.name]
+        name = planned.name
+        info = self.infos[name]
         self.readings.reread(name)
-        if broken := [
-            other for other in planned.after if self.infos[other].outcome in (Outcome.FAILED, Outcome.SKIPPED)
-        ]:
+        if info.outcome in _BROKEN:
+            return None
+        if broken := [other for other in planned.after if self.infos[other].outcome in _BROKEN]:
             self._note(replace(info, outcome=Outcome.SKIPPED, reason=f"{broken[0]!r} did not complete"))
             return None
         if planned.action is Action.BLOCK:
@@ -133,9 +181,9 @@ class Execution:
             return None
         step = self.readings.definitions.transformations.get(name)
         origins = tuple(origin_of(other, self.readings[other]) for other in (step.inputs if step else ()))
-        info = replace(info, inputs=origins)
+        info = StepInfo(name, info.outcome, planned.reason, inputs=origins)
         if work is None:
-            self._note(replace(info, outcome=Outcome.CURRENT, reason="it is up to date"))
+            self._conclude(replace(info, outcome=Outcome.CURRENT, reason="it is up to date"), None)
             return None
         self._note(
             replace(
@@ -145,22 +193,32 @@ class Execution:
         return partial(self._timed, info, work, log, self.readings.sensitivity_of_new_rows(name))
 
     def _work(self, planned: PlannedStep, log: StepLog) -> Callable[[], Done] | None:
-        readings, wanted, name = self.readings, self.plan.wanted, planned.name
-        step = readings.definitions.transformations.get(name)
+        readings, name = self.readings, planned.name
+        wanted, step = (
+            Wanted() if self._round else self.plan.wanted,
+            readings.definitions.transformations.get(name),
+        )
         if step and planned.action in (Action.EXECUTE, Action.TRY):
             needed, tried = (
-                planning.why_execute(readings, wanted, step),
+                bool(planning.why_execute(readings, wanted, step)),
                 planning.is_tried(readings, wanted, step),
             )
+            takes = feeds.takes_batches(readings.definitions, name)
+            needed |= takes and self._round is not None
             if needed or tried:
-                prepared = Step.of(self.job, self.setting, readings, self.stored[name], log)
-                if needed and prepared.has_work:
-                    return partial(prepared.execute, force=wanted.force and name in wanted.named)
-                return partial(prepared.keep_rows, trying=tried)
+                prepared = Step.of(
+                    StepCode.of(self.job, self.setting, readings, name, log), readings, self.stored[name]
+                )
+                if takes:
+                    return partial(Taking.of(prepared, readings).execute, needed=needed, tried=tried)
+                return partial(
+                    Computation.of(prepared, readings).execute, force=wanted.force and name in wanted.named
+                )
         held = readings[name].result
-        if held is None or held.checked == planning.checks_identity(readings, name):
+        passed = held is None or held.checked == planning.checks_identity(readings, name)
+        if held is None or (passed and not planning.has_impure_checks(readings.definitions, name)):
             return None
-        return partial(recheck, self.job, self.stored[name], readings[name], Checks.of(readings, name), held)
+        return partial(recheck, self.job, self.stored[name], readings[name], Checks.of(readings, name))
 
     def _timed(
         self, info: StepInfo, work: Callable[[], Done], log: StepLog, level: Sensitivity
@@ -187,6 +245,11 @@ class Execution:
         return replace(info, seconds=time.monotonic() - start, has_log=log.size > 0), result
 
     def _conclude(self, info: StepInfo, result: Result | None) -> None:
+        if earlier := self._earlier.get(info.name):
+            info = _in_all(earlier, info, adds=feeds.takes_batches(self.readings.definitions, info.name))
+        if self._round:
+            self._earlier[info.name] = info
+            info = _on_a_kept_batch(info, self._round)
         self._note(info)
         if result is not None:
             self.written[info.name] = result
@@ -202,10 +265,10 @@ class Execution:
                 for name, info in self.infos.items()
                 if info.outcome in unfinished
             ]
-            feeds = {graph.feed_of(definitions, step) for step in lacking if step}
+            starved = {feeds.feed_of(definitions, step) for step in lacking if step}
             extractors = [
                 name
-                for name in feeds
+                for name in starved
                 if name in self.written
                 and name in definitions.transformations
                 and not definitions.transformations[name].inputs
@@ -216,6 +279,7 @@ class Execution:
 
     def _undo(self, names: Iterable[str], extractor: str) -> None:
         for name in names:
+            self._undone.add(name)
             if self.written.pop(name, None):
                 reason = f"not kept, because a step that {extractor!r} feeds did not complete"
                 self._note(replace(self.infos[name], outcome=Outcome.SKIPPED, reason=reason))
@@ -230,3 +294,27 @@ class Execution:
         if self._unreported:
             self.job.report(*self._unreported.values())
             self._unreported.clear()
+
+
+def _in_all(earlier: StepInfo, latest: StepInfo, *, adds: bool) -> StepInfo:
+    """One account of a step that had several turns."""
+    if latest.outcome is Outcome.CURRENT:
+        return earlier
+    return replace(
+        latest,
+        rows=(earlier.rows or 0) + (latest.rows or 0) if adds else latest.rows,
+        seconds=(earlier.seconds or 0) + (latest.seconds or 0),
+        notes=tuple(dict.fromkeys((*earlier.notes, *latest.notes))),
+        has_log=earlier.has_log or latest.has_log,
+    )
+
+
+def _on_a_kept_batch(info: StepInfo, each: Round) -> StepInfo:
+    if (problem := info.problem) is None:
+        return info
+    feed = each.kept[0].feed
+    told = f"{problem.message}\nThis was on an earlier batch of {feed!r}, kept for {listed(each.takers)}."
+    drop = " If that batch is wrong, import the right rows with `--overwrite`, which drops it." * is_local(
+        feed
+    )
+    return replace(info, problem=replace(problem, message=told, hint=f"{problem.hint or ''}{drop}".strip()))

@@ -1,29 +1,40 @@
 """Importing a file or a frame into a source."""
 
 import time
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...api import datasets as api
 from ...api.runs import StepInfo
 from ...model import authoring, writes
+from ...model.belonging import Act
 from ...model.codec import decode, encode
-from ...model.definitions import Dataset, Definitions, Mode
-from ...model.errors import BranchflowError, Problem, Refused
+from ...model.definitions import Dataset, Definitions, Sensitivity, key_of
+from ...model.errors import BranchflowError, Problem, Refused, listed
 from ...model.files import FileOptions
+from ...model.ledgers import Ledger
+from ...model.modes import Update
 from ...model.names import check_identifier, is_local, spelled
 from ...model.plan import Outcome
-from ...model.reading import Reading
+from ...model.results import Result
 from ...state import datasets, results
 from ...state.database import new_id
 from ...worker.protocol import ImportFile
 from ..core.branch_views import BranchView
-from ..core.editing import checked, save
-from .batches import threatened_batch
+from ..core.commits import validated
+from ..core.editing import save
 from .checks import CheckFailed, Checks
+from .keeping import Handover, untaken
 from .publish import publish
 from .queue import Job
+from .steps import Done
 from .writing import Write
+
+_SEEN = (
+    "These rows were imported before, so they are the same batch, which no append step takes twice. "
+    "Pass `--again` to make them a new one."
+)
 
 
 def source_of(view: BranchView, user: str, op: api.ImportDataset) -> tuple[Dataset, Definitions]:
@@ -45,97 +56,143 @@ def source_of(view: BranchView, user: str, op: api.ImportDataset) -> tuple[Datas
             "Bring it in with `%branch update`.",
         )
     source = authoring.edited_dataset(replace(earlier or Dataset(name, True), source=True), op.metadata)
-    return source, definitions if source == earlier else checked(view, user, {("dataset", name): source})
+    if source == earlier:
+        return source, definitions
+    view.standing(user).must_be_able_to_edit()
+    return source, validated(view, {("dataset", name): source}, Act.EDIT)
 
 
-class Import:
-    def __init__(self, op: api.ImportDataset, upload: Path) -> None:
-        self.op = op
-        self.upload = upload
+def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
+    start = time.monotonic()
+    with job.project.db.write(durable=False) as tx:
+        view = job.view(tx)
+        source, definitions = source_of(view, job.run.user, op)
+        work = _Import.of(job, op, view, source, definitions)
+        task = ImportFile(
+            job.project.confinement, str(upload), op.filename, work.options, work.write.output(tx)
+        )
+    info = StepInfo(source.name, Outcome.RUNNING, f"from {op.filename or 'a frame'}")
+    job.announce([info])
+    try:
+        written = work.write.perform(task)
+        content = work.write.content(written)
+        done = work.skip(content) or work.land(content)
+    except CheckFailed as failed:
+        job.report(
+            replace(info, outcome=Outcome.FAILED, problem=Problem.of(failed.error), offending=failed.rows)
+        )
+        raise failed.error from None
+    except BranchflowError as error:
+        job.report(replace(info, outcome=Outcome.FAILED, problem=Problem.of(error)))
+        raise
+    notes, seconds = (*written.notes, *done.notes), time.monotonic() - start
+    job.report(replace(info, outcome=done.outcome, rows=done.rows, notes=notes, seconds=seconds))
 
-    def __call__(self, job: Job) -> None:
-        start = time.monotonic()
-        with job.project.db.write(durable=False) as tx:
-            view = job.view(tx)
-            source, definitions = source_of(view, job.run.user, self.op)
-            own = view.state
-            held = (
-                own.results if source.name in own.definitions.datasets else {**own.results, source.name: None}
-            )
-            readings = view.readings_of(
-                replace(own, definitions=definitions, results={n: r for n, r in held.items() if r})
-            )
-            before, level = readings[source.name], readings.sensitivity_of_new_rows(source.name)
-            checks, behind = Checks.of(readings, source.name), threatened_batch(view, before)
-            remembered = self._remembered(before)
-            write = Write(
-                job,
-                datasets.ensure(tx, view.dataflow, [source.name])[source.name],
-                before,
-                authoring.parse_types(self.op.types),
-            )
-            task = ImportFile(
-                job.project.confinement, str(self.upload), self.op.filename, remembered, write.output(tx)
-            )
-        info = StepInfo(source.name, Outcome.RUNNING, f"from {self.op.filename or 'a frame'}")
-        job.announce([info])
-        options = encode(remembered).decode()
-        try:
-            written = write.perform(task)
-            content = write.content()
-            result = None
-            revives = own.definitions.orphaned(source.name)
-            if not (self.op.again or revives) and (repeat := _why_a_repeat(job, before, content)):
-                write.abandon()
-                info = replace(info, outcome=Outcome.CURRENT, notes=(*written.notes, repeat))
-                if before.result and before.result.checked != checks.identity:
-                    checks.run(job, before.result)
-                if before.result and not before.inherited and before.result.remembered != options:
-                    result = replace(before.result, id=new_id(), remembered=options)
-            else:
-                if behind and not self.op.overwrite:
-                    write.abandon()
-                    raise behind
-                rows = write.keep(written, content)
-                result = writes.written(new_id(), before, rows, level, job.run.id, retires=False)
-                result = replace(result, checked=checks.identity, remembered=options)
-                checks.run(job, result)
-                notes = (*written.notes, *writes.describe_gaps(before, rows, result))
-                info = replace(info, outcome=Outcome.COMPUTED, rows=rows.count, notes=notes)
-        except CheckFailed as failed:
-            job.report(
-                replace(info, outcome=Outcome.FAILED, problem=Problem.of(failed.error), offending=failed.rows)
-            )
-            raise failed.error from None
-        except BranchflowError as error:
-            job.report(replace(info, outcome=Outcome.FAILED, problem=Problem.of(error)))
-            raise
-        job.report(replace(info, seconds=time.monotonic() - start))
+    def define(view: BranchView) -> None:
+        now, _ = source_of(view, job.run.user, op)
+        if not getattr(view.definitions.datasets.get(now.name), "source", False):
+            now = replace(now, origin=content)
+        save(view, job.run.user, source.name, {("dataset", source.name): now}, "Import")
 
-        def define(view: BranchView) -> None:
-            now, _ = source_of(view, job.run.user, self.op)
-            if not getattr(view.definitions.datasets.get(now.name), "source", False):
-                now = replace(now, origin=content)
-            save(view, job.run.user, source.name, {("dataset", source.name): now}, "Import")
-            if result:
-                results.store(view.tx, write.dataset.id, result)
-
-        publish(job, {source.name: result} if result else {}, definitions, alongside=define)
-
-    def _remembered(self, before: Reading) -> FileOptions:
-        return self.op.options.over(decode(FileOptions, before.result.remembered if before.result else "{}"))
-
-
-def _why_a_repeat(job: Job, before: Reading, content: str) -> str | None:
-    held = before.result
-    if held is None:
-        return None
-    if before.mode is Mode.REPLACE:
-        return "Skipped: it has exactly these rows already." if held.data_id == content else None
-    with job.project.db.read() as tx:
-        repeated = not before.inherited and content in results.contents_of(tx, held).values()
-    return (
-        "Skipped: exactly these rows were imported before. Pass `--again` to append them once more."
-        if repeated
-        else None
+    handover = Handover(given_up={source.name: lambda _: True} if op.overwrite else {})
+    publish(
+        job,
+        {source.name: done.result} if done.result else {},
+        definitions,
+        alongside=define,
+        handover=handover,
     )
+
+
+@dataclass(frozen=True)
+class _Import:
+    """All that an import needs of its branch, fixed once it is its turn."""
+
+    op: api.ImportDataset
+    write: Write
+    options: FileOptions
+    ledger: Ledger
+    level: Sensitivity
+    checks: Checks
+    revives: bool
+    """Whether it makes a source of production's orphan, and so needs rows of its own to arrive with."""
+    waiting: Mapping[str, set[str]]
+    """For each step that has yet to take batches of the source, those batches."""
+
+    @classmethod
+    def of(
+        cls, job: Job, op: api.ImportDataset, view: BranchView, source: Dataset, definitions: Definitions
+    ) -> "_Import":
+        name, changes = source.name, {key_of(source): source}
+        readings = view.readings
+        if definitions is not view.definitions:
+            readings = view.readings_of(view.state.after(changes, definitions, Act.EDIT, in_production=False))
+        before, stored = readings[name], datasets.ensure(view.tx, view.dataflow, [name])[name]
+        return cls(
+            op=op,
+            write=Write(job, stored, before, authoring.parse_types(op.types)),
+            options=op.options.over(decode(FileOptions, before.result.remembered if before.result else "{}")),
+            ledger=readings.ledgers(before.base.ledger if before.base else None),
+            level=readings.sensitivity_of_new_rows(name),
+            checks=Checks.of(readings, name),
+            revives=view.definitions.orphaned(name) and before.inherited,
+            waiting={route.label: batches for route, batches in untaken(view, name)},
+        )
+
+    def skip(self, content: str) -> Done | None:
+        """Leave the rows as they are, if that is what the import comes to."""
+        job, before, held = self.write.job, self.write.before, self.write.before.base
+        if held is None or self.op.again or self.revives:
+            return None
+        if (why := before.refresh.why_skip(held, self.ledger, content)) is None or self._mends(held):
+            return None
+        self.write.abandon()
+        self.checks.unproven_for(held).run(job, held)
+        result, remembered = None, encode(self.options).decode()
+        if not before.inherited and held.remembered != remembered:
+            result = self._store(Update(replace(held, id=new_id(), remembered=remembered)))
+        return Done(Outcome.CURRENT, result, notes=(why, *self._about_the_untaken(held.batch)))
+
+    def _mends(self, held: Result) -> bool:
+        """Whether the same rows can take the place of a damaged file."""
+        project = self.write.job.project
+        if self.write.before.refresh.accumulates:
+            return False
+        with project.db.read() as tx:
+            files = results.files_of(tx, held)
+        return any(map(project.warehouse.fault, files))
+
+    def land(self, content: str) -> Done:
+        before, rows = self.write.before, replace(self.write.rows(), data_id=content)
+        batch, seen = writes.imported_batch(self.ledger, content, new_id(), again=self.op.again)
+        if rows.count:
+            rows = replace(rows, batches=(batch,), content=None if seen else content)
+        update = writes.written(new_id(), before, rows, self.level, retires=False)
+        result = self._store(
+            update.but(checked=self.checks.identity, remembered=encode(self.options).decode())
+        )
+        self.checks.run(self.write.job, result)
+        notes = [
+            *writes.describe_gaps(before, rows, result),
+            *[_SEEN] * seen,
+            *self._about_the_untaken(batch),
+        ]
+        return Done(Outcome.COMPUTED, result, rows.count, tuple(notes))
+
+    def _store(self, update: Update) -> Result:
+        with self.write.job.project.db.write(durable=False) as tx:
+            return results.store_update(tx, self.write.dataset.id, update)
+
+    def _about_the_untaken(self, staying: str | None) -> list[str]:
+        behind = {
+            label: others
+            for label, batches in sorted(self.waiting.items())
+            if (others := batches - {staying})
+        }
+        if not behind:
+            return []
+        count = len(set().union(*behind.values()))
+        earlier = f"{count:,} earlier batch{'es' * (count > 1)} that {listed(behind)}"
+        if self.op.overwrite:
+            return [f"Dropped {earlier} had yet to take."]
+        return [f"Kept {earlier} will take first. To drop what is kept, import with `--overwrite`."]

@@ -1,22 +1,26 @@
 """The one way in which a branch's data changes: new pointers, in one transaction."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-from ...model.definitions import Definitions, Mode
-from ...model.results import DataFile, Result
+from ...model.belonging import belongs
+from ...model.definitions import Definitions
+from ...model.results import Result
 from ...model.status import RunKind, RunStatus
-from ...state import catalog, datasets, pointers, results, runs
+from ...state import catalog, datasets, filesets, pointers, results, runs
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
 from ..core.branch_views import BranchView
 from .execution import Execution
+from .keeping import Handover, routes_through, settle
 from .queue import Job, finish
 
 Alongside = Callable[[BranchView], None]
-
 """Whatever else must change in the same transaction. It may refuse, and then nothing changes."""
 
+
+Deploying = Callable[[Mapping[str, Result]], Mapping[str, Result]]
+"""Gives the results to publish with those that a deploy's run wrote."""
 
 _STAYS = {
     RunKind.APPROVAL: "The request is merged, and what was published stays. Run the writer again on the target.",
@@ -25,7 +29,11 @@ _STAYS = {
 
 
 def execute_and_publish(
-    execution: Execution, *, atomic: bool, alongside: Alongside | None = None, deploying: bool = False
+    execution: Execution,
+    *,
+    atomic: bool,
+    alongside: Alongside | None = None,
+    deploying: Deploying | None = None,
 ) -> None:
     """The path of every run, deploy and approval, once it has its plan."""
     job, definitions = execution.job, execution.readings.definitions
@@ -33,16 +41,18 @@ def execute_and_publish(
     if failure := execution.failure("Nothing was published." if atomic else ""):
         if atomic:
             raise failure
-        alongside, deploying = None, False
+        alongside = deploying = None
     written = {**execution.arriving, **execution.written}
-    if written or alongside:
+    written |= deploying(written) if deploying else {}
+    if written or alongside or execution.handover.delivered:
         final = not (failure or execution.writers)
         publish(
             job,
             written,
             definitions,
             alongside=alongside,
-            deploying=deploying,
+            handover=execution.handover,
+            deploying=deploying is not None,
             final=final,
             despite_cancel=bool(failure),
         )
@@ -61,8 +71,8 @@ def publish(
     written: Mapping[str, Result],
     definitions: Definitions,
     *,
-    dropped: Collection[str] = (),
     alongside: Alongside | None = None,
+    handover: Handover | None = None,
     deploying: bool = False,
     final: bool = True,
     despite_cancel: bool = False,
@@ -93,6 +103,9 @@ def publish(
     with job.project.db.write() as tx:
         if not despite_cancel:
             job.check_not_cancelled(tx)
+        handover = handover or Handover()
+        moving = {*written, *handover.given_up, *handover.passed}
+        routes = routes_through(job.view(tx), moving)
         if alongside:
             alongside(job.view(tx))
         view = job.view(tx)
@@ -100,16 +113,16 @@ def publish(
         kept = {
             name: result
             for name, result in written.items()
-            if definitions.shares_rows_with(view.definitions, name)
+            if belongs(result, name, view.definitions, in_production=view.role == "production")
         }
-        pointers.drop(tx, view.branch, dropped)
         pointers.point(tx, view.branch, kept, stored)
         pointers.add_history(
             tx, view.branch, {name: kept[name] for name in changed if name in kept}, job.run.id
         )
+        settle(view, moving, routes, handover)
         for name, location in locations.items():
             catalog.swap(tx, view.dataflow, stored[name], location)
-        if changed or dropped or deploying:
+        if changed or deploying:
             runs.change(tx, job.run.id, published=True)
         if final:
             finish(tx, job.run.id, RunStatus.SUCCEEDED)
@@ -118,7 +131,7 @@ def publish(
 def _shows(definitions: Definitions, name: str, before: Result | None, after: Result) -> bool:
     """Whether a reader could tell the two apart. A new state or a passed check makes no new version of the rows."""
     return name in definitions.datasets and (
-        before is None or (before.last_file, before.schema) != (after.last_file, after.schema)
+        before is None or (before.files, before.schema) != (after.files, after.schema)
     )
 
 
@@ -128,7 +141,9 @@ def _snapshot(
     """Reads what production's next snapshot lists, and returns the work of writing it."""
     from ...warehouse.snapshots import write_snapshot  # pyiceberg takes a second to import.
 
-    added = _appended_files(tx, before, after) if before and dataset.metadata_location else None
+    added = (
+        filesets.added_since(tx, before.files, after.files) if before and dataset.metadata_location else None
+    )
     files = results.files_of(tx, after) if added is None else added
     return lambda: write_snapshot(
         job.project.warehouse,
@@ -139,14 +154,3 @@ def _snapshot(
         append=added is not None,
         row_count=after.row_count,
     )
-
-
-def _appended_files(tx: Tx, before: Result, after: Result) -> list[DataFile] | None:
-    """The files that `after` has beyond `before`, or None if it does not simply extend it."""
-    if after.mode is not Mode.APPEND:
-        return None
-    files = results.files_of(tx, after, after_batch=before.batch - 1)
-    paths = [file.path for file in files]
-    if before.last_file is None:
-        return results.files_of(tx, after)
-    return files[paths.index(before.last_file) + 1 :] if before.last_file in paths else None

@@ -7,17 +7,18 @@ from dataclasses import replace
 
 from ...api.runs import RunInfo, StepInfo
 from ...engines.pool import RunWorkers
+from ...model.codec import converted
 from ...model.errors import BranchflowError, Problem, Refused, Unavailable, disk_trouble
 from ...model.plan import Outcome
 from ...model.status import RunKind, RunStatus
 from ...state import dataflows, events, runs
 from ...state.database import Tx, now
+from ...state.records import StepRecord
 from ...state.runs import Run
 from ..core.branch_views import BranchView, view_of
 from ..core.project import Call, Project
 
 POLL_SECONDS = 0.1
-
 """How soon a change by another process is noticed."""
 
 
@@ -53,11 +54,11 @@ class Job:
 
     def announce(self, steps: Iterable[StepInfo]) -> None:
         with self.project.db.write(durable=False) as tx:
-            runs.add_steps(tx, self.run.id, list(steps))
+            runs.add_steps(tx, self.run.id, [converted(step, StepRecord) for step in steps])
 
     def report(self, *steps: StepInfo) -> None:
         with self.project.db.write(durable=False) as tx:
-            runs.update_steps(tx, self.run.id, steps)
+            runs.update_steps(tx, self.run.id, [converted(step, StepRecord) for step in steps])
 
 
 def enqueue(call: Call, view: BranchView, kind: RunKind) -> Run:
@@ -68,7 +69,7 @@ def enqueue(call: Call, view: BranchView, kind: RunKind) -> Run:
 
 
 def launch(
-    project: Project, run: Run, work: Callable[[Job], None], *, then: Callable[[], None] | None = None
+    project: Project, run: Run, work: Callable[[Job], object], *, then: Callable[[], None] | None = None
 ) -> RunInfo:
     """Do `work` in the background once it is the run's turn. `then` is called even if its turn never comes."""
     job = Job(project, run)
@@ -80,7 +81,7 @@ def launch(
         return describe_run(tx, run, ())
 
 
-def _see_through(job: Job, work: Callable[[Job], None], then: Callable[[], None] | None) -> None:
+def _see_through(job: Job, work: Callable[[Job], object], then: Callable[[], None] | None) -> None:
     done, failure = threading.Event(), None
     threading.Thread(target=_watch_for_cancel, args=(job, done), daemon=True).start()
     try:
@@ -211,6 +212,8 @@ def describe_run(tx: Tx, run: Run, steps: tuple[StepInfo, ...] | None = None) ->
         seconds=((run.ended or now()) - run.started).total_seconds() if run.started else None,
         revision=run.revision,
         published=run.published,
-        steps=runs.steps_of(tx, run.id) if steps is None else steps,
+        steps=tuple(converted(step, StepInfo) for step in runs.steps_of(tx, run.id))
+        if steps is None
+        else steps,
         problem=run.problem,
     )

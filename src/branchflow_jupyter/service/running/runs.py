@@ -16,9 +16,10 @@ def describe_plan(planned: Plan) -> tuple[api.PlannedStepInfo, ...]:
     return tuple(api.PlannedStepInfo(step.name, step.action, step.reason) for step in planned.steps)
 
 
-def run_targets(job: Job, op: api.StartRun) -> None:
+def run_targets(job: Job, op: api.StartRun) -> Execution:
     with job.project.db.read() as tx:
         view = job.view(tx)
         production = view.role == "production"
         execution = Execution(job, view, view.readings, plan_of(view, op), is_production=production)
     execute_and_publish(execution, atomic=production)
+    return execution

@@ -7,13 +7,15 @@ from functools import partial
 from ...api.runs import StartRun
 from ...model.cron import next_tick
 from ...model.status import RunKind, RunStatus
-from ...state import runs, schedules
+from ...state import events, runs, schedules
 from ...state.database import Tx
 from ...state.schedules import Schedule
 from ..core.branch_views import view_of
 from ..core.project import Call, Project
-from .queue import enqueue, launch, reap
+from .queue import Job, enqueue, launch, reap
 from .runs import run_targets
+
+_IDLE_RUNS_KEPT = 10
 
 
 def tick(project: Project, moment: datetime) -> list[int]:
@@ -36,7 +38,19 @@ def _claim(project: Project, seen: Schedule, moment: datetime) -> int | None:
             return None
         run = enqueue(Call(project, view.branch.owner), view, RunKind.SCHEDULE)
         schedules.put(tx, replace(following, run_id=run.id))
-    return launch(project, run, partial(run_targets, op=StartRun(view.ref, every=True))).id
+    return launch(project, run, partial(_run, op=StartRun(view.ref, every=True))).id
+
+
+def _run(job: Job, op: StartRun) -> None:
+    """Only the latest runs that found nothing to do are remembered, or a schedule would fill the database."""
+    execution = run_targets(job, op)
+    if any(writer.name in execution.written for writer in execution.writers):
+        return
+    with job.project.db.write(durable=False) as tx:
+        if (run := runs.find(tx, job.run.id)) and not run.published:
+            runs.change(tx, run.id, idle=True)
+            if forgotten := runs.forget_idle(tx, run.branch_id, _IDLE_RUNS_KEPT):
+                events.forget_schedule_runs(tx, [each.id for each in forgotten], forgotten[-1].created)
 
 
 def failures_for(tx: Tx, user: str) -> tuple[str, ...]:

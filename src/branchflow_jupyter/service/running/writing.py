@@ -1,23 +1,21 @@
 """Has a worker write a dataset's new rows under the schema contract. Nothing points at them yet."""
 
-import filecmp
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ...model import contract, limits
 from ...model.clusters import EMBEDDED, Cluster
-from ...model.definitions import Language, Mode
+from ...model.codec import digest
+from ...model.definitions import Language
+from ...model.filesets import DataFile
+from ...model.modes import NewRows
 from ...model.reading import Reading
-from ...model.results import DataFile, Result
 from ...model.types import Schema, Type, field_ids, walk
-from ...model.writes import NewRows
-from ...state import datasets, results
+from ...state import datasets
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
 from ...worker.protocol import Accept, Hashed, HashRows, Output, PythonStep, Table, Written
-from ..core.rows import table_of
 from .queue import Job
 from .sandboxed import perform_in
 
@@ -64,22 +62,17 @@ class Write:
     def _gather(self, written: Written) -> None:
         if self.file is None or not written.rows:
             return
-        batch = self.job.run.id
         if not written.parts:
-            self.files = (DataFile(self.file, written.rows, written.size, batch),)
+            self.files = (DataFile(self.file, written.rows, written.size),)
             return
         found = {PurePosixPath(path).name: path for path in self._parts()}
-        self.files = tuple(DataFile(found.pop(p.name), p.rows, p.size, batch) for p in written.parts)
+        self.files = tuple(DataFile(found.pop(p.name), p.rows, p.size) for p in written.parts)
         # What is left is from tasks that Spark tried more than once.
         for path in found.values():
             self.job.project.warehouse.remove_file(path)
 
     def _parts(self) -> list[str]:
-        if not (self.file and self.on_spark):
-            return []
-        whole = PurePosixPath(self.file)
-        paths = (self.job.project.warehouse.root / whole.parent).glob(f"{whole.stem}-*")
-        return [str(whole.with_name(path.name)) for path in paths]
+        return self.job.project.warehouse.parts_beside(self.file) if self.file and self.on_spark else []
 
     def _admit(self, offered: Schema) -> Accept:
         with self.job.project.db.write(durable=False) as tx:
@@ -104,45 +97,24 @@ class Write:
             self._reserve(tx, schema)
         return agreed
 
-    def content(self) -> str:
-        """A hash of the rows just written."""
-        paths = tuple(self.job.project.warehouse.path(file.path) for file in self.files)
-        return self._content_of(Table(self.dataset.name, self.schema, paths))
+    def content(self, written: Written) -> str:
+        """A hash of the rows just written, as they were given."""
+        stored = self.hash_of(self.schema, self.files)
+        return digest(stored, written.cut) if written.cut else stored
 
-    def _content_of(self, table: Table) -> str:
-        if not table.schema:
+    def hash_of(self, schema: Schema, files: Sequence[DataFile]) -> str:
+        if not schema:
             return "nothing"
+        project = self.job.project
+        table = Table(self.dataset.name, schema, tuple(project.warehouse.path(file.path) for file in files))
         with self.job.workers.worker() as worker:
-            return worker.ask(HashRows(self.job.project.confinement, table), Hashed).digest
+            return worker.ask(HashRows(project.confinement, table), Hashed).digest
 
-    def repeats(self, rows: NewRows, held: Result | None, *, in_any_order: bool) -> bool:
-        """Whether `rows` are those of `held`. Comparing the files' bytes is quick, and misses rows in another order."""
-        if held is None or (held.visible, held.row_count) != (rows.schema, rows.count):
-            return False
-        with self.job.project.db.read() as tx:
-            old, new = (
-                table_of(self.job.project, tx, "", each)
-                for each in (held, replace(held, last_file=rows.last_file))
-            )
-        if len(old.files) == len(new.files) and all(
-            map(partial(filecmp.cmp, shallow=False), old.files, new.files)
-        ):
-            return True
-        return in_any_order and self._content_of(old) == self._content_of(new)
-
-    def keep(self, written: Written, content: str | None = None) -> NewRows:
-        """Record the files, after the dataset's own in append mode."""
+    def rows(self) -> NewRows:
+        """What was written, with the files' checksums."""
         if not self.files:
             self.abandon()
-            return NewRows(self.schema, None, 0, content)
-        own = None if self.before.inherited else self.before.result
-        previous = own.last_file if own and self.before.mode is Mode.APPEND else None
-        sealed = [self.job.project.warehouse.sealed(file) for file in self.files]
-        with self.job.project.db.write(durable=False) as tx:
-            for file in sealed:
-                results.add_file(tx, self.dataset.id, file, previous, content)
-                previous = file.path
-        return NewRows(self.schema, previous, written.rows, content)
+        return NewRows(self.schema, tuple(map(self.job.project.warehouse.sealed, self.files)))
 
     def abandon(self) -> None:
         for path in filter(None, (self.file, *self._parts())):

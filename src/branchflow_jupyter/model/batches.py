@@ -1,0 +1,128 @@
+"""Which batches an append step has yet to take.
+
+A batch is born where rows enter from outside: in a source, in an extractor, or in a step with `--feed none`. That
+dataset is its *origin*. Its identity stays the same wherever its rows go.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from .errors import Refused, listed
+from .ledgers import Entry, Ledger, Ledgers
+from .results import Result
+
+
+@dataclass(frozen=True)
+class Carried:
+    """The batch of one origin from which a dataset's rows were made."""
+
+    origin: str
+    """As `dataflow.dataset`."""
+    batch: str | None
+    """None if the origin has no rows, or holds many batches."""
+    accumulates: bool = False
+    via: str | None = None
+    """The nearest possible feed through which it comes, or None at the origin itself."""
+
+
+@dataclass(frozen=True)
+class KeptBatch:
+    """Rows that a replace dataset had, kept for one step that had not taken them when they were written over."""
+
+    id: int
+    feed: str
+    """The address by which the step's dataflow reads that dataset."""
+    origin: str
+    batch: str
+    result: Result
+
+
+@dataclass(frozen=True)
+class Due:
+    """What a feed has now and its step lacks."""
+
+    entries: tuple[Entry, ...] = ()
+    """From a replace feed, at most one, which has no files and stands for all of its rows."""
+    origin: str | None = None
+    obstacle: Refused | None = None
+    """Why it cannot be taken exactly."""
+
+    def __bool__(self) -> bool:
+        return bool(self.entries or self.obstacle)
+
+
+def read_before(held: Result | None, feed: str | None, ledgers: Ledgers) -> tuple[str, ...]:
+    """The batches that count as taken because a step read them whole before it got this feed.
+
+    A change of code never makes a step append the same rows again.
+    """
+    if held is None or feed is None or held.intake.feed == feed:
+        return ()
+    entries = (entry for ledger in held.intake.read_ledgers for entry in ledgers(ledger).entries())
+    return (*held.intake.read_batches, *(batch for entry in entries for batch in entry.batches))
+
+
+def holdings_of(held: Result | None, feed: str, ledgers: Ledgers) -> Callable[[str], bool]:
+    """Tells whether a step with the result `held` has taken a batch."""
+    ledger, read = ledgers(held.ledger if held else None), frozenset(read_before(held, feed, ledgers))
+    return lambda batch: batch in read or ledger.holds(batch)
+
+
+def due_from_ledger(name: str, held: Result | None, feed: str, rows: Result, ledgers: Ledgers) -> Due:
+    """For a feed that accumulates."""
+    caught_up = held.intake.caught_up if held else None
+    if caught_up == rows.ledger:
+        return Due()
+    holds, lacking = holdings_of(held, feed, ledgers), []
+    for entry in ledgers(rows.ledger).entries(after=caught_up):
+        taken = set(map(holds, entry.batches))
+        if entry.files and len(taken) > 1:
+            return Due(obstacle=_mixed(name, feed))
+        if entry.files and taken == {False}:
+            lacking.append(entry)
+    return Due(tuple(lacking))
+
+
+def _mixed(name: str, feed: str) -> Refused:
+    return Refused(
+        f"{feed!r} took several batches in one go, and {name!r} has only some of them. "
+        "Taking those rows would repeat some, and leaving them would lose the others.",
+        f"Restore {feed!r} to a version from before them, or reset it, and run again: it then takes them apart. "
+        f"Or do the same to {name!r}.",
+    )
+
+
+def followed(
+    name: str, named: str | None, held: Result | None, feed: str, carried: Sequence[Carried]
+) -> Carried:
+    """The origin whose batches a step takes through a replace feed, or the refusal to guess it."""
+    by_origin = {each.origin: each for each in carried}
+    found = by_origin.get(named or "") if named not in (None, feed) else None
+    if named not in (None, feed) and found is None:
+        raise Refused(
+            f"{named!r} cannot be the feed of {name!r}.", f"Pass `--feed` with one of {listed(by_origin)}."
+        )
+    found = found or (carried[0] if len(carried) == 1 else by_origin.get((held and held.intake.origin) or ""))
+    if found is None:
+        raise Refused(
+            f"{name!r} is fed by {feed!r}, which is made from {listed(by_origin)}, "
+            "so it must say whose batches it takes.",
+            "Pass `--feed` with one of those, or `--feed none` to append whenever it is named.",
+        )
+    if found.accumulates:
+        raise Refused(
+            f"{name!r} is fed by {feed!r}, which is made from all the rows of the append dataset {found.origin!r}, "
+            "so it would append old rows again.",
+            f"Read {found.origin!r} directly, or pass `--feed none` to append a whole copy whenever it is named.",
+        )
+    return found
+
+
+def in_groups(entries: Iterable[Entry], readers: Sequence[Ledger]) -> list[list[Entry]]:
+    """The goes in which a step takes `entries`: one, unless a reader downstream has some of them already."""
+
+    def holders(entry: Entry) -> list[bool]:
+        return [reader.holds(entry.batches[0]) for reader in readers]
+
+    return [list(group) for _, group in groupby(entries, holders)]

@@ -1,0 +1,96 @@
+"""Refuses an append step for which taking each batch once would be unclear, or would give the wrong rows."""
+
+from collections.abc import Callable
+
+from .batches import Due, followed
+from .definitions import NO_FEED, Definitions, Language, Transformation
+from .errors import Refused, listed
+from .feeds import between, candidates, carriers, feed_of, passes_on, reached, takes_batches
+from .leading import Leads, leading
+from .modes import refresh_of
+from .names import is_local
+from .reading import Outside, Readings
+from .results import Result
+
+
+def check_feed(
+    definitions: Definitions, step: Transformation, held: Callable[[str], Result | None], outside: Outside
+) -> None:
+    """As it is saved."""
+    if not takes_batches(definitions, step.name) or not step.inputs:
+        if step.feed not in (None, NO_FEED):
+            raise Refused(
+                f"{step.name!r} has a feed, which only an append step with inputs can have.",
+                "Add `--mode append`, or pass `--no-feed`.",
+            )
+        return
+    if (feed := feed_of(definitions, step)) is None:
+        return
+    found, rows = candidates(definitions, step), None if is_local(feed) else outside(feed)
+    choose = f"Pass `--feed` with one of {listed(found)}, or `--feed none` to append whenever it is named."
+    if feed not in found or (rows and rows.refresh.accumulates and step.feed not in (None, feed)):
+        raise Refused(f"{step.feed!r} cannot be the feed of {step.name!r}.", choose)
+    if step.feed is None and (len(found) > 1 or step.analysis.reads_clock):
+        cause = "reads the clock" if len(found) == 1 else "could be fed by several datasets"
+        raise Refused(f"The append step {step.name!r} {cause}, so it must say which is its feed.", choose)
+    if rows and rows.carried and not rows.refresh.accumulates:
+        followed(step.name, step.feed, held(step.name), feed, rows.carried)
+    _check_no_repeats(definitions, step, feed, outside)
+
+
+def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -> None:
+    """As it is about to take `due`. The library may have changed since it was saved."""
+    _check_no_repeats(readings.definitions, step, feed, readings.external)
+    for name in carriers(readings, step, due.origin) if due.origin else ():
+        if not any(each.batch in due.entries[0].batches for each in readings.carried(name)):
+            raise Refused(
+                f"{step.name!r} reads {feed!r} and {name!r}, which were made from different batches of {due.origin!r}.",
+                "Their owner brings both up to date with `%run_transform`. Then run this again.",
+            )
+
+
+def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str, outside: Outside) -> None:
+    """Refuse a step that would append, with each batch, rows that are not of that batch."""
+
+    def accumulates(name: str) -> bool:
+        return (refresh_of(definitions.mode(name)) if is_local(name) else outside(name).refresh).accumulates
+
+    def origins(name: str) -> dict[str, bool]:
+        return {} if is_local(name) else {each.origin: each.accumulates for each in outside(name).carried}
+
+    by_ledger = accumulates(feed)
+    if by_ledger and feed not in step.inputs:
+        raise Refused(
+            f"{step.name!r} is fed by the append dataset {feed!r} but does not read it directly, "
+            "so it would append old rows again.",
+            f"Read {feed!r} directly, or make the steps between them append too.",
+        )
+    whole = between(definitions, feed, step.name) if by_ledger else []
+    if not whole and candidates(definitions, step) == [feed]:
+        return
+    # Only the step itself gets an append feed's new rows alone. The steps on the way get all of them.
+    leads: dict[str, Leads] = {}
+    for name in reached(definitions, step):
+        if passes_on(definitions, name):
+            leads[name] = leading(definitions.transformations[name], leads.__getitem__)
+        else:
+            of_the_batch = name == feed or (origins(name) and origins(name) == origins(feed))
+            leads[name] = {} if of_the_batch and not by_ledger else {name: False}
+    repeated = leading(step, lambda name: {} if name == feed else leads[name])
+    if whole and step.language is Language.PYTHON:
+        repeated[feed] = False
+    for name, stacked in repeated.items():
+        if stacked or accumulates(name) or any(origins(name).values()):
+            raise _repeats(step.name, feed, name, whole)
+
+
+def _repeats(name: str, feed: str, other: str, whole: list[str]) -> Refused:
+    if other == feed:
+        return Refused(
+            f"{name!r} also reads all of its feed {feed!r} through {whole[-1]!r}, so it would append old rows again.",
+            f"Start a SQL query from {feed!r} and only join {whole[-1]!r} to it, or make {name!r} a replace step.",
+        )
+    return Refused(
+        f"{name!r} passes on the rows of {other!r}, so it would append them again with each batch of {feed!r}.",
+        f"Start the query from {feed!r} and only join {other!r} to it. To combine the two, use a replace step.",
+    )

@@ -1,0 +1,91 @@
+"""Which batches a dataset holds, recorded apart from the files that it has now."""
+
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from .filesets import DataFile
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What one write took in."""
+
+    id: str
+    batches: tuple[str, ...]
+    """Several, where a step took them in one go. Their rows can then no longer be told apart."""
+    files: tuple[DataFile, ...] = ()
+    """The rows that they gave, for the steps that this dataset feeds."""
+    content: str | None = None
+    """For an import, the hash of its rows."""
+
+
+@dataclass
+class _Log:
+    """Entries, with where each entry, batch and content first stands. It only ever grows."""
+
+    entries: list[Entry] = field(default_factory=list)
+    ids: dict[str, int] = field(default_factory=dict)
+    batches: dict[str, int] = field(default_factory=dict)
+    contents: dict[str, int] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def add(self, entry: Entry) -> None:
+        position = self.ids[entry.id] = len(self.entries)
+        self.entries.append(entry)
+        for batch in entry.batches:
+            self.batches.setdefault(batch, position)
+        if entry.content:
+            self.contents.setdefault(entry.content, position)
+
+
+class Ledger:
+    """An immutable list of entries. Its id is that of the last.
+
+    A ledger is the start of a log that it shares with those that extend it. So adding an entry and finding a
+    batch take no longer at the 2,000th than at the 20th.
+    """
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self._log = _Log()
+        for entry in entries:
+            self._log.add(entry)
+        self._length = len(self._log.entries)
+
+    def extended(self, entry: Entry) -> "Ledger":
+        log = self._log
+        with log.lock:
+            if 0 < self._length == len(log.entries):
+                log.add(entry)
+        if log.ids.get(entry.id) != self._length:
+            return Ledger([*self.entries(), entry])
+        longer = Ledger()
+        longer._log, longer._length = log, self._length + 1
+        return longer
+
+    def _position(self, index: dict[str, int], key: str | None) -> int | None:
+        position = None if key is None else index.get(key)
+        return position if position is not None and position < self._length else None
+
+    def entries(self, *, after: str | None = None) -> list[Entry]:
+        """Oldest first: those that follow the entry `after`, or all if it is not among them."""
+        position = self._position(self._log.ids, after)
+        return self._log.entries[0 if position is None else position + 1 : self._length]
+
+    @property
+    def last_with_rows(self) -> Entry | None:
+        newest_first = (self._log.entries[position] for position in reversed(range(self._length)))
+        return next((entry for entry in newest_first if entry.files), None)
+
+    def holds(self, batch: str) -> bool:
+        return self._position(self._log.batches, batch) is not None
+
+    def batch_of(self, content: str | None) -> str | None:
+        """The batch as which rows with this hash were first imported."""
+        position = self._position(self._log.contents, content)
+        return None if position is None else self._log.entries[position].batches[0]
+
+
+NO_BATCHES = Ledger()
+Ledgers = Callable[[str | None], Ledger]
+"""Gives the ledger that has an id, and `NO_BATCHES` for None."""

@@ -1,0 +1,179 @@
+"""One strategy for each refresh mode. No other code asks which mode a dataset is in."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+
+from .definitions import Mode, Sensitivity
+from .filesets import DataFile, FileSet
+from .ledgers import Entry, Ledger, Ledgers
+from .results import Result
+from .types import Schema, field_ids
+
+
+@dataclass(frozen=True)
+class NewRows:
+    schema: Schema
+    """Empty when the step had no frame to give."""
+    files: tuple[DataFile, ...] = ()
+    file_set: str | None = None
+    """A stored set that is exactly `files`, if there is one."""
+    data_id: str | None = None
+    batches: tuple[str, ...] = ()
+    """The batches that they are, or were made from by a step that takes batches."""
+    content: str | None = None
+    """The hash by which an import of the same rows is to be known."""
+    read: tuple[str, ...] = ()
+    """Batches that count as taken from now on, though they gave no rows."""
+
+    @property
+    def count(self) -> int:
+        return sum(file.rows for file in self.files)
+
+
+@dataclass(frozen=True)
+class Update:
+    """A new result, with the records that are to be stored with it."""
+
+    result: Result
+    file_set: FileSet | None = None
+    entries: tuple[Entry, ...] = ()
+    """They follow the ledger `extends`, and the last is the result's."""
+    extends: str | None = None
+
+    def but(self, **fields: object) -> "Update":
+        return replace(self, result=replace(self.result, **fields))  # type: ignore[arg-type]
+
+
+class Refresh(ABC):
+    """What a write does to the rows that a dataset has."""
+
+    takes_batches: bool
+    """Whether its step has a feed, and executes for the batches that it lacks. If not, it follows from its inputs."""
+    accumulates: bool
+    """Whether it holds many batches' rows. They cannot be computed again, and a reader takes them by its ledger."""
+
+    @abstractmethod
+    def base(self, held: Result | None, *, inherited: bool) -> Result | None:
+        """What a branch's write builds on, of the result that it reads."""
+
+    @abstractmethod
+    def write(self, result_id: str, base: Result | None, rows: NewRows, level: Sensitivity) -> Update:
+        """The files, batches and sensitivity that writing `rows` leaves."""
+
+    @abstractmethod
+    def why_skip(self, base: Result, ledger: Ledger, content: str) -> str | None:
+        """Why importing rows with this hash would change nothing, if it would not."""
+
+    @abstractmethod
+    def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:
+        """What a source's rows from a merged branch leave. They are taken as an import of them would be."""
+
+    @abstractmethod
+    def emptied(self, blank: Result, held: Result) -> Result:
+        """`blank`, with whatever of `held` a reset must not forget."""
+
+    @abstractmethod
+    def restored(self, earlier: Result, held: Result) -> Result:
+        """`earlier`, with whatever of `held` going back must not forget."""
+
+
+class Replace(Refresh):
+    """Its rows are one batch. A source's ledger lists those that it has had, so that one is known when it returns."""
+
+    takes_batches = accumulates = False
+
+    def base(self, held: Result | None, *, inherited: bool) -> Result | None:
+        return held
+
+    def write(self, result_id: str, base: Result | None, rows: NewRows, level: Sensitivity) -> Update:
+        ledger = base.ledger if base else None
+        file_set = FileSet(result_id, added=rows.files) if rows.files and not rows.file_set else None
+        entries = (Entry(result_id, rows.batches, content=rows.content),) if rows.content else ()
+        result = Result(
+            id=result_id,
+            data_id=rows.data_id or result_id,
+            files=file_set.id if file_set else rows.file_set,
+            row_count=rows.count,
+            sensitivity=level,
+            batch=rows.batches[0] if rows.batches else None,
+            ledger=result_id if entries else ledger,
+        )
+        return Update(result, file_set, entries, ledger)
+
+    def why_skip(self, base: Result, ledger: Ledger, content: str) -> str | None:
+        return "Skipped: it has exactly these rows already." if base.data_id == content else None
+
+    def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:
+        ledger = base.ledger if base else None
+        entries = (Entry(result_id, (arriving.batch,), content=arriving.data_id),) if arriving.batch else ()
+        return Update(
+            replace(arriving, id=result_id, ledger=result_id if entries else ledger), None, entries, ledger
+        )
+
+    def emptied(self, blank: Result, held: Result) -> Result:
+        return replace(blank, batch=held.batch, content=held.content, ledger=held.ledger)
+
+    def restored(self, earlier: Result, held: Result) -> Result:
+        return replace(earlier, visible=held.schema, ledger=held.ledger)
+
+
+class Append(Refresh):
+    takes_batches = accumulates = True
+
+    def base(self, held: Result | None, *, inherited: bool) -> Result | None:
+        """A branch's first append starts from nothing, whatever it inherited."""
+        return None if inherited else held
+
+    def write(self, result_id: str, base: Result | None, rows: NewRows, level: Sensitivity) -> Update:
+        entries = [Entry(result_id, rows.batches, rows.files, rows.content)] if rows.batches else []
+        read = [Entry(f"{result_id}-read", rows.read)] if rows.read else []
+        return self._with(result_id, base, read + entries, rows.schema, level)
+
+    def why_skip(self, base: Result, ledger: Ledger, content: str) -> str | None:
+        seen = "Skipped: exactly these rows were imported before. Pass `--again` to append them once more."
+        return seen if ledger.batch_of(content) else None
+
+    def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:
+        if base is None:
+            return Update(replace(arriving, id=result_id))
+        held = ledgers(base.ledger)
+        lacking = [
+            replace(entry, id=f"{result_id}-{number}")
+            for number, entry in enumerate(ledgers(arriving.ledger).entries())
+            if not any(map(held.holds, entry.batches))
+            and not (entry.content in entry.batches and held.batch_of(entry.content))
+        ]
+        update = self._with(result_id, base, lacking, arriving.schema, arriving.sensitivity)
+        return update.but(recipe=None, remembered=arriving.remembered)
+
+    def _with(
+        self, result_id: str, base: Result | None, entries: list[Entry], schema: Schema, level: Sensitivity
+    ) -> Update:
+        base = base or Result(result_id, result_id, mode=Mode.APPEND, produced=())
+        result = replace(base, id=result_id, voided=None, ledger=entries[-1].id if entries else base.ledger)
+        if not (files := tuple(file for entry in entries for file in entry.files)):
+            return Update(result, None, tuple(entries), base.ledger)
+        result = replace(
+            result,
+            data_id=result_id,
+            files=result_id,
+            row_count=base.row_count + sum(file.rows for file in files),
+            sensitivity=Sensitivity.highest([base.sensitivity, level]),
+            batch=entries[-1].batches[-1],
+            produced=tuple(sorted(field_ids(base.filled) | field_ids(schema))),
+        )
+        return Update(result, FileSet(result_id, base.files, files), tuple(entries), base.ledger)
+
+    def emptied(self, blank: Result, held: Result) -> Result:
+        return blank
+
+    def restored(self, earlier: Result, held: Result) -> Result:
+        """Which columns steps see follows from the code, and that stays as it is."""
+        return replace(earlier, visible=held.visible, intake=replace(earlier.intake, shape=held.intake.shape))
+
+
+_STRATEGIES: dict[Mode, Refresh] = {Mode.REPLACE: Replace(), Mode.APPEND: Append()}
+
+
+def refresh_of(mode: Mode) -> Refresh:
+    return _STRATEGIES[mode]

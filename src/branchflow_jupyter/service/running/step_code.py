@@ -1,0 +1,155 @@
+"""Hands a transformation's code and inputs to a worker."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from ...engines.interpreters import engine_version, guest_versions, thread_limits
+from ...engines.process import worker_environment
+from ...model import feeds
+from ...model.clusters import Cluster, needs_spark
+from ...model.codec import encode
+from ...model.definitions import Language, Transformation
+from ...model.errors import Refused
+from ...model.masking import Masker
+from ...model.reading import Readings
+from ...model.variables import Value
+from ...worker.protocol import (
+    STEP_VARIABLE,
+    OnSpark,
+    Output,
+    PythonStep,
+    SparkSqlStep,
+    Sql,
+    SqlStep,
+    StepContext,
+    StepView,
+    Table,
+    Written,
+)
+from ..core.logs import StepLog
+from ..core.rows import values_for
+from .lowcode import naming_the_step
+from .queue import Job
+from .writing import Write
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where a run happens, as far as steps are told."""
+
+    branch: str
+    branch_id: str
+    is_production: bool
+    dataflow: str
+    secrets: Mapping[str, str]
+    cluster: Cluster
+
+    @cached_property
+    def guest(self) -> str | None:
+        """The versions under the cluster's own interpreter, if it has one."""
+        return guest_versions(self.cluster.python) if self.cluster.python else None
+
+
+@dataclass(frozen=True)
+class StepCode:
+    job: Job
+    setting: Setting
+    transformation: Transformation
+    variables: Mapping[str, Value]
+    modules: dict[str, str]
+    imports_spark: bool
+    appends: bool
+    log: StepLog
+
+    @classmethod
+    def of(cls, job: Job, setting: Setting, readings: Readings, name: str, log: StepLog) -> "StepCode":
+        definitions = readings.definitions
+        step = definitions.transformations[name]
+        modules = definitions.modules_of(step)
+        return cls(
+            job=job,
+            setting=setting,
+            transformation=step,
+            variables=values_for(definitions.needs_of(step), readings.own.variables, setting.secrets),
+            modules={module.name: module.code for module in modules},
+            imports_spark=any(
+                "pyspark" in each.imports for each in (step.analysis, *(m.analysis for m in modules))
+            ),
+            appends=feeds.takes_batches(definitions, name),
+            log=log,
+        )
+
+    @property
+    def engine(self) -> str:
+        cluster, language = self.setting.cluster, self.transformation.language
+        hosted = language is Language.PYTHON or cluster.spark
+        return engine_version(language, cluster, self.setting.guest if hosted else None)
+
+    @property
+    def _on_spark(self) -> OnSpark | None:
+        """Python that never mentions Spark runs beside the steps that use it, and does not start it."""
+        step, cluster = self.transformation, self.setting.cluster
+        mentions = any("spark" in code for code in (step.code, *self.modules.values()))
+        if cluster.spark and (mentions or step.language is not Language.PYTHON):
+            return OnSpark(cluster, self.job.project.confinement.warehouse)
+        return None
+
+    def perform(self, write: Write, output: Output, tables: Mapping[str, Table], state: str) -> Written:
+        project, step = self.job.project, self.transformation
+        cluster, on = self.setting.cluster, self._on_spark
+        if "pyspark" in step.analysis.imports and not cluster.spark:
+            raise needs_spark("It")
+        if step.language is not Language.PYTHON:
+            sql = Sql(step.sql, tuple(tables.values()), dict(self.variables))
+            with naming_the_step(self.job, sql, step.analysis.stages):
+                if on:
+                    return write.perform(SparkSqlStep(on, sql, output), cluster=cluster, on_spark=True)
+                limits = replace(project.confinement, megabytes=cluster.megabytes, threads=cluster.threads)
+                return write.perform(SqlStep(limits, sql, output))
+        view, branch = project.scratch_file(".step"), None if step.pure else self.setting.branch
+        view.write_bytes(encode(StepView(self.setting.dataflow, branch, tuple(tables.values()))))
+        try:
+            task = self._as_python(tables, None if step.writer else output, view, state)
+            written = write.perform(task, step.language, self.log, cluster, on_spark=on is not None)
+        finally:
+            view.unlink(missing_ok=True)
+        if Masker(self.setting.secrets.values())(written.state) != written.state:
+            write.abandon()
+            raise Refused(
+                "`ctx.state` holds a secret, and state is kept in the database.",
+                "Take the secret as a variable each time.",
+            )
+        return written
+
+    def _as_python(
+        self, tables: Mapping[str, Table], output: Output | None, view: Path, state: str
+    ) -> PythonStep:
+        step, setting, sandbox = self.transformation, self.setting, self.job.project.sandbox
+        environment = sandbox.environment() if sandbox else worker_environment()
+        environment |= thread_limits(setting.cluster)
+        context, environment[STEP_VARIABLE] = None, str(view)
+        if not step.pure:
+            context = StepContext(setting.branch, setting.branch_id, setting.is_production, state)
+            environment |= {
+                name: value.text for name, value in self.variables.items() if "\0" not in value.text
+            }
+            environment |= {"BRANCHFLOW_BRANCH": setting.branch, "BRANCHFLOW_BRANCH_ID": setting.branch_id}
+        return PythonStep(
+            name=step.name,
+            code=step.code,
+            modules=self.modules,
+            inputs={
+                parameter: tables[name]
+                for parameter, name in zip(step.analysis.parameters, step.inputs, strict=True)
+            },
+            variables=dict(self.variables),
+            context=context,
+            environment=environment,
+            directory=str(self.job.project.home.parent),
+            output=output,
+            appends=self.appends,
+            on=self._on_spark,
+            starts_spark=self.imports_spark and self._on_spark is not None,
+        )

@@ -1,0 +1,108 @@
+"""Executes a step that takes batches: for those that it lacks, or as a trial."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ...model import batches, feeds, graph, writes
+from ...model.batches import Due
+from ...model.feed_rules import check_exact
+from ...model.filesets import DataFile, signature
+from ...model.ledgers import Entry, Ledger
+from ...model.modes import NewRows
+from ...model.plan import Outcome
+from ...model.reading import Readings
+from ...model.results import Intake, Result
+from ...state.database import new_id
+from .keeping import ledgers_elsewhere
+from .steps import Done, Step, recheck
+
+_TRIED = "It has no new batch, so it was tried on its last one and no rows were kept."
+
+
+@dataclass(frozen=True)
+class Taking:
+    step: Step
+    due: Due
+    intake: Intake
+    """Where it stands once it has taken all that is due."""
+    read_before: tuple[str, ...]
+    last: Mapping[str, Sequence[DataFile]]
+    """For a feed that accumulates, the files of its last batch."""
+    below: Mapping[str, Ledger]
+    """The steps downstream, with their ledgers. It is known only where there are several batches to take."""
+
+    @classmethod
+    def of(cls, step: Step, readings: Readings) -> "Taking":
+        transformation, held = step.transformation, step.before.base
+        due, feed = readings.due(transformation, held), feeds.feed_of(readings.definitions, transformation)
+        if due.obstacle:
+            raise due.obstacle
+        if feed and due.entries:
+            check_exact(readings, transformation, feed, due)
+        names = graph.downstream(readings.definitions, [transformation.name]) if due.entries[1:] else set()
+        return cls(
+            step=step,
+            due=due,
+            intake=feeds.intake_after(readings, transformation, due),
+            read_before=batches.read_before(held, feed, readings.ledgers),
+            last=feeds.last_batch(readings, transformation),
+            below=dict(zip(names, readings.ledgers_of(names), strict=True)),
+        )
+
+    def execute(self, *, needed: bool, tried: bool) -> Done:
+        step, held = self.step, self.step.before.base
+        if needed and (self.due or self.intake.feed is None):
+            return self._take()
+        if needed and not (held and held.recipe):
+            return replace(self._try(), outcome=Outcome.COMPUTED, rows=0, notes=())
+        return self._try() if tried else recheck(step.job, step.dataset, step.before, step.checks)
+
+    def _groups(self) -> list[list[Entry]]:
+        readers, job = list(self.below.values()), self.step.job
+        if self.below:
+            with job.project.db.read() as tx:
+                if (view := job.view(tx)).role == "production":
+                    readers += ledgers_elsewhere(view, self.below)
+        return batches.in_groups(self.due.entries, readers) or [[]]
+
+    def _take(self) -> Done:
+        step, read, count, notes = self.step, self.read_before, 0, list[str]()
+        for group in self._groups():
+            write = step.new_write()
+            written = step.perform(
+                write, {feed: [f for entry in group for f in entry.files] for feed in self.last}
+            )
+            rows = replace(
+                write.rows(), batches=tuple(b for entry in group for b in entry.batches), read=read
+            )
+            if not group and rows.files:
+                rows = replace(rows, batches=(writes.next_batch(step.before.base, signature(rows.files)),))
+            result = self._record(step, rows, self.intake, recipe=step.recipe, state=written.state)
+            notes += (*written.notes, *writes.describe_gaps(step.before, rows, result))
+            step = replace(
+                step, before=replace(step.before, result=result, schema=result.schema, inherited=False)
+            )
+            read, count = (), count + rows.count
+        step.checks.run(step.job, result)
+        return Done(Outcome.COMPUTED, result, count, tuple(dict.fromkeys(notes)))
+
+    def _try(self) -> Done:
+        """A trial keeps only the columns."""
+        step, held, write = self.step, self.step.before.base, self.step.new_write()
+        step.perform(write, self.last)
+        write.abandon()
+        if step.before.inherited and not step.before.stale:
+            return replace(recheck(step.job, step.dataset, step.before, step.checks), notes=(_TRIED,))
+        intake = replace(held.intake if held else Intake(), shape=self.intake.shape)
+        result = self._record(step, NewRows(write.schema), intake, recipe=step.recipe)
+        step.checks.run(step.job, result)
+        return Done(Outcome.CURRENT, result, notes=(_TRIED,))
+
+    def _record(self, step: Step, rows: NewRows, intake: Intake, **fields: object) -> Result:
+        held = step.before.base
+        retires = writes.reshapes(held, intake.shape, step.recipe, pure=step.transformation.pure)
+        if not rows.schema:
+            # Without a frame, it has yet to show which columns it gives now.
+            intake = replace(intake, shape=held.intake.shape if held else "")
+        update = writes.written(new_id(), step.before, rows, step.level, retires=retires)
+        return step.store(update.but(intake=intake, checked=step.checks.identity, **fields))

@@ -1,0 +1,57 @@
+"""Results hold sets of files and ledgers of batches, in place of a chain of files and a run's number."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+from branchflow_jupyter.state.migrations.from_0001 import Conversion
+
+revision = "0002"
+down_revision = "0001"
+
+
+def _part_of(name: str, target: str, *, key: bool = False) -> sa.Column[Any]:
+    type_ = sa.Text() if target == "results" else sa.Integer()
+    foreign = sa.ForeignKey(f"{target}.id", ondelete="CASCADE")
+    return sa.Column(name, type_, foreign, nullable=False, primary_key=key, index=not key)
+
+
+def _text(name: str, *, key: bool = False) -> sa.Column[Any]:
+    return sa.Column(name, sa.Text(), nullable=False, primary_key=key)
+
+
+def upgrade() -> None:
+    file_sets, ledger_entries = (
+        op.create_table(
+            name,
+            _text("id", key=True),
+            _part_of("dataset_id", "datasets"),
+            sa.Column("base", sa.Text()),
+            _text("body"),
+        )
+        for name in ("file_sets", "ledger_entries")
+    )
+    feeds = op.create_table(
+        "feeds", _part_of("branch_id", "branches", key=True), _text("name", key=True), _text("feed")
+    )
+    op.create_table(
+        "kept_batches",
+        sa.Column("id", sa.Integer(), nullable=False, primary_key=True),
+        _part_of("branch_id", "branches"),
+        *map(_text, ("name", "feed", "origin", "batch")),
+        _part_of("result_id", "results"),
+        sqlite_autoincrement=True,
+    )
+    op.add_column("runs", sa.Column("idle", sa.Boolean(), nullable=False, server_default=sa.false()))
+
+    connection = op.get_bind()
+    converted = Conversion(connection)
+    bodies = [{"id": each, "body": json.dumps(body)} for each, body in converted.results().items()]
+    if bodies:
+        connection.execute(sa.text("update results set body = :body where id = :id"), bodies)
+    op.bulk_insert(file_sets, converted.file_sets())
+    op.bulk_insert(ledger_entries, converted.entries)
+    op.bulk_insert(feeds, converted.feeds())
+    op.drop_table("files")

@@ -1,0 +1,148 @@
+"""The shapes of what is stored as JSON about runs and requests. A change here needs a migration.
+
+They are apart from the API's, so that what a screen is sent can change without changing the format.
+"""
+
+from dataclasses import dataclass
+
+from ..model.definitions import Sensitivity
+from ..model.errors import Problem
+from ..model.merge import Choice
+from ..model.plan import Outcome
+from ..model.types import Kind
+from ..model.variables import Value
+
+
+@dataclass(frozen=True)
+class InputRecord:
+    dataset: str
+    branch: str
+    inherited: bool
+    stale: str | None
+
+
+@dataclass(frozen=True)
+class ColumnRecord:
+    name: str
+    type: str
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class RowsRecord:
+    token: str
+    columns: tuple[ColumnRecord, ...]
+    row_count: int
+    sensitivity: Sensitivity
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    name: str
+    outcome: Outcome
+    reason: str
+    rows: int | None
+    seconds: float | None
+    inputs: tuple[InputRecord, ...]
+    notes: tuple[str, ...]
+    problem: Problem | None
+    has_log: bool
+    offending: RowsRecord | None
+
+
+@dataclass(frozen=True)
+class FieldRecord:
+    field: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class ChangeRecord:
+    kind: str
+    name: str
+    action: str
+    language: str | None
+    before: str | None
+    after: str | None
+    diff: str
+    fields: tuple[FieldRecord, ...]
+
+
+@dataclass(frozen=True)
+class ConflictRecord:
+    kind: str
+    name: str
+    cause: str
+    language: str | None
+    mine: str | None
+    theirs: str | None
+    diff: str
+    fields: tuple[FieldRecord, ...]
+    basis: str
+    editable: bool
+    resolution: Choice | None
+    resolved_text: str | None
+
+
+@dataclass(frozen=True)
+class SchemaRecord:
+    dataset: str
+    added: tuple[str, ...]
+    retired: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ArrivalRecord:
+    dataset: str
+    row_count: int
+
+
+@dataclass(frozen=True)
+class Proposed:
+    """What a request proposed when it ended."""
+
+    changes: tuple[ChangeRecord, ...]
+    resolved: tuple[ConflictRecord, ...]
+    schemas: tuple[SchemaRecord, ...]
+    promoted: tuple[FieldRecord, ...]
+    arriving: tuple[ArrivalRecord, ...]
+    referenced: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Merged:
+    """What reverting an approved request needs to know."""
+
+    version_id: str
+    replaced: dict[str, Value | None]
+    """The values that promoted variables had before, or None for one that was not set."""
+
+
+@dataclass(frozen=True)
+class EffectRecord:
+    dataset: str
+    added: int
+    removed: int
+    changed: int
+    keyed: bool
+    added_columns: tuple[str, ...]
+    removed_columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RehearsedDataset:
+    name: str
+    before: str | None
+    after: str
+    """The ids of the results."""
+    key: tuple[str, ...]
+    level: Sensitivity
+    effect: EffectRecord | None = None
+
+
+@dataclass(frozen=True)
+class Rehearsed:
+    run_id: int
+    circumstances: str
+    datasets: tuple[RehearsedDataset, ...] = ()
