@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
@@ -18,6 +18,7 @@ import sqlalchemy as sa
 from ..model.definitions import Definition, Definitions
 from ..model.errors import Unavailable
 from ..model.results import Result
+from .locks import Guard, writers_turn
 
 V = TypeVar("V")
 
@@ -103,6 +104,8 @@ class Tx:
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
+        # SQLite keeps its log beside the file that a link leads to.
+        self._file = path.resolve()
         self.engine = sa.create_engine(
             sa.URL.create("sqlite", database=str(path)),
             connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
@@ -110,14 +113,21 @@ class Database:
         )
         sa.event.listen(self.engine, "connect", lambda raw, _: raw.execute("pragma foreign_keys = on"))
         self._caches = Caches()
-        # SQLite makes a waiting writer sleep and retry. Among this process's threads a lock is quicker.
+        # A writer that waits for another process sleeps and retries. Among threads a lock is quicker.
         self._writing = threading.Lock()
+        self._opening = threading.Lock()
+        self._guard: Guard | None = None
+        self._in_wal_mode = False
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
         """One consistent view of the whole state."""
-        with self._transaction("begin") as tx:
-            yield tx
+        with self._reporting(), self.engine.connect() as connection, ExitStack() as locks:
+            if guard := self._guard_for(connection):
+                locks.enter_context(guard.reading())
+            with connection.begin():
+                _driver(connection).execute("begin")
+                yield Tx(connection, self._caches)
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[Tx]:
@@ -125,18 +135,37 @@ class Database:
 
         One that is not `durable` survives a crash of the process, but a power cut only once a durable one follows.
         """
-        pragma = f"pragma synchronous = {'full' if durable else 'normal'}"
-        with self._writing, self._transaction(pragma, "begin immediate") as tx:
-            yield tx
+        with self._writing, self._reporting(), self.engine.connect() as connection, ExitStack() as locks:
+            guard = self._guard_for(connection)
+            with self._reporting(OSError):
+                locks.enter_context(writers_turn(self._file, _BUSY_SECONDS))
+            with connection.begin():
+                _driver(connection).execute(f"pragma synchronous = {'full' if durable else 'normal'}")
+                _driver(connection).execute("begin immediate")
+                if guard:
+                    locks.callback(guard.end_writing)
+                    with self._reporting(OSError):
+                        guard.begin_writing()
+                yield Tx(connection, self._caches)
+
+    def _guard_for(self, connection: sa.Connection) -> Guard | None:
+        """A new database gets its guard only once it is in WAL mode, since the guard would keep it from changing."""
+        if not self._in_wal_mode:
+            with self._opening, self._reporting(OSError):
+                # Reading opens the log. Through SQLAlchemy, a damaged file gives the error that callers expect.
+                connection.exec_driver_sql("pragma schema_version").all()
+                mode = connection.exec_driver_sql("pragma journal_mode").scalar()
+                connection.rollback()
+                if mode == "wal" and not self._in_wal_mode:
+                    self._guard, self._in_wal_mode = Guard.acquire(self._file), True
+        return self._guard
 
     @contextmanager
-    def _transaction(self, *opening: str) -> Iterator[Tx]:
+    def _reporting(self, *also: type[Exception]) -> Iterator[None]:
+        failures: tuple[type[Exception], ...] = (sa.exc.OperationalError, sqlite3.OperationalError, *also)
         try:
-            with self.engine.begin() as connection:
-                for statement in opening:
-                    connection.connection.cursor().execute(statement)
-                yield Tx(connection, self._caches)
-        except (sa.exc.OperationalError, sqlite3.OperationalError) as error:
+            yield
+        except failures as error:
             raise Unavailable(
                 f"The state database {str(self.path)!r} failed: {getattr(error, 'orig', error)}.",
                 "Check that the folder exists, can be written and has free space. Nothing was changed.",
@@ -150,11 +179,17 @@ class Database:
 
     def copy_to(self, path: Path) -> None:
         """Write the database as it is at one moment to a new file."""
-        with self.engine.connect() as connection, closing(sqlite3.connect(path)) as copy:
+        with self.read() as tx, closing(sqlite3.connect(path)) as copy:
             try:
-                cast(sqlite3.Connection, connection.connection.driver_connection).backup(copy)
+                _driver(tx.connection).backup(copy)
             except sqlite3.Error as error:
                 raise OSError(str(error)) from None
 
     def close(self) -> None:
-        self.engine.dispose()
+        guard, self._guard, self._in_wal_mode = self._guard, None, False
+        with guard.releasing() if guard else nullcontext():
+            self.engine.dispose()
+
+
+def _driver(connection: sa.Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
