@@ -5,11 +5,12 @@ import io
 import socket
 import ssl
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 from urllib.parse import parse_qs, quote, urlsplit
 
 from ..api import Operation, wire
+from ..api.cancellation import Cancellation
 from ..model.codec import decode, encode
 from ..model.errors import BranchflowError, Problem, Refused, Unavailable
 from .transport import Upload
@@ -65,21 +66,29 @@ class HttpTransport:
 
         return cls(connect, info["base_url"], {wire.KEY: key}, "this notebook's Jupyter Server")
 
-    def call(self, operation: Operation[R], user: str, upload: Upload | None = None) -> R:
-        with self._post(operation, user, upload) as response:
+    def call(
+        self,
+        operation: Operation[R],
+        user: str,
+        upload: Upload | None = None,
+        cancellation: Cancellation | None = None,
+    ) -> R:
+        with self._post(operation, user, upload, cancellation) as response:
             result: R = decode(operation.result, response.read())
             return result
 
     @contextmanager
-    def download(self, operation: Operation[R], user: str) -> Iterator[tuple[R, IO[bytes]]]:
-        with self._post(operation, user, None) as response:
+    def download(
+        self, operation: Operation[R], user: str, cancellation: Cancellation | None = None
+    ) -> Iterator[tuple[R, IO[bytes]]]:
+        with self._post(operation, user, None, cancellation) as response:
             yield decode(operation.result, response.read(int(response.headers[wire.JSON_LENGTH]))), response
             if response.read(1) or response.length:
                 raise http.client.IncompleteRead(b"")
 
     @contextmanager
     def _post(
-        self, operation: Operation[Any], user: str, upload: Upload | None
+        self, operation: Operation[Any], user: str, upload: Upload | None, cancellation: Cancellation | None
     ) -> Iterator[http.client.HTTPResponse]:
         body, headers = (
             encode(operation),
@@ -92,15 +101,18 @@ class HttpTransport:
                 raise self._unreachable(error) from None
             connection.sock.settimeout(None)
             try:
-                if upload is None:
-                    connection.request("POST", self._path + operation.route, body, headers)
-                else:
-                    self._send_with_bytes(connection, operation.route, body, headers, upload)
-                response = connection.getresponse()
-                if response.status != 200:
-                    raise self._error(response)
-                yield response
+                with _hanging_up(connection.sock, cancellation):
+                    if upload is None:
+                        connection.request("POST", self._path + operation.route, body, headers)
+                    else:
+                        self._send_with_bytes(connection, operation.route, body, headers, upload)
+                    response = connection.getresponse()
+                    if response.status != 200:
+                        raise self._error(response)
+                    yield response
             except (ConnectionError, http.client.HTTPException, ssl.SSLError) as error:
+                if cancellation:
+                    cancellation.check()
                 raise self._unreachable(error) from None
 
     def _send_with_bytes(
@@ -142,6 +154,17 @@ class HttpTransport:
         return Unavailable(
             f"Cannot reach {self.label}: {error}.", "Check that it is running, then try again."
         )
+
+
+def _hanging_up(sock: socket.socket, cancellation: Cancellation | None) -> AbstractContextManager[None]:
+    """The server cancels a call whose connection has closed."""
+
+    def hang_up(_: BranchflowError) -> None:
+        # Unlike closing, this wakes the thread that is reading. TLS's own `shutdown` would upset that thread.
+        with suppress(OSError):
+            socket.socket.shutdown(sock, socket.SHUT_RDWR)
+
+    return cancellation.stopping(hang_up) if cancellation else nullcontext()
 
 
 class _Chunks(io.RawIOBase):

@@ -7,9 +7,10 @@ from typing import IO, Any
 from tornado import iostream, web
 
 from ..api import OPERATIONS, Operation, wire
+from ..api.cancellation import Cancellation
 from ..model import limits
 from ..model.codec import decode, encode
-from ..model.errors import BranchflowError, Invalid, NotFound, Problem, disk_trouble
+from ..model.errors import BranchflowError, Invalid, NotFound, Problem, Unavailable, disk_trouble
 from .host import Host, Relay
 
 _STATUS = {"Invalid": 400, "NotFound": 404, "Refused": 409, "Unavailable": 503}
@@ -24,6 +25,7 @@ class CallHandler(web.RequestHandler):
     _upload: IO[bytes] | None = None
     _declined: tuple[BranchflowError, int | None] | None = None
     _failure: OSError | None = None
+    _cancellation: Cancellation | None = None
 
     def operation_type(self) -> type[Operation[Any]]:
         if (route := self.path_args[0]) not in OPERATIONS:
@@ -69,8 +71,12 @@ class CallHandler(web.RequestHandler):
     async def answer(self) -> None:
         if self._declined:
             return self.refuse(*self._declined)
+        self._cancellation = Cancellation()
+        # Tornado does not report a connection that closed on the heels of its request.
+        if self.request.connection.stream.closed():  # type: ignore[union-attr]
+            self._cancellation.cancel(_caller_gone())
         try:
-            body, path = await self.host.off_loop(self._call)
+            body, path = await self.host.off_loop(self._call, self._cancellation)
         except BranchflowError as error:
             return self.refuse(error)
         if path is None:
@@ -82,9 +88,9 @@ class CallHandler(web.RequestHandler):
         except iostream.StreamClosedError:
             pass
         finally:
-            path.unlink()
+            path.unlink(missing_ok=True)
 
-    def _call(self) -> tuple[bytes, Path | None]:
+    def _call(self, cancellation: Cancellation) -> tuple[bytes, Path | None]:
         from pydantic import ValidationError
 
         shape = self.operation_type()
@@ -103,7 +109,11 @@ class CallHandler(web.RequestHandler):
         if self._failure:
             raise disk_trouble(self._failure)
         result, path = self.host.call(
-            operation, self._user, Path(self._upload.name) if self._upload else None, self._admin
+            operation,
+            self._user,
+            Path(self._upload.name) if self._upload else None,
+            self._admin,
+            cancellation,
         )
         return encode(result, shape.result), path
 
@@ -130,6 +140,12 @@ class CallHandler(web.RequestHandler):
             Path(self._upload.name).unlink(missing_ok=True)
 
     def on_connection_close(self) -> None:
-        if self._upload and not self._upload.closed:
+        if self._cancellation:
+            self._cancellation.cancel(_caller_gone())
+        elif self._upload:
             self.on_finish()
         super().on_connection_close()
+
+
+def _caller_gone() -> Unavailable:
+    return Unavailable("The call was cancelled, because its caller has gone.")

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import secrets
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -87,7 +88,9 @@ class BranchflowExtension(ExtensionApp):
             Path(os.environ.get("BRANCHFLOW_HOME") or Path(app.root_dir, HOME_FOLDER)).expanduser().resolve()
         )
         url, key = os.environ.get("BRANCHFLOW_URL", ""), secrets.token_urlsafe(32)
-        self._host = Relay(url) if url else Host(home)
+        # Noted once here, so that no other thread adds a key while the server reads the times.
+        self._note_activity()
+        self._host = Relay(url) if url else Host(home, on_activity=self._note_activity)
         arguments: dict[str, Any] = {"host": self._host, "key": key, "kernels": _KernelIdentity(token=key)}
         self.handlers.append((rf"/{wire.PREFIX}([\w.]+)", JupyterCallHandler, arguments))
         # The info file, and not the URL: a port of 0 is settled only later. The key works on password servers too.
@@ -97,6 +100,15 @@ class BranchflowExtension(ExtensionApp):
         )
         if "BRANCHFLOW_HOME" in os.environ:
             os.environ["BRANCHFLOW_HOME"] = str(home)
+
+    def current_activity(self) -> list[str]:
+        """While there is any, the server does not shut down for being idle."""
+        return [f"run {number}" for number in self._host.active_runs()]
+
+    def _note_activity(self) -> None:
+        """The idle time counts from this, and it is all that JupyterHub's culler sees."""
+        assert self.serverapp is not None
+        self.serverapp.web_app.settings["last_activity_times"][self.name] = datetime.now(UTC)
 
     async def stop_extension(self) -> None:
         await asyncio.to_thread(self._host.close)

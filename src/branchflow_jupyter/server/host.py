@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from ..api import Operation
+from ..api.cancellation import Cancellation, OpenCalls
 from .unused import answer_while_unused
 
 if TYPE_CHECKING:
@@ -30,45 +31,67 @@ _RETRY_SECONDS = 60
 class Backend:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(_THREADS, "branchflow-call")
+        self._calls = OpenCalls()
 
     async def off_loop(self, function: Callable[..., T], *arguments: Any) -> T:
         """Call something that blocks, without holding up the server's event loop."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
+    def active_runs(self) -> list[int]:
+        """The runs that would be interrupted if this process ended."""
+        return []
+
     def close(self) -> None:
+        self._calls.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
 
 class Host(Backend):
     """Opens the project on first use, so that a server that never uses Branchflow gains no folder."""
 
-    def __init__(self, home: Path, sandbox: "Sandbox | None" = None) -> None:
+    def __init__(
+        self, home: Path, sandbox: "Sandbox | None" = None, on_activity: Callable[[], None] = lambda: None
+    ) -> None:
+        """`on_activity` is called when a schedule starts a run, and every second while any run is active."""
         super().__init__()
         self.home = home
         self._sandbox = sandbox
+        self._on_activity = on_activity
         self._service: Service | None = None
         self._opening = threading.Lock()
         self._stopping = threading.Event()
-        for chore, seconds in (("schedules", 1), ("cleaning", 60)):
+        for name, chore, seconds in (("schedules", self._tick, 1), ("cleaning", self._clean, 60)):
             threading.Thread(
-                target=self._repeat, args=(chore, seconds), name=f"branchflow-{chore}", daemon=True
+                target=self._repeat, args=(name, chore, seconds), name=f"branchflow-{name}", daemon=True
             ).start()
 
-    def _repeat(self, chore: str, seconds: float) -> None:
+    def _repeat(self, name: str, chore: Callable[[], None], seconds: float) -> None:
         pause = seconds
         while not self._stopping.wait(pause):
             try:
                 if (self.home / "state.db").exists():
-                    from ..service.maintenance.gc import clean_if_due
-                    from ..service.running.schedules import tick
-
-                    (tick if chore == "schedules" else clean_if_due)(
-                        self.service().project, datetime.now(UTC)
-                    )
+                    chore()
                 pause = seconds
             except Exception:
-                logging.getLogger(__name__).exception("Branchflow's %s failed", chore)
+                logging.getLogger(__name__).exception("Branchflow's %s failed", name)
                 pause = max(seconds, min(2 * pause, _RETRY_SECONDS))
+
+    def _tick(self) -> None:
+        from ..service.running.schedules import tick
+
+        if self.active_runs():
+            self._on_activity()
+        if tick(self.service().project, datetime.now(UTC)):
+            self._on_activity()
+
+    def _clean(self) -> None:
+        from ..service.maintenance.gc import clean_if_due
+
+        clean_if_due(self.service().project, datetime.now(UTC))
+
+    def active_runs(self) -> list[int]:
+        service = self._service
+        return list(service.project.stoppers) if service else []
 
     def service(self) -> "Service":
         from ..service import Service
@@ -85,16 +108,22 @@ class Host(Backend):
         return self.service().project.scratch_file().open("wb")
 
     def call(
-        self, operation: Operation[Any], user: str, upload: Path | None, admin: bool
+        self,
+        operation: Operation[Any],
+        user: str,
+        upload: Path | None,
+        admin: bool,
+        cancellation: Cancellation,
     ) -> tuple[Any, Path | None]:
         """The result, and the file of bytes that comes with it."""
         if self._service is None and self._sandbox is None:
-            answer = answer_while_unused(self.home, operation, user, self._stopping)
+            with self._calls.including(cancellation):
+                answer = answer_while_unused(self.home, operation, user, cancellation)
             if answer is not None:
                 return answer, None
         from ..service import Download
 
-        result = self.service().call(operation, user, upload, admin=admin)
+        result = self.service().call(operation, user, upload, admin=admin, cancellation=cancellation)
         return (result.result, result.path) if isinstance(result, Download) else (result, None)
 
     def close(self) -> None:
@@ -117,14 +146,29 @@ class Relay(Backend):
         return tempfile.NamedTemporaryFile(delete=False)
 
     def call(
-        self, operation: Operation[Any], user: str, upload: Path | None, admin: bool
+        self,
+        operation: Operation[Any],
+        user: str,
+        upload: Path | None,
+        admin: bool,
+        cancellation: Cancellation,
     ) -> tuple[Any, Path | None]:
         self._transport.implied_user = user
-        if upload:
-            with upload.open("rb") as file:
-                return self._transport.call(operation, user, partial(shutil.copyfileobj, file)), None
-        if not operation.downloads:
-            return self._transport.call(operation, user), None
-        with self._transport.download(operation, user) as (result, stream), self.new_upload() as copy:
-            shutil.copyfileobj(stream, copy)
+        with self._calls.including(cancellation):
+            if upload:
+                with upload.open("rb") as file:
+                    send = partial(shutil.copyfileobj, file)
+                    return self._transport.call(operation, user, send, cancellation), None
+            if operation.downloads:
+                return self._download(operation, user, cancellation)
+            return self._transport.call(operation, user, None, cancellation), None
+
+    def _download(self, operation: Operation[Any], user: str, cancellation: Cancellation) -> tuple[Any, Path]:
+        copy = self.new_upload()
+        try:
+            with copy, self._transport.download(operation, user, cancellation) as (result, stream):
+                shutil.copyfileobj(stream, copy)
+        except BaseException:
+            Path(copy.name).unlink()
+            raise
         return result, Path(copy.name)

@@ -1,11 +1,11 @@
 """Answers what JupyterLab asks as it starts, so that merely opening it makes no project folder."""
 
-import threading
 import time
 from pathlib import Path
 from typing import Any
 
 from ..api import Operation
+from ..api.cancellation import Cancellation
 from ..api.dataflows import Identity, ListDataflows, WhoAmI
 from ..api.graph import Events, WatchEvents
 from ..model.names import check_user_name
@@ -15,7 +15,7 @@ _PAUSE = 0.1
 
 
 def answer_while_unused(
-    home: Path, operation: Operation[Any], user: str, stopping: threading.Event
+    home: Path, operation: Operation[Any], user: str, cancellation: Cancellation
 ) -> object | None:
     """What an empty project would answer. None if there is a project, or the operation needs one."""
     database = home / "state.db"
@@ -29,7 +29,7 @@ def answer_while_unused(
             return ()
         case WatchEvents(after=after, wait=wait):
             deadline = time.monotonic() + (min(wait, _LONGEST_WAIT) if after == 0 else 0)
-            while time.monotonic() < deadline and not stopping.wait(_PAUSE):
+            while time.monotonic() < deadline and not cancellation.wait(_PAUSE):
                 if database.exists():
                     return None
             return Events(0, ())

@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from ..api import Operation
+from ..api.cancellation import Cancellation, OpenCalls
 from ..engines.sandbox import Sandbox
 from ..model.errors import disk_trouble
 from ..model.names import check_user_name
 from .core.dispatch import HANDLERS
 from .core.project import Call, Project
+from .core.workers import jobs_cancelled_by
 
 
 class Service:
@@ -16,14 +18,28 @@ class Service:
 
     def __init__(self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None) -> None:
         self.project = Project(home, served=served, sandbox=sandbox)
+        self._calls = OpenCalls()
 
     def call(
-        self, operation: Operation[Any], user: str, upload: Path | None = None, *, admin: bool = True
+        self,
+        operation: Operation[Any],
+        user: str,
+        upload: Path | None = None,
+        *,
+        admin: bool = True,
+        cancellation: Cancellation | None = None,
     ) -> Any:
-        """The operation's result, or a `Download` of it. `upload` is a scratch file, which this deletes."""
+        """The operation's result, or a `Download` of it. `upload` is a scratch file, which this deletes.
+
+        Cancelling stops its workers and its waiting. A run that it has queued goes on.
+        """
+        cancellation = cancellation or Cancellation()
         try:
             check_user_name(user)
-            return HANDLERS[type(operation)](Call(self.project, user, upload, admin), operation)
+            with self._calls.including(cancellation), jobs_cancelled_by(cancellation):
+                return HANDLERS[type(operation)](
+                    Call(self.project, user, upload, admin, cancellation), operation
+                )
         except OSError as error:
             raise disk_trouble(error) from error
         finally:
@@ -36,4 +52,5 @@ class Service:
         return self.project.lease.scratch.is_dir()
 
     def close(self) -> None:
+        self._calls.close()
         self.project.close()

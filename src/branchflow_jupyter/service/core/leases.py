@@ -1,8 +1,10 @@
 """Tells whether the process behind a run is still alive."""
 
+import re
 import shutil
 from pathlib import Path
 
+import psutil
 from filelock import FileLock, Timeout
 
 from ...state.database import is_id, new_id
@@ -33,6 +35,12 @@ class Lease:
                 return False
         except Timeout:
             return True
+
+    def clear_spills(self) -> None:
+        """A worker spills into folders named for its process, and one that was killed has left them."""
+        for folder in self.scratch.glob("spill-*"):
+            if (named := re.match(r"spill-(\d+)", folder.name)) and not psutil.pid_exists(int(named[1])):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _clear(self, lease_id: str) -> None:
         shutil.rmtree(self._folder / lease_id, ignore_errors=True)

@@ -4,11 +4,12 @@ import contextlib
 import threading
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ...api.cancellation import Cancellation
 from ...engines.pool import shared_pool
 from ...engines.sandbox import Sandbox
 from ...model.errors import BranchflowError, Problem, Refused, Unavailable, listed
@@ -119,3 +120,5 @@ class Call:
     """The bytes that came with it, in a scratch file."""
     admin: bool = True
     """Outside a team's service, everyone can run programs on the machine anyway."""
+    cancellation: Cancellation = field(default_factory=Cancellation)
+    """A handler that waits must watch it. Jobs for workers are stopped by it unasked."""

@@ -87,7 +87,7 @@ def watch_events(call: Call, op: api.WatchEvents) -> api.Events:
                 if op.after is not None and 0 <= op.after < latest
                 else []
             )
-        if op.after != latest or not time.monotonic() < deadline or call.project.closing.is_set():
+        if op.after != latest or not time.monotonic() < deadline or call.cancellation.reason:
             return api.Events(found[-1].id if found else latest, tuple(found))
         wait_for_an_end(call.project)
 

@@ -63,6 +63,7 @@ def watch_run(call: Call, op: api.WatchRun) -> api.RunInfo:
             continue
         if answer:
             return answer
+        call.cancellation.check()
         wait_for_an_end(project, unless=lambda ours=ours: ours and op.id not in project.stoppers)  # type: ignore[misc]
 
 

@@ -1,6 +1,7 @@
 """Writes a table as a workbook of one sheet. What Excel's cells cannot hold is written as text."""
 
 import math
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -41,7 +42,7 @@ class _Exact(float):
 def write_workbook(table: Table, path: str, scratch: str) -> Written:
     if (rows := sum(pq.read_metadata(file).num_rows for file in table.files)) > MOST_ROWS:
         raise Refused(f"{table.name!r} has {rows:,} rows, and a sheet holds {MOST_ROWS:,}.", _OTHER_FORMAT)
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+    with tempfile.TemporaryDirectory(prefix=f"spill-{os.getpid()}-", dir=scratch) as folder:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         try:
             notes = _Sheet(book, table).write()
