@@ -31,6 +31,25 @@ def column(branch, name, column_name):
     return read(branch, name).sort_by(column_name)[column_name].to_pylist()
 
 
+def batch(*numbers):
+    return pa.table({"id": pa.array(numbers, pa.int64())})
+
+
+def ids(branch, name="log"):
+    return column(branch, name, "id")
+
+
+def take(branch, source, *numbers):
+    """Import each number as a batch of its own, and run after each."""
+    for number in numbers:
+        branch.import_frame(source, batch(number))
+        branch.run()
+
+
+def notes(run):
+    return " ".join(note for step in run.info.steps for note in step.notes)
+
+
 def total(branch):
     (value,) = column(branch, "total", "amount")
     return value

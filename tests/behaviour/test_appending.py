@@ -1,17 +1,8 @@
-import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import Refused, RunFailed
 
-from ..support import catalog, column, merge, read, states
-
-
-def batch(*ids):
-    return pa.table({"id": pa.array(ids, pa.int64())})
-
-
-def ids(branch, name="log"):
-    return column(branch, name, "id")
+from ..support import batch, catalog, ids, merge, read, states
 
 
 @pytest.fixture

@@ -1,25 +1,10 @@
 """Appends stay exactly once when a feed changes, lies in the library, or is blocked."""
 
-import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import Refused
 
-from ..support import column, merge
-
-
-def batch(*ids):
-    return pa.table({"id": pa.array(ids, pa.int64())})
-
-
-def ids(branch):
-    return column(branch, "log", "id")
-
-
-def take(main, *numbers):
-    for number in numbers:
-        main.import_frame("daily", batch(number))
-        main.run()
+from ..support import batch, ids, merge, take
 
 
 @pytest.fixture
@@ -43,7 +28,7 @@ def test_a_new_feed_made_from_the_old_one_starts_with_the_next_batch(flow, unsaf
     flow.main.run()
 
     merge(branch)
-    take(flow.main, 3)
+    take(flow.main, "daily", 3)
 
     assert ids(flow.main) == [1, 2, 3]
 
@@ -57,7 +42,7 @@ def test_naming_a_feed_where_there_was_none_appends_nothing_again(flow):
 
     branch.transform("log", "from clean", feed="daily")
     merge(branch)
-    take(flow.main, 3)
+    take(flow.main, "daily", 3)
 
     assert ids(flow.main) == [1, 2, 3]
 
@@ -66,7 +51,7 @@ def test_an_unrelated_new_feed_is_taken_however_old_its_batch(flow):
     branch = flow.create_branch("fix")
     branch.import_frame("other", batch(100))
     branch.transform("clean", "from other")
-    take(flow.main, 2)
+    take(flow.main, "daily", 2)
 
     merge(branch)
 
@@ -98,7 +83,7 @@ def test_the_same_rows_from_the_library_are_no_batch_and_none_is_missed(project,
         merge(branch)
         flow.main.run(all=True)
         assert reader.run("log").outcomes == {"log": "current"}
-    take(flow.main, 2, 3)
+    take(flow.main, "daily", 2, 3)
 
     reader.run()
     assert ids(reader) == [1, 2, 3]
@@ -118,11 +103,11 @@ def test_a_blocked_step_on_the_way_holds_the_batch_back(flow):
 
 
 def test_a_bad_batch_is_rolled_back_for_good(flow):
-    take(flow.main, 2, 666)
+    take(flow.main, "daily", 2, 666)
 
     assert "restore 'daily' too" in flow.main.restore_dataset("log", 2).info.steps[0].notes[0]
     flow.main.restore_dataset("daily", 2, overwrite=True)
     flow.main.run()
-    take(flow.main, 3)
+    take(flow.main, "daily", 3)
 
     assert ids(flow.main) == [1, 2, 3]

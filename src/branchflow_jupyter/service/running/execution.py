@@ -1,7 +1,7 @@
 """Executes a plan, independent steps side by side. It writes new files and publishes nothing."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
@@ -11,12 +11,10 @@ from ...api.runs import StepInfo
 from ...engines.pool import PARALLEL_STEPS
 from ...model import feeds, graph
 from ...model import plan as planning
-from ...model.batches import KeptBatch
 from ...model.clusters import credentials
 from ...model.definitions import Language, Sensitivity
 from ...model.errors import BranchflowError, Problem, RunFailed, listed
 from ...model.masking import Masker
-from ...model.names import is_local
 from ...model.plan import Action, Outcome, Plan, PlannedStep, Round, Wanted
 from ...model.reading import Readings
 from ...model.results import Result
@@ -24,9 +22,9 @@ from ...state import clusters, datasets
 from ...state.branches import Branch
 from ..core.branch_views import BranchView, origin_of
 from ..core.logs import StepLog, log_path
+from .catching_up import CatchUp
 from .checks import CheckFailed, Checks
 from .computing import Computation
-from .keeping import Handover
 from .queue import Job, unexpected
 from .step_code import Setting, StepCode
 from .steps import Done, Step, recheck
@@ -62,12 +60,7 @@ class Execution:
         self.written: dict[str, Result] = {}
         self.infos = {step.name: StepInfo(step.name, Outcome.WAITING, step.reason) for step in plan.steps}
         self._unreported: dict[str, StepInfo] = {}
-        self._round: Round | None = None
-        self._earlier: dict[str, StepInfo] = {}
-        """How steps fared in the rounds so far."""
-        self._undone: set[str] = set()
-        self._delivered: dict[str, list[KeptBatch]] = {}
-        """For each taker, the kept batches that it has dealt with, each with the rows that it made of it."""
+        self.catch_up = CatchUp(readings)
         for step in plan.steps:
             for check in readings.definitions.checks_on.get(step.name, ()):
                 for name in check.analysis.inputs:
@@ -84,36 +77,32 @@ class Execution:
             self._execute([step for step in steps if step.name not in later])
             if later:
                 for each in self.plan.rounds:
-                    self._catch_up(each)
-                self._round = None
-                self.readings.rewind(())
+                    self._make_up_for(each)
+                self.catch_up.begin(None)
                 self._execute([step for step in steps if step.name in later])
             self._drop_untaken_batches()
 
-    def _catch_up(self, each: Round) -> None:
-        readings, self._round = self.readings, each
-        readings.rewind(each.kept)
-        steps = planning.steps_of_round(readings.definitions, self.plan, each)
+    def _make_up_for(self, each: Round) -> None:
+        self.catch_up.begin(each)
+        steps = planning.steps_of_round(self.readings.definitions, self.plan, each)
         self._execute(steps)
         for name in each.takers:
             if self.job.stopped_for or self.infos[name].outcome in _BROKEN:
                 self._hold_back(steps, name)
             else:
-                ids = {kept.id for kept in readings.own.kept.get(name, ())}
-                made = (replace(kept, result=readings.rows(name)) for kept in each.kept if kept.id in ids)
-                self._delivered.setdefault(name, []).extend(made)
+                self.catch_up.deliver(name)
 
     def _hold_back(self, steps: list[PlannedStep], taker: str) -> None:
         """An impure step goes no further, since it would otherwise see the kept batch after later ones."""
         for planned in steps:
             info = self.infos[planned.name]
-            if info.outcome not in _BROKEN and not self.readings.definitions.transformations[info.name].pure:
+            impure = not self.readings.definitions.transformations[info.name].pure
+            if (
+                info.outcome not in _BROKEN
+                and impure
+                and feeds.passes_on(self.readings.definitions, info.name)
+            ):
                 self._note(replace(info, outcome=Outcome.SKIPPED, reason=f"{taker!r} did not complete"))
-
-    @property
-    def handover(self) -> Handover:
-        delivered = {name: kept for name, kept in self._delivered.items() if name not in self._undone}
-        return Handover([each.id for kept in delivered.values() for each in kept], delivered)
 
     @property
     def writers(self) -> list[PlannedStep]:
@@ -195,7 +184,7 @@ class Execution:
     def _work(self, planned: PlannedStep, log: StepLog) -> Callable[[], Done] | None:
         readings, name = self.readings, planned.name
         wanted, step = (
-            Wanted() if self._round else self.plan.wanted,
+            Wanted() if self.catch_up.round else self.plan.wanted,
             readings.definitions.transformations.get(name),
         )
         if step and planned.action in (Action.EXECUTE, Action.TRY):
@@ -204,7 +193,7 @@ class Execution:
                 planning.is_tried(readings, wanted, step),
             )
             takes = feeds.takes_batches(readings.definitions, name)
-            needed |= takes and self._round is not None
+            needed |= takes and self.catch_up.round is not None
             if needed or tried:
                 prepared = Step.of(
                     StepCode.of(self.job, self.setting, readings, name, log), readings, self.stored[name]
@@ -245,12 +234,7 @@ class Execution:
         return replace(info, seconds=time.monotonic() - start, has_log=log.size > 0), result
 
     def _conclude(self, info: StepInfo, result: Result | None) -> None:
-        if earlier := self._earlier.get(info.name):
-            info = _in_all(earlier, info, adds=feeds.takes_batches(self.readings.definitions, info.name))
-        if self._round:
-            self._earlier[info.name] = info
-            info = _on_a_kept_batch(info, self._round)
-        self._note(info)
+        self._note(self.catch_up.account(info))
         if result is not None:
             self.written[info.name] = result
             self.readings.reread(info.name, result)
@@ -277,9 +261,9 @@ class Execution:
                 return self._report()
             self._undo(graph.downstream(definitions, extractors), extractors[0])
 
-    def _undo(self, names: Iterable[str], extractor: str) -> None:
+    def _undo(self, names: set[str], extractor: str) -> None:
+        self.catch_up.undo(names)
         for name in names:
-            self._undone.add(name)
             if self.written.pop(name, None):
                 reason = f"not kept, because a step that {extractor!r} feeds did not complete"
                 self._note(replace(self.infos[name], outcome=Outcome.SKIPPED, reason=reason))
@@ -294,27 +278,3 @@ class Execution:
         if self._unreported:
             self.job.report(*self._unreported.values())
             self._unreported.clear()
-
-
-def _in_all(earlier: StepInfo, latest: StepInfo, *, adds: bool) -> StepInfo:
-    """One account of a step that had several turns."""
-    if latest.outcome is Outcome.CURRENT:
-        return earlier
-    return replace(
-        latest,
-        rows=(earlier.rows or 0) + (latest.rows or 0) if adds else latest.rows,
-        seconds=(earlier.seconds or 0) + (latest.seconds or 0),
-        notes=tuple(dict.fromkeys((*earlier.notes, *latest.notes))),
-        has_log=earlier.has_log or latest.has_log,
-    )
-
-
-def _on_a_kept_batch(info: StepInfo, each: Round) -> StepInfo:
-    if (problem := info.problem) is None:
-        return info
-    feed = each.kept[0].feed
-    told = f"{problem.message}\nThis was on an earlier batch of {feed!r}, kept for {listed(each.takers)}."
-    drop = " If that batch is wrong, import the right rows with `--overwrite`, which drops it." * is_local(
-        feed
-    )
-    return replace(info, problem=replace(problem, message=told, hint=f"{problem.hint or ''}{drop}".strip()))

@@ -44,14 +44,14 @@ def execute_and_publish(
         alongside = deploying = None
     written = {**execution.arriving, **execution.written}
     written |= deploying(written) if deploying else {}
-    if written or alongside or execution.handover.delivered:
+    if written or alongside or execution.catch_up.handover.delivered:
         final = not (failure or execution.writers)
         publish(
             job,
             written,
             definitions,
             alongside=alongside,
-            handover=execution.handover,
+            handover=execution.catch_up.handover,
             deploying=deploying is not None,
             final=final,
             despite_cancel=bool(failure),

@@ -94,6 +94,8 @@ def _see_through(job: Job, work: Callable[[Job], object], then: Callable[[], Non
     done.set()
     try:
         job.workers.release_spark()
+        if job.stopped_for:
+            job.project.lease.clear_spills()
         if then:
             then()
         _end(job, failure)

@@ -1,0 +1,228 @@
+"""A replace dataset's batch is kept until every append step that it feeds has taken it."""
+
+from datetime import timedelta
+
+import pyarrow as pa
+import pytest
+
+from branchflow_jupyter import Refused, RunFailed
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.gc import clean
+
+from ..support import batch, ids, merge, notes, python, read, states, take
+
+
+@pytest.fixture
+def flow(project):
+    """s (replace) → clean → log (append), as a draft that has taken the batch 1."""
+    dataflow = project.create_dataflow("shop")
+    dataflow.main.import_frame("s", batch(1))
+    dataflow.main.transform("clean", "from s")
+    dataflow.main.transform("log", "from clean", mode="append")
+    dataflow.main.run()
+    return dataflow
+
+
+@pytest.fixture
+def main(flow):
+    flow.deploy(reference_all=True)
+    return flow.main
+
+
+def reader(project, name, sql, **options):
+    dataflow = project.create_dataflow(name)
+    dataflow.main.transform("log", sql, mode="append", **options)
+    dataflow.deploy()
+    return dataflow.main
+
+
+def bring(branch, *numbers, **options):
+    return [branch.import_frame("s", batch(number), **options) for number in numbers][-1]
+
+
+@pytest.mark.parametrize("where", ["draft", "production", "branch"])
+def test_several_imports_before_a_run_all_land_in_order(flow, where, home):
+    branch = flow.main
+    if where != "draft":
+        flow.deploy()
+    if where == "branch":
+        branch = flow.create_branch("fix")
+        branch.clone("log")
+
+    assert "Kept 2 earlier batches that 'log' will take first" in notes(bring(branch, 4, 3, 2))
+    clean(Project(home), "ann", retention=timedelta(0))
+    run = branch.run()
+
+    assert read(branch, "log")["id"].to_pylist() == [1, 4, 3, 2]
+    assert (ids(branch, "clean"), run.info.steps[-1].rows) == ([2], 3)
+    assert (set(states(branch).values()), branch.run().outcomes) == ({"up to date"}, {})
+
+
+def test_a_step_that_has_never_run_gets_the_imports_since_it_was_saved(flow):
+    main = flow.main
+    bring(main, 2)
+    main.transform("late", "from s", mode="append")
+    bring(main, 3)
+    main.run()
+    assert (ids(main, "late"), ids(main)) == ([2, 3], [1, 2, 3])
+
+
+def test_a_kept_batch_waits_though_the_source_is_back_at_one_that_was_taken(main):
+    bring(main, 2, 1)
+    assert states(main)["log"] == "stale"
+    assert main.run("log").outcomes["log"] == "computed"
+    assert (ids(main), ids(main, "clean"), set(states(main).values())) == ([1, 2], [1], {"up to date"})
+
+
+def test_an_impure_step_on_the_way_sees_the_batches_in_order(flow):
+    main = flow.main
+    body = "ctx.state['seen'] = ctx.state.get('seen', 0) + 1\nreturn s.assign(turn=ctx.state['seen'])"
+    python(main, "clean", body, "s, ctx")
+    bring(main, 2, 3)
+    main.run("clean")
+    assert read(main, "log").to_pylist()[1:] == [{"id": 2, "turn": 1}, {"id": 3, "turn": 2}]
+
+
+def test_a_bad_batch_stops_the_run_until_it_is_dropped(flow):
+    flow.main.check("small", "from clean where id > 100", on="clean")
+    flow.deploy()
+    main = flow.main
+    bring(main, 666, 2)
+
+    with pytest.raises(RunFailed, match=r"(?s)earlier batch of 's'.*--overwrite"):
+        main.run()
+    assert ids(main) == [1]
+
+    assert "Dropped 1 earlier batch" in notes(bring(main, 2, overwrite=True))
+    main.run()
+    assert ids(main) == [1, 2]
+
+
+def test_a_failure_keeps_the_batches_that_it_did_not_reach(flow):
+    main = flow.main
+    main.transform("log", "select if(id = 3, error('no'), id) as id from clean")
+    bring(main, 2, 3, 4)
+    with pytest.raises(RunFailed):
+        main.run()
+    assert ids(main) == [1, 2]
+
+    main.transform("log", "from clean")
+    main.run()
+    assert ids(main) == [1, 2, 3, 4]
+
+
+def test_production_restores_over_an_untaken_batch_only_when_told_to(main):
+    bring(main, 2, 3, 4)
+    with pytest.raises(Refused, match="'log' has yet to take"):
+        main.restore_dataset("s", 3)
+
+    assert "drops what 'log' had yet to take" in notes(main.restore_dataset("s", 3, overwrite=True))
+    main.run()
+    assert ids(main) == [1, 2, 3]
+
+
+def test_an_extractor_does_not_write_over_a_batch_that_its_step_has_given_back(flow):
+    main = flow.main
+    main.transform("fetched", "select $n::bigint as id")
+    main.transform("all_fetched", "from fetched", mode="append")
+    for number in (1, 2):
+        main.set_variable("n", number)
+        main.run()
+    main.restore_dataset("all_fetched", 1)
+    main.set_variable("n", 3)
+    main.run()
+    assert read(main, "all_fetched")["id"].to_pylist() == [1, 2, 3]
+
+
+def test_a_branchs_copy_misses_none_of_productions_batches(flow, main):
+    branch, idle = flow.create_branch("fix"), flow.create_branch("idle")
+    branch.clone("log")
+    take(main, "s", 2, 3)
+    for each in (branch, idle):
+        each.transform("log", "from clean where id > 0")
+        each.run()
+    assert (ids(branch), ids(idle)) == ([1, 2, 3], [3])
+
+
+def test_a_deleted_column_does_not_come_back_through_a_kept_batch(flow):
+    main = flow.main
+    main.import_frame("s", pa.table({"id": [2], "pin": ["private"]}))
+    bring(main, 3)
+    main.drop_column("s", "pin")
+    main.run()
+    assert read(main, "log").to_pydict() == {"id": [1, 2, 3]}
+
+
+@pytest.mark.parametrize("feed", ["s", "clean", "log"])
+@pytest.mark.parametrize("runs", [True, False])
+def test_a_reader_of_the_library_misses_nothing_however_late_anyone_runs(project, main, feed, runs):
+    archive = reader(project, "archive", f"from shop.{feed}")
+    take(main, "s", 2, 3) if runs else bring(main, 2, 3)
+    main.run()
+    archive.run()
+    assert read(archive, "log")["id"].to_pylist() == [1, 2, 3]
+    assert set(states(main).values()) == set(states(archive).values()) == {"up to date"}
+
+
+def test_a_batch_passes_through_a_third_dataflow(project, main):
+    between = project.create_dataflow("between")
+    between.main.transform("doubled", "select id * 2 as id from shop.clean")
+    between.deploy(reference_all=True)
+    archive = reader(project, "archive", "from between.doubled")
+
+    bring(main, 2, 3)
+    for each in (archive, between.main, main, archive, between.main, archive):
+        each.run()
+    assert read(archive, "log")["id"].to_pylist() == [2, 4, 6]
+
+
+def test_two_library_datasets_of_one_origin_are_read_at_the_same_batch(project, flow, main):
+    archive = reader(project, "archive", "select id from shop.s join shop.clean using (id)", feed="shop.s")
+    bring(main, 2)
+    with pytest.raises(RunFailed, match=r"different batches of 'shop\.s'"):
+        archive.run()
+
+    bring(main, 3)
+    main.run()
+    archive.run()
+    assert ids(archive) == [1, 2, 3]
+
+
+def test_a_library_dataset_that_gains_a_column_or_another_source_is_no_new_batch(project, flow, main):
+    archive, branch = reader(project, "archive", "from shop.clean"), flow.create_branch("fix")
+    branch.transform("log", "from clean", feed="s")
+    branch.import_frame("names", pa.table({"name": ["x"]}))
+    for sql in ("select id, 'new' as note from s", "from s, names"):
+        branch.transform("clean", sql)
+        merge(branch)
+        archive.run()
+    main.import_frame("names", pa.table({"name": ["y"]}))
+    main.run()
+    archive.run()
+    assert ids(archive) == [1]
+
+    take(main, "s", 2, 3)
+    archive.run()
+    assert ids(archive) == [1, 2, 3]
+
+    with pytest.raises(Refused, match=r"made from 'shop\.names', 'shop\.s'"):
+        reader(project, "late", "from shop.clean")
+    late = reader(project, "late", "from shop.clean", feed="shop.names")
+    main.import_frame("names", pa.table({"name": ["z"]}))
+    main.run()
+    late.run()
+    assert read(late, "log")["name"].to_pylist() == ["y", "z"]
+
+
+def test_a_library_dataset_made_from_all_of_an_append_dataset_feeds_nothing(project, flow, main):
+    archive, branch = reader(project, "archive", "from shop.clean"), flow.create_branch("fix")
+    branch.transform("log", "from s")
+    branch.transform("clean", "from log")
+    merge(branch)
+    take(main, "s", 2)
+
+    with pytest.raises(RunFailed, match=r"all the rows of the append dataset 'shop\.log'"):
+        archive.run()
+    with pytest.raises(Refused, match="would append old rows again"):
+        reader(project, "late", "from shop.clean")
+    assert ids(archive) == [1]
