@@ -165,13 +165,13 @@ def test_a_reader_of_the_library_misses_nothing_however_late_anyone_runs(project
 
 
 def test_a_batch_passes_through_a_third_dataflow(project, main):
-    between = project.create_dataflow("between")
-    between.main.transform("doubled", "select id * 2 as id from shop.clean")
-    between.deploy(reference_all=True)
-    archive = reader(project, "archive", "from between.doubled")
+    middle = project.create_dataflow("middle")
+    middle.main.transform("doubled", "select id * 2 as id from shop.clean")
+    middle.deploy(reference_all=True)
+    archive = reader(project, "archive", "from middle.doubled")
 
     bring(main, 2, 3)
-    for each in (archive, between.main, main, archive, between.main, archive):
+    for each in (archive, middle.main, main, archive, middle.main, archive):
         each.run()
     assert read(archive, "log")["id"].to_pylist() == [2, 4, 6]
 

@@ -4,12 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
 import pytest
-from branchflow_jupyter.service.core.project import Project
-from branchflow_jupyter.service.maintenance.gc import clean_if_due
 from pyiceberg.catalog.sql import SqlCatalog
 
 from branchflow_jupyter import BranchflowError, NotFound, Refused, connect
 from branchflow_jupyter.cli import main
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.gc import clean_if_due
 
 from ..support import ORDERS, catalog, column, everything, merge, python, read, total
 

@@ -10,11 +10,11 @@ from datetime import timedelta
 from pathlib import Path
 
 import pyarrow as pa
+
+from branchflow_jupyter import BranchflowError, connect
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
-
-from branchflow_jupyter import BranchflowError, connect
 
 from ..support import catalog
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from branchflow_jupyter.service.core.project import Project
-from branchflow_jupyter.service.maintenance.verify import verify
 
 from branchflow_jupyter import connect
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.verify import verify
 from branchflow_jupyter.state.migrations import REVISIONS
 
 from ..every_type import ALL_TYPES

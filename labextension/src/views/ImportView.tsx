@@ -123,10 +123,10 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
                 />
               ))}
               <Checkbox checked={again} onChange={setAgain}>
-                Import it even if these rows were imported before
+                Make a new batch even if these rows were imported before
               </Checkbox>
               <Checkbox checked={overwrite} onChange={setOverwrite}>
-                Overwrite a batch that an append step has yet to take
+                Drop the earlier batches that an append step has yet to take
               </Checkbox>
             </div>
           </details>

@@ -97,7 +97,7 @@ def _joined(left: Leads | None, right: Leads | None, join: exp.Join) -> Leads | 
         return left
     matched = bool(join.args.get("on") or join.args.get("using") or join.method == "NATURAL")
     # `from a, b where a.k = b.k` matches rows as `on` does.
-    where = join.parent.args.get("where") if join.parent else None
+    where = join.parent_select.args.get("where") if join.parent_select else None
     matched |= where is not None and any(
         isinstance(test.left, exp.Column) and isinstance(test.right, exp.Column)
         for test in where.find_all(exp.EQ)

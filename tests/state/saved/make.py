@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import pyarrow as pa
-from branchflow_jupyter.service.core.project import Project
-from branchflow_jupyter.service.maintenance.backups import back_up
 
 from branchflow_jupyter import connect
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.backups import back_up
 from branchflow_jupyter.state.migrations import REVISIONS
 
 from ...every_type import ALL_TYPES

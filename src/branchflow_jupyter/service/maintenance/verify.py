@@ -22,7 +22,7 @@ class Verified:
     """Each says what is wrong, and the way to recover."""
 
 
-_REFILL = "Restore a backup, or run `%run_transform NAME --force` or `%dataset import NAME FILE --again`."
+_REFILL = "Restore a backup, or run `%run_transform NAME --force` or `%dataset import NAME FILE`."
 _EXPIRE = "Restore a backup, or give that version up with `branchflow verify --repair`."
 _REPAIR = "Save what the other tool wrote. `branchflow verify --repair` then puts back Branchflow's rows."
 

@@ -1,0 +1,93 @@
+"""A project in format 0001 knew its batches by runs' numbers. Each still lands exactly once."""
+
+import json
+import shutil
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from branchflow_jupyter import RunFailed, connect
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.gc import clean
+from branchflow_jupyter.service.maintenance.verify import verify
+
+from ..support import batch, catalog, ids, merge, notes, take
+from .saved.make_batches import shown
+
+
+@pytest.fixture
+def project(home):
+    shutil.unpack_archive(Path(__file__).with_name("saved") / "0001-batches.zip", home)
+    return connect(home, "ann")
+
+
+@pytest.fixture
+def shop(project):
+    return project.dataflow("shop")
+
+
+def test_it_shows_the_same_rows_history_and_states_also_after_cleaning(project, home):
+    then = json.loads((home / "shown.json").read_text())
+    assert shown(project) == then
+    clean(Project(home), "ann", retention=timedelta(days=36_500))
+    assert (shown(project), verify(Project(home)).faults) == (then, ())
+
+
+def test_each_untaken_batch_is_taken_once(project, shop, home):
+    main, draft, cloned = shop.main, project.dataflow("draft").main, shop.branch("cloned")
+    for _ in range(2):
+        for branch in (main, draft, cloned):
+            branch.run()
+        main.run("fetched")
+        assert ids(main, "a") == ids(main, "b") == [10, 11, 11, 12, 13, 14]
+        assert (ids(main), ids(main, "all_fetched"), ids(main, "copies")) == ([1, 2, 3], [100], [0])
+        assert (ids(draft), ids(cloned)) == ([1, 1, 2], [1, 2, 50])
+    assert len(catalog(home).load_table("shop.b").scan().to_arrow()) == 6
+
+
+def test_readers_of_the_library_go_on_where_they_were(project, shop):
+    archive = project.dataflow("archive")
+    take(shop.main, "daily", 4)
+    with pytest.raises(RunFailed, match=r"'of_named' is fed by 'shop\.named', which is made from"):
+        archive.main.run()
+
+    branch = archive.create_branch("fix")
+    branch.transform("of_named", "from shop.named", feed="shop.daily")
+    merge(branch)
+    archive.main.run()
+    assert [ids(archive.main, f"of_{name}") for name in ("daily", "clean", "named")] == [[1, 2, 3, 4]] * 3
+    assert ids(archive.main, "of_a") == [10, 11, 11, 12, 13, 14]
+
+
+def test_earlier_imports_are_still_recognised(shop):
+    main = shop.main
+    for name, number in (("events", 10), ("events", 12), ("daily", 1), ("daily", 2)):
+        assert "imported before" in notes(main.import_frame(name, batch(number)))
+    main.run()
+    assert (ids(main), ids(main, "b")) == ([1, 2, 3], [10, 11, 11, 12, 13, 14])
+
+
+def test_its_batches_keep_their_identity_through_later_changes(shop):
+    main = shop.main
+    main.run()
+    main.restore_dataset("a", 1)
+    main.run()
+    branch = shop.create_branch("fix")
+    branch.transform("copy", "from events", mode="append")
+    branch.transform("b", "from copy")
+    branch.transform("copies", "from names", feed="names")
+    merge(branch)
+    take(main, "events", 15)
+    assert (ids(main, "b"), ids(main, "copies")) == ([10, 11, 11, 12, 13, 14, 15], [0])
+
+
+def test_its_open_requests_are_approved_as_they_were_seen(project, shop):
+    for name in ("adding", "clashing"):
+        assert project.as_user("bob").approve(shop.branch(name).request().id).status == "approved"
+    take(shop.main, "extra", 8, 9)
+    assert (ids(shop.main, "extra_log"), ids(shop.main, "total")) == ([7, 8, 9], [3])
+
+
+def test_a_step_that_was_wrongly_taken_for_pure_is_impure(shop):
+    assert not shop.main.transformation("clock").pure
