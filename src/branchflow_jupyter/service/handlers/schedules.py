@@ -1,7 +1,7 @@
 """Setting and stopping schedules."""
 
 from ...api import schedules as api
-from ...model.cron import meaning_of, next_tick
+from ...model.cron import check_new, meaning_of, next_tick
 from ...state import events, runs, schedules
 from ...state.database import now
 from ...state.schedules import Schedule
@@ -33,6 +33,7 @@ def set_schedule(call: Call, op: api.SetSchedule) -> api.ScheduleInfo:
         view.standing(call.user).must_own_branch("schedule it")
         schedule = schedules.find(tx, view.branch.id)
         if schedule is None or (schedule.cron, schedule.timezone) != (cron, op.timezone):
+            check_new(cron)
             schedule = Schedule(view.branch.id, cron, op.timezone, due, schedule.run_id if schedule else None)
             schedules.put(tx, schedule)
             events.record(
