@@ -32,7 +32,7 @@ def test_inputs_are_the_tables_that_are_not_ctes(sql, inputs):
         ("select CURRENT_DATE - 1", True, False),
         ("select age(d) from t", True, False),
         ("select d.age() from t", True, False),
-        ("select age(a, b), 'now()', now, \"current_date\" from t", False, False),
+        ("select age(a, b), 'now()', now, t.\"current_date\" from t", False, False),
         ("select random(), uuid()", False, True),
         ("from t using sample 10", False, True),
         ("from t tablesample 10%", False, True),

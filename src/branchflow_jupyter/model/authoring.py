@@ -44,7 +44,10 @@ def analysed(definition: C, resolve: Resolve, earlier: Coded | None = None) -> C
     if earlier is not None and earlier.analysis.fingerprint != analysis.fingerprint:
         # A newer parser may fingerprint the same code differently, which must not make it stale.
         try:
-            if earlier.code == definition.code or _analysis(earlier, str).fingerprint == analysis.fingerprint:
+            if (
+                earlier.code == definition.code
+                or _analysis(earlier, resolve).fingerprint == analysis.fingerprint
+            ):
                 analysis = replace(analysis, fingerprint=earlier.analysis.fingerprint)
         except BranchflowError:
             pass

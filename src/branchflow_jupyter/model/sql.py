@@ -6,33 +6,17 @@ from collections.abc import Callable, Iterator
 import duckdb
 import sqlglot
 from sqlglot import exp
-from sqlglot.tokenizer_core import Token, TokenType
 
-from .codec import digest
 from .definitions import Analysis
 from .errors import BranchflowError, Invalid, Refused, pointing_at
+from .sql_fingerprint import fingerprint
+from .sql_purity import is_random, reads_clock
 
 _DUCKDB = sqlglot.Dialect.get_or_raise("duckdb")
 _TABLE_FUNCTIONS = frozenset(
     {"range", "generate_series", "unnest", "repeat", "repeat_row", "json_each", "json_tree"}
 )
-_CLOCK_WORDS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
-_CLOCK_FUNCTIONS = frozenset(
-    {"now", "today", "ago", "get_current_time", "get_current_timestamp", "transaction_timestamp"}
-    | {"current_localtime", "current_localtimestamp", "pg_conf_load_time", "pg_postmaster_start_time"}
-)
-_RANDOM_FUNCTIONS = frozenset(
-    {"random", "setseed", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "reservoir_quantile", "txid_current"}
-    | {
-        "current_setting",
-        "current_query",
-        "current_query_id",
-        "current_connection_id",
-        "current_transaction_id",
-    }
-)
 _QUERIES = (exp.Query, exp.Pivot, exp.Values, exp.Summarize, exp.Describe)
-_QUOTED = frozenset(token for token in TokenType if token.name.endswith("STRING")) | {TokenType.IDENTIFIER}
 _FILE = re.compile(r"[/\\*]|\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|gz|zst|txt|db|duckdb)$", re.IGNORECASE)
 
 
@@ -46,14 +30,12 @@ def analyse_sql(code: str, resolve: Callable[[str], str]) -> Analysis:
         inputs = {_resolved(table, code, resolve): None for table in _tables(tree, frozenset())}
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise _not_followed(code, error) from None
-    words = [token.text.lower() for token in tokens if token.token_type not in _QUOTED]
-    called = _called(tokens)
     return Analysis(
-        fingerprint=_fingerprint(code, tokens),
+        fingerprint=fingerprint(code, tokens),
         inputs=tuple(sorted(inputs)),
         variables=_variables(tree),
-        reads_clock=bool(called & _CLOCK_FUNCTIONS or _CLOCK_WORDS.intersection(words) or _ages_today(tree)),
-        random=bool(called & _RANDOM_FUNCTIONS or tree.find(exp.TableSample)),
+        reads_clock=reads_clock(tree, tokens),
+        random=is_random(tree, tokens),
     )
 
 
@@ -168,28 +150,3 @@ def _variables(tree: exp.Expr) -> tuple[str, ...]:
         if not name.isidentifier():
             raise Invalid("A SQL parameter has no name.", "Write a variable as `$name`.")
     return tuple(sorted(names))
-
-
-def _called(tokens: list[Token]) -> set[str]:
-    pairs = zip(tokens, tokens[1:], strict=False)  # noqa: RUF007
-    return {name.text.lower() for name, after in pairs if after.token_type is TokenType.L_PAREN}
-
-
-def _ages_today(tree: exp.Expr) -> bool:
-    return any(
-        call.name.lower() == "age" and len(call.expressions) < 2 for call in tree.find_all(exp.Anonymous)
-    )
-
-
-def _fingerprint(code: str, tokens: list[Token]) -> str:
-    """Case is kept wherever a word could become a name in the result, or is a variable's."""
-    words = []
-    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
-        text = code[token.start : token.end + 1]
-        follows, precedes = before and before.token_type, after and after.token_type
-        naming = follows in (TokenType.ALIAS, TokenType.PARAMETER) and token.token_type is TokenType.VAR
-        if token.token_type in _QUOTED or naming or precedes in (TokenType.COLON, TokenType.COLON_EQ):
-            words.append(text)
-        elif token.token_type is not TokenType.SEMICOLON:
-            words.append(" ".join(token.text.lower().split()))
-    return digest(words)
