@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 from ..model.contract import Registry
 from ..model.errors import Refused
 from ..model.types import Field, Kind, Schema, Type
+from . import cuts
+from .nanoseconds import Digits, FineTimestamp, has_digits, split
 from .schemas import arrow_schema, arrow_type, is_list, offered_type
 
 _WHOLE = (Kind.INTEGER, Kind.LONG)
@@ -21,21 +23,32 @@ class Conformer:
     """Gives batches the types of `schema`, column by column in order.
 
     A column named in `declared` is converted from any type, so long as every value survives.
+    `infinite` is for DuckDB's batches, whose timestamps can be.
     """
 
-    def __init__(self, schema: Schema, registry: Registry, declared: Collection[str] = ()) -> None:
+    def __init__(
+        self, schema: Schema, registry: Registry, declared: Collection[str] = (), *, infinite: bool = False
+    ) -> None:
         self.schema = schema
         self.arrow_schema = arrow_schema(schema, ids=True)
         self.registry = registry
         self.declared = {name.lower() for name in declared}
         self.notes: dict[str, None] = {}
+        self.cut = ""
+        """A digest of the digits below a microsecond that the batches so far have lost."""
+        self._infinite = infinite
+        self._digits: dict[int, Digits] = {}
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         columns = [
             self._convert(array, field, field.name, field.name.lower() in self.declared)
             for array, field in zip(batch.columns, self.schema, strict=True)
         ]
-        return pa.RecordBatch.from_arrays(columns, schema=self.arrow_schema)
+        conformed = pa.RecordBatch.from_arrays(columns, schema=self.arrow_schema)
+        if self._digits:
+            self.cut = cuts.combined([self.cut, cuts.digest_of(conformed, self.schema, self._digits)])
+            self._digits = {}
+        return conformed
 
     def _convert(self, array: pa.Array, field: Field, path: str, declared: bool) -> pa.Array:
         array, target = _plain(array), arrow_type(field.type, ids=True)
@@ -48,13 +61,19 @@ class Conformer:
         if kinds == (Kind.ARRAY, Kind.ARRAY):
             (element,) = field.type.fields
             values = self._convert(array.flatten(), element, f"{path}.{element.name}", declared)
-            return pa.ListArray.from_arrays(_offsets(array), values, target, mask=array.is_null())
+            return pa.ListArray.from_arrays(offsets_of(array), values, target, mask=array.is_null())
         if field.type.kind is Kind.MAP and (offered.kind is Kind.MAP or _holds_entries(array)):
             return self._map(array, field, path, declared)
         if offered.kind is not field.type.kind and not declared:
             raise self.registry.mismatch(path, field, str(offered))
+        if has_digits(array.type):
+            array = self._to_microseconds(array, field, path)
         try:
-            return self._primitive(array, offered, field.type, path)
+            return (
+                array.cast(target)
+                if offered.kind is field.type.kind
+                else _declared_cast(array, offered, field.type)
+            )
         except _CANNOT:
             raise self._unfit(path, offered, field.type) from None
 
@@ -90,22 +109,14 @@ class Conformer:
                 "Remove those entries, or store an array of structs.",
             )
         target = arrow_type(field.type, ids=True)
-        return pa.MapArray.from_arrays(_offsets(array), keys, values, target, mask=array.is_null())
+        return pa.MapArray.from_arrays(offsets_of(array), keys, values, target, mask=array.is_null())
 
-    def _primitive(self, array: pa.Array, offered: Type, wanted: Type, path: str) -> pa.Array:
-        target = arrow_type(wanted)
-        if pa.types.is_timestamp(array.type) and array.type.unit == "ns":
-            array = self._to_microseconds(array, path)
-        if offered.kind is wanted.kind:
-            return array.cast(target)
-        return _declared_cast(array, offered, wanted)
-
-    def _to_microseconds(self, array: pa.Array, path: str) -> pa.Array:
-        instants = array.cast(pa.timestamp("ns"))
-        cut = pc.floor_temporal(instants, unit="microsecond")
-        if not cut.equals(instants):
+    def _to_microseconds(self, array: pa.Array, field: Field, path: str) -> pa.Array:
+        whole, digits = split(array, infinite=self._infinite)
+        if digits.any():
             self.notes[f"Digits below a microsecond were cut from {path!r}."] = None
-        return cut.cast(pa.timestamp("us", array.type.tz))
+            self._digits[field.id] = digits
+        return whole
 
     def _unfit(self, path: str, offered: Type, wanted: Type) -> Refused:
         holder = self.registry.holder_of(path)
@@ -119,7 +130,7 @@ class Conformer:
 def _plain(array: pa.Array) -> pa.Array:
     """The same values, without an encoding or a layout that few kernels accept."""
     type_ = array.type
-    if isinstance(type_, pa.BaseExtensionType):
+    if isinstance(type_, pa.BaseExtensionType) and not isinstance(type_, FineTimestamp):
         if type_.extension_name != "arrow.uuid":
             return _plain(array.storage)
         return pa.array([raw and str(uuid.UUID(bytes=raw)) for raw in array.storage.to_pylist()], pa.string())
@@ -132,7 +143,8 @@ def _plain(array: pa.Array) -> pa.Array:
     return array.cast(pa.large_binary()) if pa.types.is_binary_view(type_) else array
 
 
-def _offsets(lists: pa.Array) -> pa.Array:
+def offsets_of(lists: pa.Array) -> pa.Array:
+    """Those of `lists` within `lists.flatten()`."""
     ends = pc.cumulative_sum_checked(pc.list_value_length(lists).fill_null(0).cast(pa.int32()))
     return pa.concat_arrays([pa.array([0], pa.int32()), ends])
 
@@ -147,7 +159,7 @@ def _holds_entries(array: pa.Array) -> bool:
 def _repeats_a_key(lists: pa.Array, keys: pa.Array) -> bool:
     if not len(keys):
         return False
-    offsets = _offsets(lists)
+    offsets = offsets_of(lists)
     rows = pc.list_parent_indices(pa.ListArray.from_arrays(offsets, keys))
     if pa.types.is_nested(keys.type):
         keys = pa.array(map(repr, keys.to_pylist()))

@@ -6,6 +6,7 @@ from ..model import limits
 from ..model.contract import too_deep
 from ..model.errors import Refused
 from ..model.types import MAX_PRECISION, Field, Kind, Schema, Type, array_of, decimal, map_of
+from .nanoseconds import FineTimestamp
 
 _STORED = {
     Kind.INTEGER: pa.int32(),
@@ -94,6 +95,8 @@ def offered_type(type_: pa.DataType, column: str, depth: int = 0) -> Type:
 
 
 def _extension_type(type_: pa.BaseExtensionType, column: str, depth: int) -> Type:
+    if isinstance(type_, FineTimestamp):
+        return offered_type(type_.whole, column, depth)
     if type_.extension_name == "arrow.uuid":
         return Type(Kind.STRING)
     if type_.extension_name == "arrow.json":

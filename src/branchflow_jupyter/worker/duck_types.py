@@ -5,7 +5,7 @@ from typing import Any
 from ..model import limits
 from ..model.contract import too_deep
 from ..model.errors import Refused
-from ..model.types import Field, Kind, Type, array_of, decimal, map_of
+from ..model.types import Field, Kind, Type, array_of, decimal, map_of, quoted
 
 _KINDS = {
     **dict.fromkeys(("tinyint", "smallint", "integer", "utinyint", "usmallint"), Kind.INTEGER),
@@ -21,6 +21,7 @@ _KINDS = {
     "blob": Kind.BINARY,
     "null": Kind.NULL,
 }
+_NANOSECONDS = ("timestamp_ns", "timestamptz_ns")
 
 
 def offered_type(type_: Any, column: str, *, for_display: bool = False, depth: int = 0) -> Type:
@@ -54,9 +55,32 @@ def offered_type(type_: Any, column: str, *, for_display: bool = False, depth: i
 
 
 def has_nanoseconds(type_: Any) -> bool:
-    if type_.id in ("list", "array", "map", "struct"):
-        return any(has_nanoseconds(member) for _, member in type_.children if hasattr(member, "id"))
-    return bool(type_.id.endswith("_ns"))
+    return type_.id in _NANOSECONDS or any(map(has_nanoseconds, _members(type_)))
+
+
+def keeping_nanoseconds(type_: Any, offered: Type) -> str:
+    """`offered` in DuckDB's spelling, but with the nanoseconds of `type_`, which a cast would round."""
+    if not has_nanoseconds(type_):
+        return offered.sql
+    members = [
+        keeping_nanoseconds(mine, f.type) for mine, f in zip(_members(type_), offered.fields, strict=True)
+    ]
+    match offered.kind:
+        case Kind.ARRAY:
+            return f"{members[0]}[]"
+        case Kind.MAP:
+            return f"map({', '.join(members)})"
+        case Kind.STRUCT:
+            named = (
+                f"{quoted(field.name)} {sql}" for field, sql in zip(offered.fields, members, strict=True)
+            )
+            return f"struct({', '.join(named)})"
+    return str(type_.id)
+
+
+def _members(type_: Any) -> list[Any]:
+    nested = type_.id in ("list", "array", "map", "struct")
+    return [member for _, member in type_.children if hasattr(member, "id")] if nested else []
 
 
 def casts_exactly(offered: Type, wanted: Type) -> bool:

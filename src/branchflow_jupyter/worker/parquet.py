@@ -22,8 +22,10 @@ def write_frame(batches: pa.RecordBatchReader, output: Output, channel: Channel)
     return write_batches(batches, channel.offer(offered_schema(batches.schema)), output)
 
 
-def write_batches(batches: Iterable[pa.RecordBatch], accept: Accept, output: Output) -> Written:
-    conform = Conformer(accept.schema, accept.registry, output.declared)
+def write_batches(
+    batches: Iterable[pa.RecordBatch], accept: Accept, output: Output, *, infinite: bool = False
+) -> Written:
+    conform = Conformer(accept.schema, accept.registry, output.declared, infinite=infinite)
     # Arrow's statistics of a float column leave out NaN, and readers would then skip rows that hold it.
     measured = [
         f.name for f in accept.schema if not f.type.fields and f.type.kind not in (Kind.FLOAT, Kind.DOUBLE)
@@ -41,7 +43,7 @@ def write_batches(batches: Iterable[pa.RecordBatch], accept: Accept, output: Out
         for group in _row_groups(map(conform, batches)):
             writer.write_table(pa.Table.from_batches(group))
             rows += sum(map(len, group))
-    return Written(rows, settle(accept.path), tuple(conform.notes))
+    return Written(rows, settle(accept.path), tuple(conform.notes), cut=conform.cut)
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:

@@ -59,6 +59,13 @@ class Output:
 
 
 @dataclass(frozen=True)
+class Preload:
+    """Not a job, so it has no reply."""
+
+    module: str
+
+
+@dataclass(frozen=True)
 class Offer:
     schema: Schema
 
@@ -89,6 +96,8 @@ class Written:
     state: str = "{}"
     parts: tuple[Part, ...] = ()
     """Where the rows are, if Spark's executors wrote them."""
+    cut: str = ""
+    """A digest of the digits below a microsecond that were cut, and of their rows, in any order. Empty if none were."""
 
 
 @dataclass(frozen=True)

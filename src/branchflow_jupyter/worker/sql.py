@@ -9,7 +9,7 @@ from ..model.codec import digest
 from ..model.types import Field, Schema, numbered, quoted
 from . import duck
 from .channel import Channel
-from .duck_types import casts_exactly, has_nanoseconds, offered_type
+from .duck_types import casts_exactly, has_nanoseconds, keeping_nanoseconds, offered_type
 from .durable import settle
 from .protocol import (
     Accept,
@@ -45,21 +45,24 @@ def write_query(
     if all(exact):
         rows = _copy(connection, query, parameters, accept.schema, accept.path)
         return Written(rows, settle(accept.path))
-    columns = (
-        f"#{position}" if has_nanoseconds(type_) else f"#{position}::{field.type.sql}"
-        for position, (field, (_, type_)) in enumerate(zip(offered, described, strict=True), 1)
+    return _write_checked(connection, _as_offered(query, described, offered), parameters, accept, output)
+
+
+def _as_offered(query: str, described: list[tuple[str, Any]], offered: Schema) -> str:
+    types = (
+        keeping_nanoseconds(type_, field.type) for (_, type_), field in zip(described, offered, strict=True)
     )
-    return _write_checked(connection, f"select {', '.join(columns)} from {query}", parameters, accept, output)
+    return f"select {', '.join(f'#{position}::{sql}' for position, sql in enumerate(types, 1))} from {query}"
 
 
 def _write_checked(
     connection: duck.Connection, select: str, parameters: dict[str, Any], accept: Accept, output: Output
 ) -> Written:
-    """The slower way, for values that may or may not be another spelling of the column's type."""
+    """The slower way, for nanoseconds and for values that may or may not be another spelling of the column's type."""
     from .parquet import BATCH_ROWS, write_batches
 
     batches = connection.sql(select, params=parameters or None).to_arrow_reader(BATCH_ROWS)
-    return write_batches(duck.guarded(batches), accept, output)
+    return write_batches(duck.guarded(batches), accept, output, infinite=True)
 
 
 def materialise(job: Materialise, _: Channel) -> Materialised:
@@ -70,7 +73,11 @@ def materialise(job: Materialise, _: Channel) -> Materialised:
         offered = tuple(Field(name, offered_type(type_, name, for_display=True)) for name, type_ in described)
         contract.check_shape(offered, "the query")
         schema = numbered(offered)
-        return Materialised(schema, _copy(connection, query, parameters, schema, job.path))
+        if not any(has_nanoseconds(type_) for _, type_ in described):
+            return Materialised(schema, _copy(connection, query, parameters, schema, job.path))
+        registry, select = contract.Registry("the query"), _as_offered(query, described, offered)
+        accept, output = Accept(schema, registry, job.path), Output(registry, {})
+        return Materialised(schema, _write_checked(connection, select, parameters, accept, output).rows)
 
 
 def rewrite(job: Rewrite, _: Channel) -> Written:

@@ -153,7 +153,6 @@ def test_an_option_that_the_file_contradicts_is_refused(load_column):
         (["1234567890123456.78"], "Decimal(19,2), because a Double would round"),
         (["31.01.24"], "`--type x=date` converts it"),
         (["31/01/24"], "two-digit years as 1969 to 2068"),
-        (["2024-01-31 10:00:00.123456789"], "Digits below a microsecond were cut from 'x'"),
         (["a", "b "], "Spaces around text such as 'b ' (line 3) were kept"),
         ([""], "column 'x' became text"),
     ],

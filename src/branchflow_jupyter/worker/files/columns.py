@@ -6,14 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from ...frames.schemas import arrow_type
 from ...model import contract, limits
 from ...model.errors import Refused
 from ...model.files import FileOptions
 from ...model.types import Kind, Schema, Type, by_name
 from ..protocol import Output
 from .cells import Cell, Cells, Native
-from .converting import convert
+from .converting import convert, converted_type
 from .deciding import Choice, Habits, decide, misfit
 from .json_text import json_text
 from .report import Report, type_option
@@ -160,7 +159,7 @@ class Node:
     def build(self, values: Sequence[Any], lines: Sequence[int]) -> pa.Array:
         if not (kind := self._kind):
             if not values:
-                return pa.nulls(0, arrow_type(self._columns.choices[self._survey].type))
+                return pa.nulls(0, converted_type(self._columns.choices[self._survey]))
             return self.build_cells(_as_cells(values, lines))
         parts = {name: self._children[name].build(*part) for name, part in self._parts(values, lines).items()}
         missing = pa.array([value is None for value in values], pa.bool_())

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...frames.nanoseconds import Digits, FineTimestamp, with_digits
 from ...frames.schemas import arrow_type
 from ...model.types import Kind, Type
 from .cells import LONGEST_VALUE, Cells, Group
-from .dates import DAY, date_shape, moments
+from .dates import DAY, date_shape, moments, nanoseconds
 from .deciding import Choice, misfit
 from .numbers import Floating, NumberShape, first_rounded, not_finite, number_shape
 from .report import Report
@@ -44,7 +45,20 @@ def convert(cells: Cells, column: str, choice: Choice, report: Report) -> pa.Arr
             raise misfit(column, choice.type, cells.cell(int(group.rows[unfit.row])), report) from None
         places[group.rows] = np.arange(taken, taken + len(group))
         taken += len(group)
-    return pa.concat_arrays(parts).take(places)
+    values = pa.concat_arrays(parts).take(places)
+    return with_digits(values, _digits(cells, choice.spelling)) if choice.fine else values
+
+
+def converted_type(choice: Choice) -> pa.DataType:
+    return FineTimestamp(arrow_type(choice.type)) if choice.fine else arrow_type(choice.type)
+
+
+def _digits(cells: Cells, order: str) -> Digits:
+    digits = np.zeros(len(cells), np.int64)
+    for group in cells.groups():
+        if date := date_shape(group.shape, order):
+            digits[group.rows] = nanoseconds(group, date)
+    return digits
 
 
 def _is_missing(shape: str, type_: Type) -> bool:

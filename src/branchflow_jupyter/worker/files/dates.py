@@ -128,6 +128,12 @@ def moments(group: Group, date: DateShape) -> tuple[Wholes, Flags]:
     return days * DAY + time, valid & on_the_clock
 
 
+def nanoseconds(group: Group, date: DateShape) -> Wholes:
+    """Those past the microsecond that `moments` gives."""
+    finer = date.fraction[6:]
+    return group.number(finer) * int(10 ** (3 - len(finer)))
+
+
 def _first_day(months: Wholes) -> Wholes:
     return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
 

@@ -31,6 +31,8 @@ class Choice:
     type: Type
     spelling: str = ""
     """The decimal mark of numbers, or the order of dates."""
+    fine: bool = False
+    """Whether its times have digits below a microsecond."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def decide(
         type_ = each.type
         if not survey.expected and type_.kind in NUMBERS:
             type_ = _number_type(survey, survey.numbers[spelling], report)
-        choices[survey] = Choice(type_, spelling)
+        choices[survey] = Choice(type_, spelling, fine=type_.kind in TIMES and survey.dates[spelling].cut)
     _describe(choices, habits, report)
     return choices
 
@@ -241,7 +243,5 @@ def _describe_dates(survey: Survey, dates: DateTally, choice: Choice, report: Re
         report.how.append(f"dates {ORDERS[choice.spelling]}")
     if dates.short_years:
         report.how.append(f"two-digit years as {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}")
-    if dates.cut:
-        report.remarks.append(f"Digits below a microsecond were cut from {survey.name!r}.")
     if dates.unzoned and choice.type.kind is Kind.TIMESTAMPTZ:
         report.remarks.append(f"Times without a zone in {survey.name!r} were taken as UTC.")

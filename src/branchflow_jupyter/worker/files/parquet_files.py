@@ -1,23 +1,24 @@
 """Reads a Parquet file that another program wrote."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..parquet import BATCH_ROWS
+from .int96 import with_nanoseconds
 from .report import Report, damaged, no_rows
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _BROKEN = (OSError, pa.ArrowInvalid)
 
 
-def read_parquet(source: IO[bytes], report: Report) -> pa.RecordBatchReader:
+def read_parquet(opened: Callable[[], IO[bytes]], report: Report) -> pa.RecordBatchReader:
     try:
         # Nanoseconds cannot hold the years 1 and 9999, which old Spark files have in this type.
-        file = pq.ParquetFile(source, coerce_int96_timestamp_unit="us", page_checksum_verification=True)
+        file = pq.ParquetFile(opened(), coerce_int96_timestamp_unit="us", page_checksum_verification=True)
         whole = file.schema_arrow
     except _BROKEN as error:
         raise damaged("Parquet file", error) from None
@@ -27,11 +28,20 @@ def read_parquet(source: IO[bytes], report: Report) -> pa.RecordBatchReader:
     if len(kept) < len(whole):
         report.skipped.append("the unnamed pandas index")
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        try:
-            for batch in file.iter_batches(BATCH_ROWS // 2):
-                yield batch.select(kept)
-        except _BROKEN as error:
-            raise damaged("Parquet file", error) from None
+    def reader_of(file: pq.ParquetFile) -> pa.RecordBatchReader:
+        schema = pa.schema([file.schema_arrow.field(place) for place in kept])
+        return pa.RecordBatchReader.from_batches(schema, _batches(file, kept))
 
-    return pa.RecordBatchReader.from_batches(pa.schema([whole.field(place) for place in kept]), batches())
+    if all(column.physical_type != "INT96" for column in file.schema):
+        return reader_of(file)
+    return with_nanoseconds(
+        reader_of(file), reader_of(pq.ParquetFile(opened(), coerce_int96_timestamp_unit="ns"))
+    )
+
+
+def _batches(file: pq.ParquetFile, kept: list[int]) -> Iterator[pa.RecordBatch]:
+    try:
+        for batch in file.iter_batches(BATCH_ROWS // 2):
+            yield batch.select(kept)
+    except _BROKEN as error:
+        raise damaged("Parquet file", error) from None

@@ -31,7 +31,7 @@ def read_file(job: ImportFile, report: Report) -> Iterator[pa.RecordBatchReader]
         path, format_ = unpacked(Path(job.path), job.filename or "", options.member, folder, report)
         report.format = format_
         if format_ is Format.PARQUET:
-            yield read_parquet(stack.enter_context(path.open("rb")), report)
+            yield read_parquet(lambda: stack.enter_context(path.open("rb")), report)
             return
         if options.nulls:
             report.remarks.append(f"Read {', '.join(map(repr, options.nulls))} as missing in every column.")

@@ -46,7 +46,9 @@ def write_part(accept: Accept, output: Output, batches: Iterator[pa.RecordBatch]
     except BranchflowError as error:
         yield _report(problem=asdict(Problem.of(error)))
     else:
-        yield _report(name=path.name, rows=written.rows, size=written.size, notes=written.notes)
+        yield _report(
+            name=path.name, rows=written.rows, size=written.size, notes=written.notes, cut=written.cut
+        )
 
 
 @cache

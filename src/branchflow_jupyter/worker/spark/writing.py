@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...frames.cuts import combined
 from ...model.errors import Problem
 from ...model.types import Schema
 from ..channel import Channel
@@ -27,4 +28,5 @@ def write(frame: Any, offered: Schema, output: Output, warehouse: str, channel: 
             raise unreachable_warehouse(warehouse, f"the one on {report['host']}", reason)
     parts = tuple(Part(report["name"], report["rows"], report["size"]) for report in reports)
     notes = dict.fromkeys(note for report in reports for note in report["notes"])
-    return Written(sum(p.rows for p in parts), sum(p.size for p in parts), tuple(notes), parts=parts)
+    cut = combined(report["cut"] for report in reports)
+    return Written(sum(p.rows for p in parts), sum(p.size for p in parts), tuple(notes), parts=parts, cut=cut)
