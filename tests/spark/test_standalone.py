@@ -1,5 +1,7 @@
 """A master with two workers. Starting a driver is the slow part, so the tests of SQL, which share one, come first."""
 
+from pathlib import Path
+
 import pyarrow as pa
 import pytest
 
@@ -51,24 +53,27 @@ def test_a_branch_on_the_embedded_engine_merges_into_production_on_spark(home, s
     assert catalog(home).load_table("shop.total").scan().to_arrow() == pa.table({"amount": [120]})
 
 
-def test_every_type_passes_through_one_driver_and_both_workers(project, standalone):
+def test_every_type_passes_through_both_workers_and_each_python_step_has_its_own_driver(project, standalone):
     main = project.create_dataflow("types").main
     main.use_cluster(standalone)
     names = pass_every_type(main)
     for name in ("first", "second"):
-        body = "context = ctx.spark.sparkContext\n"
-        body += (
-            "tasks = context.parallelize(range(8), 8).map(lambda _: __import__('os').getcwd()).collect()\n"
-        )
-        body += "return ctx.spark.createDataFrame([(context.applicationId, t) for t in tasks], 'app string, at string')"
+        body = """import os
+context, schema = ctx.spark.sparkContext, 'app string, at string, zone string'
+tasks = context.parallelize(range(8), 8).map(lambda _: (os.getcwd(), os.getenv('TZ'))).collect()
+"""
+        body += "return ctx.spark.createDataFrame([(context.applicationId, *t) for t in tasks], schema)"
         pyspark(main, name, body, "ctx")
 
     main.run()
 
     for name in names:
         assert_every_type(main, name)
-    assert len({*column(main, "first", "app"), *column(main, "second", "app")}) == 1
-    assert len({*column(main, "first", "at"), *column(main, "second", "at")}) == 2
+    assert len({*column(main, "first", "app"), *column(main, "second", "app")}) == 2
+    # An executor works in WORKER/APPLICATION/NUMBER.
+    folders = {*column(main, "first", "at"), *column(main, "second", "at")}
+    assert len({Path(folder).parents[1] for folder in folders}) == 2
+    assert {*column(main, "first", "zone")} == {"UTC"}
 
 
 def test_cancelling_stops_the_job(draft, standalone, tmp_path):

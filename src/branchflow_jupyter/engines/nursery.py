@@ -8,7 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from .process import PYTHON_OPTIONS, worker_environment
@@ -69,7 +69,7 @@ class Forked:
 
 
 class Nursery:
-    def __init__(self, preload: Sequence[str]) -> None:
+    def __init__(self, variables: Mapping[str, str]) -> None:
         self._libraries = _installed_at()
         self._orders, theirs = socket.socketpair()
         with theirs:
@@ -80,11 +80,10 @@ class Nursery:
                     "-m",
                     "branchflow_jupyter.worker.nursery",
                     str(theirs.fileno()),
-                    *preload,
                 ],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                env=worker_environment(),
+                env={**worker_environment(), **variables},
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )

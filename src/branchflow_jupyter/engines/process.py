@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar, cast
 from ..model import limits
 from ..model.errors import BranchflowError, Problem, Refused, Unavailable
 from ..model.types import Schema
-from ..worker.protocol import END_OF_OUTPUT, Accept, Offer, from_line, to_line
+from ..worker.protocol import END_OF_OUTPUT, Accept, Offer, Preload, from_line, to_line
 
 if TYPE_CHECKING:
     from .nursery import Forked
@@ -25,11 +25,13 @@ _LONGEST_LINE = 1 << 20
 # -P keeps a `pandas.py` beside the notebook from being imported. -u keeps a log whole in a crash.
 PYTHON_OPTIONS = ("-P", "-u", "-X", "utf8")
 OWN_COMMAND = (sys.executable, *PYTHON_OPTIONS, "-m", "branchflow_jupyter.worker")
+IN_UTC = {"TZ": "UTC"}
+"""Or a pure step's rows would depend on where its server stands."""
 
 
 def worker_environment() -> dict[str, str]:
     """This process's environment, less everything that could reach the project or the Jupyter server."""
-    return {name: value for name, value in os.environ.items() if not name.startswith(_CREDENTIALS)}
+    return {name: value for name, value in os.environ.items() if not name.startswith(_CREDENTIALS)} | IN_UTC
 
 
 class Worker:
@@ -55,6 +57,7 @@ class Worker:
         self._jobs, self._replies, self._printed = cast(
             "tuple[IO[bytes], ...]", (self._process.stdin, self._process.stdout, self._process.stderr)
         )
+        self.last_job: object = None
         self._log: Callable[[bytes], None] | None = None
         self._log_complete = threading.Event()
         self._killed_for: BranchflowError | None = None
@@ -77,7 +80,7 @@ class Worker:
         log: Callable[[bytes], None] | None = None,
     ) -> R:
         """Have the worker do a job. `admit` answers its offer of columns, and `log` takes what it prints."""
-        self._log = log
+        self.last_job, self._log = job, log
         self._log_complete.clear()
         try:
             answer = self._exchange(job)
@@ -93,10 +96,18 @@ class Worker:
             return answer
         raise answer.error()
 
+    def preload(self, module: str) -> None:
+        """Have it import a module while it waits."""
+        with contextlib.suppress(BrokenPipeError, ValueError):
+            self._send(Preload(module))
+
+    def _send(self, message: object) -> None:
+        self._jobs.write(to_line(message))
+        self._jobs.flush()
+
     def _exchange(self, message: object) -> Any:
         with contextlib.suppress(BrokenPipeError, ValueError):
-            self._jobs.write(to_line(message))
-            self._jobs.flush()
+            self._send(message)
             if (line := self._replies.readline()).endswith(b"\n"):
                 return from_line(line)
         raise self._killed_for or _death(self._process.wait())
@@ -128,6 +139,11 @@ class Worker:
                 self._process.kill()
             else:
                 os.killpg(self._process.pid, signal.SIGKILL)
+
+    def discard(self) -> None:
+        """Close it, without waiting for the system to free its memory."""
+        self.kill()
+        threading.Thread(target=self.close, daemon=True).start()
 
     def close(self) -> None:
         self.kill()

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from ..model.errors import Refused
+from .process import IN_UTC
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 # Not all of /etc, where a Hub keeps its secrets.
@@ -17,7 +18,7 @@ _ETC = (
     "alternatives ld.so.cache localtime hosts resolv.conf nsswitch.conf passwd group "
     "ssl/certs ssl/openssl.cnf pki/tls/certs pki/ca-trust"
 )
-_VARIABLES = ("PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR", "OPENBLAS_CORETYPE")
+_VARIABLES = ("PATH", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR", "OPENBLAS_CORETYPE")
 _WALLS = (
     "--unshare-all",
     "--share-net",
@@ -56,7 +57,7 @@ class Sandbox:
 
     def environment(self) -> dict[str, str]:
         passed = {name: os.environ[name] for name in (*_VARIABLES, *self.variables) if name in os.environ}
-        return {**passed, "HOME": WORKING_DIRECTORY}
+        return {**passed, **IN_UTC, "HOME": WORKING_DIRECTORY}
 
     def command(self, python: str, readable: Iterable[str], outbox: Path | None = None) -> list[str]:
         """What to put before a command. Of the project, it can then read `readable` and write in `outbox`."""

@@ -3,11 +3,14 @@
 import faulthandler
 import importlib
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from ..model.errors import BranchflowError, Problem, Unavailable, disk_trouble
 from . import protocol
 from .channel import Channel
+
+_IDLE_SECONDS = 0.25
 
 # Imported on use, so that a SQL worker never loads a frame library.
 _HANDLERS = {
@@ -43,14 +46,24 @@ def _answer(job: Any, channel: Channel) -> object:
         return Problem.of(BranchflowError(f"{type(error).__name__}: {error}"))
 
 
-def main() -> None:
+def main(when_idle: Sequence[str] = ()) -> None:
+    """`when_idle` are modules that a job may not need, so only a worker with time to spare imports them."""
     channel = Channel()
     faulthandler.enable()
-    for module in sys.argv[1:]:
-        importlib.import_module(module)
+    _preload(sys.argv[1:])
     del sys.argv[1:]
+    if when_idle and not channel.hears_within(_IDLE_SECONDS):
+        _preload(when_idle)
     while True:
-        channel.finish(_answer(channel.receive(), channel))
+        if isinstance(message := channel.receive(), protocol.Preload):
+            _preload([message.module])
+        else:
+            channel.finish(_answer(message, channel))
+
+
+def _preload(modules: Sequence[str]) -> None:
+    for module in modules:
+        importlib.import_module(module)
 
 
 if __name__ == "__main__":

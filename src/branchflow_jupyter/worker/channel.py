@@ -24,6 +24,7 @@ class Channel:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._heard = threading.Event()
         self.at_parting: list[Callable[[], None]] = []
         """What to undo, from another thread, when the service hangs up."""
         threading.Thread(target=self._listen, daemon=True).start()
@@ -31,6 +32,7 @@ class Channel:
     def _listen(self) -> None:
         for line in self._incoming:
             self._lines.put(line)
+            self._heard.set()
         # The service has gone. Whatever this process and its children are doing is of no use to anyone.
         for undo in self.at_parting:
             with contextlib.suppress(Exception):
@@ -38,6 +40,10 @@ class Channel:
         if sys.platform != "win32":
             os.killpg(0, signal.SIGKILL)
         os._exit(0)
+
+    def hears_within(self, seconds: float) -> bool:
+        """Whether the first message has come by then."""
+        return self._heard.wait(seconds)
 
     def receive(self) -> Any:
         return from_line(self._lines.get())

@@ -1,11 +1,11 @@
 """Gives a Python transformation each input as the frame that its annotation asks for."""
 
 import inspect
+import sys
 import typing
 from typing import Any
 
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 
 from ..frames.convert import as_frame
@@ -15,13 +15,13 @@ from .parquet import read_table
 from .protocol import Table
 from .spark.python_step import SPARK_LIBRARIES, SparkAccess, spark_library_of
 
-_LIBRARIES: dict[object, str] = {
-    inspect.Parameter.empty: "pandas",
-    pd.DataFrame: "pandas",
-    pl.DataFrame: "polars",
-    pl.LazyFrame: "lazy",
-    pa.Table: "arrow",
-}
+
+def _libraries() -> dict[object, str]:
+    """A step that does not import Polars does not wait for it."""
+    known: dict[object, str] = {inspect.Parameter.empty: "pandas", pd.DataFrame: "pandas", pa.Table: "arrow"}
+    if pl := sys.modules.get("polars"):
+        known |= {pl.DataFrame: "polars", pl.LazyFrame: "lazy"}
+    return known
 
 
 def library_of(parameter: str, annotation: Any) -> str:
@@ -29,12 +29,12 @@ def library_of(parameter: str, annotation: Any) -> str:
         annotation = typing.get_args(annotation)[0]
     if library := spark_library_of(annotation):
         return library
-    if annotation not in _LIBRARIES:
+    if annotation not in (libraries := _libraries()):
         raise Invalid(
             f"The input {parameter!r} is annotated {inspect.formatannotation(annotation)}, which is not a frame.",
             "Use pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.Table or a Spark frame. Variables go after a `*`.",
         )
-    return _LIBRARIES[annotation]
+    return libraries[annotation]
 
 
 def load_input(table: Table, parameter: str, annotation: Any, spark: SparkAccess) -> Any:
@@ -44,7 +44,9 @@ def load_input(table: Table, parameter: str, annotation: Any, spark: SparkAccess
     return _scan(table) if library == "lazy" else as_frame(read_table(table), library)
 
 
-def _scan(table: Table) -> pl.LazyFrame:
+def _scan(table: Table) -> Any:
+    import polars as pl
+
     empty: pl.DataFrame = as_frame(arrow_schema(table.schema).empty_table(), "polars")
     if not table.files:
         return empty.lazy()

@@ -1,4 +1,4 @@
-"""Imports pandas and Arrow once, and forks a fresh worker from that for each run.
+"""Imports pandas and Arrow once, and forks a fresh worker from that for each step.
 
 Forking is safe only because nothing is computed here: an engine that has started its threads would hang in the child.
 """
@@ -8,17 +8,20 @@ import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 
 from ..model.codec import adapter
 from .__main__ import main
-from .protocol import Accept, Offer, PythonStep, Written
+from .protocol import Accept, Offer, Preload, PythonStep, Written
 
-# Not Polars, which starts a thread of its own as it is imported. Each worker imports what its arguments name.
+# Not Polars, which starts a thread of its own as it is imported.
 _SHARED = (
     "branchflow_jupyter.frames.pandas_frames",
-    "branchflow_jupyter.worker.parquet",
+    "branchflow_jupyter.worker.python",
     "pyarrow.pandas_compat",
 )
+_ON_FIRST_USE = ("pandas.api.internals", "pandas.core.arrays.arrow._arrow_utils", "pyarrow.vendored.version")
+"""What converting a frame would import in every step. They are private, so another version may lack them."""
 
 
 def _bear(streams: list[int], report: int) -> None:
@@ -32,8 +35,8 @@ def _bear(streams: list[int], report: int) -> None:
         for descriptor in (*streams, report):
             os.close(descriptor)
         if "numpy.random" in sys.modules:
-            sys.modules["numpy.random"].seed()  # Or every run would draw the same numbers.
-        main()
+            sys.modules["numpy.random"].seed()  # Or every step would draw the same numbers.
+        main(when_idle=["polars"])
     for stream in streams:
         os.close(stream)
     os.write(report, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
@@ -44,7 +47,10 @@ def serve() -> None:
     del sys.argv[1]
     for module in _SHARED:
         importlib.import_module(module)
-    for message in (PythonStep, Offer, Accept, Written):
+    for module in _ON_FIRST_USE:
+        with suppress(ImportError):
+            importlib.import_module(module)
+    for message in (Preload, PythonStep, Offer, Accept, Written):
         adapter(message)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while descriptors := socket.recv_fds(orders, 1, 4)[1]:

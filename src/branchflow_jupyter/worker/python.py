@@ -1,4 +1,4 @@
-"""Runs a Python transformation."""
+"""Runs a Python transformation, as the last job of its process."""
 
 import importlib
 import inspect
@@ -8,7 +8,6 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
@@ -34,14 +33,11 @@ def run_step(job: PythonStep, channel: Channel) -> Written:
     if hasattr(time, "tzset"):
         time.tzset()
     importlib.invalidate_caches()
-    streams = sys.stdout, sys.stderr
     try:
-        with importable(job.modules), ExitStack() as step:
-            return _run(job, channel, SparkAccess(job.on, job.modules, channel, step))
+        with importable(job.modules):
+            return _run(job, channel, SparkAccess(job.on, job.modules, channel))
     except BaseException as error:
         raise _explained(error, job) from None
-    finally:
-        sys.stdout, sys.stderr = streams
 
 
 def _run(job: PythonStep, channel: Channel, spark: SparkAccess) -> Written:

@@ -9,11 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...engines.interpreters import guest_command
-from ...engines.pool import PRELOAD
 from ...engines.process import OWN_COMMAND, Worker
 from ...engines.sandbox import WORKING_DIRECTORY, Sandbox
+from ...engines.spares import PRELOAD
 from ...model.clusters import Cluster
-from ...model.definitions import Language
 from ...model.errors import Refused
 from ...model.types import Schema
 from ...worker.durable import settle
@@ -49,7 +48,7 @@ def perform_in(
 
     try:
         command = [*walls, *(guest_command(cluster.python) if cluster.python else OWN_COMMAND)]
-        worker = Worker(PRELOAD[Language.PYTHON], command=command, environment=task.environment)
+        worker = Worker(PRELOAD, command=command, environment=task.environment)
         with job.workers.once(worker, cluster):
             written = worker.ask(
                 replace(task, directory=WORKING_DIRECTORY), Written, admit=to_outbox, log=log

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import ExitStack
 from typing import Any
 
 from ...frames.schemas import offered_type, unstorable
@@ -27,8 +26,8 @@ def spark_library_of(kind: object) -> str | None:
 class SparkAccess:
     """Starts Spark on first use, so that a step that makes none pays nothing."""
 
-    def __init__(self, on: OnSpark | None, modules: Iterable[str], channel: Channel, step: ExitStack) -> None:
-        self._on, self._modules, self._channel, self._step = on, modules, channel, step
+    def __init__(self, on: OnSpark | None, modules: Iterable[str], channel: Channel) -> None:
+        self._on, self._modules, self._channel = on, modules, channel
         self._session: Session | None = None
 
     def _cluster(self) -> OnSpark:
@@ -39,7 +38,6 @@ class SparkAccess:
     def session(self) -> Any:
         if self._session is None:
             self._session = session_for(self._cluster(), self._channel)
-            self._step.enter_context(self._session.lent())
         self.send_modules()
         return self._session.spark
 

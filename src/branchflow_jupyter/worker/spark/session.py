@@ -1,4 +1,4 @@
-"""The one Spark session of a worker process, which lasts from step to step."""
+"""The one Spark session of a worker process, which lasts from one SQL step to the next."""
 
 import contextlib
 import json
@@ -93,34 +93,6 @@ class Session:
             ) from None
         finally:
             timer.cancel()
-
-    @contextlib.contextmanager
-    def lent(self) -> Iterator[None]:
-        """Whatever users' code sets, caches or names meanwhile is undone, so that the next step cannot tell."""
-        before = dict(self.spark.conf.getAll)
-        try:
-            yield
-        finally:
-            try:
-                self._restore(before)
-            except Exception:
-                if self.alive:
-                    raise
-
-    def _restore(self, before: dict[str, str]) -> None:
-        conf, catalog = self.spark.conf, self.spark.catalog
-        after = dict(conf.getAll)
-        for key in after.keys() - before.keys():
-            conf.unset(key)
-        for key, value in before.items():
-            if after.get(key) != value:
-                conf.set(key, value)
-        for view in self.spark.sql("show views").collect():
-            if view.isTemporary:
-                catalog.dropTempView(view.viewName)
-        # A Connect server's cache is shared with its other users.
-        if not self.cluster.connects:
-            catalog.clearCache()
 
 
 _current: Session | None = None

@@ -66,6 +66,7 @@ def _settings(cluster: Cluster, scratch: Path) -> dict[str, str]:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.defaultJavaOptions": f'-Djava.io.tmpdir="{scratch}"',
+        "spark.executorEnv.TZ": "UTC",
         "spark.local.dir": str(scratch),
         "spark.sql.warehouse.dir": (scratch / "tables").as_uri(),
     }
