@@ -1,6 +1,7 @@
 """Installs conda-forge's packages into a folder, without root: `conda_forge.py FOLDER PACKAGE…`."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -15,3 +16,4 @@ async def main(folder: Path, packages: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(main(Path(sys.argv[1]), sys.argv[2:]))
+    os._exit(0)  # Rattler's threads can crash an interpreter that is shutting down.
