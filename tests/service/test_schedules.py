@@ -1,12 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from branchflow_jupyter.service.running.schedules import tick
 
 from branchflow_jupyter import Invalid, Refused, connect
 from branchflow_jupyter.model.cron import next_tick
 from branchflow_jupyter.service import Service
+from branchflow_jupyter.service.running.schedules import tick
+from branchflow_jupyter.state import schedules
 
 from ..support import as_user, column, eventually, jupyter_server, python
 
@@ -75,7 +77,7 @@ def test_a_tick_is_skipped_while_the_last_run_goes_on_and_a_failure_is_told(proj
     assert project.as_user("bob").whoami().notices == ()
 
 
-def test_two_real_servers_run_each_tick_once(draft, home, tmp_path):
+def test_two_real_servers_run_each_tick_once(draft, home, servers, tmp_path):
     draft.transform("ticks", "select 1 as n", mode="append")
     settings = {"BRANCHFLOW_HOME": str(home)}
     with (
@@ -83,7 +85,13 @@ def test_two_real_servers_run_each_tick_once(draft, home, tmp_path):
         jupyter_server(tmp_path / "two", environment=settings) as two,
     ):
         assert all(connect(f"{each.url}?token=secret").dataflows() for each in (one, two))
-        first = draft.set_schedule("*/2 * * * * *", "UTC").due
+        draft.set_schedule("@yearly", "UTC")
+        # Seconds cannot be set, but a stored schedule may have them.
+        first = next_tick(often := "*/2 * * * * *", "UTC", datetime.now(UTC))
+        with servers[0].db.write() as tx:
+            (stored,) = schedules.every(tx)
+            schedules.put(tx, replace(stored, cron=often, due=first))
+        assert draft.schedule().cron == often
         eventually(lambda: sum(run.kind == "schedule" for run in draft.runs()) >= 3)
         draft.stop_schedule()
         draft.run()

@@ -277,6 +277,7 @@ FAILING = {
 }
 
 REFUSED = {
+    "select [timestamp_ns '2020-01-01 00:00:00.0000009'] as t": "TIMESTAMP_NS",
     "select approx_count_distinct(i) from t": "approx_count_distinct",
     "select mode(i) from t": "mode",
     "select histogram(i) from t": "histogram",
