@@ -13,7 +13,7 @@ from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
 
 from ..support import batch, catalog, ids, merge, notes, take
-from .saved.make_batches import shown
+from .saved.make_batches import instant, shown
 
 
 @pytest.fixture
@@ -64,6 +64,7 @@ def test_earlier_imports_are_still_recognised(shop):
     main = shop.main
     for name, number in (("events", 10), ("events", 12), ("daily", 1), ("daily", 2)):
         assert "imported before" in notes(main.import_frame(name, batch(number)))
+    assert "imported before" in notes(main.import_frame("instants", instant(100)))
     main.run()
     assert (ids(main), ids(main, "b")) == ([1, 2, 3], [10, 11, 11, 12, 13, 14])
 

@@ -18,6 +18,8 @@ class Entry:
     """The rows that they gave, for the steps that this dataset feeds."""
     content: str | None = None
     """For an import, the hash of its rows."""
+    cut_unknown: bool = False
+    """Whether it is from format 0001, whose hashes leave out any digits that were cut from timestamps."""
 
 
 @dataclass
@@ -84,6 +86,11 @@ class Ledger:
         """The batch as which rows with this hash were first imported."""
         position = self._position(self._log.contents, content)
         return None if position is None else self._log.entries[position].batches[0]
+
+    def known_as(self, content: str, stored: str) -> str:
+        """The hash under which an import is to be looked for. `stored` is that of its rows once digits were cut."""
+        position = self._position(self._log.contents, stored)
+        return stored if position is not None and self._log.entries[position].cut_unknown else content
 
 
 NO_BATCHES = Ledger()

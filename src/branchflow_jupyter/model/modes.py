@@ -111,7 +111,7 @@ class Replace(Refresh):
         )
 
     def emptied(self, blank: Result, held: Result) -> Result:
-        return replace(blank, batch=held.batch, content=held.content, ledger=held.ledger)
+        return replace(blank, batch=held.batch, content=held.content or held.data_id, ledger=held.ledger)
 
     def restored(self, earlier: Result, held: Result) -> Result:
         return replace(earlier, visible=held.schema, ledger=held.ledger)

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from ..model.filesets import DataFile
-from ..worker.durable import sync
+from ..worker.durable import settle, sync
 
 FOLDER = "warehouse"
 """Its name in a project's folder."""
@@ -136,6 +137,12 @@ class Warehouse:
             return filecmp.cmp(self.root / a, self.root / b, shallow=False)
         except FileNotFoundError:
             return False
+
+    def receive(self, rows: IO[bytes], path: str) -> int:
+        """Write, durably, a file that a worker was given `path` for and could not reach. Returns its size."""
+        with Path(path).open("xb") as copy:
+            shutil.copyfileobj(rows, copy, 2**20)
+        return settle(path)
 
     def copy_file(self, relative: str, to: "Warehouse") -> None:
         (to.root / relative).parent.mkdir(parents=True, exist_ok=True)

@@ -59,6 +59,13 @@ class Output:
 
 
 @dataclass(frozen=True)
+class Preload:
+    """Not a job, so it has no reply."""
+
+    module: str
+
+
+@dataclass(frozen=True)
 class Offer:
     schema: Schema
 
@@ -90,6 +97,7 @@ class Written:
     parts: tuple[Part, ...] = ()
     """Where the rows are, if Spark's executors wrote them."""
     cut: str = ""
+    """A digest of the digits below a microsecond that were cut, and of their rows, in any order. Empty if none were."""
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,16 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import pyarrow as pa
+
 from branchflow_jupyter import connect
 from branchflow_jupyter.state.migrations import REVISIONS
 
 from ...support import batch, merge, python, read, take
+
+
+def instant(nanoseconds):
+    return pa.table({"at": pa.array([1_700_000_000_000_000_000 + nanoseconds], pa.timestamp("ns"))})
 
 
 def fill(project):
@@ -22,6 +28,7 @@ def fill(project):
     main.import_frame("daily", batch(1))
     main.import_frame("events", batch(10), mode="append")
     main.import_frame("names", batch(0))
+    main.import_frame("instants", instant(100), mode="append")
     main.set_variable("n", 100)
     main.transform("clean", "select id from daily")
     main.transform("named", "select daily.id from daily, names")

@@ -75,7 +75,7 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
     job.announce([info])
     try:
         written = work.write.perform(task)
-        content = work.write.content(written)
+        content = work.write.content(written, work.ledger)
         done = work.skip(content) or work.land(content)
     except CheckFailed as failed:
         job.report(

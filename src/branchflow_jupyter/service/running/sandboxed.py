@@ -9,14 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...engines.interpreters import guest_command
-from ...engines.pool import PRELOAD
 from ...engines.process import OWN_COMMAND, Worker
 from ...engines.sandbox import WORKING_DIRECTORY, Sandbox
+from ...engines.spares import PRELOAD
 from ...model.clusters import Cluster
-from ...model.definitions import Language
 from ...model.errors import Refused
 from ...model.types import Schema
-from ...worker.durable import settle
+from ...warehouse.folders import Warehouse
 from ...worker.protocol import STEP_VARIABLE, Accept, PythonStep, Written
 from .queue import Job
 
@@ -49,23 +48,23 @@ def perform_in(
 
     try:
         command = [*walls, *(guest_command(cluster.python) if cluster.python else OWN_COMMAND)]
-        worker = Worker(PRELOAD[Language.PYTHON], command=command, environment=task.environment)
+        worker = Worker(PRELOAD, command=command, environment=task.environment)
         with job.workers.once(worker, cluster):
             written = worker.ask(
                 replace(task, directory=WORKING_DIRECTORY), Written, admit=to_outbox, log=log
             )
         if not (accepted and written.rows):
             return replace(written, rows=0, parts=())
-        return replace(written, size=_copy_out(outbox / "rows", accepted[0].path), parts=())
+        return replace(
+            written, size=_copy_out(outbox / "rows", job.project.warehouse, accepted[0].path), parts=()
+        )
     finally:
         shutil.rmtree(outbox, ignore_errors=True)
 
 
-def _copy_out(source: Path, destination: str) -> int:
+def _copy_out(source: Path, warehouse: Warehouse, destination: str) -> int:
     """A copy, and only of a plain file: a link could lead anywhere that the service can read."""
     with os.fdopen(os.open(source, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as rows:
         if not stat.S_ISREG(os.fstat(rows.fileno()).st_mode):
             raise Refused("The step put something else in place of its rows.")
-        with Path(destination).open("xb") as copy:
-            shutil.copyfileobj(rows, copy, 2**20)
-    return settle(destination)
+        return warehouse.receive(rows, destination)

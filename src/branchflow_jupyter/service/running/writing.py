@@ -9,6 +9,7 @@ from ...model.clusters import EMBEDDED, Cluster
 from ...model.codec import digest
 from ...model.definitions import Language
 from ...model.filesets import DataFile
+from ...model.ledgers import NO_BATCHES, Ledger
 from ...model.modes import NewRows
 from ...model.reading import Reading
 from ...model.types import Schema, Type, field_ids, walk
@@ -97,10 +98,10 @@ class Write:
             self._reserve(tx, schema)
         return agreed
 
-    def content(self, written: Written) -> str:
+    def content(self, written: Written, ledger: Ledger = NO_BATCHES) -> str:
         """A hash of the rows just written, as they were given."""
         stored = self.hash_of(self.schema, self.files)
-        return digest(stored, written.cut) if written.cut else stored
+        return ledger.known_as(digest(stored, written.cut), stored) if written.cut else stored
 
     def hash_of(self, schema: Schema, files: Sequence[DataFile]) -> str:
         if not schema:

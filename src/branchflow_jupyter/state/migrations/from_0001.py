@@ -96,7 +96,7 @@ class Conversion:
                 field_ids(adapter(Schema).validate_python(old["schema"])) if new["files"] else ()
             )
         elif not _is_derived(old):
-            new |= {"batch": self._born(old), "content": old["data_id"] if old["recipe"] else None}
+            new["batch"] = self._born(old)
         return new | self._extra[old["id"]]
 
     def file_sets(self) -> list[Json]:
@@ -136,7 +136,9 @@ class Conversion:
         ledger = None
         for old in (*self._history[pointer], self._pointers[pointer]):
             if (batch := self._born(old)) and old["row_count"] and old["recipe"] is None:
-                ledger = self._entry(old["dataset"], ledger, [batch], content=old["data_id"])
+                ledger = self._entry(
+                    old["dataset"], ledger, [batch], content=old["data_id"], cut_unknown=True
+                )
         return ledger
 
     def _resolve(self, branch_id: int, address: str) -> list[Pointer]:
@@ -203,7 +205,7 @@ class Conversion:
             group, since = list(grouped), write.taken if write else 0
             taken = max(since, min(taken_by.get(number, number), old["taken"]["batch"]))
             batches = _between(feed, since, taken) or [self._batch(old["dataset"], number)]
-            more = {"files": list(map(_data_file, group)), "content": group[0].content}
+            more = {"files": list(map(_data_file, group)), "content": group[0].content, "cut_unknown": True}
             entry = self._entry(old["dataset"], write.entry if write else None, batches, **more)
             write = self._writes[group[-1].path] = _Write(entry, number, tuple(batches), taken, write)
         return write

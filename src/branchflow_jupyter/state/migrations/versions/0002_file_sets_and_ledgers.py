@@ -1,11 +1,15 @@
 """Results hold sets of files and ledgers of batches, in place of a chain of files and a run's number."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
+from branchflow_jupyter.model.definitions import Stage, sql_of
+from branchflow_jupyter.model.errors import BranchflowError
+from branchflow_jupyter.model.sql import analyse_sql
 from branchflow_jupyter.state.migrations.from_0001 import Conversion
 
 revision = "0002"
@@ -55,3 +59,21 @@ def upgrade() -> None:
     op.bulk_insert(ledger_entries, converted.entries)
     op.bulk_insert(feeds, converted.feeds())
     op.drop_table("files")
+    _find_missed_impurity(connection)
+
+
+def _find_missed_impurity(connection: sa.Connection) -> None:
+    """Some SQL, such as `"current_date"` in quotes, was taken for pure. Its fingerprint stays, so nothing goes stale."""
+    for key, body in connection.execute(sa.text("select digest, body from definitions")).all():
+        definition = json.loads(body)
+        if definition["kind"] == "check" or definition.get("language") in ("sql", "steps"):
+            analysis = definition["analysis"]
+            stages = [Stage(**stage) for stage in analysis["stages"]]
+            with suppress(BranchflowError):
+                found = analyse_sql(sql_of(stages) if stages else definition["code"], str)
+                if missed := [
+                    flag for flag in ("reads_clock", "random") if getattr(found, flag) and not analysis[flag]
+                ]:
+                    analysis.update(dict.fromkeys(missed, True))
+                    change = sa.text("update definitions set body = :body where digest = :key")
+                    connection.execute(change, {"key": key, "body": json.dumps(definition)})
