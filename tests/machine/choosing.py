@@ -1,0 +1,242 @@
+"""Which operation comes next. Each project keeps to a few datasets, so that rare sequences happen."""
+
+from dataclasses import fields, replace
+from typing import NamedTuple
+
+from .model.definitions import Code, input_of
+from .model.tables import Table
+
+IMPORTED, NOTHING = "imported", None
+DATASETS = {
+    # Each name, whether it appends, and what it can be made from. It starts as the first.
+    "daily": (False, [IMPORTED]),
+    "clean": (False, ["daily"]),
+    "log": (True, ["clean", "daily"]),
+    "archive": (True, ["log"]),
+    "events": (True, [IMPORTED]),
+    "a": (True, ["events"]),
+    "copy": (True, ["events"]),
+    "b": (True, ["a", "copy"]),
+    "c": (True, ["b"]),
+    "total": (False, ["a"]),
+    "api": (False, [NOTHING]),
+    "tidy": (False, ["api"]),
+    "pulls": (True, ["api", "tidy"]),
+    "x": (False, [IMPORTED, "daily"]),
+    "x_log": (True, ["x"]),
+    "y": (True, [IMPORTED, "events"]),
+    "y_log": (True, ["y"]),
+    "of_daily": (True, ["shop.daily"]),
+    "of_clean": (True, ["shop.clean"]),
+    "of_log": (True, ["shop.log"]),
+    "of_a": (True, ["shop.a"]),
+    "of_tidy": (True, ["shop.tidy"]),
+}
+THEMES = [
+    # The datasets that a project starts with, and those that it may add.
+    ("daily clean log", "archive"),
+    ("daily log archive of_log", "clean"),
+    ("daily clean of_daily of_clean", "log"),
+    ("events a b c", "copy"),
+    ("events a b total", "copy"),
+    ("events a of_a", "b total"),
+    ("api pulls", "tidy"),
+    ("api tidy of_tidy", "pulls"),
+    ("daily", "x x_log"),
+    ("daily x", "x_log"),
+    ("events", "y y_log"),
+    ("events y", "y_log"),
+]
+WEIGHTS = {
+    "import_file": 16,
+    "run": 18,
+    "transform": 12,
+    "set_variable": 2,
+    "reset": 3,
+    "clone": 5,
+    "discard": 3,
+    "restore_dataset": 7,
+    "delete": 4,
+    "restore_version": 3,
+    "switch_input": 2,
+    "deploy": 6,
+    "create_branch": 6,
+    "delete_branch": 1,
+    "update": 3,
+    "merge": 9,
+    "revert": 2,
+    "hold": 2,
+    "clean": 1,
+}
+ON_A_BRANCH = {"transform", "reset", "clone", "discard", "delete", "restore_version", "switch_input"}
+
+
+class Operation(NamedTuple):
+    verb: str
+    address: str
+    arguments: tuple
+    options: dict
+
+    def __repr__(self):
+        options = [f"{name}={value!r}" for name, value in self.options.items() if value]
+        return f"op({', '.join([*map(_brief, (self.verb, self.address, *self.arguments)), *options])})"
+
+
+def _brief(value):
+    if not isinstance(value, Code):
+        return repr(value)
+    given = [(f.name, getattr(value, f.name)) for f in fields(value) if getattr(value, f.name) != f.default]
+    return f"Code({', '.join(f'{name}={each!r}' for name, each in given)})"
+
+
+def op(verb, address, *arguments, **options):
+    return Operation(verb, address, arguments, options)
+
+
+def dataflow_of(name):
+    return "report" if name.startswith("of_") else "shop"
+
+
+class Chooser:
+    def __init__(self, chance):
+        self.chance, self.files, self.started = chance, {}, set()
+        self.first, later = (names.split() for names in chance.choice(THEMES))
+        self.names = self.first + later
+        self.weights = [weight * chance.choice([0.3, 1, 1, 2]) for weight in WEIGHTS.values()]
+        self.python = chance.random() < 0.1
+
+    def next(self, world):
+        """One operation, or a few that belong together."""
+        dataflow = dataflow_of(self.chance.choice(self.names)) if world.library else "shop"
+        main = world.branches[f"{dataflow}/main"]
+        if dataflow not in self.started:
+            self.started.add(dataflow)
+            return [self._create(main, name) for name in self.first if dataflow_of(name) == dataflow]
+        (verb,) = self.chance.choices(list(WEIGHTS), self.weights)
+        others = [branch for branch in world.branches.values() if branch.production is main]
+        if verb in ("deploy", "create_branch", "revert"):
+            branch = main
+        elif verb in ON_A_BRANCH | {"merge", "update", "delete_branch"} and main.deployed:
+            branch = main if self.one_in(15) else self.chance.choice(others or [None])
+        else:
+            branch = self.chance.choice([main, self.chance.choice(others or [main])])
+        if not branch:
+            return self.create_branch(main, None)
+        names = [name for name in self.names if dataflow_of(name) == dataflow]
+        if verb not in ("transform", "import_file") and not self.one_in(20):
+            names = [name for name in names if name in branch.definitions] or names
+        return getattr(self, verb)(branch, self.chance.choice(names)) or []
+
+    def one_in(self, count):
+        return self.chance.random() * count < 1
+
+    def _create(self, branch, name):
+        if DATASETS[name][1][0] == IMPORTED:
+            return op("import_file", branch.address, name, DATASETS[name][0], self._new_file(name))
+        return op("transform", branch.address, name, DATASETS[name][0], Code(self._inputs(branch, name)[0]))
+
+    def _inputs(self, branch, name):
+        return [each for each in DATASETS[name][1] if each in [*self.first, *branch.definitions]] or [
+            DATASETS[name][1][-1]
+        ]
+
+    def _new_file(self, name):
+        number = len(self.files) + 1
+        self.files[number] = name
+        return number
+
+    def import_file(self, branch, _):
+        sources = [name for name in self.names if IMPORTED in DATASETS[name][1]]
+        if not sources:
+            return [op("set_variable", branch.address, "day", self.chance.choice([0, 1, 2, 3, 4, 5]))]
+        if not branch.address.startswith("shop"):
+            branch = branch.world.branches["shop/main"]
+        name = self.chance.choice([*sources, sources[-1]])
+        old = [number for number, into in self.files.items() if into == name]
+        file = 0 if self.one_in(14) else self.chance.choice(old[-4:]) if old and self.one_in(3) else None
+        file = self._new_file(name) if file is None else file
+        options = {"again": self.one_in(8), "overwrite": self.one_in(8)}
+        return [op("import_file", branch.address, name, DATASETS[name][0], file, **options)]
+
+    def run(self, branch, name):
+        plus = IMPORTED in DATASETS[name][1] or self.one_in(2)
+        targets = () if self.one_in(2) else (name + "+" * plus,)
+        every = not targets and self.one_in(4)
+        force = self.one_in(4 if targets or every else 30)
+        return [op("run", branch.address, *targets, all=every, force=force)]
+
+    def transform(self, branch, name):
+        append, inputs = DATASETS[name]
+        if inputs == [IMPORTED]:
+            return None
+        known = branch.definitions.get(name)
+        code = (known and known.code) or Code(self.chance.choice(self._inputs(branch, name)))
+        read = branch.definitions.get(code.input)
+        fitting = read.code.writes if read and read.code else "v"
+        if code.input in branch.world.library and "w" in (branch.read(code.input) or Table()).columns:
+            fitting = "w"
+        changes = [
+            *[{"add": self.chance.choice([0, 1, 2, "offset"])}] * 4,
+            *[{"note": not code.note}] * 2,
+            *[{"writes": "w" if code.writes == "v" else "v"}] * 2,
+            {"odd_only": not code.odd_only},
+            {"reads": "nothing"},
+            {"picky": append},
+        ]
+        code = replace(code, **{"reads": fitting, "picky": False} | self.chance.choice(changes))
+        python = self.python and code.input in branch.definitions and not code.picky and self.one_in(2)
+        return [op("transform", branch.address, name, append, replace(code, python=bool(python)))]
+
+    def switch_input(self, branch, _):
+        """Make a step read its other input. If that is missing, it starts as a copy of the old one."""
+        steps = [n for n in self.names if input_of(branch.definitions, n) and n in ("log", "b", "pulls")]
+        if not steps:
+            return None
+        code = branch.definitions[name := self.chance.choice(steps)].code
+        (other,) = (each for each in DATASETS[name][1] if each != code.input)
+        switch = [op("transform", branch.address, name, True, replace(code, input=other))]
+        if name == "b" and (old := branch.definitions[code.input].code):
+            copy = op("transform", branch.address, other, True, old)
+            return [copy, *switch, *[op("delete", branch.address, code.input)] * self.one_in(2)]
+        return switch
+
+    def set_variable(self, branch, _):
+        return [op("set_variable", branch.address, "offset", self.chance.choice([0, 100]))]
+
+    def restore_dataset(self, branch, name):
+        back = self.chance.choice([1, 1, 1, 2, 3, 5])
+        return [op("restore_dataset", branch.address, name, back, overwrite=self.one_in(2))]
+
+    def restore_version(self, branch, _):
+        return [op("restore_version", branch.address, self.chance.choice([1, 1, 2, 3, 4]))]
+
+    def delete(self, branch, name):
+        """Often with what reads it first."""
+        readers = [other for other in branch.definitions if input_of(branch.definitions, other) == name]
+        main = branch.production
+        if main and name in main.definitions and main.definitions[name].orphan and self.one_in(2):
+            branch = main
+        return [op("delete", branch.address, each) for each in [*readers * self.one_in(2), name]]
+
+    def deploy(self, main, _):
+        return [op("deploy", main.address)] if not main.deployed or self.one_in(20) else None
+
+    def create_branch(self, main, _):
+        if main.deployed or self.one_in(5):
+            return [op("create_branch", main.address, self.chance.choice(["insisting", "yielding"]))]
+        return None
+
+    def merge(self, branch, _):
+        return [op("merge", branch.address, delete_branch=self.one_in(3))]
+
+    def revert(self, main, _):
+        return [op("revert", main.address, self.chance.choice([0, 0, 1, 2]))]
+
+    def _with_a_name(verb):
+        return lambda self, branch, name: [op(verb, branch.address, name)]
+
+    def _alone(verb):
+        return lambda self, branch, name: [op(verb, branch.address)]
+
+    reset, clone, discard, hold = map(_with_a_name, ["reset", "clone", "discard", "hold"])
+    update, delete_branch, clean = map(_alone, ["update", "delete_branch", "clean"])

@@ -1,0 +1,1 @@
+"""What the manual says that Branchflow does, in memory. Nothing here imports the product."""

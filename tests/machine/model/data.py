@@ -1,0 +1,144 @@
+"""The operations that change a branch's rows. Each gets the branch, and the world as it was before."""
+
+from dataclasses import replace
+
+from . import waiting
+from .definitions import Definition, downstream, feeds
+from .outcomes import Failure, refuse_if, skip_if
+from .running import Run
+from .tables import Part, Table, columns_of_file, rows_of_file
+
+
+def import_file(branch, before, name, append, file, again=False, overwrite=False):
+    known = branch.definitions.get(name)
+    refuse_if(known and known.code, "a transformation has the name")
+    if is_new := not (known and known.source):
+        refuse_if(branch.deployed, "production is not edited")
+        refuse_if(not known and branch.production and name in branch.production.definitions, "update first")
+        branch.define(branch.definitions | {name: Definition(append, source=True, first_file=file)})
+    read = branch.read(name)
+    base = (branch.own.get(name) if append else read) or Table()
+    seen = base.batch_of(file)
+    revives = is_new and name not in branch.own
+    if again or revives or not (seen if append else base.data == ("file", file)):
+        rows = rows_of_file(file)
+        batch = (object() if again else seen or ("file", file)) if rows else None
+        if append:
+            table = base.plus([Part((batch,), rows, None if seen else file)] if rows else [])
+            table = replace(table, was_reset=False)
+        else:
+            table = Table(rows, data=("file", file), batch=batch, files=(*base.files, (file, batch)))
+            table = table if rows else replace(table, files=base.files)
+        columns = {*columns_of_file(file), *(read.columns if read else ())}
+        branch.own[name] = table.showing(columns, branch.schema(name))
+    waiting.keep_replaced(before, branch.world, dropping=(branch.address, name) if overwrite else None)
+
+
+def arrived(base, table, append):
+    """What a source's rows from a merged branch leave in production. They land as imports would."""
+    if not base:
+        files = [(table.data[1], table.batch)] if table.batch else []
+        return replace(table, files=tuple(files)).showing(table.schema)
+    if append:
+        lacking = [
+            part
+            for part in table.parts
+            if not any(map(base.holds, part.batches))
+            and not (part.batches == (("file", part.file),) and base.batch_of(part.file))
+        ]
+        landed = replace(base.plus(lacking), recipe=None)
+    elif table.batch:
+        file = table.data[1]
+        batch = (table.batch == ("file", file) and base.batch_of(file)) or table.batch
+        landed = replace(table, batch=batch, files=(*base.files, (file, batch)))
+    else:
+        landed = replace(table, files=base.files)
+    return landed.showing(base.schema | table.schema)
+
+
+def run(branch, before, *targets, all=False, force=False):
+    definitions = branch.definitions
+    refuse_if(force and not (targets or all), "nothing is named")
+    named = set(definitions) if all else set()
+    for target in targets:
+        name = target.removesuffix("+")
+        refuse_if(name not in definitions or (name == target and not definitions[name].code), "no such step")
+        named |= {name} if name == target else downstream(definitions, [name])
+    done = Run(branch, forced=named if force else set()).execute(named if targets else definitions)
+    if done.failed and branch.deployed:
+        raise Failure
+    waiting.keep_replaced(before, branch.world, passed=done.passed)
+    return "failed" if done.failed else None
+
+
+def deploy(branch, before):
+    refuse_if(branch.deployed or branch.production, "it is in production already")
+    if Run(branch).execute(branch.definitions).failed:
+        raise Failure
+    waiting.keep_replaced(before, branch.world)
+    branch.deployed = True
+    branch.own = {name: table for name, table in branch.own.items() if name in branch.definitions}
+    for name, table in branch.own.items():
+        filled = {
+            column for column in table.retired for row in table.rows if getattr(row, column) is not None
+        }
+        branch.own[name] = replace(table, retired=frozenset(filled))
+    branch.world.library |= {f"{branch.address.partition('/')[0]}.{name}" for name in branch.definitions}
+
+
+def set_variable(branch, before, name, value):
+    (branch.locals if branch.production else branch.globals)[name] = value
+
+
+def _changed(branch, before, name, **options):
+    waiting.keep_replaced(before, branch.world, dropping=(branch.address, name), **options)
+    waiting.release(branch, name)
+
+
+def reset(branch, before, name):
+    refuse_if(name not in branch.definitions or branch.deployed, "production is never reset")
+    if schema := branch.schema(name):
+        held = branch.read(name) or Table(columns=schema)
+        empty = Table(was_reset=True, files=held.files, fetched=held.fetched)
+        branch.own[name] = empty.showing(held.columns, schema)
+        _changed(branch, before, name)
+
+
+def clone(branch, before, name):
+    refuse_if(name not in branch.definitions or not branch.production, "only a branch has copies")
+    table = branch.production.own.get(name)
+    refuse_if(not (table and branch.definitions[name].can_have(table)), "production has none")
+    branch.own[name] = table
+    if (feed := feeds(branch.definitions).get(name)) and feed not in branch.own:
+        branch.waiting[name] = branch.production.waiting.get(name, ())
+    _changed(branch, before, name)
+
+
+def discard(branch, before, name):
+    refuse_if(name not in branch.definitions or not branch.production, "only a branch has copies")
+    branch.own.pop(name, None)
+    if (feed := feeds(branch.definitions).get(name)) and feed not in branch.own:
+        branch.waiting.pop(name, None)
+    for step, its_feed in feeds(branch.definitions).items():
+        if its_feed == name:
+            branch.waiting.pop(step, None)
+    _changed(branch, before, name)
+
+
+def restore_dataset(branch, before, name, history, overwrite=False):
+    """Restore the last table of `history`, which is newest first."""
+    definition, held, old = branch.definitions[name], branch.read(name), history[-1]
+    skip_if(not held)
+    refuse_if(not (definition.source or definition.append), "its rows follow from its code")
+    refuse_if(old.recipe and not definition.append, "a step wrote that version")
+    later = {table.batch for table in history[:-1]} - {old.batch}
+    dropped = later & waiting.untaken_in(branch, name)
+    refuse_if(dropped and branch.deployed and not overwrite, "it would drop a batch")
+    skip_if(definition.orphan)  # FINDING 1
+    skip_if(definition.code and old.imported and not branch.deployed)  # FINDING 2
+    old = old if old.schema <= held.schema else old.without(old.schema - held.schema)
+    table = replace(old, retired=frozenset(), files=held.files, shape=held.shape)
+    table = replace(table, recipe=None) if definition.source else table
+    table = replace(table, columns=held.columns if definition.append else held.schema)
+    branch.own[name] = table.showing(table.columns, held.schema)
+    _changed(branch, before, name, drops=later.__contains__)

@@ -1,0 +1,123 @@
+"""The operations that change a branch's definitions. Each gets the branch, and the world as it was before."""
+
+import contextlib
+from dataclasses import replace
+
+from . import definitions as rules
+from . import waiting
+from .branches import Branch, Version
+from .data import arrived
+from .definitions import Definition, downstream, feeds, input_of
+from .outcomes import Failure, Refusal, refuse_if, skip_if
+from .running import Run
+
+
+def choice_of(address):
+    """How a branch resolves every conflict. A resolution outlives a failed approval, so it never wavers."""
+    return "theirs" if address.endswith("/yielding") else "mine"
+
+
+def transform(branch, before, name, append, code):
+    known = branch.definitions.get(name, Definition(append))
+    skip_if(known.code == code)
+    refuse_if(branch.deployed, "production is not edited")
+    refuse_if(known.source, "a source has the name")
+    branch.define(branch.definitions | {name: replace(known, code=code)})
+
+
+def delete(branch, before, name):
+    """A step, a source or an orphan."""
+    definitions = branch.definitions
+    skip_if(name not in definitions)
+    known, in_production = definitions[name], branch.production and name in branch.production.definitions
+    refuse_if(len(downstream(definitions, [name])) > 1, "it is read")
+    refuse_if(branch.deployed and not known.orphan, "production is not edited")
+    refuse_if(known.orphan and in_production, "a merge deletes no rows")
+    skip_if(branch.deployed and f"shop.{name}" in branch.world.library and branch.world.has_readers)
+    rest = {other: each for other, each in definitions.items() if other != name}
+    branch.define(rest | {name: replace(known, code=None)} if known.code and in_production else rest)
+
+
+def restore_version(branch, before, back):
+    line = branch.version.line()
+    skip_if(back >= len(line) - 1)
+    refuse_if(branch.deployed, "production is not edited")
+    branch.define(line[back].definitions, restoring=True)
+
+
+def create_branch(main, before, name):
+    address = main.address.replace("/main", f"/{name}")
+    skip_if(main.production or address in main.world.branches)
+    refuse_if(not main.deployed, "a draft has no branches")
+    main.world.branches[address] = Branch(main.world, address, main.version, dict(main.globals), main)
+
+
+def delete_branch(branch, before):
+    skip_if(not branch.production)
+    del branch.world.branches[branch.address]
+
+
+def merged_with_production(branch):
+    base = branch.version.base_with(branch.production.version).definitions
+    return rules.merge(base, branch.definitions, branch.production.definitions, choice_of(branch.address))
+
+
+def update(branch, before):
+    skip_if(not branch.production)
+    merged, branch.world.conflicts = merged_with_production(branch)
+    if branch.production.version not in branch.version.ancestors():
+        branch.define(merged, merged=branch.production.version)
+    branch.globals = dict(branch.production.globals)
+
+
+def merge(branch, before, delete_branch=False):
+    skip_if(not branch.production or branch.version in branch.production.version.ancestors())
+    main, old = branch.production, branch.production.definitions
+    merged, branch.world.conflicts = merged_with_production(branch)
+    orphans = {name: replace(each, code=None, source=False) for name, each in old.items()}
+    new = orphans | merged
+    skip_if(new == old and not branch.world.conflicts)
+    _check_nothing_is_lost(new, branch.definitions, old)
+    arriving = {name for name, each in new.items() if each != old.get(name) and _arrives(branch, name, each)}
+    refuse_if(arriving - branch.own.keys(), "a new source has no rows")
+    main.define(new, merged=branch.version)
+    for name in arriving:
+        main.own[name] = arrived(main.own.get(name), branch.own[name], new[name].append)
+    edited = {name for name, each in new.items() if each.code and each.code != old.get(name, each).code}
+    edited |= {name for name in new.keys() - old.keys() if new[name].code}
+    edited |= {name for name, feed in feeds(new).items() if feeds(old).get(name) != feed}
+    affected = downstream(new, edited | arriving)
+    run = Run(main, forced={name for name in edited if new[name].append}, affected=affected)
+    if run.execute(affected).failed:
+        raise Failure
+    waiting.keep_replaced(before, main.world, passed=run.passed)
+    main.merges += (main.version,)
+    if delete_branch:
+        del main.world.branches[branch.address]
+
+
+def _check_nothing_is_lost(merged, *sides):
+    for name in merged:
+        if (read := input_of(merged, name)) in merged and merged[read].orphan:
+            on_purpose = any(input_of(side, name) == read and side[read].orphan for side in sides)
+            refuse_if(not on_purpose, "one side reads what the other deleted")
+
+
+def _arrives(branch, name, definition):
+    """Whether it is a source that production lacks. An orphan can become its old source again as it is."""
+    theirs, rows = branch.production.definitions.get(name), branch.production.own.get(name)
+    if not definition.source or not theirs or theirs.first_file != definition.first_file:
+        return definition.source
+    return not theirs.source and (name in branch.own or bool(rows and rows.recipe))
+
+
+def revert(main, before, back):
+    skip_if(back >= len(main.merges))
+    undone = main.merges[-1 - back]
+    main.merges = tuple(each for each in main.merges if each is not undone)
+    address = main.address.replace("/main", "/revert")
+    branch = Branch(main.world, address, Version(undone.parent.definitions, undone), main.globals, main)
+    if not merged_with_production(branch)[1]:
+        with contextlib.suppress(Refusal):
+            update(branch, before)
+    merge(branch, before)

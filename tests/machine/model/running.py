@@ -1,0 +1,157 @@
+"""Runs: one step after another, each for the batches that waited and then for what its input holds now."""
+
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from . import waiting
+from .branches import Branch
+from .definitions import downstream, feeds, input_of, upstream, way_to
+from .outcomes import Failure
+from .tables import Part, Row, Table
+
+
+@dataclass
+class Run:
+    branch: Branch
+    forced: set = field(default_factory=set)
+    """These execute though they are up to date. An append step is then only tried."""
+    affected: set = field(default_factory=set)
+    """Of these, an append step is tried if its columns may have changed."""
+    failed: set = field(default_factory=set)
+    passed: list = field(default_factory=list)
+
+    def execute(self, targets):
+        branch, definitions = self.branch, self.branch.definitions
+        own, kept = dict(branch.own), dict(branch.waiting)
+        names = self._with_upstream(targets)
+        extractors = {name for name in names if not input_of(definitions, name) and self._is_due(name)}
+        fed = {name: feed for name, feed in feeds(definitions).items() if feed in extractors}
+        for name, feed in fed.items():
+            if branch.own.get(name, Table()).recipe and branch.untaken(name, branch.own[name]):
+                branch.waiting[name] = (*kept.get(name, ()), (feed, branch.read(feed)))
+        for name in sorted(names | self._with_upstream(fed), key=lambda n: len(upstream(definitions, n))):
+            try:
+                if input_of(definitions, name) in self.failed:
+                    raise Failure
+                self._step(name)
+            except Failure:
+                self.failed.add(name)
+        # An extractor and the append steps that it feeds are all kept or none.
+        for name in downstream(definitions, {feed for name, feed in fed.items() if name in self.failed}):
+            for now, then in ((branch.own, own), (branch.waiting, kept)):
+                now.pop(name, None)
+                now |= {name: then[name]} if name in then else {}
+        return self
+
+    def _with_upstream(self, names):
+        definitions = self.branch.definitions
+        found = {other for name in names for other in upstream(definitions, name)}
+        return {name for name in found if name in definitions and definitions[name].code}
+
+    def _is_due(self, name):
+        return name in self.forced or self.branch.is_stale(name)
+
+    def _step(self, name):
+        branch = self.branch
+        had_waiting = bool(branch.waits_for(name))
+        for table in branch.waits_for(name):
+            self._catch_up(name, table)
+        if not branch.is_append(name):
+            if self._is_due(name):
+                self._replace(name)
+            return
+        held = branch.own.get(name)
+        reshaped = name in self.affected and held and held.shape != self._shape(name)
+        if branch.is_stale(name) and (parts := branch.untaken(name, held or Table())):
+            self._take(name, parts)
+        elif branch.is_stale(name) or name in self.forced or reshaped:
+            self._try(name)
+        if had_waiting or branch.own.get(name) is not held:
+            waiting.release(branch, name)
+
+    def _catch_up(self, name, table):
+        branch = self.branch
+        feed, *between = way_to(branch.definitions, name)
+        now = branch.read(feed)
+        branch.rewound = {feed: table.showing(table.columns | (now.columns if now else set()))}
+        try:
+            self._refresh(between)
+            if branch.is_append(name):
+                self._take(name, [Part((table.batch,), ())])
+            else:
+                self._replace(name)
+                self.passed.append(((branch.address, name), branch.own[name]))
+            branch.waiting[name] = tuple(each for each in branch.waiting[name] if each[1] is not table)
+        finally:
+            branch.rewound = {}
+            self._refresh(between)
+
+    def _refresh(self, names):
+        for name in names:
+            if not (table := self.branch.read(name)) or table.recipe != self.branch.recipe(name):
+                self._replace(name)
+
+    def _compute(self, name, rows=None):
+        """The step's rows for some rows of its input, by default all."""
+        code = self.branch.definitions[name].code
+        if not (read := self.branch.read(code.input) if code.input else Table()):
+            raise Failure
+        return code.apply(read.rows if rows is None else rows, read.columns, self.branch.variables)
+
+    def _write(self, name, table, **fields):
+        branch = self.branch
+        table = table.showing(branch.definitions[name].code.columns, branch.schema(name))
+        branch.own[name] = replace(table, recipe=branch.recipe(name), was_reset=False, **fields)
+
+    def _replace(self, name):
+        branch, rows = self.branch, self._compute(name)
+        code, files = branch.definitions[name].code, (branch.read(name) or Table()).files
+        if code.input:
+            batch = branch.batch_in(code.input)
+            self._write(name, Table(rows, data=branch.recipe(name), batch=batch, files=files))
+            return
+        last = branch.own.get(name) or (branch.production and branch.production.own.get(name)) or Table()
+        batch, last_rows, last_columns = last.fetched or (None, (), code.columns)
+        shared = code.columns & last_columns
+        if rows and _on(shared, rows) != _on(shared, last_rows):
+            batch = (batch, rows)
+        fetched = batch, rows, code.columns
+        self._write(name, Table(rows, data=fetched[1:], batch=batch if rows else None, fetched=fetched))
+
+    def _shape(self, name):
+        code, values, _ = self.branch.recipe(name)
+        return code, values, self.branch.read(code.input).columns
+
+    def _take(self, name, parts):
+        branch, held = self.branch, self.branch.own.get(name, Table())
+        if any(held.holds(batch) for part in parts for batch in part.batches):
+            raise Failure  # It has only some of the batches that its feed took in one go.
+        below, taken = self._below(name), []
+        for _, group in groupby(parts, lambda part: [table.holds(part.batches[0]) for table in below]):
+            group = list(group)
+            rows = self._compute(name, [row for part in group for row in part.rows] or None)
+            taken.append(Part(tuple(batch for part in group for batch in part.batches), rows))
+        self._write(name, held.plus(taken), shape=self._shape(name))
+
+    def _below(self, name):
+        """The tables downstream: on this branch and, from production, in other dataflows."""
+        branch = self.branch
+        names = downstream(branch.definitions, [name])
+        tables = [branch.own.get(each) for each in names]
+        addresses = {f"{branch.address.partition('/')[0]}.{each}" for each in names}
+        for other in branch.world.branches.values() if branch.deployed else ():
+            if not other.production:
+                tables += [other.own.get(each) for each in downstream(other.definitions, addresses)]
+        return [table for table in tables if table]
+
+    def _try(self, name):
+        """With no batch to take, it runs on the last one for its columns alone."""
+        branch = self.branch
+        read = branch.read(input_of(branch.definitions, name)) or Table()
+        self._compute(name, next((part.rows for part in reversed(read.parts) if part.rows), None))
+        if name in branch.own or branch.is_stale(name):
+            self._write(name, branch.own.get(name, Table()), shape=self._shape(name))
+
+
+def _on(columns, rows):
+    return [[getattr(row, column) for column in Row._fields if column in columns] for row in rows]

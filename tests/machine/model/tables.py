@@ -1,0 +1,96 @@
+"""Rows, and what a dataset remembers about them."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    """No dataset has other columns. `k` passes through every step, so a row can be followed."""
+
+    k: int
+    v: int | None = None
+    w: int | None = None
+    note: int | None = None
+
+
+class Value:
+    """Never changes, so copies of the model share it."""
+
+    def __deepcopy__(self, memo):
+        return self
+
+
+@dataclass(frozen=True)
+class Part(Value):
+    """What an append dataset took in one go."""
+
+    batches: tuple
+    rows: tuple
+    file: int | None = None
+
+
+@dataclass(frozen=True)
+class Table(Value):
+    rows: tuple = ()
+    columns: frozenset = frozenset()
+    """Those that steps see."""
+    retired: frozenset = frozenset()
+    data: object = field(default_factory=object)
+    """Equal for two tables that are known to have the same rows."""
+    recipe: tuple | None = None
+    """What a step last made it from."""
+    was_reset: bool = False
+    batch: object = None
+    """In replace mode, the batch that the rows are, or were made from."""
+    files: tuple = ()
+    """For a replace source, each file that it has had, with its batch."""
+    fetched: tuple | None = None
+    """For an extractor, the batch, rows and columns that it last gave."""
+    parts: tuple = ()
+    shape: tuple | None = None
+    """For an append step, what its columns last followed from."""
+
+    @property
+    def identity(self):
+        return self.data, self.columns
+
+    @property
+    def schema(self):
+        return self.columns | self.retired
+
+    @property
+    def imported(self):
+        return self.recipe is None and not self.was_reset
+
+    def holds(self, batch):
+        return any(batch in part.batches for part in self.parts)
+
+    def batch_of(self, file):
+        """The batch as which a file first came."""
+        had = (*self.files, *((part.file, *part.batches) for part in self.parts if part.file))
+        return next((batch for number, batch in had if number == file), None)
+
+    def showing(self, columns, schema=frozenset()):
+        return replace(self, columns=frozenset(columns), retired=(self.schema | schema) - set(columns))
+
+    def without(self, columns):
+        def blanked(rows):
+            return tuple(row._replace(**dict.fromkeys(columns)) for row in rows)
+
+        parts = tuple(replace(part, rows=blanked(part.rows)) for part in self.parts)
+        return replace(self, rows=blanked(self.rows), parts=parts, data=object())
+
+    def plus(self, parts):
+        rows = tuple(row for part in parts for row in part.rows)
+        data = object() if rows else self.data
+        return replace(self, rows=self.rows + rows, parts=(*self.parts, *parts), data=data, was_reset=False)
+
+
+def rows_of_file(number):
+    """File 0 is empty. Every third has two rows, and every fourth another column."""
+    keys = [] if number == 0 else [number, number + 500] if number % 3 == 0 else [number]
+    return tuple(Row(k, v=10 * k, note=7 if "note" in columns_of_file(number) else None) for k in keys)
+
+
+def columns_of_file(number):
+    return ("k", "v", "note") if number and number % 4 == 0 else ("k", "v")

@@ -1,0 +1,37 @@
+"""The whole project, and how an operation is applied to it."""
+
+import copy
+
+from . import data, edits
+from .branches import Branch, Version
+from .outcomes import Failure, Refusal, skip_if
+
+DATAFLOWS = ("shop", "report")
+VARIABLES = {"offset": 0, "day": 1}
+
+
+class World:
+    def __init__(self):
+        self.branches = {
+            f"{name}/main": Branch(self, f"{name}/main", Version({}), dict(VARIABLES)) for name in DATAFLOWS
+        }
+        self.library = set()
+        self.conflicts = set()
+        """Those that the last operation met."""
+
+    @property
+    def has_readers(self):
+        """Whether `report` has ever read the library, whose orphans then stay."""
+        return self.branches["report/main"].version.parent is not None
+
+    def after(self, verb, address, *arguments, **options):
+        """The world that an operation leaves, and whether it is "done", "refused" or "failed"."""
+        skip_if(address not in self.branches)
+        self.conflicts = set()
+        world = copy.deepcopy(self)
+        rule = getattr(data, verb, None) or getattr(edits, verb)
+        try:
+            return world, rule(world.branches[address], self, *arguments, **options) or "done"
+        except (Refusal, Failure) as error:
+            self.conflicts = world.conflicts
+            return self, "refused" if isinstance(error, Refusal) else "failed"

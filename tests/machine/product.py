@@ -1,0 +1,148 @@
+"""The model's operations, done to a real project."""
+
+import contextlib
+from datetime import timedelta
+
+import pyarrow as pa
+
+from branchflow_jupyter import BranchflowError, connect
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.gc import clean
+from branchflow_jupyter.service.maintenance.verify import verify
+
+from .model.definitions import FETCHED
+from .model.edits import choice_of
+from .model.tables import Row, columns_of_file, rows_of_file
+from .model.world import DATAFLOWS, VARIABLES
+
+
+def text_of(code):
+    """SQL is one line, so that any two edits of it conflict."""
+    if code.python:
+        return _python(code)
+    value = f"{code.reads} + {'$' * isinstance(code.add, str)}{code.add}"
+    value = f"if(k % 5 = 0, error('picky'), {value})" if code.picky else value
+    fetched = f"(select ({FETCHED} + $day)::bigint as k, $day::bigint as v where $day > 0)"
+    return (
+        f"select k, ({value})::bigint as {code.writes}{', 1::bigint as note' * code.note} "
+        f"from {code.input or fetched} as input{' where k % 2 = 1' * code.odd_only}"
+    )
+
+
+def _python(code):
+    """All that varies is in one line here too."""
+    value = f"pl.col({code.reads!r}).add({code.add}).cast(pl.Int64).alias({code.writes!r})"
+    columns = f"'k', {value}" + ", note=pl.lit(1, pl.Int64)" * code.note
+    rows = code.input + ".filter(pl.col('k') % 2 == 1)" * code.odd_only
+    parameters = f"{code.input}: pl.DataFrame" + f", *, {code.add}" * isinstance(code.add, str)
+    return f"import polars as pl\ndef transform({parameters}): return {rows}.select({columns})"
+
+
+def rows_in(table):
+    return sorted((Row(**row) for row in table.to_pylist()), key=repr)
+
+
+class Product:
+    def __init__(self, home):
+        self.home, self.project, self.folder = home, connect(home, "ann"), Project(home)
+        self.dataflows = {name: self.project.create_dataflow(name) for name in DATAFLOWS}
+        self.branches = {f"{name}/main": dataflow.main for name, dataflow in self.dataflows.items()}
+        for main in self.branches.values():
+            for name, value in VARIABLES.items():
+                main.set_variable(name, value)
+        self.approved = {name: [] for name in DATAFLOWS}
+        self.imported, self.known_rows = set(), {}
+        self.conflicts = set()
+        """Those that the last operation met."""
+
+    def close(self):
+        self.folder.close()
+
+    def do(self, verb, address, *arguments, **options):
+        self.conflicts, branch = set(), self.branches[address]
+        if verb in ("run", "set_variable", "reset", "clone", "discard"):
+            getattr(branch, verb)(*arguments, **options)
+        else:
+            getattr(self, verb)(branch, *arguments, **options)
+
+    def rows(self, handle):
+        if (token := handle.row_set.token) not in self.known_rows:
+            self.known_rows[token] = rows_in(handle.to_arrow())
+        return self.known_rows[token]
+
+    def clean(self):
+        clean(self.folder, "ann", retention=timedelta(0))
+        self.known_rows.clear()
+
+    def faults(self):
+        return verify(self.folder).faults
+
+    def import_file(self, branch, name, append, file, **options):
+        rows, columns = rows_of_file(file), columns_of_file(file)
+        if append and file in self.imported:
+            rows, columns = rows[::-1], columns[::-1]
+        self.imported.add(file)
+        frame = pa.table(
+            {each: pa.array([getattr(row, each) for row in rows], pa.int64()) for each in columns}
+        )
+        branch.import_frame(name, frame, mode="append" if append else "replace", **options)
+
+    def deploy(self, branch):
+        self.dataflows[branch.ref.dataflow].deploy(reference_all=True)
+
+    def restore_dataset(self, branch, name, version, **options):
+        branch.restore_dataset(name, version, **options)
+
+    def transform(self, branch, name, append, code):
+        language = {"language": "python", "pure": True} if code.python else {}
+        mode = "append" if append else "replace"
+        branch.transform(name, text_of(code), mode=mode, overwrite=True, **language)
+
+    def delete(self, branch, name):
+        is_step = any(each.name == name for each in branch.transformations())
+        (branch.delete_transformation if is_step else branch.delete_dataset)(name)
+
+    def restore_version(self, branch, back):
+        branch.restore(branch.versions(back + 1)[back].number)
+
+    def create_branch(self, main, name):
+        branch = self.dataflows[main.ref.dataflow].create_branch(name, again=True)
+        self.branches[_address(branch)] = branch
+
+    def delete_branch(self, branch):
+        branch.delete()
+        del self.branches[_address(branch)]
+
+    def update(self, branch):
+        update = branch.update()
+        self.conflicts = {each.name for each in (*update.conflicts, *update.info.resolved)}
+        for conflict in update.conflicts:
+            update.resolve(conflict.name, choice_of(_address(branch)))
+
+    def merge(self, branch, delete_branch=False):
+        self._approve(branch.submit("Merge", delete_branch=delete_branch), choice_of(_address(branch)))
+        if delete_branch:
+            del self.branches[_address(branch)]
+
+    def revert(self, main, back):
+        approved = self.approved[main.ref.dataflow]
+        request = (undone := approved[-1 - back]).revert()
+        try:
+            self._approve(request, "mine")
+        except BranchflowError:
+            with contextlib.suppress(BranchflowError):
+                self.dataflows[main.ref.dataflow].branch(request.info.source).delete()
+            raise
+        approved.remove(undone)
+
+    def _approve(self, request, choice):
+        self.conflicts = {each.name for each in (*request.conflicts, *request.info.resolved)}
+        for conflict in request.conflicts:
+            request.resolve(conflict.name, choice)
+        request = request.show().approve()
+        assert request.status == "approved"
+        self.approved[request.info.dataflow].append(request)
+
+
+def _address(branch):
+    return f"{branch.ref.dataflow}/{branch.name}"
