@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -31,6 +32,18 @@ def decode(shape: type[T], text: str | bytes) -> T:
 def converted(value: object, shape: type[T]) -> T:
     """A value as another type that has the same fields, or some of them."""
     return decode(shape, encode(value))
+
+
+def all_converted(values: Sequence[object], shape: type[T]) -> tuple[T, ...]:
+    """The same for values of one type, in one pass."""
+    if not values:
+        return ()
+    found: tuple[T, ...] = _many(shape).validate_json(_many(type(values[0])).dump_json(tuple(values)))
+    return found
+
+
+def _many(shape: Any) -> "TypeAdapter[Any]":
+    return adapter(tuple[shape, ...])
 
 
 def digest(*parts: object) -> str:

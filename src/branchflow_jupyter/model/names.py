@@ -59,8 +59,9 @@ def spelled(name: str, known: Collection[str]) -> str | None:
     """The member of `known` that is `name` whatever its case."""
     if name in known:
         return name
-    folded = name.lower()
-    return next((candidate for candidate in known if candidate.lower() == folded), None)
+    if (folded := name.lower()) not in map(str.lower, known):
+        return None
+    return next(candidate for candidate in known if candidate.lower() == folded)
 
 
 def find(kind: str, name: str, known: Collection[str], *, otherwise: str | None = None) -> str:

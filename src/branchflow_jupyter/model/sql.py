@@ -83,10 +83,13 @@ def _not_followed(code: str, error: Exception) -> Invalid:
 
 def _check_reads_only(tree: exp.Expr) -> None:
     # DuckDB lets a `with` clause hold a COPY or a DELETE.
-    bodies = [tree, *(cte.this for cte in tree.find_all(exp.CTE))]
-    if not all(isinstance(body, _QUERIES) for body in bodies) or tree.find(exp.Into):
+    nodes = list(tree.find_all(exp.CTE, exp.Into, exp.Table, exp.Lateral))
+    bodies = [tree, *(node.this for node in nodes if isinstance(node, exp.CTE))]
+    if not all(isinstance(body, _QUERIES) for body in bodies) or any(
+        isinstance(node, exp.Into) for node in nodes
+    ):
         raise _not_a_query()
-    for source in tree.find_all(exp.Table, exp.Lateral):
+    for source in (node for node in nodes if isinstance(node, exp.Table | exp.Lateral)):
         call = source.this.expression if isinstance(source.this, exp.Dot) else source.this
         if isinstance(call, exp.Func) and (name := _function_name(call)) not in _TABLE_FUNCTIONS:
             raise Refused(

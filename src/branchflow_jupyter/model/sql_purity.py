@@ -1,5 +1,7 @@
 """Finds what makes a query's rows depend on more than its code, variables and inputs."""
 
+from collections.abc import Set
+
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -21,6 +23,8 @@ _RANDOM_FUNCTIONS = frozenset(
 
 
 def reads_clock(tree: exp.Expr, tokens: list[Token]) -> bool:
+    if not _mentions(tokens, _CLOCK_FUNCTIONS | CLOCK_WORDS | {"age", "timezone", "zone"}):
+        return False
     called = _called(tree, tokens)
     named = called & _CLOCK_FUNCTIONS or _names(tree, tokens) & CLOCK_WORDS
     return bool(named) or _ages(tree) or _moves_a_time_of_day(tree, called)
@@ -28,8 +32,15 @@ def reads_clock(tree: exp.Expr, tokens: list[Token]) -> bool:
 
 def is_random(tree: exp.Expr, tokens: list[Token]) -> bool:
     # `list_aggregate` takes an aggregate's name as text.
-    named = any(token.text.lower() == _RANDOM_AGGREGATE for token in tokens)
-    return bool(named or _called(tree, tokens) & _RANDOM_FUNCTIONS or tree.find(exp.TableSample))
+    if _mentions(tokens, {_RANDOM_AGGREGATE}):
+        return True
+    mentioned = _mentions(tokens, _RANDOM_FUNCTIONS | {"sample", "tablesample"})
+    return mentioned and bool(_called(tree, tokens) & _RANDOM_FUNCTIONS or tree.find(exp.TableSample))
+
+
+def _mentions(tokens: list[Token], words: Set[str]) -> bool:
+    """Most queries have none of the words, and need no walk through their tree."""
+    return any(not words.isdisjoint(token.text.lower().split()) for token in tokens)
 
 
 def _uses(tree: exp.Expr, tokens: list[Token]) -> list[int]:

@@ -1,7 +1,7 @@
 """Whether a set of definitions fits together."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import chain
 
 from . import feeds, graph, limits
 from .definitions import Changes, Definitions, Module, Transformation
@@ -35,10 +35,12 @@ def check_change(
 
 
 def _check_case(before: Definitions, after: Definitions, changes: Changes) -> None:
-    if added := {name.lower(): name for name in graph.named_by(changes) if not before.defines(name)}:
-        for name in chain(after.datasets, after.transformations):
-            if (other := added.get(name.lower(), name)) != name and after.defines(other):
-                raise Refused(f"{listed(sorted([other, name]))} differ only by case.", "Rename one of them.")
+    if any(after.defines(name) and not before.defines(name) for name in graph.named_by(changes)):
+        names = after.datasets.keys() | after.transformations.keys()
+        if len(set(map(str.lower, names))) < len(names):
+            folded = Counter(map(str.lower, names))
+            clashing = sorted(name for name in names if folded[name.lower()] > 1)
+            raise Refused(f"{listed(clashing)} differ only by case.", "Rename one of them.")
 
 
 def _check_feed(

@@ -128,7 +128,8 @@ def update_steps(tx: Tx, run_id: int, records: Sequence[StepRecord]) -> None:
 
 
 def steps_of(tx: Tx, run_id: int) -> tuple[StepRecord, ...]:
-    return tuple(decode(StepRecord, body) for body in tx.execute(_STEPS, {"id": run_id}).scalars())
+    bodies = tx.execute(_STEPS, {"id": run_id}).scalars()
+    return decode(tuple[StepRecord, ...], f"[{','.join(bodies)}]")
 
 
 def last_steps(tx: Tx, branch: Branch, runs_back: int) -> dict[str, StepRecord]:

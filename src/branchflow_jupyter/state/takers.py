@@ -31,6 +31,9 @@ _IN_THE_LIBRARY = _TAKERS.where(~feeds.c.feed.contains("@"), feeds.c.feed.contai
 _KEPT = (
     sa.select(kept_batches).where(kept_batches.c.branch_id == sa.bindparam("id")).order_by(kept_batches.c.id)
 )
+_GIVE_UP = kept_batches.delete().where(
+    kept_batches.c.branch_id == sa.bindparam("id"), kept_batches.c.name == sa.bindparam("step")
+)
 _FEEDS = sa.select(feeds.c.name, feeds.c.feed).where(feeds.c.branch_id == sa.bindparam("id"))
 
 
@@ -83,5 +86,4 @@ def release(tx: Tx, ids: Collection[int]) -> None:
 def give_up(tx: Tx, branch: Branch, names: Collection[str]) -> None:
     """Release all that is kept for some steps."""
     if names:
-        named = (kept_batches.c.branch_id == branch.id) & (kept_batches.c.name == sa.bindparam("step"))
-        tx.execute(kept_batches.delete().where(named), [{"step": name} for name in names])
+        tx.execute(_GIVE_UP, [{"id": branch.id, "step": name} for name in names])

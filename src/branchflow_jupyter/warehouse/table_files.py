@@ -11,6 +11,7 @@ from pyiceberg.schema import Schema as IcebergSchema
 from pyiceberg.table.metadata import TableMetadataV2
 
 from ..worker.durable import sync
+from . import avro
 from .folders import Warehouse, metadata_folder
 
 _IO = PyArrowFileIO()
@@ -22,16 +23,17 @@ def read_table(location: str) -> TableMetadataV2:
 
 
 def read_manifests(manifest_list: str) -> list[m.ManifestFile]:
-    return list(m.read_manifest_list(_IO.new_input(manifest_list)))
+    return avro.read_manifest_list(_IO.new_input(manifest_list))
 
 
 def live_entries(manifests: Iterable[m.ManifestFile]) -> list[m.ManifestEntry]:
-    return [entry for manifest in manifests for entry in manifest.fetch_manifest_entry(_IO)]
+    entries = (entry for manifest in manifests for entry in all_entries(manifest))
+    return [entry for entry in entries if entry.status != m.ManifestEntryStatus.DELETED]
 
 
 def all_entries(manifest: m.ManifestFile) -> list[m.ManifestEntry]:
     """With those of the files that its snapshot deleted."""
-    return manifest.fetch_manifest_entry(_IO, discard_deleted=False)
+    return avro.read_entries(_IO.new_input(manifest.manifest_path), manifest)
 
 
 class TableWriter:
@@ -51,7 +53,7 @@ class TableWriter:
     ) -> m.ManifestFile:
         output = _IO.new_output(self._new_file("", "-m.avro"))
         spec = UNPARTITIONED_PARTITION_SPEC
-        with m.write_manifest(2, spec, schema, output, snapshot_id, "deflate") as writer:
+        with avro.ManifestWriter(spec, schema, output, snapshot_id, "deflate") as writer:
             for entry in entries:
                 writer.add_entry(entry)
         return writer.to_manifest_file()
@@ -60,7 +62,7 @@ class TableWriter:
         self, manifests: list[m.ManifestFile], snapshot_id: int, parent_id: int | None, sequence_number: int
     ) -> str:
         output = _IO.new_output(self._new_file(f"snap-{snapshot_id}-", ".avro"))
-        with m.write_manifest_list(2, output, snapshot_id, parent_id, sequence_number, "deflate") as writer:
+        with avro.ManifestListWriter(output, snapshot_id, parent_id, sequence_number, "deflate") as writer:
             writer.add_manifests(manifests)
         return output.location
 

@@ -7,7 +7,7 @@ from ...api import requests as api
 from ...api.changes import Change, FieldChange
 from ...api.runs import PlannedStepInfo
 from ...model import contract, graph
-from ...model.codec import converted, decode, encode
+from ...model.codec import all_converted, converted, decode, encode
 from ...model.errors import BranchflowError, Problem, refusal_of
 from ...model.merge import Conflict, Merge
 from ...model.plan import Outcome
@@ -161,11 +161,11 @@ def describe_ended(tx: Tx, request: Request) -> api.RequestInfo:
     revertible = request.merge is not None and branches.by_id(tx, request.target_id) is not None
     return replace(
         _bare(tx, request, request.status),
-        changes=tuple(converted(each, Change) for each in then.changes),
-        resolved=tuple(converted(each, api.ConflictInfo) for each in then.resolved),
-        schemas=tuple(converted(each, api.SchemaChange) for each in then.schemas),
-        promoted=tuple(converted(each, FieldChange) for each in then.promoted),
-        arriving=tuple(converted(each, api.ArrivingRows) for each in then.arriving),
+        changes=all_converted(then.changes, Change),
+        resolved=all_converted(then.resolved, api.ConflictInfo),
+        schemas=all_converted(then.schemas, api.SchemaChange),
+        promoted=all_converted(then.promoted, FieldChange),
+        arriving=all_converted(then.arriving, api.ArrivingRows),
         referenced=then.referenced,
         rights=api.Rights(revert=revertible),
     )

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...api.runs import RunInfo, StepInfo
 from ...engines.pool import RunWorkers
-from ...model.codec import converted
+from ...model.codec import all_converted
 from ...model.errors import BranchflowError, Problem, Refused, Unavailable, disk_trouble
 from ...model.plan import Outcome
 from ...model.status import RunKind, RunStatus
@@ -54,11 +54,11 @@ class Job:
 
     def announce(self, steps: Iterable[StepInfo]) -> None:
         with self.project.db.write(durable=False) as tx:
-            runs.add_steps(tx, self.run.id, [converted(step, StepRecord) for step in steps])
+            runs.add_steps(tx, self.run.id, all_converted(list(steps), StepRecord))
 
     def report(self, *steps: StepInfo) -> None:
         with self.project.db.write(durable=False) as tx:
-            runs.update_steps(tx, self.run.id, [converted(step, StepRecord) for step in steps])
+            runs.update_steps(tx, self.run.id, all_converted(steps, StepRecord))
 
 
 def enqueue(call: Call, view: BranchView, kind: RunKind) -> Run:
@@ -214,8 +214,6 @@ def describe_run(tx: Tx, run: Run, steps: tuple[StepInfo, ...] | None = None) ->
         seconds=((run.ended or now()) - run.started).total_seconds() if run.started else None,
         revision=run.revision,
         published=run.published,
-        steps=tuple(converted(step, StepInfo) for step in runs.steps_of(tx, run.id))
-        if steps is None
-        else steps,
+        steps=all_converted(runs.steps_of(tx, run.id), StepInfo) if steps is None else steps,
         problem=run.problem,
     )

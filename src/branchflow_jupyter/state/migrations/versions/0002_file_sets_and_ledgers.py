@@ -14,6 +14,7 @@ from branchflow_jupyter.state.migrations.from_0001 import Conversion
 
 revision = "0002"
 down_revision = "0001"
+_IMPURE = ("reads_clock", "random")
 
 
 def _part_of(name: str, target: str, *, key: bool = False) -> sa.Column[Any]:
@@ -63,7 +64,7 @@ def upgrade() -> None:
 
 
 def _find_missed_impurity(connection: sa.Connection) -> None:
-    """Some SQL, such as `"current_date"` in quotes, was taken for pure. Its fingerprint stays, so nothing goes stale."""
+    """SQL such as `"current_date"` in quotes was taken for pure. Its fingerprint stays, so nothing goes stale."""
     for key, body in connection.execute(sa.text("select digest, body from definitions")).all():
         definition = json.loads(body)
         if definition["kind"] == "check" or definition.get("language") in ("sql", "steps"):
@@ -71,9 +72,7 @@ def _find_missed_impurity(connection: sa.Connection) -> None:
             stages = [Stage(**stage) for stage in analysis["stages"]]
             with suppress(BranchflowError):
                 found = analyse_sql(sql_of(stages) if stages else definition["code"], str)
-                if missed := [
-                    flag for flag in ("reads_clock", "random") if getattr(found, flag) and not analysis[flag]
-                ]:
+                if missed := [flag for flag in _IMPURE if getattr(found, flag) and not analysis[flag]]:
                     analysis.update(dict.fromkeys(missed, True))
                     change = sa.text("update definitions set body = :body where digest = :key")
                     connection.execute(change, {"key": key, "body": json.dumps(definition)})
