@@ -158,6 +158,8 @@ class Branch:
             if old != new and (foreign or not (restoring or (old and new))):
                 self.own.pop(name, None)
                 self.waiting.pop(name, None)
+            if not (new and new.code):
+                self.waiting.pop(name, None)
         self.version = Version(definitions, self.version, merged)
 
     def _check_feeds_are_drained(self, definitions):

@@ -116,11 +116,11 @@ def clone(branch, before, name):
 
 def discard(branch, before, name):
     refuse_if(name not in branch.definitions or not branch.production, "only a branch has copies")
-    branch.own.pop(name, None)
+    had_a_copy = branch.own.pop(name, None)
     if (feed := feeds(branch.definitions).get(name)) and feed not in branch.own:
         branch.waiting.pop(name, None)
     for step, its_feed in feeds(branch.definitions).items():
-        if its_feed == name:
+        if had_a_copy and its_feed == name:
             branch.waiting.pop(step, None)
     _changed(branch, before, name)
 
