@@ -269,6 +269,8 @@ class Definitions:
 
     def modules_of(self, transformation: Transformation) -> list[Module]:
         """The modules that a transformation imports, directly or through each other."""
+        if not transformation.analysis.imports:
+            return []
         found: dict[str, Module] = {}
         waiting = list(transformation.analysis.imports)
         while waiting:
@@ -279,7 +281,8 @@ class Definitions:
 
     def needs_of(self, transformation: Transformation) -> Analysis:
         """A transformation's analysis, with the variables that its modules look up in the environment."""
-        own = transformation.analysis
+        if not (own := transformation.analysis).imports:
+            return own
         more = {name for module in self.modules_of(transformation) for name in module.analysis.variables}
         if more := more.difference(own.variables):
             return replace(

@@ -217,7 +217,7 @@ def _decide(
     if step is not None:
         reason = why_execute(readings, wanted, step) or _why_follow(readings, step, planned)
         reason = reason or ("an earlier batch passes through it" if replayed else None)
-        blocked = reading.blocked or _why_starved(readings, step, planned)
+        blocked = reading.blocked or (_why_starved(readings, step, planned) if planned else None)
         if blocked and name in wanted.insisted:
             raise _blocked(reading, blocked)
         if blocked and (reason or name in wanted.named):
@@ -228,12 +228,14 @@ def _decide(
             return Action.TRY, "it has no new batch, so it is tried on its last one"
     if reading.result and reading.result.checked != checks_identity(readings, name):
         return Action.CHECK, "its checks, or what they read, changed"
-    if reading.result and has_impure_checks(readings.definitions, name):
+    if reading.result is None or name not in readings.definitions.checks_on:
+        return (Action.KEEP, "it is up to date") if name in wanted.named else None
+    if has_impure_checks(readings.definitions, name):
         return Action.CHECK, "a check on it reads the clock or is random"
     read = (
         other for check in readings.definitions.checks_on.get(name, ()) for other in check.analysis.inputs
     )
-    if reading.result and any(other in planned and planned[other].action in _WRITING for other in read):
+    if any(other in planned and planned[other].action in _WRITING for other in read):
         return Action.CHECK, "what its checks read may change"
     return (Action.KEEP, "it is up to date") if name in wanted.named else None
 

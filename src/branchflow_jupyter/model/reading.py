@@ -141,7 +141,7 @@ class Readings:
 
     def __getitem__(self, name: str) -> Reading:
         if name not in self._known:
-            for other in graph.in_order([name], self._unread_inputs):
+            for other in graph.in_order([name], self._unread_inputs) if self._unread_inputs(name) else [name]:
                 reading = self._read(other) if is_local(other) else self.external(other)
                 self._known[other] = (
                     reading.as_of(self._earlier[other]) if other in self._earlier else reading

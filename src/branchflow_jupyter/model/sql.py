@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import duckdb
 import sqlglot
@@ -20,23 +23,42 @@ _QUERIES = (exp.Query, exp.Pivot, exp.Values, exp.Summarize, exp.Describe)
 _FILE = re.compile(r"[/\\*]|\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|gz|zst|txt|db|duckdb)$", re.IGNORECASE)
 
 
+class _Named(NamedTuple):
+    """A table, as a query names it."""
+
+    parts: tuple[str, ...]
+    start: int
+
+    @classmethod
+    def of(cls, table: exp.Table) -> "_Named":
+        return cls(tuple(part.name for part in table.parts), table.parts[0].meta.get("start", 0))
+
+
 def analyse_sql(code: str, resolve: Callable[[str], str]) -> Analysis:
     """`resolve` gives the proper spelling of a dataset's name, or refuses an unknown one."""
+    analysis, tables = _read(code)
+    inputs = {_resolved(table, code, resolve) for table in tables}
+    return replace(analysis, inputs=tuple(sorted(inputs)))
+
+
+@lru_cache(maxsize=256)
+def _read(code: str) -> tuple[Analysis, tuple[_Named, ...]]:
+    """All that follows from the text alone. An edit reads the earlier text again, to compare the two."""
     _check_syntax(code)
     try:
         tokens = _DUCKDB.tokenize(code)
         tree = next(tree for tree in _DUCKDB.parser().parse(tokens, code) if tree is not None)
         _check_reads_only(tree)
-        inputs = {_resolved(table, code, resolve): None for table in _tables(tree, frozenset())}
+        tables = tuple(map(_Named.of, _tables(tree, frozenset())))
     except (sqlglot.errors.SqlglotError, RecursionError) as error:
         raise _not_followed(code, error) from None
-    return Analysis(
+    analysis = Analysis(
         fingerprint=fingerprint(code, tokens),
-        inputs=tuple(sorted(inputs)),
         variables=_variables(tree),
         reads_clock=reads_clock(tree, tokens),
         random=is_random(tree, tokens),
     )
+    return analysis, tables
 
 
 def _check_syntax(code: str) -> None:
@@ -127,21 +149,20 @@ def _tables(node: exp.Expr, ctes: frozenset[str]) -> Iterator[exp.Table]:
         stack += [(child, ctes) for child in children if not isinstance(child, exp.With)]
 
 
-def _resolved(table: exp.Table, code: str, resolve: Callable[[str], str]) -> str:
-    name = ".".join(part.name for part in table.parts)
+def _resolved(table: _Named, code: str, resolve: Callable[[str], str]) -> str:
+    name, start = ".".join(table.parts), table.start
     try:
-        if _FILE.search(table.name.partition("@")[0]):
+        if _FILE.search(table.parts[-1].partition("@")[0]):
             raise Refused(
                 f"SQL can read nothing but datasets, and {name!r} is a file.",
                 "Bring it in with `%dataset import NAME FILE`.",
             )
-        if "." in table.name.partition("@")[0]:
+        if "." in table.parts[-1].partition("@")[0]:
             raise Invalid(
                 f"{name!r} is quoted as one name.", "Write a library dataset as `dataflow.dataset`."
             )
         return resolve(name)
     except BranchflowError as error:
-        start = table.parts[0].meta.get("start", 0)
         line, column = code.count("\n", 0, start) + 1, start - code.rfind("\n", 0, start)
         where = f"Line {line}: {error.message}\n{pointing_at(code, line, column)}"
         raise type(error)(where, error.hint) from None

@@ -100,7 +100,7 @@ def untaken(view: BranchView, name: str) -> list[tuple[Route, set[str]]]:
 
 
 def settle(view: BranchView, names: Collection[str], before: list[Route], handover: Handover) -> None:
-    """Call it once the pointers of `names` have moved, with the routes from before they did."""
+    """Call it once the pointers of `names` have moved, with a fresh view, and the routes from before they did."""
     tx, here = view.tx, view.branch.id
     after = {route.key: route for route in routes_through(view, names)} if before else {}
     passed = {(here, name): rows for name, rows in handover.passed.items()}

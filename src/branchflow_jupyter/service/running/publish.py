@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from ...model.belonging import belongs
 from ...model.definitions import Definitions
@@ -105,10 +106,11 @@ def publish(
             job.check_not_cancelled(tx)
         handover = handover or Handover()
         moving = {*written, *handover.given_up, *handover.passed}
-        routes = routes_through(job.view(tx), moving)
-        if alongside:
-            alongside(job.view(tx))
         view = job.view(tx)
+        routes = routes_through(view, moving)
+        if alongside:
+            alongside(view)
+            view = job.view(tx)
         # Definitions can be edited during a run. Rows for a dataset that has since become another are let go.
         kept = {
             name: result
@@ -119,7 +121,7 @@ def publish(
         pointers.add_history(
             tx, view.branch, {name: kept[name] for name in changed if name in kept}, job.run.id
         )
-        settle(view, moving, routes, handover)
+        settle(replace(view), moving, routes, handover)
         for name, location in locations.items():
             catalog.swap(tx, view.dataflow, stored[name], location)
         if changed or deploying:
