@@ -261,3 +261,45 @@ def test_a_step_that_would_append_history_again_is_refused_when_saved(main):
     take(main, "other", 2)
     take(main, "s", 2)
     assert ids(main) == [1, 2]
+
+
+def test_an_extractor_can_be_replaced_by_a_copy_and_can_give_nothing_for_once(main):
+    sql = "select id from range($n, $n + 1) t(id) where id > 0"
+    main.transform("s", sql)
+    main.transform("log", "from s", mode="append")
+    for number in (1, 2, 0, 2):
+        main.set_variable("n", number)
+        main.run()
+    main.transform("copy", sql)
+    main.transform("log", "from copy")
+    main.run()
+    assert ids(main) == [1, 2]
+
+
+def test_the_same_rows_from_another_source_are_said_to_be_the_same_batch(main):
+    main.import_frame("east", batch(1))
+    main.import_frame("west", batch(2))
+    main.transform("log", "from east", mode="append")
+    main.run()
+    main.transform("log", "from west")
+    main.run()
+    assert "imported before" in notes(main.import_frame("west", batch(1)))
+    main.run()
+    assert ids(main) == [1, 2]
+
+
+@pytest.mark.parametrize("after", ["reset", "branching"])
+def test_an_extractor_with_no_rows_of_its_own_still_knows_its_last_ones(flow, main, after):
+    for number in (1, 2):
+        main.transform("s", f"select {number}::bigint as id")
+        main.transform("log", "from s", mode="append")
+        main.run()
+    if after == "reset":
+        (branch := main).reset("s")
+    else:
+        flow.deploy()
+        (branch := flow.create_branch("fix")).clone("log")
+
+    branch.transform("s", "select 2::bigint as id, 'new' as note")
+    branch.run()
+    assert ids(branch) == [1, 2]

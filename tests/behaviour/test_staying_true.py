@@ -48,3 +48,16 @@ def test_a_check_on_the_clock_is_evaluated_by_every_run_that_includes_or_reads_i
             branch.run(*names)
     branch.transform("alone", "select 1 as n")
     branch.run("alone")
+
+
+def test_an_impure_check_is_evaluated_by_a_run_of_another_dataflow_that_reads_its_dataset(project, draft):
+    draft.set_variable("most", 100)
+    draft.check("small", "from orders where amount > $most + random()", on="orders")
+    project.dataflow("shop").deploy(reference="orders")
+    archive = project.create_dataflow("archive").main
+    archive.transform("copy", "from shop.orders")
+    assert archive.run().outcomes == {"shop.orders": "current", "copy": "computed"}
+
+    draft.set_variable("most", 0)
+    with pytest.raises(RunFailed, match=r"'shop\.orders' failed\. The check 'small' failed"):
+        archive.run("copy")

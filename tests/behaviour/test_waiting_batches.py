@@ -1,15 +1,16 @@
 """A replace dataset's batch is kept until every append step that it feeds has taken it."""
 
+import re
 from datetime import timedelta
 
 import pyarrow as pa
 import pytest
 
-from branchflow_jupyter import Refused, RunFailed
+from branchflow_jupyter import NotFound, Refused, RunFailed
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 
-from ..support import batch, ids, merge, notes, python, read, states, take
+from ..support import as_user, batch, ids, merge, notes, python, read, states, take
 
 
 @pytest.fixture
@@ -89,7 +90,7 @@ def test_a_bad_batch_stops_the_run_until_it_is_dropped(flow):
     main = flow.main
     bring(main, 666, 2)
 
-    with pytest.raises(RunFailed, match=r"(?s)earlier batch of 's'.*--overwrite"):
+    with pytest.raises(RunFailed, match="earlier batch of 's'"):
         main.run()
     assert ids(main) == [1]
 
@@ -205,13 +206,25 @@ def test_a_library_dataset_that_gains_a_column_or_another_source_is_no_new_batch
     archive.run()
     assert ids(archive) == [1, 2, 3]
 
-    with pytest.raises(Refused, match=r"made from 'shop\.names', 'shop\.s'"):
-        reader(project, "late", "from shop.clean")
+    presuming = reader(project, "presuming", "from shop.clean")
     late = reader(project, "late", "from shop.clean", feed="shop.names")
     main.import_frame("names", pa.table({"name": ["z"]}))
     main.run()
     late.run()
     assert read(late, "log")["name"].to_pylist() == ["y", "z"]
+
+    # Without `--feed` it goes by where the query starts, and refuses once that choice would leave rows out.
+    with pytest.raises(RunFailed, match=r"made from 'shop\.names', 'shop\.s', so it must say"):
+        presuming.run()
+    take(main, "s", 4, 5)
+    presuming.run()
+    assert ids(presuming) == [3, 4, 5]
+
+    branch.delete_transformation("log")
+    branch.transform("clean", "select id from s union all select 0 from names")
+    merge(branch)
+    with pytest.raises(Refused, match="so it must say whose"):
+        reader(project, "stacked", "from shop.clean")
 
 
 def test_a_library_dataset_made_from_all_of_an_append_dataset_feeds_nothing(project, flow, main):
@@ -226,3 +239,116 @@ def test_a_library_dataset_made_from_all_of_an_append_dataset_feeds_nothing(proj
     with pytest.raises(Refused, match="would append old rows again"):
         reader(project, "late", "from shop.clean")
     assert ids(archive) == [1]
+
+
+def test_each_kept_batch_finds_its_lookups_and_checks_as_a_run_would_have_left_them(flow):
+    main = flow.main
+    main.transform("seen", "from s", mode="append")
+    main.transform("known", "select distinct id from seen")
+    main.transform("joined", "from s semi join known using (id)", mode="append", feed="s")
+    main.transform("rest", "from s where id < 0")
+    main.check("all_there", "from s anti join (from clean union all from rest) using (id)", on="clean")
+    bring(main, 2, -3)
+    flow.deploy()
+    bring(main, 4, -5, 6)
+    main.run()
+    assert ids(main, "joined") == ids(main) == [-5, -3, 1, 2, 4, 6]
+
+
+def test_an_approval_takes_a_kept_batch_with_the_new_code_of_its_lookups(flow):
+    main = flow.main
+    main.transform("rate", "select 10 as rate from log limit 1")
+    main.transform("priced", "select id * rate as id from s, rate", mode="append", feed="s")
+    flow.deploy()
+    branch = flow.create_branch("fix")
+    branch.transform("rate", "select 100 as rate from log limit 1")
+    bring(main, 2, 3)
+    merge(branch)
+    assert ids(main, "priced") == [10, 200, 300]
+
+
+def test_a_reader_drops_the_one_kept_batch_that_it_fails_on(project, main):
+    archive = reader(project, "archive", "select if(id = 666, error('bad'), id) as id from shop.clean")
+    take(main, "s", 2, 666, 3, 4)
+    with pytest.raises(RunFailed, match=r"drop-batch shop\.clean \d+") as failure:
+        archive.run()
+    number = int(re.findall(r"\d+", failure.value.hint)[-1])
+
+    with pytest.raises(Refused, match="Only ann"):
+        as_user(archive, "bob").drop_batch("shop.clean", number)
+    assert archive.drop_batch("shop.clean", number) == ("log",)
+    with pytest.raises(NotFound, match="No batch"):
+        archive.drop_batch("shop.clean", number)
+    archive.run()
+    assert ids(archive) == [1, 2, 3, 4]
+
+
+def test_a_merge_does_not_cut_a_batch_off_from_a_reader_elsewhere(project, flow, main):
+    archive, branch = reader(project, "archive", "from shop.clean"), flow.create_branch("fix")
+    branch.import_frame("other", batch(100))
+    branch.transform("log", "from s")
+    branch.transform("clean", "from other")
+    bring(main, 2, 3)
+    with pytest.raises(Refused, match=r"has yet to reach 'archive\.log'"):
+        merge(branch)
+
+    main.run()
+    merge(branch)
+    archive.run()
+    assert ids(archive) == [1, 2, 3, 100]
+
+
+def test_an_arriving_source_does_not_jump_the_queue(flow, main):
+    first, second = flow.create_branch("first"), flow.create_branch("second")
+    first.import_frame("t", batch(1))
+    first.transform("all_t", "from t", mode="append")
+    second.import_frame("t", batch(99))
+    merge(first)
+    main.import_frame("t", batch(2))
+    request = second.submit("Mine").resolve("t", "mine")
+    with pytest.raises(Refused, match="has yet to reach 'all_t'"):
+        request.approve()
+
+    main.run()
+    request.approve()
+    assert read(main, "all_t")["id"].to_pylist() == [1, 2, 99]
+
+
+def test_a_kept_batch_is_not_read_as_nulls_after_a_rename(project, flow, main):
+    archive = project.create_dataflow("archive").main
+    archive.transform("log", "select id from shop.clean", mode="append")
+    archive.run()
+    take(main, "s", 2, 3)
+    branch = flow.create_branch("fix")
+    branch.transform("clean", "select id as key from s")
+    merge(branch)
+
+    archive.transform("log", "select key as id from shop.clean")
+    with pytest.raises(RunFailed, match=r"(?s)key.*earlier batch"):
+        archive.run()
+    archive.transform("log", "select columns('^(id|key)$') as id from shop.clean")
+    archive.run()
+    assert ids(archive) == [1, 2, 3]
+
+
+def test_a_step_whose_feed_went_with_its_branch_can_be_given_another(flow, main):
+    feeding, branch = flow.create_branch("feeding"), flow.create_branch("fix")
+    branch.transform("far", 'from "s@feeding"', mode="append")
+    branch.run("far")
+    bring(feeding, 7, 8)
+    branch.run("far")
+    bring(feeding, 9, 10)
+    feeding.delete()
+
+    branch.transform("far", "from s")
+    branch.run("far")
+    assert ids(branch, "far") == [1, 7, 8]
+
+
+def test_a_reset_on_a_branch_takes_only_what_still_waited(flow, main):
+    branch = flow.create_branch("fix")
+    branch.clone("log")
+    take(main, "s", 2, 3)
+    branch.reset("log")
+    branch.run("log")
+    assert ids(branch) == [2, 3]

@@ -149,3 +149,65 @@ def test_a_retired_column_that_is_deleted_takes_its_values_with_it(draft):
     take(draft, "s", 3)
     assert read(draft, "log").to_pydict() == {"id": [1, 2, 3], "pin": [None, None, 0]}
     assert ids(draft, "copy") == [1, 2, 3]
+
+
+@pytest.mark.parametrize("successor", ["source", "extractor"])
+def test_rows_that_are_taken_over_keep_their_sensitivity(shop, branch, successor):
+    branch.import_frame("s", batch(666), sensitivity="restricted")
+    branch.transform("x", "from s", mode="append")
+    merge(branch)
+    branch.delete_transformation("x")
+    merge(branch)
+
+    again = shop.create_branch("again")
+    if successor == "source":
+        again.import_frame("x", batch(1))
+    else:
+        again.transform("x", "select 1::bigint as id")
+    merge(again)
+    shop.main.import_frame("x", batch(2)) if successor == "source" else shop.main.run("x")
+
+    assert 666 in ids(shop.main, "x")
+    assert shop.main.dataset("x").sensitivity == "restricted"
+
+
+def test_rows_merged_into_a_branch_do_not_lower_its_own(shop, branch):
+    other = shop.create_branch("other")
+    branch.import_frame("s", batch(666), mode="append", sensitivity="restricted")
+    other.import_frame("s", batch(1), mode="append", sensitivity="public")
+    other.submit("Mine", into="fix").resolve("s", "mine").approve()
+    merge(branch)
+    assert (ids(shop.main, "s"), shop.main.dataset("s").sensitivity) == ([1, 666], "restricted")
+
+
+def test_a_restore_lowers_no_sensitivity(draft):
+    for name, number in (("s", 1), ("t", 2)):
+        draft.import_frame(name, batch(number), sensitivity="public")
+    draft.transform("log", "from s", mode="append")
+    draft.run("log")
+    draft.set_metadata("s", sensitivity="restricted")
+    draft.transform("log", "from t")
+    draft.run("log")
+    draft.restore_dataset("log", 1)
+    assert draft.dataset("log").sensitivity == "restricted"
+
+
+def test_a_version_from_before_a_takeover_can_be_restored_anywhere(shop, branch):
+    branch.import_frame("x", batch(9), mode="append")
+    merge(branch)
+    branch.delete_dataset("x")
+    branch.transform("x", "select id from orders", mode="append")
+    merge(branch)
+
+    later = shop.create_branch("later")
+    later.restore_dataset("x", 1)
+    assert (ids(later, "x"), ids(shop.main, "x")) == ([9], [1, 2, 3, 9])
+
+
+def test_a_deploy_leaves_no_version_that_cannot_be_read(project, draft):
+    for sql in ("select {a: 1, b: 2} as st", "select {a: 2} as st", "select {a: 3} as st"):
+        draft.transform("x", sql)
+        draft.run("x")
+    project.dataflow("shop").deploy()
+    versions = [read(draft, "x", version=each.number)["st"].to_pylist() for each in draft.history("x")]
+    assert versions == [[{"a": 3}], [{"a": 3}], [{"a": 2}]]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from branchflow_jupyter import Invalid, Refused
+from branchflow_jupyter import Invalid, Refused, RunFailed
 
-from ..support import ORDERS, merge, python, total
+from ..support import ORDERS, batch, ids, merge, python, total
 
 
 def play(notebook, script):
@@ -131,3 +131,15 @@ def test_sensitive_rows_are_in_no_picture(notebook, shop, branch):
     for cell in ("%dataset show people", "%query from people", "%diff people", "%diff"):
         assert "Secretia" not in str(notebook.bundle(cell))
     assert "Secretia" in notebook.text("%dataset read people")
+
+
+def test_a_failed_runs_hint_drops_the_kept_batch(notebook, draft):
+    draft.transform("log", "select if(id = 666, error('bad'), id) as id from orders", mode="append")
+    for number in (666, 7):
+        draft.import_frame("orders", batch(number))
+    with pytest.raises(RunFailed) as failure:
+        notebook("%dataflow use shop\n%run_transform log")
+
+    assert "kept for 'log'" in notebook.text(failure.value.hint.split("`")[-2] + " --yes")
+    notebook("%run_transform log")
+    assert ids(draft) == [1, 2, 3, 7]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from branchflow_jupyter import RunFailed, connect
+from branchflow_jupyter import connect
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
@@ -49,12 +49,6 @@ def test_each_untaken_batch_is_taken_once(project, shop, home):
 def test_readers_of_the_library_go_on_where_they_were(project, shop):
     archive = project.dataflow("archive")
     take(shop.main, "daily", 4)
-    with pytest.raises(RunFailed, match=r"'of_named' is fed by 'shop\.named', which is made from"):
-        archive.main.run()
-
-    branch = archive.create_branch("fix")
-    branch.transform("of_named", "from shop.named", feed="shop.daily")
-    merge(branch)
     archive.main.run()
     assert [ids(archive.main, f"of_{name}") for name in ("daily", "clean", "named")] == [[1, 2, 3, 4]] * 3
     assert ids(archive.main, "of_a") == [10, 11, 11, 12, 13, 14]
@@ -92,3 +86,10 @@ def test_its_open_requests_are_approved_as_they_were_seen(project, shop):
 
 def test_a_step_that_was_wrongly_taken_for_pure_is_impure(shop):
     assert not shop.main.transformation("clock").pure
+
+
+def test_typing_productions_text_again_is_no_change(shop):
+    branch = shop.create_branch("fix")
+    for sql in ("select id + 1 as id from daily", "select id from daily"):
+        branch.transform("clean", sql)
+    assert (branch.status().changes, branch.dataset("clean").info.origin.inherited) == ((), True)

@@ -818,6 +818,14 @@ export interface Operations {
     };
     result: RunInfo;
   };
+  "dataset.drop_batch": {
+    args: {
+      readonly on: BranchRef;
+      readonly feed: string;
+      readonly id: number;
+    };
+    result: ReadonlyArray<string>;
+  };
   "dataset.drop_column": {
     args: {
       readonly on: BranchRef;

@@ -175,6 +175,14 @@ class RestoreDataset(Operation[RunInfo], route="dataset.restore", access="execut
     overwrite: bool = False
 
 
+class DropBatch(Operation[tuple[str, ...]], route="dataset.drop_batch", access="execute"):
+    """Gives up an earlier batch of a feed. It answers with the steps for which that was kept."""
+
+    on: BranchRef
+    feed: str
+    id: int
+
+
 class DeleteDataset(Operation[RunInfo], route="dataset.delete", access="execute"):
     on: BranchRef
     name: str

@@ -117,6 +117,10 @@ class DatasetVerbs(OnBranch):
     def restore_dataset(self, name: str, version: int, *, overwrite: bool = False) -> Run:
         return self._wait(api.RestoreDataset(self.ref, name, version, overwrite))
 
+    def drop_batch(self, feed: str, number: int) -> tuple[str, ...]:
+        """Give up a kept batch, by the number that a run which failed on it gave. Returns whom it was kept for."""
+        return self.link.call(api.DropBatch(self.ref, feed, number))
+
     def delete_dataset(self, name: str) -> Run:
         return self._wait(api.DeleteDataset(self.ref, name))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from IPython.display import display
 
-from ..model.errors import Invalid, NotFound, Refused, counted, suggest
+from ..model.errors import Invalid, NotFound, Refused, counted, listed, suggest
 from ..model.files import FileOptions
 from ..model.names import find
 from ..widgets.datasets import dataset_listing, origin_text
@@ -183,6 +183,15 @@ def _history(session: Session, args: Namespace) -> object:
 def _restore(session: Session, args: Namespace) -> object:
     """Give a source or an append dataset the rows of an earlier version."""
     return session.branch.restore_dataset(args.name, args.version, overwrite=args.overwrite)
+
+
+@dataset.verb("drop-batch", _ADDRESS, arg("number", "as the run that failed on it gave it", type=int), YES)
+def _drop_batch(session: Session, args: Namespace) -> object:
+    """Give up an earlier batch of a feed, which is kept for an append step."""
+    confirm(args, f"No append step on {session.branch.name!r} will get that batch of {args.name!r}")
+    return Message(
+        f"Dropped the batch that was kept for {listed(session.branch.drop_batch(args.name, args.number))}."
+    )
 
 
 @dataset.verb("reference", arg("names", "the datasets", nargs="+", metavar="NAME", completes="datasets"), YES)

@@ -54,6 +54,15 @@ def analysed(definition: C, resolve: Resolve, earlier: Coded | None = None) -> C
     return replace(definition, analysis=analysis)
 
 
+def as_deployed(definition: C, deployed: Coded | None) -> C:
+    """With production's fingerprint, if it has production's text: that may be from an earlier parser."""
+    if deployed is None or deployed.code != definition.code:
+        return definition
+    return replace(
+        definition, analysis=replace(definition.analysis, fingerprint=deployed.analysis.fingerprint)
+    )
+
+
 def _analysis(definition: Coded, resolve: Resolve) -> Analysis:
     if isinstance(definition, Module):
         return analyse_module(definition.code)

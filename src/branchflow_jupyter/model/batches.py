@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from .definitions import Transformation
 from .errors import Refused, listed
 from .ledgers import Entry, Ledger, Ledgers
 from .results import Result
@@ -24,6 +25,11 @@ class Carried:
     accumulates: bool = False
     via: str | None = None
     """The nearest possible feed through which it comes, or None at the origin itself."""
+
+
+def pairs(carried: Iterable[Carried]) -> tuple[tuple[str, str], ...]:
+    """Origins with their batches, as a result records them."""
+    return tuple((each.origin, each.batch) for each in carried if each.batch)
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ class Due:
     entries: tuple[Entry, ...] = ()
     """From a replace feed, at most one, which has no files and stands for all of its rows."""
     origin: str | None = None
+    presumed: bool = False
+    """Whether nobody has said that `origin` is the one, and it is only where the feed's query starts."""
     obstacle: Refused | None = None
     """Why it cannot be taken exactly."""
 
@@ -63,9 +71,12 @@ def read_before(held: Result | None, feed: str | None, ledgers: Ledgers) -> tupl
     return (*held.intake.read_batches, *(batch for entry in entries for batch in entry.batches))
 
 
-def holdings_of(held: Result | None, feed: str, ledgers: Ledgers) -> Callable[[str], bool]:
-    """Tells whether a step with the result `held` has taken a batch."""
-    ledger, read = ledgers(held.ledger if held else None), frozenset(read_before(held, feed, ledgers))
+def holdings_of(
+    held: Result | None, feed: str, origin: str | None, ledgers: Ledgers
+) -> Callable[[str], bool]:
+    """Tells whether a step with the result `held` has taken a batch, which comes from `origin` if that is known."""
+    ledger, read = ledgers(held.ledger if held else None), set(read_before(held, feed, ledgers))
+    read.update(batch for each, batch in (held.intake.origins if held else ()) if each == origin)
     return lambda batch: batch in read or ledger.holds(batch)
 
 
@@ -74,7 +85,7 @@ def due_from_ledger(name: str, held: Result | None, feed: str, rows: Result, led
     caught_up = held.intake.caught_up if held else None
     if caught_up == rows.ledger:
         return Due()
-    holds, lacking = holdings_of(held, feed, ledgers), []
+    holds, lacking = holdings_of(held, feed, None, ledgers), []
     for entry in ledgers(rows.ledger).entries(after=caught_up):
         taken = set(map(holds, entry.batches))
         if entry.files and len(taken) > 1:
@@ -94,29 +105,64 @@ def _mixed(name: str, feed: str) -> Refused:
 
 
 def followed(
-    name: str, named: str | None, held: Result | None, feed: str, carried: Sequence[Carried]
-) -> Carried:
-    """The origin whose batches a step takes through a replace feed, or the refusal to guess it."""
+    name: str,
+    named: str | None,
+    held: Result | None,
+    feed: str,
+    carried: Sequence[Carried],
+    main_origin: Callable[[], str | None],
+) -> tuple[Carried, bool]:
+    """The origin whose batches a step takes through a replace feed, and whether that is only presumed."""
     by_origin = {each.origin: each for each in carried}
-    found = by_origin.get(named or "") if named not in (None, feed) else None
-    if named not in (None, feed) and found is None:
+    if named not in (None, feed, *by_origin):
         raise Refused(
             f"{named!r} cannot be the feed of {name!r}.", f"Pass `--feed` with one of {listed(by_origin)}."
         )
-    found = found or (carried[0] if len(carried) == 1 else by_origin.get((held and held.intake.origin) or ""))
-    if found is None:
-        raise Refused(
-            f"{name!r} is fed by {feed!r}, which is made from {listed(by_origin)}, "
-            "so it must say whose batches it takes.",
-            "Pass `--feed` with one of those, or `--feed none` to append whenever it is named.",
-        )
+    choices = (named, held.intake.origin if held else None, carried[0].origin if len(carried) == 1 else None)
+    known = next((by_origin[each] for each in choices if each in by_origin), None)
+    if (found := known or by_origin.get(main_origin() or "")) is None:
+        raise _unclear(name, feed, carried)
     if found.accumulates:
         raise Refused(
             f"{name!r} is fed by {feed!r}, which is made from all the rows of the append dataset {found.origin!r}, "
             "so it would append old rows again.",
             f"Read {found.origin!r} directly, or pass `--feed none` to append a whole copy whenever it is named.",
         )
-    return found
+    return found, known is None
+
+
+def _unclear(name: str, feed: str, carried: Sequence[Carried]) -> Refused:
+    return Refused(
+        f"{name!r} is fed by {feed!r}, which is made from {listed(each.origin for each in carried)}, "
+        "so it must say whose batches it takes.",
+        "Pass `--feed` with one of those, or `--feed none` to append whenever it is named.",
+    )
+
+
+def due_from_rows(
+    step: Transformation,
+    held: Result | None,
+    feed: str,
+    rows: Result,
+    carried: Sequence[Carried],
+    main_origin: Callable[[], str | None],
+    ledgers: Ledgers,
+) -> Due:
+    """For a feed that replaces its rows."""
+    changed = not (held and held.intake.caught_up == rows.data_id)
+    try:
+        each, presumed = followed(step.name, step.feed, held, feed, carried, main_origin)
+    except Refused as obstacle:
+        return Due(obstacle=obstacle if changed else None)
+    if each.batch and not holdings_of(held, feed, each.origin, ledgers)(each.batch):
+        return Due((Entry("", (each.batch,)),), each.origin, presumed)
+    # Another origin has a new batch. If that is the one that was meant, leaving it would lose rows.
+    then = dict(held.intake.origins if held else ())
+    others = (other for other in carried if other is not each and other.batch)
+    doubt = (
+        presumed and changed and any(then.get(other.origin, other.batch) != other.batch for other in others)
+    )
+    return Due((), each.origin, presumed, _unclear(step.name, feed, carried) if doubt else None)
 
 
 def in_groups(entries: Iterable[Entry], readers: Sequence[Ledger]) -> list[list[Entry]]:

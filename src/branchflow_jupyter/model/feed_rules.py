@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from .batches import Due, followed
-from .definitions import NO_FEED, Definitions, Language, Transformation
+from .definitions import NO_FEED, Definitions, Transformation
 from .errors import Refused, listed
 from .feeds import between, candidates, carriers, feed_of, passes_on, reached, takes_batches
-from .leading import Leads, leading
+from .leading import leading
+from .leads import Leads
 from .modes import refresh_of
 from .names import is_local
 from .reading import Outside, Readings
@@ -34,7 +35,7 @@ def check_feed(
         cause = "reads the clock" if len(found) == 1 else "could be fed by several datasets"
         raise Refused(f"The append step {step.name!r} {cause}, so it must say which is its feed.", choose)
     if rows and rows.carried and not rows.refresh.accumulates:
-        followed(step.name, step.feed, held(step.name), feed, rows.carried)
+        followed(step.name, step.feed, held(step.name), feed, rows.carried, rows.main_origin)
     _check_no_repeats(definitions, step, feed, outside)
 
 
@@ -72,13 +73,11 @@ def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str,
     leads: dict[str, Leads] = {}
     for name in reached(definitions, step):
         if passes_on(definitions, name):
-            leads[name] = leading(definitions.transformations[name], leads.__getitem__)
+            leads[name] = leading(definitions, definitions.transformations[name], leads.__getitem__)
         else:
             of_the_batch = name == feed or (origins(name) and origins(name) == origins(feed))
             leads[name] = {} if of_the_batch and not by_ledger else {name: False}
-    repeated = leading(step, lambda name: {} if name == feed else leads[name])
-    if whole and step.language is Language.PYTHON:
-        repeated[feed] = False
+    repeated = leading(definitions, step, lambda name: {} if name == feed else leads[name])
     for name, stacked in repeated.items():
         if stacked or accumulates(name) or any(origins(name).values()):
             raise _repeats(step.name, feed, name, whole)
@@ -88,9 +87,9 @@ def _repeats(name: str, feed: str, other: str, whole: list[str]) -> Refused:
     if other == feed:
         return Refused(
             f"{name!r} also reads all of its feed {feed!r} through {whole[-1]!r}, so it would append old rows again.",
-            f"Start a SQL query from {feed!r} and only join {whole[-1]!r} to it, or make {name!r} a replace step.",
+            f"Start from {feed!r} and only join {whole[-1]!r} to it, or make {name!r} a replace step.",
         )
     return Refused(
         f"{name!r} passes on the rows of {other!r}, so it would append them again with each batch of {feed!r}.",
-        f"Start the query from {feed!r} and only join {other!r} to it. To combine the two, use a replace step.",
+        f"Start from {feed!r} and only join {other!r} to it. To combine the two, use a replace step.",
     )

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from . import graph
-from .batches import Due
+from .batches import Due, pairs, read_before
 from .definitions import NO_FEED, Definitions, Transformation
 from .filesets import DataFile
 from .modes import refresh_of
 from .names import Address, is_local
-from .results import Intake
+from .results import Intake, Result
 
 if TYPE_CHECKING:
     from .reading import Readings
@@ -92,12 +92,23 @@ def intake_after(readings: "Readings", step: Transformation, due: Due) -> Intake
     ledgers = (readings[name].result for name in others if readings[name].refresh.accumulates)
     return Intake(
         feed=feed,
-        origin=due.origin,
+        origin=None if due.presumed else due.origin,
+        origins=pairs(readings.carried(feed)) if feed else (),
         caught_up=caught_up,
         read_batches=tuple(each.batch for name in others for each in readings.carried(name) if each.batch),
         read_ledgers=tuple(each.ledger for each in ledgers if each and each.ledger),
         shape=readings.shape(step),
     )
+
+
+def batches_read_before(readings: "Readings", step: Transformation, held: Result | None) -> tuple[str, ...]:
+    """Those of its feed's batches that a step has had in another way, and that its ledger has yet to list."""
+    feed = feed_of(readings.definitions, step)
+    if feed is None or not (read := read_before(held, feed, readings.ledgers)):
+        return ()
+    if readings[feed].refresh.accumulates:
+        return tuple(filter(readings.ledgers(readings.rows(feed).ledger).holds, read))
+    return tuple(each.batch for each in readings.carried(feed) if each.batch and each.batch in read)
 
 
 def last_batch(readings: "Readings", step: Transformation) -> dict[str, tuple[DataFile, ...]]:

@@ -105,10 +105,16 @@ class Replace(Refresh):
 
     def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:
         ledger = base.ledger if base else None
-        entries = (Entry(result_id, (arriving.batch,), content=arriving.data_id),) if arriving.batch else ()
-        return Update(
-            replace(arriving, id=result_id, ledger=result_id if entries else ledger), None, entries, ledger
+        known = ledgers(ledger).batch_of(arriving.data_id) if arriving.batch == arriving.data_id else None
+        entries = (
+            (Entry(result_id, (arriving.batch,), content=arriving.data_id),)
+            if arriving.batch and not known
+            else ()
         )
+        result = replace(
+            arriving, id=result_id, batch=known or arriving.batch, ledger=result_id if entries else ledger
+        )
+        return Update(result, None, entries, ledger)
 
     def emptied(self, blank: Result, held: Result) -> Result:
         return replace(blank, batch=held.batch, content=held.content or held.data_id, ledger=held.ledger)

@@ -1,9 +1,8 @@
 """Turns what was asked for into the steps of a run. The preview and the run use the same plan."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import product
 from math import inf
 
 from . import feeds, graph
@@ -11,7 +10,7 @@ from .batches import KeptBatch
 from .codec import digest
 from .definitions import Definitions, Transformation
 from .errors import Refused
-from .names import spelled
+from .names import is_local, spelled
 from .reading import Reading, Readings
 
 
@@ -161,21 +160,44 @@ def _rounds(kept: Mapping[str, tuple[KeptBatch, ...]]) -> tuple[Round, ...]:
     return tuple(sorted(rounds.values(), key=lambda each: min(kept.id or inf for kept in each.kept)))
 
 
-def steps_of_round(definitions: Definitions, planned: Plan, each: Round) -> list[PlannedStep]:
-    """The takers of a round, and the steps through which its batches reach them."""
-    names = set(each.takers)
-    for taker, feed in product(each.takers, {kept.feed for kept in each.kept}):
-        names.update(feeds.between(definitions, feed, taker))
-    return [step for step in planned.steps if step.name in names]
+def steps_of_round(readings: Readings, planned: Plan, number: int) -> list[PlannedStep]:
+    """A round's takers, and all that they and their checks need which is not settled before the rounds.
+
+    Another append step is left alone if its own earlier batches are yet to come, or if this one was not kept for it.
+    """
+    definitions, each = readings.definitions, planned.rounds[number]
+    rewound = {kept.feed for kept in each.kept}
+    aside = {name for later in planned.rounds[number + 1 :] for name in later.takers}
+    aside |= {name for name in feeds.fed_by(definitions, rewound) if readings[name].result}
+    names = set(graph.upstream(definitions, each.takers)) & after_rounds(definitions, planned)
+    names -= rewound | aside.difference(each.takers)
+    return [step for step in planned.steps if step.name in names and step.action is not Action.CHECK]
 
 
 def after_rounds(definitions: Definitions, planned: Plan) -> set[str]:
     """The steps that take part in a round, and all that waits for those."""
-    names = {step.name for each in planned.rounds for step in steps_of_round(definitions, planned, each)}
+    names = {
+        name
+        for each in planned.rounds
+        for taker in each.takers
+        for name in _replayed(definitions, taker, each.kept)
+    }
+    names.update(taker for each in planned.rounds for taker in each.takers)
     for step in planned.steps if names else ():
         if not names.isdisjoint(step.after):
             names.add(step.name)
     return names
+
+
+def _replayed(definitions: Definitions, taker: str, kept: Iterable[KeptBatch]) -> set[str]:
+    """The steps that follow from some feeds, and that a taker or its checks need."""
+    rewound = {each.feed for each in kept}
+    below = graph.downstream(definitions, rewound) - rewound if rewound else set()
+    return {
+        name
+        for name in graph.upstream(definitions, [taker])
+        if name in below and feeds.passes_on(definitions, name)
+    }
 
 
 def _steps(
@@ -185,15 +207,17 @@ def _steps(
     replayed = {
         other
         for name, all_kept in kept.items()
-        for feed in {each.feed for each in all_kept}
         if not readings[name].blocked
-        for other in feeds.between(definitions, feed, name)
+        for other in _replayed(definitions, name, all_kept)
     }
     steps: dict[str, PlannedStep] = {}
     waits: dict[str, tuple[str, ...]] = {}
     for name in names:
         # A step waits for the planned steps upstream, also through datasets that are left alone.
         needed = graph.needs(definitions, name)
+        for address in _checked_outside(readings, name):
+            steps.setdefault(address, PlannedStep(address, Action.CHECK, _IMPURE_CHECK))
+            needed, waits[address] = [*needed, address], (address,)
         after = tuple(dict.fromkeys(step for other in needed for step in waits[other]))
         decision = _decide(readings, wanted, name, steps, replayed=name in replayed)
         if decision:
@@ -202,6 +226,15 @@ def _steps(
             steps[name] = PlannedStep(name, *decision, held_back=held_back, after=after)
         waits[name] = (name,) if decision else after
     return steps
+
+
+_IMPURE_CHECK = "a check on it reads the clock or is random"
+
+
+def _checked_outside(readings: Readings, name: str) -> list[str]:
+    step = readings.definitions.transformations.get(name)
+    outside = (other for other in (step.inputs if step else ()) if not is_local(other))
+    return [other for other in outside if readings[other].impure_checks and readings[other].result]
 
 
 def _has_new_inputs(readings: Readings, name: str, planned: dict[str, PlannedStep]) -> bool:
@@ -231,7 +264,7 @@ def _decide(
     if reading.result is None or name not in readings.definitions.checks_on:
         return (Action.KEEP, "it is up to date") if name in wanted.named else None
     if has_impure_checks(readings.definitions, name):
-        return Action.CHECK, "a check on it reads the clock or is random"
+        return Action.CHECK, _IMPURE_CHECK
     read = (
         other for check in readings.definitions.checks_on.get(name, ()) for other in check.analysis.inputs
     )

@@ -10,7 +10,8 @@ from .belonging import Act, belongs, let_go
 from .codec import digest
 from .definitions import Changes, Definitions, Mode, Sensitivity, Transformation
 from .errors import Refused
-from .ledgers import Entry, Ledger, Ledgers
+from .leading import starts_from
+from .ledgers import Ledger, Ledgers
 from .modes import Refresh, refresh_of
 from .names import is_local
 from .results import Recipe, Result
@@ -76,6 +77,10 @@ class Reading:
     """Whether datasets downstream would get other rows than production's."""
     carried: tuple[Carried, ...] = ()
     """For a dataset of the library or of another branch, the batches that its rows were made from."""
+    main_origin: Callable[[], str | None] = field(default=lambda: None, compare=False)
+    """For the same, finds the origin that its query starts from."""
+    impure_checks: bool = False
+    """For the same, whether it has checks that every run which reads it evaluates."""
 
     @property
     def refresh(self) -> Refresh:
@@ -87,16 +92,23 @@ class Reading:
         return self.refresh.base(self.result, inherited=self.inherited)
 
     def as_of(self, kept: KeptBatch) -> "Reading":
-        """With the rows of an earlier batch. Columns that have come since are null, and deleted ones stay away."""
+        """With the rows of an earlier batch. Deleted columns stay away.
+
+        Columns that have come since are null, unless others have gone: then they may be the same ones, renamed.
+        """
         rows = replace(kept.result, visible=contract.surviving(kept.result.visible, self.schema))
-        if self.result and field_ids(kept.result.visible) <= field_ids(self.schema):
-            rows = replace(rows, visible=contract.merged(rows.visible, self.result.visible))
+        if self.result and field_ids(kept.result.visible) <= field_ids(self.result.visible):
+            rows = replace(rows, visible=self.result.visible)
         return replace(
             self,
             result=rows,
             sensitivity=Sensitivity.highest([self.sensitivity, rows.sensitivity]),
             stale=None,
-            carried=(Carried(kept.origin, kept.batch),),
+            carried=tuple(
+                Carried(origin, batch)
+                for origin, batch in (dict(rows.origins) | {kept.origin: kept.batch}).items()
+            ),
+            main_origin=lambda: kept.origin,
         )
 
     @property
@@ -238,13 +250,16 @@ class Readings:
             return batches.due_from_ledger(step.name, held, feed, rows, self.ledgers)
         # A dataset of this branch has several origins only as an orphan, whose rows never change.
         carried = self.carried(feed)[: 1 if is_local(feed) else None]
-        try:
-            each = batches.followed(step.name, step.feed, held, feed, carried)
-        except Refused as obstacle:
-            return Due(obstacle=None if held and held.intake.caught_up == rows.data_id else obstacle)
-        if each.batch is None or batches.holdings_of(held, feed, self.ledgers)(each.batch):
-            return Due(origin=each.origin)
-        return Due((Entry("", (each.batch,)),), each.origin)
+        return batches.due_from_rows(step, held, feed, rows, carried, self[feed].main_origin, self.ledgers)
+
+    def main_origin(self, name: str) -> str | None:
+        """The origin whose rows those of `name` are, if each step on the way only joins the others to them."""
+        start: str | None = name
+        while start and feeds.passes_on(self.definitions, start):
+            start = starts_from(self.definitions, self.definitions.transformations[start])
+        if start and not is_local(start):
+            return self[start].main_origin()
+        return next((each.origin for each in self.carried(start)), None) if start else None
 
     def kept_for(self, name: str) -> tuple[KeptBatch, ...]:
         """The earlier batches that a step has yet to take, or to pass on to a reader elsewhere."""
@@ -252,13 +267,18 @@ class Readings:
         if step is None or not (kept := self._kept.get(name, ())):
             return ()
         reached = feeds.candidates(self.definitions, step)
-        kept = tuple(each for each in kept if each.feed in reached)
+        kept = tuple(
+            each
+            for each in kept
+            if each.feed in reached and contract.surviving(each.result.visible, self[each.feed].schema)
+        )
         if not feeds.takes_batches(self.definitions, name):
             return kept
         if (feed := feeds.feed_of(self.definitions, step)) is None:
             return ()
         held = self._results.get(name)
-        holds, origin = batches.holdings_of(held, feed, self.ledgers), self.due(step, held).origin
+        origin = self.due(step, held).origin
+        holds = batches.holdings_of(held, feed, origin, self.ledgers)
         others = {each.origin for each in self.carried(feed)} - {origin}
         return tuple(each for each in kept if not holds(each.batch) and each.origin not in others)
 
@@ -324,8 +344,10 @@ class Readings:
             stale = self._why_stale(step, result) if step else None
         held = result or theirs
         levels = [self.sensitivity_of_new_rows(name)]
-        if result and (inherited or self.definitions.orphaned(name) or (step and step.inputs)):
-            levels.append(result.sensitivity)
+        if result:
+            derived = (step and step.inputs) or (result.recipe and result.recipe.inputs)
+            chooses = not (inherited or derived or self.definitions.orphaned(name))
+            levels += [result.taken_over] if chooses else [result.taken_over, result.sensitivity]
         return Reading(
             name=name,
             branch=production.name if production and inherited else self.own.name,

@@ -36,7 +36,9 @@ class Intake:
 
     feed: str | None = None
     origin: str | None = None
-    """Whose batches it took through a replace feed."""
+    """Whose batches it took through a replace feed, where that was the only origin or was named."""
+    origins: tuple[tuple[str, str], ...] = ()
+    """Each origin of that feed's rows, with its batch."""
     caught_up: str | None = None
     """The ledger or, of a replace feed, the data id that its feed had. It has taken all up to there."""
     read_batches: tuple[str, ...] = ()
@@ -63,6 +65,8 @@ class Result:
     mode: Mode = Mode.REPLACE
     sensitivity: Sensitivity = Sensitivity.PUBLIC
     """The highest level at which any of the rows were written."""
+    taken_over: Sensitivity = Sensitivity.PUBLIC
+    """The level of rows that it has from another dataset of its name. No choice of level lowers it."""
     recipe: Recipe | None = None
     voided: str | None = None
     """Why the rows no longer follow from `recipe`."""

@@ -1,7 +1,7 @@
 """Which rows must be kept when a replace dataset is written, so that no batch is lost on the way to its taker."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from .batches import KeptBatch
 
@@ -55,6 +55,17 @@ class Route:
         return set()
 
 
+def cut_short(route: Route, moved: Collection[Pointer]) -> Route | None:
+    """What is left of a route once a dataset on it, among `moved`, is no longer made from its origin."""
+    for number, hop in enumerate(route.hops):
+        if hop.home in moved:
+            elsewhere = hop.taker[0] != hop.home[0]
+            return (
+                replace(route, hops=(*route.hops[:number], replace(hop, holding=None))) if elsewhere else None
+            )
+    return None
+
+
 def to_keep(
     before: Route, after: Route, passed: Mapping[Pointer, Sequence[KeptBatch]]
 ) -> Iterator[tuple[Hop, KeptBatch]]:
@@ -63,7 +74,7 @@ def to_keep(
     `passed` has the rows that datasets held only in the middle of the run.
     """
     nearer: set[str] = set()
-    for was, hop in zip(before.hops, after.hops, strict=True):
+    for was, hop in zip(before.hops, after.hops, strict=False):
         nearer |= {each.batch for each in hop.waiting}
         for each in (*filter(None, [was.holding]), *passed.get(hop.home, ())):
             if each.origin == after.origin and each.batch not in nearer and not after.holds(each.batch):

@@ -15,7 +15,15 @@ from .results import Recipe, Result
 from .types import Schema, field_ids
 
 
-def written(result_id: str, before: Reading, rows: NewRows, level: Sensitivity, *, retires: bool) -> Update:
+def written(
+    result_id: str,
+    before: Reading,
+    rows: NewRows,
+    level: Sensitivity,
+    *,
+    retires: bool,
+    has_inputs: bool = False,
+) -> Update:
     """The result of writing `rows` over, or after, what `before` holds.
 
     With `retires`, steps no longer see the columns that the rows lack.
@@ -25,7 +33,9 @@ def written(result_id: str, before: Reading, rows: NewRows, level: Sensitivity, 
     update = before.refresh.write(result_id, before.base, rows, level).but(schema=schema, visible=visible)
     if before.refresh.accumulates:
         # A batch that brings its columns in another order moves none of them.
-        return update.but(visible=contract.surviving(schema, visible))
+        update = update.but(visible=contract.surviving(schema, visible))
+        derived = before.base and before.base.recipe and before.base.recipe.inputs
+        return _taking_over(update, before) if derived and not has_inputs else update
     return update if visible == rows.schema else update.but(produced=tuple(sorted(field_ids(rows.schema))))
 
 
@@ -44,7 +54,18 @@ def arrived(result_id: str, before: Reading | None, rows: Reading, ledgers: Ledg
     assert rows.result is not None
     schema = contract.merged(before.schema if before else (), rows.schema)
     base = before.base if before and before.mode is rows.mode else None
-    return rows.refresh.receive(result_id, base, rows.result, ledgers).but(schema=schema, visible=schema)
+    update = rows.refresh.receive(result_id, base, rows.result, ledgers).but(schema=schema, visible=schema)
+    return (
+        _taking_over(update, before, rows.result.taken_over)
+        if before and base and rows.refresh.accumulates
+        else update
+    )
+
+
+def _taking_over(update: Update, before: Reading, also: Sensitivity = Sensitivity.PUBLIC) -> Update:
+    """Rows that stay keep the level that they had, whatever the dataset's new definition chooses."""
+    has_rows = before.base and before.base.row_count
+    return update.but(taken_over=Sensitivity.highest([before.sensitivity, also])) if has_rows else update
 
 
 def imported_batch(ledger: Ledger, content: str, fresh: str, *, again: bool) -> tuple[str, bool]:
@@ -70,19 +91,24 @@ def emptied(result_id: str, before: Reading, schema: Schema) -> Result:
     return before.refresh.emptied(blank, held)
 
 
-def restored(result_id: str, before: Reading, earlier: Result) -> Result:
+def restored(result_id: str, before: Reading, earlier: Result, *, is_source: bool) -> Result:
     """An earlier version's rows, with the columns that the dataset has now."""
     held = before.result
     assert held is not None
-    if before.source and earlier.recipe and not before.refresh.accumulates:
+    if is_source and earlier.recipe and not before.refresh.accumulates:
         raise Refused(
             f"That version of {before.name!r} was written by a transformation, and it is a source now.",
             "Restore a version that was imported.",
         )
     result = replace(before.refresh.restored(earlier, held), id=result_id, schema=before.schema)
     result = replace(result, produced=tuple(sorted(field_ids(earlier.filled) & field_ids(before.schema))))
-    if before.source:
-        result = replace(result, recipe=None)
+    # It may have been written while the name was another dataset's, or before its inputs' level was raised.
+    result = replace(
+        result,
+        recipe=None if is_source else held.recipe if earlier.imported else earlier.recipe,
+        sensitivity=Sensitivity.highest([earlier.sensitivity, before.sensitivity]),
+        taken_over=Sensitivity.highest([earlier.taken_over, held.taken_over]),
+    )
     return (
         result
         if field_ids(earlier.schema) <= field_ids(before.schema)

@@ -7,7 +7,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ..model.results import Result
-from ..model.types import Schema
+from ..model.types import Schema, field_ids
 from . import results
 from .branches import Branch
 from .database import Tx
@@ -116,3 +116,12 @@ def history_of(
     rows = tx.execute(query.limit(limit) if number is None else query.where(history.c.number == number)).all()
     loaded = results.load(tx, [row.result_id for row in rows])
     return [HistoryEntry(number, loaded[result_id], *rest) for number, result_id, *rest in rows]
+
+
+def forget_versions_beyond(tx: Tx, branch: Branch, name: str, schema: Schema) -> None:
+    """Take out of a dataset's history the versions whose files have fields that `schema` lacks."""
+    versions = history_of(tx, branch, name, limit=2**31)
+    numbers = [each.number for each in versions if not field_ids(each.result.filled) <= field_ids(schema)]
+    if numbers:
+        gone = _DROP_HISTORY.where(history.c.number == sa.bindparam("version"))
+        tx.execute(gone, [{"id": branch.id, "dataset": name, "version": number} for number in numbers])

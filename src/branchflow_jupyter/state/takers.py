@@ -25,7 +25,18 @@ _AT_WORK = (branches.c.name == MAIN) | sa.exists().where(
     pointers.c.branch_id == feeds.c.branch_id, pointers.c.name == feeds.c.name, pointers.c.has_rows
 )
 _NEAR = _TAKERS.where(
-    branches.c.dataflow_id == sa.bindparam("dataflow"), _AT_WORK | (branches.c.id == sa.bindparam("id"))
+    branches.c.dataflow_id == sa.bindparam("dataflow"),
+    (branches.c.id == sa.bindparam("id")) | (feeds.c.feed.contains("@") & _AT_WORK),
+)
+_own_feed = pointers.alias()
+_FOLLOWERS = _TAKERS.where(
+    branches.c.dataflow_id == sa.bindparam("dataflow"),
+    branches.c.name != MAIN,
+    feeds.c.feed == sa.bindparam("feed"),
+    _AT_WORK,
+    ~sa.exists().where(
+        _own_feed.c.branch_id == feeds.c.branch_id, _own_feed.c.name == feeds.c.feed, _own_feed.c.has_rows
+    ),
 )
 _IN_THE_LIBRARY = _TAKERS.where(~feeds.c.feed.contains("@"), feeds.c.feed.contains("."), _AT_WORK)
 _KEPT = (
@@ -34,12 +45,18 @@ _KEPT = (
 _GIVE_UP = kept_batches.delete().where(
     kept_batches.c.branch_id == sa.bindparam("id"), kept_batches.c.name == sa.bindparam("step")
 )
+_KEEP = kept_batches.insert()
 _FEEDS = sa.select(feeds.c.name, feeds.c.feed).where(feeds.c.branch_id == sa.bindparam("id"))
 
 
 def in_dataflow(tx: Tx, branch: Branch) -> list[Taker]:
-    """Those of a branch and of its `main`, and those that its other branches have run."""
+    """Those of a branch, and those of its dataflow whose feed is on a branch that they name."""
     return [Taker(*row) for row in tx.execute(_NEAR, {"dataflow": branch.dataflow_id, "id": branch.id})]
+
+
+def followers(tx: Tx, dataflow_id: int, feed: str) -> list[Taker]:
+    """The branches' own copies of steps that read a feed from production."""
+    return [Taker(*row) for row in tx.execute(_FOLLOWERS, {"dataflow": dataflow_id, "feed": feed})]
 
 
 def of_the_library(tx: Tx) -> list[Taker]:
@@ -73,9 +90,17 @@ def any_kept(tx: Tx, branch: Branch) -> bool:
     return tx.execute(_KEPT, {"id": branch.id}).first() is not None
 
 
-def keep(tx: Tx, branch_id: int, name: str, kept: KeptBatch) -> None:
+def keep(tx: Tx, kept: KeptBatch, steps: Collection[tuple[int, str]]) -> None:
+    """Keep a batch for some steps, each given as its branch's id and its name."""
     values = {"feed": kept.feed, "origin": kept.origin, "batch": kept.batch, "result_id": kept.result.id}
-    tx.insert(kept_batches, branch_id=branch_id, name=name, **values)
+    if steps:
+        tx.execute(_KEEP, [{"branch_id": branch_id, "name": name, **values} for branch_id, name in steps])
+
+
+def batches_kept_for(tx: Tx, taker: Taker) -> dict[int, str]:
+    """By id, without loading their rows."""
+    rows = tx.execute(_KEPT, {"id": taker.branch_id})
+    return {row.id: row.batch for row in rows if row.name == taker.name}
 
 
 def release(tx: Tx, ids: Collection[int]) -> None:

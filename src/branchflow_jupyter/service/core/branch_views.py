@@ -1,7 +1,7 @@
 """Finds the branch that an operation is about, and loads what it reads."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from ...api import BranchRef
 from ...api.rows import Origin
@@ -9,6 +9,7 @@ from ...model.definitions import Definitions, Sensitivity
 from ...model.errors import NotFound, Refused
 from ...model.names import MAIN, Address, find
 from ...model.permissions import Role, Standing
+from ...model.plan import has_impure_checks
 from ...model.reading import BranchState, Reading, Readings
 from ...model.results import Result
 from ...model.status import RequestStatus
@@ -206,6 +207,11 @@ class _Outside:
         self._underway.add(key)
         try:
             readings = self._readings[view.branch.id]
-            return replace(readings[name], carried=readings.carried(name))
+            return replace(
+                readings[name],
+                carried=readings.carried(name),
+                main_origin=partial(readings.main_origin, name),
+                impure_checks=has_impure_checks(view.definitions, name),
+            )
         finally:
             self._underway.remove(key)

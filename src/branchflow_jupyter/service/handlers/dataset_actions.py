@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from ...api import datasets as api
 from ...api.runs import RunInfo
-from ...model import feeds, graph, writes
+from ...model import contract, feeds, graph, writes
 from ...model.belonging import Act, belongs
-from ...model.errors import Refused, listed
+from ...model.errors import NotFound, Refused, listed
 from ...model.names import MAIN, find
 from ...model.results import Result
 from ...model.status import RunKind
 from ...model.types import field_ids
-from ...state import catalog, datasets, pointers, results, takers
+from ...state import catalog, datasets, events, pointers, results, takers
 from ...state.database import new_id
-from ..core.branch_views import BranchView, every_view
+from ..core.branch_views import BranchView, every_view, locate
 from ..core.commits import commit
 from ..core.datasets import earlier_version, holder_of
 from ..core.dispatch import handles
@@ -82,7 +82,7 @@ def _take_productions_place(view: BranchView, name: str, *, cloned: bool) -> Non
     if feed and feed not in view.state.results:
         takers.give_up(view.tx, view.branch, [name])
         for kept in view.main.readings.kept_for(name) if cloned else ():
-            takers.keep(view.tx, view.branch.id, name, kept)
+            takers.keep(view.tx, kept, [(view.branch.id, name)])
 
 
 @handles
@@ -110,6 +110,8 @@ def restore(call: Call, op: api.RestoreDataset) -> RunInfo:
         later = {each.result.batch for each in history if each.number > op.version} - {old.batch}
         note = f"{name!r} has the rows of version {op.version} again."
         note += _dropping(subject, later.__contains__, refuse=view.role == "production" and not op.overwrite)
+        if gone := list(contract.missing(old.filled, contract.surviving(old.filled, reading.schema))):
+            note += f" They come without {listed(gone)}, which it no longer has."
         if (feed := old.intake.feed) and reading.result and reading.result.ledger != old.ledger:
             note += (
                 f" Its next run takes the later batches that {feed!r} still has."
@@ -117,13 +119,37 @@ def restore(call: Call, op: api.RestoreDataset) -> RunInfo:
             )
         return Change(
             note,
-            writes.restored(new_id(), reading, old),
+            writes.restored(new_id(), reading, old, is_source=view.definitions.datasets[name].source),
             rewrite=not field_ids(old.filled) <= field_ids(reading.schema),
             gives_up=later.__contains__,
             checks=Checks.of(view.readings, name),
         )
 
     return queue_action(call, op.on, op.name, RunKind.RESTORE, decide)
+
+
+@handles
+def drop_batch(call: Call, op: api.DropBatch) -> tuple[str, ...]:
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        view.standing(call.user).must_own_branch("drop its batches")
+        of_feed = [
+            (name, each)
+            for name, kept in view.state.kept.items()
+            for each in kept
+            if each.feed.lower() == op.feed.lower()
+        ]
+        if (batch := next((each.batch for _, each in of_feed if each.id == op.id), None)) is None:
+            raise NotFound(
+                f"No batch {op.id} of {op.feed!r} is kept on {view.branch.name!r}.",
+                "A run that fails on a kept batch gives its number.",
+            )
+        names = {name for name, each in of_feed if each.batch == batch}
+        takers.release(
+            tx, [each.id for name in names for each in view.state.kept[name] if each.batch == batch]
+        )
+        events.record(tx, call.user, "batch.drop", view.dataflow.name, view.branch.name, f"{op.feed} {op.id}")
+        return tuple(sorted(names))
 
 
 @handles

@@ -10,7 +10,7 @@ from ...api.rows import ColumnInfo
 from ...model import contract, limits
 from ...model.authoring import edited_dataset
 from ...model.definitions import Sensitivity
-from ...model.errors import Invalid, refusal_of
+from ...model.errors import Invalid, NotFound, refusal_of
 from ...model.names import find, is_local
 from ...model.status import RunKind
 from ...state import datasets, events, pointers
@@ -141,10 +141,12 @@ def open_dataset(call: Call, op: api.OpenDataset) -> api.OpenedRows:
                 row_set(asked.readings.rows(address), reading.sensitivity), origin_of(address, reading)
             )
         result = earlier_version(view, name, op.version).result
-        level = Sensitivity.highest([reading.sensitivity, result.sensitivity])
+        level = Sensitivity.highest([reading.sensitivity, result.sensitivity, result.taken_over])
         # A deleted column's values do not come back through the history.
         table = replace(
             table_of(call.project, tx, name, result), schema=contract.surviving(result.schema, reading.schema)
         )
+        if result.schema and not table.schema:
+            raise NotFound(f"Every column of version {op.version} of {name!r} has been deleted since.")
         rows = lend_table(call.project, result, table, result.row_count, level)
         return api.OpenedRows(rows, replace(origin_of(address, reading), stale=None))

@@ -62,6 +62,7 @@ def save_check(call: Call, op: api.SaveCheck) -> Saved:
             )
         check = Check(op.name, view.definitions.dataset(on).name, authoring.tidy(op.code), authoring.UNREAD)
         check = authoring.analysed(check, view.resolve_input, earlier)
+        check = authoring.as_deployed(check, view.main.definitions.checks.get(op.name))
         if not op.overwrite:
             check_not_superseded(view, call.user, check, earlier)
         return save(view, call.user, op.name, {("check", op.name): check}, "Save")

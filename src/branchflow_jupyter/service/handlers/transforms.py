@@ -35,6 +35,7 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
         if earlier is None or authoring.tidy(op.edit.code) != earlier.code:
             view.standing(call.user).must_be_able_to_edit()
         step = authoring.edited_transformation(op.name, op.edit, earlier, resolve)
+        step = authoring.as_deployed(step, view.main.definitions.transformations.get(op.name))
         if not op.overwrite:
             check_not_superseded(view, call.user, step, earlier)
         wanted: dict[Key, Definition | None] = {("transformation", op.name): step}

@@ -20,6 +20,7 @@ from ...state.database import Tx
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import validated
+from ..running.keeping import check_none_is_stranded
 
 
 def merge_of(mine: BranchView, theirs: BranchView, *, strict: str | None = None) -> Merge:
@@ -150,6 +151,7 @@ class Proposal:
         validity.check_nothing_lost(merged, self.source.definitions, self.target.definitions)
         if self.target.branch.is_main:
             validity.check_branch_inputs(merged)
+        check_none_is_stranded(self.target, merged, self.arriving)
         rules.check_promotions(self.request.promote, self.promoted, self.request.source)
         rules.check_sources_arrive(self._new_sources, self.source.state, self.target.definitions, readings)
         for new in merged if self.request.unset else self.changes.values():

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ...api.runs import StepInfo
 from ...model import feeds
 from ...model.batches import KeptBatch
+from ...model.cells import word
 from ...model.errors import listed
-from ...model.names import is_local
 from ...model.plan import Outcome, Round
 from ...model.reading import Readings
 from .keeping import Handover
@@ -65,9 +65,11 @@ def _in_all(earlier: StepInfo, latest: StepInfo, *, adds: bool) -> StepInfo:
 def _blaming(info: StepInfo, each: Round) -> StepInfo:
     if (problem := info.problem) is None:
         return info
-    feed = each.kept[0].feed
-    told = f"{problem.message}\nThis was on an earlier batch of {feed!r}, kept for {listed(each.takers)}."
-    drop = " If that batch is wrong, import the right rows with `--overwrite`, which drops it." * is_local(
-        feed
+    kept = each.kept[0]
+    told = (
+        f"{problem.message}\nThis was on an earlier batch of {kept.feed!r}, kept for {listed(each.takers)}."
+    )
+    drop = f" If that batch is wrong, drop it with `%dataset drop-batch {word(kept.feed)} {kept.id}`." * bool(
+        kept.id
     )
     return replace(info, problem=replace(problem, message=told, hint=f"{problem.hint or ''}{drop}".strip()))

@@ -54,8 +54,10 @@ class Checks:
 
     def unproven_for(self, held: Result) -> "Checks":
         """Those that `held` has yet to pass. One that reads the clock or is random is never passed for good."""
-        if held.checked != self.identity:
-            return self
+        return self.impure if held.checked == self.identity else self
+
+    @property
+    def impure(self) -> "Checks":
         return replace(self, key=(), checks=tuple(check for check in self.checks if not check.pure))
 
     def run(self, job: Job, result: Result) -> None:

@@ -3,14 +3,16 @@
 from dataclasses import dataclass, replace
 
 from ...model import writes
+from ...model.batches import pairs
 from ...model.codec import digest
 from ...model.filesets import DataFile, signature
+from ...model.ledgers import Ledgers
 from ...model.modes import NewRows
 from ...model.plan import Outcome
 from ...model.reading import Readings
 from ...model.results import Result
 from ...model.types import field_ids, with_ids
-from ...state import results
+from ...state import pointers, results
 from ...state.database import new_id
 from ...worker.protocol import Written
 from .steps import Done, Step
@@ -21,11 +23,15 @@ from .writing import Write
 class Computation:
     step: Step
     origins: tuple[tuple[str, str], ...]
+    ledgers: Ledgers
+    last: Result | None
+    """The branch's own result or else production's, even where the branch does not read that."""
 
     @classmethod
     def of(cls, step: Step, readings: Readings) -> "Computation":
-        carried = readings.carried_into(step.transformation.name)
-        return cls(step, tuple((each.origin, each.batch) for each in carried if each.batch))
+        name, production = step.transformation.name, readings.production
+        last = step.before.result or (production.results.get(name) if production else None)
+        return cls(step, pairs(readings.carried_into(name)), readings.ledgers, last)
 
     def execute(self, *, force: bool) -> Done:
         step, transformation, held = self.step, self.step.transformation, self.step.before.result
@@ -37,12 +43,12 @@ class Computation:
             outcome, written = Outcome.COMPUTED, step.perform(write)
             rows = self._fetched(write, written) if extracts else self._computed(write, key)
         if extracts:
-            rows = replace(rows, batches=self._batch_of(write, rows))
+            rows = self._as_batch(write, rows)
         # The same code on the same inputs has not stopped producing a column: the outside world left it out.
         retires = transformation.pure or held is None or held.recipe != step.recipe
         update = writes.written(new_id(), step.before, rows, step.level, retires=retires).but(
             recipe=step.recipe,
-            content=rows.data_id if extracts else None,
+            content=self._last_rows(rows) if extracts else None,
             origins=self.origins,
             state=written.state,
             checked=step.checks.identity,
@@ -97,18 +103,40 @@ class Computation:
                 return replace(rows, files=old, file_set=held.files)
         return rows
 
-    def _batch_of(self, write: Write, rows: NewRows) -> tuple[str, ...]:
+    def _last_rows(self, rows: NewRows) -> str | None:
+        held = self.last
+        return rows.data_id if rows.count or held is None else held.content or held.data_id
+
+    def _as_batch(self, write: Write, rows: NewRows) -> NewRows:
         """A new batch, unless the rows equal the last ones on the columns that both have."""
-        held = self.step.before.result
+        held, content = self.last, rows.data_id or ""
         if (
             held
             and held.batch
-            and (not rows.count or rows.data_id == held.content or self._equal(write, rows, held))
+            and (not rows.count or content == held.content or self._equal(write, rows, held))
         ):
-            return (held.batch,)
-        return (writes.next_batch(held, rows.data_id or ""),) if rows.count else ()
+            return replace(rows, batches=(held.batch,))
+        if not rows.count:
+            return rows
+        if self.ledgers(held.ledger if held else None).batch_of(content):
+            return replace(rows, batches=(writes.next_batch(held, content),))
+        # Rows that it never gave before are known by their content, as an import's are, and so also in a copy of it.
+        return replace(rows, batches=(content,), content=content)
+
+    def _version_with(self, batch: str | None) -> Result | None:
+        """After a reset, or a run that gave nothing, the last rows are only in the history."""
+        with self.step.job.project.db.read() as tx:
+            view, name = self.step.job.view(tx), self.step.dataset.name
+            versions = (
+                each.result
+                for b in (view.branch, view.main.branch)
+                for each in pointers.history_of(tx, b, name)
+            )
+            return next((each for each in versions if each.batch == batch and each.row_count), None)
 
     def _equal(self, write: Write, rows: NewRows, held: Result) -> bool:
+        if not held.row_count:
+            held = self._version_with(held.batch) or held
         old, new = field_ids(held.filled), field_ids(rows.schema)
         shared = with_ids(rows.schema, old)
         # With the same columns, the hashes of all the rows have decided it already.

@@ -60,6 +60,7 @@ def run_deploy(job: Job, op: api.Deploy) -> None:
         )
         for name, dataset in datasets.find(view.tx, view.dataflow, trimmed).items():
             results.store(view.tx, dataset.id, trimmed[name])
+            pointers.forget_versions_beyond(view.tx, view.branch, name, trimmed[name].schema)
             columns = {field.name for field in trimmed[name].schema}
             datasets.change(
                 view.tx, dataset, descriptions={c: t for c, t in dataset.descriptions.items() if c in columns}

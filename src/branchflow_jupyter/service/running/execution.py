@@ -15,7 +15,8 @@ from ...model.clusters import credentials
 from ...model.definitions import Language, Sensitivity
 from ...model.errors import BranchflowError, Problem, RunFailed, listed
 from ...model.masking import Masker
-from ...model.plan import Action, Outcome, Plan, PlannedStep, Round, Wanted
+from ...model.names import is_local
+from ...model.plan import Action, Outcome, Plan, PlannedStep, Wanted
 from ...model.reading import Readings
 from ...model.results import Result
 from ...state import clusters, datasets
@@ -27,7 +28,7 @@ from .checks import CheckFailed, Checks
 from .computing import Computation
 from .queue import Job, unexpected
 from .step_code import Setting, StepCode
-from .steps import Done, Step, recheck
+from .steps import Done, Step, check_outside, recheck
 from .taking import Taking
 
 _BROKEN = (Outcome.FAILED, Outcome.SKIPPED)
@@ -61,6 +62,10 @@ class Execution:
         self.infos = {step.name: StepInfo(step.name, Outcome.WAITING, step.reason) for step in plan.steps}
         self._unreported: dict[str, StepInfo] = {}
         self.catch_up = CatchUp(readings)
+        homes = {step.name: view.home_of(step.name) for step in plan.steps if not is_local(step.name)}
+        self._checks_outside = {
+            address: Checks.of(home.readings, name) for address, (home, name) in homes.items()
+        }
         for step in plan.steps:
             for check in readings.definitions.checks_on.get(step.name, ()):
                 for name in check.analysis.inputs:
@@ -70,21 +75,21 @@ class Execution:
         """Execute every step but the writers."""
         if self.plan.steps:
             with self.job.project.db.write(durable=False) as tx:
-                self.stored = datasets.ensure(tx, self.dataflow, list(self.infos))
+                self.stored = datasets.ensure(tx, self.dataflow, list(filter(is_local, self.infos)))
             self.job.announce(self.infos.values())
             steps = [step for step in self.plan.steps if not self._is_writer(step)]
             later = planning.after_rounds(self.readings.definitions, self.plan)
             self._execute([step for step in steps if step.name not in later])
             if later:
-                for each in self.plan.rounds:
-                    self._make_up_for(each)
+                for number in range(len(self.plan.rounds)):
+                    self._make_up_for(number)
                 self.catch_up.begin(None)
                 self._execute([step for step in steps if step.name in later])
             self._drop_untaken_batches()
 
-    def _make_up_for(self, each: Round) -> None:
-        self.catch_up.begin(each)
-        steps = planning.steps_of_round(self.readings.definitions, self.plan, each)
+    def _make_up_for(self, number: int) -> None:
+        self.catch_up.begin(each := self.plan.rounds[number])
+        steps = planning.steps_of_round(self.readings, self.plan, number)
         self._execute(steps)
         for name in each.takers:
             if self.job.stopped_for or self.infos[name].outcome in _BROKEN:
@@ -193,7 +198,7 @@ class Execution:
                 planning.is_tried(readings, wanted, step),
             )
             takes = feeds.takes_batches(readings.definitions, name)
-            needed |= takes and self.catch_up.round is not None
+            needed |= takes and self.catch_up.round is not None and name in self.catch_up.round.takers
             if needed or tried:
                 prepared = Step.of(
                     StepCode.of(self.job, self.setting, readings, name, log), readings, self.stored[name]
@@ -203,6 +208,8 @@ class Execution:
                 return partial(
                     Computation.of(prepared, readings).execute, force=wanted.force and name in wanted.named
                 )
+        if name in self._checks_outside:
+            return partial(check_outside, self.job, self._checks_outside[name], readings.rows(name))
         held = readings[name].result
         passed = held is None or held.checked == planning.checks_identity(readings, name)
         if held is None or (passed and not planning.has_impure_checks(readings.definitions, name)):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...api import datasets as api
 from ...api.runs import StepInfo
-from ...model import authoring, writes
+from ...model import authoring, feeds, writes
 from ...model.belonging import Act
 from ...model.codec import decode, encode
 from ...model.definitions import Dataset, Definitions, Sensitivity, key_of
@@ -112,6 +112,8 @@ class _Import:
     write: Write
     options: FileOptions
     ledger: Ledger
+    readers: list[Ledger]
+    """Those of the append steps here that the source feeds."""
     level: Sensitivity
     checks: Checks
     revives: bool
@@ -133,6 +135,7 @@ class _Import:
             write=Write(job, stored, before, authoring.parse_types(op.types)),
             options=op.options.over(decode(FileOptions, before.result.remembered if before.result else "{}")),
             ledger=readings.ledgers(before.base.ledger if before.base else None),
+            readers=readings.ledgers_of(feeds.fed_by(definitions, [name])),
             level=readings.sensitivity_of_new_rows(name),
             checks=Checks.of(readings, name),
             revives=view.definitions.orphaned(name) and before.inherited,
@@ -172,9 +175,10 @@ class _Import:
             update.but(checked=self.checks.identity, remembered=encode(self.options).decode())
         )
         self.checks.run(self.write.job, result)
+        known = seen or any(reader.holds(batch) for reader in self.readers)
         notes = [
             *writes.describe_gaps(before, rows, result),
-            *[_SEEN] * seen,
+            *[_SEEN] * known,
             *self._about_the_untaken(batch),
         ]
         return Done(Outcome.COMPUTED, result, rows.count, tuple(notes))

@@ -6,13 +6,15 @@ from functools import cache, partial
 
 from ...model import batches, feeds, graph
 from ...model.batches import KeptBatch
+from ...model.definitions import Definitions
+from ...model.errors import Refused
 from ...model.ledgers import Ledger
 from ...model.modes import refresh_of
-from ...model.names import is_local
-from ...model.routes import Hop, Route, to_keep
-from ...state import takers
+from ...model.results import Result
+from ...model.routes import Hop, Route, cut_short, to_keep
+from ...state import dataflows, takers
 from ...state.takers import Taker
-from ..core.branch_views import BranchView, view_of
+from ..core.branch_views import BranchView, main_of, view_of
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,13 @@ def routes_through(view: BranchView, names: Collection[str]) -> list[Route]:
     if not replaced:
         return []
 
-    def is_near(taker: Taker) -> bool:
-        if is_local(taker.feed):
-            return taker.feed in replaced and (taker.branch_id == view.branch.id or view.branch.is_main)
-        return "@" in taker.feed
-
-    found = list(filter(is_near, takers.in_dataflow(view.tx, view.branch)))
+    near = takers.in_dataflow(view.tx, view.branch)
+    found = [each for each in near if each.feed in replaced or "@" in each.feed]
     if view.role == "production" and view.listed():
-        found += takers.of_the_library(view.tx)
+        may_lead_here = cache(partial(_may_lead_to, view))
+        found += (
+            each for each in takers.of_the_library(view.tx) if may_lead_here(each.feed.partition(".")[0])
+        )
     views = cache(partial(view_of, view.tx))
     return [
         route
@@ -49,6 +50,13 @@ def routes_through(view: BranchView, names: Collection[str]) -> list[Route]:
             view if taker.branch_id == view.branch.id else views(taker.branch_id), taker, view
         )
     ]
+
+
+def _may_lead_to(main: BranchView, dataflow: str) -> bool:
+    if dataflow == main.dataflow.name:
+        return True
+    exists = dataflows.find(main.tx, dataflow)
+    return bool(exists and graph.external_inputs(main_of(main.tx, dataflow).definitions))
 
 
 def _routes(view: BranchView, taker: Taker, written: BranchView) -> Iterator[Route]:
@@ -61,14 +69,15 @@ def _routes(view: BranchView, taker: Taker, written: BranchView) -> Iterator[Rou
         return
     label = step.name if view.dataflow == written.dataflow else f"{view.dataflow.name}.{step.name}"
     label += f"@{view.branch.name}" * (view.branch != written.branch and not view.branch.is_main)
-    holds = batches.holdings_of(held, taker.feed, readings.ledgers)
     counts = view.role == "production" and (written.dataflow.sandbox or not view.dataflow.sandbox)
     # While it is unclear whose batches the step takes, those of every origin are kept.
-    chosen = readings.due(step, held).origin
+    due = readings.due(step, held)
+    chosen = None if due.presumed else due.origin
     origins = (
         [chosen] if chosen else [each.origin for each in readings.carried(taker.feed) if not each.accumulates]
     )
     for origin in origins:
+        holds = batches.holdings_of(held, taker.feed, origin, readings.ledgers)
         for address in feeds.carriers(readings, step, origin):
             hops = tuple(_hops(view, step.name, address, origin))
             yield Route(label, origin, hops, holds, bool(held and held.recipe), counts)
@@ -107,12 +116,13 @@ def settle(view: BranchView, names: Collection[str], before: list[Route], handov
     given_up = {(here, name): drops for name, drops in handover.given_up.items()}
     released, kept = set(handover.delivered), set()
     for was in before:
+        route = after.get(was.key) or cut_short(was, {(here, name) for name in names})
         # A step's first run starts from what its feed holds by then.
-        if (route := after.get(was.key)) is None or (route.has_run and not was.has_run):
+        if route is None or (route.has_run and not was.has_run):
             continue
         dropping = {
             new.taker: drops
-            for old, new in zip(was.hops, route.hops, strict=True)
+            for old, new in zip(was.hops, route.hops, strict=False)
             if (drops := given_up.get(new.home) or given_up.get(old.home))
         }
         for hop in route.hops:
@@ -123,11 +133,58 @@ def settle(view: BranchView, names: Collection[str], before: list[Route], handov
             dropped = hop.taker in dropping and dropping[hop.taker](each.batch)
             if not dropped and (key := (hop.taker, each.feed, each.batch)) not in kept:
                 kept.add(key)
-                takers.keep(tx, *hop.taker, each)
-    for name in view.state.kept.keys() & names if takers.any_kept(tx, view.branch) else ():
-        wanted = {each.id for each in view.readings.kept_for(name)}
-        released |= {each.id for each in view.state.kept[name]} - wanted
+                takers.keep(tx, each, [hop.taker])
     takers.release(tx, released)
+    release_taken(view, names)
+
+
+def release_taken(view: BranchView, names: Collection[str]) -> None:
+    """Let go of what is kept for some steps and no longer waits for them."""
+    for name in view.state.kept.keys() & names if takers.any_kept(view.tx, view.branch) else ():
+        waiting = {each.id for each in view.readings.kept_for(name)}
+        takers.release(view.tx, {each.id for each in view.state.kept[name]} - waiting)
+
+
+def keep_for_branches(
+    main: BranchView, held: Mapping[str, Result], written: Mapping[str, Result], handover: Handover
+) -> None:
+    """Keep what production writes over, of the results that it `held`, for the branches' copies of its steps.
+
+    Branches can be many, so none is loaded to see whether it has the batch already. It finds that out when it runs.
+    """
+    for name in {*written, *handover.given_up} & held.keys():
+        old, new, drops = held[name], written.get(name, held[name]), handover.given_up.get(name)
+        if refresh_of(old.mode).accumulates or not (drops or (old.batch and old.row_count)):
+            continue
+        steps = takers.followers(main.tx, main.dataflow.id, name)
+        for step in steps if drops else ():
+            kept = takers.batches_kept_for(main.tx, step)
+            takers.release(main.tx, [each for each, batch in kept.items() if drops and drops(batch)])
+        gone = old.row_count and (old.batch != new.batch or not new.row_count)
+        if old.batch and gone and not (drops and drops(old.batch)):
+            displaced = KeptBatch(0, name, f"{main.dataflow.name}.{name}", old.batch, old)
+            takers.keep(main.tx, displaced, [(each.branch_id, each.name) for each in steps])
+
+
+def check_none_is_stranded(target: BranchView, merged: Definitions, arriving: Collection[str]) -> None:
+    """Refuse a merge that would cut a waiting batch off from its taker, or put another ahead of it."""
+    here = target.branch.id
+    for route in routes_through(target, {*arriving, *(target.listed() if target.branch.is_main else ())}):
+        for hop in route.hops:
+            branch_id, name = hop.taker
+            if (
+                branch_id != here
+                or not route.untaken_at(hop.home)
+                or (hop is route.hops[0] and hop.feed not in arriving)
+            ):
+                continue
+            step = merged.transformations.get(name)
+            if hop.feed in arriving or step is None or hop.feed not in feeds.candidates(merged, step):
+                raise Refused(
+                    f"A batch of {hop.feed!r} on {target.branch.name!r} has yet to reach {route.label!r}, "
+                    "and this merge would get in its way.",
+                    f"Run `%run_transform {name}` there first.",
+                )
 
 
 def ledgers_elsewhere(main: BranchView, names: Collection[str]) -> list[Ledger]:

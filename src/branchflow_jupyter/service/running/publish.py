@@ -13,7 +13,7 @@ from ...state.database import Tx
 from ...state.datasets import StoredDataset
 from ..core.branch_views import BranchView
 from .execution import Execution
-from .keeping import Handover, routes_through, settle
+from .keeping import Handover, keep_for_branches, release_taken, routes_through, settle
 from .queue import Job, finish
 
 Alongside = Callable[[BranchView], None]
@@ -108,6 +108,9 @@ def publish(
         moving = {*written, *handover.given_up, *handover.passed}
         view = job.view(tx)
         routes = routes_through(view, moving)
+        release_taken(view, moving)
+        if view.role == "production":
+            keep_for_branches(view, held, written, handover)
         if alongside:
             alongside(view)
             view = job.view(tx)

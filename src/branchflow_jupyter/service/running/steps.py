@@ -97,3 +97,9 @@ def recheck(job: Job, dataset: StoredDataset, before: Reading, checks: Checks) -
     with job.project.db.write(durable=False) as tx:
         results.store(tx, dataset.id, passed)
     return Done(Outcome.CURRENT, passed)
+
+
+def check_outside(job: Job, checks: Checks, held: Result) -> Done:
+    """For a dataset of the library or of another branch. Its own runs see to its other checks."""
+    checks.impure.run(job, held)
+    return Done(Outcome.CURRENT)

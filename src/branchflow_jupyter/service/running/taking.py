@@ -44,7 +44,7 @@ class Taking:
             step=step,
             due=due,
             intake=feeds.intake_after(readings, transformation, due),
-            read_before=batches.read_before(held, feed, readings.ledgers),
+            read_before=feeds.batches_read_before(readings, transformation, held),
             last=feeds.last_batch(readings, transformation),
             below=dict(zip(names, readings.ledgers_of(names), strict=True)),
         )
@@ -104,5 +104,7 @@ class Taking:
         if not rows.schema:
             # Without a frame, it has yet to show which columns it gives now.
             intake = replace(intake, shape=held.intake.shape if held else "")
-        update = writes.written(new_id(), step.before, rows, step.level, retires=retires)
+        update = writes.written(
+            new_id(), step.before, rows, step.level, retires=retires, has_inputs=bool(step.inputs)
+        )
         return step.store(update.but(intake=intake, checked=step.checks.identity, **fields))

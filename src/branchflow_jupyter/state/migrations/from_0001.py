@@ -79,12 +79,8 @@ class Conversion:
             self._timeline(pointer)
             if _is_derived(held):
                 self._extra[held["id"]]["origins"] = list(self._origins_of(pointer[0], held).items())
-            elif (
-                held["recipe"] is None
-                and held["mode"] == "replace"
-                and "ledger" not in self._extra[held["id"]]
-            ):
-                self._extra[held["id"]]["ledger"] = self._imports_seen(pointer)
+            elif held["mode"] == "replace" and "ledger" not in self._extra[held["id"]]:
+                self._extra[held["id"]]["ledger"] = self._batches_seen(pointer)
         return {each: self._result(old) for each, old in self._old.items()}
 
     def _result(self, old: Json) -> Json:
@@ -132,10 +128,10 @@ class Conversion:
         self.entries.append({"id": entry_id, "dataset_id": dataset, "base": base, "body": body})
         return entry_id
 
-    def _imports_seen(self, pointer: Pointer) -> str | None:
+    def _batches_seen(self, pointer: Pointer) -> str | None:
         ledger = None
         for old in (*self._history[pointer], self._pointers[pointer]):
-            if (batch := self._born(old)) and old["row_count"] and old["recipe"] is None:
+            if (batch := self._born(old)) and old["row_count"] and not _is_derived(old):
                 ledger = self._entry(
                     old["dataset"], ledger, [batch], content=old["data_id"], cut_unknown=True
                 )
@@ -221,6 +217,7 @@ class Conversion:
                 "batch"
             ]:
                 intake["caught_up"] = rows["data_id"]
+                intake["origins"] = list(self._origins_of(pointer[0], rows).items())
         return intake
 
     def _origins_of(self, branch_id: int, result: Json) -> dict[str, str]:
