@@ -78,6 +78,7 @@ def python(parameters, returned):
             USERS,
         ),
         ("events", "from (from events union all from users) pivot (count(*) for id in (1))", USERS),
+        ("events", "from events positional join users", USERS),
         ("events", "from events full join users using (id)", USERS),
         ("events", "from users left join events using (id)", USERS),
         ("events", "from users anti join events using (id)", USERS),

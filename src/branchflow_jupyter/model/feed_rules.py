@@ -43,7 +43,7 @@ def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -
     """As it is about to take `due`. The library may have changed since it was saved."""
     _check_no_repeats(readings.definitions, step, feed, readings.external)
     for name in carriers(readings, step, due.origin) if due.origin else ():
-        if not any(each.batch in due.entries[0].batches for each in readings.carried(name)):
+        if not any(each.batch in due.entries[0].batches for each in readings.batches.carried(name)):
             raise Refused(
                 f"{step.name!r} reads {feed!r} and {name!r}, which were made from different batches of {due.origin!r}.",
                 "Their owner brings both up to date with `%run_transform`. Then run this again.",

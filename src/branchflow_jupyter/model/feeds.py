@@ -79,7 +79,7 @@ def carriers(readings: "Readings", step: Transformation, origin: str) -> list[st
     return [
         name
         for name in candidates(readings.definitions, step)
-        if any(each.origin == origin for each in readings.carried(name))
+        if any(each.origin == origin for each in readings.batches.carried(name))
     ]
 
 
@@ -93,9 +93,11 @@ def intake_after(readings: "Readings", step: Transformation, due: Due) -> Intake
     return Intake(
         feed=feed,
         origin=None if due.presumed else due.origin,
-        origins=pairs(readings.carried(feed)) if feed else (),
+        origins=pairs(readings.batches.carried(feed)) if feed else (),
         caught_up=caught_up,
-        read_batches=tuple(each.batch for name in others for each in readings.carried(name) if each.batch),
+        read_batches=tuple(
+            each.batch for name in others for each in readings.batches.carried(name) if each.batch
+        ),
         read_ledgers=tuple(each.ledger for each in ledgers if each and each.ledger),
         shape=readings.shape(step),
     )
@@ -108,7 +110,7 @@ def batches_read_before(readings: "Readings", step: Transformation, held: Result
         return ()
     if readings[feed].refresh.accumulates:
         return tuple(filter(readings.ledgers(readings.rows(feed).ledger).holds, read))
-    return tuple(each.batch for each in readings.carried(feed) if each.batch and each.batch in read)
+    return tuple(each.batch for each in readings.batches.carried(feed) if each.batch and each.batch in read)
 
 
 def last_batch(readings: "Readings", step: Transformation) -> dict[str, tuple[DataFile, ...]]:

@@ -34,9 +34,8 @@ def _of(node: exp.Expr | None, named: Named) -> Leads | None:
         return {} if isinstance(node, exp.Intersect) and right == {} else left
     found = _start(node, named)
     for join in node.args.get("joins") or ():
-        found = joined(
-            found, _of(join.this, named), (join.side or join.kind).lower(), matched=_is_matched(join)
-        )
+        how = "full" if join.method == "POSITIONAL" else (join.side or join.kind).lower()
+        found = joined(found, _of(join.this, named), how, matched=_is_matched(join))
     return found
 
 

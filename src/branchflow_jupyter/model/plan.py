@@ -1,17 +1,17 @@
 """Turns what was asked for into the steps of a run. The preview and the run use the same plan."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from math import inf
 
-from . import feeds, graph
+from . import feeds, graph, rounds
 from .batches import KeptBatch
 from .codec import digest
 from .definitions import Definitions, Transformation
 from .errors import Refused
 from .names import is_local, spelled
 from .reading import Reading, Readings
+from .rounds import Round
 
 
 class Outcome(StrEnum):
@@ -64,14 +64,6 @@ class PlannedStep:
 
 
 @dataclass(frozen=True)
-class Round:
-    """The run that was not made while some feeds held an earlier batch. It is made up for before the run proper."""
-
-    kept: tuple[KeptBatch, ...]
-    takers: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Plan:
     wanted: Wanted
     steps: tuple[PlannedStep, ...]
@@ -114,90 +106,15 @@ def plan(readings: Readings, wanted: Wanted) -> Plan:
     targets, displaced = wanted.named | wanted.fresh, dict[str, KeptBatch]()
     while True:
         names = graph.upstream(readings.definitions, sorted(targets))
-        kept = {name: readings.kept_for(name) for name in names if name in readings.own.kept}
+        kept = {name: readings.batches.kept_for(name) for name in names if name in readings.own.kept}
         kept |= {name: (*kept.get(name, ()), each) for name, each in displaced.items()}
         steps = _steps(readings, wanted, names, kept)
         executing = {name for name, step in steps.items() if step.action is Action.EXECUTE}
-        along, at_risk = _taken_along(readings, executing)
+        along, at_risk = rounds.taken_along(readings, executing)
         if along <= targets and at_risk.keys() <= displaced.keys():
-            rounds = _rounds({name: each for name, each in kept.items() if name in executing})
-            return Plan(wanted, tuple(steps.values()), rounds)
+            taken = {name: each for name, each in kept.items() if name in executing}
+            return Plan(wanted, tuple(steps.values()), rounds.rounds_for(taken))
         targets, displaced = targets | along, displaced | at_risk
-
-
-def _taken_along(readings: Readings, executing: set[str]) -> tuple[set[str], dict[str, KeptBatch]]:
-    """The steps that must run with those that execute, and the batches of theirs that an extractor will write over.
-
-    An extractor's batch is taken in the run that fetches it. An impure step sees batches in the order that they came.
-    """
-    definitions, at_risk = readings.definitions, {}
-    steps = definitions.transformations
-    extractors = {name for name in executing if not steps[name].inputs}
-    along = set(feeds.fed_by(definitions, extractors) if extractors else ())
-    for name in along:
-        held, feed = readings.own_result(name), readings[feeds.feed_of(definitions, steps[name]) or ""]
-        if held and held.recipe and feed.result and not feed.refresh.accumulates:
-            due = readings.due(steps[name], held)
-            for entry in due.entries:
-                at_risk[name] = KeptBatch(0, feed.name, due.origin or "", entry.batches[0], feed.result)
-    for name in readings.own.kept:
-        for feed_name in {each.feed for each in readings.kept_for(name)}:
-            on_the_way = [*feeds.between(definitions, feed_name, name), name]
-            if any(other in executing and not steps[other].pure for other in on_the_way):
-                along.add(name)
-    return along, at_risk
-
-
-def _rounds(kept: Mapping[str, tuple[KeptBatch, ...]]) -> tuple[Round, ...]:
-    """Steps for which the same rows are kept take them in one round, so that what lies on the way executes once."""
-    rounds: dict[frozenset[tuple[str, str]], Round] = {}
-    for name, all_kept in kept.items():
-        for batch in dict.fromkeys(each.batch for each in all_kept):
-            rows = tuple(each for each in all_kept if each.batch == batch)
-            same = frozenset((each.feed, each.result.id) for each in rows)
-            earlier = rounds.get(same, Round((), ()))
-            rounds[same] = Round((*earlier.kept, *rows), (*earlier.takers, name))
-    return tuple(sorted(rounds.values(), key=lambda each: min(kept.id or inf for kept in each.kept)))
-
-
-def steps_of_round(readings: Readings, planned: Plan, number: int) -> list[PlannedStep]:
-    """A round's takers, and all that they and their checks need which is not settled before the rounds.
-
-    Another append step is left alone if its own earlier batches are yet to come, or if this one was not kept for it.
-    """
-    definitions, each = readings.definitions, planned.rounds[number]
-    rewound = {kept.feed for kept in each.kept}
-    aside = {name for later in planned.rounds[number + 1 :] for name in later.takers}
-    aside |= {name for name in feeds.fed_by(definitions, rewound) if readings[name].result}
-    names = set(graph.upstream(definitions, each.takers)) & after_rounds(definitions, planned)
-    names -= rewound | aside.difference(each.takers)
-    return [step for step in planned.steps if step.name in names and step.action is not Action.CHECK]
-
-
-def after_rounds(definitions: Definitions, planned: Plan) -> set[str]:
-    """The steps that take part in a round, and all that waits for those."""
-    names = {
-        name
-        for each in planned.rounds
-        for taker in each.takers
-        for name in _replayed(definitions, taker, each.kept)
-    }
-    names.update(taker for each in planned.rounds for taker in each.takers)
-    for step in planned.steps if names else ():
-        if not names.isdisjoint(step.after):
-            names.add(step.name)
-    return names
-
-
-def _replayed(definitions: Definitions, taker: str, kept: Iterable[KeptBatch]) -> set[str]:
-    """The steps that follow from some feeds, and that a taker or its checks need."""
-    rewound = {each.feed for each in kept}
-    below = graph.downstream(definitions, rewound) - rewound if rewound else set()
-    return {
-        name
-        for name in graph.upstream(definitions, [taker])
-        if name in below and feeds.passes_on(definitions, name)
-    }
 
 
 def _steps(
@@ -208,7 +125,7 @@ def _steps(
         other
         for name, all_kept in kept.items()
         if not readings[name].blocked
-        for other in _replayed(definitions, name, all_kept)
+        for other in rounds.replayed(definitions, name, {each.feed for each in all_kept})
     }
     steps: dict[str, PlannedStep] = {}
     waits: dict[str, tuple[str, ...]] = {}

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from . import batches, contract, feeds, graph
-from .batches import Carried, Due, KeptBatch
+from . import contract, feeds, graph
+from .batches import Carried, KeptBatch
 from .belonging import Act, belongs, let_go
 from .codec import digest
 from .definitions import Changes, Definitions, Mode, Sensitivity, Transformation
 from .errors import Refused
-from .leading import starts_from
-from .ledgers import Ledger, Ledgers
+from .ledgers import Ledgers
 from .modes import Refresh, refresh_of
 from .names import is_local
 from .results import Recipe, Result
+from .tracing import Tracing
 from .types import Schema, field_ids
 from .variables import Value
 
@@ -145,11 +145,10 @@ class Readings:
         self.rehearsal = rehearsal
         self._external = external
         self._results = dict(own.results)
-        self._kept = own.kept
         self._earlier: dict[str, KeptBatch] = {}
         self._outside: dict[str, Reading] = {}
         self._known: dict[str, Reading] = {}
-        self._carried: dict[str, tuple[Carried, ...]] = {}
+        self.batches = Tracing(self, own.kept)
 
     def __getitem__(self, name: str) -> Reading:
         if name not in self._known:
@@ -170,9 +169,9 @@ class Readings:
 
         From here on the run has the kept batches in hand, so they make nothing stale.
         """
-        self._earlier, self._kept = {each.feed: each for each in kept}, {}
+        self._earlier = {each.feed: each for each in kept}
         self._known.clear()
-        self._carried.clear()
+        self.batches = Tracing(self, {})
 
     def _unread_inputs(self, name: str) -> list[str]:
         step = self.definitions.transformations.get(name)
@@ -183,7 +182,7 @@ class Readings:
         if written is not None:
             self._results[name] = written
         self._known.pop(name, None)
-        self._carried.pop(name, None)
+        self.batches.forget(name)
         return self[name]
 
     def rows(self, name: str) -> Result:
@@ -205,90 +204,6 @@ class Readings:
 
     def own_result(self, name: str) -> Result | None:
         return self._results.get(name)
-
-    def carried(self, name: str) -> tuple[Carried, ...]:
-        """For each origin upstream, the batch that the rows of `name` were made from."""
-
-        def unknown_inputs(name: str) -> list[str]:
-            return [other for other in feeds.passes_on(self.definitions, name) if other not in self._carried]
-
-        for other in () if name in self._carried else graph.in_order([name], unknown_inputs):
-            self._carried[other] = self._carried_by(self[other], other)
-        return self._carried[name]
-
-    def carried_into(self, name: str) -> tuple[Carried, ...]:
-        """What executing a step that passes batches on would make its rows from now."""
-        found: dict[str, Carried] = {}
-        for other in feeds.passes_on(self.definitions, name):
-            direct = not feeds.passes_on(self.definitions, other)
-            for each in self.carried(other):
-                found.setdefault(each.origin, replace(each, via=other) if direct else each)
-        return tuple(found.values())
-
-    def _carried_by(self, reading: Reading, name: str) -> tuple[Carried, ...]:
-        rows = reading.result
-        if reading.carried or not is_local(name):
-            return reading.carried
-        if feeds.passes_on(self.definitions, name):
-            now, then = self.carried_into(name), dict(rows.origins if rows else ())
-            return tuple(replace(each, batch=then.get(each.origin)) for each in now) if reading.stale else now
-        if rows and rows.origins:
-            return tuple(Carried(*pair) for pair in rows.origins)
-        batch = (
-            rows.batch or rows.data_id
-            if rows and rows.row_count and not reading.refresh.accumulates
-            else None
-        )
-        return (Carried(f"{self.own.dataflow}.{name}", batch, reading.refresh.accumulates),)
-
-    def due(self, step: Transformation, held: Result | None) -> Due:
-        """What the feed of `step` has now and `held` lacks."""
-        feed = feeds.feed_of(self.definitions, step)
-        if feed is None or (rows := self[feed].result) is None:
-            return Due()
-        if self[feed].refresh.accumulates:
-            return batches.due_from_ledger(step.name, held, feed, rows, self.ledgers)
-        # A dataset of this branch has several origins only as an orphan, whose rows never change.
-        carried = self.carried(feed)[: 1 if is_local(feed) else None]
-        return batches.due_from_rows(step, held, feed, rows, carried, self[feed].main_origin, self.ledgers)
-
-    def main_origin(self, name: str) -> str | None:
-        """The origin whose rows those of `name` are, if each step on the way only joins the others to them."""
-        start: str | None = name
-        while start and feeds.passes_on(self.definitions, start):
-            start = starts_from(self.definitions, self.definitions.transformations[start])
-        if start and not is_local(start):
-            return self[start].main_origin()
-        return next((each.origin for each in self.carried(start)), None) if start else None
-
-    def kept_for(self, name: str) -> tuple[KeptBatch, ...]:
-        """The earlier batches that a step has yet to take, or to pass on to a reader elsewhere."""
-        step = self.definitions.transformations.get(name)
-        if step is None or not (kept := self._kept.get(name, ())):
-            return ()
-        reached = feeds.candidates(self.definitions, step)
-        kept = tuple(
-            each
-            for each in kept
-            if each.feed in reached and contract.surviving(each.result.visible, self[each.feed].schema)
-        )
-        if not feeds.takes_batches(self.definitions, name):
-            return kept
-        if (feed := feeds.feed_of(self.definitions, step)) is None:
-            return ()
-        held = self._results.get(name)
-        origin = self.due(step, held).origin
-        holds = batches.holdings_of(held, feed, origin, self.ledgers)
-        others = {each.origin for each in self.carried(feed)} - {origin}
-        return tuple(each for each in kept if not holds(each.batch) and each.origin not in others)
-
-    def ledgers_of(self, names: Iterable[str]) -> list[Ledger]:
-        held = (self._results.get(name) for name in names)
-        return [self.ledgers(each.ledger if each else None) for each in held]
-
-    def has_untaken(self, name: str) -> bool:
-        due = self.due(self.definitions.transformations[name], self[name].result)
-        return bool(due.entries or self.kept_for(name))
 
     def shape(self, step: Transformation) -> str:
         """All that decides which columns a step gives, but for its inputs' rows."""
@@ -380,7 +295,7 @@ class Readings:
     def _why_stale(self, step: Transformation, result: Result) -> str | None:
         if result.voided or result.recipe is None:
             return result.voided or "it has never run"
-        if kept := self.kept_for(step.name):
+        if kept := self.batches.kept_for(step.name):
             return f"an earlier batch of {kept[0].feed!r} is kept for it"
         if not feeds.takes_batches(self.definitions, step.name):
             change = self.recipe(step).change_since(result.recipe)
@@ -388,7 +303,7 @@ class Readings:
                 return change
         elif (feed := feeds.feed_of(self.definitions, step)) is None:
             return None
-        elif due := self.due(step, result):
+        elif due := self.batches.due(step, result):
             return f"its feed {feed!r} has {'a new batch' if due.entries else 'rows that it cannot take exactly once'}"
         inputs = (self._known[name] for name in step.inputs if is_local(name))
         return next((f"its input {r.name!r} is stale" for r in inputs if r.stale and not r.blocked), None)

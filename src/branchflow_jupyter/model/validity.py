@@ -68,7 +68,7 @@ def check_feeds_are_drained(before: Readings, after: Definitions) -> None:
             continue
         taker = name
         while taker in old:
-            if before.has_untaken(taker):
+            if before.batches.has_untaken(taker):
                 raise Refused(
                     f"{name!r} would no longer be fed by {feed!r}, while {taker!r} has yet to take a batch "
                     f"of {old[taker]!r} on {before.own.name!r}.",

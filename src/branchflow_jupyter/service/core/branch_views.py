@@ -209,8 +209,8 @@ class _Outside:
             readings = self._readings[view.branch.id]
             return replace(
                 readings[name],
-                carried=readings.carried(name),
-                main_origin=partial(readings.main_origin, name),
+                carried=readings.batches.carried(name),
+                main_origin=partial(readings.batches.main_origin, name),
                 impure_checks=has_impure_checks(view.definitions, name),
             )
         finally:

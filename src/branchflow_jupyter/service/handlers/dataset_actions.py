@@ -22,7 +22,7 @@ from ..core.editing import check_unread, removal_of, save
 from ..core.project import Call
 from ..running.checks import Checks
 from ..running.dataset_actions import Change, Subject, queue_action
-from ..running.keeping import untaken
+from ..running.routing import untaken
 
 
 def _every(batch: str) -> bool:
@@ -81,7 +81,7 @@ def _take_productions_place(view: BranchView, name: str, *, cloned: bool) -> Non
     feed = feeds.feeds_in(view.definitions).get(name)
     if feed and feed not in view.state.results:
         takers.give_up(view.tx, view.branch, [name])
-        for kept in view.main.readings.kept_for(name) if cloned else ():
+        for kept in view.main.readings.batches.kept_for(name) if cloned else ():
             takers.keep(view.tx, kept, [(view.branch.id, name)])
 
 

@@ -169,7 +169,7 @@ def debug_kit(call: Call, op: api.GetDebugKit) -> api.DebugKit:
             )
         own, inputs = held.results.get(step.name), {}
         # Of a feed that accumulates, it gets the rows that it has yet to take or, with none, the last batch.
-        due = tuple(file for entry in readings.due(step, own).entries for file in entry.files)
+        due = tuple(file for entry in readings.batches.due(step, own).entries for file in entry.files)
         only = {feed: due or last for feed, last in feeds.last_batch(readings, step).items()}
         for parameter, name in zip(step.analysis.parameters, step.inputs, strict=True):
             rows = readings.rows(name)

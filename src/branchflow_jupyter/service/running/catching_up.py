@@ -8,8 +8,9 @@ from ...model import feeds
 from ...model.batches import KeptBatch
 from ...model.cells import word
 from ...model.errors import listed
-from ...model.plan import Outcome, Round
+from ...model.plan import Outcome
 from ...model.reading import Readings
+from ...model.rounds import Round
 from .keeping import Handover
 
 

@@ -31,7 +31,7 @@ class Computation:
     def of(cls, step: Step, readings: Readings) -> "Computation":
         name, production = step.transformation.name, readings.production
         last = step.before.result or (production.results.get(name) if production else None)
-        return cls(step, pairs(readings.carried_into(name)), readings.ledgers, last)
+        return cls(step, pairs(readings.batches.carried_into(name)), readings.ledgers, last)
 
     def execute(self, *, force: bool) -> Done:
         step, transformation, held = self.step, self.step.transformation, self.step.before.result

@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 
 from ...api.runs import StepInfo
 from ...engines.pool import PARALLEL_STEPS
-from ...model import feeds, graph
+from ...model import feeds, graph, rounds
 from ...model import plan as planning
 from ...model.clusters import credentials
 from ...model.definitions import Language, Sensitivity
@@ -78,18 +78,21 @@ class Execution:
                 self.stored = datasets.ensure(tx, self.dataflow, list(filter(is_local, self.infos)))
             self.job.announce(self.infos.values())
             steps = [step for step in self.plan.steps if not self._is_writer(step)]
-            later = planning.after_rounds(self.readings.definitions, self.plan)
+            later = rounds.unsettled(
+                self.readings.definitions, self.plan.rounds, {step.name: step.after for step in steps}
+            )
             self._execute([step for step in steps if step.name not in later])
             if later:
                 for number in range(len(self.plan.rounds)):
-                    self._make_up_for(number)
+                    self._make_up_for(number, later)
                 self.catch_up.begin(None)
                 self._execute([step for step in steps if step.name in later])
             self._drop_untaken_batches()
 
-    def _make_up_for(self, number: int) -> None:
+    def _make_up_for(self, number: int, later: set[str]) -> None:
         self.catch_up.begin(each := self.plan.rounds[number])
-        steps = planning.steps_of_round(self.readings, self.plan, number)
+        names = rounds.steps_of_round(self.readings, self.plan.rounds, number, later)
+        steps = [step for step in self.plan.steps if step.name in names and step.action is not Action.CHECK]
         self._execute(steps)
         for name in each.takers:
             if self.job.stopped_for or self.infos[name].outcome in _BROKEN:

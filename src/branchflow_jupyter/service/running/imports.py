@@ -25,9 +25,10 @@ from ..core.branch_views import BranchView
 from ..core.commits import validated
 from ..core.editing import save
 from .checks import CheckFailed, Checks
-from .keeping import Handover, untaken
+from .keeping import Handover
 from .publish import publish
 from .queue import Job
+from .routing import untaken
 from .steps import Done
 from .writing import Write
 
@@ -135,7 +136,7 @@ class _Import:
             write=Write(job, stored, before, authoring.parse_types(op.types)),
             options=op.options.over(decode(FileOptions, before.result.remembered if before.result else "{}")),
             ledger=readings.ledgers(before.base.ledger if before.base else None),
-            readers=readings.ledgers_of(feeds.fed_by(definitions, [name])),
+            readers=readings.batches.ledgers_of(feeds.fed_by(definitions, [name])),
             level=readings.sensitivity_of_new_rows(name),
             checks=Checks.of(readings, name),
             revives=view.definitions.orphaned(name) and before.inherited,

@@ -1,20 +1,18 @@
 """Keeps each batch of a replace dataset until the append steps that it feeds have taken it, wherever they are."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
 
-from ...model import batches, feeds, graph
+from ...model import feeds
 from ...model.batches import KeptBatch
 from ...model.definitions import Definitions
 from ...model.errors import Refused
-from ...model.ledgers import Ledger
 from ...model.modes import refresh_of
 from ...model.results import Result
-from ...model.routes import Hop, Route, cut_short, to_keep
-from ...state import dataflows, takers
-from ...state.takers import Taker
-from ..core.branch_views import BranchView, main_of, view_of
+from ...model.routes import Route, cut_short, to_keep
+from ...state import takers
+from ..core.branch_views import BranchView
+from .routing import routes_through
 
 
 @dataclass(frozen=True)
@@ -27,85 +25,6 @@ class Handover:
     """What the run made of them, for each dataset through which they go on to another dataflow."""
     given_up: Mapping[str, Callable[[str], bool]] = field(default_factory=dict)
     """For a dataset, which of its untaken batches are dropped on purpose."""
-
-
-def routes_through(view: BranchView, names: Collection[str]) -> list[Route]:
-    """The routes that a write to some of a branch's datasets could affect."""
-    replaced = {name for name in names if not refresh_of(view.definitions.mode(name)).accumulates}
-    if not replaced:
-        return []
-
-    near = takers.in_dataflow(view.tx, view.branch)
-    found = [each for each in near if each.feed in replaced or "@" in each.feed]
-    if view.role == "production" and view.listed():
-        may_lead_here = cache(partial(_may_lead_to, view))
-        found += (
-            each for each in takers.of_the_library(view.tx) if may_lead_here(each.feed.partition(".")[0])
-        )
-    views = cache(partial(view_of, view.tx))
-    return [
-        route
-        for taker in found
-        for route in _routes(
-            view if taker.branch_id == view.branch.id else views(taker.branch_id), taker, view
-        )
-    ]
-
-
-def _may_lead_to(main: BranchView, dataflow: str) -> bool:
-    if dataflow == main.dataflow.name:
-        return True
-    exists = dataflows.find(main.tx, dataflow)
-    return bool(exists and graph.external_inputs(main_of(main.tx, dataflow).definitions))
-
-
-def _routes(view: BranchView, taker: Taker, written: BranchView) -> Iterator[Route]:
-    readings, step = view.readings, view.definitions.transformations[taker.name]
-    held, feed = readings.own_result(step.name), readings[taker.feed]
-    # A branch that has not run the step starts from what production has when it does.
-    if feed.refresh.accumulates or (
-        view.role == "branch" and not held and not readings.own_result(taker.feed)
-    ):
-        return
-    label = step.name if view.dataflow == written.dataflow else f"{view.dataflow.name}.{step.name}"
-    label += f"@{view.branch.name}" * (view.branch != written.branch and not view.branch.is_main)
-    counts = view.role == "production" and (written.dataflow.sandbox or not view.dataflow.sandbox)
-    # While it is unclear whose batches the step takes, those of every origin are kept.
-    due = readings.due(step, held)
-    chosen = None if due.presumed else due.origin
-    origins = (
-        [chosen] if chosen else [each.origin for each in readings.carried(taker.feed) if not each.accumulates]
-    )
-    for origin in origins:
-        holds = batches.holdings_of(held, taker.feed, origin, readings.ledgers)
-        for address in feeds.carriers(readings, step, origin):
-            hops = tuple(_hops(view, step.name, address, origin))
-            yield Route(label, origin, hops, holds, bool(held and held.recipe), counts)
-
-
-def _hops(view: BranchView, taker: str, address: str | None, origin: str) -> Iterator[Hop]:
-    visited = set()
-    while address is not None and (view.branch.id, taker) not in visited:
-        visited.add((view.branch.id, taker))
-        reading, (home, name) = view.readings[address], view.home_of(address)
-        carried = next((each for each in home.readings.carried(name) if each.origin == origin), None)
-        if carried is None:
-            return
-        rows = reading.result
-        yield Hop(
-            taker=(view.branch.id, taker),
-            feed=address,
-            home=((home := home.main if reading.inherited else home).branch.id, name),
-            holding=KeptBatch(0, address, origin, carried.batch, rows) if rows and carried.batch else None,
-            kept=tuple(each for each in view.state.kept.get(taker, ()) if each.feed == address),
-        )
-        view, taker, address = home, name, carried.via
-
-
-def untaken(view: BranchView, name: str) -> list[tuple[Route, set[str]]]:
-    """The steps that have yet to take batches of one of a branch's own datasets, with those batches."""
-    found = ((route, route.untaken_at((view.branch.id, name))) for route in routes_through(view, [name]))
-    return [(route, waiting) for route, waiting in found if waiting]
 
 
 def settle(view: BranchView, names: Collection[str], before: list[Route], handover: Handover) -> None:
@@ -141,7 +60,7 @@ def settle(view: BranchView, names: Collection[str], before: list[Route], handov
 def release_taken(view: BranchView, names: Collection[str]) -> None:
     """Let go of what is kept for some steps and no longer waits for them."""
     for name in view.state.kept.keys() & names if takers.any_kept(view.tx, view.branch) else ():
-        waiting = {each.id for each in view.readings.kept_for(name)}
+        waiting = {each.id for each in view.readings.batches.kept_for(name)}
         takers.release(view.tx, {each.id for each in view.state.kept[name]} - waiting)
 
 
@@ -185,16 +104,3 @@ def check_none_is_stranded(target: BranchView, merged: Definitions, arriving: Co
                     "and this merge would get in its way.",
                     f"Run `%run_transform {name}` there first.",
                 )
-
-
-def ledgers_elsewhere(main: BranchView, names: Collection[str]) -> list[Ledger]:
-    """Those of the steps in other dataflows that take batches from `names`, however indirectly."""
-    waiting, found = takers.of_the_library(main.tx), []
-    addresses = {f"{main.dataflow.name}.{name}" for name in names}
-    while taker := next((each for each in waiting if each.feed in addresses), None):
-        waiting.remove(taker)
-        if (view := view_of(main.tx, taker.branch_id)).branch.is_main:
-            below = graph.downstream(view.definitions, [taker.name])
-            addresses |= {f"{view.dataflow.name}.{name}" for name in below}
-            found += view.readings.ledgers_of(below)
-    return found

@@ -13,8 +13,9 @@ from ...state.database import Tx
 from ...state.datasets import StoredDataset
 from ..core.branch_views import BranchView
 from .execution import Execution
-from .keeping import Handover, keep_for_branches, release_taken, routes_through, settle
+from .keeping import Handover, keep_for_branches, release_taken, settle
 from .queue import Job, finish
+from .routing import routes_through
 
 Alongside = Callable[[BranchView], None]
 """Whatever else must change in the same transaction. It may refuse, and then nothing changes."""

@@ -13,7 +13,7 @@ from ...model.plan import Outcome
 from ...model.reading import Readings
 from ...model.results import Intake, Result
 from ...state.database import new_id
-from .keeping import ledgers_elsewhere
+from .routing import ledgers_elsewhere
 from .steps import Done, Step, recheck
 
 _TRIED = "It has no new batch, so it was tried on its last one and no rows were kept."
@@ -34,7 +34,10 @@ class Taking:
     @classmethod
     def of(cls, step: Step, readings: Readings) -> "Taking":
         transformation, held = step.transformation, step.before.base
-        due, feed = readings.due(transformation, held), feeds.feed_of(readings.definitions, transformation)
+        due, feed = (
+            readings.batches.due(transformation, held),
+            feeds.feed_of(readings.definitions, transformation),
+        )
         if due.obstacle:
             raise due.obstacle
         if feed and due.entries:
@@ -46,7 +49,7 @@ class Taking:
             intake=feeds.intake_after(readings, transformation, due),
             read_before=feeds.batches_read_before(readings, transformation, held),
             last=feeds.last_batch(readings, transformation),
-            below=dict(zip(names, readings.ledgers_of(names), strict=True)),
+            below=dict(zip(names, readings.batches.ledgers_of(names), strict=True)),
         )
 
     def execute(self, *, needed: bool, tried: bool) -> Done:

@@ -1,0 +1,115 @@
+"""Follows batches through one branch: which each dataset has, and which each append step has yet to take."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from . import batches, contract, feeds, graph
+from .batches import Carried, Due, KeptBatch
+from .definitions import Transformation
+from .leading import starts_from
+from .ledgers import Ledger
+from .names import is_local
+from .results import Result
+
+if TYPE_CHECKING:
+    from .reading import Reading, Readings
+
+
+class Tracing:
+    def __init__(self, readings: "Readings", kept: Mapping[str, tuple[KeptBatch, ...]]) -> None:
+        self._readings = readings
+        self._definitions = readings.definitions
+        self._ledgers = readings.ledgers
+        self._kept = kept
+        self._carried: dict[str, tuple[Carried, ...]] = {}
+
+    def forget(self, name: str) -> None:
+        self._carried.pop(name, None)
+
+    def carried(self, name: str) -> tuple[Carried, ...]:
+        """For each origin upstream, the batch that the rows of `name` were made from."""
+
+        def unknown_inputs(name: str) -> list[str]:
+            return [other for other in feeds.passes_on(self._definitions, name) if other not in self._carried]
+
+        for other in () if name in self._carried else graph.in_order([name], unknown_inputs):
+            self._carried[other] = self._carried_by(self._readings[other], other)
+        return self._carried[name]
+
+    def carried_into(self, name: str) -> tuple[Carried, ...]:
+        """What executing a step that passes batches on would make its rows from now."""
+        found: dict[str, Carried] = {}
+        for other in feeds.passes_on(self._definitions, name):
+            direct = not feeds.passes_on(self._definitions, other)
+            for each in self.carried(other):
+                found.setdefault(each.origin, replace(each, via=other) if direct else each)
+        return tuple(found.values())
+
+    def _carried_by(self, reading: "Reading", name: str) -> tuple[Carried, ...]:
+        rows = reading.result
+        if reading.carried or not is_local(name):
+            return reading.carried
+        if feeds.passes_on(self._definitions, name):
+            now, then = self.carried_into(name), dict(rows.origins if rows else ())
+            return tuple(replace(each, batch=then.get(each.origin)) for each in now) if reading.stale else now
+        if rows and rows.origins:
+            return tuple(Carried(*pair) for pair in rows.origins)
+        batch = (
+            rows.batch or rows.data_id
+            if rows and rows.row_count and not reading.refresh.accumulates
+            else None
+        )
+        return (Carried(f"{self._readings.own.dataflow}.{name}", batch, reading.refresh.accumulates),)
+
+    def due(self, step: Transformation, held: Result | None) -> Due:
+        """What the feed of `step` has now and `held` lacks."""
+        feed = feeds.feed_of(self._definitions, step)
+        if feed is None or (rows := self._readings[feed].result) is None:
+            return Due()
+        if self._readings[feed].refresh.accumulates:
+            return batches.due_from_ledger(step.name, held, feed, rows, self._ledgers)
+        # A dataset of this branch has several origins only as an orphan, whose rows never change.
+        carried = self.carried(feed)[: 1 if is_local(feed) else None]
+        return batches.due_from_rows(
+            step, held, feed, rows, carried, self._readings[feed].main_origin, self._ledgers
+        )
+
+    def main_origin(self, name: str) -> str | None:
+        """The origin whose rows those of `name` are, if each step on the way only joins the others to them."""
+        start: str | None = name
+        while start and feeds.passes_on(self._definitions, start):
+            start = starts_from(self._definitions, self._definitions.transformations[start])
+        if start and not is_local(start):
+            return self._readings[start].main_origin()
+        return next((each.origin for each in self.carried(start)), None) if start else None
+
+    def kept_for(self, name: str) -> tuple[KeptBatch, ...]:
+        """The earlier batches that a step has yet to take, or to pass on to a reader elsewhere."""
+        step = self._definitions.transformations.get(name)
+        if step is None or not (kept := self._kept.get(name, ())):
+            return ()
+        reached = feeds.candidates(self._definitions, step)
+        kept = tuple(
+            each
+            for each in kept
+            if each.feed in reached
+            and contract.surviving(each.result.visible, self._readings[each.feed].schema)
+        )
+        if not feeds.takes_batches(self._definitions, name):
+            return kept
+        if (feed := feeds.feed_of(self._definitions, step)) is None:
+            return ()
+        held = self._readings.own_result(name)
+        origin = self.due(step, held).origin
+        holds = batches.holdings_of(held, feed, origin, self._ledgers)
+        others = {each.origin for each in self.carried(feed)} - {origin}
+        return tuple(each for each in kept if not holds(each.batch) and each.origin not in others)
+
+    def ledgers_of(self, names: Iterable[str]) -> list[Ledger]:
+        held = (self._readings.own_result(name) for name in names)
+        return [self._ledgers(each.ledger if each else None) for each in held]
+
+    def has_untaken(self, name: str) -> bool:
+        due = self.due(self._definitions.transformations[name], self._readings[name].result)
+        return bool(due.entries or self.kept_for(name))
