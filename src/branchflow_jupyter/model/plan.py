@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import product
-from math import inf
 
-from . import feeds, graph
+from . import feeds, graph, rounds
 from .batches import KeptBatch
 from .codec import digest
 from .definitions import Definitions, Transformation
 from .errors import Refused
-from .names import spelled
+from .names import is_local, spelled
 from .reading import Reading, Readings
+from .rounds import Round
 
 
 class Outcome(StrEnum):
@@ -65,14 +64,6 @@ class PlannedStep:
 
 
 @dataclass(frozen=True)
-class Round:
-    """The run that was not made while some feeds held an earlier batch. It is made up for before the run proper."""
-
-    kept: tuple[KeptBatch, ...]
-    takers: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Plan:
     wanted: Wanted
     steps: tuple[PlannedStep, ...]
@@ -115,67 +106,15 @@ def plan(readings: Readings, wanted: Wanted) -> Plan:
     targets, displaced = wanted.named | wanted.fresh, dict[str, KeptBatch]()
     while True:
         names = graph.upstream(readings.definitions, sorted(targets))
-        kept = {name: readings.kept_for(name) for name in names if name in readings.own.kept}
+        kept = {name: readings.batches.kept_for(name) for name in names if name in readings.own.kept}
         kept |= {name: (*kept.get(name, ()), each) for name, each in displaced.items()}
         steps = _steps(readings, wanted, names, kept)
         executing = {name for name, step in steps.items() if step.action is Action.EXECUTE}
-        along, at_risk = _taken_along(readings, executing)
+        along, at_risk = rounds.taken_along(readings, executing)
         if along <= targets and at_risk.keys() <= displaced.keys():
-            rounds = _rounds({name: each for name, each in kept.items() if name in executing})
-            return Plan(wanted, tuple(steps.values()), rounds)
+            taken = {name: each for name, each in kept.items() if name in executing}
+            return Plan(wanted, tuple(steps.values()), rounds.rounds_for(taken))
         targets, displaced = targets | along, displaced | at_risk
-
-
-def _taken_along(readings: Readings, executing: set[str]) -> tuple[set[str], dict[str, KeptBatch]]:
-    """The steps that must run with those that execute, and the batches of theirs that an extractor will write over.
-
-    An extractor's batch is taken in the run that fetches it. An impure step sees batches in the order that they came.
-    """
-    definitions, at_risk = readings.definitions, {}
-    steps = definitions.transformations
-    extractors = {name for name in executing if not steps[name].inputs}
-    along = set(feeds.fed_by(definitions, extractors) if extractors else ())
-    for name in along:
-        held, feed = readings.own_result(name), readings[feeds.feed_of(definitions, steps[name]) or ""]
-        if held and held.recipe and feed.result and not feed.refresh.accumulates:
-            due = readings.due(steps[name], held)
-            for entry in due.entries:
-                at_risk[name] = KeptBatch(0, feed.name, due.origin or "", entry.batches[0], feed.result)
-    for name in readings.own.kept:
-        for feed_name in {each.feed for each in readings.kept_for(name)}:
-            on_the_way = [*feeds.between(definitions, feed_name, name), name]
-            if any(other in executing and not steps[other].pure for other in on_the_way):
-                along.add(name)
-    return along, at_risk
-
-
-def _rounds(kept: Mapping[str, tuple[KeptBatch, ...]]) -> tuple[Round, ...]:
-    """Steps for which the same rows are kept take them in one round, so that what lies on the way executes once."""
-    rounds: dict[frozenset[tuple[str, str]], Round] = {}
-    for name, all_kept in kept.items():
-        for batch in dict.fromkeys(each.batch for each in all_kept):
-            rows = tuple(each for each in all_kept if each.batch == batch)
-            same = frozenset((each.feed, each.result.id) for each in rows)
-            earlier = rounds.get(same, Round((), ()))
-            rounds[same] = Round((*earlier.kept, *rows), (*earlier.takers, name))
-    return tuple(sorted(rounds.values(), key=lambda each: min(kept.id or inf for kept in each.kept)))
-
-
-def steps_of_round(definitions: Definitions, planned: Plan, each: Round) -> list[PlannedStep]:
-    """The takers of a round, and the steps through which its batches reach them."""
-    names = set(each.takers)
-    for taker, feed in product(each.takers, {kept.feed for kept in each.kept}):
-        names.update(feeds.between(definitions, feed, taker))
-    return [step for step in planned.steps if step.name in names]
-
-
-def after_rounds(definitions: Definitions, planned: Plan) -> set[str]:
-    """The steps that take part in a round, and all that waits for those."""
-    names = {step.name for each in planned.rounds for step in steps_of_round(definitions, planned, each)}
-    for step in planned.steps if names else ():
-        if not names.isdisjoint(step.after):
-            names.add(step.name)
-    return names
 
 
 def _steps(
@@ -185,15 +124,17 @@ def _steps(
     replayed = {
         other
         for name, all_kept in kept.items()
-        for feed in {each.feed for each in all_kept}
         if not readings[name].blocked
-        for other in feeds.between(definitions, feed, name)
+        for other in rounds.replayed(definitions, name, {each.feed for each in all_kept})
     }
     steps: dict[str, PlannedStep] = {}
     waits: dict[str, tuple[str, ...]] = {}
     for name in names:
         # A step waits for the planned steps upstream, also through datasets that are left alone.
         needed = graph.needs(definitions, name)
+        for address in _checked_outside(readings, name):
+            steps.setdefault(address, PlannedStep(address, Action.CHECK, _IMPURE_CHECK))
+            needed, waits[address] = [*needed, address], (address,)
         after = tuple(dict.fromkeys(step for other in needed for step in waits[other]))
         decision = _decide(readings, wanted, name, steps, replayed=name in replayed)
         if decision:
@@ -202,6 +143,15 @@ def _steps(
             steps[name] = PlannedStep(name, *decision, held_back=held_back, after=after)
         waits[name] = (name,) if decision else after
     return steps
+
+
+_IMPURE_CHECK = "a check on it reads the clock or is random"
+
+
+def _checked_outside(readings: Readings, name: str) -> list[str]:
+    step = readings.definitions.transformations.get(name)
+    outside = (other for other in (step.inputs if step else ()) if not is_local(other))
+    return [other for other in outside if readings[other].impure_checks and readings[other].result]
 
 
 def _has_new_inputs(readings: Readings, name: str, planned: dict[str, PlannedStep]) -> bool:
@@ -217,7 +167,7 @@ def _decide(
     if step is not None:
         reason = why_execute(readings, wanted, step) or _why_follow(readings, step, planned)
         reason = reason or ("an earlier batch passes through it" if replayed else None)
-        blocked = reading.blocked or _why_starved(readings, step, planned)
+        blocked = reading.blocked or (_why_starved(readings, step, planned) if planned else None)
         if blocked and name in wanted.insisted:
             raise _blocked(reading, blocked)
         if blocked and (reason or name in wanted.named):
@@ -228,12 +178,14 @@ def _decide(
             return Action.TRY, "it has no new batch, so it is tried on its last one"
     if reading.result and reading.result.checked != checks_identity(readings, name):
         return Action.CHECK, "its checks, or what they read, changed"
-    if reading.result and has_impure_checks(readings.definitions, name):
-        return Action.CHECK, "a check on it reads the clock or is random"
+    if reading.result is None or name not in readings.definitions.checks_on:
+        return (Action.KEEP, "it is up to date") if name in wanted.named else None
+    if has_impure_checks(readings.definitions, name):
+        return Action.CHECK, _IMPURE_CHECK
     read = (
         other for check in readings.definitions.checks_on.get(name, ()) for other in check.analysis.inputs
     )
-    if reading.result and any(other in planned and planned[other].action in _WRITING for other in read):
+    if any(other in planned and planned[other].action in _WRITING for other in read):
         return Action.CHECK, "what its checks read may change"
     return (Action.KEEP, "it is up to date") if name in wanted.named else None
 

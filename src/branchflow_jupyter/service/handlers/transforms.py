@@ -35,6 +35,7 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
         if earlier is None or authoring.tidy(op.edit.code) != earlier.code:
             view.standing(call.user).must_be_able_to_edit()
         step = authoring.edited_transformation(op.name, op.edit, earlier, resolve)
+        step = authoring.as_deployed(step, view.main.definitions.transformations.get(op.name))
         if not op.overwrite:
             check_not_superseded(view, call.user, step, earlier)
         wanted: dict[Key, Definition | None] = {("transformation", op.name): step}
@@ -168,7 +169,7 @@ def debug_kit(call: Call, op: api.GetDebugKit) -> api.DebugKit:
             )
         own, inputs = held.results.get(step.name), {}
         # Of a feed that accumulates, it gets the rows that it has yet to take or, with none, the last batch.
-        due = tuple(file for entry in readings.due(step, own).entries for file in entry.files)
+        due = tuple(file for entry in readings.batches.due(step, own).entries for file in entry.files)
         only = {feed: due or last for feed, last in feeds.last_batch(readings, step).items()}
         for parameter, name in zip(step.analysis.parameters, step.inputs, strict=True):
             rows = readings.rows(name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from ...model.belonging import belongs
 from ...model.definitions import Definitions
@@ -12,8 +13,9 @@ from ...state.database import Tx
 from ...state.datasets import StoredDataset
 from ..core.branch_views import BranchView
 from .execution import Execution
-from .keeping import Handover, routes_through, settle
+from .keeping import Handover, keep_for_branches, release_taken, settle
 from .queue import Job, finish
+from .routing import routes_through
 
 Alongside = Callable[[BranchView], None]
 """Whatever else must change in the same transaction. It may refuse, and then nothing changes."""
@@ -105,10 +107,14 @@ def publish(
             job.check_not_cancelled(tx)
         handover = handover or Handover()
         moving = {*written, *handover.given_up, *handover.passed}
-        routes = routes_through(job.view(tx), moving)
-        if alongside:
-            alongside(job.view(tx))
         view = job.view(tx)
+        routes = routes_through(view, moving)
+        release_taken(view, moving)
+        if view.role == "production":
+            keep_for_branches(view, held, written, handover)
+        if alongside:
+            alongside(view)
+            view = job.view(tx)
         # Definitions can be edited during a run. Rows for a dataset that has since become another are let go.
         kept = {
             name: result
@@ -119,7 +125,7 @@ def publish(
         pointers.add_history(
             tx, view.branch, {name: kept[name] for name in changed if name in kept}, job.run.id
         )
-        settle(view, moving, routes, handover)
+        settle(replace(view), moving, routes, handover)
         for name, location in locations.items():
             catalog.swap(tx, view.dataflow, stored[name], location)
         if changed or deploying:
