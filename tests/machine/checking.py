@@ -108,7 +108,9 @@ class Promises:
     def note(self, world, operation):
         verb, address, arguments, options = operation
         ways = {way for branch in world.branches.values() if branch.deployed for way in _ways(branch)}
-        drops = address.endswith("/main") and (verb == "restore_dataset" or options.get("overwrite"))
+        drops = address.endswith("/main") and (
+            verb in ("restore_dataset", "drop_batch") or options.get("overwrite")
+        )
         self.owed = {way: set() if drops else self.owed.get(way, set()) for way in ways}
         if verb == "import_file":
             name, _, file = arguments

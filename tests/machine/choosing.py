@@ -37,6 +37,7 @@ THEMES = [
     ("daily clean log", "archive"),
     ("daily log archive of_log", "clean"),
     ("daily clean of_daily of_clean", "log"),
+    ("daily clean log of_clean", "archive of_log"),
     ("events a b c", "copy"),
     ("events a b total", "copy"),
     ("events a of_a", "b total"),
@@ -59,7 +60,9 @@ WEIGHTS = {
     "delete": 4,
     "restore_version": 3,
     "switch_input": 2,
-    "deploy": 6,
+    "deploy": 0.3,
+    "add_on_two_branches": 2,
+    "take_over": 3,
     "create_branch": 6,
     "delete_branch": 1,
     "update": 3,
@@ -68,7 +71,10 @@ WEIGHTS = {
     "hold": 2,
     "clean": 1,
 }
-ON_A_BRANCH = {"transform", "reset", "clone", "discard", "delete", "restore_version", "switch_input"}
+ON_MAIN = {"deploy", "create_branch", "revert", "add_on_two_branches", "take_over"}
+NOT_IN_A_DRAFT = {"clone", "discard", "merge", "update", "delete_branch"}
+ON_A_BRANCH = NOT_IN_A_DRAFT | {"transform", "reset", "delete", "restore_version", "switch_input"}
+BRANCHES = ("insisting", "yielding")
 
 
 class Operation(NamedTuple):
@@ -99,7 +105,7 @@ def dataflow_of(name):
 
 class Chooser:
     def __init__(self, chance):
-        self.chance, self.files, self.started = chance, {}, set()
+        self.chance, self.files, self.started, self.last = chance, {}, set(), None
         self.first, later = (names.split() for names in chance.choice(THEMES))
         self.names = self.first + later
         self.weights = [weight * chance.choice([0.3, 1, 1, 2]) for weight in WEIGHTS.values()]
@@ -107,25 +113,37 @@ class Chooser:
 
     def next(self, world):
         """One operation, or a few that belong together."""
+        if world.stuck and self.one_in(2):
+            return [op("drop_batch", world.stuck[0])]
         dataflow = dataflow_of(self.chance.choice(self.names)) if world.library else "shop"
         main = world.branches[f"{dataflow}/main"]
         if dataflow not in self.started:
             self.started.add(dataflow)
             return [self._create(main, name) for name in self.first if dataflow_of(name) == dataflow]
+        if not main.deployed and self.one_in(6):
+            return [op("deploy", main.address)]
         (verb,) = self.chance.choices(list(WEIGHTS), self.weights)
-        others = [branch for branch in world.branches.values() if branch.production is main]
-        if verb in ("deploy", "create_branch", "revert"):
-            branch = main
-        elif verb in ON_A_BRANCH | {"merge", "update", "delete_branch"} and main.deployed:
-            branch = main if self.one_in(15) else self.chance.choice(others or [None])
-        else:
-            branch = self.chance.choice([main, self.chance.choice(others or [main])])
-        if not branch:
+        if not (branch := self._branch_for(verb, main)):
             return self.create_branch(main, None)
+        self.last = branch.address
         names = [name for name in self.names if dataflow_of(name) == dataflow]
         if verb not in ("transform", "import_file") and not self.one_in(20):
             names = [name for name in names if name in branch.definitions] or names
-        return getattr(self, verb)(branch, self.chance.choice(names)) or []
+        if verb == "discard":
+            names = [name for name in names if name in branch.own] or names
+        name = self.chance.choice(names)
+        if hasattr(self, verb):
+            return getattr(self, verb)(branch, name) or []
+        return [op(verb, branch.address, *[name] * (verb in ("reset", "clone", "discard", "hold")))]
+
+    def _branch_for(self, verb, main):
+        """Work tends to stay where it was, and now and then goes where it is refused."""
+        others = [branch for branch in main.world.branches.values() if branch.production is main]
+        if verb in ON_MAIN or self.one_in(20) or not (main.deployed or verb in NOT_IN_A_DRAFT):
+            return main
+        places = others if verb in ON_A_BRANCH else [main, *others[:1], *others[-1:], main]
+        recent = [branch for branch in places if branch.address == self.last]
+        return self.chance.choice(recent if recent and self.one_in(2) else places or [None])
 
     def one_in(self, count):
         return self.chance.random() * count < 1
@@ -146,17 +164,19 @@ class Chooser:
         return number
 
     def import_file(self, branch, _):
+        address = branch.address if branch.address.startswith("shop") else "shop/main"
         sources = [name for name in self.names if IMPORTED in DATASETS[name][1]]
         if not sources:
-            return [op("set_variable", branch.address, "day", self.chance.choice([0, 1, 2, 3, 4, 5]))]
-        if not branch.address.startswith("shop"):
-            branch = branch.world.branches["shop/main"]
-        name = self.chance.choice([*sources, sources[-1]])
+            return [op("set_variable", address, "day", self.chance.randrange(6))]
+        name = self.chance.choice(sources)
+        return [self._import(address, name) for _ in range(self.chance.choice([1, 1, 2]))]
+
+    def _import(self, address, name):
         old = [number for number, into in self.files.items() if into == name]
         file = 0 if self.one_in(14) else self.chance.choice(old[-4:]) if old and self.one_in(3) else None
         file = self._new_file(name) if file is None else file
         options = {"again": self.one_in(8), "overwrite": self.one_in(8)}
-        return [op("import_file", branch.address, name, DATASETS[name][0], file, **options)]
+        return op("import_file", address, name, DATASETS[name][0], file, **options)
 
     def run(self, branch, name):
         plus = IMPORTED in DATASETS[name][1] or self.one_in(2)
@@ -185,7 +205,8 @@ class Chooser:
         ]
         code = replace(code, **{"reads": fitting, "picky": False} | self.chance.choice(changes))
         python = self.python and code.input in branch.definitions and not code.picky and self.one_in(2)
-        return [op("transform", branch.address, name, append, replace(code, python=bool(python)))]
+        edit = op("transform", branch.address, name, append, replace(code, python=bool(python)))
+        return [edit, *self.merge(branch, name) * self.one_in(4)]
 
     def switch_input(self, branch, _):
         """Make a step read its other input. If that is missing, it starts as a copy of the old one."""
@@ -218,25 +239,47 @@ class Chooser:
             branch = main
         return [op("delete", branch.address, each) for each in [*readers * self.one_in(2), name]]
 
-    def deploy(self, main, _):
-        return [op("deploy", main.address)] if not main.deployed or self.one_in(20) else None
+    def _either_kind(self):
+        return next((name for name in ("x", "y") if name in self.names), None)
+
+    def add_on_two_branches(self, main, _):
+        """Both import a source of one name. One merges, production adds to it, and the other merges."""
+        if not (name := self._either_kind()) or not main.deployed:
+            return None
+        first, second = self.chance.sample(BRANCHES, 2)
+        return [
+            *(op("create_branch", "shop/main", each) for each in BRANCHES),
+            self._import(f"shop/{first}", name),
+            self._import(f"shop/{second}", name),
+            op("merge", f"shop/{first}"),
+            self._import("shop/main", name),
+            op("merge", f"shop/{second}"),
+        ]
+
+    def take_over(self, main, _):
+        """Delete a dataset, and give its name to a new source or step. In production, by two requests."""
+        if not (name := self._either_kind()):
+            return None
+        append, (_, source) = DATASETS[name]
+        first, second = self.chance.choices(BRANCHES, k=2) if main.deployed else ("main", "main")
+        made = op("transform", f"shop/{second}", name, append, Code(source))
+        return [
+            op("create_branch", "shop/main", first),
+            *(op("delete", f"shop/{first}", each) for each in (f"{name}_log", name)),
+            op("merge", f"shop/{first}", delete_branch=True),
+            op("create_branch", "shop/main", second),
+            made if self.one_in(2) else self._import(f"shop/{second}", name),
+            op("transform", f"shop/{second}", f"{name}_log", True, Code(name)),
+            op("run", f"shop/{second}"),
+            op("merge", f"shop/{second}") if main.deployed else op("restore_version", "shop/main", 4),
+        ]
 
     def create_branch(self, main, _):
-        if main.deployed or self.one_in(5):
-            return [op("create_branch", main.address, self.chance.choice(["insisting", "yielding"]))]
-        return None
+        worthwhile = main.deployed or self.one_in(20)
+        return [op("create_branch", main.address, self.chance.choice(BRANCHES))] * worthwhile
 
     def merge(self, branch, _):
         return [op("merge", branch.address, delete_branch=self.one_in(3))]
 
     def revert(self, main, _):
         return [op("revert", main.address, self.chance.choice([0, 0, 1, 2]))]
-
-    def _with_a_name(verb):
-        return lambda self, branch, name: [op(verb, branch.address, name)]
-
-    def _alone(verb):
-        return lambda self, branch, name: [op(verb, branch.address)]
-
-    reset, clone, discard, hold = map(_with_a_name, ["reset", "clone", "discard", "hold"])
-    update, delete_branch, clean = map(_alone, ["update", "delete_branch", "clean"])

@@ -1,11 +1,12 @@
 """The model's operations, done to a real project."""
 
 import contextlib
+import re
 from datetime import timedelta
 
 import pyarrow as pa
 
-from branchflow_jupyter import BranchflowError, connect
+from branchflow_jupyter import BranchflowError, RunFailed, connect
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
@@ -51,7 +52,7 @@ class Product:
             for name, value in VARIABLES.items():
                 main.set_variable(name, value)
         self.approved = {name: [] for name in DATAFLOWS}
-        self.imported, self.known_rows = set(), {}
+        self.imported, self.known_rows, self.hint = set(), {}, None
         self.conflicts = set()
         """Those that the last operation met."""
 
@@ -60,7 +61,7 @@ class Product:
 
     def do(self, verb, address, *arguments, **options):
         self.conflicts, branch = set(), self.branches[address]
-        if verb in ("run", "set_variable", "reset", "clone", "discard"):
+        if verb in ("set_variable", "reset", "clone", "discard"):
             getattr(branch, verb)(*arguments, **options)
         else:
             getattr(self, verb)(branch, *arguments, **options)
@@ -86,6 +87,17 @@ class Product:
             {each: pa.array([getattr(row, each) for row in rows], pa.int64()) for each in columns}
         )
         branch.import_frame(name, frame, mode="append" if append else "replace", **options)
+
+    def run(self, branch, *targets, **options):
+        try:
+            branch.run(*targets, **options)
+        except RunFailed as failed:
+            self.hint = failed.hint
+            raise
+
+    def drop_batch(self, branch):
+        feed, number = re.search(r"drop-batch (\S+) (\d+)", self.hint).groups()
+        branch.drop_batch(feed, int(number))
 
     def deploy(self, branch):
         self.dataflows[branch.ref.dataflow].deploy(reference_all=True)

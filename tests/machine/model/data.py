@@ -65,10 +65,19 @@ def run(branch, before, *targets, all=False, force=False):
         refuse_if(name not in definitions or (name == target and not definitions[name].code), "no such step")
         named |= {name} if name == target else downstream(definitions, [name])
     done = Run(branch, forced=named if force else set()).execute(named if targets else definitions)
+    if len(done.stuck) == 1 and done.failed <= downstream(definitions, done.stuck):
+        branch.world.stuck = branch.address, *next(iter(done.stuck.values()))
     if done.failed and branch.deployed:
         raise Failure
     waiting.keep_replaced(before, branch.world, passed=done.passed)
     return "failed" if done.failed else None
+
+
+def drop_batch(branch, before):
+    """The one on which the last run failed."""
+    skip_if(not before.stuck or before.stuck[0] != branch.address)
+    for name, kept in branch.waiting.items():
+        branch.waiting[name] = tuple((feed, t) for feed, t in kept if (feed, t.batch) != before.stuck[1:])
 
 
 def deploy(branch, before):
@@ -134,11 +143,10 @@ def restore_dataset(branch, before, name, history, overwrite=False):
     later = {table.batch for table in history[:-1]} - {old.batch}
     dropped = later & waiting.untaken_in(branch, name)
     refuse_if(dropped and branch.deployed and not overwrite, "it would drop a batch")
-    skip_if(definition.orphan)  # FINDING 1
-    skip_if(definition.code and old.imported and not branch.deployed)  # FINDING 2
     old = old if old.schema <= held.schema else old.without(old.schema - held.schema)
     table = replace(old, retired=frozenset(), files=held.files, shape=held.shape)
-    table = replace(table, recipe=None) if definition.source else table
+    if definition.source or old.imported:
+        table = replace(table, recipe=None if definition.source else held.recipe)
     table = replace(table, columns=held.columns if definition.append else held.schema)
     branch.own[name] = table.showing(table.columns, held.schema)
     _changed(branch, before, name, drops=later.__contains__)

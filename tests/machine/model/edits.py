@@ -7,7 +7,7 @@ from . import definitions as rules
 from . import waiting
 from .branches import Branch, Version
 from .data import arrived
-from .definitions import Definition, downstream, feeds, input_of
+from .definitions import Definition, downstream, feeds, input_of, way_to
 from .outcomes import Failure, Refusal, refuse_if, skip_if
 from .running import Run
 
@@ -80,6 +80,7 @@ def merge(branch, before, delete_branch=False):
     _check_nothing_is_lost(new, branch.definitions, old)
     arriving = {name for name, each in new.items() if each != old.get(name) and _arrives(branch, name, each)}
     refuse_if(arriving - branch.own.keys(), "a new source has no rows")
+    refuse_if(_strands_a_batch(main, new, arriving), "a batch waits")
     main.define(new, merged=branch.version)
     for name in arriving:
         main.own[name] = arrived(main.own.get(name), branch.own[name], new[name].append)
@@ -101,6 +102,16 @@ def _check_nothing_is_lost(merged, *sides):
         if (read := input_of(merged, name)) in merged and merged[read].orphan:
             on_purpose = any(input_of(side, name) == read and side[read].orphan for side in sides)
             refuse_if(not on_purpose, "one side reads what the other deleted")
+
+
+def _strands_a_batch(main, merged, arriving):
+    """Whether rows arrive ahead of a batch that waits, or its way into another dataflow is cut."""
+    for branch, step in waiting.readers(main.world):
+        for (at, taker, feed), untaken in waiting.untaken_by(branch, step):
+            cut = at is not branch and not (input_of(merged, taker) and way_to(merged, taker)[0] == feed)
+            if at is main and untaken and (feed in arriving or cut):
+                return True
+    return False
 
 
 def _arrives(branch, name, definition):

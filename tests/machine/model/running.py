@@ -18,7 +18,10 @@ class Run:
     affected: set = field(default_factory=set)
     """Of these, an append step is tried if its columns may have changed."""
     failed: set = field(default_factory=set)
+    stuck: dict = field(default_factory=dict)
+    """For a step that failed on a batch that waited, the feed and that batch."""
     passed: list = field(default_factory=list)
+    """What replace steps made of the batches that wait for other dataflows."""
 
     def execute(self, targets):
         branch, definitions = self.branch, self.branch.definitions
@@ -72,8 +75,9 @@ class Run:
     def _catch_up(self, name, table):
         branch = self.branch
         feed, *between = way_to(branch.definitions, name)
-        now = branch.read(feed)
-        branch.rewound = {feed: table.showing(table.columns | (now.columns if now else set()))}
+        now = branch.read(feed) or Table(columns=table.columns & branch.schema(feed))
+        columns = now.columns if table.columns <= now.columns else table.columns & now.schema
+        branch.rewound = {feed: table.showing(columns)}
         try:
             self._refresh(between)
             if branch.is_append(name):
@@ -82,6 +86,9 @@ class Run:
                 self._replace(name)
                 self.passed.append(((branch.address, name), branch.own[name]))
             branch.waiting[name] = tuple(each for each in branch.waiting[name] if each[1] is not table)
+        except Failure:
+            self.stuck[name] = feed, table.batch
+            raise
         finally:
             branch.rewound = {}
             self._refresh(between)
@@ -115,8 +122,9 @@ class Run:
         shared = code.columns & last_columns
         if rows and _on(shared, rows) != _on(shared, last_rows):
             batch = (batch, rows)
-        fetched = batch, rows, code.columns
-        self._write(name, Table(rows, data=fetched[1:], batch=batch if rows else None, fetched=fetched))
+        fetched = (batch, rows, code.columns) if rows else last.fetched
+        table = Table(rows, data=(rows, code.columns), batch=batch if rows else None, fetched=fetched)
+        self._write(name, table)
 
     def _shape(self, name):
         code, values, _ = self.branch.recipe(name)

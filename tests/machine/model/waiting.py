@@ -31,17 +31,24 @@ def current(branch, feed):
     return [replace(branch.read(feed), batch=batch)] if batch else []
 
 
+def untaken_by(branch, step):
+    """Each stop, with the batches that the step lacks and can get from no nearer one."""
+    held, nearer = branch.own.get(step, Table()), set()
+    for at, taker, feed in stops(branch, step):
+        here = {table.batch for table in at.waits_for(taker) + current(at, feed)}
+        yield (at, taker, feed), {batch for batch in here - nearer if not held.holds(batch)}
+        nearer |= here
+
+
 def untaken_in(home, name):
-    """The batches that a step in production can still get from one dataset alone."""
-    found = set()
-    for branch, step in readers(home.world):
-        nearer = set()
-        for at, taker, feed in stops(branch, step) if branch.deployed else ():
-            here = {table.batch for table in at.waits_for(taker) + current(at, feed)} - nearer
-            if at.home_of(feed) == (home, name):
-                found |= {batch for batch in here if not branch.own.get(step, Table()).holds(batch)}
-            nearer |= here
-    return found
+    """The batches of a dataset that a step in production has yet to take."""
+    return {
+        batch
+        for branch, step in readers(home.world)
+        for (at, _, feed), untaken in untaken_by(branch, step)
+        for batch in untaken
+        if branch.deployed and at.home_of(feed) == (home, name)
+    }
 
 
 def keep_replaced(before, after, *, passed=(), dropping=None, drops=lambda batch: True):
@@ -57,11 +64,10 @@ def keep_replaced(before, after, *, passed=(), dropping=None, drops=lambda batch
             continue
         held = branch.own.get(name, Table())
         first_run = held.recipe and not was.own.get(name, Table()).recipe
-        old_stops, new_stops = stops(was, name), stops(branch, name)
-        if first_run or [stop[1:] for stop in old_stops] != [stop[1:] for stop in new_stops]:
-            continue
         nearer = set()
-        for (old, _, _), (at, taker, feed) in zip(old_stops, new_stops, strict=True):
+        for (old, _, old_feed), (at, taker, feed) in zip(stops(was, name), stops(branch, name), strict=False):
+            if first_run or old_feed != feed:
+                break
             homes = [(home.address, local) for home, local in (at.home_of(feed), old.home_of(feed))]
             gone = drops if dropping in homes else lambda batch: False
             nearer |= {table.batch for table in at.waits_for(taker) + current(at, feed)}

@@ -18,6 +18,8 @@ class World:
         self.library = set()
         self.conflicts = set()
         """Those that the last operation met."""
+        self.stuck = None
+        """If the last operation was a run that failed on a kept batch: the branch, the feed and the batch."""
 
     @property
     def has_readers(self):
@@ -27,11 +29,11 @@ class World:
     def after(self, verb, address, *arguments, **options):
         """The world that an operation leaves, and whether it is "done", "refused" or "failed"."""
         skip_if(address not in self.branches)
-        self.conflicts = set()
         world = copy.deepcopy(self)
+        world.conflicts, world.stuck = set(), None
         rule = getattr(data, verb, None) or getattr(edits, verb)
         try:
             return world, rule(world.branches[address], self, *arguments, **options) or "done"
         except (Refusal, Failure) as error:
-            self.conflicts = world.conflicts
+            self.conflicts, self.stuck = world.conflicts, world.stuck
             return self, "refused" if isinstance(error, Refusal) else "failed"
