@@ -3,6 +3,8 @@ import pytest
 
 from branchflow_jupyter import BranchflowError, Refused, RunFailed
 from branchflow_jupyter.api.lowcode import PreviewSteps
+from branchflow_jupyter.client.rows import Rows
+from branchflow_jupyter.model.lowcode.steps import LowCodeStep
 from branchflow_jupyter.model.lowcode.text import read_steps, write_steps
 
 from ..support import merge, read, states
@@ -106,3 +108,15 @@ def test_any_two_edits_conflict_and_are_chosen_whole(project, draft):
         request.resolve("built", text=code)
     request.resolve("built", "mine").approve()
     assert read(draft, "built")["x"].to_pylist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize("value", ["bill_city", "'Oslo'", "upper('x')", "it's"])
+def test_the_forms_preview_is_what_saving_it_gives(draft, value):
+    draft.import_frame("people", pa.table({"city": ["Lima", None], "bill_city": ["Rome", "Rome"]}))
+    steps = (LowCodeStep("from", "people"), LowCodeStep("fill_nulls", pairs=(("city", value),)))
+    preview = draft.link.call(PreviewSteps(draft.ref, steps))
+    draft.transform("filled", preview.code, language="steps")
+    draft.run("filled")
+
+    assert preview.problem is None
+    assert Rows(draft.link, preview.rows).to_arrow() == draft.read("filled")

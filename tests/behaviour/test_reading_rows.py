@@ -64,3 +64,37 @@ def test_sql_reads_nothing_but_datasets_and_writes_nothing(draft, tmp_path, sql)
         draft.query(sql.format(path=path))
 
     assert path.read_text() == "kept"
+
+
+@pytest.mark.parametrize("type_", ["timestamp", "timestamptz"])
+def test_a_time_in_a_filter_stands_for_all_of_its_day_month_or_minute(draft, type_):
+    times = [
+        "2024-03-14 23:59:59.999999",
+        "2024-03-15 00:00:00",
+        "2024-03-15 10:30:15.5",
+        "2024-03-16 00:00:00",
+    ]
+    rows = draft.query(
+        f"select n, ({times} || [null])[n]::{type_} as at, at_::date as day from "
+        f"(select n, ({times} || [null])[n]::timestamp as at_ from range(1, 6) t(n))"
+    )
+
+    def matching(*test):
+        return [int(row[0]) for row in rows.page(filters=[Filter(*test)]).rows]
+
+    for test, value, expected in (
+        ("=", "2024-03-15", [2, 3]),
+        ("!=", "2024-03-15", [1, 4, 5]),
+        ("<", "2024-03-15", [1]),
+        ("<=", "2024-03-15", [1, 2, 3]),
+        (">", "2024-03-15", [4]),
+        (">=", "2024-3-15", [2, 3, 4]),
+        ("=", "2024-03", [1, 2, 3, 4]),
+    ):
+        assert matching("at", test, value) == matching("day", test, value) == expected
+    for value in ("2024-03-15 10:30", "2024-03-15T10:30:15.5", rows.page().rows[2][1]):
+        assert matching("at", "=", value) == [3]
+    for value in ("31/12/24", "24-12-31", "2024-13-01", "03/04/2024"):
+        for name in ("at", "day"):
+            with pytest.raises(Invalid, match="year first"):
+                matching(name, ">", value)

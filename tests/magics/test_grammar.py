@@ -120,3 +120,36 @@ def test_verbs_options_and_names_complete(notebook, shop, line, expected):
         found = list(notebook.shell.Completer.completions(line, len(line)))
 
     assert [(line[: each.start] + each.text).split()[-1] for each in found] == expected
+
+
+@pytest.mark.parametrize("typed", ["my", '"my f', "'my"])
+def test_a_completed_path_has_the_quotes_that_it_needs(notebook, draft, tmp_path, typed):
+    (tmp_path / "my file's.csv").write_text("id\n1\n")
+    notebook("%dataflow use shop")
+    line = f"%dataset import notes {typed}"
+
+    with provisionalcompleter():
+        (found,) = notebook.shell.Completer.completions(line, len(line))
+
+    notebook(line[: found.start] + found.text)
+    assert draft.read("notes").to_pydict() == {"id": [1]}
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [("-1e3", "-1000.0"), ("-.5", "-0.5"), ("-3", "-3"), ("-5px", "'-5px'"), ('"-3"', "'-3'")],
+)
+def test_a_value_may_start_with_a_minus(notebook, draft, typed, shown):
+    assert notebook(f"%dataflow use shop\n%variable set e {typed}").shown == shown
+
+
+def test_deleting_an_append_step_says_which_rows_go_with_it(notebook, draft):
+    draft.transform("log", "from orders", mode="append")
+    draft.run()
+    notebook("%dataflow use shop")
+    with pytest.raises(BranchflowError, match="'log' and the 3 rows that it has appended"):
+        notebook("%transform delete log")
+
+    notebook("%dataflow deploy\n%branch create fix")
+    with pytest.raises(BranchflowError, match="'log', so it needs confirming"):
+        notebook("%transform delete log")

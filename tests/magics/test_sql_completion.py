@@ -11,6 +11,9 @@ from IPython.core.completer import provisionalcompleter
         ("%%query\nselect flights.c| from flights", ["carrier"]),
         ("%%check c --on flights\nfrom flights\nwhere dep_delay < $m|", ["$min_delay"]),
         ("%query select na| from airlines", ["name"]),
+        ('%%query\nselect "dep t| from flights', ['"dep time"']),
+        ("%%query\nfrom ord|", ['"order"']),
+        ('%%query\nselect gr| from "order"', ['"group"']),
         ("%%query\nselect na| from flights", []),
         ("%%transform late --python\nflig|", []),
     ],
@@ -19,6 +22,7 @@ def test_sql_completes_the_names_that_it_can_use(notebook, cell, expected):
     notebook("%dataflow create airline\n%variable set min_delay 15")
     notebook("%%run_transform flights\nselect 'AA' as carrier, 1 as dep_delay, 2 as \"dep time\"")
     notebook("%%run_transform airlines\nselect 'AA' as carrier, 'American' as name")
+    notebook('%%run_transform order\nselect 1 as "group"')
 
     with provisionalcompleter():
         found = list(notebook.shell.Completer.completions(cell.replace("|", ""), cell.index("|")))

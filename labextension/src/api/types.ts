@@ -153,6 +153,7 @@ export interface DatasetRefusals {
   readonly reference: string | null;
   readonly reset: string | null;
   readonly restore: string | null;
+  readonly clone: string | null;
 }
 
 export interface DatasetSummary {
@@ -368,6 +369,7 @@ export interface Node {
   readonly classification: Classification | null;
   readonly row_count: number | null;
   readonly referenced: boolean;
+  readonly rows_lost_with_it: number;
 }
 
 export interface OpenedRows {
@@ -590,6 +592,7 @@ export interface TransformationInfo {
   readonly reason: string | null;
   readonly blocked: string | null;
   readonly sql: string | null;
+  readonly rows_lost_with_it: number;
 }
 
 export interface Type {
@@ -622,6 +625,7 @@ export interface VariableInfo {
   readonly scope: "global" | "local";
   readonly hides: string | null;
   readonly secret: boolean;
+  readonly text: string;
 }
 
 export type VariableType = "text" | "number" | "boolean" | "date" | "list";
@@ -1265,6 +1269,7 @@ export interface Operations {
       readonly on: BranchRef;
       readonly name: string;
       readonly value: Value;
+      readonly as_it_looks?: boolean;
     };
     result: VariableInfo;
   };

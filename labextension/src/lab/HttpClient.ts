@@ -15,6 +15,22 @@ const LOST: Problem = {
   discreet: null,
 };
 
+const CHANGED: Problem = {
+  kind: "Invalid",
+  message: "The file has been changed or moved since you chose it.",
+  hint: "Choose it again, under File.",
+  discreet: null,
+};
+
+/** A browser will not send a file that has changed, and reports that as a failure of the network. */
+async function checkUnchanged(file: Blob): Promise<void> {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new CallError({ ...CHANGED });
+  }
+}
+
 function isProblem(body: unknown): body is Problem {
   return typeof body === "object" && body !== null && "kind" in body && "message" in body;
 }
@@ -62,7 +78,13 @@ export class HttpClient implements Client {
       "Branchflow-Json-Length": String(json.size),
       "Content-Type": "application/octet-stream",
     };
-    return (await this.post("dataset.import", new Blob([json, file]), headers)) as Result<"dataset.import">;
+    await checkUnchanged(file);
+    try {
+      return (await this.post("dataset.import", new Blob([json, file]), headers)) as Result<"dataset.import">;
+    } catch (error) {
+      await checkUnchanged(file);
+      throw error;
+    }
   };
 
   private async post(route: Route, body: BodyInit, extra: Record<string, string> = {}): Promise<unknown> {

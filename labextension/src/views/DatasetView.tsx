@@ -6,7 +6,7 @@ import { TabPanel, Tabs } from "./controls/Tabs";
 import { Columns } from "./dataset/Columns";
 import { DatasetHeader } from "./dataset/DatasetHeader";
 import { DeedQuestion } from "./dataset/DeedQuestion";
-import { reference, reset, type Deed } from "./dataset/deeds";
+import { clone, discard, reference, reset, type Deed } from "./dataset/deeds";
 import { History } from "./dataset/History";
 import { MetadataForm } from "./dataset/MetadataForm";
 import { Preview } from "./dataset/Preview";
@@ -64,6 +64,20 @@ export function DatasetView({ dataset: first, follow }: { dataset: DatasetInfo; 
               onClick={() => ask(reference(dataset))}
             >
               Reference
+            </Button>
+          )}
+          {refusals.clone === null && (
+            <Button
+              look="plain"
+              title="Give this branch production's rows and state"
+              onClick={() => ask(clone(dataset))}
+            >
+              Clone
+            </Button>
+          )}
+          {refusals.clone === null && rows && !origin.inherited && (
+            <Button look="plain" title="Read production's rows again" onClick={() => ask(discard(dataset))}>
+              Discard
             </Button>
           )}
           <Button

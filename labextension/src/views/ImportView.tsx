@@ -1,17 +1,19 @@
 import { useState } from "preact/hooks";
 
-import type { BranchInfo, Mode, RunInfo, Sensitivity } from "../api/types";
+import type { BranchInfo, DatasetSummary, Mode, RunInfo, Sensitivity } from "../api/types";
 import { Place } from "./Badge";
 import { Button } from "./controls/Button";
 import { Checkbox, Field, Form, TextField } from "./controls/Form";
 import { Picker } from "./controls/Picker";
+import { Question } from "./controls/Question";
+import { counted } from "./format";
 import { Icon } from "./Icon";
 import { useNavigation } from "./navigation";
 import { OutOfDate, ProblemNotice } from "./Notice";
 import { succeeded } from "./run/watching";
 import { FollowedRunView } from "./RunView";
 import { useAction } from "./useAction";
-import { useClient } from "./useCall";
+import { useAnswer, useClient } from "./useCall";
 import { useRefresh } from "./useRefresh";
 
 const MODES: readonly Mode[] = ["replace", "append"];
@@ -34,8 +36,21 @@ function nameFor(file: File): string {
   return file.name.toLowerCase().replace(/\..*/, "").replace(/\W+/g, "_");
 }
 
+/** What the import will do to the dataset of that name. */
+function fateOf(existing: DatasetSummary | undefined): string {
+  if (!existing) {
+    return "New, or one to refresh.";
+  }
+  const { name, source, mode, row_count: count } = existing;
+  const rows = counted(count, "row");
+  return !source && !existing.orphaned
+    ? `${name} exists, and a transformation writes it.`
+    : `${name} exists. The file ${mode === "replace" ? "replaces" : "is added to"} its ${rows}.`;
+}
+
 export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const [branch, setBranch] = useState(first);
+  const [refreshes, setRefreshes] = useState(0);
   const on = { dataflow: branch.dataflow, branch: branch.name };
   const client = useClient();
   // A draft can become production while this is open.
@@ -43,11 +58,15 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
     dataflow: on.dataflow,
     follow: true,
     load: () => client.call("branch.get", { on }),
-    onLoad: setBranch,
+    onLoad(latest) {
+      setBranch(latest);
+      setRefreshes((count) => count + 1);
+    },
   });
   const { open } = useNavigation();
   const action = useAction();
   const [file, setFile] = useState<File>();
+  const [chosenName, setChosenName] = useState<string>();
   const [typedName, setName] = useState<string>();
   const [metadata, setMetadata] = useState<{ mode?: Mode; sensitivity?: Sensitivity }>({});
   const [options, setOptions] = useState<Record<string, string | undefined>>({});
@@ -57,8 +76,39 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const [imported, setImported] = useState<string>();
   const name = typedName ?? (file ? nameFor(file) : "");
 
-  const submit = () =>
+  const known = useAnswer(`${refreshes}`, () => client.call("dataset.list", { on }));
+  const named = (datasets?: readonly DatasetSummary[]) =>
+    datasets?.find((each) => each.name.toLowerCase() === name.trim().toLowerCase());
+  const [atRisk, setAtRisk] = useState<DatasetSummary>();
+
+  const choose = (next?: File) => {
+    // What was set for one file says nothing about another.
+    if (next && chosenName !== undefined && next.name !== chosenName) {
+      setName(undefined);
+      setMetadata({});
+      setOptions({});
+      setAgain(false);
+      setOverwrite(false);
+    }
+    setChosenName(next?.name ?? chosenName);
+    setAtRisk(undefined);
+    setFile(next);
+    action.dismiss();
+  };
+  const submit = (confirmed: boolean) =>
     action.perform(async () => {
+      setAtRisk(undefined);
+      if (!confirmed) {
+        const [{ role }, datasets] = await Promise.all([
+          client.call("branch.get", { on }),
+          client.call("dataset.list", { on }),
+        ]);
+        const existing = named(datasets);
+        if (role === "production" && existing?.source && existing.mode === "replace") {
+          setAtRisk(existing);
+          return;
+        }
+      }
       setRun(undefined);
       setImported(undefined);
       const args = { on, name: name.trim(), filename: file?.name, options, metadata, again, overwrite };
@@ -82,16 +132,29 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
           <Place on={on} role={branch.role} />
         </header>
         <OutOfDate refresher={refresher} />
-        <Form label="File to import" onSubmit={submit}>
+        <Form label="File to import" onSubmit={() => submit(false)}>
           <Field label="File" help="CSV, Excel, JSON or Parquet. Choose one, or drop it here." wide>
             <input
               type="file"
               class="bf-File"
               aria-label="File"
-              onChange={({ currentTarget }) => setFile(currentTarget.files?.[0])}
+              // A browser reports no change when the same file is chosen again, as it must be once it is edited.
+              onClick={({ currentTarget }) => {
+                currentTarget.value = "";
+                setFile(undefined);
+              }}
+              onChange={({ currentTarget }) => choose(currentTarget.files?.[0])}
             />
           </Field>
-          <TextField label="Dataset" help="New, or one to refresh." value={name} onChange={setName} />
+          <TextField
+            label="Dataset"
+            help={fateOf(named(known.result))}
+            value={name}
+            onChange={(next) => {
+              setName(next);
+              setAtRisk(undefined);
+            }}
+          />
           <Field label="Refresh mode">
             <Picker
               label="Refresh mode"
@@ -142,6 +205,17 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
             )}
           </div>
         </Form>
+        {atRisk && (
+          <Question
+            title={`Replace ${atRisk.name} in production?`}
+            tone="error"
+            confirm={{ label: "Replace its rows", action, onConfirm: () => submit(true) }}
+            onClose={() => setAtRisk(undefined)}
+          >
+            The rows of {file?.name} will take the place of its {counted(atRisk.row_count, "row")}, which stay
+            in its history.
+          </Question>
+        )}
       </section>
       {run && <FollowedRunView key={run.id} run={run} />}
     </>

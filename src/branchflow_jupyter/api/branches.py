@@ -48,6 +48,8 @@ class VariableInfo:
     hides: str | None = None
     """The value of the global that a local variable hides."""
     secret: bool = False
+    text: str = ""
+    """The value as it is typed. It is empty for a secret."""
 
 
 class CreateBranch(Operation[BranchInfo], route="branch.create", access="write"):
@@ -92,6 +94,8 @@ class SetVariable(Operation[VariableInfo], route="variable.set", access="write")
     on: BranchRef
     name: str
     value: Value
+    as_it_looks: bool = False
+    """Whether to take the type that its text looks like, in place of the value's own."""
 
 
 class SetSecret(Operation[VariableInfo], route="variable.set_secret", access="write"):

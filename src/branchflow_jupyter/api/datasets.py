@@ -38,6 +38,7 @@ class DatasetRefusals:
     reference: str | None
     reset: str | None
     restore: str | None
+    clone: str | None
 
 
 @dataclass(frozen=True)

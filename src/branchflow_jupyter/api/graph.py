@@ -29,6 +29,8 @@ class Node:
     classification: Classification | None
     row_count: int | None
     referenced: bool
+    rows_lost_with_it: int = 0
+    """The appended rows that deleting its transformation would destroy."""
 
 
 @dataclass(frozen=True)

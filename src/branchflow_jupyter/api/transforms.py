@@ -28,6 +28,8 @@ class TransformationInfo:
     blocked: str | None
     sql: str | None
     """What low-code compiles to."""
+    rows_lost_with_it: int = 0
+    """The appended rows that deleting it would destroy."""
 
 
 @dataclass(frozen=True)

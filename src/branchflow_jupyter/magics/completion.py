@@ -9,10 +9,12 @@ from typing import Any
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
 from ..api.dataflows import ListNames
+from ..model.cells import word
 from ..model.errors import BranchflowError
 from .grammar import Argument, Magic, Verb
 from .session import Session
 from .sql_completion import complete_sql, sql_around
+from .words import being_typed
 
 _LINE = re.compile(r"\s*(?:[\w, ]+=\s*)?(%%?\w+)\s(.*)")
 
@@ -25,11 +27,12 @@ def matcher(session: Session, magics: Mapping[str, Magic]) -> Any:
         line = _LINE.fullmatch(context.text_until_cursor)
         if line is None or line[1] not in magics:
             return {"completions": []}
-        *before, typed = re.split(r"\s+", line[2].lstrip())
+        before, typed, plain = being_typed(line[2])
         try:
-            options = [
-                each for each in candidates(session, magics[line[1]], before, typed) if each.startswith(typed)
-            ]
+            found = (
+                each for each in candidates(session, magics[line[1]], before, plain) if each.startswith(plain)
+            )
+            options = [each if each.startswith("--") and plain == typed else word(each) for each in found]
         except BranchflowError:
             options = []
         return {
@@ -79,9 +82,9 @@ def _expected(verb: Verb, words: list[str]) -> Argument | None:
     options = {each.name: each for each in verb.arguments}
     positionals = [each for each in verb.arguments if not each.name.startswith("-")]
     pending = None
-    for word in words:
-        if word.startswith("-"):
-            option = options.get(word)
+    for each in words:
+        if each.startswith("-"):
+            option = options.get(each)
             pending = (
                 option if option and option.settings.get("action") in (None, "append", "extend") else None
             )

@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -108,10 +109,7 @@ class Verb:
                 match = nearest(name, self.options)
                 hint = f"Did you mean {match}?" if match else f"`{self.prog} --help` lists the options."
                 raise Invalid(f"{self.prog} has no option {name}.", hint)
-        shielded = [
-            Quoted(_SHIELD + word) if isinstance(word, Quoted) and word.startswith("-") else word
-            for word in words
-        ]
+        shielded = list(map(_shielded, words))
         args, stray = self.parser.parse_known_args(shielded)
         if stray:
             raise Invalid(
@@ -121,7 +119,19 @@ class Verb:
         return argparse.Namespace(**{name: _unshielded(value) for name, value in vars(args).items()})
 
 
+class _Negative(str):
+    """A value such as `-1e3`, behind a space, without which argparse would take it for an option."""
+
+
+def _shielded(word: str) -> str:
+    if isinstance(word, Quoted):
+        return Quoted(_SHIELD + word) if word.startswith("-") else word
+    return _Negative(f" {word}") if re.match(r"-\.?\d", word) else word
+
+
 def _unshielded(value: Any) -> Any:
+    if isinstance(value, _Negative):
+        return value[1:]
     if isinstance(value, list):
         return list(map(_unshielded, value))
     return Quoted(value[1:]) if isinstance(value, str) and value.startswith(_SHIELD) else value

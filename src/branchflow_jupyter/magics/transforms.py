@@ -5,7 +5,7 @@ from argparse import Namespace
 from IPython.display import display
 
 from ..api.changes import Saved
-from ..model.errors import Invalid
+from ..model.errors import Invalid, counted
 from ..widgets.definitions import state_of
 from ..widgets.drawing import Listing, Message
 from .debugging import put_in_kernel
@@ -140,5 +140,7 @@ def _mark_safe(session: Session, args: Namespace) -> object:
 @transform.verb("delete", NAME, YES)
 def _delete(session: Session, args: Namespace) -> object:
     """Delete a transformation. A dataset that is in production stays."""
-    confirm(args, f"This deletes the transformation {session.branch.transformation(args.name).name!r}")
+    step = session.branch.transformation(args.name)
+    rows = f" and the {counted(lost, 'row')} that it has appended" if (lost := step.rows_lost_with_it) else ""
+    confirm(args, f"This deletes the transformation {step.name!r}{rows}")
     return session.branch.delete_transformation(args.name)

@@ -37,6 +37,14 @@ def split(line: str) -> list[str]:
     return words
 
 
+def being_typed(line: str) -> tuple[list[str], str, str]:
+    """The finished words of a line, then the one at its end: as it stands, and without its quotes."""
+    words = re.findall(r"""(?:"[^"]*"?|'[^']*'?|[^\s"'])+""", f"{line}x")
+    *before, last = words
+    plain = "".join(map("".join, re.findall(r"""(?:"([^"]*)"?|'([^']*)'?|([^"']+))""", last)))
+    return before, last[:-1], plain[:-1]
+
+
 def without_comment(sql: str) -> str:
     """One line of SQL, less a trailing ` # comment`. `#1` is a column."""
     for match in re.finditer(r"""'[^']*'|"[^"]*"|(?<!\S)#(?!\d)""", sql):

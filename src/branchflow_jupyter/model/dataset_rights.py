@@ -51,6 +51,13 @@ class DatasetRights:
             )
         self.standing.must_own_branch(f"{verb} its data")
 
+    def clone(self) -> None:
+        self.change_copy("clone")
+        if self.deployed is None:
+            raise Refused(
+                f"Production has no {self.dataset.name!r} to clone.", "Fill it with a run or an import."
+            )
+
     def restore(self) -> None:
         self.standing.must_own_branch("restore its data")
         if not self.dataset.source and not refresh_of(self.dataset.mode).accumulates:

@@ -4,13 +4,14 @@ import duckdb
 
 from ..model.errors import Invalid
 from ..model.names import find
-from ..model.paging import Filter
+from ..model.paging import Filter, span_of
 from ..model.types import Field, Kind, literal, quoted
 from . import duck
 from .channel import Channel
 from .protocol import CutPage, PageCut
 
 _LONGEST_VALUE = 500
+_TIMES = (Kind.DATE, Kind.TIMESTAMP, Kind.TIMESTAMPTZ)
 _NUMBERS = (Kind.INTEGER, Kind.LONG, Kind.DECIMAL)
 
 
@@ -42,19 +43,48 @@ def _test(connection: duck.Connection, field: Field, wanted: Filter) -> str:
         return f"{column} {wanted.test}"
     if wanted.test == "contains":
         return f"contains(lower({column}::varchar), lower({value}))"
+    if field.type.kind in _TIMES and wanted.value.lstrip("-") != "infinity":
+        return _within(connection, field, wanted)
     if field.type.fields:
         column = f"{column}::varchar"
     elif field.type.kind is not Kind.STRING:
         # Cast to the column's own type, 1.5 would be rounded and then match 2.
         value += "::decimal(38,18)" if field.type.kind in _NUMBERS and "." in value else f"::{_wide(field)}"
+    _check_comparable(connection, field, wanted, value)
+    return f"{column} {'is distinct from' if wanted.test == '!=' else wanted.test} {value}"
+
+
+def _within(connection: duck.Connection, field: Field, wanted: Filter) -> str:
+    span, zoned = span_of(wanted.value), field.type.kind is Kind.TIMESTAMPTZ
+    if span is None or (span.zone and not zoned):
+        raise _incomparable(field, wanted)
+    column = quoted(field.name)
+    start = f"{literal(span.start + span.zone)}::{'timestamptz' if zoned else 'timestamp'}"
+    _check_comparable(connection, field, wanted, start)
+    end = f"{start} + interval {literal(span.length)}"
+    inside = f"({column} >= {start} and {column} < {end})"
+    tests = {
+        "=": inside,
+        "!=": f"{inside} is not true",
+        "<": f"{column} < {start}",
+        "<=": f"{column} < {end}",
+    }
+    return (tests | {">": f"{column} >= {end}", ">=": f"{column} >= {start}"})[wanted.test]
+
+
+def _check_comparable(connection: duck.Connection, field: Field, wanted: Filter, value: str) -> None:
     try:
         connection.cursor().execute(f"select {value}").close()
     except duckdb.ConversionException:
-        raise Invalid(
-            f"{wanted.value!r} cannot be compared with {field.name!r}, which is {field.type}.",
-            "Write the value as the column shows it.",
-        ) from None
-    return f"{column} {'is distinct from' if wanted.test == '!=' else wanted.test} {value}"
+        raise _incomparable(field, wanted) from None
+
+
+def _incomparable(field: Field, wanted: Filter) -> Invalid:
+    like = ", with the year first, as in 2024-12-31" * (field.type.kind in _TIMES)
+    return Invalid(
+        f"{wanted.value!r} cannot be compared with {field.name!r}, which is {field.type}.",
+        f"Write the value as the column shows it{like}.",
+    )
 
 
 def _wide(field: Field) -> str:

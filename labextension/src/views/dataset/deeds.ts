@@ -47,16 +47,43 @@ export function reset({ on, name, refusals }: DatasetInfo): Deed {
   };
 }
 
-export function restore({ on, name, refusals }: DatasetInfo, version: DatasetVersion): Deed {
+export function clone({ on, name }: DatasetInfo): Deed {
+  return {
+    question: `Take production's ${name}?`,
+    consequence: `Production's rows and state, as they are now, will replace those on ${on.branch}.`,
+    button: "Take production's rows",
+    destroys: false,
+    refusal: null,
+    refused: "",
+    perform: (client) => notesOf(client, client.call("dataset.clone", { on, name })),
+  };
+}
+
+export function discard({ on, name }: DatasetInfo): Deed {
+  return {
+    question: `Discard this copy of ${name}?`,
+    consequence: `Its rows and history on ${on.branch} are removed. The branch then reads production's, unless its code or inputs differ.`,
+    button: "Discard the copy",
+    destroys: true,
+    refusal: null,
+    refused: "",
+    perform: (client) => notesOf(client, client.call("dataset.discard", { on, name })),
+  };
+}
+
+export function restore({ on, name, source, refusals }: DatasetInfo, version: DatasetVersion): Deed {
+  const later = source
+    ? " An append step will not get the later imports that it has yet to take. To undo those that it has taken, restore its dataset too."
+    : "";
   return {
     question: `Restore version ${version.number}?`,
-    consequence: `Its ${counted(version.row_count, "row")} will replace those of ${name} on ${on.branch}, as a new version.`,
+    consequence: `Its ${counted(version.row_count, "row")} will replace those of ${name} on ${on.branch}, as a new version.${later}`,
     button: "Restore this version",
     destroys: false,
     refusal: refusals.restore,
     refused: `${name} cannot be restored here`,
     perform: (client) =>
-      notesOf(client, client.call("dataset.restore", { on, name, version: version.number })),
+      notesOf(client, client.call("dataset.restore", { on, name, version: version.number, overwrite: true })),
   };
 }
 

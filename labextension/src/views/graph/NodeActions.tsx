@@ -8,17 +8,20 @@ import { DeedQuestion } from "../dataset/DeedQuestion";
 import { notesOf, reference, reset, type Deed } from "../dataset/deeds";
 import { capitalized } from "../format";
 import { Icon } from "../Icon";
+import { counted } from "../format";
 import { useNavigation } from "../navigation";
 import { Notice, ProblemNotice, Prose } from "../Notice";
 import { useAction } from "../useAction";
 import { useClient } from "../useCall";
 import { kindOf } from "./looks";
 
-function deletion({ on }: GraphInfo, { name, language }: Node): Deed {
+function deletion({ on }: GraphInfo, { name, language, rows_lost_with_it: lost }: Node): Deed {
   return {
     question: `Delete ${name}?`,
     consequence: language
-      ? `The transformation is removed from ${on.branch}. A dataset that is in production stays readable.`
+      ? lost > 0
+        ? `The transformation is removed from ${on.branch}, with the ${counted(lost, "row")} that it has appended. Those cannot be brought back.`
+        : `The transformation is removed from ${on.branch}. A dataset that is in production stays readable.`
       : `The dataset and its rows are removed from ${on.branch}. This cannot be undone.`,
     button: `Delete ${name}`,
     destroys: true,

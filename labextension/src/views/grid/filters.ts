@@ -1,7 +1,10 @@
 import type { ColumnInfo, Filter, Kind } from "../../api/types";
 
 const NUMBERS: readonly Kind[] = ["Integer", "Long", "Float", "Double", "Decimal"];
+const TIMES: readonly Kind[] = ["Date", "Timestamp", "Timestamp with time zone"];
 const COMPARISON = /^(<=|>=|!=|<>|=|<|>)\s*(.*)$/s;
+/** Text can itself start with a bracket, as `<b>` does, so there an order is asked for only with a space. */
+const COMPARISON_OF_TEXT = /^((?:<=|>=|<>|<|>)(?=\s)|!=|=)\s*(.*)$/s;
 
 export const FILTER_HELP = "Type a value, a comparison such as >= 10 or != JFK, “is null” or “is not null”.";
 
@@ -16,7 +19,8 @@ export function parseFilter(column: ColumnInfo, typed: string): Filter | null {
   if (words === "is null" || words === "is not null") {
     return { column: column.name, test: words };
   }
-  const [, operator, value = text] = COMPARISON.exec(text) ?? [];
+  const ordered = isNumeric(column) || TIMES.includes(column.kind);
+  const [, operator, value = text] = (ordered ? COMPARISON : COMPARISON_OF_TEXT).exec(text) ?? [];
   if (!value) {
     return null;
   }

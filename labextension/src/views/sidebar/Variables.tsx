@@ -11,8 +11,11 @@ import { Item, Listing } from "./Listing";
 import { useLive } from "./live";
 import { Removal } from "./Removal";
 
-type Kind = VariableType | "secret";
+const GUESSED = "as it looks";
+
+type Kind = typeof GUESSED | VariableType | "secret";
 const EXAMPLES: Record<Kind, string> = {
+  [GUESSED]: "15, JFK, true or 2024-01-31",
   text: "JFK",
   number: "15",
   boolean: "true",
@@ -75,15 +78,17 @@ function VariableForm({
 }) {
   const client = useClient();
   const [name, setName] = useState(variable?.name ?? "");
-  const [kind, setKind] = useState<Kind>(variable?.secret ? "secret" : (variable?.type ?? "text"));
-  // Text is shown in quotes and with escapes, which are no part of its value.
-  const [text, setText] = useState(
-    variable && !variable.secret && variable.type !== "text" ? variable.shown : "",
-  );
+  const [kind, setKind] = useState<Kind>(variable?.secret ? "secret" : (variable?.type ?? GUESSED));
+  const [text, setText] = useState(variable?.text ?? "");
   const perform = () =>
     kind === "secret"
       ? client.call("variable.set_secret", { on, name: name.trim(), secret: text })
-      : client.call("variable.set", { on, name: name.trim(), value: { type: kind, text, secret: false } });
+      : client.call("variable.set", {
+          on,
+          name: name.trim(),
+          value: { type: kind === GUESSED ? "text" : kind, text, secret: false },
+          as_it_looks: kind === GUESSED,
+        });
   return (
     <Prompt
       title={`Variable on ${on.branch}`}
@@ -99,6 +104,7 @@ function VariableForm({
         placeholder={EXAMPLES[kind]}
         help={variable && `Now ${variable.shown}`}
         secret={kind === "secret"}
+        multiline={kind !== "secret" && variable?.text.includes("\n")}
         value={text}
         onChange={setText}
       />

@@ -68,7 +68,7 @@ export function StepFields({ on, step, columns, datasets, onChange }: Props) {
     case "cast":
       return pairs("Columns and their types", column, typed("Type", "bigint, date, decimal(19,2)"));
     case "fill_nulls":
-      return pairs("Columns and their values", column, typed("Value", "0, 'unknown', $variable"));
+      return pairs("Columns and their values", column, typed("Value", "A number, some text, or $variable"));
     case "join":
       return (
         <>

@@ -6,6 +6,7 @@ from ...api import datasets as api
 from ...model import graph
 from ...model.dataset_rights import DatasetRights
 from ...model.errors import NotFound
+from ...model.modes import refresh_of
 from ...state import pointers
 from ...state.pointers import HistoryEntry
 from .branch_views import BranchView, origin_of
@@ -56,3 +57,10 @@ def earlier_version(view: BranchView, name: str, number: int) -> HistoryEntry:
         f"{name!r} has no version {number} on {holder.branch.name!r}.",
         f"`%dataset history {name}` lists them.",
     )
+
+
+def rows_lost_with(view: BranchView, name: str) -> int:
+    """How many rows that cannot be computed again would go if a transformation were deleted."""
+    if not refresh_of(view.definitions.mode(name)).accumulates or view.in_production(name):
+        return 0
+    return held.row_count if (held := view.state.results.get(name)) else 0

@@ -62,7 +62,7 @@ def reset(call: Call, op: api.ResetDataset) -> RunInfo:
 @handles
 def clone(call: Call, op: api.CloneDataset) -> RunInfo:
     def decide(subject: Subject) -> Change:
-        subject.rights.change_copy("clone")
+        subject.rights.clone()
         theirs = subject.view.main.state.results.get(subject.name)
         if theirs is None or not belongs(theirs, subject.name, subject.view.definitions):
             raise Refused(f"Production has no {subject.name!r} to clone.", "Fill it with a run or an import.")
@@ -115,7 +115,7 @@ def restore(call: Call, op: api.RestoreDataset) -> RunInfo:
         if (feed := old.intake.feed) and reading.result and reading.result.ledger != old.ledger:
             note += (
                 f" Its next run takes the later batches that {feed!r} still has."
-                f" To drop those, first restore {feed!r} too, with `--overwrite`."
+                f" To drop those, first restore {feed!r} too."
             )
         return Change(
             note,

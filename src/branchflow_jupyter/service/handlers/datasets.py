@@ -65,6 +65,7 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
             rights.reference,
             rights.reset,
             rights.restore,
+            rights.clone,
         )
         return api.DatasetInfo(
             **vars(summarise(view, name, address)),

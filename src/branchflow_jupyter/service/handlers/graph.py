@@ -8,6 +8,7 @@ from ...model.names import is_local
 from ...model.plan import Outcome
 from ...state import datasets, events, runs, versions
 from ..core.branch_views import BranchView, locate
+from ..core.datasets import rows_lost_with
 from ..core.dispatch import handles
 from ..core.project import Call
 from ..running.queue import wait_for_an_end
@@ -71,6 +72,7 @@ def _node(view: BranchView, name: str, changed: bool, failed: bool, referenced: 
         classification=dataset.classification if dataset else None,
         row_count=reading.result.row_count if reading.result and not (step and step.writer) else None,
         referenced=referenced,
+        rows_lost_with_it=rows_lost_with(view, name) if step else 0,
     )  # fmt: skip
 
 

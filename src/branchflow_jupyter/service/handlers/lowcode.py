@@ -47,7 +47,8 @@ def preview_steps(call: Call, op: api.PreviewSteps) -> api.StepsPreview:
         view = locate(tx, op.on)
         try:
             for count in range(1, len(op.steps) + 1):
-                longer = compile_steps(op.steps[:count], view.resolve_input)
+                # What is shown is what saving gives, so the steps go through their text here too.
+                longer = compile_steps(read_steps(write_steps(op.steps[:count])), view.resolve_input)
                 bound.append(_bound(project, view, longer))
                 stages = longer
         except BranchflowError as error:

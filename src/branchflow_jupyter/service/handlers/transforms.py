@@ -12,6 +12,7 @@ from ...model.errors import Invalid, Refused, refusal_of
 from ...model.names import check_identifier, is_local, spelled
 from ...state import branches, events
 from ..core.branch_views import BranchView, locate, origin_of
+from ..core.datasets import rows_lost_with
 from ..core.dispatch import handles
 from ..core.editing import check_not_superseded, check_unread, removal_of, save
 from ..core.project import Call
@@ -115,6 +116,7 @@ def _describe(view: BranchView, step: Transformation) -> api.TransformationInfo:
         reason=reading.stale,
         blocked=reading.blocked,
         sql=step.sql if step.language is Language.STEPS else None,
+        rows_lost_with_it=rows_lost_with(view, step.name),
     )
 
 

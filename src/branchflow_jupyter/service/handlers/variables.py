@@ -23,6 +23,7 @@ def _describe(view: BranchView) -> dict[str, api.VariableInfo]:
             value.type,
             str(value),
             secret=value.secret,
+            text="" if value.secret else value.text,
             scope="local" if name in held.locals else "global",
             hides=str(held.globals[name]) if name in held.locals and name in held.globals else None,
         )
@@ -32,7 +33,9 @@ def _describe(view: BranchView) -> dict[str, api.VariableInfo]:
 
 @handles
 def set_variable(call: Call, op: api.SetVariable) -> api.VariableInfo:
-    return _set(call, op.on, op.name, lambda _: parse_value(op.value.text, op.value.type))
+    return _set(
+        call, op.on, op.name, lambda _: parse_value(op.value.text, None if op.as_it_looks else op.value.type)
+    )
 
 
 @handles
