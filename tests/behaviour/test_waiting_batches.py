@@ -352,3 +352,12 @@ def test_a_reset_on_a_branch_takes_only_what_still_waited(flow, main):
     branch.reset("log")
     branch.run("log")
     assert ids(branch) == [2, 3]
+
+
+@pytest.mark.parametrize("verb", ["discard", "clone", "reset"])
+def test_giving_up_a_branchs_imports_drops_those_that_wait(flow, main, verb):
+    branch = flow.create_branch("fix")
+    bring(branch, 2, 7)
+    assert "drops what 'log' had yet to take" in notes(getattr(branch, verb)("s"))
+    branch.run()
+    assert ids(branch) == ([] if verb == "reset" else [1])

@@ -9,7 +9,7 @@ from ...model.definitions import Definitions
 from ...model.errors import Refused
 from ...model.modes import refresh_of
 from ...model.results import Result
-from ...model.routes import Route, cut_short, to_keep
+from ...model.routes import Hop, Pointer, Route, cut_short, to_keep
 from ...state import takers
 from ..core.branch_views import BranchView
 from .routing import routes_through
@@ -36,25 +36,25 @@ def settle(view: BranchView, names: Collection[str], before: list[Route], handov
     released, kept = set(handover.delivered), set()
     for was in before:
         route = after.get(was.key) or cut_short(was, {(here, name) for name in names})
+        hops = (*was.hops, *(route.hops if route else ()))
+        dropping = {hop.taker: given_up[hop.home] for hop in hops if hop.home in given_up}
+        released |= {each.id for hop in was.hops for each in hop.kept if _is_dropped(dropping, hop, each)}
         # A step's first run starts from what its feed holds by then.
         if route is None or (route.has_run and not was.has_run):
             continue
-        dropping = {
-            new.taker: drops
-            for old, new in zip(was.hops, route.hops, strict=False)
-            if (drops := given_up.get(new.home) or given_up.get(old.home))
-        }
-        for hop in route.hops:
-            released |= {
-                each.id for each in hop.kept if hop.taker in dropping and dropping[hop.taker](each.batch)
-            }
         for hop, each in to_keep(was, route, passed):
-            dropped = hop.taker in dropping and dropping[hop.taker](each.batch)
-            if not dropped and (key := (hop.taker, each.feed, each.batch)) not in kept:
+            if (
+                not _is_dropped(dropping, hop, each)
+                and (key := (hop.taker, each.feed, each.batch)) not in kept
+            ):
                 kept.add(key)
                 takers.keep(tx, each, [hop.taker])
     takers.release(tx, released)
     release_taken(view, names)
+
+
+def _is_dropped(dropping: Mapping[Pointer, Callable[[str], bool]], hop: Hop, kept: KeptBatch) -> bool:
+    return hop.taker in dropping and dropping[hop.taker](kept.batch)
 
 
 def release_taken(view: BranchView, names: Collection[str]) -> None:
