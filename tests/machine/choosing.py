@@ -1,5 +1,6 @@
 """Which operation comes next. Each project keeps to a few datasets, so that rare sequences happen."""
 
+import random
 from dataclasses import fields, replace
 from typing import NamedTuple
 
@@ -104,9 +105,10 @@ def dataflow_of(name):
 
 
 class Chooser:
-    def __init__(self, chance):
+    def __init__(self, seed):
+        chance = random.Random(seed)
         self.chance, self.files, self.started, self.last = chance, {}, set(), None
-        self.first, later = (names.split() for names in chance.choice(THEMES))
+        self.first, later = (names.split() for names in THEMES[seed % len(THEMES)])
         self.names = self.first + later
         self.weights = [weight * chance.choice([0.3, 1, 1, 2]) for weight in WEIGHTS.values()]
         self.python = chance.random() < 0.1

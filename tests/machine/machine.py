@@ -1,7 +1,6 @@
 """Does each operation to the model and to the product, and compares them."""
 
 import contextlib
-import random
 import tempfile
 import time
 from collections import Counter
@@ -161,7 +160,7 @@ class Disagreement(AssertionError):
 def play(seed, length):
     """One project of `length` operations. Returns how often each had which outcome."""
     with machine() as m:
-        chooser = Chooser(random.Random(seed))
+        chooser = Chooser(seed)
         try:
             while len(m.done) < length:
                 for operation in chooser.next(m.world):
@@ -178,6 +177,7 @@ def replay(operations):
         for operation in operations:
             m.apply(operation)
         m.finish()
+        return m.counts
 
 
 def shorten(found, seconds):
