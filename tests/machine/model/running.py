@@ -131,7 +131,7 @@ class Run:
         return code, values, self.branch.read(code.input).columns
 
     def _take(self, name, parts):
-        branch, held = self.branch, self.branch.own.get(name, Table())
+        held = self.branch.own.get(name, Table())
         if any(held.holds(batch) for part in parts for batch in part.batches):
             raise Failure  # It has only some of the batches that its feed took in one go.
         below, taken = self._below(name), []
