@@ -361,3 +361,12 @@ def test_giving_up_a_branchs_imports_drops_those_that_wait(flow, main, verb):
     assert "drops what 'log' had yet to take" in notes(getattr(branch, verb)("s"))
     branch.run()
     assert ids(branch) == ([] if verb == "reset" else [1])
+
+
+def test_the_same_rows_imported_again_reach_a_reader_of_the_library_twice(project, main):
+    archive = reader(project, "archive", "from shop.clean")
+    bring(main, 2)
+    bring(main, 2, again=True)
+    main.run()
+    archive.run()
+    assert ids(archive) == [1, 2, 2]

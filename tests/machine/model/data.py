@@ -19,8 +19,6 @@ def import_file(branch, before, name, append, file, again=False, overwrite=False
     read = branch.read(name)
     base = (branch.own.get(name) if append else read) or Table()
     seen = base.batch_of(file)
-    # The product loses this batch on its way through a replace dataset of the library.
-    skip_if(again and seen and not append and branch.deployed and branch.world.has_readers)
     revives = is_new and name not in branch.own
     if again or revives or not (seen if append else base.data == ("file", file)):
         rows = rows_of_file(file)

@@ -30,10 +30,12 @@ class Handover:
 def settle(view: BranchView, names: Collection[str], before: list[Route], handover: Handover) -> None:
     """Call it once the pointers of `names` have moved, with a fresh view, and the routes from before they did."""
     tx, here = view.tx, view.branch.id
+    # First, since a dataset for which a batch is kept counts as stale, and so would show an earlier batch.
+    takers.release(tx, handover.delivered)
     after = {route.key: route for route in routes_through(view, names)} if before else {}
     passed = {(here, name): rows for name, rows in handover.passed.items()}
     given_up = {(here, name): drops for name, drops in handover.given_up.items()}
-    released, kept = set(handover.delivered), set()
+    released, kept = set[int](), set()
     for was in before:
         route = after.get(was.key) or cut_short(was, {(here, name) for name in names})
         hops = (*was.hops, *(route.hops if route else ()))
