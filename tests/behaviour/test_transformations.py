@@ -153,3 +153,13 @@ def test_a_deployed_dataset_outlives_its_transformation_and_can_be_taken_over(sh
 
     assert not shop.main.dataset("total").orphaned
     assert read(shop.main, "total").to_pylist() == [{"amount": None, "orders": 2}]
+
+
+def test_one_sides_sql_is_not_merged_with_the_others_pure(shop, branch):
+    other = shop.create_branch("other")
+    python(other, "large", "return orders", "orders", pure=True)
+    branch.transform("large", "from orders where id > 2")
+    other.submit("Python").approve()
+
+    branch.submit("SQL").resolve("large", "mine").approve()
+    assert shop.main.transformation("large").cell == "%%transform large\nfrom orders where id > 2"

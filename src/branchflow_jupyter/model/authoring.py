@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from . import limits
 from .definitions import NO_FEED, Analysis, Dataset, Language, Module, Transformation, sql_of
@@ -41,6 +41,9 @@ def tidy(code: str) -> str:
 def analysed(definition: C, resolve: Resolve, earlier: Coded | None = None) -> C:
     """`definition` with what reading its code finds. `earlier` is what it replaces."""
     analysis = _analysis(definition, resolve)
+    if isinstance(definition, Transformation) and definition.language is not Language.PYTHON:
+        # A merge can pair one side's SQL with the other's `--pure`, which is said only of Python.
+        definition = cast(C, replace(definition, declared_pure=False))
     if earlier is not None and earlier.analysis.fingerprint != analysis.fingerprint:
         # A newer parser may fingerprint the same code differently, which must not make it stale.
         try:
