@@ -370,3 +370,14 @@ def test_the_same_rows_imported_again_reach_a_reader_of_the_library_twice(projec
     main.run()
     archive.run()
     assert ids(archive) == [1, 2, 2]
+
+
+def test_a_step_on_the_way_runs_for_each_batch_though_others_are_kept_for_a_reader_of_its_own(project, main):
+    archive = reader(project, "archive", "from shop.clean")
+    take(main, "s", 2, 3)
+    archive.run()
+    main.restore_dataset("log", 1)
+    bring(main, 2, 4, 5)
+    main.run()
+    archive.run()
+    assert ids(main) == ids(archive) == [1, 2, 3, 4, 5]

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pyarrow as pa
 
 from branchflow_jupyter import BranchflowError, RunFailed, connect
+from branchflow_jupyter.api.requests import PreviewUpdate
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
@@ -126,8 +127,10 @@ class Product:
         del self.branches[_address(branch)]
 
     def update(self, branch):
+        # An update whose conflicts were resolved earlier can be refused at once, and then names none.
+        preview = branch.link.call(PreviewUpdate(branch.ref))
+        self.conflicts = {each.name for each in (*preview.conflicts, *preview.resolved)}
         update = branch.update()
-        self.conflicts = {each.name for each in (*update.conflicts, *update.info.resolved)}
         for conflict in update.conflicts:
             update.resolve(conflict.name, choice_of(_address(branch)))
 

@@ -70,7 +70,12 @@ def steps_of_round(readings: Readings, rounds: Sequence[Round], number: int, uns
     """
     definitions, each = readings.definitions, rounds[number]
     rewound = {kept.feed for kept in each.kept}
-    aside = {name for later in rounds[number + 1 :] for name in later.takers}
+    aside = {
+        name
+        for later in rounds[number + 1 :]
+        for name in later.takers
+        if feeds.takes_batches(definitions, name)
+    }
     aside |= {name for name in feeds.fed_by(definitions, rewound) if readings[name].result}
     return (
         (set(graph.upstream(definitions, each.takers)) & unsettled) - rewound - aside.difference(each.takers)
