@@ -130,7 +130,7 @@ def test_sensitive_rows_are_in_no_picture(notebook, shop, branch):
 
     for cell in ("%dataset show people", "%query from people", "%diff people", "%diff"):
         assert "Secretia" not in str(notebook.bundle(cell))
-    assert "Secretia" in notebook.text("%dataset read people")
+    assert "Secretia" in notebook.text("people = %dataset read people\npeople")
 
 
 def test_a_failed_runs_hint_drops_the_kept_batch(notebook, draft):

@@ -147,6 +147,11 @@ export interface DatasetInfo {
   readonly refusals: DatasetRefusals;
 }
 
+export interface DatasetRef {
+  readonly on: BranchRef;
+  readonly name: string;
+}
+
 export interface DatasetRefusals {
   readonly edit: string | null;
   readonly describe: string | null;
@@ -390,6 +395,11 @@ export interface Page {
   readonly total: number;
 }
 
+export interface Passage {
+  readonly saved: string;
+  readonly whole: string;
+}
+
 export interface PlanInfo {
   readonly branch: string;
   readonly steps: ReadonlyArray<PlannedStepInfo>;
@@ -406,6 +416,7 @@ export interface Problem {
   readonly message: string;
   readonly hint: string | null;
   readonly discreet: string | null;
+  readonly detail: string | null;
 }
 
 export interface QueryInfo {
@@ -546,6 +557,8 @@ export interface StepInfo {
   readonly problem: Problem | null;
   readonly has_log: boolean;
   readonly offending: RowSet | null;
+  readonly live_only: boolean;
+  readonly detail: string | null;
 }
 
 export interface StepsForm {
@@ -1129,11 +1142,23 @@ export interface Operations {
     };
     result: null;
   };
+  "rows.sensitive": {
+    args: {
+      readonly datasets: ReadonlyArray<DatasetRef>;
+    };
+    result: ReadonlyArray<DatasetRef>;
+  };
   "run.cancel": {
     args: {
       readonly id: number;
     };
     result: RunInfo;
+  };
+  "run.detail": {
+    args: {
+      readonly id: string;
+    };
+    result: ReadonlyArray<Passage>;
   };
   "run.list": {
     args: {

@@ -13,6 +13,7 @@ const LOST: Problem = {
   message: "The connection to the Jupyter server is lost.",
   hint: "Check that it is running. Branchflow reconnects by itself.",
   discreet: null,
+  detail: null,
 };
 
 function isProblem(body: unknown): body is Problem {
@@ -33,6 +34,7 @@ function problemFor(status: number): Problem {
     message: `The Jupyter server answered with status ${status}.`,
     hint: hints[status] ?? "Its log may say why.",
     discreet: null,
+    detail: null,
   };
 }
 

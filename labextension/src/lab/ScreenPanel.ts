@@ -11,6 +11,8 @@ const ICONS: Record<ScreenName, IconName> = {
   dataset: "table",
   query: "table",
   run: "play",
+  log: "play",
+  problem: "play",
   submit: "request",
   request: "request",
   update: "down",

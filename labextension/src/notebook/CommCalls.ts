@@ -13,6 +13,7 @@ const KERNEL_GONE: Problem = {
   message: "The kernel that made this output has stopped.",
   hint: "Run the cell again.",
   discreet: null,
+  detail: null,
 };
 
 /** Calls as custom comm messages, which no widget state and no saved notebook ever holds. */

@@ -4,6 +4,7 @@ import type { Problem } from "../api/types";
 import type { Tone } from "./Badge";
 import { Icon } from "./Icon";
 import type { Refresher } from "./useRefresh";
+import { useWhole } from "./useWhole";
 
 /** Text in which `backticks` mark code, as they do in the service's hints. */
 export function Prose({ text }: { text: string }) {
@@ -18,8 +19,23 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
   );
 }
 
-export function ProblemNotice(props: { problem: Problem; tone?: Tone; onRetry?: () => void }) {
-  const { problem, tone = "error", onRetry } = props;
+interface ProblemProps {
+  readonly problem: Problem;
+  readonly tone?: Tone;
+  readonly onRetry?: () => void;
+}
+
+export function ProblemNotice(props: ProblemProps) {
+  return props.problem.detail ? <WholeProblem {...props} /> : <ToldProblem {...props} />;
+}
+
+function WholeProblem({ problem, ...rest }: ProblemProps) {
+  const whole = useWhole(problem.detail);
+  const hint = problem.hint && whole(problem.hint);
+  return <ToldProblem {...rest} problem={{ ...problem, message: whole(problem.message), hint }} />;
+}
+
+function ToldProblem({ problem, tone = "error", onRetry }: ProblemProps) {
   // Lines after the first quote code, often with a caret under it that must stay in line.
   const [summary = "", ...details] = problem.message.split("\n");
   return (

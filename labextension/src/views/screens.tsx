@@ -11,6 +11,7 @@ import type {
   Change,
   DatasetInfo,
   GraphInfo,
+  Problem,
   QueryInfo,
   RequestInfo,
   RunInfo,
@@ -42,6 +43,8 @@ interface Subjects {
   dataset: { at: Args<"dataset.get">; value: DatasetInfo };
   query: { at: Args<"query">; value: QueryInfo };
   run: { at: { readonly id: number }; value: RunInfo };
+  log: { at: Args<"run.log">; value: { readonly text: string } };
+  problem: { at: Problem; value: Problem };
   submit: { at: { readonly on: BranchRef }; value: BranchRef };
   /** With `seen`, the identity that the user has already been shown, loading is only a glance. */
   request: { at: { readonly id: number; readonly seen?: string }; value: RequestInfo };
@@ -88,6 +91,26 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
     title: ({ id }) => `Run ${id}`,
     load: (client, { id }) => client.call("run.watch", { id }),
     draw: (run, { pushed }) => (pushed ? <RunView run={run} /> : <FollowedRunView run={run} />),
+  },
+  log: {
+    title: ({ id, step }) => `Log of ${step} in run ${id}`,
+    load: async (client, at) => ({ text: await client.call("run.log", at) }),
+    draw: ({ text }) => (
+      <div class="bf-View">
+        <pre class="bf-Log" aria-label="Log" tabIndex={0}>
+          {text || "Nothing has been printed."}
+        </pre>
+      </div>
+    ),
+  },
+  problem: {
+    title: ({ kind }) => kind,
+    load: (_, problem) => Promise.resolve(problem),
+    draw: (problem) => (
+      <div class="bf-View">
+        <ProblemNotice problem={problem} />
+      </div>
+    ),
   },
   submit: {
     title: ({ on }) => `Request from ${on.branch}`,

@@ -54,6 +54,18 @@ class QueryInfo:
     origins: tuple[Origin, ...]
 
 
+@dataclass(frozen=True)
+class DatasetRef:
+    on: BranchRef
+    name: str
+
+
+class FindSensitive(Operation[tuple[DatasetRef, ...]], route="rows.sensitive", access="read"):
+    """Those of the datasets whose rows may not be saved now. Production answers for a branch that has gone."""
+
+    datasets: tuple[DatasetRef, ...]
+
+
 class ReadPage(Operation[Page], route="rows.page", access="read"):
     token: str
     offset: int = 0

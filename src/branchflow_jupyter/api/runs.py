@@ -6,6 +6,7 @@ from datetime import datetime
 from ..model.errors import Problem
 from ..model.plan import Action, Outcome
 from ..model.status import RunKind, RunStatus
+from ..model.withholding import Passage
 from .operation import BranchRef, Operation
 from .rows import Origin, RowSet
 
@@ -24,6 +25,10 @@ class StepInfo:
     has_log: bool = False
     offending: RowSet | None = None
     """The rows that failed a check."""
+    live_only: bool = False
+    """Whether its log could quote values that may not be saved."""
+    detail: str | None = None
+    """Names the notes that were withheld, which a live screen fetches."""
 
 
 @dataclass(frozen=True)
@@ -95,3 +100,9 @@ class CancelRun(Operation[RunInfo], route="run.cancel", access="execute"):
 class ReadLog(Operation[str], route="run.log", access="read"):
     id: int
     step: str
+
+
+class ReadDetail(Operation[tuple[Passage, ...]], route="run.detail", access="read"):
+    """What was withheld from a problem or from a step's notes. It is to be shown, and never saved."""
+
+    id: str

@@ -11,7 +11,7 @@ from ..api import datasets as api
 from ..api.changes import Saved
 from ..api.diffs import DiffBranch, DiffDataset
 from ..api.library import ReferenceDatasets
-from ..api.rows import ColumnInfo, Query
+from ..api.rows import ColumnInfo, DatasetRef, Query
 from ..api.runs import RunInfo
 from ..model.definitions import Sensitivity
 from .diff import Diff, WholeDiff
@@ -65,7 +65,7 @@ class DatasetVerbs(OnBranch):
     def rows(self, name: str, *, version: int | None = None) -> Rows:
         """A dataset's rows, and where they come from. None are fetched yet."""
         opened = self.link.call(api.OpenDataset(self.ref, name, version))
-        return Rows(self.link, opened.rows, (opened.origin,))
+        return Rows(self.link, opened.rows, (opened.origin,), (DatasetRef(self.ref, opened.origin.dataset),))
 
     def read(self, name: str, library: str = "arrow", *, version: int | None = None) -> Any:
         """A dataset as an `arrow`, `pandas` or `polars` frame. A stale one comes with a `StaleWarning`."""
@@ -129,4 +129,5 @@ class DatasetVerbs(OnBranch):
 
     def query(self, sql: str) -> QueryResult:
         info = self.link.call(Query(self.ref, sql))
-        return QueryResult(self.link, info.rows, info.origins)
+        sources = tuple(DatasetRef(self.ref, origin.dataset) for origin in info.origins)
+        return QueryResult(self.link, info.rows, info.origins, sources)

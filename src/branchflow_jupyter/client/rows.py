@@ -20,6 +20,8 @@ class Rows:
     link: Link = field(repr=False)
     row_set: api.RowSet
     origins: tuple[api.Origin, ...] = ()
+    sources: tuple[api.DatasetRef, ...] = field(default=(), repr=False)
+    """The datasets whose sensitivity the rows share."""
 
     @property
     def row_count(self) -> int:

@@ -50,7 +50,7 @@ class Run:
         return Run(self.link, replace(self.info, problem=None, steps=tuple(steps)))
 
     def log(self, step: str) -> str:
-        """What a step has printed."""
+        """What a step has printed, and then whatever was withheld from its notes and its error."""
         return self.link.call(api.ReadLog(self.id, step))
 
     def cancel(self) -> "Run":
@@ -86,6 +86,6 @@ class Run:
     def _failure(self) -> BranchflowError:
         error = (self.info.problem or Problem("RunFailed", f"Run {self.id} {self.info.status}.")).error()
         if self.info.status is not RunStatus.FAILED:
-            error = RunFailed(error.message, error.hint)
+            error = RunFailed(error.message, error.hint, detail=error.detail)
         error.run = self
         return error

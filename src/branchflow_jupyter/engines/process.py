@@ -157,7 +157,7 @@ def _answer_to(offer: Offer, admit: Callable[[Schema], Accept]) -> Accept | Prob
     try:
         return admit(offer.schema)
     except BranchflowError as error:
-        return Problem.of(error)
+        return Problem.of(error.quoting_nothing())
 
 
 def _death(code: int) -> Unavailable:

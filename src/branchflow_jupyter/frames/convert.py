@@ -30,7 +30,7 @@ def batches_of(frame: Any, expected: Schema, notes: list[str], *, what: str) -> 
     if series or isinstance(frame, pa.ChunkedArray) or not hasattr(frame, "__arrow_c_stream__"):
         found = "None" if frame is None else f"a {type(frame).__name__}"
         hint = "Call `.to_frame()` on it." if series else "It must be a pandas, Polars or Arrow frame."
-        raise Invalid(f"{what} {found}, which is not a frame.", hint)
+        raise Invalid(f"{what} {found}, which is not a frame.", hint).quoting_nothing()
     return pa.RecordBatchReader.from_stream(frame)
 
 

@@ -65,7 +65,7 @@ class Conformer:
         if field.type.kind is Kind.MAP and (offered.kind is Kind.MAP or _holds_entries(array)):
             return self._map(array, field, path, declared)
         if offered.kind is not field.type.kind and not declared:
-            raise self.registry.mismatch(path, field, str(offered))
+            raise self.registry.mismatch(path, field, str(offered)).quoting_nothing()
         if has_digits(array.type):
             array = self._to_microseconds(array, field, path)
         try:
@@ -107,7 +107,7 @@ class Conformer:
             raise Refused(
                 f"A map in column {path!r} has a null or a repeated key. Nothing was written.",
                 "Remove those entries, or store an array of structs.",
-            )
+            ).quoting_nothing()
         target = arrow_type(field.type, ids=True)
         return pa.MapArray.from_arrays(offsets_of(array), keys, values, target, mask=array.is_null())
 
@@ -124,7 +124,7 @@ class Conformer:
             f"Column {path!r} of {self.registry.dataset!r} is {wanted}{f' on {holder}' if holder else ''}, and "
             f"some of the {offered} values given for it do not fit exactly. Nothing was written.",
             f"Round or cast them yourself, as in `cast(x as {wanted.sql})`, or put them in a column of a wider type.",
-        )
+        ).quoting_nothing()
 
 
 def _plain(array: pa.Array) -> pa.Array:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..model import limits
 from ..model.contract import too_deep
 from ..model.errors import Refused, listed
+from ..model.masking import cut
 from ..model.types import Kind, Schema, Type, by_name
 from .schemas import unstorable
 
@@ -35,7 +36,7 @@ def from_pandas(frame: pd.DataFrame, expected: Schema, notes: list[str]) -> pa.T
         raise Refused(
             "The frame has several levels of column names. Nothing was written.",
             "Join them, as in `frame.columns = ['_'.join(map(str, name)) for name in frame.columns]`.",
-        )
+        ).quoting_nothing()
     known = by_name(expected)
     columns = [*_index_columns(frame, notes), *((str(name), series) for name, series in frame.items())]
     arrays = [
@@ -71,8 +72,9 @@ def _column(name: str, series: pd.Series, expected: Type | None) -> pa.Array:
             array = _objects(name, series.tolist(), expected, 0)
     except (pa.ArrowException, OverflowError, UnicodeError) as error:
         raise Refused(
-            f"Column {name!r} cannot be stored: {str(error)[:200]}. Nothing was written.",
+            f"Column {name!r} cannot be stored: {cut(str(error), 200)}. Nothing was written.",
             "Give it one plain type, as in `.astype(str)` or `pd.to_numeric(…)`.",
+            discreet=f"Column {name!r} cannot be stored. Nothing was written.",
         ) from None
     return _as_dates(array) if expected and expected.kind is Kind.DATE else array
 
@@ -115,7 +117,7 @@ def _objects(name: str, values: list[Any], expected: Type | None, depth: int) ->
         raise Refused(
             f"Column {name!r} mixes values of several types: {listed(sorted(families))}. Nothing was written.",
             "Give it one type, as in `.astype(str)`, `pd.to_numeric(…)` or `pd.to_datetime(…)`.",
-        )
+        ).quoting_nothing()
     members = {field.name.lower(): field.type for field in expected.fields} if expected else {}
     is_map = expected is not None and expected.kind is Kind.MAP
     if families == {"dict"}:
@@ -152,7 +154,7 @@ def _structs(name: str, values: list[Any], members: dict[str, Type], depth: int)
         raise Refused(
             f"The dicts in column {name!r} have {len(keys):,} different keys, too many for a struct.",
             f"Declare it a map, as in `--type '{name}=map(varchar, bigint)'`.",
-        )
+        ).quoting_nothing()
     children = [
         _objects(
             name, [value.get(key) if value else None for value in values], members.get(key.lower()), depth + 1
@@ -169,7 +171,9 @@ def _maps(name: str, values: list[Any], members: dict[str, Type], depth: int) ->
     keys = _objects(name, [key for key, _ in entries], members.get("key"), depth + 1)
     items = _objects(name, [item for _, item in entries], members.get("value"), depth + 1)
     if keys.null_count:
-        raise Refused(f"A dict in column {name!r} has a null key. Nothing was written.", "Remove that entry.")
+        raise Refused(
+            f"A dict in column {name!r} has a null key. Nothing was written.", "Remove that entry."
+        ).quoting_nothing()
     if not entries:
         keys = keys.cast(pa.string())
     return pa.MapArray.from_arrays(_offsets(values), keys, items, mask=_nulls(values))

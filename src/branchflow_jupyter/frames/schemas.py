@@ -110,4 +110,4 @@ def unstorable(column: str, type_name: str, *, duration: bool = False) -> Refuse
     return Refused(
         f"Column {column!r} is of type {type_name}, which a dataset cannot hold. Nothing was written.",
         as_number if duration else as_text,
-    )
+    ).quoting_nothing()

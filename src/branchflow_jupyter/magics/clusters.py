@@ -1,9 +1,11 @@
 """`%cluster`."""
 
+import os
 from argparse import Namespace
 
 from ..api.clusters import ClusterInfo
-from ..model.errors import Invalid
+from ..model.clusters import is_credential
+from ..model.errors import Invalid, NotFound
 from ..widgets.drawing import Listing, Message
 from .grammar import Magic, arg, flag, many
 from .session import Session
@@ -17,14 +19,31 @@ _SETTINGS = (
     arg("--memory", "the most for one step, or for one Spark executor, such as 4GB", metavar="SIZE"),
     arg("--threads", "the most for one step on a Python cluster", metavar="N", type=int),
 )
-_CONF = many("--conf", "K=V", "settings of Spark")
+_CONF = (
+    many("--conf", "K=V", "settings of Spark"),
+    many("--conf-from-env", "K=VAR", "credentials of Spark, from these environment variables"),
+)
 
 
 def _conf(args: Namespace) -> dict[str, str]:
+    conf = _pairs("--conf", "KEY=VALUE", args.conf)
+    for key, variable in _pairs("--conf-from-env", "KEY=VARIABLE", args.conf_from_env).items():
+        if variable not in os.environ:
+            raise NotFound(f"The environment has no {variable}.", "Set it before starting Jupyter.")
+        if not is_credential(key, os.environ[variable]):
+            raise Invalid(
+                f"{key} does not look like a credential, so its value would be shown.",
+                "Give it with `--conf`.",
+            )
+        conf[key] = os.environ[variable]
+    return conf
+
+
+def _pairs(option: str, shape: str, texts: list[str] | None) -> dict[str, str]:
     """A value may hold `=` itself, and is not repeated in the error: it may be a credential."""
-    pairs = [text.partition("=") for text in args.conf or ()]
+    pairs = [text.partition("=") for text in texts or ()]
     if not all(key and equals for key, equals, _ in pairs):
-        raise Invalid("--conf takes KEY=VALUE.", "Leave no space around the `=`.")
+        raise Invalid(f"{option} takes {shape}.", "Leave no space around the `=`.")
     return {key: value for key, _, value in pairs}
 
 

@@ -12,6 +12,7 @@ from ..widgets.datasets import dataset_listing, origin_text
 from ..widgets.drawing import Listing, Message, when
 from ..widgets.picture import Picture
 from .file_options import FILE_OPTIONS
+from .frames import guarded
 from .grammar import YES, Magic, arg, confirm, flag
 from .options import METADATA, TYPES, metadata, pairs
 from .session import Session
@@ -100,7 +101,7 @@ def _read(session: Session, args: Namespace) -> object:
         display(Picture().warning(f"{origin.dataset} ({origin_text(origin)}) is stale: {origin.stale}."))
     elif origin.inherited or session.branch_is_gone:
         display(Picture().note(f"{origin.dataset} is {origin_text(origin)}."))
-    return rows.to_frame(args.library)
+    return guarded(session.shell, rows.to_frame(args.library), rows)
 
 
 @dataset.verb(

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from IPython.core.magic import no_var_expand
-from IPython.display import display
 
 from ..model.errors import BranchflowError, RunFailed
 from ..widgets import formatters
@@ -24,6 +23,7 @@ from . import (
     transforms,
     variables,
 )
+from .gate import Gate
 from .grammar import HelpWanted, Magic
 from .session import Session
 from .whereabouts import announcing_a_move
@@ -52,9 +52,10 @@ def load(shell: Any) -> None:
     if hasattr(shell, "branchflow"):
         return
     session = shell.branchflow = Session(shell)
+    gate = Gate(session)
     for name, magic in MAGICS.items():
         shell.register_magic_function(
-            _function(session, magic), "cell" if name.startswith("%%") else "line", name.lstrip("%")
+            _function(session, gate, magic), "cell" if name.startswith("%%") else "line", name.lstrip("%")
         )
     names = {name.lstrip("%") for name in MAGICS}
     formatters.register(shell)
@@ -64,23 +65,21 @@ def load(shell: Any) -> None:
     syntax.AnnotationChecker(shell, shell.prefilter_manager, priority=650).names = names  # type: ignore[no-untyped-call]
 
 
-def _function(session: Session, magic: Magic) -> Callable[..., object]:
+def _function(session: Session, gate: Gate, magic: Magic) -> Callable[..., object]:
     @no_var_expand
     def call(line: str, cell: str | None = None) -> object:
         try:
             with announcing_a_move(session):
-                return magic(session, line, cell)
+                result = magic(session, line, cell)
+            if "--sensitivity" in line:
+                gate.retract()
+            return result
         except HelpWanted as wanted:
             return Picture().code(str(wanted))
         except KeyboardInterrupt as interrupt:
             raise RunFailed(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())])) from None
         except BranchflowError as error:
-            if error.run and any(
-                step.has_log or step.offending or len(error.run.info.steps) > 1
-                for step in error.run.info.steps
-            ):
-                display(error.run.without_problem())
-            raise error.with_traceback(None) from None
+            raise gate.error(error) from None
 
     call.__doc__ = magic.help()
     return call

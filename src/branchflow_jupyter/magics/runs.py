@@ -2,9 +2,12 @@
 
 from argparse import Namespace
 
+from ..api import BranchRef
+from ..api.rows import DatasetRef
 from ..widgets.drawing import Listing, Message, when
 from ..widgets.picture import Picture
 from ..widgets.runs import tally
+from ..widgets.withheld import LiveLog
 from .grammar import Magic, arg, flag
 from .session import Session
 
@@ -56,7 +59,11 @@ def _show(session: Session, args: Namespace) -> object:
 @runs.verb("log", _ID, arg("step", "the transformation", completes="transformations"))
 def _log(session: Session, args: Namespace) -> object:
     """Show all that a step printed."""
-    return Picture().code(session.project.run(args.id).log(args.step).rstrip() or "(It printed nothing.)")
+    run = session.project.run(args.id)
+    if any(step.name == args.step and step.live_only for step in run.info.steps):
+        return LiveLog(session.project, run.id, args.step)
+    quoted = DatasetRef(BranchRef(run.info.dataflow, run.info.branch), args.step)
+    return Picture().code(run.log(args.step).rstrip() or "(It printed nothing.)").quoting([quoted])
 
 
 @runs.verb("cancel", _ID)

@@ -146,7 +146,7 @@ def endpoints(cluster: Cluster) -> list[tuple[str, int]]:
     return [(match[1].strip("[]"), int(match[2] or 15002)) for match in found if match]
 
 
-def _is_credential(key: str, value: str) -> bool:
+def is_credential(key: str, value: str) -> bool:
     return bool(_CREDENTIAL_KEY.search(key) or _CREDENTIAL_VALUE.search(value))
 
 
@@ -158,7 +158,7 @@ def _private_parameters(cluster: Cluster) -> list[tuple[str, str]]:
 
 def credentials(cluster: Cluster) -> list[str]:
     """The values to keep out of logs and messages. One as short as `true` would blot out ordinary words."""
-    values = [value for key, value in cluster.conf if _is_credential(key, value)]
+    values = [value for key, value in cluster.conf if is_credential(key, value)]
     values += [value for _, value in _private_parameters(cluster)]
     return [value for value in values if len(value) > len("false")]
 
@@ -168,8 +168,13 @@ def shown(cluster: Cluster) -> Cluster:
     url = cluster.spark
     for key, value in _private_parameters(cluster):
         url = url and url.replace(f";{key}={value}", f";{key}={HIDDEN}")
-    conf = tuple((key, HIDDEN if _is_credential(key, value) else value) for key, value in cluster.conf)
+    conf = tuple((key, HIDDEN if is_credential(key, value) else value) for key, value in cluster.conf)
     return replace(cluster, spark=url, conf=conf)
+
+
+def hidden_settings(cluster: Cluster) -> list[str]:
+    """Those whose values are not there."""
+    return [key for key, value in (*_private_parameters(cluster), *cluster.conf) if value == HIDDEN]
 
 
 def summary(cluster: Cluster) -> str:

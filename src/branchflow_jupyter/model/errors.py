@@ -1,9 +1,9 @@
 """Every way in which Branchflow says no."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Self
 
 _MOST_NAMES_LISTED = 12
 
@@ -14,9 +14,12 @@ class BranchflowError(Exception):
     run: Any = None
     """The run that it ended, if it ended one, with its steps and outcomes."""
 
-    def __init__(self, message: str, hint: str | None = None, discreet: str | None = None) -> None:
-        """A message that may quote values comes with a `discreet` one that does not."""
+    def __init__(
+        self, message: str, hint: str | None = None, discreet: str | None = None, detail: str | None = None
+    ) -> None:
+        """`Problem` says what `discreet` and `detail` are."""
         super().__init__(message, hint)
+        self.detail = detail
         self.discreet = discreet
         self.message = message
         self.hint = hint
@@ -24,14 +27,10 @@ class BranchflowError(Exception):
     def __str__(self) -> str:
         return f"{self.message}\nHint: {self.hint}" if self.hint else self.message
 
-    def for_rows_of(self, level: str, *, storable: bool) -> "BranchflowError":
-        """An error's text is saved in the notebook, so it quotes rows only where a notebook may hold them."""
-        if storable or self.discreet is None:
-            return self
-        return type(self)(
-            f"{self.discreet}\nThe rest of the message could quote {level} rows, so it is left out.",
-            self.hint,
-        )
+    def quoting_nothing(self) -> Self:
+        """Vouch that the message holds no value of any row, so that it is saved whatever their sensitivity."""
+        self.discreet = self.message
+        return self
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows these lines in place of a traceback, and still fails the cell."""
@@ -70,14 +69,28 @@ class Problem:
     message: str
     hint: str | None = None
     discreet: str | None = None
+    """For a message that may quote values, as much as can be said without any, which may be nothing.
+
+    Giving some vouches for the hint too. It is None again once the rows' sensitivity has been taken into account.
+    """
+    detail: str | None = None
+    """Names the passages that were withheld from it, which a live screen fetches."""
+
+    @property
+    def may_quote(self) -> bool:
+        return self.discreet not in (None, self.message)
+
+    def near_rows(self) -> "Problem":
+        """As told by code that has values in hand. Unless its author vouched otherwise, all of it may quote them."""
+        return replace(self, discreet=self.discreet or "")
 
     @classmethod
     def of(cls, error: BranchflowError) -> "Problem":
-        return cls(type(error).__name__, error.message, error.hint, error.discreet)
+        return cls(type(error).__name__, error.message, error.hint, error.discreet, error.detail)
 
     def error(self) -> BranchflowError:
         kinds = {kind.__name__: kind for kind in BranchflowError.__subclasses__()}
-        return kinds.get(self.kind, BranchflowError)(self.message, self.hint, self.discreet)
+        return kinds.get(self.kind, BranchflowError)(self.message, self.hint, self.discreet, self.detail)
 
 
 def refusal_of(attempt: Callable[[], object]) -> str | None:

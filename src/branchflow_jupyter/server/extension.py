@@ -20,6 +20,7 @@ from ..api.settings import HOME_FOLDER, default_user
 from ..model.errors import BranchflowError, Refused
 from .calls import CallHandler
 from .host import Host, Relay
+from .saving import retract_outputs
 
 RESOURCE = "branchflow"
 """What an authorizer is asked about, with the action `read`, `write` or `execute`."""
@@ -93,6 +94,7 @@ class BranchflowExtension(ExtensionApp):
         self._host = Relay(url) if url else Host(home, on_activity=self._note_activity)
         arguments: dict[str, Any] = {"host": self._host, "key": key, "kernels": _KernelIdentity(token=key)}
         self.handlers.append((rf"/{wire.PREFIX}([\w.]+)", JupyterCallHandler, arguments))
+        app.contents_manager.register_pre_save_hook(lambda model, **_: retract_outputs(self._host, model))
         # The info file, and not the URL: a port of 0 is settled only later. The key works on password servers too.
         certificate = app.certfile and str(Path(app.certfile).resolve())
         os.environ[wire.SERVER_VARIABLE] = json.dumps(

@@ -1,5 +1,6 @@
 """The project's clusters, and each branch's choice of one."""
 
+import json
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -17,6 +18,9 @@ class StoredCluster:
     """None for the embedded engine, which has no row. A branch that has chosen nothing runs on it."""
     name: str
     settings: Cluster
+    """With the credentials hidden."""
+    secret: str | None = None
+    """The name under which the vault has the settings whole, if they have credentials."""
 
 
 BUILT_IN = StoredCluster(None, EMBEDDED_NAME, EMBEDDED)
@@ -26,7 +30,7 @@ _OF_BRANCH = _ALL.join(cluster_choices).where(cluster_choices.c.branch_id == sa.
 
 
 def _load(cluster_id: int, name: str, settings: str) -> StoredCluster:
-    return StoredCluster(cluster_id, name, decode(Cluster, settings))
+    return StoredCluster(cluster_id, name, decode(Cluster, settings), json.loads(settings).get("secret"))
 
 
 def every(tx: Tx) -> list[StoredCluster]:
@@ -42,13 +46,19 @@ def of_branch(tx: Tx, branch: Branch) -> StoredCluster:
     return _load(*row) if row else BUILT_IN
 
 
-def create(tx: Tx, name: str, settings: Cluster) -> StoredCluster:
-    body = encode(settings).decode()
-    return StoredCluster(tx.insert(clusters, name=name, folded=name.lower(), settings=body), name, settings)
+def create(tx: Tx, name: str) -> StoredCluster:
+    """A cluster with no settings yet."""
+    body = encode(EMBEDDED).decode()
+    return StoredCluster(tx.insert(clusters, name=name, folded=name.lower(), settings=body), name, EMBEDDED)
 
 
-def change(tx: Tx, cluster_id: int, settings: Cluster) -> None:
-    tx.change(clusters, cluster_id, settings=encode(settings).decode())
+def change(tx: Tx, cluster: StoredCluster) -> None:
+    body = json.dumps({**json.loads(encode(cluster.settings)), "secret": cluster.secret})
+    tx.execute(clusters.update().where(clusters.c.id == cluster.id), {"settings": body})
+
+
+def secrets_in_use(tx: Tx) -> set[str]:
+    return {each.secret for each in every(tx) if each.secret}
 
 
 def delete(tx: Tx, cluster_id: int) -> None:

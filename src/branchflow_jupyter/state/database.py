@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
@@ -23,6 +23,8 @@ from .locks import Guard, writers_turn
 V = TypeVar("V")
 
 _BUSY_SECONDS = 120
+_READERS_PATIENCE_SECONDS = 2
+_ON_CONNECTING = "pragma foreign_keys = on; pragma secure_delete = on"
 
 
 def now() -> datetime:
@@ -84,6 +86,8 @@ class Tx:
         self.database = database
         self.caches = database.caches
         self.label_changes: list[tuple[int, str, str | None]] | None = None
+        self.leaves_no_trace = False
+        """Set by a write that removes what must not linger in free pages or in the log. It costs a rewrite."""
 
     def insert(self, table: sa.Table, **values: Any) -> Any:
         """Insert a row, and return the first column of its key."""
@@ -112,13 +116,14 @@ class Database:
             connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
             max_overflow=-1,
         )
-        sa.event.listen(self.engine, "connect", lambda raw, _: raw.execute("pragma foreign_keys = on"))
+        sa.event.listen(self.engine, "connect", lambda raw, _: raw.executescript(_ON_CONNECTING))
         self.caches = Caches()
         # A writer that waits for another process sleeps and retries. Among threads a lock is quicker.
         self._writing = threading.Lock()
         self._opening = threading.Lock()
         self._guard: Guard | None = None
         self._in_wal_mode = False
+        self._log_has_traces = False
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
@@ -140,14 +145,26 @@ class Database:
             guard = self._guard_for(connection)
             with self._reporting(OSError):
                 locks.enter_context(writers_turn(self._file, _BUSY_SECONDS))
-            with connection.begin():
+            with ExitStack() as writing, connection.begin():
                 _driver(connection).execute(f"pragma synchronous = {'full' if durable else 'normal'}")
                 _driver(connection).execute("begin immediate")
                 if guard:
-                    locks.callback(guard.end_writing)
+                    writing.callback(guard.end_writing)
                     with self._reporting(OSError):
                         guard.begin_writing()
-                yield Tx(connection, self)
+                yield (tx := Tx(connection, self))
+            if tx.leaves_no_trace or self._log_has_traces:
+                self._erase_traces(_driver(connection), rewrite=tx.leaves_no_trace)
+
+    def _erase_traces(self, driver: sqlite3.Connection, *, rewrite: bool) -> None:
+        """The commit stands whatever happens here. A log that a reader still needs is emptied by a later write."""
+        self._log_has_traces = True
+        driver.execute(f"pragma busy_timeout = {1000 * _READERS_PATIENCE_SECONDS * rewrite}")
+        with suppress(sqlite3.OperationalError):
+            if rewrite:
+                driver.execute("vacuum")
+            self._log_has_traces = bool(driver.execute("pragma wal_checkpoint(truncate)").fetchone()[0])
+        driver.execute(f"pragma busy_timeout = {1000 * _BUSY_SECONDS}")
 
     def _guard_for(self, connection: sa.Connection) -> Guard | None:
         """A new database gets its guard only once it is in WAL mode, since the guard would keep it from changing."""

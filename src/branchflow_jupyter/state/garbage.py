@@ -1,16 +1,19 @@
 """Finds and deletes the results and data files that nothing uses."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from ..model.codec import decode
+from ..model.codec import decode, encode
 from ..model.filesets import DataFile
+from ..model.ledgers import Entry
 from ..model.modes import refresh_of
 from ..model.names import MAIN
 from ..model.results import Result
 from ..model.status import RunStatus
+from ..model.types import Schema
 from . import filesets
 from .database import Tx
 from .tables import (
@@ -109,6 +112,56 @@ def sweep_records(tx: Tx) -> None:
 
 def stop_reusing(tx: Tx, dataset_id: int) -> None:
     tx.execute(results.update().where(results.c.dataset_id == dataset_id), {"reuse_key": None})
+
+
+def stop_reusing_files(tx: Tx, set_id: str) -> None:
+    with_them = sa.func.json_extract(results.c.body, "$.files") == set_id
+    tx.execute(results.update().where(results.c.reuse_key.is_not(None), with_them), {"reuse_key": None})
+
+
+def held_results(tx: Tx) -> list[tuple[Result, Schema]]:
+    """Each result whose rows a branch has, had or keeps, with the columns that its dataset has there now."""
+    every = {result.id: result for result in every_result(tx)}
+    now = {
+        (row.branch_id, row.dataset_id): every[row.result_id].schema
+        for row in tx.execute(sa.select(pointers))
+    }
+    holds = sa.union(
+        sa.select(*pointers.c["branch_id", "result_id"]).where(pointers.c.has_rows),
+        *(sa.select(*table.c["branch_id", "result_id"]) for table in (history, kept_batches)),
+    ).subquery()
+    held = sa.select(holds, results.c.dataset_id).join(results, results.c.id == holds.c.result_id)
+    return [
+        (every[result_id], now.get((branch_id, dataset_id)) or every[result_id].schema)
+        for branch_id, result_id, dataset_id in tx.execute(held)
+    ]
+
+
+def keep_only_held(tx: Tx) -> None:
+    """In a backup, where nothing is under way: drop all other results. One that only lends columns loses its rows."""
+    held = {result.id for result, _ in held_results(tx)}
+    lending = set(tx.execute(sa.select(pointers.c.result_id)).scalars()) - held
+    for result in every_result(tx):
+        this = results.c.id == result.id
+        if result.id in lending:
+            shell = Result(result.id, result.id, result.schema, result.visible, mode=result.mode)
+            tx.execute(results.update().where(this), {"body": encode(shell).decode(), "reuse_key": None})
+        elif result.id not in held:
+            tx.execute(results.delete().where(this))
+    sweep_records(tx)
+
+
+def record_rewritten(tx: Tx, files: Mapping[str, DataFile]) -> None:
+    """In a backup: give files, wherever they are listed, the sizes and checksums of their copies."""
+    for each in filesets.every(tx).values():
+        if (added := tuple(files.get(file.path, file) for file in each.added)) != each.added:
+            body = encode(replace(each, added=added)).decode()
+            tx.execute(file_sets.update().where(file_sets.c.id == each.id), {"body": body})
+    for text in tx.execute(sa.select(ledger_entries.c.body)).scalars().all():
+        entry = decode(Entry, text)
+        if (given := tuple(files.get(file.path, file) for file in entry.files)) != entry.files:
+            body = encode(replace(entry, files=given)).decode()
+            tx.execute(ledger_entries.update().where(ledger_entries.c.id == entry.id), {"body": body})
 
 
 def forget_result(tx: Tx, result_id: str) -> None:

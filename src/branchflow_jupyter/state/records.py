@@ -48,6 +48,8 @@ class StepRecord:
     problem: Problem | None
     has_log: bool
     offending: RowsRecord | None
+    live_only: bool = False
+    detail: str | None = None
 
 
 @dataclass(frozen=True)

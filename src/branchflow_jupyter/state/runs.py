@@ -160,3 +160,10 @@ def forget_idle(tx: Tx, branch_id: int, keep: int) -> list[Run]:
     if doomed:
         tx.execute(table.delete().where(idle, table.c.id <= doomed[0].id))
     return doomed
+
+
+def steps_with_savable_logs(tx: Tx) -> list[tuple[int, str]]:
+    """Each one's run and name."""
+    logged, live_only = (sa.func.json_extract(steps.c.body, f"$.{flag}") for flag in ("has_log", "live_only"))
+    query = sa.select(*steps.c["run_id", "name"]).where(logged == 1, live_only.is_distinct_from(1))
+    return [(run_id, name) for run_id, name in tx.execute(query)]

@@ -13,9 +13,11 @@ from pydantic import ValidationError
 from traitlets import Unicode
 
 from ..api import OPERATIONS
+from ..api.runs import ReadDetail
 from ..model.codec import decode, encode
 from ..model.errors import BranchflowError, Invalid, NotFound, Problem
 from .subshell import BusySignal, listen_beside_cells
+from .withheld import HELD
 
 if TYPE_CHECKING:
     from ..client.link import Link
@@ -101,4 +103,6 @@ def _call(project: "Link", route: str, arguments: object) -> Any:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise Invalid(f"The argument {where!r} of {route!r} is wrong: {first['msg']}.") from None
+    if isinstance(operation, ReadDetail) and operation.id in HELD:
+        return as_json(tuple(HELD[operation.id]), operation.result)
     return as_json(project.call(operation), operation.result)

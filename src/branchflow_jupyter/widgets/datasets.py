@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..api.datasets import DatasetSummary
-from ..api.rows import Origin
+from ..api.rows import DatasetRef, Origin
 from ..client import Dataset, Rows
 from ..model.errors import BranchflowError, counted
 from ..model.reading import Freshness
@@ -41,6 +41,7 @@ def draw_first_rows(rows: Rows) -> Picture:
         return picture.table(header, []).note(
             f"The rows are {level}, so they are shown live and never saved in a notebook."
         )
+    picture.quoting(rows.sources)
     try:
         first = rows.page(0, _ROWS_KEPT).rows
     except BranchflowError as error:
@@ -83,7 +84,7 @@ def _dataset(dataset: Dataset) -> Picture:
         )
     if info.origin.stale:
         picture.warning(f"Stale: {info.origin.stale}.")
-    picture.extend(draw_first_rows(Rows(dataset.link, info.rows)))
+    picture.extend(draw_first_rows(Rows(dataset.link, info.rows, sources=(DatasetRef(info.on, info.name),))))
     for column in info.columns:
         if column.description or column.retired:
             picture.note(f"{column.name}: {'(retired) ' * column.retired}{column.description or ''}".rstrip())

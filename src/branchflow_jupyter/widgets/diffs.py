@@ -1,6 +1,9 @@
 """Pictures of data diffs."""
 
-from ..api.diffs import DiffInfo
+from ..api import BranchRef
+from ..api.diffs import DiffDataset, DiffInfo
+from ..api.requests import ShowRequest
+from ..api.rows import DatasetRef
 from ..client import Diff, Rows, WholeDiff
 from .datasets import draw_first_rows
 from .definitions import draw_changes
@@ -35,12 +38,17 @@ def _summary(info: DiffInfo) -> Picture:
 
 @draw.register
 def _diff(diff: Diff) -> Picture:
-    picture = _summary(diff.info)
-    return (
-        picture.extend(draw_first_rows(Rows(diff.link, diff.info.rows)))
-        if diff.info.rows.row_count
-        else picture
-    )
+    picture, rows = _summary(diff.info), Rows(diff.link, diff.info.rows, sources=_sides(diff))
+    return picture.extend(draw_first_rows(rows)) if rows.row_count else picture
+
+
+def _sides(diff: Diff) -> tuple[DatasetRef, ...]:
+    if isinstance(diff.question, DiffDataset):
+        on, against = diff.question.on, diff.info.before.branch
+    else:
+        request = diff.link.call(ShowRequest(diff.question.id, glance=True))
+        on, against = BranchRef(request.dataflow, request.source), request.target
+    return tuple(DatasetRef(side, diff.info.dataset) for side in (on, BranchRef(on.dataflow, against)))
 
 
 @draw.register

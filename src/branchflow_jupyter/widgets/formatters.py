@@ -5,12 +5,16 @@ from typing import Any
 
 from ..api.rows import QueryInfo
 from ..client import Dataset, Diff, Form, Graph, Request, Rows, Run, Update, WholeDiff
+from ..client.outputs import metadata_quoting
 from . import datasets, definitions, diffs, requests, runs
 from .drawing import Listing, draw
+from .runs import could_quote
+from .withheld import LiveLog, LiveProblem
 
 __all__ = ["as_text", "datasets", "definitions", "diffs", "register", "requests", "runs"]
 
 _VIEWS: dict[type, str] = {Dataset: "dataset", Run: "run", Update: "update", WholeDiff: "branch-diff"}
+_LIVE = Rows | Dataset | Run | Request | Update | Diff | WholeDiff | Graph | Form | LiveLog | LiveProblem
 
 
 def register(shell: Any) -> None:
@@ -26,15 +30,23 @@ def as_text(value: object) -> str:
     return draw(value).bundle()["text/plain"]
 
 
-def _bundle(value: object, **_: object) -> dict[str, Any]:
-    return {**draw(value).bundle(), **_live(value)}
+def _bundle(value: object, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
+    picture = draw(value)
+    return {**picture.bundle(), **_live(value)}, metadata_quoting(picture.quoted)
 
 
 def _live(value: object) -> dict[str, Any]:
-    if not isinstance(value, Rows | Dataset | Run | Request | Update | Diff | WholeDiff | Graph | Form):
+    if not isinstance(
+        value,
+        Rows | Dataset | Run | Request | Update | Diff | WholeDiff | Graph | Form | LiveLog | LiveProblem,
+    ):
         return {}
     from .live import mimebundle, mimebundle_at  # ipywidgets is slow to import.
 
+    if isinstance(value, LiveLog):
+        return mimebundle_at(value.link, "log", id=value.run, step=value.step)
+    if isinstance(value, LiveProblem):
+        return mimebundle(value.link, "problem", value.problem)
     if isinstance(value, Rows):
         return mimebundle(value.link, "query", QueryInfo(value.row_set, value.origins))
     if isinstance(value, Diff):
@@ -45,6 +57,9 @@ def _live(value: object) -> dict[str, Any]:
         return mimebundle_at(
             value.link, "code", on=asdict(value.info.on), name=value.info.name, language="steps"
         )
+    if isinstance(value, Run) and could_quote(value.info):
+        # A widget's state can be saved, long after its output is gone and its rows have become sensitive.
+        return mimebundle_at(value.link, "run", id=value.id)
     if isinstance(value, Request):
         # A request holds all its code several times over, and its screen follows the service in any case.
         return mimebundle_at(value.link, "request", id=value.id, seen=value.info.identity)

@@ -9,14 +9,11 @@ from IPython.core.getipython import get_ipython
 from traitlets import Bool, Dict, Int
 
 from ..api.runs import RunInfo
+from ..client.outputs import VIEW_MIME_TYPE, WIDGET_MIME_TYPE
 from .bridge import BUNDLES, as_json, current_bridge
 
 if TYPE_CHECKING:
     from ..client.link import Link
-
-WIDGET_MIME_TYPE = "application/vnd.jupyter.widget-view+json"
-VIEW_MIME_TYPE = "application/vnd.branchflow.view+json"
-"""Hands the output to our Lab extension, which shows its HTML once the widget is gone."""
 
 # Each update carries every step, and a run of many quick steps changes faster than anyone can read.
 _SECONDS_BETWEEN_UPDATES = 0.15

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from ..api.rows import DatasetRef
+
 _CELL_WIDTH = 60
 _MUTED = "color:var(--jp-ui-font-color2,#616161)"
 _WARNING = "color:var(--jp-warn-color0,#b45309)"
@@ -24,6 +26,12 @@ class Picture:
     def __init__(self) -> None:
         self._text: list[str] = []
         self._html: list[str] = []
+        self.quoted: list[DatasetRef] = []
+
+    def quoting(self, datasets: Iterable[DatasetRef]) -> "Picture":
+        """Note whose values it holds, so that its output is emptied if they become sensitive."""
+        self.quoted += datasets
+        return self
 
     def _add(self, text: str, html: str) -> "Picture":
         self._text.append(_CONTROLS.sub("\ufffd", text))
@@ -97,7 +105,7 @@ class Picture:
     def extend(self, other: "Picture") -> "Picture":
         self._text += other._text
         self._html += other._html
-        return self
+        return self.quoting(other.quoted)
 
     def bundle(self) -> dict[str, str]:
         return {"text/plain": "\n".join(self._text), "text/html": f"<div>{''.join(self._html)}</div>"}

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
+from ..api import BranchRef
+from ..api.rows import DatasetRef
 from ..api.runs import PlanInfo, PlannedStepInfo, RunInfo, StepInfo
 from ..api.schedules import ScheduleInfo
 from ..client import Run
@@ -23,6 +25,23 @@ def tally(info: RunInfo) -> str:
     return ", ".join(f"{count} {outcome}" for outcome, count in Counter(info.outcomes.values()).items())
 
 
+def could_quote(info: RunInfo) -> bool:
+    """Whether it has an error or an import's notes from which nothing was withheld."""
+    return any(
+        not step.live_only and (step.problem or (step.notes and info.kind is RunKind.IMPORT))
+        for step in info.steps
+    )
+
+
+def quoted_in(info: RunInfo) -> list[DatasetRef]:
+    """The datasets whose values a run's errors and import notes may hold."""
+    return [
+        DatasetRef(BranchRef(info.dataflow, info.branch), step.name)
+        for step in info.steps
+        if not step.live_only and (step.outcome is Outcome.FAILED or info.kind is RunKind.IMPORT)
+    ]
+
+
 @draw.register
 def _run(run: Run) -> Picture:
     return draw(run.info)
@@ -32,7 +51,7 @@ def _run(run: Run) -> Picture:
 def _run_info(info: RunInfo) -> Picture:
     kind = "Run" if info.kind is RunKind.RUN else f"{info.kind.capitalize()}, run"
     detail = f"{info.status}: {tally(info)}" if info.steps and info.kind in _PLANNED else str(info.status)
-    picture = Picture().title(f"{kind} {info.id} on {info.branch}", detail)
+    picture = Picture().title(f"{kind} {info.id} on {info.branch}", detail).quoting(quoted_in(info))
     steps = info.steps
     if len(steps) > _STEPS_KEPT:
         steps = tuple(sorted(steps, key=lambda step: step.outcome in _UNREMARKABLE))[:_STEPS_KEPT]

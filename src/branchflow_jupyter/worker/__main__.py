@@ -35,7 +35,7 @@ def _answer(job: Any, channel: Channel) -> object:
     try:
         return getattr(importlib.import_module(f"{__package__}.{module}"), function)(job, channel)
     except BranchflowError as error:
-        return Problem.of(error)
+        return Problem.of(error).near_rows()
     except MemoryError:
         return Problem.of(
             Unavailable("The worker ran out of memory.", "Work on fewer rows or columns at once.")
@@ -43,7 +43,7 @@ def _answer(job: Any, channel: Channel) -> object:
     except OSError as error:
         return Problem.of(disk_trouble(error))
     except Exception as error:
-        return Problem.of(BranchflowError(f"{type(error).__name__}: {error}"))
+        return Problem.of(BranchflowError(f"{type(error).__name__}: {error}", None, type(error).__name__))
 
 
 def main(when_idle: Sequence[str] = ()) -> None:

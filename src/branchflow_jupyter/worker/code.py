@@ -48,7 +48,7 @@ class Context:
     def spark(self) -> Any:
         """The session of the branch's Spark cluster."""
         if self._spark is None:
-            raise needs_spark("This code")
+            raise needs_spark("This code").quoting_nothing()
         return self._spark()
 
 

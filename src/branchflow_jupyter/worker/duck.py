@@ -115,7 +115,7 @@ def explained(error: Exception) -> BranchflowError:
         return Unavailable(
             "The query ran out of memory.",
             "Work on fewer rows or columns at once, or on a cluster with more `--memory`.",
-        )
+        ).quoting_nothing()
     if isinstance(error, duckdb.IOException):
         return Unavailable(
             message, "Check the disk's free space. `branchflow verify` finds missing and damaged files."
@@ -134,7 +134,7 @@ def explained(error: Exception) -> BranchflowError:
         if not text.startswith(")"):
             message = f"Line {int(number) - 1}: {message}\n    {text}\n    {caret[len(f'LINE {number}: ') :]}"
     if isinstance(error, duckdb.BinderException | duckdb.ParserException | duckdb.CatalogException):
-        return Invalid(message, hint)
+        return Invalid(message, hint).quoting_nothing()
     kind = re.match(r"[\w ]+ Error", str(error))
     return Invalid(message, hint, discreet=f"A value made the query fail{f' ({kind[0]})' if kind else ''}.")
 

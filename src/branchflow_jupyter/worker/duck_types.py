@@ -51,7 +51,7 @@ def offered_type(type_: Any, column: str, *, for_display: bool = False, depth: i
     raise Refused(
         f"Column {column!r} is of type {type_}, which a dataset cannot hold. Nothing was written.",
         hints.get(type_.id, "Make it text, as in `cast(x as varchar)`."),
-    )
+    ).quoting_nothing()
 
 
 def has_nanoseconds(type_: Any) -> bool:

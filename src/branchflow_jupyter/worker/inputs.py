@@ -33,7 +33,7 @@ def library_of(parameter: str, annotation: Any) -> str:
         raise Invalid(
             f"The input {parameter!r} is annotated {inspect.formatannotation(annotation)}, which is not a frame.",
             "Use pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.Table or a Spark frame. Variables go after a `*`.",
-        )
+        ).quoting_nothing()
     return libraries[annotation]
 
 

@@ -148,6 +148,8 @@ class PythonStep:
     """None for a writer."""
     appends: bool
     on: OnSpark | None = None
+    secrets: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
+    """To mask in an error before it is cut."""
     starts_spark: bool = False
     """Whether the code imports PySpark, and so could look for a session without asking for one."""
 

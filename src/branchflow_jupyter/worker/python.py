@@ -15,6 +15,7 @@ from typing import Any
 from ..frames.convert import batches_of
 from ..model import contract, limits
 from ..model.errors import BranchflowError, Invalid, suggest
+from ..model.masking import Masker, cut
 from .channel import Channel
 from .code import Context, execute, filename_of, importable, is_users
 from .inputs import load_input
@@ -24,6 +25,7 @@ from .spark import errors as spark_errors
 from .spark.python_step import SparkAccess, spark_library_of
 
 _MODULE = "__transformation__"
+_MOST_READ = 4 * limits.VARIABLE_CHARACTERS
 
 
 def run_step(job: PythonStep, channel: Channel) -> Written:
@@ -96,7 +98,7 @@ def _state_text(state: object) -> str:
         raise Invalid(
             f"`ctx.state` has {len(text):,} characters of JSON, and the limit is {limits.STATE_CHARACTERS:,}.",
             "Keep a watermark there, and the rest in a dataset.",
-        )
+        ).quoting_nothing()
     return text
 
 
@@ -120,7 +122,8 @@ def _explained(error: BaseException, job: PythonStep) -> BranchflowError:
         f"  {frame.filename.strip('<>')}, line {frame.lineno}:\n    {frame.line}" for frame in frames[-3:]
     ]
     if isinstance(error, BranchflowError):
-        return type(error)("\n".join([error.message, *lines]), error.hint)
+        vouched = error.discreet and "\n".join([error.discreet, *lines])
+        return type(error)("\n".join([error.message, *lines]), error.hint, vouched)
     from_spark = job.on and spark_errors.is_sparks(error)
     if job.on and from_spark and (failure := spark_errors.cluster_failure(error, job.on.warehouse)):
         return failure
@@ -129,9 +132,8 @@ def _explained(error: BaseException, job: PythonStep) -> BranchflowError:
     elif isinstance(error, SystemExit):
         summary = f"The code called exit({'' if error.code is None else repr(error.code)})."
     else:
-        summary = "\n".join(
-            f"{type(error).__name__}: {error}".removesuffix(": ")[:1000].strip().splitlines()[:6]
-        )
+        masked = Masker(job.secrets)(f"{type(error).__name__}: {error}".removesuffix(": ")[:_MOST_READ])
+        summary = "\n".join(cut(masked, 1000).strip().splitlines()[:6])
     discreet = "\n".join([type(error).__name__, *lines])
     return Invalid("\n".join([summary, *lines]), _hint(error, job), discreet)
 

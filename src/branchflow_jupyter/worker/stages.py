@@ -23,13 +23,14 @@ def trace(job: TraceStages, _: Channel) -> StagesTraced:
         message = message.partition(": ")[2] if message.startswith("Line ") else message
         title = job.stages[len(schemas)].title
         hint = error.hint and error.hint.replace("the SQL", "the step")
+        discreet = message if error.discreet == error.message else error.discreet
         return StagesTraced(
             tuple(schemas),
             Problem(
                 type(error).__name__,
                 f"{title}: {message}",
                 hint,
-                error.discreet and f"{title}: {error.discreet}",
+                f"{title}: {discreet}" if discreet else title,
             ),
         )
     return StagesTraced(tuple(schemas))
@@ -51,7 +52,7 @@ def _columns_after(connection: duck.Connection, job: TraceStages, code: str) -> 
             raise Refused(
                 f"It gives two columns called {name!r}.",
                 "Rename one of them, or leave it out with `select`, first.",
-            )
+            ).quoting_nothing()
     if job.execute:
         connection.execute(f"select max(hash(columns(*))) from (\n{code}\n)", parameters or None).fetchall()
     return schema

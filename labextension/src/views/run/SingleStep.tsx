@@ -1,6 +1,7 @@
 import type { RunInfo, RunKind, StepInfo } from "../../api/types";
 import { capitalized, counted } from "../format";
 import { Prose } from "../Notice";
+import { Notes } from "./Notes";
 import { StepFailure } from "./StepFailure";
 
 /** The runs that do one thing to one dataset, whose name follows these words. */
@@ -32,14 +33,15 @@ export function SingleStep({ run, step }: { run: RunInfo; step: StepInfo }) {
     run.kind === "import" && step.rows !== null && `${counted(step.rows, "row")} ${step.reason}.`;
   const going =
     step.outcome === "running" && (run.kind === "import" ? `Reading ${step.reason}…` : "Working…");
-  const lines = [going || imported, ...step.notes].filter((line) => line !== false);
+  const first = going || imported;
   return (
     <div class="bf-SingleStep">
-      {lines.map((line, index) => (
-        <div class={index > 0 ? "bf-Step-note" : undefined}>
-          <Prose text={line} />
+      {first && (
+        <div>
+          <Prose text={first} />
         </div>
-      ))}
+      )}
+      <Notes step={step} leading={!first} />
       <StepFailure step={step} />
     </div>
   );

@@ -7,6 +7,7 @@ import { ProblemNotice, Prose } from "../Notice";
 import { Origins } from "../Origins";
 import { useCall } from "../useCall";
 import { OUTCOMES } from "./looks";
+import { Notes } from "./Notes";
 import { StepFailure } from "./StepFailure";
 
 const LOG_REFRESH_MS = 1000;
@@ -45,11 +46,7 @@ export function Step({ run, step }: { run: number; step: StepInfo }) {
         )}
       </span>
       <div class="bf-Step-details">
-        {step.notes.map((note) => (
-          <div class="bf-Step-note">
-            <Prose text={note} />
-          </div>
-        ))}
+        {step.notes.length > 0 && <Notes step={step} />}
         <StepFailure step={step} />
         {/* The key reads the log again when the step ends. */}
         {logOpen && (

@@ -21,6 +21,7 @@ export async function succeeded(client: Client, run: RunInfo): Promise<RunInfo> 
         message: `Run ${run.id}: ${run.status}.`,
         hint: null,
         discreet: null,
+        detail: null,
       },
     );
   }

@@ -1,12 +1,15 @@
 """The one way in which a branch's definitions change."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from ...model import feeds, frozen, graph, validity
 from ...model.belonging import Act, let_go
 from ...model.definitions import Changes, Dataset, Definitions, Sensitivity
+from ...model.withholding import rows_at
 from ...state import branches, datasets, pointers, results, takers, versions
 from ...state.database import new_id
+from ...state.retracting import retract
 from ...state.versions import Version
 from .branch_views import BranchView, view_of
 
@@ -28,6 +31,7 @@ def commit(
     for name in names & before.datasets.keys() & after.datasets.keys():
         if before.datasets[name].sensitivity != after.datasets[name].sensitivity:
             _pass_on_sensitivity(view_of(tx, branch.id), name)
+    _retract_what_was_said(view, after, names)
     if act is not Act.RESTORE and None in changes.values():
         forget_undefined(view)
     return version
@@ -70,6 +74,20 @@ def _pass_on_sensitivity(view: BranchView, name: str) -> None:
     for other, result in raised.items():
         results.store(view.tx, stored[other].id, result)
     pointers.point(view.tx, view.branch, raised, stored)
+
+
+def _retract_what_was_said(view: BranchView, after: Definitions, names: Collection[str]) -> None:
+    """Earlier runs may have quoted the rows of a dataset that has now become sensitive."""
+    for name in after.datasets.keys() & names:
+        earlier, level = view.definitions.datasets.get(name), after.datasets[name].sensitivity
+        if level and not level.storable and level != (earlier and earlier.sensitivity):
+            made = graph.downstream(after, [name]) | {name}
+            checked = {
+                other
+                for other, checks in after.checks_on.items()
+                if any(made.intersection(check.analysis.inputs) for check in checks)
+            }
+            retract(view.tx, view.dataflow.id, made | checked, rows_at(level))
 
 
 def forget_undefined(view: BranchView) -> None:

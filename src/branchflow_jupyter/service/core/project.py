@@ -20,6 +20,7 @@ from ...state.migrations import migrate, revision_of
 from ...warehouse.folders import FOLDER as WAREHOUSE_FOLDER
 from ...warehouse.folders import Warehouse
 from ...worker.protocol import Confinement
+from .credentials import move_to_vault
 from .leases import Lease
 from .relocation import relocate
 from .vault import Vault
@@ -39,6 +40,7 @@ class Project:
         try:
             self._make_folders()
             migrate(self.db)
+            move_to_vault(self.db, self.vault)
             relocate(self.db, self.warehouse)
             self.lease = Lease(self.home / "scratch")
         except OSError as error:

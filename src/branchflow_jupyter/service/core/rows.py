@@ -10,7 +10,7 @@ from ...engines.pool import RunWorkers
 from ...model import contract
 from ...model.codec import decode, encode
 from ...model.definitions import Analysis, Sensitivity
-from ...model.errors import BranchflowError, NotFound, Refused, nearest
+from ...model.errors import BranchflowError, NotFound, Problem, Refused, nearest
 from ...model.filesets import DataFile
 from ...model.results import Result
 from ...model.types import Schema
@@ -18,6 +18,7 @@ from ...model.variables import Value, VariableType
 from ...state import results
 from ...state.database import Tx
 from ...worker.protocol import Materialise, Materialised, Sql, Table
+from .gate import judged
 from .project import Project
 from .workers import ask
 
@@ -92,7 +93,7 @@ def materialise(
         try:
             found = ask(project, Materialise(project.confinement, sql, str(path)), Materialised, workers)
         except BranchflowError as error:
-            raise error.for_rows_of(level, storable=level.storable) from None
+            raise judged(project.db, Problem.of(error), level).error() from None
     return keep_rows(path, found.schema, found.rows, level)
 
 

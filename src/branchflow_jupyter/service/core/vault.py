@@ -25,8 +25,14 @@ class Vault:
 
     def reveal(self, variables: Mapping[str, Value]) -> dict[str, str]:
         """The secrets among `variables`. One whose file has gone, as after a restore from a backup, is not set."""
-        paths = {name: self.folder / value.text for name, value in variables.items() if value.secret}
-        return {name: path.read_bytes().decode() for name, path in paths.items() if path.exists()}
+        found = {name: self.read(value.text) for name, value in variables.items() if value.secret}
+        return {name: secret for name, secret in found.items() if secret is not None}
+
+    def read(self, name: str) -> str | None:
+        try:
+            return (self.folder / name).read_bytes().decode()
+        except FileNotFoundError:
+            return None
 
     def keep_only(self, names: Collection[str]) -> None:
         for path in self.folder.glob("*"):

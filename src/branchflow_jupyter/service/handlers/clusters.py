@@ -13,9 +13,11 @@ from ...model.errors import Invalid, NotFound, Refused, listed
 from ...state import clusters, events
 from ...state.clusters import StoredCluster
 from ...state.database import Tx
+from ..core import credentials
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.project import Call
+from ..core.secrets import forget_secrets
 
 
 def must_be_able_to_define_clusters(call: Call) -> None:
@@ -93,10 +95,13 @@ def add_cluster(call: Call, op: api.AddCluster) -> api.ClusterInfo:
     rules.check_cluster_name(op.name)
     settings = _with(EMBEDDED, op)
     with call.project.db.write() as tx:
-        if (cluster := clusters.find(tx, op.name)) is None:
-            cluster = clusters.create(tx, op.name, settings)
+        cluster, vault = clusters.find(tx, op.name), call.project.vault
+        held = cluster and credentials.revealed(vault, cluster)
+        # Adding it again gives back the credentials that a backup left out.
+        if cluster is None or held == rules.shown(settings) != settings:
+            cluster = credentials.store(tx, vault, cluster or clusters.create(tx, op.name), settings)
             events.record(tx, call.user, "cluster.add", None, None, op.name)
-        elif cluster.settings != settings:
+        elif held != settings:
             raise Refused(
                 f"There is a cluster {cluster.name!r} already, with other settings.",
                 "Choose another name" + (f", or use `%cluster edit {cluster.name}`." if cluster.id else "."),
@@ -109,11 +114,14 @@ def edit_cluster(call: Call, op: api.EditCluster) -> api.ClusterInfo:
     must_be_able_to_define_clusters(call)
     with call.project.db.write() as tx:
         cluster = _get(tx, op.name)
-        cluster_id, settings = _id_of(cluster), _with(cluster.settings, op, op.remove_conf)
-        if settings != cluster.settings:
-            clusters.change(tx, cluster_id, settings)
+        _id_of(cluster)
+        held = credentials.revealed(call.project.vault, cluster)
+        if (settings := _with(held, op, op.remove_conf)) != held:
+            cluster = credentials.store(tx, call.project.vault, cluster, settings)
             events.record(tx, call.user, "cluster.edit", None, None, cluster.name)
-        return _describe(tx, replace(cluster, settings=settings))
+        info = _describe(tx, cluster)
+    forget_secrets(call.project)
+    return info
 
 
 @handles
@@ -129,6 +137,7 @@ def remove_cluster(call: Call, op: api.RemoveCluster) -> None:
             )
         clusters.delete(tx, cluster_id)
         events.record(tx, call.user, "cluster.remove", None, None, cluster.name)
+    forget_secrets(call.project)
 
 
 @handles

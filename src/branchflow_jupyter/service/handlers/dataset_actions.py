@@ -14,6 +14,7 @@ from ...model.status import RunKind
 from ...model.types import field_ids
 from ...state import catalog, datasets, events, pointers, results, takers
 from ...state.database import new_id
+from ...state.retracting import retract
 from ..core.branch_views import BranchView, every_view, locate
 from ..core.commits import commit
 from ..core.datasets import earlier_version, holder_of
@@ -162,6 +163,7 @@ def drop_column(call: Call, op: api.DropColumn) -> RunInfo:
         note = f"Deleted the column {column!r} of {name!r}."
 
         def undescribe(view: BranchView) -> None:
+            retract(view.tx, view.dataflow.id, [name], "a deleted column")
             datasets.change(
                 view.tx,
                 subject.stored,

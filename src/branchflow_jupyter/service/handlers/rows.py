@@ -1,17 +1,21 @@
 """Previews, queries and reads. They take no turn in any queue, and never wait for a run's workers."""
 
+from contextlib import suppress
+
+from ...api import BranchRef
 from ...api import rows as api
 from ...api.datasets import Exported, ExportRows
 from ...model import limits
 from ...model.authoring import tidy
 from ...model.definitions import Sensitivity
-from ...model.errors import Invalid
-from ...model.names import find
+from ...model.errors import Invalid, NotFound, Refused
+from ...model.names import MAIN, find, is_local
 from ...model.paging import ColumnProfile
 from ...model.sql import analyse_sql
+from ...state.database import Tx
 from ...worker import protocol
 from ...worker.protocol import CutPage, PageCut, Profile, Profiled, Sql, WriteStream, Written
-from ..core.branch_views import locate, origin_of
+from ..core.branch_views import BranchView, locate, origin_of
 from ..core.dispatch import Download, handles
 from ..core.project import Call
 from ..core.rows import materialise, scratch_rows, table_behind, table_of, values_for
@@ -30,6 +34,27 @@ def query(call: Call, op: api.Query) -> api.QueryInfo:
     level = Sensitivity.highest(readings[name].sensitivity for name in analysis.inputs)
     origins = tuple(origin_of(name, readings[name]) for name in analysis.inputs)
     return api.QueryInfo(materialise(call.project, sql, level), origins)
+
+
+@handles
+def find_sensitive(call: Call, op: api.FindSensitive) -> tuple[api.DatasetRef, ...]:
+    with call.project.db.read() as tx:
+        views = {on: _view_or_main(tx, on) for on in {each.on for each in op.datasets}}
+        return tuple(each for each in op.datasets if _is_sensitive(views[each.on], each.name))
+
+
+def _view_or_main(tx: Tx, on: BranchRef) -> BranchView | None:
+    for ref in (on, BranchRef(on.dataflow, MAIN)):
+        with suppress(NotFound):
+            return locate(tx, ref)
+    return None
+
+
+def _is_sensitive(view: BranchView | None, address: str) -> bool:
+    with suppress(NotFound, Refused, Invalid):
+        if view and (not is_local(address) or view.definitions.defines(address)):
+            return not view.readings[address].sensitivity.storable
+    return False
 
 
 @handles

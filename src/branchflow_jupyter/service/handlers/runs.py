@@ -7,7 +7,8 @@ from ...api import runs as api
 from ...model.errors import NotFound
 from ...model.plan import plan, wanted_by_name
 from ...model.status import RunKind, RunStatus
-from ...state import branches, dataflows, runs
+from ...model.withholding import Passage
+from ...state import branches, dataflows, details, runs
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.logs import log_path
@@ -92,8 +93,19 @@ def cancel_run(call: Call, op: api.CancelRun) -> api.RunInfo:
 @handles
 def read_log(call: Call, op: api.ReadLog) -> str:
     with call.project.db.read() as tx:
-        names = [step.name for step in runs.steps_of(tx, runs.get(tx, op.id).id)]
-    if op.step not in names:
-        raise NotFound.among("step", op.step, names)
+        steps = {step.name: step for step in runs.steps_of(tx, runs.get(tx, op.id).id)}
+    if (step := steps.get(op.step)) is None:
+        raise NotFound.among("step", op.step, steps)
     path = log_path(call.project, op.id, op.step)
-    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+    printed = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+    withheld = (
+        passage.whole
+        for detail in (step.detail, step.problem.detail if step.problem else None)
+        for passage in details.read(call.project.db, detail)
+    )
+    return printed + "".join(f"{text}\n" for text in withheld if text)
+
+
+@handles
+def read_detail(call: Call, op: api.ReadDetail) -> tuple[Passage, ...]:
+    return details.read(call.project.db, op.id)

@@ -4,11 +4,13 @@ import shutil
 from pathlib import Path
 
 from ...model.errors import Refused, Unavailable
-from ...state import dataflows, datasets, events, garbage
-from ...state.database import Database
+from ...state import dataflows, datasets, events, garbage, runs
+from ...state.database import Database, Tx
 from ...warehouse.folders import Warehouse, metadata_folder
 from ...worker.durable import sync
+from ..core.logs import log_path
 from ..core.project import Project
+from .deleted_columns import columns_to_keep, copy_columns
 
 
 def back_up(project: Project, destination: Path, user: str, *, secrets: bool = False) -> None:
@@ -47,26 +49,38 @@ def back_up(project: Project, destination: Path, user: str, *, secrets: bool = F
 
 
 def _copy_files(project: Project, partial: Path, secrets: bool) -> None:
-    """Copy the files that the copied database names, and refuse to pass a damaged one on."""
+    """Copy the files that the copied database names, less whatever a backup must not hold."""
     database = Database(partial / "state.db")
+    warehouse, copy = project.warehouse, Warehouse.of_project(partial)
     try:
-        with database.read() as tx:
-            data = garbage.files_in_use(tx)
+        with database.write() as tx:
+            tx.leaves_no_trace = True
+            garbage.keep_only_held(tx)
+            _copy_data(project, tx, copy)
             tables = [each.folder for flow in dataflows.every(tx) for each in datasets.published(tx, flow)]
+            logs = [log_path(project, *step) for step in runs.steps_with_savable_logs(tx)]
     finally:
         database.close()
-    warehouse, copy = project.warehouse, Warehouse.of_project(partial)
-    for file in data:
-        if fault := warehouse.fault(file):
+    for table in tables:
+        for stored in warehouse.files_in(metadata_folder(table)):
+            warehouse.copy_file(stored.path, copy)
+    for path in filter(Path.exists, [*logs, *(project.vault.folder.glob("*") if secrets else ())]):
+        (partial / path.parent.name).mkdir(mode=0o700, exist_ok=True)
+        shutil.copy2(path, partial / path.parent.name)
+
+
+def _copy_data(project: Project, tx: Tx, copy: Warehouse) -> None:
+    """Refuses to pass a damaged file on."""
+    narrowed, rewritten = columns_to_keep(tx), {}
+    for file in garbage.files_in_use(tx):
+        if fault := project.warehouse.fault(file):
             raise Refused(
                 f"The project is damaged, so it was not backed up: {fault}.",
                 "`branchflow verify` says how to recover.",
             )
-        warehouse.copy_file(file.path, copy)
-    for table in tables:
-        for stored in warehouse.files_in(metadata_folder(table)):
-            warehouse.copy_file(stored.path, copy)
-    for folder in ("logs", *["secrets"] * secrets):
-        for path in (project.home / folder).glob("*"):
-            (partial / folder).mkdir(exist_ok=True)
-            shutil.copy2(path, partial / folder)
+        if file.path in narrowed:
+            rewritten[file.path] = copy_columns(project, file, narrowed[file.path], copy)
+        else:
+            project.warehouse.copy_file(file.path, copy)
+    if rewritten:
+        garbage.record_rewritten(tx, rewritten)

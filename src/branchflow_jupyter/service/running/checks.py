@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ...api.rows import RowSet
 from ...model.definitions import Check, Sensitivity
 from ...model.errors import BranchflowError, Refused, counted, listed
+from ...model.masking import cut
 from ...model.names import find
 from ...model.plan import checks_identity
 from ...model.reading import Readings
@@ -73,7 +74,9 @@ class Checks:
             try:
                 rows = materialise(job.project, Sql(code, tables, values), level, job.workers)
             except BranchflowError as error:
-                raise type(error)(f"{title} could not run. {error.message}", error.hint) from None
+                raise type(error)(
+                    f"{title} could not run. {error.message}", error.hint, detail=error.detail
+                ) from None
             if rows.row_count:
                 message = f"{title} failed on {counted(rows.row_count, 'row')}.{_sample(job, rows)}"
                 raise CheckFailed(
@@ -112,4 +115,4 @@ def _sample(job: Job, rows: RowSet) -> str:
         )
         for row in ask(job.project, task, PageCut, job.workers).rows
     )
-    return "".join(f"\n    {line[:160]}" for line in lines)
+    return "".join(f"\n    {cut(job.gate.mask(line), 160)}" for line in lines)

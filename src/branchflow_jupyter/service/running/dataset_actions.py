@@ -7,7 +7,7 @@ from ...api import BranchRef
 from ...api.runs import RunInfo, StepInfo
 from ...model import writes
 from ...model.dataset_rights import DatasetRights
-from ...model.errors import Refused
+from ...model.errors import Problem, Refused
 from ...model.modes import Update
 from ...model.names import is_local
 from ...model.plan import Outcome
@@ -80,6 +80,7 @@ def queue_action(
 
 def _apply(job: Job, subject: Subject, change: Change) -> None:
     info, result = StepInfo(subject.name, Outcome.RUNNING, str(job.run.kind)), change.result
+    job.gate.levels[subject.name] = subject.reading.sensitivity
     job.announce([info])
     update = result and (_rewritten(job, subject, result) if change.rewrite else Update(result))
     if update:
@@ -90,6 +91,7 @@ def _apply(job: Job, subject: Subject, change: Change) -> None:
         try:
             change.checks.run(job, result)
         except CheckFailed as failed:
+            job.report(replace(info, outcome=Outcome.FAILED, problem=Problem.of(failed.error)))
             raise failed.error from None
 
     def alongside(view: BranchView) -> None:

@@ -12,7 +12,7 @@ from ...engines.pool import PARALLEL_STEPS
 from ...model import feeds, graph, rounds
 from ...model import plan as planning
 from ...model.clusters import credentials
-from ...model.definitions import Language, Sensitivity
+from ...model.definitions import Language
 from ...model.errors import BranchflowError, Problem, RunFailed, listed
 from ...model.masking import Masker
 from ...model.names import is_local
@@ -22,6 +22,7 @@ from ...model.results import Result
 from ...state import clusters, datasets
 from ...state.branches import Branch
 from ..core.branch_views import BranchView, origin_of
+from ..core.credentials import ready_to_run
 from ..core.logs import StepLog, log_path
 from .catching_up import CatchUp
 from .checks import CheckFailed, Checks
@@ -53,9 +54,9 @@ class Execution:
         self.plan = plan
         secrets = job.project.vault.reveal(readings.own.variables)
         told = posing_as or view.branch
-        cluster = clusters.of_branch(view.tx, view.branch).settings
+        cluster = ready_to_run(job.project.vault, clusters.of_branch(view.tx, view.branch))
         self.setting = Setting(told.name, told.uid, is_production, view.dataflow.name, secrets, cluster)
-        self._mask = Masker([*secrets.values(), *credentials(cluster)])
+        job.gate.mask = Masker([*secrets.values(), *credentials(cluster)])
         self.arriving: dict[str, Result] = {}
         """Results that are published with the run's own, though no step writes them."""
         self.written: dict[str, Result] = {}
@@ -127,7 +128,9 @@ class Execution:
             return self.job.stopped_for
         others = f"{listed(info.name for info in failed[1:])} failed too. " if failed[1:] else ""
         ending = f"\n{others}{consequence}".rstrip()
-        return RunFailed(f"{failed[0].name!r} failed. {problem.message}{ending}", problem.hint)
+        return RunFailed(
+            f"{failed[0].name!r} failed. {problem.message}{ending}", problem.hint, detail=problem.detail
+        )
 
     def _is_writer(self, planned: PlannedStep) -> bool:
         step = self.readings.definitions.transformations.get(planned.name)
@@ -170,7 +173,8 @@ class Execution:
         if planned.action is Action.BLOCK:
             self._note(replace(info, outcome=Outcome.BLOCKED))
             return None
-        log = StepLog(log_path(self.job.project, self.job.run.id, name), self._mask)
+        log = StepLog(log_path(self.job.project, self.job.run.id, name), self.job.gate.mask)
+        self.job.gate.levels[name] = self.readings.sensitivity_of_new_rows(name)
         try:
             work = self._work(planned, log)
         except BranchflowError as error:
@@ -187,7 +191,7 @@ class Execution:
                 info, outcome=Outcome.RUNNING, has_log=step is not None and step.language is Language.PYTHON
             )
         )
-        return partial(self._timed, info, work, log, self.readings.sensitivity_of_new_rows(name))
+        return partial(self._timed, info, work, log)
 
     def _work(self, planned: PlannedStep, log: StepLog) -> Callable[[], Done] | None:
         readings, name = self.readings, planned.name
@@ -220,7 +224,7 @@ class Execution:
         return partial(recheck, self.job, self.stored[name], readings[name], Checks.of(readings, name))
 
     def _timed(
-        self, info: StepInfo, work: Callable[[], Done], log: StepLog, level: Sensitivity
+        self, info: StepInfo, work: Callable[[], Done], log: StepLog
     ) -> tuple[StepInfo, Result | None]:
         start, result = time.monotonic(), None
         try:
@@ -234,13 +238,8 @@ class Execution:
             cause = self.job.stopped_for or (
                 error if isinstance(error, BranchflowError) else unexpected(error)
             )
-            told = cause.for_rows_of(level, storable=level.storable)
-            if told is not cause:
-                log(f"{cause.message}\n".encode())
-                told.hint = f"The step's log has all of it. {told.hint or ''}"
-            info = replace(
-                info, outcome=Outcome.FAILED, problem=Problem(type(told).__name__, told.message, told.hint)
-            )
+            # At once, since whatever is then added to the message would be withheld with it.
+            info = self.job.gate.step(replace(info, outcome=Outcome.FAILED, problem=Problem.of(cause)))
         return replace(info, seconds=time.monotonic() - start, has_log=log.size > 0), result
 
     def _conclude(self, info: StepInfo, result: Result | None) -> None:
@@ -279,10 +278,7 @@ class Execution:
                 self._note(replace(self.infos[name], outcome=Outcome.SKIPPED, reason=reason))
 
     def _note(self, info: StepInfo) -> None:
-        if problem := info.problem:
-            hint = self._mask(problem.hint) if problem.hint else None
-            info = replace(info, problem=replace(problem, message=self._mask(problem.message), hint=hint))
-        self.infos[info.name] = self._unreported[info.name] = info
+        self.infos[info.name] = self._unreported[info.name] = self.job.gate.step(info)
 
     def _report(self) -> None:
         if self._unreported:

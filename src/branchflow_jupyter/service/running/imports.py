@@ -73,6 +73,7 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
             job.project.confinement, str(upload), op.filename, work.options, work.write.output(tx)
         )
     info = StepInfo(source.name, Outcome.RUNNING, f"from {op.filename or 'a frame'}")
+    job.gate.levels[source.name] = Sensitivity.highest([work.level, work.write.before.sensitivity])
     job.announce([info])
     try:
         written = work.write.perform(task)
@@ -84,8 +85,8 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
         )
         raise failed.error from None
     except BranchflowError as error:
-        job.report(replace(info, outcome=Outcome.FAILED, problem=Problem.of(error)))
-        raise
+        job.report(told := job.gate.step(replace(info, outcome=Outcome.FAILED, problem=Problem.of(error))))
+        raise (told.problem.error() if told.problem else error) from None
     notes, seconds = (*written.notes, *done.notes), time.monotonic() - start
     job.report(replace(info, outcome=done.outcome, rows=done.rows, notes=notes, seconds=seconds))
 

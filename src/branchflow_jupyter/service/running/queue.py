@@ -16,6 +16,7 @@ from ...state.database import Tx, now
 from ...state.records import StepRecord
 from ...state.runs import Run
 from ..core.branch_views import BranchView, view_of
+from ..core.gate import RunGate
 from ..core.project import Call, Project
 
 POLL_SECONDS = 0.1
@@ -36,6 +37,7 @@ class Job:
         self.project = project
         self.run = run
         self.workers = RunWorkers(project.pool)
+        self.gate = RunGate(project.db, run.id)
         self.stopped_for: BranchflowError | None = None
 
     def view(self, tx: Tx) -> BranchView:
@@ -53,12 +55,14 @@ class Job:
             raise self.stopped_for
 
     def announce(self, steps: Iterable[StepInfo]) -> None:
+        records = all_converted([self.gate.step(step) for step in steps], StepRecord)
         with self.project.db.write(durable=False) as tx:
-            runs.add_steps(tx, self.run.id, all_converted(list(steps), StepRecord))
+            runs.add_steps(tx, self.run.id, records)
 
     def report(self, *steps: StepInfo) -> None:
+        records = all_converted([self.gate.step(step) for step in steps], StepRecord)
         with self.project.db.write(durable=False) as tx:
-            runs.update_steps(tx, self.run.id, all_converted(steps, StepRecord))
+            runs.update_steps(tx, self.run.id, records)
 
 
 def enqueue(call: Call, view: BranchView, kind: RunKind) -> Run:
@@ -110,9 +114,8 @@ def unexpected(error: Exception) -> BranchflowError:
     if isinstance(error, OSError):
         return disk_trouble(error)
     _log.error("A run failed unexpectedly", exc_info=error)
-    return BranchflowError(
-        f"Branchflow failed unexpectedly: {type(error).__name__}: {error}", "Please report this."
-    )
+    failed = f"Branchflow failed unexpectedly: {type(error).__name__}"
+    return BranchflowError(f"{failed}: {error}", "Please report this.", discreet=failed)
 
 
 def _watch_for_cancel(job: Job, done: threading.Event) -> None:
@@ -160,6 +163,7 @@ def reap(project: Project, suspects: Iterable[Run]) -> bool:
 
 
 def _end(job: Job, failure: BranchflowError | None) -> None:
+    problem = job.gate.problem(Problem.of(job.stopped_for or failure)) if failure else None
     # With a full disk even this cannot be written. The branch's queue waits on it, so it is tried until it can.
     while True:
         try:
@@ -167,13 +171,12 @@ def _end(job: Job, failure: BranchflowError | None) -> None:
                 run = runs.find(tx, job.run.id)
                 stopped = RunStatus.CANCELLED if run and run.cancelling else RunStatus.INTERRUPTED
                 failed = stopped if job.stopped_for else RunStatus.FAILED
-                problem = Problem.of(job.stopped_for or failure) if failure else None
                 finish(tx, job.run.id, failed if failure else RunStatus.SUCCEEDED, problem)
             break
         except Unavailable as error:
             if not job.project.db.path.exists() or job.project.closing.is_set():
                 break
-            job.project.unrecorded[job.run.id] = Problem.of(failure or error)
+            job.project.unrecorded[job.run.id] = problem or Problem.of(error)
             job.project.closing.wait(0.2)
     job.project.unrecorded.pop(job.run.id, None)
 

@@ -115,7 +115,7 @@ class StepCode:
             written = write.perform(task, step.language, self.log, cluster, on_spark=on is not None)
         finally:
             view.unlink(missing_ok=True)
-        if Masker(self.setting.secrets.values())(written.state) != written.state:
+        if Masker(self.setting.secrets.values()).finds_whole(written.state):
             write.abandon()
             raise Refused(
                 "`ctx.state` holds a secret, and state is kept in the database.",
@@ -151,5 +151,6 @@ class StepCode:
             output=output,
             appends=self.appends,
             on=self._on_spark,
+            secrets=tuple(setting.secrets[name] for name in self.variables if name in setting.secrets),
             starts_spark=self.imports_spark and self._on_spark is not None,
         )

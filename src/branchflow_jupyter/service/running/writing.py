@@ -58,6 +58,7 @@ class Write:
         except BaseException:
             self.abandon()
             raise
+        self.job.gate.hear(written.notes)
         return written
 
     def _gather(self, written: Written) -> None:

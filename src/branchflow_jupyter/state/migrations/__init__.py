@@ -22,7 +22,9 @@ def migrate(database: Database) -> None:
         with database.engine.connect() as connection:
             connection.exec_driver_sql("pragma journal_mode = wal")
         with database.write() as tx:
-            config = Config(attributes={"connection": tx.connection})
+            # The free pages of an earlier format may hold credentials that were since changed.
+            tx.leaves_no_trace = sa.inspect(tx.connection).has_table("alembic_version")
+            config = Config(attributes={"connection": tx.connection, "tx": tx})
             config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
             command.upgrade(config, "head")
 

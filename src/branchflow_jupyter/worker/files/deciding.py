@@ -68,6 +68,8 @@ def misfit(column: str, type_: Type, cell: Cell, report: Report) -> Refused:
         f"Column {column!r} is {type_}, which cannot hold {report.at(cell)} exactly. Nothing was loaded.",
         "Correct the value, name it with `--null` if it means a missing one, "
         "or import the column under another name or type.",
+        discreet=f"Column {column!r} is {type_}, which cannot hold the value on {report.unit} {cell.line:,}. "
+        "Nothing was loaded.",
     )
 
 
@@ -141,6 +143,7 @@ def _mark(
         f"In column {survey.name!r}, {report.at(cell)} could have a decimal mark or a thousands separator. "
         "Nothing was loaded.",
         "Say what the file's decimal mark is, with `--decimal point` or `--decimal comma`.",
+        discreet=f"Column {survey.name!r} could have a decimal mark or a thousands separator. Nothing was loaded.",
     )
 
 
@@ -158,6 +161,7 @@ def _order(survey: Survey, orders: Sequence[str], given: str | None, proven: set
         f"In column {survey.name!r}, dates such as {report.at(cell)} could be "
         f"{' or '.join(ORDERS[order] for order in rivals)}. Nothing was loaded.",
         f"Say which, with {' or '.join(f'`--dates {order}`' for order in rivals)}.",
+        discreet=f"The dates in column {survey.name!r} could be in several orders. Nothing was loaded.",
     )
 
 

@@ -68,7 +68,7 @@ def split(file: IO[str], options: FileOptions, report: Report) -> tuple[Iterator
         raise Invalid(
             "The file is HTML or XML, not a table. Nothing was loaded.",
             "If it is a download, check that it succeeded. If a spreadsheet opens it, save it as .xlsx or CSV.",
-        )
+        ).quoting_nothing()
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator or "", options.separator)
     if head and (announced := _ANNOUNCED.fullmatch(head[0])):
         separator, head[0] = separator or announced[1], "\n"
@@ -136,7 +136,7 @@ def _badly_quoted(line: int, cause: str) -> Invalid:
         return Invalid(
             f"The row that starts on line {line:,} has text after a closing quote. Nothing was loaded.",
             "Double each quote inside a quoted value, or pass `--quote none` if quotes are ordinary text here.",
-        )
+        ).quoting_nothing()
     what = (
         f"a value of over {_LONGEST_CELL:,} characters"
         if "limit" in cause
@@ -145,4 +145,4 @@ def _badly_quoted(line: int, cause: str) -> Invalid:
     return Invalid(
         f"The row that starts on line {line:,} has {what}. Nothing was loaded.",
         "If the file is cut short, save or download it again. If quotes are ordinary text here, pass `--quote none`.",
-    )
+    ).quoting_nothing()

@@ -41,7 +41,9 @@ class _Exact(float):
 
 def write_workbook(table: Table, path: str, scratch: str) -> Written:
     if (rows := sum(pq.read_metadata(file).num_rows for file in table.files)) > MOST_ROWS:
-        raise Refused(f"{table.name!r} has {rows:,} rows, and a sheet holds {MOST_ROWS:,}.", _OTHER_FORMAT)
+        raise Refused(
+            f"{table.name!r} has {rows:,} rows, and a sheet holds {MOST_ROWS:,}.", _OTHER_FORMAT
+        ).quoting_nothing()
     with tempfile.TemporaryDirectory(prefix=f"spill-{os.getpid()}-", dir=scratch) as folder:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         try:
@@ -102,7 +104,7 @@ class _Sheet:
                 f"Row {row:,} of column {self._table.schema[place].name!r} is longer than the "
                 f"{LONGEST_TEXT:,} characters that a cell holds.",
                 _OTHER_FORMAT,
-            )
+            ).quoting_nothing()
         self._sheet.write_string(row, place, text, format_)
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:

@@ -32,7 +32,7 @@ def export_rows(job: ExportRows, _: Channel) -> Written:
         raise Invalid(
             f"{job.filename!r} does not name a format that rows can be exported to.",
             "End the name with .csv, .tsv, .xlsx or .parquet.",
-        )
+        ).quoting_nothing()
     return replace(written, size=Path(job.path).stat().st_size)
 
 

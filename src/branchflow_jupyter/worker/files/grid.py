@@ -114,11 +114,8 @@ class Grid:
             hint = "The file seems cut short: save or download it again. If that row is not data, pass `--footer 1`."
         else:
             hint = "Give the row all its separators, and put quotes around values that hold a line break."
-        raise Invalid(
-            f"The row {start} has {counted(len(cells), 'value')}, but the table has {counted(width, 'column')}. "
-            "Nothing was loaded.",
-            hint,
-        )
+        fault = f"has {counted(len(cells), 'value')}, but the table has {counted(width, 'column')}. Nothing was loaded."
+        raise Invalid(f"The row {start} {fault}", hint, f"{self._report.unit.capitalize()} {line:,} {fault}")
 
 
 def _within_limit(row: Row) -> Row:

@@ -48,11 +48,12 @@ def no_rows(what: str = "The file") -> Invalid:
     return Invalid(
         f"{what} has no rows of data. Nothing was loaded.",
         "Check the export that made it. To empty a dataset, use `%dataset reset`.",
-    )
+    ).quoting_nothing()
 
 
 def damaged(kind: str, cause: object) -> Invalid:
     return Invalid(
         f"The file is not a whole {kind}: it is cut short or damaged ({cause}). Nothing was loaded.",
         "Save or download it again.",
+        discreet=f"The file is not a whole {kind}. Nothing was loaded.",
     )

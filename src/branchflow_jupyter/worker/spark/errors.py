@@ -4,6 +4,7 @@ import re
 import traceback
 
 from ...model.errors import BranchflowError, Invalid, Unavailable
+from ...model.masking import cut
 
 _SAME_PYTHON = (
     "Give every worker the driver's versions of Python, pyarrow, pandas and DuckDB, "
@@ -32,7 +33,7 @@ def first_lines(text: str) -> str:
     """Without the plan, the query and the JVM's stack, none of which the author wrote."""
     text = re.split(r"\n\n|\n\s+at |\n==| SQLSTATE|;\n|\nJVM stacktrace", text.strip())[0]
     text = re.sub(r" (?:Use |If necessary set )[^.]*(?:try_|spark\.sql\.ansi).*", "", text, flags=re.S)
-    return "\n".join(text[:600].splitlines()[:4])
+    return "\n".join(cut(text, 600).splitlines()[:4])
 
 
 def summary(error: BaseException) -> str:
@@ -47,7 +48,7 @@ def unreachable_warehouse(folder: str, where: str, reason: str) -> Unavailable:
     return Unavailable(
         f"Spark's executors read and write the warehouse themselves, and {where} cannot use {folder}: {reason}.",
         "Mount the project's folder at that same path, writable, on every machine of the cluster.",
-    )
+    ).quoting_nothing()
 
 
 def cluster_failure(error: BaseException, warehouse: str) -> BranchflowError | None:
@@ -56,7 +57,7 @@ def cluster_failure(error: BaseException, warehouse: str) -> BranchflowError | N
         return Unavailable(
             "Spark's driver stopped, most likely for running out of memory.",
             "Run it again, or give it more: `%cluster edit NAME --conf spark.driver.memory=4g`.",
-        )
+        ).quoting_nothing()
     text = str(error)
     if re.search(r"FILE_NOT_EXIST|PATH_NOT_FOUND", text) and warehouse in text:
         return unreachable_warehouse(warehouse, "one of them", "a file is missing there")
@@ -67,7 +68,9 @@ def cluster_failure(error: BaseException, warehouse: str) -> BranchflowError | N
         )
     for pattern, hint in _OF_THE_CLUSTER.items():
         if found := re.search(pattern, text):
-            return Unavailable(f"The Spark cluster failed: {first_lines(found[0])}", hint)
+            return Unavailable(
+                f"The Spark cluster failed: {first_lines(found[0])}", hint, "The Spark cluster failed."
+            )
     return None
 
 

@@ -32,7 +32,7 @@ class SparkAccess:
 
     def _cluster(self) -> OnSpark:
         if self._on is None:
-            raise needs_spark("This code")
+            raise needs_spark("This code").quoting_nothing()
         return self._on
 
     def session(self) -> Any:
@@ -63,7 +63,9 @@ class SparkAccess:
         if spark_library_of(type(frame)) == "pandas-on-spark":
             frame = _with_named_index(frame).to_spark()
         if frame.isStreaming:
-            raise Invalid("transform() returned a streaming frame, which has no end.", "Read it as a batch.")
+            raise Invalid(
+                "transform() returned a streaming frame, which has no end.", "Read it as a batch."
+            ).quoting_nothing()
         offered = tuple(_offered(field) for field in frame.schema)
         return write(frame, offered, output, self._cluster().warehouse, self._channel)
 

@@ -21,7 +21,7 @@ def check_installed(cluster: Cluster) -> None:
         raise Unavailable(
             "This branch runs on Spark, and PySpark is not installed.",
             f"Install the extra {where}: `pip install 'branchflow-jupyter[spark]'`.",
-        )
+        ).quoting_nothing()
     if not cluster.connects:
         _check_java()
 
@@ -34,12 +34,14 @@ def _check_java() -> None:
     )
     if (java := shutil.which("java", path=home and str(Path(home, "bin")))) is None:
         place = f"in JAVA_HOME ({home})" if home else "on the PATH"
-        raise Unavailable(f"Spark needs Java, and there is none {place}.", remedy)
+        raise Unavailable(f"Spark needs Java, and there is none {place}.", remedy).quoting_nothing()
     said = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace").stderr
     found = re.search(r'version "(?:1\.)?(\d+)', said)
     if found is None or int(found[1]) < _LEAST_JAVA:
         state = f"is version {found[1]}" if found else "does not start"
-        raise Unavailable(f"Spark needs Java {_LEAST_JAVA} or later, and {java} {state}.", remedy)
+        raise Unavailable(
+            f"Spark needs Java {_LEAST_JAVA} or later, and {java} {state}.", remedy
+        ).quoting_nothing()
 
 
 def check_reachable(cluster: Cluster) -> None:
@@ -57,4 +59,4 @@ def check_reachable(cluster: Cluster) -> None:
             f"The Spark {'Connect server' if cluster.connects else 'master'} does not answer at "
             f"{' or '.join(failures)}.",
             "Start it, correct the address with `%cluster edit NAME --spark URL`, or `%cluster use embedded`.",
-        )
+        ).quoting_nothing()

@@ -90,7 +90,7 @@ class Session:
             raise Unavailable(
                 f"The Spark cluster gave this run no executor in {_EXECUTOR_SECONDS} seconds.",
                 "Check that it has workers with free cores, and with as much memory as `--memory` asks for.",
-            ) from None
+            ).quoting_nothing() from None
         finally:
             timer.cancel()
 

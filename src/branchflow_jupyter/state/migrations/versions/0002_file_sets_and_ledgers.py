@@ -5,12 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 
 from branchflow_jupyter.model.definitions import Stage, sql_of
 from branchflow_jupyter.model.errors import BranchflowError
 from branchflow_jupyter.model.sql import analyse_sql
 from branchflow_jupyter.state.migrations.from_0001 import Conversion
+from branchflow_jupyter.state.migrations.quoted_values import withhold_quoted_values
 
 revision = "0002"
 down_revision = "0001"
@@ -61,6 +62,7 @@ def upgrade() -> None:
     op.bulk_insert(feeds, converted.feeds())
     op.drop_table("files")
     _find_missed_impurity(connection)
+    withhold_quoted_values(context.config.attributes["tx"])
 
 
 def _find_missed_impurity(connection: sa.Connection) -> None:

@@ -18,7 +18,7 @@ def refusal(what: str, instead: str = "Write it another way") -> Refused:
     return Refused(
         f"Spark cannot be relied on to give DuckDB's answer for {what}. Nothing was written.",
         f"{instead}, or {_ELSEWHERE}",
-    )
+    ).quoting_nothing()
 
 
 def function_of(node: Node) -> str | None:

@@ -1,0 +1,56 @@
+"""Passes every magic's error to its notebook, and remembers which of the outputs quote rows."""
+
+from typing import Any
+from uuid import uuid4
+
+from IPython.display import display
+
+from ..api.rows import DatasetRef, FindSensitive
+from ..client.outputs import metadata_quoting, quoted_by, retracted
+from ..model.errors import BranchflowError, Problem
+from ..widgets.runs import quoted_in
+from ..widgets.withheld import LiveProblem, fit_to_save
+from .session import Session
+
+
+class Gate:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._shell = shell = session.shell
+        self._quoting: dict[str, tuple[set[DatasetRef], dict[str, Any]]] = {}
+        """By display id, what an output quotes, and what would be left of it."""
+        for publisher in (shell.display_pub, shell.displayhook):
+            if hasattr(publisher, "register_hook"):
+                publisher.register_hook(self._note_output)
+
+    def error(self, error: BranchflowError) -> BranchflowError:
+        """Show what goes with `error`, and return it as the notebook may keep it."""
+        problem, run = fit_to_save(Problem.of(error)), error.run
+        steps = run.info.steps if run else ()
+        if len(steps) > 1 or any(step.has_log or step.offending for step in steps):
+            display(run.without_problem())
+        elif run and (metadata := metadata_quoting(quoted_in(run.info))):
+            self._shell.display_pub.publish({}, metadata=metadata)
+        if problem.detail:
+            display(LiveProblem(self._session.project, problem))
+        told = problem.error()
+        told.run = run
+        return told
+
+    def _note_output(self, message: dict[str, Any]) -> dict[str, Any]:
+        content = message["content"]
+        if quoted := quoted_by(content):
+            transient = content["transient"] = dict(content.get("transient") or {})
+            display_id = transient.setdefault("display_id", uuid4().hex)
+            self._quoting[display_id] = quoted, retracted(content["data"])
+        return message
+
+    def retract(self) -> None:
+        """Empty this kernel's earlier outputs that quote what is sensitive now, for tools that save with no server."""
+        if not (quoted := {each for datasets, _ in self._quoting.values() for each in datasets}):
+            return
+        sensitive = self._session.project.call(FindSensitive(tuple(quoted)))
+        for display_id, (datasets, rest) in list(self._quoting.items()):
+            if not datasets.isdisjoint(sensitive):
+                del self._quoting[display_id]
+                self._shell.display_pub.publish(rest, transient={"display_id": display_id}, update=True)

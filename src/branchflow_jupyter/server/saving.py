@@ -1,0 +1,29 @@
+"""Keeps out of a notebook that is being saved the rows that became sensitive after its cells had shown them."""
+
+from typing import Any
+
+from ..api.cancellation import Cancellation
+from ..api.rows import FindSensitive
+from ..api.settings import default_user
+from ..client.outputs import RETRACTED, quoted_by, retracted
+from .host import Host, Relay
+
+
+def retract_outputs(host: Host | Relay, model: dict[str, Any]) -> None:
+    """Change `model`, a file on its way to the disk. Only a notebook that quotes rows costs a call."""
+    notebook = model.get("content")
+    if model.get("type") != "notebook" or not isinstance(notebook, dict):
+        return
+    cells = [cell.get("outputs", ()) for cell in notebook.get("cells", ())]
+    quoted = {each for outputs in cells for output in outputs for each in quoted_by(output)}
+    if not quoted or (isinstance(host, Host) and not (host.home / "state.db").exists()):
+        return
+    sensitive, _ = host.call(FindSensitive(tuple(quoted)), default_user(), None, False, Cancellation())
+    for outputs in cells:
+        doomed = [output for output in outputs if not quoted_by(output).isdisjoint(sensitive)]
+        for output in doomed:
+            output["data"] = retracted(output["data"])
+        # An error has no metadata, so an output beside it speaks for it.
+        for output in outputs if doomed else ():
+            if output.get("output_type") == "error":
+                output.update(evalue=RETRACTED, traceback=[RETRACTED])

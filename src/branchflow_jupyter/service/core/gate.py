@@ -1,0 +1,64 @@
+"""The one gate for what is said about rows, before it is recorded or handed to a caller who may save it.
+
+Only workers see values. So whatever a worker says is taken to quote them, unless its author vouched otherwise.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ...api.runs import StepInfo
+from ...model.definitions import Sensitivity
+from ...model.errors import Problem
+from ...model.masking import Masker
+from ...model.withholding import IN_JUPYTERLAB, in_the_log, rows_at, withhold_notes, withhold_problem
+from ...state import details
+from ...state.database import Database
+
+
+def judged(
+    database: Database, problem: Problem, level: Sensitivity | None, where: str = IN_JUPYTERLAB
+) -> Problem:
+    """`problem` as it may be saved. Rows whose level is not known count as sensitive."""
+    if not problem.may_quote or (level and level.storable):
+        return replace(problem, discreet=None)
+    saved, passages = withhold_problem(problem, rows_at(level), where)
+    return replace(saved, detail=details.keep(database, passages))
+
+
+class RunGate:
+    """Masks a run's secrets, and withholds what could quote its sensitive rows. Passing twice changes nothing."""
+
+    def __init__(self, database: Database, run_id: int) -> None:
+        self._database = database
+        self._run_id = run_id
+        self.mask = Masker()
+        self.levels: dict[str, Sensitivity] = {}
+        """Of the rows that each step works on."""
+        self._workers_notes: set[str] = set()
+
+    def hear(self, notes: Iterable[str]) -> None:
+        """Learn which notes come from a worker."""
+        self._workers_notes.update(map(self.mask, notes))
+
+    def step(self, info: StepInfo) -> StepInfo:
+        if not (info.notes or info.problem or info.has_log):
+            return info
+        level = self.levels.get(info.name)
+        problem = info.problem and judged(
+            self._database, self._masked(info.problem), level, in_the_log(self._run_id, info.name)
+        )
+        info = replace(info, problem=problem, notes=tuple(map(self.mask, info.notes)))
+        if level and level.storable:
+            return info
+        notes, passages = withhold_notes(info.notes, self._workers_notes, rows_at(level))
+        detail = details.keep(self._database, passages) if passages else info.detail
+        return replace(info, notes=notes, detail=detail, live_only=True)
+
+    def problem(self, problem: Problem) -> Problem:
+        """The run's own."""
+        level = Sensitivity.highest(self.levels.values()) if self.levels else None
+        return judged(self._database, self._masked(problem), level)
+
+    def _masked(self, problem: Problem) -> Problem:
+        hint, discreet = (text and self.mask(text) for text in (problem.hint, problem.discreet))
+        return replace(problem, message=self.mask(problem.message), hint=hint, discreet=discreet)

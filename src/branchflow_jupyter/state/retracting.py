@@ -1,0 +1,49 @@
+"""Takes out of recorded runs the texts that could quote values which may no longer be saved."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from ..model.codec import decode, encode
+from ..model.errors import Problem
+from ..model.status import RunKind
+from ..model.withholding import in_the_log, withhold_notes, withhold_problem
+from . import details
+from .database import Tx
+from .records import StepRecord
+from .tables import runs, steps
+
+
+def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None:
+    """Leave the errors, logs and import notes of the steps called `names` to live screens, from now on."""
+    query = (
+        sa.select(steps.c.run_id, steps.c.body, runs.c.kind)
+        .join(runs)
+        .where(runs.c.dataflow_id == dataflow_id, steps.c.name.in_(list(names)))
+    )
+    for run_id, body, kind in tx.execute(query).all():
+        step = decode(StepRecord, body)
+        quoting, problem = step.notes if kind == RunKind.IMPORT else (), step.problem
+        if step.live_only or not (problem or quoting or step.has_log):
+            continue
+        notes, passages = withhold_notes(step.notes, quoting, what)
+        step = replace(step, notes=notes, live_only=True)
+        if passages:
+            step = replace(step, detail=details.keep(tx.database, passages))
+        if problem:
+            step = replace(step, problem=_retract_problem(tx, run_id, step.name, problem, what))
+        this = (steps.c.run_id == run_id) & (steps.c.name == step.name)
+        tx.execute(steps.update().where(this), {"body": encode(step).decode()})
+        tx.leaves_no_trace |= bool(problem or quoting)
+
+
+def _retract_problem(tx: Tx, run_id: int, step: str, problem: Problem, what: str) -> Problem:
+    """A run's own problem repeats that of its first failed step."""
+    saved, passages = withhold_problem(replace(problem, discreet=""), what, in_the_log(run_id, step))
+    saved = replace(saved, detail=details.keep(tx.database, passages))
+    body = tx.execute(sa.select(runs.c.problem).where(runs.c.id == run_id)).scalar()
+    if body and problem.message in (own := decode(Problem, body)).message:
+        told = replace(saved, kind=own.kind, message=own.message.replace(problem.message, saved.message))
+        tx.change(runs, run_id, problem=encode(told).decode())
+    return saved

@@ -1,0 +1,139 @@
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from branchflow_jupyter import BranchflowError, Invalid, Refused, RunFailed, connect
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.backups import back_up
+from branchflow_jupyter.service.maintenance.verify import verify
+
+from ..support import ORDERS, column, notes, python, read
+from .searching import holding, in_database, stored_values
+
+
+@pytest.fixture
+def csv(tmp_path):
+    def write(text):
+        (path := tmp_path / "rows.csv").write_text(text)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def backed_up(home, tmp_path):
+    def copy():
+        back_up(Project(home), folder := tmp_path / "backup", "ann")
+        assert verify(Project(folder)).faults == ()
+        return folder
+
+    return copy
+
+
+def test_an_imports_error_says_where_and_its_log_says_what(draft, home, csv):
+    with pytest.raises(Invalid, match="Line 4 has 3 values, but the table has 2") as caught:
+        draft.import_file("people", csv("id,name\n1,a\n2,b\n3,Secretia,x\n4,d\n"), sensitivity="restricted")
+
+    assert "--separator" in caught.value.hint
+    assert "Secretia" not in repr((caught.value, draft.runs()))
+    assert "'3, Secretia, x' (line 4)" in caught.value.run.log("people")
+    assert in_database(home, "Secretia") == []
+
+
+def test_a_message_that_nobody_vouched_for_is_withheld_whole(draft):
+    draft.import_frame("people", pa.table({"pin": ["Secretia"]}), sensitivity="confidential")
+    body = "from branchflow_jupyter import Refused\nraise Refused(people.pin[0], people.pin[0])"
+    python(draft, "novel", body, "people")
+
+    with pytest.raises(RunFailed, match="The message could quote confidential rows") as caught:
+        draft.run("novel")
+
+    assert "Secretia" not in repr((caught.value, draft.runs()))
+    assert caught.value.run.log("novel").count("Secretia") == 2
+
+
+def test_what_holds_no_values_is_said_at_any_level(draft):
+    draft.import_frame("people", pa.table({"pin": ["Secretia"]}), sensitivity="confidential")
+
+    with pytest.raises(Refused, match=r"'pin' of 'people' is String.*Nothing was written"):
+        draft.import_frame("people", pa.table({"pin": [1]}))
+    assert "Added 'n'" in notes(draft.import_frame("people", pa.table({"pin": ["a"], "n": [1]})))
+
+
+def test_marking_a_dataset_takes_its_values_out_of_earlier_runs(draft, home, csv, backed_up):
+    imported = draft.import_file("people", csv("id,name\n1, Secretia \n"))
+    python(draft, "loud", "print(people)\nraise ValueError(people.name[0])", "people")
+    python(draft, "other", "print('Harmless')\nreturn orders", "orders")
+    with pytest.raises(RunFailed, match="Secretia"):
+        draft.run("loud", "other")
+    assert "Secretia" in notes(imported)
+
+    draft.set_metadata("people", sensitivity="confidential")
+
+    assert in_database(home, "Secretia") == []
+    assert "Secretia" in draft.link.run(imported.id).log("people")
+    backup = backed_up()
+    assert [path for path in holding(backup, "Secretia") if not path.endswith(".parquet")] == []
+    assert len(holding(backup / "logs", "Harmless")) == 1
+
+
+def test_a_frame_that_cannot_be_stored_is_not_quoted(notebook, draft):
+    notebook.shell.user_ns["frame"] = pd.DataFrame({"pin": pd.Series(["Secretia\ud800"], dtype=object)})
+
+    with pytest.raises(BranchflowError, match="could quote sensitive rows"):
+        notebook("%dataflow use shop\n%dataset import people --frame frame --sensitivity confidential")
+
+
+def test_a_bare_read_is_still_the_frame(notebook, draft):
+    draft.import_frame("people", pa.table({"pin": ["Secretia"]}), sensitivity="confidential")
+
+    assert notebook("%dataflow use shop\n%dataset read people").pin.tolist() == ["Secretia"]
+    assert "never saved" in str(notebook.shown)
+    assert "Secretia" not in str(notebook.shown)
+    notebook('get_ipython().run_line_magic("dataset", "read people --as polars")')
+    assert "never saved" in str(notebook.shown)
+
+
+@pytest.mark.parametrize("mode", ["replace", "append"])
+def test_a_backup_has_every_version_and_no_deleted_column(draft, csv, backed_up, mode):
+    draft.import_frame("people", pa.table({"id": [1]}), mode=mode)
+    draft.transform("log", "select id from people", mode="append")
+    for number in (2, 3):
+        draft.import_file("people", csv(f"id,pin\n{number}, Secretia \n"))
+    draft.drop_column("people", "pin")
+    versions = [read(draft, "people", version=number) for number in (1, 2, 3, 4)]
+
+    backup = backed_up()
+
+    assert ("Secretia" in stored_values(backup), holding(backup, "Secretia")) == (False, [])
+    main = connect(backup, "ann").dataflow("shop").main
+    assert [read(main, "people", version=number) for number in (1, 2, 3, 4)] == versions
+    main.run("log")
+    assert column(main, "log", "id") == [1, 2, 3]
+    main.restore_dataset("people", 2)
+    assert read(main, "people") == versions[1]
+
+
+def test_a_backup_reuses_no_result_that_it_took_a_column_from(shop, branch, backed_up):
+    branch.transform("large", "select *, 'Secret' || 'ia' as pin from orders")
+    branch.run("large")
+    shop.create_branch("child", parent="fix")
+    branch.drop_column("large", "pin")
+
+    backup = backed_up()
+
+    assert "Secretia" not in stored_values(backup)
+    restored = connect(backup, "ann").dataflow("shop").branch("fix")
+    assert restored.run("large").outcomes["large"] == "computed"
+    assert column(restored, "large", "pin") == ["Secretia"] * 3
+
+
+def test_a_backup_keeps_a_column_that_another_branch_still_has(shop, branch, backed_up):
+    for each, pin in ((branch, "Secretia"), (shop.create_branch("other"), "Kept")):
+        each.import_frame("orders", ORDERS.append_column("pin", [[pin] * 3]))
+    branch.drop_column("orders", "pin")
+
+    backup = backed_up()
+
+    assert "Secretia" not in stored_values(backup)
+    assert column(connect(backup, "ann").dataflow("shop").branch("other"), "orders", "pin") == ["Kept"] * 3
