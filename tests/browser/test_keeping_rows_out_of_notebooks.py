@@ -65,3 +65,18 @@ def test_marking_a_previewed_dataset_takes_its_rows_out_of_the_notebook(lab: Lab
     assert "Secretia" not in json.dumps(notebook.save())
     notebook.restart_kernel()
     expect(notebook.output(4)).to_contain_text("have since become sensitive")
+
+
+def test_the_import_form_shows_all_of_a_confidential_files_error(lab: Lab) -> None:
+    lab.server.call("dataflow.create", name="formal")
+    lab.start()
+    form = lab.open_screen("import", on={"dataflow": "formal", "branch": "main"})
+    rows = b"id,name\n1,a\n2,b\n3,Secretia,x\n4,d\n"
+    form.locator("input[type=file]").set_input_files(
+        {"name": "torn.csv", "mimeType": "text/csv", "buffer": rows}
+    )
+    form.get_by_label("Sensitivity").select_option("confidential")
+
+    form.get_by_role("button", name="Import", exact=True).click()
+
+    expect(form.get_by_role("alert")).to_contain_text("'3, Secretia, x' (line 4)")

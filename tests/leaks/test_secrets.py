@@ -4,15 +4,18 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
 from branchflow_jupyter import NotFound, RunFailed, connect
+from branchflow_jupyter.model.clusters import Cluster
 from branchflow_jupyter.model.masking import MASK, Masker
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.backups import back_up
+from branchflow_jupyter.state import clusters
 
 from ..support import python
 from .searching import holding, in_database
@@ -115,3 +118,36 @@ def test_opening_an_earlier_format_takes_credentials_and_quoted_values_out_of_it
     assert [Path(path).parent.name for path in holding(home, "hunter")] == ["secrets"]
     assert project.add_cluster("far", spark="local[1]", conf={KEY: "hunter2"}).conf == {KEY: "(hidden)"}
     assert "Secretia" in project.run(1).log("orders")
+
+
+def test_opening_an_earlier_format_masks_the_fragments_that_it_let_through(home):
+    shutil.unpack_archive(Path(__file__).parents[1] / "state" / "saved" / "0001.zip", home)
+    for path, text in ((f"secrets/{'a' * 24}", LONG), ("logs/1-step.log", f"0  {LONG[:46]}...")):
+        (home / path).parent.mkdir(exist_ok=True)
+        (home / path).write_text(text)
+    problem = json.dumps({"kind": "Invalid", "message": f"Input: {LONG[:50]}..."})
+    with closing(sqlite3.connect(home / "state.db")) as database, database:
+        database.execute("update runs set problem = ?", (problem,))
+        database.execute("update steps set body = json_set(body, '$.problem', json(?))", (problem,))
+
+    connect(home, "ann")
+
+    assert holding(home, LONG[10:22]) == [f"secrets/{'a' * 24}"]
+
+
+def test_results_are_reused_after_their_clusters_credentials_have_moved(project, shop, home):
+    def outcome(name):
+        branch = shop.create_branch(name)
+        branch.use_cluster("lake")
+        python(branch, "first", "return orders.head(1)", "orders", pure=True)
+        return branch.run("first").outcomes["first"]
+
+    project.add_cluster("lake", spark="local[1]")
+    with Project(home).db.write() as tx:
+        exposed = Cluster(spark="local[1]", conf=((KEY, "hunter2"),))
+        clusters.change(tx, replace(clusters.find(tx, "lake"), settings=exposed))
+    assert outcome("before") == "computed"
+
+    Project(home).close()
+
+    assert (in_database(home, "hunter2"), outcome("after")) == ([], "reused")

@@ -5,8 +5,11 @@ import html
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from urllib.parse import quote, quote_plus
+
+from .errors import Problem
 
 MASK = "********"
 FRAGMENT = 12
@@ -36,6 +39,10 @@ class Masker:
                 parts += (text[done:start], MASK)
             done = max(done, end)
         return "".join(parts) + text[done:]
+
+    def problem(self, problem: Problem) -> Problem:
+        hint, discreet = (text and self(text) for text in (problem.hint, problem.discreet))
+        return replace(problem, message=self(problem.message), hint=hint, discreet=discreet)
 
     def finds_whole(self, text: str) -> bool:
         """A fragment does not count: it may be the public part of an address."""

@@ -45,7 +45,7 @@ class RunGate:
             return info
         level = self.levels.get(info.name)
         problem = info.problem and judged(
-            self._database, self._masked(info.problem), level, in_the_log(self._run_id, info.name)
+            self._database, self.mask.problem(info.problem), level, in_the_log(self._run_id, info.name)
         )
         info = replace(info, problem=problem, notes=tuple(map(self.mask, info.notes)))
         if level and level.storable:
@@ -57,8 +57,4 @@ class RunGate:
     def problem(self, problem: Problem) -> Problem:
         """The run's own."""
         level = Sensitivity.highest(self.levels.values()) if self.levels else None
-        return judged(self._database, self._masked(problem), level)
-
-    def _masked(self, problem: Problem) -> Problem:
-        hint, discreet = (text and self.mask(text) for text in (problem.hint, problem.discreet))
-        return replace(problem, message=self.mask(problem.message), hint=hint, discreet=discreet)
+        return judged(self._database, self.mask.problem(problem), level)
