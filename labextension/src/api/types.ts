@@ -147,6 +147,11 @@ export interface DatasetInfo {
   readonly refusals: DatasetRefusals;
 }
 
+export interface DatasetRef {
+  readonly on: BranchRef;
+  readonly name: string;
+}
+
 export interface DatasetRefusals {
   readonly edit: string | null;
   readonly describe: string | null;
@@ -392,6 +397,11 @@ export interface Page {
   readonly total: number;
 }
 
+export interface Passage {
+  readonly saved: string;
+  readonly whole: string;
+}
+
 export interface PlanInfo {
   readonly branch: string;
   readonly steps: ReadonlyArray<PlannedStepInfo>;
@@ -408,6 +418,7 @@ export interface Problem {
   readonly message: string;
   readonly hint: string | null;
   readonly discreet: string | null;
+  readonly detail: string | null;
 }
 
 export interface QueryInfo {
@@ -548,6 +559,8 @@ export interface StepInfo {
   readonly problem: Problem | null;
   readonly has_log: boolean;
   readonly offending: RowSet | null;
+  readonly live_only: boolean;
+  readonly detail: string | null;
 }
 
 export interface StepsForm {
@@ -1133,11 +1146,23 @@ export interface Operations {
     };
     result: null;
   };
+  "rows.sensitive": {
+    args: {
+      readonly datasets: ReadonlyArray<DatasetRef>;
+    };
+    result: ReadonlyArray<DatasetRef>;
+  };
   "run.cancel": {
     args: {
       readonly id: number;
     };
     result: RunInfo;
+  };
+  "run.detail": {
+    args: {
+      readonly id: string;
+    };
+    result: ReadonlyArray<Passage>;
   };
   "run.list": {
     args: {
