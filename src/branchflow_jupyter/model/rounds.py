@@ -42,12 +42,12 @@ def taken_along(readings: Readings, executing: set[str]) -> tuple[set[str], dict
 
 
 def rounds_for(kept: Mapping[str, tuple[KeptBatch, ...]]) -> tuple[Round, ...]:
-    """Steps for which the same rows are kept take them in one round, so that what lies on the way executes once."""
-    rounds: dict[frozenset[tuple[str, str]], Round] = {}
+    """Steps for which the same batch is kept take it in one round, so that what lies on the way executes once."""
+    rounds: dict[frozenset[tuple[str, str, str]], Round] = {}
     for name, all_kept in kept.items():
         for batch in dict.fromkeys(each.batch for each in all_kept):
             rows = tuple(each for each in all_kept if each.batch == batch)
-            same = frozenset((each.feed, each.result.id) for each in rows)
+            same = frozenset((each.feed, batch, each.result.id) for each in rows)
             earlier = rounds.get(same, Round((), ()))
             rounds[same] = Round((*earlier.kept, *rows), (*earlier.takers, name))
     return tuple(sorted(rounds.values(), key=lambda each: min(kept.id or inf for kept in each.kept)))

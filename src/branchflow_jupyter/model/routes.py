@@ -55,14 +55,17 @@ class Route:
         return set()
 
 
-def cut_short(route: Route, moved: Collection[Pointer]) -> Route | None:
-    """What is left of a route once a dataset on it, among `moved`, is no longer made from its origin."""
+def cut_short(route: Route, moved: Collection[Pointer], others: Collection[Route]) -> Route | None:
+    """What is left of a route once a dataset on it, among `moved`, is no longer made from its origin that way.
+
+    It holds a batch of that origin only if one of `others`, the routes that there are now, leads through it.
+    """
     for number, hop in enumerate(route.hops):
         if hop.home in moved:
+            left = replace(route, hops=(*route.hops[:number], replace(hop, holding=None)))
+            now = (replace(other, hops=other.hops[: number + 1]) for other in others)
             elsewhere = hop.taker[0] != hop.home[0]
-            return (
-                replace(route, hops=(*route.hops[:number], replace(hop, holding=None))) if elsewhere else None
-            )
+            return next((each for each in now if each.key == left.key), left) if elsewhere else None
     return None
 
 

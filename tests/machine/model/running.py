@@ -20,6 +20,8 @@ class Run:
     failed: set = field(default_factory=set)
     stuck: dict = field(default_factory=dict)
     """For a step that failed on a batch that waited, the feed and that batch."""
+    displaced: dict = field(default_factory=dict)
+    """For a step, the untaken rows that its extractor still holds. They are not kept, so they cannot be dropped."""
     passed: list = field(default_factory=list)
     """What replace steps made of the batches that wait for other dataflows."""
 
@@ -31,7 +33,8 @@ class Run:
         fed = {name: feed for name, feed in feeds(definitions).items() if feed in extractors}
         for name, feed in fed.items():
             if branch.own.get(name, Table()).recipe and branch.untaken(name, branch.own[name]):
-                branch.waiting[name] = (*kept.get(name, ()), (feed, branch.read(feed)))
+                self.displaced[name] = branch.read(feed)
+                branch.waiting[name] = (*kept.get(name, ()), (feed, self.displaced[name]))
         for name in sorted(names | self._with_upstream(fed), key=lambda n: len(upstream(definitions, n))):
             try:
                 if input_of(definitions, name) in self.failed:
@@ -87,7 +90,8 @@ class Run:
                 self.passed.append(((branch.address, name), branch.own[name]))
             branch.waiting[name] = tuple(each for each in branch.waiting[name] if each[1] is not table)
         except Failure:
-            self.stuck[name] = feed, table.batch
+            if table is not self.displaced.get(name):
+                self.stuck[name] = feed, table.batch
             raise
         finally:
             branch.rewound = {}

@@ -37,7 +37,7 @@ def settle(view: BranchView, names: Collection[str], before: list[Route], handov
     given_up = {(here, name): drops for name, drops in handover.given_up.items()}
     released, kept = set[int](), set()
     for was in before:
-        route = after.get(was.key) or cut_short(was, {(here, name) for name in names})
+        route = after.get(was.key) or cut_short(was, {(here, name) for name in names}, after.values())
         hops = (*was.hops, *(route.hops if route else ()))
         dropping = {hop.taker: given_up[hop.home] for hop in hops if hop.home in given_up}
         released |= {each.id for hop in was.hops for each in hop.kept if _is_dropped(dropping, hop, each)}
