@@ -106,7 +106,7 @@ def test_two_users_resolve_conflicts_and_merge(lab: Lab) -> None:
     expect(hers.get_by_role("alert")).to_be_visible()
     button(hers, "Show the new version").click()
     expect(hers.get_by_label("Code of total")).to_contain_text("sum() + 2 + 1)")
-    button(hers, "Rehearse").click()
+    button(hers.get_by_role("region", name="Rehearsal"), "Rehearse").click()
     expect(hers.get_by_label("Effects of the rehearsal").get_by_role("row", name="large")).to_contain_text(
         "1 row removed"
     )
@@ -188,6 +188,6 @@ def test_a_request_says_what_cannot_be_undone_or_foreseen(lab: Lab) -> None:
     request = notebook.output(1)
 
     expect(request).to_contain_text("Approval lists these in the library, for good: shared.")
-    button(request, "Rehearse").click()
+    button(request.get_by_role("region", name="Rehearsal"), "Rehearse").click()
     expect(request).to_contain_text("The effect on large, total is not known")
     expect(request).not_to_contain_text("It changed no rows")

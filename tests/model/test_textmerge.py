@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from branchflow_jupyter.model.textmerge import merge_text
+from branchflow_jupyter.model.textmerge import merge_text, overlap
+from branchflow_jupyter.model.undoing import lost_edits
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,24 @@ def test_edits_to_different_lines_combine(base, mine, theirs, merged):
     found = merge_text(*(text.replace(" ", "\n") for text in (base, mine, theirs)))
 
     assert (found and found.replace("\n", " ")) == merged
+
+
+@pytest.mark.parametrize(
+    ("base", "mine", "theirs", "my_lines", "their_lines", "combined"),
+    [
+        ("a b c", "a b M", "T b U", (3,), (3,), "T b M"),
+        ("a b c", "a b M", "a T U", (3,), (3,), "a T M"),
+        ("a b c d", "x a b c M", "a b T U V", (5,), (3, 4, 5), "x a b c M"),
+        ("a b c d", "a b c M", "b c U", (4,), (3,), "b c M"),
+        ("a b c", "a c", "a T c d", (), (2,), "a c d"),
+        ("a b", "S M", "S U", (2,), (2,), "S M"),
+    ],
+)
+def test_an_overlap_tells_conflicts_from_other_edits(base, mine, theirs, my_lines, their_lines, combined):
+    found = overlap(*(text.replace(" ", "\n") for text in (base, mine, theirs)))
+
+    assert (found.my_lines, found.their_lines) == (my_lines, their_lines)
+    assert found.combined.replace("\n", " ") == combined
 
 
 LINES = st.sampled_from(
@@ -56,3 +75,14 @@ def test_whenever_git_and_we_both_merge_cleanly_the_texts_agree(tmp_path_factory
             path.write_text(text)
         git = subprocess.run(["git", "merge-file", "-p", *paths], capture_output=True, text=True)
         assert git.returncode > 0 or git.stdout == ours
+
+
+@settings(max_examples=300)
+@given(st.data())
+def test_keeping_my_text_is_always_found_to_lose_their_other_edits(data):
+    base = data.draw(st.lists(LINES, min_size=3, max_size=12))
+    was, mine, theirs = map("\n".join, (base, data.draw(edited(base)), data.draw(edited(base))))
+    combined = overlap(was, mine, theirs).combined
+
+    assert bool(lost_edits(mine, combined, mine)) == (combined != mine)
+    assert lost_edits(mine, combined, combined) == ()

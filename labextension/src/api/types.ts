@@ -113,6 +113,14 @@ export interface ConflictInfo {
   readonly editable: boolean;
   readonly resolution: "mine" | "theirs" | "edited" | null;
   readonly resolved_text: string | null;
+  readonly lines: ConflictingLines | null;
+  readonly combined: string | null;
+  readonly earlier_text: string | null;
+}
+
+export interface ConflictingLines {
+  readonly mine: ReadonlyArray<number>;
+  readonly theirs: ReadonlyArray<number>;
 }
 
 export interface DataflowInfo {
@@ -145,6 +153,7 @@ export interface DatasetInfo {
   readonly referenced: boolean;
   readonly chooses_sensitivity: boolean;
   readonly refusals: DatasetRefusals;
+  readonly columns_return: string | null;
 }
 
 export interface DatasetRefusals {
@@ -418,6 +427,7 @@ export interface Rehearsal {
   readonly effects: ReadonlyArray<Effect>;
   readonly outdated: boolean;
   readonly unknown: ReadonlyArray<string>;
+  readonly impure: ReadonlyArray<string>;
 }
 
 export interface RequestInfo {
@@ -430,6 +440,7 @@ export interface RequestInfo {
   readonly approver: string;
   readonly status: RequestStatus;
   readonly created: string;
+  readonly reverted_by: number | null;
   readonly description: string;
   readonly delete_branch: boolean;
   readonly changes: ReadonlyArray<Change>;
@@ -444,6 +455,10 @@ export interface RequestInfo {
   readonly comments: ReadonlyArray<Comment>;
   readonly rehearsal: Rehearsal | null;
   readonly differing: ReadonlyArray<string>;
+  readonly unknown_rows: ReadonlyArray<UnknownRows>;
+  readonly undone: ReadonlyArray<UndoneWork>;
+  readonly staying: ReadonlyArray<StayingRows>;
+  readonly returning: ReadonlyArray<ReturningColumn>;
   readonly rights: Rights;
   readonly referenced: ReadonlyArray<string>;
   readonly identity: string;
@@ -461,6 +476,12 @@ export interface RequestSummary {
   readonly approver: string;
   readonly status: RequestStatus;
   readonly created: string;
+  readonly reverted_by: number | null;
+}
+
+export interface ReturningColumn {
+  readonly dataset: string;
+  readonly column: string;
 }
 
 export interface Rights {
@@ -528,11 +549,17 @@ export interface Settlement {
   readonly choice: "mine" | "theirs" | "edited";
   readonly text?: string | null;
   readonly basis?: string | null;
+  readonly drop_edits?: boolean;
 }
 
 export interface Sort {
   readonly column: string;
   readonly descending?: boolean;
+}
+
+export interface StayingRows {
+  readonly dataset: string;
+  readonly row_count: number | null;
 }
 
 export interface StepInfo {
@@ -597,6 +624,18 @@ export interface Type {
   readonly fields: ReadonlyArray<Field>;
   readonly precision: number;
   readonly scale: number;
+}
+
+export interface UndoneWork {
+  readonly request: number;
+  readonly title: string;
+  readonly author: string;
+  readonly names: ReadonlyArray<string>;
+}
+
+export interface UnknownRows {
+  readonly dataset: string;
+  readonly reason: string;
 }
 
 export interface UpdateInfo {
@@ -749,6 +788,24 @@ export interface Operations {
       readonly name: string;
     };
     result: ClusterInfo;
+  };
+  "conflict.combine": {
+    args: {
+      readonly on: BranchRef;
+      readonly into: string;
+      readonly name: string;
+      readonly text: string;
+      readonly basis?: string | null;
+    };
+    result: string;
+  };
+  "conflict.dropped_edits": {
+    args: {
+      readonly on: BranchRef;
+      readonly into: string;
+      readonly settlement: Settlement;
+    };
+    result: ReadonlyArray<string>;
   };
   "dataflow.create": {
     args: {

@@ -8,6 +8,7 @@ import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 
 import type { Editors } from "../views/code/editors";
+import { conflictLines } from "./conflictLines";
 import { languageSupport } from "./languages";
 
 function basics(language: string | null, label: string): Extension {
@@ -85,19 +86,26 @@ export const editors: Editors = {
     });
   },
 
-  merge(parent, { theirs, mine, language, onEdit }) {
-    // Lines do not wrap here. Keeping wrapped panes level can make their height flicker without end.
+  merge(parent, { theirs, mine, language, marks, onEdit }) {
     const view = new MergeView({
       parent,
       a: {
         doc: theirs.text,
-        extensions: [basics(language, theirs.label), placeholder(theirs.placeholder), READ_ONLY],
+        extensions: [
+          basics(language, theirs.label),
+          EditorView.lineWrapping,
+          placeholder(theirs.placeholder),
+          marks ? conflictLines(theirs.text, marks.theirs) : [],
+          READ_ONLY,
+        ],
       },
       b: {
         doc: mine.text,
         extensions: [
           basics(language, mine.label),
+          EditorView.lineWrapping,
           placeholder(mine.placeholder),
+          marks ? conflictLines(marks.original, marks.mine) : [],
           onEdit ? editing(onEdit) : READ_ONLY,
         ],
       },

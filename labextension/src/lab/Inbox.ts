@@ -1,7 +1,7 @@
 import { Notification } from "@jupyterlab/apputils";
 import { Signal } from "@lumino/signaling";
 
-import type { Identity } from "../api/types";
+import type { Identity, RequestSummary } from "../api/types";
 import type { Navigation } from "../views/navigation";
 import type { Connection } from "./Connection";
 
@@ -9,6 +9,15 @@ const TOAST_MS = 10_000;
 const RETRY_MS = 5000;
 /** Variables, imports and ordinary runs are most of the log, and put nothing new in an inbox. */
 const QUIET = /^(run|import|variable)\.|\.queued$/;
+
+function newsOf({ id, status, title, author, reverted_by }: RequestSummary): string {
+  if (status === "open") {
+    return `${author} asks for your approval: ${title}`;
+  }
+  return status === "conflict"
+    ? `Request ${id} has conflicts: ${title}`
+    : `Request ${id} was ${reverted_by === null ? status : "reverted"}: ${title}`;
+}
 
 /** Follows who the user is and what waits for them, with a toast for each new thing. */
 export class Inbox {
@@ -44,15 +53,15 @@ export class Inbox {
   private announce({ inbox, notices }: Identity): void {
     const toasts = new Map<string, string>();
     const keep = (key: string, show: () => string) => toasts.set(key, this.toasts.get(key) ?? show());
-    for (const { id, status, title, author } of inbox) {
-      const message =
-        status === "conflict"
-          ? `Request ${id} has conflicts: ${title}`
-          : `${author} asks for your approval: ${title}`;
+    for (const request of inbox) {
+      const { id } = request;
+      const message = newsOf(request);
       const actions = [
         { label: "Open the request", callback: () => this.open({ view: "request", at: { id } }) },
       ];
-      keep(`${id} ${status}`, () => Notification.info(message, { autoClose: TOAST_MS, actions }));
+      keep(`${id} ${request.status} ${request.reverted_by}`, () =>
+        Notification.info(message, { autoClose: TOAST_MS, actions }),
+      );
     }
     for (const notice of notices) {
       keep(notice, () => Notification.warning(notice, { autoClose: TOAST_MS }));

@@ -18,6 +18,9 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
   );
 }
 
+/** A hint ends with how to do the same by typing, which a screen has controls for. */
+const FOR_CELLS = / In a cell: .*/s;
+
 export function ProblemNotice(props: { problem: Problem; tone?: Tone; onRetry?: () => void }) {
   const { problem, tone = "error", onRetry } = props;
   // Lines after the first quote code, often with a caret under it that must stay in line.
@@ -30,7 +33,7 @@ export function ProblemNotice(props: { problem: Problem; tone?: Tone; onRetry?: 
       {details.length > 0 && <pre>{details.join("\n")}</pre>}
       {problem.hint && (
         <div class="bf-Notice-hint">
-          Hint: <Prose text={problem.hint} />
+          Hint: <Prose text={problem.hint.replace(FOR_CELLS, "")} />
         </div>
       )}
       {onRetry && (

@@ -1,29 +1,23 @@
 import { useState } from "preact/hooks";
 
-import type { RequestInfo, RequestStatus } from "../api/types";
-import { Badge, FromTo, type Tone } from "./Badge";
+import type { RequestInfo } from "../api/types";
+import { Badge, FromTo } from "./Badge";
 import { Button } from "./controls/Button";
 import { Section } from "./controls/Section";
 import { when } from "./format";
 import { Icon } from "./Icon";
 import { Notice, OutOfDate, ProblemNotice } from "./Notice";
 import { Comments } from "./request/Comments";
+import { Consequences } from "./request/Consequences";
 import { Decision } from "./request/Decision";
 import { Execution } from "./request/Execution";
 import { Proposal } from "./request/Proposal";
+import { Status } from "./request/Status";
 import { SubmitForm } from "./request/SubmitForm";
 import { isOpen, useRequest, type FollowedRequest } from "./request/useRequest";
 import { FollowedRunView } from "./RunView";
 import { useAction } from "./useAction";
 import { useClient } from "./useCall";
-
-export const REQUEST_TONES: Record<RequestStatus, Tone> = {
-  open: "info",
-  conflict: "warning",
-  approved: "success",
-  rejected: "error",
-  closed: "neutral",
-};
 
 /** A request, which follows what others do to it. `seen` is its identity when this user was last shown it. */
 export function RequestView({ request: first, seen }: { request: RequestInfo; seen?: string }) {
@@ -46,7 +40,7 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
           <span class="bf-Header-facts">Request {id}</span>
           <span class="bf-Header-title">{request.title}</span>
           <span role="status" aria-label="Status of the request">
-            <Badge tone={REQUEST_TONES[request.status]}>{request.status}</Badge>
+            <Status request={request} />
           </span>
           {changed && (
             <Badge tone="warning" title="See the notice beside Approve.">
@@ -59,8 +53,9 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
         </header>
         <OutOfDate refresher={refresher} />
         <About followed={followed} />
+        <Consequences request={request} />
         <Proposal
-          request={request}
+          followed={followed}
           onSettle={async (settlement) => show(await client.call("request.resolve", { id, settlement }))}
         />
         {request.status === "open" && <Execution request={request} refresh={refresher.refresh} />}

@@ -1,16 +1,42 @@
 import { useState } from "preact/hooks";
 
+import type { Client } from "../api/client";
 import type { BranchRef, RequestInfo } from "../api/types";
 import { BranchName } from "./Badge";
+import { Button } from "./controls/Button";
 import { Icon } from "./Icon";
 import { SubmitForm } from "./request/SubmitForm";
+import { isOpen } from "./request/useRequest";
 import { RequestView } from "./RequestView";
 
-/** The Submit form, which gives way to the request that it makes. */
-export function SubmitView({ on }: { on: BranchRef }) {
-  const [request, setRequest] = useState<RequestInfo>();
+export interface Submission {
+  readonly on: BranchRef;
+  /** The branch's open request, if it has one. */
+  readonly open?: RequestInfo;
+}
+
+export async function openSubmission(client: Client, { on }: { on: BranchRef }): Promise<Submission> {
+  const requests = await client.call("request.list", { dataflow: on.dataflow });
+  const found = requests.find(
+    (each) => isOpen(each) && each.source.toLowerCase() === on.branch.toLowerCase(),
+  );
+  // The panel also loads when the page does, which is nobody's looking.
+  return { on, open: found && (await client.call("request.show", { id: found.id, glance: true })) };
+}
+
+/** The branch's open request, or else the Submit form, which gives way to the request that it makes. */
+export function SubmitView({ on, open }: Submission) {
+  const [request, setRequest] = useState(open);
   return request ? (
-    <RequestView request={request} />
+    <>
+      {request === open && (
+        <div class="bf-View bf-Submitted">
+          <span>{on.branch} has been submitted already. Its request includes whatever you save on it.</span>
+          <Button onClick={() => setRequest(undefined)}>Submit into another branch</Button>
+        </div>
+      )}
+      <RequestView request={request} />
+    </>
   ) : (
     <section class="bf-View" aria-label={`Submit ${on.branch}`}>
       <header class="bf-Header">

@@ -32,7 +32,7 @@ import { QueryView } from "./QueryView";
 import { RequestView } from "./RequestView";
 import { FollowedRunView, RunView } from "./RunView";
 import { StepsView } from "./StepsView";
-import { SubmitView } from "./SubmitView";
+import { openSubmission, SubmitView, type Submission } from "./SubmitView";
 import { UpdateView } from "./UpdateView";
 import { ClientContext, useAnswer, useClient } from "./useCall";
 import { VersionView } from "./VersionView";
@@ -42,7 +42,7 @@ interface Subjects {
   dataset: { at: Args<"dataset.get">; value: DatasetInfo };
   query: { at: Args<"query">; value: QueryInfo };
   run: { at: { readonly id: number }; value: RunInfo };
-  submit: { at: { readonly on: BranchRef }; value: BranchRef };
+  submit: { at: { readonly on: BranchRef }; value: Submission };
   /** With `seen`, the identity that the user has already been shown, loading is only a glance. */
   request: { at: { readonly id: number; readonly seen?: string }; value: RequestInfo };
   update: { at: Args<"branch.preview_update">; value: UpdateInfo };
@@ -91,8 +91,8 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
   },
   submit: {
     title: ({ on }) => `Request from ${on.branch}`,
-    load: (_, { on }) => Promise.resolve(on),
-    draw: (on) => <SubmitView on={on} />,
+    load: openSubmission,
+    draw: (submission) => <SubmitView {...submission} />,
   },
   request: {
     title: ({ id }) => `Request ${id}`,

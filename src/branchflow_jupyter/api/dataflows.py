@@ -21,7 +21,7 @@ class Identity:
     user: str
     project: str
     inbox: tuple[RequestSummary, ...]
-    """Pending requests that wait for this user: to approve them, or to resolve their conflicts."""
+    """Requests that wait for this user: to approve them, to resolve their conflicts, or to see how they ended."""
     notices: tuple[str, ...] = ()
     verified: bool = False
     """Whether JupyterHub vouches for the name."""

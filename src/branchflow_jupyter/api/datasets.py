@@ -56,6 +56,8 @@ class DatasetInfo(DatasetSummary):
     chooses_sensitivity: bool
     """Whether it has no inputs, and so a sensitivity of its own."""
     refusals: DatasetRefusals
+    columns_return: str | None = None
+    """What to know before deleting a column that is not retired, where a step writes the dataset."""
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class DiffBranch(Operation[BranchDiff], route="diff.branch", access="read"):
 
 
 class DiffRehearsal(Operation[DiffInfo], route="diff.rehearsal", access="read"):
-    """What a request's latest rehearsal did to one of the target's datasets."""
+    """What approving a request does to one of the target's datasets, as a rehearsal or the source's run shows it."""
 
     id: int
     name: str

@@ -23,6 +23,16 @@ class RequestSummary:
     approver: str
     status: RequestStatus
     created: datetime
+    reverted_by: int | None
+    """The approved request that has undone it."""
+
+
+@dataclass(frozen=True)
+class ConflictingLines:
+    """The lines of each text that are in conflict, counted from 1."""
+
+    mine: tuple[int, ...]
+    theirs: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,12 @@ class ConflictInfo:
     """Whether it can be resolved with an edited text."""
     resolution: Choice | None = None
     resolved_text: str | None = None
+    lines: ConflictingLines | None = None
+    """None where the texts conflict as wholes."""
+    combined: str | None = None
+    """The source's code with the target's edits that are not in conflict, if there are any."""
+    earlier_text: str | None = None
+    """A text that was merged by hand, and is not the resolution now."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +89,8 @@ class Rehearsal:
     """Whether the request, or the target's rows or variables, have changed since."""
     unknown: tuple[str, ...] = ()
     """Datasets that approval may change otherwise, because a step that they depend on was blocked."""
+    impure: tuple[str, ...] = ()
+    """Datasets that depend on a step which approval executes again, and which may then give other rows."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +135,40 @@ class SchemaChange:
 
 
 @dataclass(frozen=True)
+class UnknownRows:
+    """A dataset that approval may write, with why the source's own rows are not the ones that it would get."""
+
+    dataset: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class UndoneWork:
+    """A request that was merged after the branch began, and what of it the merge takes back."""
+
+    request: int
+    title: str
+    author: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class StayingRows:
+    """Rows that were appended since a request was merged, and that its revert leaves."""
+
+    dataset: str
+    row_count: int | None
+
+
+@dataclass(frozen=True)
+class ReturningColumn:
+    """A column that was deleted on the source, though its code produced it."""
+
+    dataset: str
+    column: str
+
+
+@dataclass(frozen=True)
 class RequestInfo(RequestSummary):
     description: str
     delete_branch: bool
@@ -136,7 +188,11 @@ class RequestInfo(RequestSummary):
     comments: tuple[Comment, ...] = ()
     rehearsal: Rehearsal | None = None
     differing: tuple[str, ...] = ()
-    """Datasets for which the source has up-to-date rows that are not known to equal the target's."""
+    """Datasets that approval gives the rows which the source has, where those may not equal the target's."""
+    unknown_rows: tuple[UnknownRows, ...] = ()
+    undone: tuple[UndoneWork, ...] = ()
+    staying: tuple[StayingRows, ...] = ()
+    returning: tuple[ReturningColumn, ...] = ()
     rights: Rights = Rights()
     referenced: tuple[str, ...] = ()
     """New datasets that the merge lists in the library, for good."""
@@ -165,14 +221,17 @@ class FindRequest(Operation[int], route="request.find", access="read"):
 
 
 class ShowRequest(Operation[RequestInfo], route="request.show", access="read"):
-    """What the approver is shown here is what their approval applies to, unless it is a `glance`."""
+    """Unless it is a `glance`, this counts as the caller's looking at the request."""
 
     id: int
     glance: bool = False
 
 
 class ApproveRequest(Operation[RunInfo], route="request.approve", access="execute"):
-    """A screen passes the `identity` of what it shows, and the approval applies to that alone."""
+    """It applies only to the `identity` that its sender showed.
+
+    A sender that has shown none approves what its user last looked at elsewhere, or else what was first submitted.
+    """
 
     id: int
     identity: str | None = None
@@ -210,6 +269,26 @@ class Settlement:
     text: str | None = None
     basis: str | None = None
     """A screen passes that of the conflict it shows, and is refused if either side has changed since."""
+    drop_edits: bool = False
+    """Whether it may leave out edits of the target's that are not in conflict."""
+
+
+class ListDroppedEdits(Operation[tuple[str, ...]], route="conflict.dropped_edits", access="read"):
+    """The lines in which a settlement would leave out such an edit. It stores nothing."""
+
+    on: BranchRef
+    into: str
+    settlement: Settlement
+
+
+class CombineEdits(Operation[str], route="conflict.combine", access="read"):
+    """`text`, which began as the source's code, with the target's edits that are not in conflict."""
+
+    on: BranchRef
+    into: str
+    name: str
+    text: str
+    basis: str | None = None
 
 
 class ResolveRequest(Operation[RequestInfo], route="request.resolve", access="write"):
@@ -228,3 +307,11 @@ class PreviewUpdate(Operation[UpdateInfo], route="branch.preview_update", access
     """What updating would do. It changes nothing, whatever its `status`."""
 
     on: BranchRef
+
+
+def identity_shown(operation: object, result: object) -> dict[int, str]:
+    """The identity of the request that an answer shows, by its id. A glance or a comment shows none."""
+    glance = isinstance(operation, CommentOnRequest) or (
+        isinstance(operation, ShowRequest) and operation.glance
+    )
+    return {result.id: result.identity} if isinstance(result, RequestInfo) and not glance else {}

@@ -15,7 +15,7 @@ from .datasets import DatasetVerbs
 from .handle import several
 from .imports import ImportVerbs
 from .link import Link
-from .request import Request, Update
+from .request import Request, Update, shown
 from .run import Run
 from .transforms import TransformationVerbs
 
@@ -119,11 +119,11 @@ class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs):
     ) -> Request:
         """Ask to merge this branch. Submitting again returns the open request, with what is given here changed."""
         names = None if promote is None else several(promote)
-        return Request(
+        return shown(
             self.link,
             self.link.call(SubmitRequest(self.ref, title, into, description, approver, delete_branch, names)),
         )
 
     def request(self) -> Request:
         """This branch's latest request."""
-        return Request(self.link, self.link.call(ShowRequest(self.link.call(FindRequest(self.ref)))))
+        return shown(self.link, self.link.call(ShowRequest(self.link.call(FindRequest(self.ref)))))

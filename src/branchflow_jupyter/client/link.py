@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import IO, Protocol, TypeVar
 
 from ..api import Operation
+from ..api.requests import identity_shown
 from ..api.runs import RunInfo
 from .transport import Transport, Upload
 
@@ -25,9 +26,13 @@ class Link:
         self.user = user
         self.show_progress: Callable[[RunInfo], Progress] | None = None
         """Called for a run that takes long enough to be worth showing."""
+        self.requests_seen: dict[int, str] = {}
+        """The identity of each request as this line last showed it."""
 
     def call(self, operation: Operation[R], upload: Upload | None = None) -> R:
-        return self.transport.call(operation, self.user, upload)
+        result = self.transport.call(operation, self.user, upload)
+        self.requests_seen |= identity_shown(operation, result)
+        return result
 
     def download(self, operation: Operation[R]) -> AbstractContextManager[tuple[R, IO[bytes]]]:
         return self.transport.download(operation, self.user)

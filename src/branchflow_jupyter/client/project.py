@@ -12,7 +12,7 @@ from ..model.names import check_user_name
 from .dataflow import Dataflow
 from .handle import several
 from .link import Link
-from .request import Request, approve
+from .request import Request, approve, shown
 from .run import Run
 
 
@@ -41,10 +41,11 @@ class Project(Link):
 
     def request(self, id: int, *, glance: bool = False) -> Request:
         """Look at a request. Unless it is a `glance`, what its approver gets here is what they can approve."""
-        return Request(self, self.call(ShowRequest(id, glance)))
+        info = self.call(ShowRequest(id, glance))
+        return Request(self, info) if glance else shown(self, info)
 
     def approve(self, id: int) -> Request:
-        """Approve a request as it was last shown to you, or else as submitted."""
+        """Approve a request as last shown to you, here or else anywhere. If it never was, as first submitted."""
         return approve(self, id)
 
     def library(self, *words: str, labels: Iterable[str] = ()) -> tuple[LibraryEntry, ...]:

@@ -16,9 +16,11 @@ from .run import Run
 class Request:
     """A request as it was when last looked at. `info` has all that it proposes."""
 
-    def __init__(self, link: Link, info: api.RequestInfo) -> None:
+    def __init__(self, link: Link, info: api.RequestInfo, seen: str | None = None) -> None:
         self.link = link
         self.info = info
+        self._seen = seen
+        """The identity that its holder was shown. None after a mere glance."""
 
     def __repr__(self) -> str:
         return f"Request(id={self.id}, status={self.status.value!r}, title={self.info.title!r})"
@@ -42,11 +44,15 @@ class Request:
 
     def show(self) -> "Request":
         """Look at it again."""
-        return Request(self.link, self.link.call(api.ShowRequest(self.id)))
+        return self._shown(self.link.call(api.ShowRequest(self.id)))
+
+    def _shown(self, info: api.RequestInfo) -> "Request":
+        self._seen = info.identity
+        return shown(self.link, info)
 
     def approve(self) -> "Request":
-        """Run the target with the merged definitions and, if that succeeds, merge."""
-        return approve(self.link, self.id)
+        """Run the target with the merged definitions that this object showed and, if that succeeds, merge."""
+        return approve(self.link, self.id, self._seen)
 
     def reject(self, comment: str = "") -> "Request":
         return Request(self.link, self.link.call(api.RejectRequest(self.id, comment)))
@@ -55,27 +61,31 @@ class Request:
         return Request(self.link, self.link.call(api.CloseRequest(self.id, comment)))
 
     def comment(self, text: str) -> "Request":
-        return Request(self.link, self.link.call(api.CommentOnRequest(self.id, text)))
+        return Request(self.link, self.link.call(api.CommentOnRequest(self.id, text)), self._seen)
 
-    def resolve(self, name: str, choice: Choice = "edited", text: str | None = None) -> "Request":
-        """Settle a conflict with `"mine"`, `"theirs"`, or an edited `text`."""
-        return Request(
-            self.link, self.link.call(api.ResolveRequest(self.id, api.Settlement(name, choice, text)))
-        )
+    def resolve(
+        self, name: str, choice: Choice = "edited", text: str | None = None, *, drop_edits: bool = False
+    ) -> "Request":
+        """Settle a conflict with `"mine"`, `"theirs"`, or an edited `text`.
+
+        Leaving out edits of the target's that are not in conflict needs `drop_edits`.
+        """
+        settlement = api.Settlement(name, choice, text, drop_edits=drop_edits)
+        return self._shown(self.link.call(api.ResolveRequest(self.id, settlement)))
 
     def rehearse(self) -> "Request":
         """Make the run that approval would, publishing nothing. `info.rehearsal` then has its effects."""
         Run(self.link, self.link.call(api.RehearseRequest(self.id))).wait()
-        return self.show()
+        return shown(self.link, self.link.call(api.ShowRequest(self.id)))
 
     def diff(self, name: str, *, key: Iterable[str] = ()) -> Diff:
-        """What the latest rehearsal did to one of the target's datasets."""
+        """What approval does to one of the target's datasets. Unless the branch has those rows, rehearse first."""
         question = DiffRehearsal(self.id, name, several(key))
         return Diff(self.link, self.link.call(question), question)
 
     def revert(self) -> "Request":
         """Submit a request that undoes this one and keeps later work."""
-        return Request(self.link, self.link.call(api.RevertRequest(self.id)))
+        return shown(self.link, self.link.call(api.RevertRequest(self.id)))
 
 
 @dataclass(frozen=True)
@@ -93,15 +103,22 @@ class Update:
     def conflicts(self) -> tuple[api.ConflictInfo, ...]:
         return self.info.conflicts
 
-    def resolve(self, name: str, choice: Choice = "edited", text: str | None = None) -> "Update":
+    def resolve(
+        self, name: str, choice: Choice = "edited", text: str | None = None, *, drop_edits: bool = False
+    ) -> "Update":
         """Settle a conflict. With the last one settled, the update goes ahead."""
-        return Update(
-            self.link, self.link.call(api.UpdateBranch(self.info.on, api.Settlement(name, choice, text)))
-        )
+        settlement = api.Settlement(name, choice, text, drop_edits=drop_edits)
+        return Update(self.link, self.link.call(api.UpdateBranch(self.info.on, settlement)))
 
 
-def approve(link: Link, request_id: int) -> Request:
-    """Approve without looking first, so that the approval applies to what was last shown."""
-    if (queued := link.call(api.ApproveRequest(request_id))).status.active:
+def shown(link: Link, info: api.RequestInfo) -> Request:
+    """A request that its holder has now looked at."""
+    return Request(link, info, info.identity)
+
+
+def approve(link: Link, request_id: int, seen: str | None = None) -> Request:
+    """Approve without looking first, so that the approval applies to `seen`, or else to what `link` last showed."""
+    identity = link.requests_seen.get(request_id) if seen is None else seen
+    if (queued := link.call(api.ApproveRequest(request_id, identity))).status.active:
         Run(link, queued).wait()
     return Request(link, link.call(api.ShowRequest(request_id)))

@@ -137,10 +137,12 @@ def _describe(session: Session, args: Namespace) -> object:
 def _drop_column(session: Session, args: Namespace) -> object:
     """Delete a column that production does not have."""
     if not args.yes:
-        columns = {column.name: column for column in session.branch.dataset(args.name).columns}
-        if reason := columns[find("column", args.column, columns)].undeletable:
-            raise Refused(reason)
-    confirm(args, f"Deleting {args.column!r} removes its values from this branch for good")
+        info = session.branch.dataset(args.name).info
+        columns = {column.name: column for column in info.columns}
+        if (column := columns[find("column", args.column, columns)]).undeletable:
+            raise Refused(column.undeletable)
+        warning = f"{info.columns_return} " if info.columns_return and not column.retired else ""
+        confirm(args, f"{warning}Deleting {args.column!r} removes its values from this branch for good")
     return session.branch.drop_column(args.name, args.column)
 
 

@@ -9,8 +9,9 @@ from ..api import BranchRef
 from ..api.requests import FindRequest, PreviewUpdate
 from ..client import Request, Update
 from ..model.errors import Invalid, NotFound
-from ..model.names import MAIN
+from ..model.names import MAIN, find
 from ..widgets.drawing import Listing
+from ..widgets.requests import standing
 from .grammar import Magic, arg, flag, many, switch
 from .session import Session
 
@@ -50,7 +51,7 @@ def _list(session: Session, _: Namespace) -> object:
     return Listing(
         session.dataflow.requests(),
         ("id", "merge", "title", "author", "approver", "status"),
-        lambda r: (str(r.id), f"{r.source} → {r.target}", r.title, r.author, r.approver, r.status),
+        lambda r: (str(r.id), f"{r.source} → {r.target}", r.title, r.author, r.approver, standing(r)),
         empty="No requests yet. Make one on a branch with `%merge submit --title TITLE`.",
     )
 
@@ -120,6 +121,7 @@ def _revert(session: Session, args: Namespace) -> object:
 
 
 _CONFLICT = arg("--name", "the definition in conflict", completes="transformations")
+_DROP_EDITS = flag("--drop-edits", "leave out edits of the target's that are not in conflict")
 
 
 def _in_conflict(session: Session, args: Namespace) -> Request | Update:
@@ -150,25 +152,35 @@ def _in_conflict(session: Session, args: Namespace) -> Request | Update:
     _CONFLICT,
     flag("--mine", "keep this branch's version"),
     flag("--theirs", "take the target's"),
+    flag("--combine", "keep this branch's version, with the target's edits that are not in conflict"),
+    _DROP_EDITS,
 )
 def _resolve(session: Session, args: Namespace) -> object:
     """Open the conflicts or, with --name, resolve one."""
-    if (args.mine + args.theirs) != (args.name is not None):
+    if (args.mine + args.theirs + args.combine) != (args.name is not None):
         raise Invalid(
-            "%merge resolve takes `--name NAME` with one of `--mine` and `--theirs`, or none of them.",
+            "%merge resolve takes `--name NAME` with one of `--mine`, `--theirs` and `--combine`, or none of them.",
             "To save an edited text, start a cell with `%%merge resolve --name NAME`.",
         )
     subject = _in_conflict(session, args)
-    return subject.resolve(args.name, "mine" if args.mine else "theirs") if args.name else subject
+    if args.name is None:
+        return subject
+    if args.combine:
+        conflicts = {each.name: each for each in (*subject.info.resolved, *subject.conflicts)}
+        if text := conflicts[find("conflict over", args.name, conflicts)].combined:
+            return subject.resolve(args.name, text=text)
+    return subject.resolve(args.name, "theirs" if args.theirs else "mine", drop_edits=args.drop_edits)
 
 
 merge_cell = Magic("%%merge", "resolve a conflict with the cell's text", default="resolve")
 
 
-@merge_cell.verb("resolve", ID, replace(_CONFLICT, settings={**_CONFLICT.settings, "required": True}))
+@merge_cell.verb(
+    "resolve", ID, replace(_CONFLICT, settings={**_CONFLICT.settings, "required": True}), _DROP_EDITS
+)
 def _resolve_with_text(session: Session, args: Namespace) -> object:
     """Save the cell as the resolution of a conflict."""
-    return _in_conflict(session, args).resolve(args.name, text=args.cell)
+    return _in_conflict(session, args).resolve(args.name, text=args.cell, drop_edits=args.drop_edits)
 
 
 diff = Magic("%diff", "compare this branch's rows with another's")

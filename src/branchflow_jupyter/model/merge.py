@@ -1,14 +1,16 @@
 """The three-way merge of definitions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, Generic, Literal, TypeVar
 
 from .codec import digest, encode
 from .definitions import Check, Dataset, Definition, Definitions, Key, Language, Module, Transformation
 from .errors import BranchflowError
-from .textmerge import merge_text
+from .textmerge import Overlap, merge_text, overlap
+from .undoing import lost_edits
 
 T = TypeVar("T")
 Choice = Literal["mine", "theirs", "edited"]
@@ -44,7 +46,7 @@ class Cause(StrEnum):
 @dataclass(frozen=True)
 class Resolution:
     basis: str
-    """The conflict that it settles. It lapses when either side changes the definition again."""
+    """The conflict that it settles. It lapses when either side changes more than how the dataset is described."""
     choice: Choice
     text: str | None = None
 
@@ -56,6 +58,7 @@ class Conflict:
     kind: str
     name: str
     cause: Cause
+    base: tuple[Definition | None, ...]
     mine: tuple[Definition | None, ...]
     theirs: tuple[Definition | None, ...]
     fields: tuple[str, ...] = ()
@@ -69,7 +72,46 @@ class Conflict:
 
     @property
     def basis(self) -> str:
-        return digest([each and encode(each).decode() for each in (*self.mine, *self.theirs)])
+        """Stands for the two sides, less whatever only describes the dataset and is not itself in conflict."""
+        blank: dict[str, Any] = {
+            name: getattr(Dataset, name) for name in _DESCRIPTIVE if name not in self.fields
+        }
+        sides = (*self.mine, *self.theirs)
+        return _digest_of(replace(each, **blank) if isinstance(each, Dataset) else each for each in sides)
+
+    @property
+    def whole_basis(self) -> str:
+        """The basis of a resolution that was saved in format 0001."""
+        return _digest_of((*self.mine, *self.theirs))
+
+    @cached_property
+    def overlap(self) -> Overlap | None:
+        """None unless both sides have edits of one text that can be told apart line by line."""
+        sides = (self.base[0], self.mine[0], self.theirs[0])
+        texts = [each.code for each in sides if each and not isinstance(each, Dataset)]
+        languages = {getattr(each, "language", None) for each in sides}
+        return overlap(*texts) if len(texts) == 3 and len(languages) == 1 and self.editable else None
+
+    def with_other_edits(self, text: str) -> str:
+        """An edited copy of my text, with those of the target's other edits that touch no line of mine."""
+        mine = self.mine[0]
+        if self.overlap and isinstance(mine, Coded):
+            return overlap(mine.code, text, self.overlap.combined).combined
+        return text
+
+    def dropped_by(self, merged: Definitions) -> tuple[str, ...]:
+        """The lines in which `merged` lacks an edit of the target's that was not in conflict."""
+        mine, outcome = self.mine[0], merged.by_key.get((self.kind, self.name))
+        if self.overlap and isinstance(mine, Coded) and isinstance(outcome, Coded):
+            return lost_edits(mine.code, self.overlap.combined, outcome.code)
+        return ()
+
+
+_DESCRIPTIVE = ("title", "description", "owner", "classification", "labels")
+
+
+def _digest_of(sides: Iterable[Definition | None]) -> str:
+    return digest([each and encode(each).decode() for each in sides])
 
 
 @dataclass(frozen=True)
@@ -106,8 +148,8 @@ def merge(
             kind = next(
                 each.kind for pair in zip(sides.mine, sides.theirs, strict=True) for each in pair if each
             )
-            conflict = Conflict(kind, keys[0][1], cause, sides.mine, sides.theirs, clashing)
-            if resolution := resolutions.get(conflict.basis):
+            conflict = Conflict(kind, keys[0][1], cause, was, here, there, clashing)
+            if resolution := resolutions.get(conflict.basis) or resolutions.get(conflict.whole_basis):
                 try:
                     merged, conflict = sides.merged(resolution)[0], replace(conflict, resolution=resolution)
                 except BranchflowError:
@@ -116,6 +158,19 @@ def merge(
             conflicts.append(conflict)
         changes |= dict(zip(keys, merged, strict=True))
     return Merge(theirs.changed(changes), tuple(conflicts))
+
+
+def base_without(
+    base: Definitions, merged: Definitions, reverted: Definitions, earlier_base: Definitions, analyse: Analyse
+) -> Definitions:
+    """The base of a branch's next merge, once its target has gone back from `merged` to `reverted`.
+
+    The branch's work is then a change to bring again. Where it cannot be told from the rest, the base of that
+    earlier merge stands, so the conflict that it had is raised again.
+    """
+    outcome = merge(merged, reverted, base, analyse, {})
+    keys = (key for conflict in outcome.conflicts for key in _unit((conflict.kind, conflict.name)))
+    return outcome.definitions.changed({key: earlier_base.by_key.get(key) for key in keys})
 
 
 def _unit(key: Key) -> tuple[Key, ...]:

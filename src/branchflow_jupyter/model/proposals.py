@@ -8,6 +8,7 @@ from .belonging import Act
 from .codec import digest, encode
 from .definitions import Changes, Check, Dataset, Definition, Definitions
 from .errors import Refused
+from .modes import refresh_of
 from .plan import Wanted
 from .reading import BranchState, Readings
 from .results import Result
@@ -45,15 +46,49 @@ def new_sources(changes: Changes, source: BranchState, target: BranchState) -> l
 
 
 def identity(
-    changes: Changes, values: Promoted, arriving: Mapping[str, Result], referenced: tuple[str, ...]
+    changes: Changes,
+    values: Promoted,
+    arriving: Mapping[str, Result],
+    referenced: tuple[str, ...],
+    undone: Collection[tuple[int, str]] = (),
 ) -> str:
-    """What an approval is given to. Changes that reach the target by other requests are no part of it."""
+    """What an approval is given to. Other requests are no part of it, but for the work of theirs that is `undone`."""
     return digest(
         sorted((key, new and encode(new).decode()) for key, new in changes.items()),
         {name: value and value.identity for name, value in values.items()},
         {name: result.identity for name, result in arriving.items()},
         referenced,
+        # Left out when empty, so that the identities stored in format 0001 still match.
+        *sorted(undone),
     )
+
+
+def is_empty(changes: Changes, values: Promoted, target: BranchState) -> bool:
+    return not changes and all(target.variables.get(name) == value for name, value in values.items())
+
+
+def rows_appended(state: BranchState) -> dict[str, int]:
+    """How many rows each append dataset has."""
+    return {
+        name: held.row_count
+        for name, held in state.results.items()
+        if name in state.definitions.datasets and refresh_of(held.mode).accumulates
+    }
+
+
+def rows_that_stay(
+    target: BranchState, reverted: Definitions, values: Promoted, before: Mapping[str, int] | None
+) -> dict[str, int | None]:
+    """The rows that were appended with the work that a revert undoes. Without the counts `before` it, None for each."""
+    changes = reverted.changes_to(target.definitions)
+    sources = [each.name for each in changes.values() if isinstance(each, Dataset) and each.source]
+    affected = wanted(reverted, target.definitions, changes, values, sources).reshaped
+    held = {name: count for name, count in sorted(rows_appended(target).items()) if name in affected}
+    return {
+        name: None if before is None else count - before.get(name, 0)
+        for name, count in held.items()
+        if count > (before or {}).get(name, 0)
+    }
 
 
 def merged_state(
@@ -105,7 +140,7 @@ def check_promotions(promote: Collection[str], values: Promoted, source: str) ->
         if name not in values:
             raise Refused(
                 f"The request promotes {name!r}, which is no longer a local variable of {source!r}.",
-                "Set it again, or submit again with `--no-promote`.",
+                "Set it again, or edit the request. In a cell: submit again with `--no-promote`.",
             )
 
 
@@ -129,5 +164,6 @@ def check_variables(definition: Definition | None, merged: Readings) -> None:
         if name not in merged.own.variables and name not in definition.analysis.optional:
             raise Refused(
                 f"{definition.name!r} needs the variable {name!r}, which {merged.own.name!r} does not have.",
-                f"Submit again with `--promote {name}`, or have its owner set it there.",
+                "Edit the request to promote it, or have the target's owner set it there. "
+                f"In a cell: submit again with `--promote {name}`.",
             )

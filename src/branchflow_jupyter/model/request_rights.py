@@ -8,6 +8,11 @@ from .permissions import Standing
 from .status import RequestStatus
 
 
+def is_among(user: str, *people: str) -> bool:
+    """A request finds its people whatever the case in which they were named."""
+    return user.lower() in map(str.lower, people)
+
+
 @dataclass(frozen=True)
 class RequestRights:
     """Each method returns if the user may, and raises the refusal if not."""
@@ -20,26 +25,29 @@ class RequestRights:
 
     def decide(self, action: str) -> None:
         """To approve or to reject."""
-        if self.target.user != self.approver:
+        if not is_among(self.target.user, self.approver):
             raise Refused(
                 f"Only {self.approver} can {action} request {self.id}. You are {self.target.user}.",
-                "Ask them to. Its author can name another approver by submitting again with `--approver USER`.",
+                "Ask them to. Its author can edit the request to name another approver. "
+                "In a cell: submit again with `--approver USER`.",
             )
 
     def approve(self) -> None:
         self.decide("approve")
-        if self.approver == self.author != self.target.branch_owner:
+        if is_among(self.approver, self.author) and self.author != self.target.branch_owner:
             raise Refused(
                 f"Only {self.target.branch_owner}, who owns the target, may approve their own request.",
-                "Submit again with `--approver USER`.",
+                "Edit the request to name another approver. In a cell: submit again with `--approver USER`.",
             )
 
     def rehearse(self) -> None:
-        if self.target.user not in (people := dict.fromkeys((self.approver, self.target.branch_owner))):
+        if not is_among(
+            self.target.user, *(people := dict.fromkeys((self.approver, self.target.branch_owner)))
+        ):
             raise Refused(
                 f"A rehearsal runs this code on the target's data, so only {' or '.join(people)} can start one. "
                 f"You are {self.target.user}.",
-                "Run it on your branch, and look at `%diff`.",
+                "Run it on your branch, and compare that with the target. In a cell: `%diff`.",
             )
 
     def resolve(self) -> None:
@@ -49,24 +57,26 @@ class RequestRights:
         if self.target.user not in (self.author, self.target.branch_owner, self.target.dataflow_owner):
             raise Refused(
                 f"Only its author, {self.author}, or the target's owner can close request {self.id}.",
-                "Leave a comment with `%merge comment`.",
+                "Leave a comment. In a cell: `%merge comment`.",
             )
 
 
 def check_pending(request_id: int, status: RequestStatus) -> None:
     if not status.pending:
         raise Refused(
-            f"Request {request_id} is {status}.", "Submit a new one with `%merge submit --title TITLE`."
+            f"Request {request_id} is {status}.",
+            "Submit a new one. In a cell: `%merge submit --title TITLE`.",
         )
 
 
 def check_submission(source: Standing, target: Standing) -> None:
     if source.role != "branch":
-        hint = "Switch to the branch that has the changes. `%branch update` brings production into a branch."
+        hint = "Choose the branch that has the changes. In a cell: `%branch switch NAME`."
         raise Refused("You are on main, and a request comes from a branch.", hint)
     if source.branch == target.branch:
         raise Refused(
-            "A branch cannot be merged into itself.", "Leave out `--into` to merge it into production."
+            "A branch cannot be merged into itself.",
+            "Merge it into another. In a cell: leave out `--into` for production.",
         )
     source.must_own_branch("submit it")
 
@@ -75,14 +85,31 @@ def checked_approver(target: Standing, named: str) -> str:
     """The approver that the author, who is `target.user`, has named."""
     check_user_name(named)
     owner = target.branch_owner
-    if named != owner and target.role == "branch":
+    if is_among(named, owner) and not (is_among(named, target.user) and target.user != owner):
+        return owner
+    if target.role == "branch":
         raise Refused(
             f"Only {owner}, who owns {target.branch!r}, can approve a merge into it.",
-            "Leave out `--approver`.",
+            "Name no approver. In a cell: leave out `--approver`.",
         )
-    if named == target.user != owner:
+    if is_among(named, target.user):
         raise Refused(
             f"Only {owner}, who owns {target.dataflow!r}, may approve their own request.",
-            f"Name someone else, or leave out `--approver` to ask {owner}.",
+            f"Name another approver, or none to ask {owner}.",
         )
     return named
+
+
+def nothing_to_merge(source: str, target: str) -> Refused:
+    return Refused(
+        f"{source!r} has nothing that {target!r} lacks, so there is nothing to approve.",
+        "Save a change first. Imported rows never merge, and a local variable only if it is promoted. "
+        "In a cell: `--promote NAME`.",
+    )
+
+
+def nothing_to_revert(request_id: int, target: str) -> Refused:
+    return Refused(
+        f"Nothing of request {request_id} is left in {target!r} that a revert would undo.",
+        "To change something else, start a branch.",
+    )

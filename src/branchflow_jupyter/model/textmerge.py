@@ -1,6 +1,7 @@
 """A three-way merge of lines."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ def merge_text(base: str, mine: str, theirs: str) -> str | None:
     ours, others = (
         {
             frozenset(_edits(lines, text.split("\n"), align))
-            for align in (_from_top, _from_bottom, _between_equal_ends)
+            for align in (_from_top, _from_bottom, differences)
         }
         for text in (mine, theirs)
     )
@@ -34,11 +35,57 @@ def merge_text(base: str, mine: str, theirs: str) -> str | None:
     return merges.pop() if len(merges) == 1 else None
 
 
+@dataclass(frozen=True)
+class Overlap:
+    """How two edited texts stand to each other. Lines count from 1."""
+
+    my_lines: tuple[int, ...]
+    their_lines: tuple[int, ...]
+    """The lines of each text that are in conflict."""
+    combined: str
+    """My text, with those of their edits that are not in conflict."""
+
+
+def overlap(base: str, mine: str, theirs: str) -> Overlap:
+    lines = base.split("\n")
+    ours, others = (frozenset(_edits(lines, text.split("\n"), _line_by_line)) for text in (mine, theirs))
+    pairs = [(one, other) for one in ours - others for other in others - ours if _collide(one, other)]
+    my_clashes, their_clashes = {one for one, _ in pairs}, {other for _, other in pairs}
+    return Overlap(
+        _lines_of(my_clashes, ours),
+        _lines_of(their_clashes, others),
+        _applied(lines, ours | (others - their_clashes)),
+    )
+
+
+def _lines_of(wanted: set[_Edit], edits: frozenset[_Edit]) -> tuple[int, ...]:
+    """Where some of a side's edits stand in its own text."""
+    numbers, shift = list[int](), 1
+    for edit in sorted(edits):
+        if edit in wanted:
+            numbers += range(edit.start + shift, edit.start + shift + len(edit.lines))
+        shift += len(edit.lines) - (edit.end - edit.start)
+    return tuple(numbers)
+
+
+def _line_by_line(base: list[str], changed: list[str]) -> list[_Span]:
+    """Neighbouring lines that were rewritten in place are separate edits, of which only some may conflict."""
+    spans = []
+    for a, b, c, d in differences(base, changed):
+        in_place = [(a + n, a + n + 1, c + n, c + n + 1) for n in range(b - a)]
+        spans += in_place if b - a == d - c else [(a, b, c, d)]
+    return spans
+
+
 def _combined(base: list[str], ours: frozenset[_Edit], others: frozenset[_Edit]) -> str | None:
     if any(_collide(one, other) for one in ours - others for other in others - ours):
         return None
+    return _applied(base, ours | others)
+
+
+def _applied(base: list[str], edits: frozenset[_Edit]) -> str:
     lines = list(base)
-    for edit in sorted(ours | others, reverse=True):
+    for edit in sorted(edits, reverse=True):
         lines[edit.start : edit.end] = edit.lines
     return "\n".join(lines)
 
@@ -57,7 +104,8 @@ def _from_bottom(base: list[str], changed: list[str]) -> list[_Span]:
     return [(old - b, old - a, new - d, new - c) for a, b, c, d in _from_top(base[::-1], changed[::-1])]
 
 
-def _between_equal_ends(base: list[str], changed: list[str]) -> list[_Span]:
+def differences(base: list[str], changed: list[str]) -> list[_Span]:
+    """Where two sequences differ, once what they both begin and end with is set aside."""
     head = _equal_run(base, changed)
     tail = _equal_run(base[head:][::-1], changed[head:][::-1])
     spans = _from_top(base[head : len(base) - tail], changed[head : len(changed) - tail])

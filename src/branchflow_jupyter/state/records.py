@@ -99,6 +99,20 @@ class ArrivalRecord:
 
 
 @dataclass(frozen=True)
+class UndoneRecord:
+    request: int
+    title: str
+    author: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class StayingRecord:
+    dataset: str
+    row_count: int | None
+
+
+@dataclass(frozen=True)
 class Proposed:
     """What a request proposed when it ended."""
 
@@ -108,6 +122,8 @@ class Proposed:
     promoted: tuple[FieldRecord, ...]
     arriving: tuple[ArrivalRecord, ...]
     referenced: tuple[str, ...]
+    undone: tuple[UndoneRecord, ...] = ()
+    staying: tuple[StayingRecord, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -117,6 +133,8 @@ class Merged:
     version_id: str
     replaced: dict[str, Value | None]
     """The values that promoted variables had before, or None for one that was not set."""
+    appended: dict[str, int] | None = None
+    """How many rows each append dataset had before. Format 0001 did not record it."""
 
 
 @dataclass(frozen=True)

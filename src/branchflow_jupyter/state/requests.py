@@ -1,16 +1,17 @@
-"""Requests, their comments, and the resolutions of conflicts."""
+"""Requests, who has seen them, their comments, and what a branch keeps for its review."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
 
+from ..model.definitions import Key
 from ..model.errors import NotFound
 from ..model.merge import Resolution
 from ..model.status import RequestStatus
 from .branches import Branch
 from .database import Tx, now
-from .tables import comments, resolutions
+from .tables import comments, deleted_columns, looks, merged_texts, resolutions
 from .tables import requests as table
 
 
@@ -33,7 +34,7 @@ class Request:
     promote: list[str]
     unset: list[str]
     seen: str
-    """The identity of the proposal last shown to the approver, or else as submitted."""
+    """The identity of the proposal as first submitted. From format 0001, as last shown to the approver."""
     run_id: int | None
     record: str | None
     """What it proposed when it ended, as JSON."""
@@ -42,6 +43,8 @@ class Request:
     merge: str | None
     """The version that approving it made and the variables that it replaced, as JSON."""
     reverts: int | None
+    unread: bool
+    """Whether someone else has ended or reverted it since its author last looked."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,10 @@ def _where(tx: Tx, *conditions: sa.ColumnElement[bool]) -> list[Request]:
 def get(tx: Tx, request_id: int) -> Request:
     if 0 < request_id < 2**63 and (found := _where(tx, table.c.id == request_id)):
         return found[0]
-    raise NotFound(f"There is no request {request_id}.", "`%merge list` lists this dataflow's requests.")
+    raise NotFound(
+        f"There is no request {request_id}.",
+        "Choose one of the dataflow's requests. In a cell: `%merge list`.",
+    )
 
 
 def of_dataflow(tx: Tx, dataflow_id: int) -> list[Request]:
@@ -80,6 +86,35 @@ def pending(tx: Tx, branch: Branch | None = None) -> list[Request]:
     """The open requests of the project, or those from or into one branch."""
     touching = [sa.or_(table.c.source_id == branch.id, table.c.target_id == branch.id)] if branch else []
     return _where(tx, table.c.status == RequestStatus.OPEN.value, *touching)
+
+
+def approved_into(tx: Tx, target: Branch) -> list[Request]:
+    return _where(tx, table.c.target_id == target.id, table.c.merge.is_not(None))
+
+
+def undone_by(tx: Tx, request: Request) -> Request | None:
+    """The approved revert of a request, unless that was reverted in turn."""
+    reverts = _where(tx, table.c.reverts == request.id, table.c.merge.is_not(None)) if request.merge else []
+    return next((each for each in reverts if not undone_by(tx, each)), None)
+
+
+def has_reverts(tx: Tx, target: Branch) -> bool:
+    query = sa.select(table.c.id).where(table.c.target_id == target.id, table.c.reverts.is_not(None))
+    return tx.execute(query.limit(1)).first() is not None
+
+
+def unread_by(tx: Tx, author: str) -> list[Request]:
+    return _where(tx, table.c.author == author, table.c.unread)
+
+
+def note_look(tx: Tx, request: Request, user: str, identity: str) -> None:
+    tx.put(looks, request_id=request.id, user=user.lower(), identity=identity)
+
+
+def last_seen(tx: Tx, request: Request, user: str) -> str:
+    """The identity that a user was last shown or, if they never looked, the one that was first submitted."""
+    query = sa.select(looks.c.identity).where(looks.c.request_id == request.id, looks.c.user == user.lower())
+    return tx.execute(query).scalar() or request.seen
 
 
 def create(tx: Tx, source: Branch, target: Branch, author: str, **values: object) -> Request:
@@ -114,3 +149,31 @@ def resolve(tx: Tx, branch: Branch, resolution: Resolution) -> None:
 def resolutions_of(tx: Tx, branch: Branch) -> dict[str, Resolution]:
     query = sa.select(*resolutions.c["basis", "choice", "text"]).where(resolutions.c.branch_id == branch.id)
     return {row.basis: Resolution(*row) for row in tx.execute(query)}
+
+
+def keep_text(tx: Tx, branch: Branch, key: Key, text: str) -> None:
+    """A text merged by hand outlasts its resolution, which may lapse or be replaced."""
+    tx.put(merged_texts, branch_id=branch.id, kind=key[0], name=key[1], text=text)
+
+
+def kept_texts(tx: Tx, branch: Branch) -> dict[Key, str]:
+    query = sa.select(merged_texts).where(merged_texts.c.branch_id == branch.id)
+    return {(row.kind, row.name): row.text for row in tx.execute(query)}
+
+
+def forget_text(tx: Tx, branch: Branch, key: Key) -> None:
+    columns = merged_texts.c
+    tx.execute(
+        merged_texts.delete().where(
+            columns.branch_id == branch.id, columns.kind == key[0], columns.name == key[1]
+        )
+    )
+
+
+def note_deleted_column(tx: Tx, branch: Branch, dataset: str, name: str, run_identity: str) -> None:
+    tx.put(deleted_columns, branch_id=branch.id, dataset=dataset, name=name, run_identity=run_identity)
+
+
+def columns_deleted_on(tx: Tx, branch: Branch) -> dict[tuple[str, str], str]:
+    query = sa.select(deleted_columns).where(deleted_columns.c.branch_id == branch.id)
+    return {(row.dataset, row.name): row.run_identity for row in tx.execute(query)}

@@ -278,6 +278,33 @@ requests = _numbered(
     _column("rehearsal", null=True),
     _column("merge", null=True),
     _column("reverts", sa.Integer, null=True),
+    sa.Column("unread", sa.Boolean, nullable=False, server_default=sa.false()),
+)
+
+looks = sa.Table(
+    "looks",
+    metadata,
+    _part_of("request_id", "requests.id", key=True),
+    _column("user", key=True),
+    _column("identity"),
+)
+
+merged_texts = sa.Table(
+    "merged_texts",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _column("kind", key=True),
+    _column("name", key=True),
+    _column("text"),
+)
+
+deleted_columns = sa.Table(
+    "deleted_columns",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _column("dataset", key=True),
+    _column("name", key=True),
+    _column("run_identity"),
 )
 
 comments = _numbered(

@@ -165,8 +165,11 @@ def find_ancestor(tx: Tx, version_id: str, number: int) -> Version | None:
     return Version(*row) if row else None
 
 
-def latest_common(tx: Tx, first: str, second: str) -> str:
-    """Walks back from both, newest first, so it reads only the versions made since they parted."""
+def latest_common(tx: Tx, first: str, second: str, *, through_merges: bool = True) -> str:
+    """Walks back from both, newest first, so it reads only the versions made since they parted.
+
+    Without `through_merges`, it is the version at which they first parted.
+    """
     reached: dict[str, set[int]] = {}
     waiting: list[tuple[int, str, Version]] = []
 
@@ -184,8 +187,13 @@ def latest_common(tx: Tx, first: str, second: str) -> str:
         if len(reached[version.id]) == 2:
             return version.id
         reach(version.parent, reached[version.id])
-        reach(version.merged, reached[version.id])
+        reach(version.merged if through_merges else None, reached[version.id])
     return EMPTY
+
+
+def edited_by(tx: Tx, version_id: str) -> set[Key]:
+    query = sa.select(*edits.c["kind", "name"]).where(edits.c.version_id == version_id)
+    return {(kind, name) for kind, name in tx.execute(query)}
 
 
 def had_text(tx: Tx, version_id: str, key: Key, code: str) -> bool:

@@ -109,7 +109,14 @@ def _identity(identity: Identity) -> Picture:
     if not identity.inbox:
         return picture.note("No request waits for you.")
     rows = (
-        (str(r.id), r.dataflow, f"{r.source} → {r.target}", r.title, r.author, r.status)
+        (
+            str(r.id),
+            r.dataflow,
+            f"{r.source} → {r.target}",
+            r.title,
+            r.author,
+            "reverted" if r.reverted_by else r.status,
+        )
         for r in identity.inbox
     )
     picture.heading(f"Inbox: {counted(len(identity.inbox), 'request')}")

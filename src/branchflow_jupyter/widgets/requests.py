@@ -2,26 +2,57 @@
 
 from collections.abc import Sequence
 
-from ..api.requests import ConflictInfo, Rehearsal
+from ..api.requests import ConflictInfo, Rehearsal, RequestInfo, RequestSummary
 from ..client import Request, Update
 from ..model.errors import counted
+from ..model.names import MAIN
 from .definitions import draw_changes, draw_fields
 from .drawing import draw, when
 from .picture import Picture
 from .runs import draw_steps
 
 
+def standing(request: RequestSummary) -> str:
+    return f"reverted by request {request.reverted_by}" if request.reverted_by else str(request.status)
+
+
 def draw_conflict(conflict: ConflictInfo) -> Picture:
     picture = Picture().warning(f"{conflict.kind.capitalize()} {conflict.name}: {conflict.cause}.")
     if conflict.diff:
         picture.note("- the target's, + this branch's").code(conflict.diff, diff=True)
+    if conflict.combined and conflict.lines and conflict.lines.mine:
+        numbers = ", ".join(map(str, conflict.lines.mine))
+        picture.note(f"Lines of this branch's in conflict: {numbers}.")
+    if conflict.combined:
+        picture.note(
+            "The target has edits that are not in conflict. `--combine` keeps them with this branch's."
+        )
+    if conflict.earlier_text:
+        picture.note("An earlier resolution, merged by hand:").code(conflict.earlier_text)
     return picture.extend(draw_fields(conflict.fields))
+
+
+def _consequences(info: RequestInfo) -> Picture:
+    picture = Picture()
+    for work in info.undone:
+        picture.warning(
+            f"It undoes work of request {work.request} ({work.title}, by {work.author}) in {', '.join(work.names)}."
+        )
+    for rows in info.staying:
+        count = "rows" if rows.row_count is None else counted(rows.row_count, "row")
+        picture.warning(f"{rows.dataset} keeps the {count} appended since that request was merged.")
+    for each in info.returning:
+        picture.warning(
+            f"The column {each.column} of {each.dataset} was deleted on {info.source}. "
+            f"If the code still produces it, approval brings it back{', for good' * (info.target == MAIN)}."
+        )
+    return picture
 
 
 @draw.register
 def _request(request: Request) -> Picture:
     info = request.info
-    picture = Picture().title(f"Request {info.id}: {info.title}", str(info.status))
+    picture = Picture().title(f"Request {info.id}: {info.title}", standing(info))
     deleting = ", deleting the branch after the merge" * info.delete_branch
     picture.note(f"{info.source} → {info.target}, by {info.author}, for {info.approver} to approve{deleting}")
     if info.description:
@@ -47,6 +78,7 @@ def _request(request: Request) -> Picture:
         picture.line(f"Listed in the library, for good: {', '.join(info.referenced)}")
     if info.promoted:
         picture.line("Promoted variables").extend(draw_fields(info.promoted))
+    picture.extend(_consequences(info))
     if info.obstacle:
         picture.heading("It cannot be approved yet").warning(str(info.obstacle.error()))
     elif info.status == "open":
@@ -82,7 +114,7 @@ def _conflicts(unresolved: Sequence[ConflictInfo], resolved: Sequence[ConflictIn
 def _rehearsal(rehearsal: Rehearsal) -> Picture:
     picture, run = Picture(), rehearsal.run
     if rehearsal.outdated:
-        picture.warning("The request or the target has changed since. Rehearse again.")
+        return picture.warning("The request or the target has changed since. Rehearse again.")
     if run.status != "succeeded":
         return picture.extend(draw(run))
     rows = (
@@ -101,6 +133,10 @@ def _rehearsal(rehearsal: Rehearsal) -> Picture:
         picture.line("No rows changed.")
     if rehearsal.unknown:
         picture.warning(f"The effect on {', '.join(rehearsal.unknown)} is not known.")
+    if rehearsal.impure:
+        picture.note(
+            f"Approval executes impure steps again, so {', '.join(rehearsal.impure)} may get other rows."
+        )
     blocked = [f"{step.name} ({step.reason})" for step in run.steps if step.outcome == "blocked"]
     return (
         picture.warning(f"Not rehearsed, though approval will execute them: {', '.join(blocked)}.")

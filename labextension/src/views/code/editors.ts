@@ -11,6 +11,13 @@ export interface Pane {
   readonly placeholder: string;
 }
 
+/** Which lines of two texts are in conflict, counted from 1. `mine` are lines of `original`, and follow its edits. */
+export interface ConflictMarks {
+  readonly theirs: readonly number[];
+  readonly mine: readonly number[];
+  readonly original: string;
+}
+
 export interface MergePanes {
   setMine(text: string): void;
   destroy(): void;
@@ -26,10 +33,16 @@ export interface Editors {
     parent: HTMLElement,
     code: Pane & { language: string; onEdit: (text: string) => void },
   ): { setText(text: string): void; destroy(): void };
-  /** Without `onEdit`, both panes are read-only. */
+  /** Without `onEdit`, both panes are read-only. Without `marks`, every difference is marked. */
   merge(
     parent: HTMLElement,
-    sides: { theirs: Pane; mine: Pane; language: string | null; onEdit?: (text: string) => void },
+    sides: {
+      theirs: Pane;
+      mine: Pane;
+      language: string | null;
+      marks?: ConflictMarks;
+      onEdit?: (text: string) => void;
+    },
   ): MergePanes;
 }
 

@@ -1,12 +1,18 @@
+import { useState } from "preact/hooks";
+
 import type { ConflictInfo, Settlement } from "../../api/types";
 import { Badge, BranchName } from "../Badge";
 import { Fields } from "../changes/Fields";
+import { CodeText } from "../code/CodeText";
 import { MergeEditor } from "../code/MergeEditor";
 import { Button } from "../controls/Button";
 import { OWN_KEYS } from "../controls/Form";
+import { Question } from "../controls/Question";
 import { Notice, ProblemNotice } from "../Notice";
 import { useAction } from "../useAction";
+import { useClient } from "../useCall";
 import { useDraft } from "../useDraft";
+import { OtherEdits } from "./OtherEdits";
 
 /** The two branches of a merge, and what this user may do about their conflicts. */
 export interface Parties {
@@ -27,9 +33,12 @@ interface Edit {
 /** Their version and mine side by side, and the three ways to settle between them. */
 export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onResolved: () => void }) {
   const { conflict, parties, onResolved } = props;
-  const { kind, name, basis } = conflict;
+  const { kind, name, basis, lines, combined, earlier_text } = conflict;
   const { dataflow, mine, theirs, settle } = parties;
+  const client = useClient();
   const action = useAction();
+  const [brought, setBrought] = useState(false);
+  const [dropping, setDropping] = useState<{ settlement: Settlement; lines: readonly string[] }>();
   const [draft, setDraft] = useDraft<Edit>("conflict", dataflow, mine, theirs, kind, name);
   const editable = settle !== undefined && conflict.editable;
   const edit = editable ? draft : undefined;
@@ -37,14 +46,39 @@ export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onRe
   const text = edit?.text ?? stored;
   const edited = text !== (conflict.mine ?? "");
 
+  const write = (typed: string) => {
+    setDraft(typed === stored ? undefined : { text: typed, basis: edit?.basis ?? basis });
+    setDropping(undefined);
+  };
+  const save = async (settlement: Settlement) => {
+    await settle?.(settlement);
+    if (settlement.choice !== "theirs") {
+      setDraft();
+    }
+    onResolved();
+  };
   const choose = (choice: Settlement["choice"]) =>
     action.perform(async () => {
-      await settle?.({ name, basis, choice, text: choice === "edited" ? text : null });
-      if (choice !== "theirs") {
-        setDraft();
+      const settlement = { name, basis, choice, text: choice === "edited" ? text : null };
+      const on = { dataflow, branch: mine };
+      const lost =
+        combined === null
+          ? []
+          : await client.call("conflict.dropped_edits", { on, into: theirs, settlement });
+      setDropping(lost.length > 0 ? { settlement, lines: lost } : undefined);
+      if (lost.length === 0) {
+        await save(settlement);
       }
-      onResolved();
     });
+  const bringIn = () =>
+    action.perform(async () => {
+      const on = { dataflow, branch: mine };
+      const whole = await client.call("conflict.combine", { on, into: theirs, name, basis, text });
+      write(whole);
+      setBrought(true);
+    });
+  const offered =
+    combined !== null && conflict.resolution !== "theirs" && text !== combined && !(brought && edited);
 
   return (
     <div class="bf-Resolver" {...OWN_KEYS}>
@@ -73,17 +107,49 @@ export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onRe
               placeholder: `No code on ${theirs}`,
             }}
             mine={{ text, label: `${name} on ${mine}`, placeholder: `No code on ${mine}` }}
-            onEdit={
-              editable
-                ? (typed) =>
-                    setDraft(typed === stored ? undefined : { text: typed, basis: edit?.basis ?? basis })
-                : undefined
-            }
+            marks={lines ? { ...lines, original: conflict.mine ?? "" } : undefined}
+            onEdit={editable ? write : undefined}
           />
         </div>
       )}
-      <Fields fields={conflict.fields} heads={["Setting", `On ${theirs}`, `On ${mine}`]} />
-      {action.problem && <ProblemNotice problem={action.problem} />}
+      {(offered || dropping) && (
+        <OtherEdits conflict={conflict} theirs={theirs} onBringIn={editable ? bringIn : undefined} />
+      )}
+      {editable && earlier_text !== null && earlier_text !== text && (
+        <div role="group" aria-label="Earlier text">
+          <div class="bf-Resolver-offer">
+            <span>You merged this by hand before.</span>
+            <Button onClick={() => write(earlier_text)}>Use my earlier text</Button>
+          </div>
+          <CodeText
+            text={earlier_text}
+            language={conflict.language ?? ""}
+            label={`Earlier text of ${name}`}
+          />
+        </div>
+      )}
+      <Fields
+        fields={conflict.fields}
+        heads={[kind === "variable" ? "Variable" : "Setting", `On ${theirs}`, `On ${mine}`]}
+      />
+      {dropping ? (
+        <Question
+          title={`Drop ${theirs}'s other edits?`}
+          tone="error"
+          confirm={{
+            label: "Drop them",
+            action,
+            onConfirm: () => action.perform(() => save({ ...dropping.settlement, drop_edits: true })),
+          }}
+          onClose={() => setDropping(undefined)}
+        >
+          Your text lacks what {theirs} did to these lines. To keep that, press Bring in {theirs}'s other
+          edits.
+          <pre>{dropping.lines.join("\n")}</pre>
+        </Question>
+      ) : (
+        action.problem && <ProblemNotice problem={action.problem} />
+      )}
       {settle ? (
         <div class="bf-Buttons bf-Resolver-buttons">
           <Button disabled={action.busy} onClick={() => choose("theirs")}>
@@ -97,6 +163,8 @@ export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onRe
                   setDraft(
                     conflict.resolved_text === null ? undefined : { text: conflict.mine ?? "", basis },
                   );
+                  setBrought(false);
+                  setDropping(undefined);
                   action.dismiss();
                 }}
               >

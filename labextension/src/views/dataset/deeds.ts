@@ -22,10 +22,11 @@ export async function notesOf(client: Client, queued: Promise<RunInfo>): Promise
   return steps.flatMap((step) => step.notes).join(" ");
 }
 
-export function deleteColumn({ on, name }: DatasetInfo, column: ColumnInfo): Deed {
+export function deleteColumn({ on, name, columns_return }: DatasetInfo, column: ColumnInfo): Deed {
+  const warning = columns_return && !column.retired ? ` ${columns_return}` : "";
   return {
     question: `Delete the column “${column.name}”?`,
-    consequence: `Its values are removed from ${name} on ${on.branch}. This cannot be undone.`,
+    consequence: `Its values are removed from ${name} on ${on.branch}. This cannot be undone.${warning}`,
     button: "Delete the column",
     destroys: true,
     refusal: column.undeletable,

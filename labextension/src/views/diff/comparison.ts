@@ -1,7 +1,7 @@
 import type { Args, Client } from "../../api/client";
 import type { DiffInfo } from "../../api/types";
 
-/** Two branches' rows, or the target's before and after a request's rehearsal. */
+/** Two branches' rows, or the target's before and after a request's approval. */
 export type DiffAddress = Args<"diff.dataset"> | Args<"diff.rehearsal">;
 
 /** A diff, with the question that gave it, so that it can be asked again with another key. */
@@ -25,6 +25,6 @@ export interface Sides {
 /** Inherited rows come from main, but stand for the branch that was asked. */
 export function sidesOf({ at, info: { before, after } }: Comparison): Sides {
   return "id" in at
-    ? { before: before.branch, after: "rehearsal" }
+    ? { before: before.branch, after: "approval" }
     : { before: at.against ?? before.branch, after: after.inherited ? at.on.branch : after.branch };
 }

@@ -69,6 +69,9 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
 
 function standing(request: RequestInfo, changed: boolean, approving: boolean): string {
   const { status, target, author, approver, conflicts, rights } = request;
+  if (request.reverted_by !== null) {
+    return `${approver} approved it, and request ${request.reverted_by} has reverted it.`;
+  }
   if (!isOpen(request)) {
     const outcomes = {
       approved: `${approver} approved it, and it is merged into ${target}.`,
@@ -127,7 +130,7 @@ function EndingQuestion({ ending, request: { id, source, target }, onDone, onClo
       onClose={onClose}
     >
       {ending === "Revert" ? (
-        `This submits a new request that undoes it and keeps later work. ${target} changes only once that is approved.`
+        `This submits a new request that undoes it and keeps later work. Rows that were appended stay. ${target} changes only once that is approved.`
       ) : (
         <>
           Nothing is merged, and {source} stays as it is.

@@ -1,13 +1,11 @@
 import type { Action, Rehearsal, RequestInfo } from "../../api/types";
-import { Button } from "../controls/Button";
 import { Section } from "../controls/Section";
 import { Counts } from "../diff/Counts";
 import { capitalized } from "../format";
 import { Notice, ProblemNotice, Prose } from "../Notice";
-import { isActive } from "../run/looks";
 import { FollowedRunView } from "../RunView";
 import { useAction } from "../useAction";
-import { useClient } from "../useCall";
+import { Rehearse } from "./Rehearse";
 
 const ACTIONS: Record<Action, string> = {
   execute: "executes",
@@ -19,11 +17,8 @@ const ACTIONS: Record<Action, string> = {
 
 /** What approval will execute, and its rehearsal. */
 export function Execution({ request, refresh }: { request: RequestInfo; refresh: () => Promise<void> }) {
-  const { id, target, plan, obstacle, rehearsal, rights } = request;
-  const client = useClient();
+  const { target, plan, obstacle, rehearsal, rights } = request;
   const action = useAction();
-  const rehearse = () =>
-    action.perform(() => client.call("request.rehearse", { id }).finally(() => void refresh()));
   return (
     <>
       <Section title="What approval will execute" facts={`on ${target}`}>
@@ -47,15 +42,7 @@ export function Execution({ request, refresh }: { request: RequestInfo; refresh:
           title="Rehearsal"
           facts="the same run, publishing nothing"
           end={
-            rights.rehearse &&
-            !obstacle && (
-              <Button
-                disabled={action.busy || (rehearsal !== null && isActive(rehearsal.run.status))}
-                onClick={rehearse}
-              >
-                {rehearsal ? "Rehearse again" : "Rehearse"}
-              </Button>
-            )
+            rights.rehearse && !obstacle && <Rehearse request={request} refresh={refresh} action={action} />
           }
         >
           {action.problem && <ProblemNotice problem={action.problem} />}
@@ -65,7 +52,9 @@ export function Execution({ request, refresh }: { request: RequestInfo; refresh:
           {rehearsal && (
             <FollowedRunView key={rehearsal.run.id} run={rehearsal.run} onEnd={() => void refresh()} />
           )}
-          {rehearsal?.run.status === "succeeded" && <Effects rehearsal={rehearsal} target={target} />}
+          {rehearsal?.run.status === "succeeded" && !rehearsal.outdated && (
+            <Effects rehearsal={rehearsal} target={target} />
+          )}
         </Section>
       )}
     </>

@@ -1,4 +1,4 @@
-import type { RequestInfo, Settlement } from "../../api/types";
+import type { Settlement } from "../../api/types";
 import { ChangeList } from "../changes/ChangeList";
 import { Fields } from "../changes/Fields";
 import { Conflicts } from "../conflict/Conflicts";
@@ -6,14 +6,15 @@ import { Notice } from "../Notice";
 import { Section } from "../controls/Section";
 import { counted } from "../format";
 import { dataChanges } from "./dataChanges";
-import { isOpen } from "./useRequest";
+import { isOpen, type FollowedRequest } from "./useRequest";
 
 /** All that a request would change in its target. */
 export function Proposal(props: {
-  request: RequestInfo;
+  followed: FollowedRequest;
   onSettle: (settlement: Settlement) => Promise<void>;
 }) {
-  const { request, onSettle } = props;
+  const { followed, onSettle } = props;
+  const { request } = followed;
   const { dataflow, source, target, changes, conflicts, resolved, promoted, referenced } = request;
   return (
     <>
@@ -34,7 +35,7 @@ export function Proposal(props: {
               : `The request is ${request.status}.`,
           }}
         />
-        <ChangeList changes={changes} data={dataChanges(request)} />
+        <ChangeList changes={changes} data={dataChanges(followed)} />
         {changes.length + conflicts.length === 0 && (
           <div class="bf-Muted">
             No definition changes. Imported rows never merge, and a local variable does only if it is

@@ -1,24 +1,78 @@
 import { useState } from "preact/hooks";
 
-import type { RequestInfo } from "../../api/types";
 import type { DataChange } from "../changes/ChangeList";
 import { Button } from "../controls/Button";
 import { ColumnChanges } from "../diff/ColumnChanges";
-import type { DiffAddress } from "../diff/comparison";
 import { Counts } from "../diff/Counts";
 import { DatasetDiff } from "../diff/DatasetDiff";
 import { counted } from "../format";
 import { Icon } from "../Icon";
+import { ProblemNotice } from "../Notice";
+import { useAction } from "../useAction";
+import { Rehearse } from "./Rehearse";
+import type { FollowedRequest } from "./useRequest";
 
-/** What a request does to each dataset's columns and rows. A rehearsal knows best, and then the branch's own runs. */
-export function dataChanges(request: RequestInfo): Map<string, DataChange> {
-  const { id, dataflow, source, target, rehearsal, differing } = request;
+/** What a request does to each dataset's columns and rows. Rows are offered only where they are approval's. */
+export function dataChanges(followed: FollowedRequest): Map<string, DataChange> {
+  const { request, changed } = followed;
+  const { id, source, target, differing } = request;
+  // The service compares the newest proposal, which is not the one that this approver has before them.
+  const rehearsal =
+    !changed && request.rehearsal?.run.status === "succeeded" && !request.rehearsal.outdated
+      ? request.rehearsal
+      : null;
   const byDataset = <T extends { dataset: string }>(items: readonly T[]) =>
     new Map(items.map((item) => [item.dataset, item]));
-  const effects = byDataset(rehearsal && !rehearsal.outdated ? rehearsal.effects : []);
+  const effects = byDataset(rehearsal?.effects ?? []);
   const schemas = byDataset(request.schemas);
   const arriving = byDataset(request.arriving);
-  const names = new Set([...arriving.keys(), ...schemas.keys(), ...differing, ...effects.keys()]);
+  const unknown = byDataset(request.unknown_rows);
+  const names = new Set([
+    ...arriving.keys(),
+    ...schemas.keys(),
+    ...differing,
+    ...unknown.keys(),
+    ...effects.keys(),
+  ]);
+
+  const rows = (name: string) => {
+    const rehearsed = rehearsal && !rehearsal.unknown.includes(name);
+    const caveat = rehearsal?.impure.includes(name)
+      ? ". Approval executes an impure step again, and may get other rows"
+      : "";
+    const reason = unknown.get(name)?.reason;
+    if (changed) {
+      return <div class="bf-Caption">Its rows show once you press Show the new version.</div>;
+    }
+    if (rehearsed) {
+      return effects.has(name) ? (
+        <RowDifferences
+          key={rehearsal.run.id}
+          id={id}
+          name={name}
+          basis={`${target} now, against the rehearsal${caveat}`}
+        />
+      ) : (
+        <div class="bf-Caption">
+          The rehearsal changed none of its rows on {target}
+          {caveat}.
+        </div>
+      );
+    }
+    if (reason) {
+      return <UnknownRows followed={followed} reason={reason} blocked={rehearsal !== null} />;
+    }
+    return (
+      differing.includes(name) && (
+        <RowDifferences
+          key={request.identity}
+          id={id}
+          name={name}
+          basis={`${target} now, against the rows on ${source}, which approval gives`}
+        />
+      )
+    );
+  };
 
   const describe = (name: string): DataChange => {
     const [effect, schema, arrival] = [effects.get(name), schemas.get(name), arriving.get(name)];
@@ -40,21 +94,7 @@ export function dataChanges(request: RequestInfo): Map<string, DataChange> {
             removed={schema?.retired ?? effect?.removed_columns ?? []}
             gone="retired"
           />
-          {effect ? (
-            <RowDifferences
-              at={{ id, name }}
-              state={rehearsal?.run.id}
-              basis={`${target} now, against the rehearsal`}
-            />
-          ) : (
-            differing.includes(name) && (
-              <RowDifferences
-                at={{ on: { dataflow, branch: source }, against: target, name }}
-                state={request.identity}
-                basis={`${target} now, against the last run on ${source}`}
-              />
-            )
-          )}
+          {rows(name)}
         </>
       ),
     };
@@ -62,8 +102,29 @@ export function dataChanges(request: RequestInfo): Map<string, DataChange> {
   return new Map([...names].map((name) => [name, describe(name)]));
 }
 
-/** Comparing reads both datasets whole, so it waits to be asked. It is repeated when `state` changes. */
-function RowDifferences({ at, state, basis }: { at: DiffAddress; state: unknown; basis: string }) {
+/** `blocked` is true where a rehearsal could not tell either. */
+function UnknownRows(props: { followed: FollowedRequest; reason: string; blocked: boolean }) {
+  const { request, refresher } = props.followed;
+  const action = useAction();
+  const mayRehearse = request.rights.rehearse && !props.blocked;
+  return (
+    <div>
+      <div class="bf-UnknownRows">
+        <span>
+          <strong>Row differences</strong> are not known: {props.reason}.{" "}
+          {props.blocked
+            ? "It depends on a step that a rehearsal blocks."
+            : !mayRehearse && `${request.approver} can rehearse the request to see them.`}
+        </span>
+        {mayRehearse && <Rehearse request={request} refresh={refresher.refresh} action={action} />}
+      </div>
+      {action.problem && <ProblemNotice problem={action.problem} />}
+    </div>
+  );
+}
+
+/** Comparing reads both datasets whole, so it waits to be asked. */
+function RowDifferences({ id, name, basis }: { id: number; name: string; basis: string }) {
   const [open, setOpen] = useState(false);
   return (
     <div>
@@ -74,7 +135,7 @@ function RowDifferences({ at, state, basis }: { at: DiffAddress; state: unknown;
         </Button>
         <span class="bf-Muted">{basis}</span>
       </div>
-      {open && <DatasetDiff key={state} at={at} />}
+      {open && <DatasetDiff at={{ id, name }} />}
     </div>
   );
 }

@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
 
-import type { RequestInfo } from "../../api/types";
+import type { RequestInfo, RequestSummary } from "../../api/types";
 import { useClient } from "../useCall";
 import { useRefresh, type Refresher } from "../useRefresh";
 
-export function isOpen({ status }: RequestInfo): boolean {
+export function isOpen({ status }: RequestSummary): boolean {
   return status === "open" || status === "conflict";
 }
 
@@ -28,7 +28,8 @@ function knowing(request: RequestInfo): State {
 /** The approver keeps the proposal that they are reading until they ask for the new one. */
 function refreshed(state: State, newer: RequestInfo): State {
   if (!newer.rights.approve) {
-    return knowing(newer);
+    // `seen` stays, since they may be named its approver later.
+    return { ...state, request: newer, superseded: false };
   }
   if (proposalOf(newer) === proposalOf(state.request)) {
     return { ...state, request: newer, superseded: false };
@@ -55,7 +56,8 @@ export function useRequest(first: RequestInfo, seenBefore?: string): FollowedReq
   });
   const refresher = useRefresh({
     dataflow: request.dataflow,
-    follow: isOpen(request),
+    // An approved request may yet be reverted.
+    follow: isOpen(request) || request.rights.revert,
     load: () => client.call("request.show", { id: request.id, glance: true }),
     onLoad: (newer) => setState((before) => refreshed(before, newer)),
   });

@@ -7,7 +7,7 @@ import { Badge } from "../Badge";
 import { Button } from "../controls/Button";
 import { capitalized, duration, when } from "../format";
 import { useNavigation } from "../navigation";
-import { REQUEST_TONES } from "../RequestView";
+import { Status } from "../request/Status";
 import { STATUSES } from "../run/looks";
 import { Item, Listing } from "./Listing";
 import { useLive } from "./live";
@@ -73,16 +73,13 @@ export function Executions({ on }: { on: BranchRef }) {
   );
 }
 
-export function RequestItem({
-  request: { id, title, status, author, source, target },
-}: {
-  request: RequestSummary;
-}) {
+export function RequestItem({ request }: { request: RequestSummary }) {
+  const { id, title, author, source, target } = request;
   const { open } = useNavigation();
   return (
     <Item
       title={title}
-      mark={<Badge tone={REQUEST_TONES[status]}>{status}</Badge>}
+      mark={<Status request={request} />}
       facts={`${id} · ${author} · ${source} → ${target}`}
       onOpen={() => open({ view: "request", at: { id } })}
     />

@@ -15,6 +15,7 @@ from ..core.dispatch import handles
 from ..core.project import Call
 from ..core.secrets import forget_secrets
 from ..review.branching import branch_off, read_by_production, remove_branch
+from ..review.proposals import common_base
 
 
 def describe_branch(view: BranchView) -> api.BranchInfo:
@@ -69,9 +70,7 @@ def list_branches(call: Call, op: api.ListBranches) -> tuple[api.BranchInfo, ...
 def branch_status(call: Call, op: api.GetBranchStatus) -> api.BranchStatus:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
-        base = versions.definitions_of(
-            tx, versions.latest_common(tx, view.branch.version_id, view.main.branch.version_id)
-        )
+        base = common_base(view, view.main)
         mine, theirs = base.changes_to(view.definitions), base.changes_to(view.main.definitions)
         behind = {key: new for key, new in theirs.items() if view.definitions.by_key.get(key) != new}
         return api.BranchStatus(

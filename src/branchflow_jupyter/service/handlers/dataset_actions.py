@@ -8,11 +8,12 @@ from ...api.runs import RunInfo
 from ...model import contract, feeds, graph, writes
 from ...model.belonging import Act, belongs
 from ...model.errors import NotFound, Refused, listed
+from ...model.forecast import run_identity
 from ...model.names import MAIN, find
 from ...model.results import Result
 from ...model.status import RunKind
 from ...model.types import field_ids
-from ...state import catalog, datasets, events, pointers, results, takers
+from ...state import catalog, datasets, events, pointers, requests, results, takers
 from ...state.database import new_id
 from ..core.branch_views import BranchView, every_view, locate
 from ..core.commits import commit
@@ -161,7 +162,9 @@ def drop_column(call: Call, op: api.DropColumn) -> RunInfo:
         remaining = tuple(field for field in reading.schema if field.name != column)
         note = f"Deleted the column {column!r} of {name!r}."
 
-        def undescribe(view: BranchView) -> None:
+        def alongside(view: BranchView) -> None:
+            if held and produced:
+                requests.note_deleted_column(view.tx, view.branch, name, column, run_identity(held))
             datasets.change(
                 view.tx,
                 subject.stored,
@@ -173,13 +176,13 @@ def drop_column(call: Call, op: api.DropColumn) -> RunInfo:
                 note,
                 alongside=lambda view: _lend(view, subject, writes.emptied(new_id(), reading, remaining)),
             )
-        if not reading.source and column in (field.name for field in held.visible):
+        if produced := not reading.source and column in (field.name for field in held.visible):
             note += " If its code still produces the column, the next run brings it back."
         result, has_values = (
             writes.without_column(new_id(), reading, remaining),
             column in (f.name for f in held.filled),
         )
-        return Change(note, result, rewrite=has_values, alongside=undescribe)
+        return Change(note, result, rewrite=has_values, alongside=alongside)
 
     return queue_action(call, op.on, op.name, RunKind.DROP_COLUMN, decide)
 

@@ -11,6 +11,7 @@ from ...model import contract, limits
 from ...model.authoring import edited_dataset
 from ...model.definitions import Sensitivity
 from ...model.errors import Invalid, NotFound, refusal_of
+from ...model.forecast import return_of_columns
 from ...model.names import find, is_local
 from ...model.status import RunKind
 from ...state import datasets, events, pointers
@@ -82,6 +83,7 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
             in datasets.referenced(tx, view.dataflow) | datasets.proposed_references_of(tx, view.branch.id),
             chooses_sensitivity=not (step and step.inputs),
             refusals=api.DatasetRefusals(*map(refusal, attempts)),
+            columns_return=return_of_columns(on_branch=view.role == "branch") if step else None,
         )
 
 

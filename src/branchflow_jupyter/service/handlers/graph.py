@@ -6,10 +6,11 @@ from ...api import graph as api
 from ...model import graph
 from ...model.names import is_local
 from ...model.plan import Outcome
-from ...state import datasets, events, runs, versions
+from ...state import datasets, events, runs
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.project import Call
+from ..review.proposals import common_base
 from ..running.queue import wait_for_an_end
 
 _RUNS_BACK = 10
@@ -22,10 +23,9 @@ def get_graph(call: Call, op: api.GetGraph) -> api.GraphInfo:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
         definitions = view.definitions
-        base = versions.latest_common(tx, view.branch.version_id, view.main.branch.version_id)
         changed = {
             name
-            for kind, name in versions.definitions_of(tx, base).changes_to(definitions)
+            for kind, name in common_base(view, view.main).changes_to(definitions)
             if kind in ("dataset", "transformation")
         }
         failed = {

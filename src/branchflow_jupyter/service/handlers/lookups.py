@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from ...api import dataflows as api
 from ...model.errors import BranchflowError, NotFound
+from ...model.request_rights import is_among
 from ...model.status import RequestStatus
 from ...state import branches, clusters, dataflows, requests
 from ..core.branch_views import locate
@@ -18,15 +19,20 @@ from ..running.schedules import failures_for
 def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
     with call.project.db.read() as tx:
         involved = (
-            summarise(tx, each) for each in requests.pending(tx) if call.user in (each.author, each.approver)
+            summarise(tx, each)
+            for each in requests.pending(tx)
+            if is_among(call.user, each.author, each.approver)
         )
         inbox = (
-            each for each in involved if each.approver == call.user or each.status is RequestStatus.CONFLICT
+            each
+            for each in involved
+            if is_among(call.user, each.approver) or each.status is RequestStatus.CONFLICT
         )
+        decided = (summarise(tx, each) for each in requests.unread_by(tx, call.user))
         return api.Identity(
             call.user,
             str(call.project.home),
-            tuple(inbox),
+            (*inbox, *decided),
             failures_for(tx, call.user),
             call.project.names_are_verified,
             call.admin,

@@ -1,18 +1,21 @@
 """Submitting, looking at, discussing and ending requests."""
 
 from ...api import requests as api
+from ...model.codec import decode
 from ...model.errors import Invalid, NotFound, Refused
-from ...model.names import MAIN
-from ...model.request_rights import check_submission, checked_approver
+from ...model.names import MAIN, find
+from ...model.request_rights import check_submission, checked_approver, nothing_to_merge
 from ...model.status import RequestStatus
 from ...state import branches, dataflows, events, requests
 from ...state.database import Tx
+from ...state.records import Proposed
 from ...state.requests import Request
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.project import Call
+from ..review.landings import Landing
 from ..review.proposals import Proposal, pending
-from ..review.reviews import conclude, describe, describe_ended, shown_to, summarise, undone_by
+from ..review.reviews import conclude, describe, describe_ended, shown_to, summarise
 
 _LONGEST_TITLE = 300
 _LONGEST_TEXT = 100_000
@@ -23,13 +26,13 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
     if not op.title.strip() or len(op.title) > _LONGEST_TITLE or len(op.description or "") > _LONGEST_TEXT:
         raise Invalid(
             f"A request needs a title of at most {_LONGEST_TITLE} characters.",
-            f"Put the rest in `--description`, which can have {_LONGEST_TEXT:,}.",
+            f"Put the rest in the description, which can have {_LONGEST_TEXT:,}.",
         )
     with call.project.db.write() as tx:
         source = locate(tx, op.on)
         target = source.sibling(op.into or MAIN)
         check_submission(source.standing(call.user), target.standing(call.user))
-        _check_promotable(source, op.promote or ())
+        promote = _promotable(source, op.promote or ())
         existing = next(
             (
                 r
@@ -42,7 +45,7 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
             "title": op.title.strip(),
             "description": op.description,
             "delete_branch": op.delete_branch,
-            "promote": None if op.promote is None else sorted(set(op.promote)),
+            "promote": None if op.promote is None else promote,
             "approver": op.approver and checked_approver(target.standing(call.user), op.approver),
         }
         given = {name: value for name, value in given.items() if value is not None}
@@ -57,16 +60,14 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
             }
             request = requests.create(tx, source.branch, target.branch, call.user, **(defaults | given))
         proposal = Proposal(request, source, target)
-        if not existing and (merged := _already_merged(proposal)):
-            if undoing := undone_by(tx, merged):
-                raise Refused(
-                    f"This branch was merged by request {merged.id}, which request {undoing.id} reverted.",
-                    f"Bring it back with `%merge revert {undoing.id}`.",
-                )
-            requests.delete(tx, request)
-            return describe_ended(tx, merged)
-        if not existing or call.user == request.approver or existing.approver != request.approver:
+        if not existing:
+            if merged := _already_merged(proposal):
+                requests.delete(tx, request)
+                return describe_ended(tx, merged)
+            if proposal.is_empty:
+                raise nothing_to_merge(source.branch.name, target.branch.name)
             request = requests.change(tx, request, seen=proposal.identity)
+        requests.note_look(tx, request, call.user, proposal.identity)
         if request != existing:
             events.record(
                 tx, call.user, "request.submit", source.dataflow.name, source.branch.name, request.id
@@ -76,29 +77,32 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
 
 def _already_merged(proposal: Proposal) -> Request | None:
     """Submitting again after the merge, as an old notebook does, gives the request that was approved."""
-    new, theirs = proposal.request, proposal.target.state.variables
-    if (
-        proposal.changes
-        or proposal.merge.conflicts
-        or any(theirs.get(n) != v for n, v in proposal.promoted.items())
-    ):
-        return None
-    earlier = requests.from_name(proposal.source.tx, new.dataflow_id, new.source)
-    same_ends = (
-        each for each in earlier if (each.source_id, each.target_id) == (new.source_id, new.target_id)
-    )
-    return next((each for each in same_ends if each.status is RequestStatus.APPROVED), None)
+    tx, source = proposal.source.tx, proposal.source.branch
+    earlier = requests.from_name(tx, source.dataflow_id, source.name)
+    ends = (source.id, proposal.target.branch.id)
+    last = next((each for each in earlier if each.merge and (each.source_id, each.target_id) == ends), None)
+    if last is None or (undoing := requests.undone_by(tx, last)) is None:
+        return last if proposal.is_empty else None
+    then = {(each.field, each.after) for each in decode(Proposed, last.record or "").promoted}
+    now = {(name, str(value)) for name, value in proposal.promoted.items()}
+    if now <= then and (Landing.of(tx, last).version.merged or "") == source.version_id:
+        raise Refused(
+            f"This branch is as request {last.id} merged it, and request {undoing.id} reverted that.",
+            f"Fix it first or, to bring it back as it is, revert request {undoing.id}. "
+            f"In a cell: `%merge revert {undoing.id}`.",
+        )
+    return None
 
 
-def _check_promotable(source: BranchView, names: tuple[str, ...]) -> None:
+def _promotable(source: BranchView, names: tuple[str, ...]) -> list[str]:
     held = branches.variables_of(source.tx, source.branch).locals
-    for name in names:
-        if name not in held:
-            raise NotFound.among("local variable", name, held, otherwise="Set it on this branch first.")
+    found = {find("local variable", name, held, otherwise="Set it on this branch first.") for name in names}
+    for name in found:
         if held[name].secret:
             raise Refused(
                 f"{name!r} is a secret, which is never promoted.", "Have the target's owner set it there."
             )
+    return sorted(found)
 
 
 @handles
@@ -154,7 +158,7 @@ def _comment(tx: Tx, request: Request, user: str, text: str) -> None:
 @handles
 def comment(call: Call, op: api.CommentOnRequest) -> api.RequestInfo:
     if not op.text.strip():
-        raise Invalid("The comment is empty.", 'Write it in quotes: `%merge comment "Looks right"`.')
+        raise Invalid("The comment is empty.", 'Write one. In a cell: `%merge comment "Looks right"`.')
     with call.project.db.write() as tx:
         request = requests.get(tx, op.id)
         _comment(tx, request, call.user, op.text)

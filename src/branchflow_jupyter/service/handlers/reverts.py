@@ -8,6 +8,7 @@ from ...api import requests as api
 from ...model.belonging import Act
 from ...model.codec import decode
 from ...model.errors import BranchflowError, Refused
+from ...model.request_rights import nothing_to_revert
 from ...model.status import RequestStatus
 from ...state import branches, events, requests, versions
 from ...state.records import Merged
@@ -18,7 +19,7 @@ from ..core.dispatch import handles
 from ..core.project import Call
 from ..review.branching import branch_off
 from ..review.proposals import Proposal
-from ..review.reviews import shown_to, undone_by
+from ..review.reviews import shown_to
 from ..review.updates import update
 
 
@@ -31,7 +32,7 @@ def revert(call: Call, op: api.RevertRequest) -> api.RequestInfo:
                 f"Request {op.id} is {request.status}, so there is nothing to undo.",
                 "Only an approved request can be reverted.",
             )
-        if done := undone_by(tx, request):
+        if done := requests.undone_by(tx, request):
             return shown_to(tx, done, call.user)
         for other in requests.of_dataflow(tx, request.dataflow_id):
             if (
@@ -55,7 +56,9 @@ def revert(call: Call, op: api.RevertRequest) -> api.RequestInfo:
             unset=sorted(name for name, value in merged.replaced.items() if value is None),
             reverts=request.id,
         )
-        undoing = requests.change(tx, undoing, seen=Proposal.of(tx, undoing).identity)
+        if (proposal := Proposal.of(tx, undoing)).is_empty:
+            raise nothing_to_revert(request.id, request.target)
+        undoing = requests.change(tx, undoing, seen=proposal.identity)
         events.record(tx, call.user, "request.submit", target.dataflow.name, branch.branch.name, undoing.id)
         return shown_to(tx, undoing, call.user)
 

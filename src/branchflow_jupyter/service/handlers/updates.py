@@ -5,9 +5,10 @@ from ...state import requests
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.project import Call
+from ..review.conflicts import dropped_edits, settle, with_other_edits
 from ..review.proposals import pending
 from ..review.reviews import shown_to
-from ..review.updates import preview, settle, update
+from ..review.updates import preview, update
 
 
 @handles
@@ -15,8 +16,24 @@ def resolve_request(call: Call, op: api.ResolveRequest) -> api.RequestInfo:
     with call.project.db.write() as tx:
         request = requests.get(tx, op.id)
         proposal = pending(tx, request)
-        settle(proposal.source, proposal.target, op.settlement, call.user)
+        settle(proposal.source, proposal.target, op.settlement, call.user, proposal.variable_conflicts)
         return shown_to(tx, request, call.user)
+
+
+@handles
+def list_dropped_edits(call: Call, op: api.ListDroppedEdits) -> tuple[str, ...]:
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        return dropped_edits(view, view.sibling(op.into), op.settlement)
+
+
+@handles
+def combine_edits(call: Call, op: api.CombineEdits) -> str:
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        return with_other_edits(
+            view, view.sibling(op.into), api.Settlement(op.name, "edited", op.text, op.basis)
+        )
 
 
 @handles

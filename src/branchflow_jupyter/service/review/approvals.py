@@ -5,6 +5,7 @@ from ...model import writes
 from ...model.belonging import Act
 from ...model.codec import encode
 from ...model.errors import Refused, listed
+from ...model.proposals import rows_appended
 from ...model.status import RequestStatus
 from ...state import branches, datasets, requests, results, runs
 from ...state.database import Tx, new_id
@@ -17,27 +18,28 @@ from ..running.execution import Execution
 from ..running.publish import execute_and_publish
 from ..running.queue import Job
 from .branching import read_by_production, remove_branch
+from .conflicts import forget_merged_texts
 from .proposals import Proposal, pending
 from .reviews import conclude, describe
 
 
 def check_no_conflict(proposal: Proposal) -> None:
-    if conflicts := proposal.merge.unresolved:
+    if names := proposal.in_conflict:
         raise Refused(
-            f"Request {proposal.request.id} is in conflict over {listed(conflict.name for conflict in conflicts)}.",
-            f"{proposal.source.branch.owner}, who owns the branch, resolves that with `%merge resolve`.",
+            f"Request {proposal.request.id} is in conflict over {listed(names)}.",
+            f"{proposal.source.branch.owner}, who owns the branch, resolves that. In a cell: `%merge resolve`.",
         )
 
 
-def approvable(tx: Tx, request: Request, user: str, seen: str | None = None) -> Proposal:
+def approvable(tx: Tx, request: Request, user: str, seen: str | None) -> Proposal:
     proposal = pending(tx, request)
     proposal.rights(user).approve()
     check_no_conflict(proposal)
     proposal.check_approvable(proposal.readings())
-    if proposal.identity != (seen or request.seen):
+    if proposal.identity != (requests.last_seen(tx, request, user) if seen is None else seen):
         raise Refused(
             f"Request {request.id} has changed since you last saw it.",
-            f"Look at it again with `%merge show {request.id}`, then approve.",
+            f"Look at the new version, then approve. In a cell: `%merge show {request.id}`.",
         )
     return proposal
 
@@ -116,8 +118,12 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
     replaced = {
         name: held.get(name) for name in proposal.promoted if not (name in held and held[name].secret)
     }
-    requests.change(tx, request, run_id=job.run.id, merge=encode(Merged(version.id, replaced)).decode())
+    merged = Merged(version.id, replaced, rows_appended(was.state))
+    requests.change(tx, request, run_id=job.run.id, merge=encode(merged).decode())
+    if request.reverts and (reverted := requests.get(tx, request.reverts)).author != user:
+        requests.change(tx, reverted, unread=True)
     source = view_of(tx, request.source_id)
+    forget_merged_texts(source, proposal.merge)
     # Work done or begun during the approval was not merged, so a branch that has any is kept.
     untouched = request.delete_branch and work_on(source) == work and not runs.queue_of(tx, source.branch.id)
     if untouched and not read_by_production(source):

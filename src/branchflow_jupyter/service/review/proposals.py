@@ -3,33 +3,40 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...model import authoring, graph, validity
+from ...model import authoring, graph, promotions, validity
 from ...model import proposals as rules
 from ...model.belonging import Act
-from ...model.codec import digest
+from ...model.codec import decode, digest
 from ...model.definitions import Dataset, Definition, Definitions, Key
-from ...model.merge import Analyse, Coded, Merge, merge
+from ...model.forecast import Forecast, forecast
+from ...model.merge import Analyse, Coded, Merge, Resolution, merge
 from ...model.names import is_local, spelled
 from ...model.plan import Plan, plan
+from ...model.promotions import Promotion, VariableConflict
 from ...model.reading import Readings
 from ...model.request_rights import RequestRights, check_pending
 from ...model.results import Result
 from ...model.status import RequestStatus
-from ...state import branches, datasets, requests, versions
+from ...model.undoing import undoes
+from ...state import branches, clusters, datasets, requests, versions
 from ...state.database import Tx
+from ...state.records import Proposed
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import validated
 from ..running.keeping import check_none_is_stranded
+from .landings import Landing, base_of, landed_since_parting
 
 
-def merge_of(mine: BranchView, theirs: BranchView, *, strict: str | None = None) -> Merge:
-    tx = mine.tx
-    base = versions.definitions_of(
-        tx, versions.latest_common(tx, mine.branch.version_id, theirs.branch.version_id)
-    )
-    resolutions = requests.resolutions_of(tx, mine.branch)
-    return merge(base, mine.definitions, theirs.definitions, analyser(mine, theirs), resolutions, strict)
+def common_base(mine: BranchView, theirs: BranchView) -> Definitions:
+    return base_of(mine, theirs, analyser(mine, theirs))
+
+
+def merge_of(mine: BranchView, theirs: BranchView, *, trying: Resolution | None = None) -> Merge:
+    """`trying` is a resolution that is not stored yet. If its text is not valid, it is refused."""
+    resolutions = requests.resolutions_of(mine.tx, mine.branch) | ({trying.basis: trying} if trying else {})
+    sides = common_base(mine, theirs), mine.definitions, theirs.definitions
+    return merge(*sides, analyser(mine, theirs), resolutions, trying.basis if trying else None)
 
 
 def analyser(mine: BranchView, theirs: BranchView) -> Analyse:
@@ -72,9 +79,79 @@ class Proposal:
         return self.target.definitions.changes_to(self.definitions)
 
     @cached_property
-    def promoted(self) -> rules.Promoted:
+    def _asked(self) -> rules.Promoted:
         held = branches.variables_of(self.source.tx, self.source.branch).locals
         return rules.promoted(held, self.request.promote, self.request.unset)
+
+    @cached_property
+    def promoted(self) -> rules.Promoted:
+        return promotions.settled(self._asked, self.variable_conflicts)
+
+    @cached_property
+    def _landed(self) -> list[Landing]:
+        return landed_since_parting(self.source, self.target)
+
+    @cached_property
+    def variable_conflicts(self) -> tuple[VariableConflict, ...]:
+        if not self._asked:
+            return ()
+        tx, held = self.source.tx, self.target.state.variables
+        if self.request.reverts:
+            # A revert keeps all later work, and so also a value that the target's owner has set.
+            changed = self._asked.keys() - self._values_left_by(requests.get(tx, self.request.reverts))
+        else:
+            own = {
+                each.request.id for each in self._landed if each.request.source_id == self.source.branch.id
+            }
+            history = [
+                Promotion(each.merged.replaced, bool(own & {each.request.id, each.request.reverts}))
+                for each in self._landed
+            ]
+            changed = promotions.changed_by_others(history, held)
+        return promotions.conflicts(
+            self._asked, held, changed, requests.resolutions_of(tx, self.source.branch)
+        )
+
+    def _values_left_by(self, request: Request) -> set[str]:
+        """The variables that the target still has as an approved request set them."""
+        held = {name: str(value) for name, value in self.target.state.variables.items()}
+        then = decode(Proposed, request.record or "").promoted
+        return {each.field for each in then if held.get(each.field) == each.after}
+
+    @property
+    def in_conflict(self) -> list[str]:
+        """The names of the definitions and variables that are not resolved."""
+        variables = (each.name for each in self.variable_conflicts if each.resolution is None)
+        return [*(each.name for each in self.merge.unresolved), *variables]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.merge.conflicts and rules.is_empty(self.changes, self.promoted, self.target.state)
+
+    @cached_property
+    def undone(self) -> list[tuple[Request, tuple[str, ...]]]:
+        """Other branches' requests, merged since this one began, with the names in which their work would be lost."""
+        tx, now, found = self.source.tx, self.target.definitions.by_key, []
+        undecided, held = set(self.in_conflict), self.target.state.variables
+        overwritten = {name for name, value in self.promoted.items() if held.get(name) != value}
+        for landing in self._landed:
+            if landing.request.source_id == self.source.branch.id:
+                continue
+            names = {
+                key[1]
+                for key in versions.edited_by(tx, landing.version.id) & self.changes.keys()
+                if undoes(
+                    landing.before(tx).by_key.get(key),
+                    landing.after(tx).by_key.get(key),
+                    now.get(key),
+                    self.changes[key],
+                )
+            }
+            if overwritten & landing.merged.replaced.keys():
+                names |= overwritten & self._values_left_by(landing.request)
+            if names - undecided:
+                found.append((landing.request, tuple(sorted(names - undecided))))
+        return found
 
     @cached_property
     def _new_sources(self) -> list[str]:
@@ -95,7 +172,8 @@ class Proposal:
 
     @cached_property
     def identity(self) -> str:
-        return rules.identity(self.changes, self.promoted, self.arriving, self.referenced)
+        undone = [(request.id, name) for request, names in self.undone for name in names]
+        return rules.identity(self.changes, self.promoted, self.arriving, self.referenced, undone)
 
     @property
     def circumstances(self) -> str:
@@ -116,7 +194,7 @@ class Proposal:
 
     @property
     def status(self) -> RequestStatus:
-        return RequestStatus.CONFLICT if self.merge.unresolved else RequestStatus.OPEN
+        return RequestStatus.CONFLICT if self.in_conflict else RequestStatus.OPEN
 
     def readings(self, *, rehearsal: bool = False, arrived: dict[str, Result] | None = None) -> Readings:
         """The target as it would read with the merge, before anything has run."""
@@ -135,6 +213,13 @@ class Proposal:
         before, after = self.target.definitions, self.definitions
         return plan(readings, rules.wanted(before, after, self.changes, self.promoted, self.arriving))
 
+    def forecast(self, planned: Plan) -> Forecast:
+        source, target = self.source, self.target
+        mine, theirs = (clusters.of_branch(view.tx, view.branch).settings for view in (source, target))
+        return forecast(
+            self.readings(), planned, self.arriving, source.state, target.state, same_cluster=mine == theirs
+        )
+
     def rights(self, user: str) -> RequestRights:
         request = self.request
         return RequestRights(
@@ -152,7 +237,7 @@ class Proposal:
         if self.target.branch.is_main:
             validity.check_branch_inputs(merged)
         check_none_is_stranded(self.target, merged, self.arriving)
-        rules.check_promotions(self.request.promote, self.promoted, self.request.source)
+        rules.check_promotions(self.request.promote, self._asked, self.request.source)
         rules.check_sources_arrive(self._new_sources, self.source.state, self.target.definitions, readings)
         for new in merged if self.request.unset else self.changes.values():
             rules.check_variables(new, readings)

@@ -4,16 +4,23 @@ from dataclasses import replace
 
 from ...api.diffs import DiffInfo
 from ...api.rows import Origin
-from ...model.codec import encode
-from ...model.errors import NotFound
+from ...model.codec import decode, encode
+from ...model.definitions import Sensitivity
+from ...model.errors import NotFound, Refused
+from ...model.names import find
+from ...model.status import RunStatus
 from ...state import requests, results
 from ...state.database import Tx
 from ...state.records import EffectRecord, Rehearsed, RehearsedDataset
+from ...state.requests import Request
 from ..core.project import Project
 from ..running.queue import Job
 from .approvals import check_no_conflict, execution_of
 from .diffs import Side, compare, usable_key
 from .proposals import Proposal, pending
+from .reviews import describe_rehearsal
+
+_REHEARSAL = "the rehearsal"
 
 
 def rehearsable(tx: Tx, request_id: int, user: str) -> Proposal:
@@ -40,7 +47,7 @@ def run_rehearsal(job: Job, request_id: int) -> None:
         if old is None or (old.files, old.visible) != (after.files, after.visible):
             key, level = proposal.definitions.datasets[name].key, execution.readings[name].sensitivity
             each = RehearsedDataset(name, old.id if old else None, after.id, key, level)
-            diff = diff_rehearsed(job.project, proposal.request.target, each, (), job)
+            diff = _diff(job.project, proposal.request.target, _REHEARSAL, each, (), job)
             added, removed = (
                 tuple(c.name for c in side) for side in (diff.added_columns, diff.removed_columns)
             )
@@ -55,8 +62,58 @@ def run_rehearsal(job: Job, request_id: int) -> None:
         )
 
 
-def diff_rehearsed(
-    project: Project, target: str, dataset: RehearsedDataset, key: tuple[str, ...], job: Job | None = None
+def diff_approval(project: Project, request_id: int, name: str, key: tuple[str, ...]) -> DiffInfo:
+    """The target's rows against those that approval would give it. Where those are not known, it is refused."""
+    with project.db.read() as tx:
+        request = requests.get(tx, request_id)
+        if request.status.pending:
+            origin, dataset = _as_approved(Proposal.of(tx, request), name)
+        else:
+            origin, dataset = _REHEARSAL, _rehearsed(request, name)
+    return _diff(project, request.target, origin, dataset, key)
+
+
+def _rehearsed(request: Request, name: str) -> RehearsedDataset:
+    found = decode(Rehearsed, request.rehearsal).datasets if request.rehearsal else ()
+    datasets = {each.name: each for each in found}
+    return datasets[find("dataset changed by a rehearsal", name, datasets)]
+
+
+def _as_approved(proposal: Proposal, name: str) -> tuple[str, RehearsedDataset]:
+    request, rehearsal, name = (
+        proposal.request,
+        describe_rehearsal(proposal),
+        proposal.definitions.dataset(name).name,
+    )
+    current = rehearsal and not rehearsal.outdated and rehearsal.run.status is RunStatus.SUCCEEDED
+    if rehearsal and current and name not in rehearsal.unknown:
+        return _REHEARSAL, _rehearsed(request, name)
+    check_no_conflict(proposal)
+    proposal.check_approvable(readings := proposal.readings())
+    forecast = proposal.forecast(proposal.plan(readings))
+    if name in forecast.unknown:
+        raise Refused(
+            f"The rows that approval gives {name!r} are not known: {forecast.unknown[name]}.",
+            "It depends on a step that a rehearsal blocks."
+            if current
+            else f"Its approver can rehearse it. In a cell: `%merge rehearse {request.id}`.",
+        )
+    if name not in forecast.known:
+        raise NotFound(f"Approval does not write {name!r}.")
+    after, target = forecast.known[name], proposal.target
+    before = target.readings[name].result if name in target.definitions.datasets else None
+    level = Sensitivity.highest([readings[name].sensitivity, after.sensitivity])
+    key = proposal.definitions.datasets[name].key
+    return request.source, RehearsedDataset(name, before.id if before else None, after.id, key, level)
+
+
+def _diff(
+    project: Project,
+    target: str,
+    origin: str,
+    dataset: RehearsedDataset,
+    key: tuple[str, ...],
+    job: Job | None = None,
 ) -> DiffInfo:
     with project.db.read() as tx:
         loaded = results.load(
@@ -65,7 +122,7 @@ def diff_rehearsed(
     if any(each and each not in loaded for each in (dataset.before, dataset.after)):
         raise NotFound("The rows of this rehearsal are no longer kept.", "Rehearse again.")
     before = Side(Origin(dataset.name, target), loaded.get(dataset.before or ""), dataset.level)
-    after = Side(Origin(dataset.name, "the rehearsal"), loaded[dataset.after], dataset.level)
+    after = Side(Origin(dataset.name, origin), loaded[dataset.after], dataset.level)
     return compare(
         project,
         dataset.name,

@@ -5,22 +5,23 @@ from dataclasses import replace
 
 from ...api import requests as api
 from ...api.changes import Change, FieldChange
-from ...api.runs import PlannedStepInfo
 from ...model import contract, graph
 from ...model.codec import all_converted, converted, decode, encode
 from ...model.errors import BranchflowError, Problem, refusal_of
-from ...model.merge import Conflict, Merge
-from ...model.plan import Outcome
+from ...model.forecast import returning_columns
+from ...model.plan import Outcome, Plan
+from ...model.proposals import rows_that_stay
 from ...model.reading import Reading
 from ...model.status import RequestStatus
 from ...model.types import walk
 from ...state import branches, dataflows, events, requests, runs
 from ...state.database import Tx
-from ...state.records import Proposed, Rehearsed
+from ...state.records import Merged, Proposed, Rehearsed
 from ...state.requests import Request
-from ..core.changes import code_of, describe_changes, field_changes, language_of, text_diff
+from ..core.changes import describe_changes
 from ..running.queue import describe_run
 from ..running.runs import describe_plan
+from .conflicts import describe_conflicts
 from .proposals import Proposal
 
 
@@ -32,24 +33,22 @@ def rights_of(proposal: Proposal, user: str) -> api.Rights:
 
 def describe(proposal: Proposal, user: str) -> api.RequestInfo:
     request, readings = proposal.request, proposal.readings()
-    obstacle, steps = None, tuple[PlannedStepInfo, ...]()
-    unresolved, resolved = describe_conflicts(proposal.merge)
+    obstacle, plan = None, None
+    unresolved, resolved = describe_conflicts(proposal.source, proposal.merge, proposal.variable_conflicts)
     if not unresolved:
         try:
             proposal.check_approvable(readings)
-            steps = describe_plan(proposal.plan(readings))
+            plan = proposal.plan(readings)
         except BranchflowError as error:
             obstacle = Problem.of(error)
-    in_conflict = {conflict.name for conflict in unresolved}
+    in_conflict = {conflict.name for conflict in proposal.merge.unresolved}
     agreed = {key: new for key, new in proposal.changes.items() if key[1] not in in_conflict}
-    theirs, pairs = proposal.target.state.variables, list(_differing(proposal))
-    return replace(
+    theirs = proposal.target.state.variables
+    info = replace(
         _bare(proposal.source.tx, request, proposal.status),
         changes=describe_changes(proposal.target.definitions, agreed),
         conflicts=unresolved,
         resolved=resolved,
-        schemas=tuple(change for pair in pairs if (change := _schema_change(*pair))),
-        differing=tuple(mine.name for mine, _ in pairs),
         promoted=tuple(
             FieldChange(n, str(theirs[n]) if n in theirs else None, str(v) if v else None)
             for n, v in proposal.promoted.items()
@@ -57,20 +56,53 @@ def describe(proposal: Proposal, user: str) -> api.RequestInfo:
         arriving=tuple(
             api.ArrivingRows(name, result.row_count) for name, result in proposal.arriving.items()
         ),
-        plan=steps,
         obstacle=obstacle,
-        rehearsal=_rehearsal(proposal),
+        rehearsal=describe_rehearsal(proposal),
         rights=rights_of(proposal, user),
         referenced=proposal.referenced,
         identity=proposal.identity,
+        undone=tuple(
+            api.UndoneWork(each.id, each.title, each.author, names) for each, names in proposal.undone
+        ),
+        staying=() if obstacle else _staying(proposal),
+    )
+    return _with_plan(info, proposal, plan) if plan else info
+
+
+def _with_plan(info: api.RequestInfo, proposal: Proposal, plan: Plan) -> api.RequestInfo:
+    source, target, forecast = proposal.source, proposal.target.state, proposal.forecast(plan)
+    theirs = {name: held.identity for name, held in target.results.items()}
+    deleted = requests.columns_deleted_on(source.tx, source.branch)
+    return replace(
+        info,
+        plan=describe_plan(plan),
+        schemas=tuple(change for pair in _run_as_merged(proposal) if (change := _schema_change(*pair))),
+        differing=tuple(sorted(n for n, held in forecast.known.items() if held.identity != theirs.get(n))),
+        unknown_rows=tuple(api.UnknownRows(*each) for each in sorted(forecast.unknown.items())),
+        returning=tuple(
+            api.ReturningColumn(*each) for each in returning_columns(deleted, plan, source.state, target)
+        ),
     )
 
 
-def _differing(proposal: Proposal) -> Iterator[tuple[Reading, Reading | None]]:
-    """The source's reading and the target's, wherever the source's own runs show what the merge would bring."""
-    source, target = proposal.source, proposal.target
+def _staying(proposal: Proposal) -> tuple[api.StayingRows, ...]:
+    if proposal.request.reverts is None:
+        return ()
+    before = decode(Merged, requests.get(proposal.source.tx, proposal.request.reverts).merge or "").appended
+    found = rows_that_stay(proposal.target.state, proposal.definitions, proposal.promoted, before)
+    return tuple(api.StayingRows(*each) for each in found.items())
+
+
+def _run_as_merged(proposal: Proposal) -> Iterator[tuple[Reading, Reading | None]]:
+    """The source's reading and the target's, wherever the source has run the merged code and so knows its columns."""
+    source, target, merged = proposal.source, proposal.target, proposal.definitions
+    edited = graph.named_by(source.definitions.changes_to(merged))
+    recoded = graph.downstream(
+        merged,
+        [name for name in edited if merged.code_identity(name) != source.definitions.code_identity(name)],
+    )
     for name, held in sorted(source.state.results.items()):
-        merges = name in proposal.definitions.transformations or name in proposal.arriving
+        merges = (name in merged.transformations and name not in recoded) or name in proposal.arriving
         if merges and name in source.definitions.datasets and not source.readings[name].stale:
             theirs = target.readings[name] if name in target.definitions.datasets else None
             if not (theirs and theirs.result and theirs.result.identity == held.identity):
@@ -86,51 +118,29 @@ def _schema_change(mine: Reading, theirs: Reading | None) -> api.SchemaChange | 
     return api.SchemaChange(mine.name, added, retired) if added or retired else None
 
 
-def _rehearsal(proposal: Proposal) -> api.Rehearsal | None:
+def describe_rehearsal(proposal: Proposal) -> api.Rehearsal | None:
+    """Its effects are only those that still hold for approval."""
     tx, stored = proposal.source.tx, proposal.request.rehearsal
     record = decode(Rehearsed, stored) if stored else None
     if record is None or (run := runs.find(tx, record.run_id)) is None:
         return None
-    effects = tuple(converted(each.effect, api.Effect) for each in record.datasets if each.effect)
     info, merged = describe_run(tx, run), proposal.definitions
-    unknown = graph.downstream(merged, [step.name for step in info.steps if step.outcome is Outcome.BLOCKED])
-    outdated = record.circumstances != proposal.circumstances
-    return api.Rehearsal(info, effects, outdated, tuple(sorted(unknown & merged.datasets.keys())))
-
-
-def describe_conflicts(merge: Merge) -> tuple[tuple[api.ConflictInfo, ...], tuple[api.ConflictInfo, ...]]:
-    """Those that are unresolved, and those that are resolved."""
-    described = [_conflict(conflict) for conflict in merge.conflicts]
-    return tuple(c for c in described if not c.resolution), tuple(c for c in described if c.resolution)
-
-
-def _conflict(conflict: Conflict) -> api.ConflictInfo:
-    mine, theirs = code_of(conflict.mine[0]), code_of(conflict.theirs[0])
-    pairs = zip(conflict.theirs, conflict.mine, strict=True)
-    return api.ConflictInfo(
-        kind=conflict.kind,
-        name=conflict.name,
-        cause=conflict.cause,
-        language=language_of(conflict.mine[0] or conflict.theirs[0]),
-        mine=mine,
-        theirs=theirs,
-        diff=text_diff(theirs, mine) if mine != theirs else "",
-        fields=tuple(
-            change
-            for old, new in pairs
-            if old and new
-            for change in field_changes(old, new, conflict.fields or None)
-        ),
-        basis=conflict.basis,
-        editable=conflict.editable,
-        resolution=conflict.resolution.choice if conflict.resolution else None,
-        resolved_text=conflict.resolution.text if conflict.resolution else None,
+    if record.circumstances != proposal.circumstances:
+        return api.Rehearsal(info, (), outdated=True)
+    blocked = [step.name for step in info.steps if step.outcome is Outcome.BLOCKED]
+    steps = (merged.transformations.get(step.name) for step in info.steps if step.outcome is Outcome.COMPUTED)
+    unknown, impure = (
+        tuple(sorted(graph.downstream(merged, names) & merged.datasets.keys()))
+        for names in (blocked, [step.name for step in steps if step and not step.pure])
     )
+    effects = (each.effect for each in record.datasets if each.effect and each.name not in unknown)
+    return api.Rehearsal(info, tuple(converted(each, api.Effect) for each in effects), False, unknown, impure)
 
 
 def summarise(tx: Tx, request: Request, status: RequestStatus | None = None) -> api.RequestSummary:
     if status is None:
         status = Proposal.of(tx, request).status if request.status.pending else request.status
+    revert = requests.undone_by(tx, request)
     return api.RequestSummary(
         id=request.id,
         dataflow=dataflows.by_id(tx, request.dataflow_id).name,
@@ -141,6 +151,7 @@ def summarise(tx: Tx, request: Request, status: RequestStatus | None = None) -> 
         approver=request.approver,
         status=status,
         created=request.created,
+        reverted_by=revert.id if revert else None,
     )
 
 
@@ -158,16 +169,19 @@ def _bare(tx: Tx, request: Request, status: RequestStatus) -> api.RequestInfo:
 def describe_ended(tx: Tx, request: Request) -> api.RequestInfo:
     """A request that has ended shows what it proposed at that moment, wherever its branches have gone since."""
     then = decode(Proposed, request.record or "")
-    revertible = request.merge is not None and branches.by_id(tx, request.target_id) is not None
+    info = _bare(tx, request, request.status)
+    in_force = request.merge is not None and info.reverted_by is None
     return replace(
-        _bare(tx, request, request.status),
+        info,
         changes=all_converted(then.changes, Change),
         resolved=all_converted(then.resolved, api.ConflictInfo),
         schemas=all_converted(then.schemas, api.SchemaChange),
         promoted=all_converted(then.promoted, FieldChange),
         arriving=all_converted(then.arriving, api.ArrivingRows),
         referenced=then.referenced,
-        rights=api.Rights(revert=revertible),
+        undone=all_converted(then.undone, api.UndoneWork),
+        staying=all_converted(then.staying, api.StayingRows),
+        rights=api.Rights(revert=in_force and branches.by_id(tx, request.target_id) is not None),
     )
 
 
@@ -177,22 +191,25 @@ def conclude(
     shown = shown or describe(Proposal.of(tx, request), user)
     events.record(tx, user, f"request.{status}", shown.dataflow, request.source, request.id)
     record = converted(shown, Proposed)
-    return requests.change(tx, request, status=status, record=encode(record).decode())
+    unread = user != request.author
+    return requests.change(tx, request, status=status, record=encode(record).decode(), unread=unread)
 
 
 def shown_to(tx: Tx, request: Request, user: str) -> api.RequestInfo:
-    """Describe a request. What its approver is shown is what they can then approve."""
+    """Describe a request, and record that the user has seen it so. Anyone may yet be named its approver."""
     if not request.status.pending:
+        if request.unread and user == request.author:
+            requests.change(tx, request, unread=False)
+            # The event is what takes it out of an open inbox.
+            events.record(
+                tx,
+                user,
+                "request.read",
+                dataflows.by_id(tx, request.dataflow_id).name,
+                request.source,
+                request.id,
+            )
         return describe_ended(tx, request)
     proposal = Proposal.of(tx, request)
-    if user == request.approver and request.seen != proposal.identity:
-        requests.change(tx, request, seen=proposal.identity)
+    requests.note_look(tx, request, user, proposal.identity)
     return describe(proposal, user)
-
-
-def undone_by(tx: Tx, request: Request) -> Request | None:
-    """The approved revert of a request, unless that was reverted in turn."""
-    reverts = (each for each in requests.of_dataflow(tx, request.dataflow_id) if each.reverts == request.id)
-    return next(
-        (each for each in reverts if each.status is RequestStatus.APPROVED and not undone_by(tx, each)), None
-    )

@@ -1,53 +1,18 @@
-"""Merging production into a branch, and resolving conflicts."""
+"""Merging production into a branch."""
 
 from dataclasses import replace
 
 from ...api import requests as api
 from ...api.changes import FieldChange
-from ...model import authoring
 from ...model.belonging import Act
-from ...model.errors import Invalid, NotFound, Refused
-from ...model.merge import Merge, Resolution
-from ...model.names import find
-from ...state import branches, events, requests, versions
+from ...model.errors import Refused
+from ...model.merge import Merge
+from ...state import branches, events, versions
 from ..core.branch_views import BranchView
 from ..core.changes import describe_changes
 from ..core.commits import commit
+from .conflicts import describe_conflicts, forget_merged_texts
 from .proposals import merge_of
-from .reviews import describe_conflicts
-
-
-def settle(mine: BranchView, theirs: BranchView, settlement: api.Settlement, user: str) -> None:
-    """Store a resolution. An edited text that is not valid is refused, and nothing is stored."""
-    mine.standing(user).must_own_branch("resolve its conflicts")
-    merge = merge_of(mine, theirs)
-    if not merge.conflicts:
-        raise NotFound(
-            f"{mine.branch.name!r} has no conflict with {theirs.branch.name!r}.",
-            "There is nothing to resolve.",
-        )
-    name = find("conflict over", settlement.name, [conflict.name for conflict in merge.conflicts])
-    # A check may bear a transformation's name. Then the one that is still unresolved is meant.
-    named = sorted(
-        (each for each in merge.conflicts if each.name == name), key=lambda each: each.resolution is not None
-    )
-    conflict = next((each for each in named if settlement.basis in (None, each.basis)), None)
-    if conflict is None:
-        raise Refused(
-            f"One side has changed {name!r} since this conflict was shown.",
-            "Look at it again, then resolve it.",
-        )
-    if (settlement.choice == "edited") != (settlement.text is not None):
-        raise Invalid("An edited resolution has a text, and any other has none.")
-    if settlement.text is not None and not conflict.editable:
-        raise Refused(
-            f"The conflict over {name!r} is chosen whole, and cannot be edited.",
-            "Use `--mine` or `--theirs`.",
-        )
-    text = None if settlement.text is None else authoring.tidy(settlement.text)
-    requests.resolve(mine.tx, mine.branch, Resolution(conflict.basis, settlement.choice, text))
-    merge_of(mine, theirs, strict=conflict.basis)
-    events.record(mine.tx, user, "conflict.resolve", mine.dataflow.name, mine.branch.name, name)
 
 
 def preview(view: BranchView, user: str) -> tuple[api.UpdateInfo, Merge]:
@@ -64,7 +29,7 @@ def preview(view: BranchView, user: str) -> tuple[api.UpdateInfo, Merge]:
         if old.get(name) != new.get(name)
     )
     changes = describe_changes(view.definitions, view.definitions.changes_to(merge.definitions))
-    unresolved, resolved = describe_conflicts(merge)
+    unresolved, resolved = describe_conflicts(view, merge)
     info = api.UpdateInfo(
         view.ref, "updated", changes, variables, unresolved, resolved, user == view.branch.owner
     )
@@ -86,6 +51,7 @@ def update(view: BranchView, user: str) -> api.UpdateInfo:
     ):
         changes = view.definitions.changes_to(merge.definitions)
         commit(view, changes, Act.UPDATE, user, "Update from main", merged=production.branch.version_id)
+        forget_merged_texts(view, merge)
     branches.copy_variables(tx, production.state.variables, view.branch, local=False)
     if info.status == "updated":
         events.record(tx, user, "branch.update", view.dataflow.name, view.branch.name)

@@ -11,6 +11,7 @@ from branchflow_jupyter.model.definitions import Stage, sql_of
 from branchflow_jupyter.model.errors import BranchflowError
 from branchflow_jupyter.model.sql import analyse_sql
 from branchflow_jupyter.state.migrations.from_0001 import Conversion
+from branchflow_jupyter.state.migrations.review_0002 import add_review_tables
 
 revision = "0002"
 down_revision = "0001"
@@ -61,6 +62,7 @@ def upgrade() -> None:
     op.bulk_insert(feeds, converted.feeds())
     op.drop_table("files")
     _find_missed_impurity(connection)
+    add_review_tables()
 
 
 def _find_missed_impurity(connection: sa.Connection) -> None:
