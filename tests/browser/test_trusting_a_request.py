@@ -1,5 +1,7 @@
 """A request's screens show what approval does, and take nobody's work away unasked."""
 
+from collections.abc import Iterator
+
 import pyarrow as pa
 import pytest
 from playwright.sync_api import Locator, expect
@@ -17,7 +19,7 @@ def large(factor: int = 1, least: object = "$least", note: str = "") -> str:
 
 
 @pytest.fixture
-def flow(lab: Lab, request: pytest.FixtureRequest) -> Dataflow:
+def flow(lab: Lab, request: pytest.FixtureRequest) -> Iterator[Dataflow]:
     """orders → large → total in production, owned by the page's user."""
     user = lab.server.call("whoami")["user"]
     dataflow = connect(f"{lab.server.url}?token={lab.server.token}", user).create_dataflow(
@@ -29,7 +31,9 @@ def flow(lab: Lab, request: pytest.FixtureRequest) -> Dataflow:
     dataflow.main.transform("total", "select sum(amount) as amount from large")
     dataflow.deploy()
     lab.start()
-    return dataflow
+    yield dataflow
+    # Its requests would otherwise be in the inbox of every later test.
+    dataflow.delete()
 
 
 def status(view: Locator) -> Locator:

@@ -58,6 +58,7 @@ def test_every_magic_in_a_cell_shows_its_result_unless_assigned(notebook, shop):
 
 
 def test_every_subject_shows_with_no_verb(notebook, branch):
+    branch.transform("large", "from orders")
     branch.submit("Nothing yet")
     notebook("%dataflow use shop")
 

@@ -50,16 +50,13 @@ def identity(
     values: Promoted,
     arriving: Mapping[str, Result],
     referenced: tuple[str, ...],
-    undone: Collection[tuple[int, str]] = (),
 ) -> str:
-    """What an approval is given to. Other requests are no part of it, but for the work of theirs that is `undone`."""
+    """What a merge applies. Changes that reach the target by other requests are no part of it."""
     return digest(
         sorted((key, new and encode(new).decode()) for key, new in changes.items()),
         {name: value and value.identity for name, value in values.items()},
         {name: result.identity for name, result in arriving.items()},
         referenced,
-        # Left out when empty, so that the identities stored in format 0001 still match.
-        *sorted(undone),
     )
 
 

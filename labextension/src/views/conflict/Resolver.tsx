@@ -119,7 +119,13 @@ export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onRe
         <div role="group" aria-label="Earlier text">
           <div class="bf-Resolver-offer">
             <span>You merged this by hand before.</span>
-            <Button onClick={() => write(earlier_text)}>Use my earlier text</Button>
+            <Button
+              disabled={edit !== undefined}
+              title={edit && "Press Undo my edits first."}
+              onClick={() => write(earlier_text)}
+            >
+              Use my earlier text
+            </Button>
           </div>
           <CodeText
             text={earlier_text}

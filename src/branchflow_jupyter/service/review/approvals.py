@@ -36,7 +36,9 @@ def approvable(tx: Tx, request: Request, user: str, seen: str | None) -> Proposa
     proposal.rights(user).approve()
     check_no_conflict(proposal)
     proposal.check_approvable(proposal.readings())
-    if proposal.identity != (requests.last_seen(tx, request, user) if seen is None else seen):
+    seen = requests.last_seen(tx, request, user) if seen is None else seen
+    # A look that was recorded in format 0001 is of the content alone.
+    if seen not in (proposal.identity, proposal.content):
         raise Refused(
             f"Request {request.id} has changed since you last saw it.",
             f"Look at the new version, then approve. In a cell: `%merge show {request.id}`.",

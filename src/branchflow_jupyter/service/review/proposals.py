@@ -171,9 +171,14 @@ class Proposal:
         )
 
     @cached_property
+    def content(self) -> str:
+        """Stands for what the merge applies."""
+        return rules.identity(self.changes, self.promoted, self.arriving, self.referenced)
+
+    @cached_property
     def identity(self) -> str:
-        undone = [(request.id, name) for request, names in self.undone for name in names]
-        return rules.identity(self.changes, self.promoted, self.arriving, self.referenced, undone)
+        """What an approval is given to: that, and the merged work that it undoes."""
+        return digest(self.content, [(request.id, names) for request, names in self.undone])
 
     @property
     def circumstances(self) -> str:
@@ -185,7 +190,7 @@ class Proposal:
         )
         values = {name: value.identity for name, value in target.variables.items()}
         return digest(
-            self.identity,
+            self.content,
             self.target.branch.version_id,
             held,
             [each and each.identity for each in outside],
