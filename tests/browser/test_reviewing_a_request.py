@@ -105,7 +105,7 @@ def test_two_users_resolve_conflicts_and_merge(lab: Lab) -> None:
 
     expect(hers.get_by_role("alert")).to_be_visible()
     button(hers, "Show the new version").click()
-    expect(hers.get_by_label("Code of total")).to_contain_text("sum() + 2 + 1)")
+    expect(hers.get_by_label("Code of total", exact=True)).to_contain_text("sum() + 2 + 1)")
     button(hers.get_by_role("region", name="Rehearsal"), "Rehearse").click()
     expect(hers.get_by_label("Effects of the rehearsal").get_by_role("row", name="large")).to_contain_text(
         "1 row removed"

@@ -89,26 +89,10 @@ def test_a_difference_at_the_end_of_a_long_line_is_in_view(lab: Lab, flow: Dataf
     merge(other)
     view = lab.open_screen("update", on={"dataflow": flow.name, "branch": "mine"})
 
-    for side, least in (("a", "1"), ("b", "3")):
-        expect(view.locator(f".cm-merge-{side} .cm-changedText")).to_have_text(least)
-        expect(view.locator(f".cm-merge-{side} .cm-changedText")).to_be_in_viewport(ratio=1)
-
-    # Around the height at which a scrollbar appears, the wrapped panes still come to rest.
-    for extra in (8, 11, 14, 17, 40):
-        view.get_by_label("large on mine").fill(
-            large(1, 30, "id is not null and " * 20) + "\n-- more" * extra
-        )
-        heights = view.locator(".cm-mergeViewEditors").evaluate(
-            """async (panes) => {
-                const seen = [];
-                while (seen.length < 30) {
-                    await new Promise(requestAnimationFrame);
-                    seen.push(panes.offsetHeight);
-                }
-                return seen.slice(20);
-            }"""
-        )
-        assert len(set(heights)) == 1
+    for side, digit in ((".cm-deletedText", "1"), (".cm-changedText", "3")):
+        difference = view.locator(f".bf-LongLines {side}")
+        expect(difference).to_have_text(digit)
+        expect(difference).to_be_in_viewport(ratio=1)
 
 
 def test_rows_show_only_when_they_are_those_that_approval_gives(lab: Lab, flow: Dataflow) -> None:

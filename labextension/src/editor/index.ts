@@ -87,13 +87,13 @@ export const editors: Editors = {
   },
 
   merge(parent, { theirs, mine, language, marks, onEdit }) {
+    // Lines do not wrap here. Keeping wrapped panes level can make their height flicker without end.
     const view = new MergeView({
       parent,
       a: {
         doc: theirs.text,
         extensions: [
           basics(language, theirs.label),
-          EditorView.lineWrapping,
           placeholder(theirs.placeholder),
           marks ? conflictLines(theirs.text, marks.theirs) : [],
           READ_ONLY,
@@ -103,7 +103,6 @@ export const editors: Editors = {
         doc: mine.text,
         extensions: [
           basics(language, mine.label),
-          EditorView.lineWrapping,
           placeholder(mine.placeholder),
           marks ? conflictLines(marks.original, marks.mine) : [],
           onEdit ? editing(onEdit) : READ_ONLY,

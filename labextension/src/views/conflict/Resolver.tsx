@@ -12,6 +12,7 @@ import { Notice, ProblemNotice } from "../Notice";
 import { useAction } from "../useAction";
 import { useClient } from "../useCall";
 import { useDraft } from "../useDraft";
+import { LongLines } from "./LongLines";
 import { OtherEdits } from "./OtherEdits";
 
 /** The two branches of a merge, and what this user may do about their conflicts. */
@@ -110,6 +111,7 @@ export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onRe
             marks={lines ? { ...lines, original: conflict.mine ?? "" } : undefined}
             onEdit={editable ? write : undefined}
           />
+          <LongLines conflict={conflict} theirs={theirs} mine={mine} />
         </div>
       )}
       {(offered || dropping) && (
