@@ -137,13 +137,7 @@ class Work(RuleBasedStateMachine):
         name = data.draw(st.sampled_from(sorted(self.models.keys() - {"main"})))
         mine, main, before = self.models[name], self.models["main"], self.production()
         edited = {step: number for step, number in mine.code.items() if number != mine.base[step]}
-        try:
-            request = self.flow.branch(name).submit("Merge", delete_branch=delete)
-        except Refused as refusal:
-            if "nothing to approve" not in refusal.message:
-                raise
-            assert {**main.code, **edited} == main.code
-            return
+        request = self.flow.branch(name).submit("Merge", delete_branch=delete)
         clashing = {
             step for step, number in edited.items() if main.code[step] not in (number, mine.base[step])
         }
