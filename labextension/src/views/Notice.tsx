@@ -19,6 +19,9 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
   );
 }
 
+/** A hint ends with how to do the same by typing, which a screen has controls for. */
+const FOR_CELLS = / In a cell: .*/s;
+
 interface ProblemProps {
   readonly problem: Problem;
   readonly tone?: Tone;
@@ -46,7 +49,7 @@ function ToldProblem({ problem, tone = "error", onRetry }: ProblemProps) {
       {details.length > 0 && <pre>{details.join("\n")}</pre>}
       {problem.hint && (
         <div class="bf-Notice-hint">
-          Hint: <Prose text={problem.hint} />
+          Hint: <Prose text={problem.hint.replace(FOR_CELLS, "")} />
         </div>
       )}
       {onRetry && (

@@ -12,6 +12,7 @@ from branchflow_jupyter.model.errors import BranchflowError
 from branchflow_jupyter.model.sql import analyse_sql
 from branchflow_jupyter.state.migrations.from_0001 import Conversion
 from branchflow_jupyter.state.migrations.quoted_values import withhold_quoted_values
+from branchflow_jupyter.state.migrations.review_0002 import add_review_tables
 from branchflow_jupyter.state.migrations.secret_fragments import mask_fragments
 
 revision = "0002"
@@ -63,6 +64,7 @@ def upgrade() -> None:
     op.bulk_insert(feeds, converted.feeds())
     op.drop_table("files")
     _find_missed_impurity(connection)
+    add_review_tables()
     tx = context.config.attributes["tx"]
     mask_fragments(tx)
     withhold_quoted_values(tx)
