@@ -372,6 +372,28 @@ def test_the_same_rows_imported_again_reach_a_reader_of_the_library_twice(projec
     assert ids(archive) == [1, 2, 2]
 
 
+def test_two_kept_batches_with_the_same_rows_are_both_taken(project, main):
+    archive = reader(project, "archive", "from shop.clean")
+    take(main, "s", 2)
+    bring(main, 2, again=True)
+    take(main, "s", 3)
+    archive.run()
+    assert ids(main) == ids(archive) == [1, 2, 2, 3]
+
+
+def test_an_orphan_that_gets_code_again_gives_a_late_reader_its_new_rows(project, flow, main):
+    late = project.create_dataflow("archive").main
+    late.transform("log", "from shop.clean", mode="append")
+    branch = flow.create_branch("again")
+    for name in ("log", "clean"):
+        branch.delete_transformation(name)
+    merge(branch)
+    branch.transform("clean", "select id + 10 as id from s")
+    merge(branch)
+    late.run()
+    assert ids(late) == [11]
+
+
 def test_a_step_on_the_way_runs_for_each_batch_though_others_are_kept_for_a_reader_of_its_own(project, main):
     archive = reader(project, "archive", "from shop.clean")
     take(main, "s", 2, 3)

@@ -40,6 +40,25 @@ def test_a_second_addition_of_an_append_source_takes_no_rows_from_production(sho
     assert ids(shop.main, "s") == ids(shop.main) == expected
 
 
+@pytest.mark.parametrize(("choice", "is_source"), [("mine", False), ("theirs", True)])
+def test_going_back_to_an_orphan_against_a_new_source_is_chosen_whole(shop, branch, choice, is_source):
+    branch.import_frame("s", batch(1), mode="append")
+    merge(branch)
+    branch.delete_dataset("s")
+    merge(branch)
+    first, second = shop.create_branch("first"), shop.create_branch("second")
+    (orphaned,) = first.versions(1)
+    for each, number in ((first, 2), (second, 3)):
+        each.import_frame("s", batch(number))
+    merge(first)
+    second.submit("Mine").resolve("s", "mine").approve()
+
+    first.restore(orphaned.number)
+    first.submit("Back").resolve("s", choice).approve()
+    assert [each.source for each in shop.main.datasets() if each.name == "s"] == [is_source]
+    assert ids(shop.main, "s") == [1, 2, 3]
+
+
 @pytest.mark.parametrize("work", ["import", "variable", "reset"])
 def test_work_on_a_branch_during_its_approval_keeps_the_branch(shop, branch, gate, project, work):
     python(branch, "slow", f"{gate.code}\nreturn orders", "orders")

@@ -233,7 +233,8 @@ class _Unit:
         merged = replace(chosen, **{name: outcomes[name] for name in names if name not in clashing})
         cause = Cause.FIELDS if clashing else None
         if isinstance(merged, Dataset):
-            return merged, cause, clashing
+            # Where each side has rows of its own, the chosen one also says whether they are still a source.
+            return replace(merged, source=chosen.source) if "origin" in clashing else merged, cause, clashing
         try:
             text = _merged_text(*sides)
             if isinstance(text, Cause):

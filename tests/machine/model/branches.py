@@ -49,6 +49,10 @@ class Branch:
     """For a step, the feed's name and table of each batch that is kept for it, oldest first."""
     merges: tuple = ()
     """The versions that approved requests made, and that have not been reverted."""
+    landed: tuple = ()
+    """The versions that its own requests made in production."""
+    undone: frozenset = frozenset()
+    """Those of them that were reverted since it last merged or updated."""
     rewound: dict = field(default_factory=dict)
     """During a run, a feed as it was for a batch that waited."""
 

@@ -57,9 +57,26 @@ def delete_branch(branch, before):
     del branch.world.branches[branch.address]
 
 
-def merged_with_production(branch):
+def with_orphans(definitions, earlier):
+    return {name: replace(each, code=None, source=False) for name, each in earlier.items()} | definitions
+
+
+def base_of(branch):
+    """Work of the branch that was reverted is left out, so that its next merge brings it again."""
     base = branch.version.base_with(branch.production.version).definitions
-    return rules.merge(base, branch.definitions, branch.production.definitions, choice_of(branch.address))
+    for landing in (each for each in reversed(branch.landed) if each in branch.undone):
+        without = with_orphans(landing.parent.definitions, landing.definitions)
+        base, unclear = rules.merge(landing.definitions, without, base, "mine")
+        earlier = landing.merged.base_with(landing.parent).definitions
+        base = {name: each for name, each in base.items() if name not in unclear}
+        base |= {name: earlier[name] for name in unclear & earlier.keys()}
+    return base
+
+
+def merged_with_production(branch):
+    return rules.merge(
+        base_of(branch), branch.definitions, branch.production.definitions, choice_of(branch.address)
+    )
 
 
 def update(branch, before):
@@ -67,6 +84,7 @@ def update(branch, before):
     merged, branch.world.conflicts = merged_with_production(branch)
     if branch.production.version not in branch.version.ancestors():
         branch.define(merged, merged=branch.production.version)
+        branch.undone = frozenset()
     branch.globals = dict(branch.production.globals)
 
 
@@ -74,8 +92,7 @@ def merge(branch, before, delete_branch=False):
     skip_if(not branch.production or branch.version in branch.production.version.ancestors())
     main, old = branch.production, branch.production.definitions
     merged, branch.world.conflicts = merged_with_production(branch)
-    orphans = {name: replace(each, code=None, source=False) for name, each in old.items()}
-    new = orphans | merged
+    new = with_orphans(merged, old)
     skip_if(new == old and not branch.world.conflicts)
     _check_nothing_is_lost(new, branch.definitions, old)
     arriving = {name for name, each in new.items() if each != old.get(name) and _arrives(branch, name, each)}
@@ -93,6 +110,7 @@ def merge(branch, before, delete_branch=False):
         raise Failure
     waiting.keep_replaced(before, main.world, passed=run.passed)
     main.merges += (main.version,)
+    branch.landed, branch.undone = (*branch.landed, main.version), frozenset()
     if delete_branch:
         del main.world.branches[branch.address]
 
@@ -132,3 +150,5 @@ def revert(main, before, back):
         with contextlib.suppress(Refusal):
             update(branch, before)
     merge(branch, before)
+    for other in main.world.branches.values():
+        other.undone |= {undone}.intersection(other.landed)
