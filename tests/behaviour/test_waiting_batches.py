@@ -394,6 +394,20 @@ def test_an_orphan_that_gets_code_again_gives_a_late_reader_its_new_rows(project
     assert ids(late) == [11]
 
 
+def test_a_batch_that_waits_on_a_branch_is_taken_though_its_extractor_is_not_run_there(project):
+    flow = project.create_dataflow("shop")
+    flow.main.transform("api", "select 1 as id")
+    flow.main.transform("log", "from api", mode="append")
+    flow.deploy()
+    branch, other = flow.create_branch("mine"), flow.create_branch("other")
+    branch.reset("log")
+    for each, number in ((other, 2), (branch, 3)):
+        each.transform("api", f"select {number} as id")
+    merge(other)
+    branch.run()
+    assert ids(branch) == [1, 3]
+
+
 def test_a_step_on_the_way_runs_for_each_batch_though_others_are_kept_for_a_reader_of_its_own(project, main):
     archive = reader(project, "archive", "from shop.clean")
     take(main, "s", 2, 3)

@@ -59,6 +59,27 @@ def test_going_back_to_an_orphan_against_a_new_source_is_chosen_whole(shop, bran
     assert ids(shop.main, "s") == [1, 2, 3]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_step_and_a_new_source_that_replace_one_source_are_in_conflict(shop, branch, order):
+    branch.import_frame("s", batch(1))
+    merge(branch)
+    branch.delete_dataset("s")
+    merge(branch)
+    (orphaned,) = shop.main.versions(1)
+    again = shop.create_branch("again")
+    again.import_frame("s", batch(1))
+    merge(again)
+    importing, computing = shop.create_branch("importing"), shop.create_branch("computing")
+    for each in (importing, computing):
+        each.restore(orphaned.number)
+    importing.import_frame("s", batch(2))
+    computing.transform("s", "select 3::bigint as id")
+
+    first, second = (importing, computing)[::order]
+    merge(first)
+    assert [each.name for each in second.submit("Second").conflicts] == ["s"]
+
+
 @pytest.mark.parametrize("work", ["import", "variable", "reset"])
 def test_work_on_a_branch_during_its_approval_keeps_the_branch(shop, branch, gate, project, work):
     python(branch, "slow", f"{gate.code}\nreturn orders", "orders")

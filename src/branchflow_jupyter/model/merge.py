@@ -215,7 +215,8 @@ class _Unit:
         if len(outcomes) == 1 or outcomes[0] is None:
             return None
         step, dataset = (outcome.mine if isinstance(outcome, Clash) else outcome for outcome in outcomes)
-        if (dataset is None) != (step and step.writer) or (dataset and dataset.source):
+        rivals = (outcomes[1].mine, outcomes[1].theirs) if isinstance(outcomes[1], Clash) else (dataset,)
+        if (dataset is None) != (step and step.writer) or any(each and each.source for each in rivals):
             # One side made the name a transformation's, and the other took its dataset away or imported into it.
             return (
                 Cause.BOTH_ADDED if dataset else Cause.DELETED_THERE if self.mine[1] else Cause.DELETED_HERE

@@ -101,7 +101,8 @@ class Tracing:
         if (feed := feeds.feed_of(self._definitions, step)) is None:
             return ()
         held = self._readings.own_result(name)
-        origin = self.due(step, held).origin
+        # A feed of this branch has one origin, also while it has no rows.
+        origin = self.carried(feed)[0].origin if is_local(feed) else self.due(step, held).origin
         holds = batches.holdings_of(held, feed, origin, self._ledgers)
         others = {each.origin for each in self.carried(feed)} - {origin}
         return tuple(each for each in kept if not holds(each.batch) and each.origin not in others)

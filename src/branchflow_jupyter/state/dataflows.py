@@ -20,6 +20,7 @@ class Dataflow:
     folder: str
 
 
+_BY_ID = sa.select(table).where(table.c.id == sa.bindparam("id"))
 _BY_NAME = sa.select(table).where(table.c.folded == sa.bindparam("folded"))
 
 
@@ -40,7 +41,7 @@ def get(tx: Tx, name: str) -> Dataflow:
 
 
 def by_id(tx: Tx, dataflow_id: int) -> Dataflow:
-    return Dataflow(*tx.execute(sa.select(table).where(table.c.id == dataflow_id)).one())
+    return Dataflow(*tx.execute(_BY_ID, {"id": dataflow_id}).one())
 
 
 def create(tx: Tx, name: str, owner: str, *, sandbox: bool) -> Dataflow:

@@ -41,6 +41,9 @@ class Run:
 _ACTIVE = table.c.status.in_([RunStatus.QUEUED.value, RunStatus.RUNNING.value])
 _BY_ID = sa.select(table).where(table.c.id == sa.bindparam("id"))
 _QUEUE = sa.select(table).where(table.c.branch_id == sa.bindparam("id"), _ACTIVE).order_by(table.c.id)
+_RESERVING = sa.select(table).where(
+    table.c.id.in_(sa.select(reservations.c.run_id)), table.c.dataflow_id + 0 == sa.bindparam("id")
+)
 _TOUCH = table.update().where(table.c.id == sa.bindparam("run")).values(revision=table.c.revision + 1)
 _SET_STEP = steps.update().where(steps.c.run_id == sa.bindparam("run"), steps.c.name == sa.bindparam("step"))
 _STEPS = sa.select(steps.c.body).where(steps.c.run_id == sa.bindparam("id")).order_by(steps.c.position)
@@ -88,10 +91,7 @@ def active_in(tx: Tx, dataflow_id: int) -> list[Run]:
 
 
 def reserving_in(tx: Tx, dataflow_id: int) -> list[Run]:
-    query = sa.select(table).where(
-        table.c.id.in_(sa.select(reservations.c.run_id)), table.c.dataflow_id + 0 == dataflow_id
-    )
-    return [_run(row) for row in tx.execute(query).mappings()]
+    return [_run(row) for row in tx.execute(_RESERVING, {"id": dataflow_id}).mappings()]
 
 
 def latest(tx: Tx, branch: Branch, limit: int) -> list[Run]:

@@ -112,8 +112,8 @@ def merge_one(base, mine, theirs):
         both_deleted_the_code = base.code and (mine or theirs).orphan
         return None if both_deleted_the_code else CLASH
     values = [three_way(*(getattr(side, f.name) for side in (base, mine, theirs))) for f in fields(base)]
-    merged = Definition(*values)
-    return CLASH if CLASH in values or (merged.code and merged.source) else merged
+    step_against_source = (mine.code or theirs.code) and (mine.source or theirs.source)
+    return CLASH if CLASH in values or step_against_source else Definition(*values)
 
 
 def merge(base, mine, theirs, choice):
