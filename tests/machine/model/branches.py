@@ -49,6 +49,8 @@ class Branch:
     """For a step, the feed's name and table of each batch that is kept for it, oldest first."""
     merges: tuple = ()
     """The versions that approved requests made, and that have not been reverted."""
+    reverts: dict = field(default_factory=dict)
+    """In production, for a version that was reverted, the one that did it."""
     landed: tuple = ()
     """The versions that its own requests made in production."""
     undone: frozenset = frozenset()
@@ -63,6 +65,10 @@ class Branch:
     @property
     def variables(self):
         return self.globals | self.locals
+
+    def is_reverted(self, version):
+        """A revert no longer counts once it is itself reverted."""
+        return version in self.reverts and not self.is_reverted(self.reverts[version])
 
     def home_of(self, name):
         """The branch that has the rows of `name`, and what it calls them."""

@@ -64,7 +64,8 @@ def with_orphans(definitions, earlier):
 def base_of(branch):
     """Work of the branch that was reverted is left out, so that its next merge brings it again."""
     base = branch.version.base_with(branch.production.version).definitions
-    for landing in (each for each in reversed(branch.landed) if each in branch.undone):
+    undone = (each for each in reversed(branch.landed) if each in branch.undone)
+    for landing in filter(branch.production.is_reverted, undone):
         without = with_orphans(landing.parent.definitions, landing.definitions)
         base, unclear = rules.merge(landing.definitions, without, base, "mine")
         earlier = landing.merged.base_with(landing.parent).definitions
@@ -150,5 +151,6 @@ def revert(main, before, back):
         with contextlib.suppress(Refusal):
             update(branch, before)
     merge(branch, before)
+    main.reverts[undone] = main.version
     for other in main.world.branches.values():
         other.undone |= {undone}.intersection(other.landed)
