@@ -125,10 +125,13 @@ class Run:
         batch, last_rows, last_columns = last.fetched or (None, (), code.columns)
         shared = code.columns & last_columns
         if rows and _on(shared, rows) != _on(shared, last_rows):
-            batch = (batch, rows)
+            # Rows that it never gave before are the same batch wherever it gives them.
+            content = (rows, code.columns)
+            batch = (batch, rows) if last.batch_of(content) else content
+            files += ((content, batch),) * (batch is content)
         fetched = (batch, rows, code.columns) if rows else last.fetched
         table = Table(rows, data=(rows, code.columns), batch=batch if rows else None, fetched=fetched)
-        self._write(name, table)
+        self._write(name, table, files=files)
 
     def _shape(self, name):
         code, values, _ = self.branch.recipe(name)
