@@ -114,7 +114,10 @@ def test_a_cell_meant_for_a_deleted_branch_never_lands_on_production(notebook, s
     assert notebook("%merge approve").status == "approved"
 
 
-def test_interrupting_the_cell_cancels_the_run(notebook, branch, gate):
+def test_interrupting_the_cell_cancels_the_run(notebook, branch, gate, request):
+    # A shell's background job starts with the signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     python(branch, "slow", f"{gate.code}\nreturn orders", "orders")
     notebook("%dataflow use shop\n%branch switch fix")
     threading.Thread(target=lambda: (gate.wait_until_reached(), os.kill(os.getpid(), signal.SIGINT))).start()

@@ -21,6 +21,7 @@ const CHANGED: Problem = {
   message: "The file has been changed or moved since you chose it.",
   hint: "Choose it again, under File.",
   discreet: null,
+  detail: null,
 };
 
 /** A browser will not send a file that has changed, and reports that as a failure of the network. */
