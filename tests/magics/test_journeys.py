@@ -131,7 +131,8 @@ def test_interrupting_the_cell_cancels_the_run(notebook, branch, gate, request):
 def test_loading_the_extension_loads_no_engine():
     script = (
         "import sys, IPython; IPython.InteractiveShell.instance().run_line_magic('load_ext', 'branchflow_jupyter');"
-        "print({'pandas', 'polars', 'pyarrow', 'duckdb', 'sqlalchemy', 'pyiceberg', 'ipywidgets'} & set(sys.modules))"
+        "print({'pandas', 'polars', 'pyarrow', 'duckdb', 'sqlalchemy', 'sqlglot', 'pyiceberg', 'ipywidgets'}"
+        " & set(sys.modules))"
     )
 
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from . import batches, contract, feeds, graph
 from .batches import Carried, Due, KeptBatch
 from .definitions import Transformation
-from .leading import starts_from
 from .ledgers import Ledger
 from .names import is_local
 from .results import Result
@@ -77,6 +76,8 @@ class Tracing:
 
     def main_origin(self, name: str) -> str | None:
         """The origin whose rows those of `name` are, if each step on the way only joins the others to them."""
+        from .leading import starts_from  # sqlglot would slow `%load_ext` by half.
+
         start: str | None = name
         while start and feeds.passes_on(self._definitions, start):
             start = starts_from(self._definitions, self._definitions.transformations[start])
