@@ -6,8 +6,7 @@ from datetime import datetime
 from ..model.definitions import Classification, Mode, Sensitivity
 from ..model.edits import MetadataEdit
 from ..model.files import FileOptions
-from ..model.reading import Freshness
-from ..model.status import RunKind
+from ..model.status import Freshness, RunKind
 from ..model.types import Schema
 from .changes import Saved
 from .operation import BranchRef, Operation

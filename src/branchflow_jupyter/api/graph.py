@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from ..model.definitions import Classification, Language, Mode
-from ..model.reading import Freshness
+from ..model.status import Freshness
 from .operation import BranchRef, Operation
 
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..model.errors import Problem
-from ..model.plan import Action, Outcome
-from ..model.status import RunKind, RunStatus
+from ..model.status import Action, Outcome, RunKind, RunStatus
 from ..model.withholding import Passage
 from .operation import BranchRef, Operation
 from .rows import Origin, RowSet

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..model.definitions import Language, Mode
 from ..model.edits import TransformationEdit
-from ..model.reading import Freshness
+from ..model.status import Freshness
 from ..model.variables import Value
 from .changes import Saved
 from .operation import BranchRef, Operation

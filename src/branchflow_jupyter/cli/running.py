@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from ..client import Branch, Project, connect
 from ..model.errors import BranchflowError
-from ..model.reading import Freshness
-from ..model.status import RunKind, RunStatus
+from ..model.status import Freshness, RunKind, RunStatus
 from ..widgets import formatters
 
 Command = Callable[[str, str], argparse.ArgumentParser]

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from ..api import runs as api
 from ..model.errors import BranchflowError, Problem, RunFailed
-from ..model.plan import Outcome
-from ..model.status import RunStatus
+from ..model.status import Outcome, RunStatus
 from .link import Link, Progress
 
 _QUIET_SECONDS = 0.4

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from . import feeds
 from .codec import digest, encode
 from .definitions import Transformation
-from .plan import Action, Plan
+from .plan import Plan
 from .reading import BranchState, Readings
 from .results import Result
+from .status import Action
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
 from . import feeds, graph, rounds
 from .batches import KeptBatch
@@ -12,27 +11,7 @@ from .errors import Refused
 from .names import is_local, spelled
 from .reading import Reading, Readings
 from .rounds import Round
-
-
-class Outcome(StrEnum):
-    WAITING = "waiting"
-    RUNNING = "running"
-    COMPUTED = "computed"
-    REUSED = "reused"
-    CURRENT = "current"
-    FAILED = "failed"
-    SKIPPED = "skipped"
-    BLOCKED = "blocked"
-
-
-class Action(StrEnum):
-    EXECUTE = "execute"
-    """Executes, unless a stored result can be reused or its inputs turn out not to have changed."""
-    TRY = "try"
-    """An append step with no batch to take runs on its last one, for its columns alone."""
-    CHECK = "check"
-    KEEP = "keep"
-    BLOCK = "block"
+from .status import Action
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 
 from . import contract, feeds, graph
 from .batches import Carried, KeptBatch
@@ -14,6 +13,7 @@ from .ledgers import Ledgers
 from .modes import Refresh, refresh_of
 from .names import is_local
 from .results import Recipe, Result
+from .status import Freshness
 from .tracing import Tracing
 from .types import Schema, field_ids
 from .variables import Value
@@ -48,12 +48,6 @@ class BranchState:
             results={name: each for name, each in self.results.items() if name not in gone},
             schemas={name: each for name, each in self.schemas.items() if name not in gone},
         )
-
-
-class Freshness(StrEnum):
-    UP_TO_DATE = "up to date"
-    STALE = "stale"
-    NOT_RUN = "not run"
 
 
 @dataclass(frozen=True)

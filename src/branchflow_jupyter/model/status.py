@@ -1,4 +1,4 @@
-"""The life of runs and requests."""
+"""The life of runs, their steps, datasets and requests."""
 
 from enum import StrEnum
 
@@ -41,3 +41,30 @@ class RequestStatus(StrEnum):
     @property
     def pending(self) -> bool:
         return self in (RequestStatus.OPEN, RequestStatus.CONFLICT)
+
+
+class Freshness(StrEnum):
+    UP_TO_DATE = "up to date"
+    STALE = "stale"
+    NOT_RUN = "not run"
+
+
+class Outcome(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    COMPUTED = "computed"
+    REUSED = "reused"
+    CURRENT = "current"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    BLOCKED = "blocked"
+
+
+class Action(StrEnum):
+    EXECUTE = "execute"
+    """Executes, unless a stored result can be reused or its inputs turn out not to have changed."""
+    TRY = "try"
+    """An append step with no batch to take runs on its last one, for its columns alone."""
+    CHECK = "check"
+    KEEP = "keep"
+    BLOCK = "block"

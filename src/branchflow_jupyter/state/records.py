@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..model.definitions import Sensitivity
 from ..model.errors import Problem
 from ..model.merge import Choice
-from ..model.plan import Outcome
+from ..model.status import Outcome
 from ..model.types import Kind
 from ..model.variables import Value
 

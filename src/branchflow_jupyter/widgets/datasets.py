@@ -6,7 +6,7 @@ from ..api.datasets import DatasetSummary
 from ..api.rows import DatasetRef, Origin
 from ..client import Dataset, Rows
 from ..model.errors import BranchflowError, counted
-from ..model.reading import Freshness
+from ..model.status import Freshness
 from ..model.types import Kind
 from .drawing import Listing, draw
 from .picture import Picture, shortened

@@ -10,8 +10,7 @@ from ..api.runs import PlanInfo, PlannedStepInfo, RunInfo, StepInfo
 from ..api.schedules import ScheduleInfo
 from ..client import Run
 from ..model.errors import counted
-from ..model.plan import Outcome
-from ..model.status import RunKind, RunStatus
+from ..model.status import Outcome, RunKind, RunStatus
 from .datasets import origin_text
 from .drawing import draw
 from .picture import Picture

@@ -5,7 +5,7 @@ import time
 from ...api import graph as api
 from ...model import graph
 from ...model.names import is_local
-from ...model.plan import Outcome
+from ...model.status import Outcome
 from ...state import datasets, events, runs
 from ..core.branch_views import BranchView, locate
 from ..core.datasets import rows_lost_with

@@ -9,10 +9,10 @@ from ...model import contract, graph
 from ...model.codec import all_converted, converted, decode, encode
 from ...model.errors import BranchflowError, Problem, refusal_of
 from ...model.forecast import returning_columns
-from ...model.plan import Outcome, Plan
+from ...model.plan import Plan
 from ...model.proposals import rows_that_stay
 from ...model.reading import Reading
-from ...model.status import RequestStatus
+from ...model.status import Outcome, RequestStatus
 from ...model.types import walk
 from ...state import branches, dataflows, events, requests, runs
 from ...state.database import Tx

@@ -8,9 +8,9 @@ from ...model import feeds
 from ...model.batches import KeptBatch
 from ...model.cells import word
 from ...model.errors import listed
-from ...model.plan import Outcome
 from ...model.reading import Readings
 from ...model.rounds import Round
+from ...model.status import Outcome
 from .keeping import Handover
 
 

@@ -8,9 +8,9 @@ from ...model.codec import digest
 from ...model.filesets import DataFile, signature
 from ...model.ledgers import Ledgers
 from ...model.modes import NewRows
-from ...model.plan import Outcome
 from ...model.reading import Readings
 from ...model.results import Result
+from ...model.status import Outcome
 from ...model.types import field_ids, with_ids
 from ...state import pointers, results
 from ...state.database import new_id

@@ -10,10 +10,9 @@ from ...model.dataset_rights import DatasetRights
 from ...model.errors import Problem, Refused
 from ...model.modes import Update
 from ...model.names import is_local
-from ...model.plan import Outcome
 from ...model.reading import Reading
 from ...model.results import Result
-from ...model.status import RunKind
+from ...model.status import Outcome, RunKind
 from ...state import datasets, events, results
 from ...state.datasets import StoredDataset
 from ...worker.protocol import Rewrite, Table, Written

@@ -16,9 +16,10 @@ from ...model.definitions import Language
 from ...model.errors import BranchflowError, Problem, RunFailed, listed
 from ...model.masking import Masker
 from ...model.names import is_local
-from ...model.plan import Action, Outcome, Plan, PlannedStep, Wanted
+from ...model.plan import Plan, PlannedStep, Wanted
 from ...model.reading import Readings
 from ...model.results import Result
+from ...model.status import Action, Outcome
 from ...state import clusters, datasets
 from ...state.branches import Branch
 from ..core.branch_views import BranchView, origin_of

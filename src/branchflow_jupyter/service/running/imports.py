@@ -16,8 +16,8 @@ from ...model.files import FileOptions
 from ...model.ledgers import Ledger
 from ...model.modes import Update
 from ...model.names import check_identifier, is_local, spelled
-from ...model.plan import Outcome
 from ...model.results import Result
+from ...model.status import Outcome
 from ...state import datasets, results
 from ...state.database import new_id
 from ...worker.protocol import ImportFile

@@ -9,8 +9,7 @@ from ...api.runs import RunInfo, StepInfo
 from ...engines.pool import RunWorkers
 from ...model.codec import all_converted
 from ...model.errors import BranchflowError, Problem, Refused, Unavailable, disk_trouble
-from ...model.plan import Outcome
-from ...model.status import RunKind, RunStatus
+from ...model.status import Outcome, RunKind, RunStatus
 from ...state import dataflows, events, runs
 from ...state.database import Tx, now
 from ...state.records import StepRecord

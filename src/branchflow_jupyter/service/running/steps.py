@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from ...model.definitions import Sensitivity, Transformation
 from ...model.filesets import DataFile
 from ...model.modes import Update
-from ...model.plan import Outcome
 from ...model.reading import Reading, Readings
 from ...model.results import Recipe, Result
+from ...model.status import Outcome
 from ...state import results
 from ...state.database import new_id
 from ...state.datasets import StoredDataset

@@ -9,9 +9,9 @@ from ...model.feed_rules import check_exact
 from ...model.filesets import DataFile, signature
 from ...model.ledgers import Entry, Ledger
 from ...model.modes import NewRows
-from ...model.plan import Outcome
 from ...model.reading import Readings
 from ...model.results import Intake, Result
+from ...model.status import Outcome
 from ...state.database import new_id
 from .routing import ledgers_elsewhere
 from .steps import Done, Step, recheck
