@@ -18,6 +18,8 @@ _OURS = ("branchflow", "widget", "blob:")
 """Marks of a console error that our code caused. anywidget loads our modules from blob URLs."""
 _REFUSAL = re.compile(r"status of 40[049]")
 """The browser itself logs each call that the service refuses."""
+_IMPATIENCE = "[anywidget] Failed to initialize model."
+"""anywidget says so of a widget that is slow to load, or is closed first. Ours work on regardless."""
 
 _PANEL = "window.jupyterapp.shell.currentWidget"
 _CELLS_PATIENCE_MS = 120_000
@@ -112,7 +114,7 @@ class Lab:
             self._check_error(f"{message.text} at {message.location['url']}")
 
     def _check_error(self, text: str) -> None:
-        if any(mark in text.lower() for mark in _OURS):
+        if any(mark in text.lower() for mark in _OURS) and _IMPATIENCE not in text:
             self.faults.append(f"Console error: {text}")
 
     def _check_address(self, url: str) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import time
@@ -116,8 +117,10 @@ def _port_of(process: subprocess.Popen[bytes], folder: Path, log: Path) -> int:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         for info in folder.glob("runtime/jpserver-*.json"):
-            with suppress(ValueError):  # The file may be half written.
+            # The file may be half written, and the server writes it before it listens.
+            with suppress(ValueError, ConnectionRefusedError):
                 if port := json.loads(info.read_text())["port"]:
+                    socket.create_connection(("127.0.0.1", port)).close()
                     return int(port)
         time.sleep(0.1)
     raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")

@@ -10,7 +10,7 @@ type Comm = Kernel.IComm & { readonly subshellStarted?: Promise<void> };
 /** The parts of ipywidgets that are used here. */
 export interface WidgetModel {
   readonly comm_live: boolean;
-  readonly comm?: { readonly jsServicesComm?: Comm };
+  readonly comm?: { readonly jsServicesComm?: Comm; on_msg(handler: (message: unknown) => void): void };
   readonly widget_manager: WidgetManager;
   send(message: object): void;
   on(event: "comm_live_update" | "destroy", listener: () => void): void;
@@ -45,6 +45,7 @@ export class LiveModels {
     for (const { widget_manager: manager } of this.bridges) {
       const model = manager.has_model(id) ? await manager.get_model(id) : null;
       if (model?.comm_live) {
+        keepListening(model);
         return model;
       }
     }
@@ -56,6 +57,7 @@ export class LiveModels {
     if (!bridge.comm_live) {
       return; // It was restored from a saved notebook.
     }
+    keepListening(bridge);
     await moveToSubshell(bridge);
     const remove = () => {
       this.bridges.delete(bridge);
@@ -67,6 +69,17 @@ export class LiveModels {
     this.bridges.add(bridge);
     this.changed.emit();
   }
+}
+
+/**
+ * anywidget drops, for good, every message to a model whose module took over two seconds to load, as it can
+ * on a busy machine. So the messages go straight to the handler that its models inherit from ipywidgets.
+ */
+function keepListening(model: WidgetModel): void {
+  const inherited = Object.getPrototypeOf(Object.getPrototypeOf(model)) as {
+    _handle_comm_msg(message: unknown): void;
+  };
+  model.comm?.on_msg(inherited._handle_comm_msg.bind(model));
 }
 
 /**
