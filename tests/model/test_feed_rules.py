@@ -84,12 +84,87 @@ def python(parameters, returned):
         ("events", "from users anti join events using (id)", USERS),
         ("events", "from users except from events", USERS),
         ("events", python("events, users", "pd.concat([events, users])"), USERS),
+        ("events", "select unnest((select list(id) from users)) as id union all from events", USERS),
+        ("events", "from unnest((select array_agg(id) from users)) t(id) left join events using (id)", USERS),
+        (
+            "events",
+            "select unnest(ids) from (select list(id) as ids from users) union all from events",
+            USERS,
+        ),
+        ("events", "from events, (select list(id) as ids from users)", None),
         ("daily", "from mixed", USERS),
         ("daily", "from daily union all from stores", STORES),
     ],
 )
 def test_an_append_step_passes_on_only_its_feeds_rows(feed, code, refusal):
+    assert_judged(feed, code, refusal)
+
+
+def assert_judged(feed, code, refusal):
     definitions = defining(*AROUND, step("log", code, "append", feed=feed))
     assert_refusal(
         lambda: check_feed(definitions, definitions.transformations["log"], {}.get, {}.get), refusal
     )
+
+
+def with_body(body):
+    imports = "import duckdb\nimport pandas as pd\nimport polars as pl\n"
+    return imports + "def transform(events, users):\n    " + body.replace("\n", "\n    ")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return pd.DataFrame(events.to_dict('records') + users.to_dict('records'))",
+        "rows = events.to_dict('records')\nrows += users.to_dict('records')\nreturn pd.DataFrame(rows)",
+        "rows = list(events.id)\nfor user in users.itertuples():\n    rows.insert(0, user.id)\nreturn rows",
+        "a = b = []\nfor _, user in users.iterrows():\n    b.append(user)\nreturn pd.DataFrame(a)",
+        "return pd.DataFrame({'id': [*events.id, *users.id]})",
+        "return pd.DataFrame([row for frame in (events, users) for row in frame.values])",
+        "return pd.DataFrame(list(map(dict, users.to_dict('records'))))",
+        "parts = {'new': events}\nparts['old'] = users\nreturn pd.concat(parts)",
+        "for user in users.itertuples():\n    events.loc[len(events)] = user.id\nreturn events",
+        "rows = users\nif len(events) > 9:\n    rows = events\nreturn rows",
+        "a = b = events\nfor _ in range(2):\n    b = a\n    a = users\nreturn b",
+        "events, users = users, events\nreturn events",
+        "(rows := users)\nreturn rows",
+        "def fill(into):\n    into.update(users.id)\nids = set()\nfill(ids)\nreturn sorted(ids)",
+        "def rows():\n    yield from users.id\nreturn pd.DataFrame(rows())",
+        "found = None\ndef look():\n    nonlocal found\n    found = users\nlook()\nreturn found",
+        "def second(a, b):\n    return b\nreturn second(events, users)",
+        "def last(*all_):\n    return last(*all_[1:]) if all_[1:] else all_[0]\nreturn last(events, users)",
+        "return users.iloc[events.id.iloc[0] :]",
+        "class Box:\n    rows = users\nreturn Box.rows",
+        "return events.pipe(lambda new: pd.concat([new, users]))",
+        "return events.align(users)[1]",
+        "return events.merge(users, 'outer')",
+        "how = 'outer'\nreturn events.merge(users, how=how)",
+        "groups = users.groupby('id')\nreturn groups.sum()",
+        "return duckdb.sql('from events union all from users').df()",
+        "return locals()['users']",
+    ],
+)
+def test_python_cannot_pass_on_history_by_any_way(body):
+    assert_judged("events", with_body(body), USERS)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "names = dict(zip(users.id, users.name))\nreturn events.assign(name=events.id.map(names))",
+        "names = {u.id: u.name for u in users.itertuples()}\nreturn [(e, names[e]) for e in events.id]",
+        "names = users.name.to_dict()\nevents['name'] = events.id.apply(lambda i: names.get(i))\nreturn events",
+        "seen = set(users.id)\nreturn pd.DataFrame([e for e in events.itertuples() if e.id not in seen])",
+        "out = []\nfor _, part in events.groupby('id'):\n    out.append(part.merge(users))\nreturn pd.concat(out)",
+        "def enrich(rows, other):\n    return rows.merge(other, how='left')\nreturn enrich(events, other=users)",
+        "print(users)\nassert users.id.is_unique\nif users.empty:\n    return events\nreturn events.merge(users)",
+        "users.sort_values('id', inplace=True)\nusers['n'] = 1\nusers['m'] = users.n * 2\nreturn events.merge(users)",
+        "users = users.drop_duplicates('id')\nreturn pd.merge(events, users, on='id', how='left')",
+        "return events[events.id > users.id.max()]",
+        "return pd.DataFrame({'new': [len(events)], 'all': [users.shape[0]], 'sum': [users.id.sum()]})",
+        "return events.select(pl.col('id').is_in(users['id']))",
+        "return events.join(users, 'id', 'left_anti')",
+    ],
+)
+def test_python_may_look_things_up_in_history(body):
+    assert_judged("events", with_body(body), None)

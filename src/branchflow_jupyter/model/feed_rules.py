@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .batches import Due, followed
-from .definitions import NO_FEED, Definitions, Transformation
+from .definitions import NO_FEED, Definitions, Language, Transformation
 from .errors import Refused, listed
 from .feeds import between, candidates, carriers, feed_of, passes_on, reached, takes_batches
 from .leading import leading
@@ -12,6 +12,8 @@ from .modes import refresh_of
 from .names import is_local
 from .reading import Outside, Readings
 from .results import Result
+
+_FOLLOWED = " In Python, any use of its rows but a join, `isin`, `map` or a total counts as passing them on."
 
 
 def check_feed(
@@ -80,16 +82,18 @@ def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str,
     repeated = leading(definitions, step, lambda name: {} if name == feed else leads[name])
     for name, stacked in repeated.items():
         if stacked or accumulates(name) or any(origins(name).values()):
-            raise _repeats(step.name, feed, name, whole)
+            raise _repeats(step, feed, name, whole)
 
 
-def _repeats(name: str, feed: str, other: str, whole: list[str]) -> Refused:
+def _repeats(step: Transformation, feed: str, other: str, whole: list[str]) -> Refused:
+    name = step.name
+    followed = _FOLLOWED if step.language is Language.PYTHON else ""
     if other == feed:
         return Refused(
             f"{name!r} also reads all of its feed {feed!r} through {whole[-1]!r}, so it would append old rows again.",
-            f"Start from {feed!r} and only join {whole[-1]!r} to it, or make {name!r} a replace step.",
+            f"Start from {feed!r} and only join {whole[-1]!r} to it, or make {name!r} a replace step.{followed}",
         )
     return Refused(
         f"{name!r} passes on the rows of {other!r}, so it would append them again with each batch of {feed!r}.",
-        f"Start from {feed!r} and only join {other!r} to it. To combine the two, use a replace step.",
+        f"Start from {feed!r} and only join {other!r} to it. To combine the two, use a replace step.{followed}",
     )

@@ -42,18 +42,26 @@ def _of(node: exp.Expr | None, named: Named) -> Leads | None:
 def _start(node: exp.Expr, named: Named) -> Leads | None:
     if isinstance(node, exp.Select):
         source = next((child for child in node.iter_expressions() if isinstance(child, exp.From)), None)
-        return _of(source and source.this, named)
+        unnested = (each for column in node.expressions for each in column.find_all(exp.Explode))
+        return _of(source.this, named) if source else together(*(_inside(each, named) for each in unnested))
     if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
         return named.get(".".join(part.name for part in node.parts).lower())
     wraps = isinstance(node, exp.Table | exp.Subquery | exp.Pivot | exp.Summarize | exp.Lateral)
-    return _of(node.this, named) if wraps and isinstance(node.this, exp.Expr) else None
+    return _of(node.this, named) if wraps and isinstance(node.this, exp.Expr) else _inside(node, named)
+
+
+def _inside(function: exp.Expr, named: Named) -> Leads | None:
+    """`unnest` and its like make rows of what their subqueries give."""
+    return together(*(_of(each, named) for each in function.find_all(exp.Subquery)))
 
 
 def _is_a_grand_total(node: exp.Expr) -> bool:
     if not isinstance(node, exp.Select) or node.args.get("group"):
         return False
-    aggregates = (each for column in node.expressions for each in column.find_all(exp.AggFunc))
-    return any(each.find_ancestor(exp.Window, exp.Select) is node for each in aggregates)
+    aggregates = (each for column in node.expressions for each in column.find_all(exp.AggFunc, exp.List))
+    own = [each for each in aggregates if each.find_ancestor(exp.Window, exp.Select) is node]
+    # A list of all the rows can be unnested again.
+    return bool(own) and not any(isinstance(each, exp.ArrayAgg | exp.List) for each in own)
 
 
 def _is_matched(join: exp.Join) -> bool:
