@@ -209,6 +209,31 @@ def test_a_revert_names_the_appended_rows_that_stay(shop, branch):
     assert column(shop.main, "log", "id") == [1, 20, 30]
 
 
+def test_a_revert_names_the_rows_that_other_dataflows_appended(project, shop, branch):
+    branch.import_frame("daily", batch(1))
+    branch.transform("clean", "from daily")
+    branch.reference("clean")
+    merge(branch)
+    report = project.create_dataflow("report")
+    report.main.transform("log", "from shop.clean", mode="append")
+    report.deploy()
+    branch.transform("clean", "select id * 10 as id from daily")
+    wrong = merge(branch)
+    take(shop.main, "daily", 2)
+    report.main.run()
+
+    assert [(each.dataset, each.row_count) for each in wrong.revert().info.staying] == [("report.log", 1)]
+
+
+def test_an_owner_is_known_whatever_the_case_of_their_name(shop, branch):
+    mine = as_user(branch, "ANN")
+
+    mine.transform("large", "from orders")
+    request = mine.submit("All orders")
+
+    assert as_user(shop.main, "Ann").link.request(request.id).approve().status == "approved"
+
+
 def test_a_revert_with_nothing_to_undo_is_refused(shop, branch):
     branch.transform("total", plus(1))
     first = merge(branch)

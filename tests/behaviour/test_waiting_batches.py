@@ -417,3 +417,21 @@ def test_a_step_on_the_way_runs_for_each_batch_though_others_are_kept_for_a_read
     main.run()
     archive.run()
     assert ids(main) == ids(archive) == [1, 2, 3, 4, 5]
+
+
+def test_a_branch_gets_no_batch_of_an_extractor_that_it_does_not_read(project):
+    dataflow = project.create_dataflow("days")
+    dataflow.main.set_variable("day", 1)
+    dataflow.main.transform("api", "select $day::bigint as id")
+    dataflow.main.transform("log", "from api", mode="append")
+    dataflow.deploy()
+    branch = dataflow.create_branch("other-day")
+    branch.set_variable("day", 50)
+    branch.run()
+    branch.discard("api")
+    dataflow.main.set_variable("day", 2)
+    dataflow.main.run()
+
+    branch.run()
+
+    assert ids(branch) == [50]

@@ -77,6 +77,22 @@ def test_marking_a_dataset_takes_its_values_out_of_earlier_runs(draft, home, csv
     assert len(holding(backup / "logs", "Harmless")) == 1
 
 
+def test_a_dataset_is_not_marked_behind_the_back_of_a_run(draft, home, gate):
+    draft.import_frame("people", pa.table({"name": ["Secretia"]}))
+    python(draft, "loud", f"{gate.code}\nraise ValueError(people.name[0])", "people")
+    run = draft.run("loud", background=True)
+    gate.wait_until_reached()
+
+    with pytest.raises(Refused, match=f"during run {run.id}"):
+        draft.set_metadata("people", sensitivity="confidential")
+    gate.open()
+    with pytest.raises(RunFailed, match="Secretia"):
+        run.wait()
+    draft.import_frame("people", pa.table({"name": ["Other"]}), sensitivity="confidential")
+
+    assert in_database(home, "Secretia") == []
+
+
 def test_a_frame_that_cannot_be_stored_is_not_quoted(notebook, draft):
     notebook.shell.user_ns["frame"] = pd.DataFrame({"pin": pd.Series(["Secretia\ud800"], dtype=object)})
 

@@ -22,7 +22,14 @@ export class CallError extends Error {
 export function problemOf(error: unknown): Problem {
   return error instanceof CallError
     ? error.problem
-    : { kind: "BranchflowError", message: String(error), hint: null, discreet: null, detail: null };
+    : {
+        kind: "BranchflowError",
+        message: String(error),
+        hint: null,
+        discreet: null,
+        detail: null,
+        quotes: null,
+      };
 }
 
 /** The kind of a problem that passes once the server can be reached again. */

@@ -428,6 +428,7 @@ export interface Problem {
   readonly hint: string | null;
   readonly discreet: string | null;
   readonly detail: string | null;
+  readonly quotes: ReadonlyArray<string> | null;
 }
 
 export interface QueryInfo {

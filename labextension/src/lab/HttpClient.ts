@@ -14,6 +14,7 @@ const LOST: Problem = {
   hint: "Check that it is running. Branchflow reconnects by itself.",
   discreet: null,
   detail: null,
+  quotes: null,
 };
 
 const CHANGED: Problem = {
@@ -22,6 +23,7 @@ const CHANGED: Problem = {
   hint: "Choose it again, under File.",
   discreet: null,
   detail: null,
+  quotes: null,
 };
 
 /** A browser will not send a file that has changed, and reports that as a failure of the network. */
@@ -52,6 +54,7 @@ function problemFor(status: number): Problem {
     hint: hints[status] ?? "Its log may say why.",
     discreet: null,
     detail: null,
+    quotes: null,
   };
 }
 

@@ -14,6 +14,7 @@ const KERNEL_GONE: Problem = {
   hint: "Run the cell again.",
   discreet: null,
   detail: null,
+  quotes: null,
 };
 
 /** Calls as custom comm messages, which no widget state and no saved notebook ever holds. */

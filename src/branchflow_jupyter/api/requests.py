@@ -5,8 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from ..model.errors import Problem
-from ..model.merge import Choice
-from ..model.status import RequestStatus
+from ..model.status import Choice, RequestStatus
 from .changes import Change, FieldChange
 from .operation import BranchRef, Operation
 from .runs import PlannedStepInfo, RunInfo

@@ -14,3 +14,5 @@ JSON_LENGTH = "Branchflow-Json-Length"
 
 SERVER_VARIABLE = "BRANCHFLOW_SERVER"
 """Set by the server extension for its kernels: JSON with `info_file`, `key`, `home` and `certificate`."""
+STEP_VARIABLE = "BRANCHFLOW_STEP"
+"""Inside a step, it names the file of all that `connect()` finds there."""

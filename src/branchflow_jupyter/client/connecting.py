@@ -8,7 +8,6 @@ from ..api import wire
 from ..api.settings import HOME_FOLDER, default_user
 from ..model.errors import NotFound
 from ..model.names import check_user_name
-from ..worker.protocol import STEP_VARIABLE
 from .project import Project
 from .transport import Transport
 
@@ -33,7 +32,7 @@ def connect(
 def _transport(where: str, create: bool, implied_user: str | None) -> Transport:
     from .http import HttpTransport
 
-    if step := os.environ.get(STEP_VARIABLE):
+    if step := os.environ.get(wire.STEP_VARIABLE):
         from .in_step import StepTransport
 
         return StepTransport(Path(step))

@@ -25,7 +25,7 @@ def quoted_by(output: Mapping[str, Any]) -> set[DatasetRef]:
     return {DatasetRef(BranchRef(each["dataflow"], each["branch"]), each["dataset"]) for each in quoted}
 
 
-def retracted(data: Mapping[str, Any]) -> dict[str, Any]:
+def retracted(data: Mapping[str, Any], text: str = RETRACTED) -> dict[str, Any]:
     """An output's data without its picture. Its live view stays."""
     live = {kind: data[kind] for kind in (WIDGET_MIME_TYPE, VIEW_MIME_TYPE) if kind in data}
-    return {**live, "text/plain": RETRACTED} if data else {}
+    return {**live, "text/plain": text} if data else {}

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from ..api import requests as api
 from ..api.diffs import DiffRehearsal
-from ..model.merge import Choice
-from ..model.status import RequestStatus
+from ..model.status import Choice, RequestStatus
 from .diff import Diff
 from .handle import several
 from .link import Link

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from ..model.clusters import EMBEDDED, Cluster
+from ..model.clusters import EMBEDDED, Cluster, shown
 from ..model.codec import digest, encode
 from ..model.definitions import Language
 from ..model.errors import Unavailable, listed
@@ -72,8 +72,8 @@ def _versions(*packages: str) -> str:
 
 
 def engine_version(language: Language, cluster: Cluster, guest: str | None) -> str:
-    """A stored result is reused only under the engine and the settings that computed it."""
+    """A stored result is reused only under the engine and the settings that computed it, credentials apart."""
     own = _versions(*_FRAMES) if language is Language.PYTHON else _versions("duckdb")
     if cluster == EMBEDDED:
         return own
-    return digest(own, cluster.spark and _versions("pyspark"), guest, encode(cluster).decode())
+    return digest(own, cluster.spark and _versions("pyspark"), guest, encode(shown(cluster)).decode())

@@ -29,13 +29,16 @@ class Gate:
         steps = run.info.steps if run else ()
         if len(steps) > 1 or any(step.has_log or step.offending for step in steps):
             display(run.without_problem())
-        elif run and (metadata := metadata_quoting(quoted_in(run.info))):
-            self._shell.display_pub.publish({}, metadata=metadata)
+        elif quoted := quoted_in(run.info) if run else self._on_this_branch(problem.quotes or ()):
+            self._shell.display_pub.publish({}, metadata=metadata_quoting(quoted))
         if problem.detail:
             display(LiveProblem(self._session.project, problem))
         told = problem.error()
         told.run = run
         return told
+
+    def _on_this_branch(self, names: tuple[str, ...]) -> list[DatasetRef]:
+        return [DatasetRef(self._session.reading.ref, name) for name in names]
 
     def _note_output(self, message: dict[str, Any]) -> dict[str, Any]:
         content = message["content"]

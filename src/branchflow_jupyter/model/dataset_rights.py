@@ -6,6 +6,7 @@ from functools import cached_property
 from .definitions import Dataset
 from .errors import Refused
 from .modes import refresh_of
+from .names import is_among
 from .permissions import Standing
 from .types import Schema, by_name
 
@@ -20,7 +21,7 @@ class DatasetRights:
     """Production's columns, or None while production does not have the dataset."""
 
     def _must_answer_for_it(self, action: str) -> None:
-        if self.standing.user != self.dataset.owner:
+        if not is_among(self.standing.user, self.dataset.owner or ""):
             self.standing.must_own_dataflow(action)
 
     def describe(self) -> None:
@@ -32,7 +33,7 @@ class DatasetRights:
         self._must_answer_for_it("describe its columns")
 
     def reference(self) -> None:
-        if self.deployed is not None or self.standing.user != self.standing.branch_owner:
+        if self.deployed is not None or not is_among(self.standing.user, self.standing.branch_owner):
             self._must_answer_for_it("list its datasets in the library")
 
     def reset(self) -> None:

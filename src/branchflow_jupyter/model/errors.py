@@ -13,6 +13,7 @@ class BranchflowError(Exception):
 
     run: Any = None
     """The run that it ended, if it ended one, with its steps and outcomes."""
+    quotes: tuple[str, ...] | None = None
 
     def __init__(
         self, message: str, hint: str | None = None, discreet: str | None = None, detail: str | None = None
@@ -75,6 +76,8 @@ class Problem:
     """
     detail: str | None = None
     """Names the passages that were withheld from it, which a live screen fetches."""
+    quotes: tuple[str, ...] | None = None
+    """For a query's error, the datasets whose values it may hold."""
 
     @property
     def may_quote(self) -> bool:
@@ -86,11 +89,15 @@ class Problem:
 
     @classmethod
     def of(cls, error: BranchflowError) -> "Problem":
-        return cls(type(error).__name__, error.message, error.hint, error.discreet, error.detail)
+        return cls(
+            type(error).__name__, error.message, error.hint, error.discreet, error.detail, error.quotes
+        )
 
     def error(self) -> BranchflowError:
         kinds = {kind.__name__: kind for kind in BranchflowError.__subclasses__()}
-        return kinds.get(self.kind, BranchflowError)(self.message, self.hint, self.discreet, self.detail)
+        error = kinds.get(self.kind, BranchflowError)(self.message, self.hint, self.discreet, self.detail)
+        error.quotes = self.quotes
+        return error
 
 
 def refusal_of(attempt: Callable[[], object]) -> str | None:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .codec import digest, encode
 from .definitions import Check, Dataset, Definition, Definitions, Key, Language, Module, Transformation
 from .errors import BranchflowError
+from .status import Choice
 from .textmerge import Overlap, merge_text, overlap
 from .undoing import lost_edits
 
 T = TypeVar("T")
-Choice = Literal["mine", "theirs", "edited"]
 Coded = Transformation | Module | Check
 Analyse = Callable[[Coded], Coded]
 """Gives a definition the analysis of its text, or refuses the text."""

@@ -55,6 +55,11 @@ def _check(kind: str, name: str, well_formed: object, allowed: str) -> None:
         raise Invalid(f"{name!r} cannot be the name of a {kind}.", f"Use {allowed}.")
 
 
+def is_among(user: str, *people: str) -> bool:
+    """Users' names match whatever their case."""
+    return user.lower() in map(str.lower, people)
+
+
 def spelled(name: str, known: Collection[str]) -> str | None:
     """The member of `known` that is `name` whatever its case."""
     if name in known:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .errors import Refused
+from .names import is_among
 
 Role = Literal["draft", "production", "branch"]
 
@@ -20,14 +21,14 @@ class Standing:
     role: Role
 
     def must_own_dataflow(self, action: str) -> None:
-        if self.user != self.dataflow_owner:
+        if not is_among(self.user, self.dataflow_owner):
             raise Refused(
                 f"Only {self.dataflow_owner}, who owns {self.dataflow!r}, can {action}. You are {self.user}.",
                 "Ask them to, or to hand it over with `%dataflow set --owner USER`.",
             )
 
     def must_own_branch(self, action: str) -> None:
-        if self.user != self.branch_owner:
+        if not is_among(self.user, self.branch_owner):
             place = f"the branch {self.branch!r}" if self.role == "branch" else repr(self.dataflow)
             start = (
                 f"%branch create NAME --from {self.branch}"
@@ -40,7 +41,7 @@ class Standing:
             )
 
     def must_own_either(self, action: str) -> None:
-        if self.user != self.dataflow_owner:
+        if not is_among(self.user, self.dataflow_owner):
             self.must_own_branch(action)
 
     def must_be_able_to_edit(self) -> None:

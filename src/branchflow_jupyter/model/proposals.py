@@ -1,6 +1,6 @@
 """What merging a branch would bring to its target."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from . import feeds, graph
@@ -74,7 +74,11 @@ def rows_appended(state: BranchState) -> dict[str, int]:
 
 
 def rows_that_stay(
-    target: BranchState, reverted: Definitions, values: Promoted, before: Mapping[str, int] | None
+    target: BranchState,
+    reverted: Definitions,
+    values: Promoted,
+    before: Mapping[str, int] | None,
+    elsewhere: Callable[[Collection[str]], dict[str, int]],
 ) -> dict[str, int | None]:
     """The rows that were appended with the work that a revert undoes. Without the counts `before` it, None for each."""
     changes = reverted.changes_to(target.definitions)
@@ -83,7 +87,7 @@ def rows_that_stay(
     held = {name: count for name, count in sorted(rows_appended(target).items()) if name in affected}
     return {
         name: None if before is None else count - before.get(name, 0)
-        for name, count in held.items()
+        for name, count in (held | elsewhere(affected)).items()
         if count > (before or {}).get(name, 0)
     }
 

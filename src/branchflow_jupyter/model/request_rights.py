@@ -3,14 +3,9 @@
 from dataclasses import dataclass
 
 from .errors import Refused
-from .names import check_user_name
+from .names import check_user_name, is_among
 from .permissions import Standing
 from .status import RequestStatus
-
-
-def is_among(user: str, *people: str) -> bool:
-    """A request finds its people whatever the case in which they were named."""
-    return user.lower() in map(str.lower, people)
 
 
 @dataclass(frozen=True)
@@ -34,7 +29,7 @@ class RequestRights:
 
     def approve(self) -> None:
         self.decide("approve")
-        if is_among(self.approver, self.author) and self.author != self.target.branch_owner:
+        if is_among(self.approver, self.author) and not is_among(self.author, self.target.branch_owner):
             raise Refused(
                 f"Only {self.target.branch_owner}, who owns the target, may approve their own request.",
                 "Edit the request to name another approver. In a cell: submit again with `--approver USER`.",
@@ -54,7 +49,7 @@ class RequestRights:
         self.source.must_own_branch("resolve its conflicts")
 
     def close(self) -> None:
-        if self.target.user not in (self.author, self.target.branch_owner, self.target.dataflow_owner):
+        if not is_among(self.target.user, self.author, self.target.branch_owner, self.target.dataflow_owner):
             raise Refused(
                 f"Only its author, {self.author}, or the target's owner can close request {self.id}.",
                 "Leave a comment. In a cell: `%merge comment`.",
@@ -85,7 +80,7 @@ def checked_approver(target: Standing, named: str) -> str:
     """The approver that the author, who is `target.user`, has named."""
     check_user_name(named)
     owner = target.branch_owner
-    if is_among(named, owner) and not (is_among(named, target.user) and target.user != owner):
+    if is_among(named, owner):
         return owner
     if target.role == "branch":
         raise Refused(

@@ -1,6 +1,10 @@
 """The life of runs, their steps, datasets and requests."""
 
 from enum import StrEnum
+from typing import Literal
+
+Choice = Literal["mine", "theirs", "edited"]
+"""How a conflict was resolved."""
 
 
 class RunKind(StrEnum):

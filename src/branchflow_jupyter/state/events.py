@@ -41,7 +41,9 @@ def since(tx: Tx, after: int, limit: int) -> list[Event]:
 def search(tx: Tx, dataflow: str | None, user: str | None, limit: int) -> list[Event]:
     """Newest first."""
     wanted = [
-        column == value for column, value in ((events.c.dataflow, dataflow), (events.c.user, user)) if value
+        column.collate("nocase") == value
+        for column, value in ((events.c.dataflow, dataflow), (events.c.user, user))
+        if value
     ]
     return [
         Event(*row)

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from ..model.definitions import Sensitivity
 from ..model.errors import Problem
-from ..model.merge import Choice
-from ..model.status import Outcome
+from ..model.status import Choice, Outcome
 from ..model.types import Kind
 from ..model.variables import Value
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ..model.definitions import Key
 from ..model.errors import NotFound
 from ..model.merge import Resolution
+from ..model.names import is_among
 from ..model.status import RequestStatus
 from .branches import Branch
 from .database import Tx, now
@@ -104,7 +105,7 @@ def has_reverts(tx: Tx, target: Branch) -> bool:
 
 
 def unread_by(tx: Tx, author: str) -> list[Request]:
-    return _where(tx, table.c.author == author, table.c.unread)
+    return [each for each in _where(tx, table.c.unread) if is_among(author, each.author)]
 
 
 def note_look(tx: Tx, request: Request, user: str, identity: str) -> None:

@@ -17,7 +17,6 @@ from ..model.paging import ColumnProfile, Filter, Sort
 from ..model.types import Schema, Type
 from ..model.variables import Value
 
-STEP_VARIABLE = "BRANCHFLOW_STEP"
 END_OF_OUTPUT = b"\0end of job\0\n"
 """Printed after each job, so that the service knows when it has the whole log."""
 

@@ -22,6 +22,7 @@ export async function succeeded(client: Client, run: RunInfo): Promise<RunInfo> 
         hint: null,
         discreet: null,
         detail: null,
+        quotes: null,
       },
     );
   }

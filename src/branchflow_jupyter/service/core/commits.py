@@ -6,8 +6,10 @@ from dataclasses import replace
 from ...model import feeds, frozen, graph, validity
 from ...model.belonging import Act, let_go
 from ...model.definitions import Changes, Dataset, Definitions, Sensitivity
+from ...model.errors import Refused
+from ...model.status import RunKind
 from ...model.withholding import rows_at
-from ...state import branches, datasets, pointers, results, takers, versions
+from ...state import branches, datasets, pointers, results, runs, takers, versions
 from ...state.database import new_id
 from ...state.retracting import retract
 from ...state.versions import Version
@@ -15,7 +17,14 @@ from .branch_views import BranchView, view_of
 
 
 def commit(
-    view: BranchView, changes: Changes, act: Act, user: str, message: str, *, merged: str | None = None
+    view: BranchView,
+    changes: Changes,
+    act: Act,
+    user: str,
+    message: str,
+    *,
+    merged: str | None = None,
+    by_a_run: bool = False,
 ) -> Version:
     """Validate `changes`, make their version, and drop the rows that no longer belong. The caller checks the rights."""
     tx, branch, before = view.tx, view.branch, view.definitions
@@ -31,7 +40,7 @@ def commit(
     for name in names & before.datasets.keys() & after.datasets.keys():
         if before.datasets[name].sensitivity != after.datasets[name].sensitivity:
             _pass_on_sensitivity(view_of(tx, branch.id), name)
-    _retract_what_was_said(view, after, names)
+    _retract_what_was_said(view, after, names, by_a_run=by_a_run)
     if act is not Act.RESTORE and None in changes.values():
         forget_undefined(view)
     return version
@@ -76,11 +85,15 @@ def _pass_on_sensitivity(view: BranchView, name: str) -> None:
     pointers.point(view.tx, view.branch, raised, stored)
 
 
-def _retract_what_was_said(view: BranchView, after: Definitions, names: Collection[str]) -> None:
+def _retract_what_was_said(
+    view: BranchView, after: Definitions, names: Collection[str], *, by_a_run: bool
+) -> None:
     """Earlier runs may have quoted the rows of a dataset that has now become sensitive."""
     for name in after.datasets.keys() & names:
         earlier, level = view.definitions.datasets.get(name), after.datasets[name].sensitivity
         if level and not level.storable and level != (earlier and earlier.sensitivity):
+            if earlier and not by_a_run:
+                _check_nothing_runs(view, name, level)
             made = graph.downstream(after, [name]) | {name}
             checked = {
                 other
@@ -88,6 +101,18 @@ def _retract_what_was_said(view: BranchView, after: Definitions, names: Collecti
                 if any(made.intersection(check.analysis.inputs) for check in checks)
             }
             retract(view.tx, view.dataflow.id, made | checked, rows_at(level))
+
+
+def _check_nothing_runs(view: BranchView, name: str, level: Sensitivity) -> None:
+    """A run that has begun would go on to report and to store the rows at their old level."""
+    for run in runs.active_in(view.tx, view.dataflow.id):
+        if run.started and (
+            run.branch_id == view.branch.id or run.kind in (RunKind.APPROVAL, RunKind.REHEARSAL)
+        ):
+            raise Refused(
+                f"{name!r} cannot become {level} during run {run.id}, which could still quote its rows.",
+                f"Wait for that run or cancel it, and try again. In a cell: `%runs cancel {run.id}`.",
+            )
 
 
 def forget_undefined(view: BranchView) -> None:

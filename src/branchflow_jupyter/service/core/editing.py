@@ -8,6 +8,7 @@ from ...model.belonging import Act
 from ...model.definitions import Definition, Definitions, Key
 from ...model.errors import Refused, listed
 from ...model.merge import Coded
+from ...model.names import is_among
 from ...state import events, versions
 from .branch_views import BranchView
 from .changes import code_of, describe_changes, text_diff
@@ -21,6 +22,8 @@ def save(
     wanted: Mapping[Key, Definition | None],
     verb: str,
     notes: tuple[str, ...] = (),
+    *,
+    by_a_run: bool = False,
 ) -> Saved:
     """Make the version in which `wanted` holds, unless it holds already."""
     before = view.definitions
@@ -28,7 +31,7 @@ def save(
     if not changes:
         return Saved(name, view.branch.name, versions.number_of(view.tx, view.branch.version_id), (), notes)
     view.standing(user).must_be_able_to_edit()
-    version = commit(view, changes, Act.EDIT, user, f"{verb} {name}")
+    version = commit(view, changes, Act.EDIT, user, f"{verb} {name}", by_a_run=by_a_run)
     events.record(view.tx, user, "version.save", view.dataflow.name, view.branch.name, version.message)
     return Saved(name, view.branch.name, version.number, describe_changes(before, changes), notes)
 
@@ -39,7 +42,9 @@ def check_not_superseded(view: BranchView, user: str, new: Coded, current: Coded
     if (current and current.code == new.code) or not versions.had_text(view.tx, version_id, key, new.code):
         return
     origin = versions.origin_of_text(view.tx, version_id, key)
-    if origin is None or (origin.authored and origin.author == user and origin.branch_id == view.branch.id):
+    if origin is None or (
+        origin.authored and is_among(user, origin.author) and origin.branch_id == view.branch.id
+    ):
         return
     what = "changed" if current else "deleted"
     raise Refused(

@@ -4,7 +4,7 @@ from ...api import branches as api
 from ...api.changes import Change, Saved
 from ...model.belonging import Act
 from ...model.errors import NotFound, Refused, listed
-from ...model.names import MAIN, check_branch_name
+from ...model.names import MAIN, check_branch_name, is_among
 from ...state import branches, events, versions
 from ...state.versions import Version
 from ..core.branch_views import BranchView, locate, main_of, was_merged
@@ -36,7 +36,7 @@ def create_branch(call: Call, op: api.CreateBranch) -> api.BranchInfo:
             )
         parent = main.sibling(op.parent or MAIN)
         if existing := branches.find(tx, main.dataflow.id, op.name):
-            if existing.is_main or existing.owner != call.user or existing.name != op.name:
+            if existing.is_main or not is_among(call.user, existing.owner) or existing.name != op.name:
                 raise Refused(
                     f"There is a branch {existing.name!r} already, owned by {existing.owner}.",
                     f"Choose another name, or go to it with `%branch switch {existing.name}`.",

@@ -4,7 +4,7 @@ from ...api import dataflows as api
 from ...api.runs import RunInfo
 from ...model import graph
 from ...model.errors import Refused, listed
-from ...model.names import MAIN, Address, check_dataflow_name, check_user_name
+from ...model.names import MAIN, Address, check_dataflow_name, check_user_name, is_among
 from ...model.status import RunKind
 from ...state import branches, catalog, dataflows, events, requests, runs, versions
 from ...state.database import Tx
@@ -43,7 +43,7 @@ def create_dataflow(call: Call, op: api.CreateDataflow) -> api.DataflowInfo:
 def _starts_afresh(existing: Dataflow, op: api.CreateDataflow, user: str) -> bool:
     """Whether creating a dataflow again wipes it. If not, it is selected or refused."""
     use = f"Open it with `%dataflow use {existing.name}`, or choose another name."
-    if existing.owner != user:
+    if not is_among(user, existing.owner):
         raise Refused(f"There is a dataflow {existing.name!r} already, owned by {existing.owner}.", use)
     if op.sandbox and not existing.sandbox:
         raise Refused(f"{existing.name!r} exists and is not a sandbox, so `--sandbox` leaves it alone.", use)
@@ -106,7 +106,7 @@ def set_owner(call: Call, op: api.SetDataflowOwner) -> api.DataflowInfo:
         dataflows.change(tx, main.dataflow, owner=op.owner)
         branches.change(tx, main.branch, owner=op.owner)
         for request in requests.pending(tx, main.branch):
-            if request.approver == main.dataflow.owner:
+            if is_among(request.approver, main.dataflow.owner):
                 requests.change(tx, request, approver=op.owner, seen="")
         events.record(tx, call.user, "dataflow.hand_over", main.dataflow.name, None, op.owner)
         return _describe(tx, dataflows.get(tx, op.name))

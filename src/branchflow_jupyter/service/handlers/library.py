@@ -2,6 +2,7 @@
 
 from ...api import library as api
 from ...model.errors import Invalid, NotFound, Refused
+from ...model.names import is_among
 from ...state import dataflows, datasets, events, labels
 from ..core.branch_views import BranchView, locate
 from ..core.datasets import rights_over
@@ -77,7 +78,7 @@ def change_label(call: Call, op: api.ChangeLabel) -> api.LabelInfo:
         if op.old not in (used := labels_in_use(tx)):
             raise NotFound.among("label", op.old, used)
         owners = {dataflows.get(tx, name.partition(".")[0]).owner for name in used[op.old].datasets}
-        if not call.admin and owners != {call.user}:
+        if not call.admin and not all(is_among(call.user, owner) for owner in owners):
             raise Refused(
                 f"The label {op.old!r} is on other people's datasets, so only an administrator can change it.",
                 "Change it on your own datasets with `%dataset set NAME --label …`.",

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from ...api import dataflows as api
 from ...model.errors import BranchflowError, NotFound
-from ...model.request_rights import is_among
+from ...model.names import is_among
 from ...model.status import RequestStatus
 from ...state import branches, clusters, dataflows, requests
 from ..core.branch_views import locate

@@ -8,6 +8,7 @@ from ...api import requests as api
 from ...model.belonging import Act
 from ...model.codec import decode
 from ...model.errors import BranchflowError, Refused
+from ...model.names import is_among
 from ...model.request_rights import nothing_to_revert
 from ...model.status import RequestStatus
 from ...state import branches, events, requests, versions
@@ -37,7 +38,7 @@ def revert(call: Call, op: api.RevertRequest) -> api.RequestInfo:
         for other in requests.of_dataflow(tx, request.dataflow_id):
             if (
                 other.reverts == request.id
-                and other.author == call.user
+                and is_among(call.user, other.author)
                 and other.status is RequestStatus.OPEN
             ):
                 return shown_to(tx, other, call.user)

@@ -8,7 +8,7 @@ from ...api.datasets import Exported, ExportRows
 from ...model import limits
 from ...model.authoring import tidy
 from ...model.definitions import Sensitivity
-from ...model.errors import Invalid, NotFound, Refused
+from ...model.errors import BranchflowError, Invalid, NotFound, Refused
 from ...model.names import MAIN, find, is_local
 from ...model.paging import ColumnProfile
 from ...model.sql import analyse_sql
@@ -33,7 +33,11 @@ def query(call: Call, op: api.Query) -> api.QueryInfo:
         sql = Sql(code, tables, values_for(analysis, view.state.variables))
     level = Sensitivity.highest(readings[name].sensitivity for name in analysis.inputs)
     origins = tuple(origin_of(name, readings[name]) for name in analysis.inputs)
-    return api.QueryInfo(materialise(call.project, sql, level), origins)
+    try:
+        return api.QueryInfo(materialise(call.project, sql, level), origins)
+    except BranchflowError as error:
+        error.quotes = analysis.inputs if level.storable else None
+        raise
 
 
 @handles

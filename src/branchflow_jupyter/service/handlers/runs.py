@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...api import runs as api
 from ...model.errors import NotFound
+from ...model.names import is_among
 from ...model.plan import plan, wanted_by_name
 from ...model.status import RunKind, RunStatus
 from ...model.withholding import Passage
@@ -82,7 +83,7 @@ def list_runs(call: Call, op: api.ListRuns) -> tuple[api.RunInfo, ...]:
 def cancel_run(call: Call, op: api.CancelRun) -> api.RunInfo:
     with call.project.db.write(durable=False) as tx:
         run = runs.get(tx, op.id)
-        if call.user != run.user and (branch := branches.by_id(tx, run.branch_id)):
+        if not is_among(call.user, run.user) and (branch := branches.by_id(tx, run.branch_id)):
             BranchView(tx, dataflows.by_id(tx, run.dataflow_id), branch).standing(call.user).must_own_either(
                 "cancel its runs"
             )

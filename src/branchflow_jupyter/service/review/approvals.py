@@ -5,6 +5,7 @@ from ...model import writes
 from ...model.belonging import Act
 from ...model.codec import encode
 from ...model.errors import Refused, listed
+from ...model.names import is_among
 from ...model.proposals import rows_appended
 from ...model.status import RequestStatus
 from ...state import branches, datasets, requests, results, runs
@@ -17,6 +18,7 @@ from ..core.secrets import forget_secrets
 from ..running.execution import Execution
 from ..running.publish import execute_and_publish
 from ..running.queue import Job
+from ..running.routing import appended_elsewhere
 from .branching import read_by_production, remove_branch
 from .conflicts import forget_merged_texts
 from .proposals import Proposal, pending
@@ -103,7 +105,13 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
         )
     message = f"Merge {request.source}: {request.title}"
     version = commit(
-        target, proposal.changes, Act.MERGE, user, message, merged=proposal.source.branch.version_id
+        target,
+        proposal.changes,
+        Act.MERGE,
+        user,
+        message,
+        merged=proposal.source.branch.version_id,
+        by_a_run=True,
     )
     for name, value in proposal.promoted.items():
         if value is None:
@@ -120,9 +128,9 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
     replaced = {
         name: held.get(name) for name in proposal.promoted if not (name in held and held[name].secret)
     }
-    merged = Merged(version.id, replaced, rows_appended(was.state))
+    merged = Merged(version.id, replaced, rows_appended(was.state) | appended_elsewhere(target))
     requests.change(tx, request, run_id=job.run.id, merge=encode(merged).decode())
-    if request.reverts and (reverted := requests.get(tx, request.reverts)).author != user:
+    if request.reverts and not is_among(user, (reverted := requests.get(tx, request.reverts)).author):
         requests.change(tx, reverted, unread=True)
     source = view_of(tx, request.source_id)
     forget_merged_texts(source, proposal.merge)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from ...api import requests as api
 from ...api.changes import Change, FieldChange
@@ -9,6 +10,7 @@ from ...model import contract, graph
 from ...model.codec import all_converted, converted, decode, encode
 from ...model.errors import BranchflowError, Problem, refusal_of
 from ...model.forecast import returning_columns
+from ...model.names import is_among
 from ...model.plan import Plan
 from ...model.proposals import rows_that_stay
 from ...model.reading import Reading
@@ -20,6 +22,7 @@ from ...state.records import Merged, Proposed, Rehearsed
 from ...state.requests import Request
 from ..core.changes import describe_changes
 from ..running.queue import describe_run
+from ..running.routing import appended_elsewhere
 from ..running.runs import describe_plan
 from .conflicts import describe_conflicts
 from .proposals import Proposal
@@ -89,7 +92,13 @@ def _staying(proposal: Proposal) -> tuple[api.StayingRows, ...]:
     if proposal.request.reverts is None:
         return ()
     before = decode(Merged, requests.get(proposal.source.tx, proposal.request.reverts).merge or "").appended
-    found = rows_that_stay(proposal.target.state, proposal.definitions, proposal.promoted, before)
+    found = rows_that_stay(
+        proposal.target.state,
+        proposal.definitions,
+        proposal.promoted,
+        before,
+        partial(appended_elsewhere, proposal.target),
+    )
     return tuple(api.StayingRows(*each) for each in found.items())
 
 
@@ -191,14 +200,14 @@ def conclude(
     shown = shown or describe(Proposal.of(tx, request), user)
     events.record(tx, user, f"request.{status}", shown.dataflow, request.source, request.id)
     record = converted(shown, Proposed)
-    unread = user != request.author
+    unread = not is_among(user, request.author)
     return requests.change(tx, request, status=status, record=encode(record).decode(), unread=unread)
 
 
 def shown_to(tx: Tx, request: Request, user: str) -> api.RequestInfo:
     """Describe a request, and record that the user has seen it so. Anyone may yet be named its approver."""
     if not request.status.pending:
-        if request.unread and user == request.author:
+        if request.unread and is_among(user, request.author):
             requests.change(tx, request, unread=False)
             # The event is what takes it out of an open inbox.
             events.record(

@@ -7,6 +7,7 @@ from ...api.changes import FieldChange
 from ...model.belonging import Act
 from ...model.errors import Refused
 from ...model.merge import Merge
+from ...model.names import is_among
 from ...state import branches, events, versions
 from ..core.branch_views import BranchView
 from ..core.changes import describe_changes
@@ -31,7 +32,7 @@ def preview(view: BranchView, user: str) -> tuple[api.UpdateInfo, Merge]:
     changes = describe_changes(view.definitions, view.definitions.changes_to(merge.definitions))
     unresolved, resolved = describe_conflicts(view, merge)
     info = api.UpdateInfo(
-        view.ref, "updated", changes, variables, unresolved, resolved, user == view.branch.owner
+        view.ref, "updated", changes, variables, unresolved, resolved, is_among(user, view.branch.owner)
     )
     return replace(
         info,

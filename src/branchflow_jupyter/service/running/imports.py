@@ -94,7 +94,7 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
         now, _ = source_of(view, job.run.user, op)
         if not getattr(view.definitions.datasets.get(now.name), "source", False):
             now = replace(now, origin=content)
-        save(view, job.run.user, source.name, {("dataset", source.name): now}, "Import")
+        save(view, job.run.user, source.name, {("dataset", source.name): now}, "Import", by_a_run=True)
 
     handover = Handover(given_up={source.name: lambda _: True} if op.overwrite else {})
     publish(

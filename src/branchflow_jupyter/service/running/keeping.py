@@ -11,7 +11,7 @@ from ...model.modes import refresh_of
 from ...model.results import Result
 from ...model.routes import Hop, Pointer, Route, cut_short, to_keep
 from ...state import takers
-from ..core.branch_views import BranchView
+from ..core.branch_views import BranchView, view_of
 from .routing import routes_through
 
 
@@ -72,6 +72,7 @@ def keep_for_branches(
     """Keep what production writes over, of the results that it `held`, for the branches' copies of its steps.
 
     Branches can be many, so none is loaded to see whether it has the batch already. It finds that out when it runs.
+    One is loaded only for an extractor, whose rows it does not read if it has other code or variables.
     """
     for name in {*written, *handover.given_up} & held.keys():
         old, new, drops = held[name], written.get(name, held[name]), handover.given_up.get(name)
@@ -84,6 +85,8 @@ def keep_for_branches(
         gone = old.row_count and (old.batch != new.batch or not new.row_count)
         if old.batch and gone and not (drops and drops(old.batch)):
             displaced = KeptBatch(0, name, f"{main.dataflow.name}.{name}", old.batch, old)
+            if old.recipe:
+                steps = [each for each in steps if view_of(main.tx, each.branch_id).readings[name].inherited]
             takers.keep(main.tx, displaced, [(each.branch_id, each.name) for each in steps])
 
 

@@ -7,6 +7,7 @@ from ...model import batches, feeds, graph
 from ...model.batches import KeptBatch
 from ...model.ledgers import Ledger
 from ...model.modes import refresh_of
+from ...model.proposals import rows_appended
 from ...model.routes import Hop, Route
 from ...state import dataflows, takers
 from ...state.takers import Taker
@@ -94,14 +95,29 @@ def untaken(view: BranchView, name: str) -> list[tuple[Route, set[str]]]:
     return [(route, waiting) for route, waiting in found if waiting]
 
 
-def ledgers_elsewhere(main: BranchView, names: Collection[str]) -> list[Ledger]:
-    """Those of the steps in other dataflows that take batches from `names`, however indirectly."""
-    waiting, found = takers.of_the_library(main.tx), []
-    addresses = {f"{main.dataflow.name}.{name}" for name in names}
+def _downstream_elsewhere(main: BranchView, names: Collection[str]) -> Iterator[tuple[BranchView, set[str]]]:
+    """The steps in other dataflows that take batches from `names`, however indirectly, with all that they lead to."""
+    waiting, addresses = takers.of_the_library(main.tx), {f"{main.dataflow.name}.{name}" for name in names}
     while taker := next((each for each in waiting if each.feed in addresses), None):
         waiting.remove(taker)
         if (view := view_of(main.tx, taker.branch_id)).branch.is_main:
             below = graph.downstream(view.definitions, [taker.name])
             addresses |= {f"{view.dataflow.name}.{name}" for name in below}
-            found += view.readings.batches.ledgers_of(below)
-    return found
+            yield view, below
+
+
+def ledgers_elsewhere(main: BranchView, names: Collection[str]) -> list[Ledger]:
+    found = _downstream_elsewhere(main, names)
+    return [ledger for view, below in found for ledger in view.readings.batches.ledgers_of(below)]
+
+
+def appended_elsewhere(view: BranchView, names: Collection[str] | None = None) -> dict[str, int]:
+    """By address, the rows of other dataflows' append datasets that come from `names`, or from any dataset here."""
+    if view.role != "production":
+        return {}
+    return {
+        f"{other.dataflow.name}.{name}": count
+        for other, below in _downstream_elsewhere(view, view.definitions.datasets if names is None else names)
+        for name, count in rows_appended(other.state).items()
+        if name in below
+    }

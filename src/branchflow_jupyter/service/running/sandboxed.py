@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from ...api.wire import STEP_VARIABLE
 from ...engines.interpreters import guest_command
 from ...engines.process import OWN_COMMAND, Worker
 from ...engines.sandbox import WORKING_DIRECTORY, Sandbox
@@ -16,7 +17,7 @@ from ...model.clusters import Cluster
 from ...model.errors import Refused
 from ...model.types import Schema
 from ...warehouse.folders import Warehouse
-from ...worker.protocol import STEP_VARIABLE, Accept, PythonStep, Written
+from ...worker.protocol import Accept, PythonStep, Written
 from .queue import Job
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from ...api.runs import StartRun
 from ...model.cron import next_tick
+from ...model.names import is_among
 from ...model.status import RunKind, RunStatus
 from ...state import events, runs, schedules
 from ...state.database import Tx
@@ -58,7 +59,9 @@ def failures_for(tx: Tx, user: str) -> tuple[str, ...]:
     notices = []
     for schedule in schedules.every(tx):
         view = view_of(tx, schedule.branch_id)
-        last = runs.last_ended(tx, view.branch, RunKind.SCHEDULE) if view.branch.owner == user else None
+        last = (
+            runs.last_ended(tx, view.branch, RunKind.SCHEDULE) if is_among(user, view.branch.owner) else None
+        )
         if last and last.problem and last.status is not RunStatus.CANCELLED:
             cause = last.problem.message.partition("\n")[0]
             notices.append(

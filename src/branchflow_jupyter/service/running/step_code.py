@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from ...api.wire import STEP_VARIABLE
 from ...engines.interpreters import engine_version, guest_versions, thread_limits
 from ...engines.process import worker_environment
 from ...model import feeds
@@ -16,7 +17,6 @@ from ...model.masking import Masker
 from ...model.reading import Readings
 from ...model.variables import Value
 from ...worker.protocol import (
-    STEP_VARIABLE,
     OnSpark,
     Output,
     PythonStep,
