@@ -4,7 +4,7 @@ import pytest
 
 from branchflow_jupyter import Refused
 
-from ..support import ORDERS, as_user, batch, column, merge, take, total
+from ..support import ORDERS, as_user, batch, column, merge, python, take, total
 
 
 def large(factor=1, least="$least"):
@@ -232,6 +232,21 @@ def test_an_owner_is_known_whatever_the_case_of_their_name(shop, branch):
     request = mine.submit("All orders")
 
     assert as_user(shop.main, "Ann").link.request(request.id).approve().status == "approved"
+
+
+def test_python_that_is_kept_over_the_targets_sql_is_still_pure(shop, branch):
+    python(branch, "large", "return orders", "orders", pure=True)
+    merge(branch)
+    other = shop.create_branch("other")
+    other.transform("large", "from orders")
+    merge(other)
+    python(branch, "large", "return orders[:1]", "orders", pure=True)
+
+    request = branch.submit("One order")
+    request.resolve("large", "mine")
+    request.show().approve()
+
+    assert shop.main.run("large").outcomes["large"] == "current"
 
 
 def test_a_revert_with_nothing_to_undo_is_refused(shop, branch):

@@ -238,6 +238,11 @@ class _Unit:
             return replace(merged, source=chosen.source) if "origin" in clashing else merged, cause, clashing
         try:
             text = _merged_text(*sides)
+            if isinstance(merged, Transformation) and sides[1].language is not sides[2].language:
+                # `--pure` is said of one side's Python, and the other's language says nothing about it.
+                language = merged.language if isinstance(text, Cause) else text["language"]
+                said = next(side.declared_pure for side in sides[1:] if side.language is language)
+                merged = replace(merged, declared_pure=said)
             if isinstance(text, Cause):
                 return self.analyse(merged), text, clashing
             return self.analyse(replace(merged, **text)), cause, clashing

@@ -108,7 +108,9 @@ def reset(branch, before, name):
     refuse_if(name not in branch.definitions or branch.deployed, "production is never reset")
     if schema := branch.schema(name):
         held = branch.read(name) or Table(columns=schema)
-        empty = Table(was_reset=True, files=held.files, fetched=held.fetched)
+        empty = Table(
+            was_reset=True, emptied_of=held.batch or held.emptied_of, files=held.files, fetched=held.fetched
+        )
         branch.own[name] = empty.showing(held.columns, schema)
         _changed(branch, before, name)
 
@@ -140,7 +142,7 @@ def restore_dataset(branch, before, name, history, overwrite=False):
     skip_if(not held)
     refuse_if(not (definition.source or definition.append), "its rows follow from its code")
     refuse_if(old.recipe and not definition.append, "a step wrote that version")
-    later = {table.batch for table in history[:-1]} - {old.batch}
+    later = {table.batch for table in history[:-1]} - {old.batch, old.emptied_of}
     dropped = later & waiting.untaken_in(branch, name)
     refuse_if(dropped and branch.deployed and not overwrite, "it would drop a batch")
     old = old if old.schema <= held.schema else old.without(old.schema - held.schema)

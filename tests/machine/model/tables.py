@@ -40,6 +40,8 @@ class Table(Value):
     recipe: tuple | None = None
     """What a step last made it from."""
     was_reset: bool = False
+    emptied_of: object = None
+    """After a reset, the batch that it had last."""
     batch: object = None
     """In replace mode, the batch that the rows are, or were made from."""
     files: tuple = ()
