@@ -1,4 +1,4 @@
-"""Write the front end's types from the declarations in `branchflow_jupyter.api`."""
+"""Write the front end's types, and the options that its forms offer, from their declarations in Python."""
 
 import dataclasses
 import json
@@ -10,9 +10,13 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from branchflow_jupyter.api import OPERATIONS
+from branchflow_jupyter.api.datasets import IMPORT_OPTIONS
+from branchflow_jupyter.model.edits import TRANSFORM_OPTIONS
 from branchflow_jupyter.model.errors import Problem
+from branchflow_jupyter.model.options import Option, OptionKind
 
 TARGET = Path(__file__).parents[1] / "labextension" / "src" / "api" / "types.ts"
+OPTIONS_TARGET = TARGET.with_name("options.ts")
 HEADER = "// Generated from `branchflow_jupyter.api`. To update it: uv run scripts/generate_types.py"
 
 _PLAIN: dict[Any, str] = {
@@ -26,6 +30,49 @@ _PLAIN: dict[Any, str] = {
     NoneType: "null",
     Any: "unknown",
 }
+
+_FOR_FORMS = (
+    "name",
+    "flags",
+    "kind",
+    "label",
+    "help",
+    "choices",
+    "choice_labels",
+    "placeholder",
+    "multiline",
+    "group",
+    "needs",
+    "within",
+    "blank",
+)
+
+
+def options() -> str:
+    """The whole of `options.ts`."""
+    shapes = get_type_hints(Option) | {"flags": tuple[str, ...], "choice_labels": dict[str, str]}
+    members = "".join(f"  readonly {name}: {_spelling(shapes[name])};\n" for name in _FOR_FORMS)
+    lists = {"TRANSFORM_OPTIONS": TRANSFORM_OPTIONS, "IMPORT_OPTIONS": IMPORT_OPTIONS}
+    texts = {name: [_for_forms(option) for option in declared] for name, declared in lists.items()}
+    return (
+        "\n\n".join(
+            [
+                HEADER,
+                _declaration(OptionKind, defaults_optional=False),
+                f"export interface Option {{\n{members}}}",
+                *(
+                    f"export const {name}: readonly Option[] = [\n{''.join(each)}];"
+                    for name, each in texts.items()
+                ),
+            ]
+        )
+        + "\n"
+    )
+
+
+def _for_forms(option: Option) -> str:
+    values = {name: getattr(option, name) for name in _FOR_FORMS} | {"flags": list(option.flags)}
+    return f"  {json.dumps(values)},\n"
 
 
 def typescript() -> str:
@@ -118,3 +165,4 @@ def _spelling(shape: Any) -> str:
 
 if __name__ == "__main__":
     TARGET.write_text(typescript(), encoding="utf-8", newline="\n")
+    OPTIONS_TARGET.write_text(options(), encoding="utf-8", newline="\n")

@@ -608,7 +608,7 @@ export interface StepsPreview {
 export interface TransformationEdit {
   readonly code: string;
   readonly language?: Language;
-  readonly pure?: boolean;
+  readonly pure?: boolean | null;
   readonly inputs?: Readonly<Record<string, string>> | null;
   readonly types?: Readonly<Record<string, string>> | null;
   readonly feed?: string | null;
@@ -624,6 +624,7 @@ export interface TransformationInfo {
   readonly language: Language;
   readonly code: string;
   readonly cell: string;
+  readonly options: Readonly<Record<string, boolean | string | ReadonlyArray<string> | ReadonlyArray<readonly [string, string]>>>;
   readonly inputs: ReadonlyArray<string>;
   readonly variables: ReadonlyArray<string>;
   readonly mode: Mode;
@@ -944,6 +945,13 @@ export interface Operations {
       readonly overwrite?: boolean;
     };
     result: RunInfo;
+  };
+  "dataset.import_options": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: Readonly<Record<string, boolean | string | ReadonlyArray<string> | ReadonlyArray<readonly [string, string]>>>;
   };
   "dataset.list": {
     args: {

@@ -1,36 +1,26 @@
 import { useState } from "preact/hooks";
 
-import type { BranchInfo, DatasetSummary, Mode, RunInfo, Sensitivity } from "../api/types";
+import { problemOf } from "../api/client";
+import { IMPORT_OPTIONS } from "../api/options";
+import type { BranchInfo, DatasetSummary, Problem, RunInfo } from "../api/types";
 import { Place } from "./Badge";
 import { Button } from "./controls/Button";
-import { Checkbox, Field, Form, TextField } from "./controls/Form";
-import { Picker } from "./controls/Picker";
+import { Field, Form, TextField } from "./controls/Form";
 import { Question } from "./controls/Question";
 import { counted } from "./format";
 import { Icon } from "./Icon";
 import { useNavigation } from "./navigation";
 import { OutOfDate, ProblemNotice } from "./Notice";
+import { OptionFields } from "./options/OptionFields";
+import { argumentsOf, type Values } from "./options/values";
 import { succeeded } from "./run/watching";
 import { FollowedRunView } from "./RunView";
 import { useAction } from "./useAction";
 import { useAnswer, useClient } from "./useCall";
 import { useRefresh } from "./useRefresh";
 
-const MODES: readonly Mode[] = ["replace", "append"];
-const LEVELS: readonly Sensitivity[] = ["public", "internal", "confidential", "restricted"];
-/** Each option's label and example. */
-const OPTIONS = {
-  separator: ["Separator", "; or tab"],
-  quote: ["Quote", "' or none"],
-  encoding: ["Encoding", "cp1252"],
-  header: ["Header line", "3 or none"],
-  footer: ["Footer rows", "2"],
-  decimal: ["Decimal mark", "point or comma"],
-  dates: ["Order of dates", "dmy, mdy or ymd"],
-  sheet: ["Sheet", "A name or a number"],
-  records: ["Path to JSON rows", "data.items"],
-  member: ["File in a zip", "orders.csv"],
-} as const;
+/** It must be chosen before the rows arrive, so it is not folded away. */
+const OPTIONS = IMPORT_OPTIONS.map((each) => (each.name === "sensitivity" ? { ...each, group: null } : each));
 
 function nameFor(file: File): string {
   return file.name.toLowerCase().replace(/\..*/, "").replace(/\W+/g, "_");
@@ -68,10 +58,8 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const [file, setFile] = useState<File>();
   const [chosenName, setChosenName] = useState<string>();
   const [typedName, setName] = useState<string>();
-  const [metadata, setMetadata] = useState<{ mode?: Mode; sensitivity?: Sensitivity }>({});
-  const [options, setOptions] = useState<Record<string, string | undefined>>({});
-  const [again, setAgain] = useState(false);
-  const [overwrite, setOverwrite] = useState(false);
+  const [changed, setChanged] = useState<Values>({});
+  const [failure, setFailure] = useState<Problem>();
   const [run, setRun] = useState<RunInfo>();
   const [imported, setImported] = useState<string>();
   const name = typedName ?? (file ? nameFor(file) : "");
@@ -79,16 +67,17 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const known = useAnswer(`${refreshes}`, () => client.call("dataset.list", { on }));
   const named = (datasets?: readonly DatasetSummary[]) =>
     datasets?.find((each) => each.name.toLowerCase() === name.trim().toLowerCase());
+  const existing = named(known.result);
+  const optionsOf = async (dataset?: DatasetSummary): Promise<Values> =>
+    dataset?.source ? client.call("dataset.import_options", { on, name: dataset.name }) : {};
+  const kept = useAnswer(`${refreshes} ${existing?.name}`, () => optionsOf(existing)).result;
   const [atRisk, setAtRisk] = useState<DatasetSummary>();
 
   const choose = (next?: File) => {
     // What was set for one file says nothing about another.
     if (next && chosenName !== undefined && next.name !== chosenName) {
       setName(undefined);
-      setMetadata({});
-      setOptions({});
-      setAgain(false);
-      setOverwrite(false);
+      setChanged({});
     }
     setChosenName(next?.name ?? chosenName);
     setAtRisk(undefined);
@@ -103,22 +92,23 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
           client.call("branch.get", { on }),
           client.call("dataset.list", { on }),
         ]);
-        const existing = named(datasets);
-        if (role === "production" && existing?.source && existing.mode === "replace") {
-          setAtRisk(existing);
+        const target = named(datasets);
+        if (role === "production" && target?.source && target.mode === "replace") {
+          setAtRisk(target);
           return;
         }
       }
       setRun(undefined);
       setImported(undefined);
-      const args = { on, name: name.trim(), filename: file?.name, options, metadata, again, overwrite };
+      setFailure(undefined);
+      const args = { on, name: name.trim(), filename: file?.name, ...argumentsOf(OPTIONS, changed, {}) };
       const queued = file && (await client.upload?.(args, file));
       if (queued) {
         setRun(queued);
         // The run's own screen says why it failed.
         await succeeded(client, queued).then(
           () => setImported(args.name),
-          () => undefined,
+          (error: unknown) => setFailure(problemOf(error)),
         );
       }
     });
@@ -148,51 +138,19 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
           </Field>
           <TextField
             label="Dataset"
-            help={fateOf(named(known.result))}
+            help={fateOf(existing)}
             value={name}
             onChange={(next) => {
               setName(next);
               setAtRisk(undefined);
             }}
           />
-          <Field label="Refresh mode">
-            <Picker
-              label="Refresh mode"
-              value={metadata.mode ?? ""}
-              placeholder="As before, or replace"
-              options={MODES}
-              onChange={(mode) => setMetadata({ ...metadata, mode })}
-            />
-          </Field>
-          <Field label="Sensitivity">
-            <Picker
-              label="Sensitivity"
-              value={metadata.sensitivity ?? ""}
-              placeholder="As before, or internal"
-              options={LEVELS}
-              onChange={(sensitivity) => setMetadata({ ...metadata, sensitivity })}
-            />
-          </Field>
-          <details class="bf-Details">
-            <summary>How to read it, if the file leaves doubt</summary>
-            <div class="bf-Form">
-              {Object.entries(OPTIONS).map(([option, [label, example]]) => (
-                <TextField
-                  key={option}
-                  label={label}
-                  placeholder={example}
-                  value={options[option] ?? ""}
-                  onChange={(value) => setOptions({ ...options, [option]: value || undefined })}
-                />
-              ))}
-              <Checkbox checked={again} onChange={setAgain}>
-                Make a new batch even if these rows were imported before
-              </Checkbox>
-              <Checkbox checked={overwrite} onChange={setOverwrite}>
-                Drop the earlier batches that an append step has yet to take
-              </Checkbox>
-            </div>
-          </details>
+          <OptionFields
+            options={OPTIONS}
+            values={{ ...kept, ...changed }}
+            problem={action.problem ?? failure}
+            onChange={(more) => setChanged({ ...changed, ...more })}
+          />
           {action.problem && <ProblemNotice problem={action.problem} />}
           <div class="bf-Buttons">
             <Button look="primary" disabled={action.busy || !file || !name.trim()}>

@@ -2,8 +2,7 @@ import { useState } from "preact/hooks";
 
 import type { LowCodeStep } from "../api/types";
 import { Frame } from "./authoring/Frame";
-import type { Subject } from "./authoring/subject";
-import { useAuthoring } from "./authoring/useAuthoring";
+import type { Authoring } from "./authoring/useAuthoring";
 import { IconButton } from "./controls/IconButton";
 import { Picker } from "./controls/Picker";
 import { blank, KINDS, summaryOf, type StepKind } from "./steps/kinds";
@@ -16,15 +15,12 @@ const START = [blank("from")];
 const LATER_KINDS = (Object.keys(KINDS) as StepKind[]).filter((kind) => kind !== "from");
 
 /** The low-code form: the steps on one side, and the rows after the open one on the other. */
-export function StepsView({ subject: first }: { subject: Subject }) {
+export function StepsView({ authoring }: { authoring: Authoring }) {
   const client = useClient();
-  const { on, name } = first;
-  const authoring = useAuthoring(first, async (steps: readonly LowCodeStep[]) => ({
-    code: (await client.call("steps.preview", { on, steps, upto: 1 })).code,
-    language: "steps",
-  }));
-  const { subject, draft, change } = authoring;
-  const steps = draft ?? (subject.steps.length > 0 ? subject.steps : START);
+  const { subject, draft } = authoring;
+  const { on, name } = subject;
+  const change = (next: readonly LowCodeStep[]) => authoring.change({ steps: next });
+  const steps = draft?.steps ?? (subject.steps.length > 0 ? subject.steps : START);
   const [opened, setOpened] = useState(steps.length - 1);
   const current = Math.min(opened, steps.length - 1);
 

@@ -20,7 +20,6 @@ import type {
 import { openSubject, type Subject, type SubjectAddress } from "./authoring/subject";
 import { BranchDiffView } from "./BranchDiffView";
 import { EditorsContext, type LoadEditors } from "./code/editors";
-import { CodeView } from "./CodeView";
 import { Button } from "./controls/Button";
 import { DatasetView } from "./DatasetView";
 import { compare, type Comparison, type DiffAddress } from "./diff/comparison";
@@ -32,8 +31,8 @@ import { Loading, ProblemNotice } from "./Notice";
 import { QueryView } from "./QueryView";
 import { RequestView } from "./RequestView";
 import { FollowedRunView, RunView } from "./RunView";
-import { StepsView } from "./StepsView";
 import { openSubmission, SubmitView, type Submission } from "./SubmitView";
+import { TransformationView } from "./TransformationView";
 import { UpdateView } from "./UpdateView";
 import { ClientContext, useAnswer, useClient } from "./useCall";
 import { VersionView } from "./VersionView";
@@ -145,8 +144,7 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
   code: {
     title: ({ name, on }) => `${name} on ${on.branch}`,
     load: openSubject,
-    draw: (subject) =>
-      subject.language === "steps" ? <StepsView subject={subject} /> : <CodeView subject={subject} />,
+    draw: (subject) => <TransformationView subject={subject} />,
   },
   import: {
     title: ({ on }) => `Import into ${on.branch}`,

@@ -1,11 +1,13 @@
 """Datasets."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Annotated
 
 from ..model.definitions import Classification, Mode, Sensitivity
-from ..model.edits import MetadataEdit
+from ..model.edits import COLUMN_TYPES, ROWS, MetadataEdit
 from ..model.files import FileOptions
+from ..model.options import Lifetime, Option, OptionKind, OptionValue, options_of
 from ..model.status import Freshness, RunKind
 from ..model.types import Schema
 from .changes import Saved
@@ -115,10 +117,40 @@ class ImportDataset(Operation[RunInfo], route="dataset.import", access="execute"
     name: str
     filename: str | None = None
     options: FileOptions = FileOptions()
-    types: dict[str, str] = field(default_factory=dict)
+    types: Annotated[dict[str, str], replace(COLUMN_TYPES, lifetime=Lifetime.STATED)] = field(
+        default_factory=dict
+    )
     metadata: MetadataEdit = MetadataEdit()
-    again: bool = False
-    overwrite: bool = False
+    again: Annotated[
+        bool,
+        Option(
+            OptionKind.SWITCH,
+            "New batch",
+            "make a new batch even of rows that were imported before",
+            group=ROWS,
+            lifetime=Lifetime.STATED,
+        ),
+    ] = False
+    overwrite: Annotated[
+        bool,
+        Option(
+            OptionKind.SWITCH,
+            "Drop waiting batches",
+            "drop the earlier batches that an append step has yet to take",
+            group=ROWS,
+            lifetime=Lifetime.STATED,
+        ),
+    ] = False
+
+
+IMPORT_OPTIONS = options_of(ImportDataset)
+
+
+class GetImportOptions(Operation[dict[str, OptionValue]], route="dataset.import_options", access="read"):
+    """The options that an import under this name keeps if it leaves them out."""
+
+    on: BranchRef
+    name: str
 
 
 class ExportRows(Operation[Exported], route="rows.export", access="read", downloads=True):

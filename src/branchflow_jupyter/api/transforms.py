@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ..model.definitions import Language, Mode
 from ..model.edits import TransformationEdit
+from ..model.options import OptionValue
 from ..model.status import Freshness
 from ..model.variables import Value
 from .changes import Saved
@@ -18,6 +19,8 @@ class TransformationInfo:
     code: str
     cell: str
     """The `%%transform` cell that would save it as it is."""
+    options: dict[str, OptionValue]
+    """Those that are set, by name."""
     inputs: tuple[str, ...]
     variables: tuple[str, ...]
     mode: Mode

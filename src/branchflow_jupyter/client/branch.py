@@ -10,9 +10,9 @@ from ..api.clusters import ClusterInfo, GetCurrentCluster, UseCluster
 from ..api.graph import GetGraph, GraphInfo
 from ..api.requests import FindRequest, ShowRequest, SubmitRequest, UpdateBranch
 from ..api.runs import ListRuns, PlanInfo, PlanRun, RunInfo, StartRun
+from ..model.options import several
 from ..model.variables import Value, value_of
 from .datasets import DatasetVerbs
-from .handle import several
 from .imports import ImportVerbs
 from .link import Link
 from .request import Request, Update, shown

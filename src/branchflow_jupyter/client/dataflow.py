@@ -8,8 +8,8 @@ from ..api import dataflows as api
 from ..api.branches import BranchInfo, CreateBranch, GetBranch, ListBranches
 from ..api.requests import ListRequests, RequestSummary
 from ..model.names import MAIN
+from ..model.options import several
 from .branch import Branch
-from .handle import several
 from .link import Link
 from .run import Run
 

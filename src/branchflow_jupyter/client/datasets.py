@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import Any
 
 from ..api import Operation
 from ..api import datasets as api
@@ -14,8 +14,10 @@ from ..api.library import ReferenceDatasets
 from ..api.rows import ColumnInfo, DatasetRef, Query
 from ..api.runs import RunInfo
 from ..model.definitions import Sensitivity
+from ..model.edits import MetadataEdit
+from ..model.options import several, with_options
 from .diff import Diff, WholeDiff
-from .handle import Metadata, OnBranch, metadata_edit, several
+from .handle import OnBranch
 from .link import Link
 from .rows import QueryResult, Rows
 from .run import Run
@@ -89,8 +91,9 @@ class DatasetVerbs(OnBranch):
     def diff_all(self, *, against: str | None = None) -> WholeDiff:
         return WholeDiff(self.link, self.link.call(DiffBranch(self.ref, against)))
 
-    def set_metadata(self, name: str, **metadata: Unpack[Metadata]) -> Saved:
-        return self.link.call(api.SetMetadata(self.ref, name, metadata_edit(metadata)))
+    def set_metadata(self, name: str, **metadata: Any) -> Saved:
+        """What is left out keeps its value, and None removes it."""
+        return self.link.call(api.SetMetadata(self.ref, name, with_options(MetadataEdit(), metadata)))
 
     def describe(self, name: str, column: str, text: str) -> None:
         self.link.call(api.DescribeColumn(self.ref, name, column, text))

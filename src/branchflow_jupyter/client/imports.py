@@ -2,62 +2,42 @@
 
 import os
 import shutil
-from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any, Unpack
+from typing import IO, Any
 
 from ..api import datasets as api
 from ..model.errors import Invalid, NotFound, nearest
 from ..model.files import FileOptions
-from .handle import Metadata, OnBranch, metadata_edit
+from ..model.options import with_options
+from .handle import OnBranch
 from .run import Run
 
 
 class ImportVerbs(OnBranch):
     def import_file(
-        self,
-        name: str,
-        path: str | os.PathLike[str],
-        *,
-        options: FileOptions | None = None,
-        types: Mapping[str, str] | None = None,
-        again: bool = False,
-        overwrite: bool = False,
-        **metadata: Unpack[Metadata],
+        self, name: str, path: str | os.PathLike[str], *, options: FileOptions | None = None, **more: Any
     ) -> Run:
-        """Import a file of this machine into a source. Its bytes are sent, so the project may be elsewhere."""
+        """Import a file of this machine into a source, with the options of `%dataset import`.
+
+        Its bytes are sent, so the project may be elsewhere.
+        """
+        bare = api.ImportDataset(self.ref, name, Path(path).name, options or FileOptions())
+        operation = with_options(bare, more)
         with _open(Path(path).expanduser()) as file:
-            operation = api.ImportDataset(
-                self.ref,
-                name,
-                Path(path).name,
-                options or FileOptions(),
-                dict(types or {}),
-                metadata_edit(metadata),
-                again,
-                overwrite,
-            )
             queued = self.link.call(operation, lambda sink: shutil.copyfileobj(file, sink, 2**20))
         return Run(self.link, queued).wait()
 
-    def import_frame(
-        self,
-        name: str,
-        frame: Any,
-        *,
-        types: Mapping[str, str] | None = None,
-        again: bool = False,
-        overwrite: bool = False,
-        **metadata: Unpack[Metadata],
-    ) -> Run:
-        """Import a pandas, Polars or Arrow frame into a source."""
+    def import_frame(self, name: str, frame: Any, **more: Any) -> Run:
+        """Import a pandas, Polars or Arrow frame into a source, with the options of `%dataset import`."""
         import pyarrow as pa
 
         from ..frames.convert import batches_of
         from ..frames.schemas import offered_schema
 
-        declared, notes = dict(types or {}), list[str]()
-        expected = self.link.call(api.GetExpectedTypes(self.ref, name, declared))
+        operation, notes = with_options(api.ImportDataset(self.ref, name), more), list[str]()
+        if operation.options != FileOptions():
+            raise Invalid("A frame takes none of the options for reading a file.", "Remove them.")
+        expected = self.link.call(api.GetExpectedTypes(self.ref, name, operation.types))
         batches = batches_of(frame, expected, notes, what="What was given is")
         offered_schema(batches.schema)
 
@@ -66,9 +46,6 @@ class ImportVerbs(OnBranch):
                 for batch in batches:
                     stream.write_batch(batch)
 
-        operation = api.ImportDataset(
-            self.ref, name, None, FileOptions(), declared, metadata_edit(metadata), again, overwrite
-        )
         return Run(self.link, self.link.call(operation, send)).wait()
 
 

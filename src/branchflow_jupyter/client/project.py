@@ -9,8 +9,8 @@ from ..api.library import ChangeLabel, LabelInfo, LibraryEntry, ListLabels, Sear
 from ..api.requests import ShowRequest
 from ..api.runs import WatchRun
 from ..model.names import check_user_name
+from ..model.options import several
 from .dataflow import Dataflow
-from .handle import several
 from .link import Link
 from .request import Request, approve, shown
 from .run import Run

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from ..api import requests as api
 from ..api.diffs import DiffRehearsal
+from ..model.options import several
 from ..model.status import Choice, RequestStatus
 from .diff import Diff
-from .handle import several
 from .link import Link
 from .run import Run
 

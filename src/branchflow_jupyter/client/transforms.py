@@ -1,15 +1,14 @@
 """A branch's transformations, modules and checks."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Unpack
+from typing import Any
 
 from ..api import transforms as api
 from ..api.changes import Saved
 from ..api.lowcode import OpenSteps, StepsForm
-from ..model.definitions import Language
 from ..model.edits import TransformationEdit
-from .handle import Metadata, OnBranch, choice, metadata_edit
+from ..model.options import with_options
+from .handle import OnBranch
 from .link import Link
 
 
@@ -29,33 +28,14 @@ class TransformationVerbs(OnBranch):
         *,
         language: str = "sql",
         pure: bool = False,
-        inputs: Mapping[str, str] | None = None,
-        types: Mapping[str, str] | None = None,
-        feed: str | None = None,
-        writer: bool | None = None,
-        unsafe: bool | None = None,
-        main_only: bool | None = None,
-        allow_branch_inputs: bool | None = None,
         overwrite: bool = False,
-        **metadata: Unpack[Metadata],
+        **options: Any,
     ) -> Saved:
-        """Save a transformation. An option that is left out keeps its value, but for `language` and `pure`.
+        """Save a transformation, with the options of `%%transform`. One that is left out keeps its value.
 
-        An empty `inputs`, `types` or `feed` removes what was there.
+        An empty `inputs`, `types` or `feed` removes what was there, and so does None for a piece of metadata.
         """
-        edit = TransformationEdit(
-            code=code,
-            language=choice(Language, language) or Language.SQL,
-            pure=pure,
-            inputs=None if inputs is None else dict(inputs),
-            types=None if types is None else dict(types),
-            feed=feed,
-            writer=writer,
-            unsafe=unsafe,
-            main_only=main_only,
-            allow_branch_inputs=allow_branch_inputs,
-            metadata=metadata_edit(metadata),
-        )
+        edit = with_options(TransformationEdit(code), {"language": language, "pure": pure, **options})
         return self.link.call(api.SaveTransformation(self.ref, name, edit, overwrite))
 
     def transformation(self, name: str) -> api.TransformationInfo:

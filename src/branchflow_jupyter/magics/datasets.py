@@ -1,25 +1,26 @@
 """`%dataset`."""
 
 from argparse import Namespace
-from typing import Any
 
 from IPython.display import display
 
+from ..api.datasets import IMPORT_OPTIONS
+from ..model.edits import MetadataEdit
 from ..model.errors import Invalid, NotFound, Refused, counted, listed, suggest
-from ..model.files import FileOptions
 from ..model.names import find
+from ..model.options import options_of
 from ..widgets.datasets import dataset_listing, origin_text
 from ..widgets.drawing import Listing, Message, when
 from ..widgets.picture import Picture
-from .file_options import FILE_OPTIONS
 from .frames import guarded
 from .grammar import YES, Magic, arg, confirm, flag
-from .options import METADATA, TYPES, metadata, pairs
+from .options import arguments_for, given_in
 from .session import Session
 
 dataset = Magic("%dataset", "import, look at and manage datasets", default="list")
 NAME = arg("name", "the dataset", completes="datasets")
 _ADDRESS = arg("name", "the dataset: NAME, NAME@BRANCH or DATAFLOW.NAME", completes="datasets")
+_METADATA = options_of(MetadataEdit)
 
 
 @dataset.verb("list")
@@ -35,11 +36,7 @@ def _list(session: Session, _: Namespace) -> object:
     arg(
         "--frame", "a pandas, Polars or Arrow frame of this notebook, in place of a file", metavar="VARIABLE"
     ),
-    TYPES,
-    flag("--again", "make a new batch even of rows that were imported before"),
-    flag("--overwrite", "drop the earlier batches that an append step has yet to take"),
-    FILE_OPTIONS,
-    METADATA,
+    arguments_for(IMPORT_OPTIONS),
 )
 def _import(session: Session, args: Namespace) -> object:
     """Import a file or a frame into a source."""
@@ -47,20 +44,9 @@ def _import(session: Session, args: Namespace) -> object:
         raise Invalid(
             "%dataset import takes one file, or one frame.", "Write `NAME FILE` or `NAME --frame VARIABLE`."
         )
-    shared: dict[str, Any] = {
-        "types": pairs("--type", "COL=TYPE", args.type),
-        "again": args.again,
-        "overwrite": args.overwrite,
-    }
-    given: dict[str, Any] = {
-        name: tuple(value) if isinstance(value := getattr(args, name), list) else value
-        for name in vars(FileOptions())
-    }
-    options = FileOptions(**given)
+    options = given_in(args, IMPORT_OPTIONS)
     if args.file is not None:
-        return session.branch.import_file(args.name, args.file, options=options, **shared, **metadata(args))
-    if options != FileOptions():
-        raise Invalid("A frame takes none of the options for reading a file.", "Remove them.")
+        return session.branch.import_file(args.name, args.file, **options)
     names = session.shell.user_ns
     if args.frame not in names:
         frames = [
@@ -72,7 +58,7 @@ def _import(session: Session, args: Namespace) -> object:
             f"This notebook has no variable {args.frame!r}.",
             suggest(args.frame, frames) or "Run the cell that makes it.",
         )
-    return session.branch.import_frame(args.name, names[args.frame], **shared, **metadata(args))
+    return session.branch.import_frame(args.name, names[args.frame], **options)
 
 
 @dataset.verb("show", _ADDRESS)
@@ -117,10 +103,10 @@ def _export(session: Session, args: Namespace) -> object:
     return picture.warning(f"{origin.dataset} is stale: {origin.stale}.") if origin.stale else picture
 
 
-@dataset.verb("set", NAME, METADATA)
+@dataset.verb("set", NAME, arguments_for(_METADATA))
 def _set(session: Session, args: Namespace) -> object:
     """Change a dataset's metadata."""
-    if not (given := metadata(args)):
+    if not (given := given_in(args, _METADATA)):
         raise Invalid("%dataset set was given nothing to set.", "`%dataset set --help` lists the options.")
     return session.branch.set_metadata(args.name, **given)
 

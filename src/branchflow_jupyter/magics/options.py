@@ -1,55 +1,80 @@
-"""Options that several magics share."""
+"""Turns declared options into a magic's arguments, and what was typed into their values."""
 
 from argparse import Namespace
-from typing import Any, cast
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from ..client.handle import Metadata
-from ..model.definitions import Classification, Mode, Sensitivity
 from ..model.errors import Invalid
-from .grammar import Argument, arg, flag, many
-
-_METADATA = (
-    arg("--title", "the dataset's display name"),
-    arg("--description", "what the dataset holds"),
-    arg("--owner", "who answers for the dataset", metavar="USER"),
-    arg("--class", "how refined it is", dest="classification", choices=list(map(str, Classification))),
-    many("--label", "LABEL", "its labels, in place of those it has", dest="labels", completes="labels"),
-    arg("--sensitivity", "who may see it, for a dataset with no inputs", choices=list(map(str, Sensitivity))),
-    arg("--mode", "whether a write replaces the rows or adds to them", choices=list(map(str, Mode))),
-    many("--key", "COL", "columns that are checked to be unique and never null"),
-)
-METADATA = (*_METADATA, *(flag(f"--no-{each.name[2:]}", f"remove {each.name}") for each in _METADATA))
-TYPES = arg("--type", "declare a column's type, in SQL spelling", metavar="COL=TYPE", action="append")
+from ..model.options import AUTO, Lifetime, Option, OptionKind
+from .grammar import Argument, arg, flag, many, switch
 
 
-def metadata(args: Namespace) -> Metadata:
+def arguments_for(options: Iterable[Option]) -> list[Argument]:
+    return [argument for option in options for argument in _arguments(option)]
+
+
+def _arguments(option: Option) -> Iterator[Argument]:
+    name, help, kept = option.flag, option.help, option.lifetime is Lifetime.KEPT
+    match option.kind:
+        case OptionKind.VARIANT:
+            for each, choice in option.flags.items():
+                yield flag(
+                    each, f"{option.label.lower()} {option.choice_labels[str(choice)]}. A cell is {help}"
+                )
+            return
+        case OptionKind.SWITCH:
+            yield switch(name, help) if kept else flag(name, help)
+            return
+        case OptionKind.CHOICE:
+            forgetting = [AUTO] * (option.lifetime is Lifetime.REMEMBERED)
+            yield arg(name, help, choices=[*map(str, option.choices), *forgetting])
+        case OptionKind.TEXT:
+            yield arg(name, help, metavar=option.metavar, completes=option.completes)
+        case OptionKind.PAIRS:
+            yield arg(name, help, metavar=option.metavar, action="append")
+        case OptionKind.LIST:
+            yield many(name, option.metavar or "TEXT", help, completes=option.completes)
+    if kept:
+        yield flag(_negated(name), f"remove {name}")
+
+
+def given_in(args: Namespace, options: Iterable[Option]) -> dict[str, Any]:
+    """The options that were typed, as the Python API takes them."""
+
+    def typed(name: str) -> Any:
+        return getattr(args, name[2:].replace("-", "_"), None)
+
     given: dict[str, Any] = {}
-    for option in _METADATA:
-        name = _destination(option)
-        value, removed = getattr(args, name), getattr(args, f"no_{option.name[2:]}")
-        if removed and value is not None:
-            raise Invalid(
-                f"{option.name} and --no-{option.name[2:]} contradict each other.", "Keep one of them."
-            )
-        if removed or value is not None:
-            given[name] = value
-    return cast(Metadata, given)
+    for option in options:
+        if option.kind is OptionKind.VARIANT:
+            chosen = [each for each in option.flags if typed(each)]
+            _refuse_both(chosen)
+            if chosen:
+                given[option.name] = option.flags[chosen[0]]
+        elif (value := typed(option.flag)) is not None:
+            _refuse_both([option.flag, _negated(option.flag)] if typed(_negated(option.flag)) else [])
+            given[option.name] = _pairs(option, value) if option.kind is OptionKind.PAIRS else value
+        elif typed(_negated(option.flag)):
+            given[option.name] = option.blank
+    return given
 
 
-def _destination(option: Argument) -> str:
-    return str(option.settings.get("dest", option.name[2:]))
+def _negated(name: str) -> str:
+    return f"--no-{name[2:]}"
 
 
-def pairs(
-    option: str, shape: str, texts: list[str] | None, *, cleared: bool = False
-) -> dict[str, str] | None:
-    """Arguments of the form `NAME=VALUE`. None if there are none, and empty if `--no-…` was given."""
+def _refuse_both(flags: list[str]) -> None:
+    if len(flags) > 1:
+        raise Invalid(f"{' and '.join(flags)} contradict each other.", "Keep one of them.")
+
+
+def _pairs(option: Option, texts: list[str]) -> dict[str, str]:
     found = {}
-    for text in texts or ():
+    for text in texts:
         name, _, value = text.rpartition("=")
         if not (name and value):
-            raise Invalid(f"{option} takes {shape}, not {text!r}.", "Leave no space around the `=`.")
+            raise Invalid(
+                f"{option.flag} takes {option.metavar}, not {text!r}.", "Leave no space around the `=`."
+            )
         found[name] = value
-    if cleared and found:
-        raise Invalid(f"{option} and --no-{option[2:]} contradict each other.", "Keep one of them.")
-    return found if found or cleared else None
+    return found

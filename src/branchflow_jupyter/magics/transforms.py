@@ -5,57 +5,25 @@ from argparse import Namespace
 from IPython.display import display
 
 from ..api.changes import Saved
-from ..model.errors import Invalid, counted
+from ..model.edits import TRANSFORM_OPTIONS
+from ..model.errors import counted
 from ..widgets.definitions import state_of
 from ..widgets.drawing import Listing, Message
 from .debugging import put_in_kernel
-from .grammar import YES, Magic, arg, confirm, flag, switch
-from .options import METADATA, TYPES, metadata, pairs
+from .grammar import YES, Magic, arg, confirm, flag
+from .options import arguments_for, given_in
 from .session import Session
 
 _CELL_OPTIONS = (
     arg("name", "the transformation, and the dataset that it writes", completes="transformations"),
-    flag("--python", "the cell is Python that defines transform(); the default is SQL"),
-    flag("--steps", "the cell is a YAML list of low-code steps"),
-    flag("--pure", "the Python's rows follow from its code, variables and inputs alone"),
-    arg(
-        "--input",
-        "give a Python parameter a dataset of another name",
-        metavar="PARAM=DATASET",
-        action="append",
-    ),
-    flag("--no-input", "remove every --input"),
-    TYPES,
-    flag("--no-type", "remove every --type"),
-    arg("--feed", "the dataset whose batches an append step takes, or `none`", completes="datasets"),
-    flag("--no-feed", "remove --feed"),
-    switch("--writer", "it has no output, and acts on the outside world"),
-    switch("--unsafe", "it is blocked on a branch until marked safe there"),
-    switch("--main-only", "it never runs on a branch"),
-    switch("--allow-branch-inputs", "production may read another branch's dataset through it"),
+    *arguments_for(TRANSFORM_OPTIONS),
     flag("--overwrite", "save it even though it is an earlier version of the text"),
-    *METADATA,
 )
 
 
 def _save(session: Session, args: Namespace) -> Saved:
-    if args.python and args.steps:
-        raise Invalid("A cell is either --python or --steps.", "Keep one of them.")
-    return session.branch.transform(
-        args.name,
-        args.cell,
-        language="python" if args.python else "steps" if args.steps else "sql",
-        pure=args.pure,
-        inputs=pairs("--input", "PARAM=DATASET", args.input, cleared=args.no_input),
-        types=pairs("--type", "COL=TYPE", args.type, cleared=args.no_type),
-        feed="" if args.no_feed else args.feed,
-        writer=args.writer,
-        unsafe=args.unsafe,
-        main_only=args.main_only,
-        allow_branch_inputs=args.allow_branch_inputs,
-        overwrite=args.overwrite,
-        **metadata(args),
-    )
+    options = given_in(args, TRANSFORM_OPTIONS)
+    return session.branch.transform(args.name, args.cell, overwrite=args.overwrite, **options)
 
 
 transform_cell = Magic("%%transform", "save the cell as a transformation")

@@ -7,12 +7,13 @@ from typing import Any, TypeVar, cast
 
 from . import limits
 from .definitions import NO_FEED, Analysis, Dataset, Language, Module, Transformation, sql_of
-from .edits import MetadataEdit, TransformationEdit
+from .edits import TRANSFORM_OPTIONS, MetadataEdit, TransformationEdit
 from .errors import BranchflowError, Invalid, Refused
 from .lowcode.compiling import compile_steps
 from .lowcode.text import read_steps
 from .merge import Coded
 from .names import check_user_name
+from .options import OptionKind
 from .python import CONTEXT, analyse_module, analyse_python, takes_context, unknown_parameter
 from .sql import analyse_sql
 from .type_parser import parse_type
@@ -23,7 +24,6 @@ Resolve = Callable[[str], str]
 """Gives the proper spelling of a dataset's name, or refuses an unknown one."""
 
 UNREAD = Analysis("")
-_FLAGS = ("writer", "unsafe", "main_only", "allow_branch_inputs")
 
 
 def tidy(code: str) -> str:
@@ -80,21 +80,16 @@ def _analysis(definition: Coded, resolve: Resolve) -> Analysis:
 def edited_transformation(
     name: str, edit: TransformationEdit, earlier: Transformation | None, resolve: Resolve
 ) -> Transformation:
-    """An option that `edit` leaves out keeps its earlier value, but for the language and `pure`."""
-    step = earlier or Transformation(name, edit.language, "", UNREAD)
+    """An option that `edit` leaves out keeps its earlier value."""
     python = edit.language is Language.PYTHON
-    feed = step.feed if edit.feed is None else edit.feed or None
+    step = _with_options(earlier or Transformation(name, edit.language, "", UNREAD), edit)
     step = replace(
         step,
-        language=edit.language,
         code=tidy(
             textwrap.dedent(edit.code) if python and edit.code.lstrip("\n")[:1].isspace() else edit.code
         ),
-        declared_pure=edit.pure and python,
-        bindings=_updated(step.bindings, edit.inputs),
-        types=_updated(step.types, edit.types and parse_types(edit.types)),
-        feed=resolve(feed) if edit.feed and feed not in (None, NO_FEED) else feed,
-        **{flag: value for flag in _FLAGS if (value := getattr(edit, flag)) is not None},
+        types=tuple((name, parse_type(each) if isinstance(each, str) else each) for name, each in step.types),
+        feed=resolve(edit.feed) if edit.feed and edit.feed != NO_FEED else step.feed,
     )
     step = analysed(step, resolve, earlier)
     _check_options(step, edit)
@@ -103,15 +98,20 @@ def edited_transformation(
     return replace(step, bindings=tuple(sorted(pair for pair in taken if pair[0] in dict(step.bindings))))
 
 
-def _updated(
-    earlier: tuple[tuple[str, Any], ...], given: Mapping[str, Any] | None
-) -> tuple[tuple[str, Any], ...]:
-    if not given:
-        return earlier if given is None else ()
+def _with_options(step: Transformation, edit: TransformationEdit) -> Transformation:
+    changes: dict[str, Any] = {}
+    for option in TRANSFORM_OPTIONS:
+        if option.within is None and (value := getattr(edit, option.name)) is not None:
+            if option.kind is OptionKind.PAIRS:
+                value = _updated(getattr(step, option.stored_as), value)
+            changes[option.stored_as] = None if value == "" else value
+    return replace(step, **changes)
+
+
+def _updated(earlier: tuple[tuple[str, Any], ...], given: Mapping[str, str]) -> tuple[tuple[str, Any], ...]:
     replaced = {name.lower() for name in given}
-    return tuple(
-        sorted({**{name: v for name, v in earlier if name.lower() not in replaced}, **given}.items())
-    )
+    kept = [(name, value) for name, value in earlier if given and name.lower() not in replaced]
+    return tuple(sorted([*kept, *((name, value) for name, value in given.items() if value)]))
 
 
 def parse_types(types: Mapping[str, str]) -> dict[str, Type]:
@@ -119,8 +119,9 @@ def parse_types(types: Mapping[str, str]) -> dict[str, Type]:
 
 
 def _check_options(step: Transformation, edit: TransformationEdit) -> None:
+    bound = [parameter for parameter, dataset in (edit.inputs or {}).items() if dataset]
     if step.language is not Language.PYTHON:
-        if edit.inputs:
+        if bound:
             raise Invalid(
                 "`--input` is for Python. SQL names its inputs as tables.", "Remove it, or add `--python`."
             )
@@ -131,7 +132,7 @@ def _check_options(step: Transformation, edit: TransformationEdit) -> None:
                 f"{step.name!r} reads the clock or is random, so it cannot be `--pure`.", "Remove `--pure`."
             )
         return
-    for parameter in edit.inputs or ():
+    for parameter in bound:
         if parameter not in step.analysis.parameters:
             raise unknown_parameter(parameter, step.analysis)
     check_purity(step)

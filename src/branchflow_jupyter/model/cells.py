@@ -1,9 +1,12 @@
 """Writes a definition as the notebook cell that saves it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
+from typing import Any
 
-from .definitions import Dataset, Language, Transformation
+from .definitions import Dataset, Transformation
+from .edits import TRANSFORM_OPTIONS
+from .options import Option, OptionKind, OptionValue
 
 
 def word(text: str) -> str:
@@ -14,27 +17,28 @@ def word(text: str) -> str:
     return f"'{text}'" if '"' in text and "'" not in text else '"' + text.replace('"', '"\'"\'"') + '"'
 
 
-def transformation_cell(step: Transformation, dataset: Dataset | None) -> str:
+def transformation_cell(name: str, code: str, values: Mapping[str, OptionValue]) -> str:
     """Descriptive metadata is left out: an option that a cell leaves out keeps its value."""
-    return f"%%transform {' '.join([step.name, *_options(step, dataset)])}\n{step.code}"
+    words = [
+        text
+        for kind in OptionKind
+        for option in TRANSFORM_OPTIONS
+        if option.kind is kind and option.name in values and not option.descriptive
+        for text in _written(option, values[option.name])
+    ]
+    return f"%%transform {' '.join([name, *words])}\n{code}"
 
 
-def _options(step: Transformation, dataset: Dataset | None) -> Iterator[str]:
-    flags = {
-        "--python": step.language is Language.PYTHON,
-        "--steps": step.language is Language.STEPS,
-        "--pure": step.declared_pure,
-        "--writer": step.writer,
-        "--unsafe": step.unsafe,
-        "--main-only": step.main_only,
-        "--allow-branch-inputs": step.allow_branch_inputs,
-    }
-    yield from (flag for flag, given in flags.items() if given)
-    if dataset and dataset.mode is not Dataset.mode:
-        yield f"--mode {dataset.mode}"
-    if step.feed:
-        yield f"--feed {word(step.feed)}"
-    yield from (f"--input {word(f'{parameter}={name}')}" for parameter, name in step.bindings)
-    yield from (f"--type {word(f'{column}={type_.sql}')}" for column, type_ in step.types)
-    if dataset and dataset.key:
-        yield f"--key {' '.join(map(word, dataset.key))}"
+def _written(option: Option, value: Any) -> list[str]:
+    match option.kind:
+        case OptionKind.VARIANT:
+            return [flag for flag, choice in option.flags.items() if choice == value]
+        case OptionKind.SWITCH:
+            return [option.flag]
+        case OptionKind.PAIRS:
+            return [f"{option.flag} {word('='.join(pair))}" for pair in value]
+        case OptionKind.LIST:
+            return [option.flag, *map(word, value)]
+        case _:
+            holder = Dataset if option.within else Transformation
+            return [] if value == getattr(holder, option.stored_as, None) else [option.flag, word(value)]

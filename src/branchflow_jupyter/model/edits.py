@@ -1,37 +1,218 @@
-"""What a cell or a form asks to change. A field left as None keeps its value."""
+"""What a cell or a form asks to change, and so the options of `%%transform`. A field left as None keeps its value."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from .definitions import Classification, Language, Mode, Sensitivity
+from .definitions import Classification, Dataset, Language, Mode, Sensitivity, Transformation
+from .options import Lifetime, Option, OptionKind, OptionValue, options_of, values_of
+
+ROWS = "Columns and batches"
+_BRANCHES = "On branches"
+_METADATA = "Metadata"
+
+COLUMN_TYPES = Option(
+    OptionKind.PAIRS,
+    "Column types",
+    "declare a column's type, in SQL spelling",
+    flag="--type",
+    metavar="COL=TYPE",
+    placeholder="Column=Type",
+    group=ROWS,
+    needs="dataset",
+)
 
 
 @dataclass(frozen=True)
 class MetadataEdit:
-    mode: Mode | None = None
-    key: tuple[str, ...] | None = None
-    title: str | None = None
-    description: str | None = None
-    owner: str | None = None
-    classification: Classification | None = None
-    labels: tuple[str, ...] | None = None
-    sensitivity: Sensitivity | None = None
+    mode: Annotated[
+        Mode | None,
+        Option(
+            OptionKind.CHOICE,
+            "Refresh mode",
+            "whether a write replaces the rows or adds to them",
+            choices=tuple(Mode),
+            placeholder="Default (replace)",
+            needs="dataset",
+        ),
+    ] = None
+    key: Annotated[
+        tuple[str, ...] | None,
+        Option(
+            OptionKind.LIST,
+            "Key",
+            "columns that are checked to be unique and never null",
+            metavar="COL",
+            placeholder="Add a column",
+            group=ROWS,
+            needs="dataset",
+        ),
+    ] = None
+    title: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "Title",
+            "the dataset's display name",
+            group=_METADATA,
+            needs="dataset",
+            descriptive=True,
+        ),
+    ] = None
+    description: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "Description",
+            "what the dataset holds",
+            multiline=True,
+            group=_METADATA,
+            needs="dataset",
+            descriptive=True,
+        ),
+    ] = None
+    owner: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "Owner",
+            "who answers for the dataset",
+            metavar="USER",
+            group=_METADATA,
+            needs="dataset",
+            descriptive=True,
+        ),
+    ] = None
+    classification: Annotated[
+        Classification | None,
+        Option(
+            OptionKind.CHOICE,
+            "Classification",
+            "how refined it is",
+            flag="--class",
+            choices=tuple(Classification),
+            placeholder="None",
+            group=_METADATA,
+            needs="dataset",
+            descriptive=True,
+        ),
+    ] = None
+    labels: Annotated[
+        tuple[str, ...] | None,
+        Option(
+            OptionKind.LIST,
+            "Labels",
+            "all its labels, by which the library finds it",
+            flag="--label",
+            metavar="LABEL",
+            placeholder="Add a label",
+            completes="labels",
+            group=_METADATA,
+            needs="dataset",
+            descriptive=True,
+        ),
+    ] = None
+    sensitivity: Annotated[
+        Sensitivity | None,
+        Option(
+            OptionKind.CHOICE,
+            "Sensitivity",
+            "who may see it, for a dataset with no inputs",
+            choices=tuple(Sensitivity),
+            placeholder="Default",
+            group=_METADATA,
+            needs="dataset",
+            descriptive=True,
+        ),
+    ] = None
     remove: tuple[str, ...] = ()
     """The fields above that go back to their defaults."""
 
 
 @dataclass(frozen=True)
 class TransformationEdit:
+    """An empty text, list or mapping removes an option."""
+
     code: str
-    language: Language = Language.SQL
-    pure: bool = False
-    inputs: dict[str, str] | None = None
-    """Parameter to dataset. Entries are added to those already there, and an empty mapping clears them."""
-    types: dict[str, str] | None = None
-    """Column to type in SQL spelling. Added and cleared like `inputs`."""
-    feed: str | None = None
-    """An empty text removes it."""
-    writer: bool | None = None
-    unsafe: bool | None = None
-    main_only: bool | None = None
-    allow_branch_inputs: bool | None = None
+    language: Annotated[
+        Language,
+        Option(
+            OptionKind.VARIANT,
+            "Written in",
+            "a SQL query, Python that defines transform(), or low-code steps in YAML",
+            choices=tuple(Language),
+            choice_labels={Language.SQL: "SQL", Language.PYTHON: "Python", Language.STEPS: "Low-code"},
+            lifetime=Lifetime.STATED,
+        ),
+    ] = Language.SQL
+    pure: Annotated[
+        bool | None,
+        Option(
+            OptionKind.SWITCH,
+            "Pure",
+            "the Python's rows follow from its code, variables and inputs alone",
+            needs="python",
+            lifetime=Lifetime.STATED,
+            stored_as="declared_pure",
+        ),
+    ] = None
+    inputs: Annotated[
+        dict[str, str] | None,
+        Option(
+            OptionKind.PAIRS,
+            "Inputs",
+            "give a Python parameter a dataset of another name",
+            flag="--input",
+            metavar="PARAM=DATASET",
+            placeholder="Parameter=Dataset",
+            group=ROWS,
+            needs="python",
+            stored_as="bindings",
+        ),
+    ] = None
+    types: Annotated[dict[str, str] | None, COLUMN_TYPES] = None
+    feed: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "Feed",
+            "the dataset whose batches an append step takes, or `none`",
+            completes="datasets",
+            group=ROWS,
+        ),
+    ] = None
+    writer: Annotated[
+        bool | None,
+        Option(
+            OptionKind.SWITCH,
+            "Writer",
+            "it has no output, and acts on the outside world",
+            group=_BRANCHES,
+            needs="python",
+        ),
+    ] = None
+    unsafe: Annotated[
+        bool | None,
+        Option(
+            OptionKind.SWITCH, "Unsafe", "it is blocked on a branch until marked safe there", group=_BRANCHES
+        ),
+    ] = None
+    main_only: Annotated[
+        bool | None, Option(OptionKind.SWITCH, "Main only", "it never runs on a branch", group=_BRANCHES)
+    ] = None
+    allow_branch_inputs: Annotated[
+        bool | None,
+        Option(
+            OptionKind.SWITCH,
+            "Allow branch inputs",
+            "production may read another branch's dataset through it",
+            group=_BRANCHES,
+        ),
+    ] = None
     metadata: MetadataEdit = MetadataEdit()
+
+
+TRANSFORM_OPTIONS = options_of(TransformationEdit)
+
+
+def options_set_on(step: Transformation, dataset: Dataset | None) -> dict[str, OptionValue]:
+    return values_of(TRANSFORM_OPTIONS, {None: step, "metadata": dataset})

@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from typing import Annotated, Any
 
 from .errors import Invalid
-
-AUTO = "auto"
-"""As an option's value: forget what the source remembers, and work it out from the file again."""
+from .options import AUTO, Lifetime, Option, OptionKind
 
 _ALLOWED = {
     "separator": (r"[^\r\n\"]|tab|space|\\t", "one character, `tab` or `space`"),
@@ -18,31 +17,107 @@ _ALLOWED = {
 }
 
 
+def _reading(kind: OptionKind, label: str, help: str, **more: Any) -> Option:
+    shared: dict[str, Any] = {
+        "group": "How to read it",
+        "lifetime": Lifetime.REMEMBERED,
+        "placeholder": "Detect",
+    }
+    return Option(kind, label, help, **(shared | more))
+
+
 @dataclass(frozen=True)
 class FileOptions:
     """A field left as None is what the source remembers, or else is worked out from the file."""
 
-    separator: str | None = None
-    """One character, or `tab` or `space`."""
-    quote: str | None = None
-    """One character, or `none`."""
-    encoding: str | None = None
-    header: int | str | None = None
-    """The line or row that holds the column names, counted from 1, or `none`."""
-    footer: int | str | None = None
-    """How many rows at the end are not data."""
-    decimal: str | None = None
-    """`point` or `comma`."""
-    dates: str | None = None
-    """`dmy`, `mdy` or `ymd`."""
-    nulls: tuple[str, ...] | None = None
-    """Markers that mean a missing value in every column, text columns included."""
-    sheet: str | None = None
-    """A workbook's sheet, by name or by number from 1."""
-    records: str | None = None
-    """The dotted path to the rows of a JSON document, or `.` for the document itself."""
-    member: str | None = None
-    """The file to read in a zip archive."""
+    separator: Annotated[
+        str | None,
+        _reading(
+            OptionKind.TEXT,
+            "Separator",
+            "what separates a text file's columns: a character, tab or space",
+            metavar="CHAR",
+        ),
+    ] = None
+    quote: Annotated[
+        str | None,
+        _reading(
+            OptionKind.TEXT,
+            "Quote",
+            "what encloses a text file's values: a character, or none",
+            metavar="CHAR",
+        ),
+    ] = None
+    encoding: Annotated[
+        str | None,
+        _reading(
+            OptionKind.TEXT, "Encoding", "a text file's encoding, such as utf-8 or cp1252", metavar="NAME"
+        ),
+    ] = None
+    header: Annotated[
+        int | str | None,
+        _reading(
+            OptionKind.TEXT,
+            "Header line",
+            "the line or row that holds the column names, from 1, or none",
+            metavar="N",
+        ),
+    ] = None
+    footer: Annotated[
+        int | str | None,
+        _reading(
+            OptionKind.TEXT,
+            "Footer rows",
+            "how many rows at the end are not data; 0 keeps a totals row",
+            metavar="N",
+        ),
+    ] = None
+    decimal: Annotated[
+        str | None,
+        _reading(
+            OptionKind.CHOICE,
+            "Decimal mark",
+            "what stands before a number's fraction",
+            choices=("point", "comma"),
+        ),
+    ] = None
+    dates: Annotated[
+        str | None,
+        _reading(
+            OptionKind.CHOICE,
+            "Order of dates",
+            "the order of day, month and year",
+            choices=("dmy", "mdy", "ymd"),
+        ),
+    ] = None
+    nulls: Annotated[
+        tuple[str, ...] | None,
+        _reading(
+            OptionKind.LIST,
+            "Null markers",
+            "texts that mean a missing value, in text columns too",
+            flag="--null",
+            metavar="TEXT",
+            placeholder="Add a marker",
+        ),
+    ] = None
+    sheet: Annotated[
+        str | None,
+        _reading(OptionKind.TEXT, "Sheet", "a workbook's sheet, by name or by number from 1", metavar="NAME"),
+    ] = None
+    records: Annotated[
+        str | None,
+        _reading(
+            OptionKind.TEXT,
+            "Path to JSON rows",
+            "where a JSON document keeps its rows, as in data.items",
+            metavar="PATH",
+        ),
+    ] = None
+    member: Annotated[
+        str | None,
+        _reading(OptionKind.TEXT, "File in a zip", "the file to read in a zip archive", metavar="NAME"),
+    ] = None
 
     def over(self, remembered: "FileOptions") -> "FileOptions":
         given = {name: value for name, value in vars(self).items() if value is not None}

@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import fields
 from datetime import UTC, date, datetime
 
 import pandas as pd
@@ -8,7 +7,6 @@ import pyarrow.compute as pc
 import pytest
 
 from branchflow_jupyter import Invalid, Refused
-from branchflow_jupyter.magics.file_options import FILE_OPTIONS
 from branchflow_jupyter.model.files import FileOptions
 
 from ...support import FLIGHTS, everything, read
@@ -82,10 +80,7 @@ def test_what_was_changed_in_a_frame_is_noted(main):
     assert read(main, "rows").schema.types == [pa.timestamp("us")]
 
 
-def test_the_magic_takes_every_option(notebook, main, saved):
-    assert {each.settings.get("dest", each.name[2:]) for each in FILE_OPTIONS} == {
-        field.name for field in fields(FileOptions)
-    }
+def test_the_magic_takes_the_options(notebook, main, saved):
     saved("x\nname\tn\nNA\t1,234\nend\n")
 
     notebook("%dataflow use shop")

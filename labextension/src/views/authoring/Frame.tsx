@@ -1,23 +1,23 @@
 import type { ComponentChildren } from "preact";
 
+import { TRANSFORM_OPTIONS } from "../../api/options";
 import { Badge, Place } from "../Badge";
 import { Button } from "../controls/Button";
 import { OWN_KEYS } from "../controls/Form";
 import { Icon } from "../Icon";
 import { useNavigation } from "../navigation";
 import { Notice, OutOfDate, ProblemNotice, Prose } from "../Notice";
+import { OptionFields } from "../options/OptionFields";
+import { applies } from "../options/values";
 import { FollowedRunView } from "../RunView";
-import { LANGUAGES } from "./subject";
 import type { Authoring } from "./useAuthoring";
 
 /** What the code editor and the low-code form share: where they save, their buttons, and what came of those. */
-export function Frame<T>(props: {
-  authoring: Authoring<T>;
-  options?: ComponentChildren;
-  children: ComponentChildren;
-}) {
-  const { subject, refresher, action, draft, overtaken, receipt, run, change, save } = props.authoring;
-  const { on, name, language, branch, saved } = subject;
+export function Frame(props: { authoring: Authoring; children: ComponentChildren }) {
+  const { subject, refresher, action, draft, overtaken, receipt, run, change, discard, save } =
+    props.authoring;
+  const { language, options } = props.authoring;
+  const { on, name, branch, saved } = subject;
   const { open } = useNavigation();
   const edited = draft !== undefined;
   const onKeyDown = (event: KeyboardEvent) => {
@@ -40,7 +40,6 @@ export function Frame<T>(props: {
         <header class="bf-Header">
           <Icon name={language === "steps" ? "steps" : "code"} />
           <span class="bf-Header-title">{name}</span>
-          <span class="bf-Header-facts">{LANGUAGES[language]}</span>
           <span role="status">
             {edited ? <Badge tone="warning">unsaved</Badge> : <Badge>{saved?.freshness ?? "new"}</Badge>}
           </span>
@@ -59,12 +58,11 @@ export function Frame<T>(props: {
             Save
           </Button>
           {edited && (
-            <Button look="plain" onClick={() => change()}>
+            <Button look="plain" onClick={discard}>
               Discard my edits
             </Button>
           )}
           <span class="bf-Header-end">
-            {props.options}
             {saved && !saved.writer && (
               <Button look="plain" onClick={() => open({ view: "dataset", at: { on, name } })}>
                 <Icon name="table" /> Preview
@@ -83,6 +81,14 @@ export function Frame<T>(props: {
             This was changed elsewhere since you began. Saving replaces that change.
           </Notice>
         )}
+        <div class="bf-Form bf-Authoring-options" role="group" aria-label="Options">
+          <OptionFields
+            options={TRANSFORM_OPTIONS.filter((option) => applies(option, options))}
+            values={options}
+            problem={action.problem}
+            onChange={(changed) => change({ options: { ...draft?.options, ...changed } })}
+          />
+        </div>
         {props.children}
         {action.problem && <ProblemNotice problem={action.problem} />}
         <div aria-live="polite">

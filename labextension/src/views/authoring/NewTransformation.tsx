@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
 
 import type { BranchRef, Language } from "../../api/types";
-import { Field, TextField } from "../controls/Form";
-import { Picker } from "../controls/Picker";
+import { TextField } from "../controls/Form";
 import { Prompt } from "../controls/Prompt";
 import { useNavigation } from "../navigation";
+import { OptionFields } from "../options/OptionFields";
 import { useClient } from "../useCall";
-import { LANGUAGES, openSubject } from "./subject";
+import { LANGUAGE, openSubject } from "./subject";
 
 export function NewTransformation({ on, onClose }: { on: BranchRef; onClose: () => void }) {
   const client = useClient();
@@ -28,15 +28,11 @@ export function NewTransformation({ on, onClose }: { on: BranchRef; onClose: () 
       onClose={onClose}
     >
       <TextField label="Name" help="Its dataset has the same name." value={name} onChange={setName} />
-      <Field label="Written in">
-        <Picker
-          label="Written in"
-          value={language}
-          options={Object.keys(LANGUAGES) as Language[]}
-          nameOf={(each) => LANGUAGES[each]}
-          onChange={setLanguage}
-        />
-      </Field>
+      <OptionFields
+        options={LANGUAGE}
+        values={{ language }}
+        onChange={(changed) => setLanguage(changed.language as Language)}
+      />
     </Prompt>
   );
 }

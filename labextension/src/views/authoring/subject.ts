@@ -1,7 +1,9 @@
 import type { Client } from "../../api/client";
+import { TRANSFORM_OPTIONS } from "../../api/options";
 import type { BranchInfo, BranchRef, Language, LowCodeStep, TransformationInfo } from "../../api/types";
 
-export const LANGUAGES: Record<Language, string> = { sql: "SQL", python: "Python", steps: "Low-code" };
+export const LANGUAGE = TRANSFORM_OPTIONS.filter((option) => option.name === "language");
+export const LANGUAGES = LANGUAGE[0]?.choice_labels as Record<Language, string>;
 
 export interface SubjectAddress {
   readonly on: BranchRef;

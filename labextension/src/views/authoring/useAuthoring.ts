@@ -1,38 +1,43 @@
 import { useState } from "preact/hooks";
 
-import type { RunInfo, Saved, TransformationEdit } from "../../api/types";
+import { TRANSFORM_OPTIONS } from "../../api/options";
+import type { Language, RunInfo, Saved } from "../../api/types";
+import { argumentsOf, type Values } from "../options/values";
 import { useAction, type Action } from "../useAction";
 import { useClient } from "../useCall";
 import { useDraft } from "../useDraft";
 import { useLatest } from "../useLatest";
 import { useRefresh, type Refresher } from "../useRefresh";
+import { changed, isOvertaken, optionsOf, rebased, type Change, type Draft } from "./draft";
 import { openSubject, type Subject } from "./subject";
 
-export interface Authoring<T> {
+export interface Authoring {
   readonly subject: Subject;
   readonly refresher: Refresher;
   readonly action: Action;
   /** The unsaved work. */
-  readonly draft: T | undefined;
-  /** Whether someone has saved other code since the draft began. */
+  readonly draft: Draft | undefined;
+  /** These three are as they are shown: what is saved, with the draft over it. */
+  readonly language: Language;
+  readonly code: string;
+  readonly options: Values;
+  /** Whether someone has since saved a part that the draft changes. */
   readonly overtaken: boolean;
   readonly receipt: Saved | undefined;
   readonly run: RunInfo | undefined;
-  readonly change: (draft?: T) => void;
+  readonly change: (change: Change) => void;
+  readonly discard: () => void;
   /** Saves the draft if there is one, and then runs if asked to. */
   readonly save: (run: boolean) => void;
 }
 
 /** Editing, saving and running one transformation, always on the branch that it was opened on. */
-export function useAuthoring<T>(
-  first: Subject,
-  editOf: (draft: T) => Promise<TransformationEdit>,
-): Authoring<T> {
+export function useAuthoring(first: Subject): Authoring {
   const client = useClient();
   const action = useAction();
   const [subject, setSubject] = useState(first);
-  const { on, name, language, saved } = subject;
-  const [draft, setDraft] = useDraft<{ value: T; base?: string }>(language, on.dataflow, on.branch, name);
+  const { on, name, saved } = subject;
+  const [draft, setDraft] = useDraft<Draft>("transformation", on.dataflow, on.branch, name);
   const latest = useLatest(draft);
   const [receipt, setReceipt] = useState<Saved>();
   const [run, setRun] = useState<RunInfo>();
@@ -42,17 +47,29 @@ export function useAuthoring<T>(
     load: () => openSubject(client, subject),
     onLoad: setSubject,
   });
+  const options = optionsOf(subject, draft);
+  const { language } = options;
+  // Low-code that becomes code starts from the SQL that it compiles to.
+  const code = draft?.code ?? saved?.sql ?? saved?.code ?? "";
 
-  const store = async (value: T) => {
+  const textOf = async ({ steps }: Draft) => {
+    if (language !== "steps") {
+      return code;
+    }
+    if (steps) {
+      return (await client.call("steps.preview", { on, steps, upto: 1 })).code;
+    }
+    return saved?.language === "steps" ? saved.code : "";
+  };
+  const store = async (work: Draft) => {
+    const given = argumentsOf(TRANSFORM_OPTIONS, work.options ?? {}, saved?.options ?? {});
+    const edit = { ...given, language, code: await textOf(work) };
     // The screen follows the saved code and warns of a change, so earlier text here is meant.
-    setReceipt(
-      await client.call("transformation.save", { on, name, edit: await editOf(value), overwrite: true }),
-    );
+    setReceipt(await client.call("transformation.save", { on, name, edit, overwrite: true }));
     const stored = await openSubject(client, subject);
     refresher.overtake();
     setSubject(stored);
-    const typedSince = latest.current && latest.current.value !== value ? latest.current : undefined;
-    setDraft(typedSince && { ...typedSince, base: stored.saved?.code });
+    setDraft(latest.current && latest.current !== work ? rebased(stored, latest.current) : undefined);
   };
 
   return {
@@ -61,17 +78,24 @@ export function useAuthoring<T>(
     action,
     receipt,
     run,
-    draft: draft?.value,
-    overtaken: draft !== undefined && !action.busy && draft.base !== saved?.code,
-    change(value) {
+    draft,
+    language,
+    code,
+    options,
+    overtaken: draft !== undefined && !action.busy && isOvertaken(subject, draft),
+    change(change) {
       setReceipt(undefined);
-      setDraft(value === undefined ? undefined : { value, base: draft ? draft.base : saved?.code });
+      setDraft(changed(subject, draft, change));
+    },
+    discard() {
+      action.dismiss();
+      setDraft();
     },
     save: (thenRun) =>
       action.perform(async () => {
         setRun(undefined);
         if (draft) {
-          await store(draft.value);
+          await store(draft);
         }
         if (thenRun) {
           setRun(await client.call("run.start", { on, targets: [name] }));

@@ -6,13 +6,14 @@ from ...model import authoring, contract
 from ...model.contract import Registry
 from ...model.errors import Invalid
 from ...model.names import spelled
+from ...model.options import OptionValue, values_of
 from ...model.status import RunKind
 from ...model.types import Schema
 from ...state import datasets
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.project import Call
-from ..running.imports import run_import, source_of
+from ..running.imports import remembered_by, run_import, source_of
 from ..running.queue import enqueue, launch
 
 
@@ -24,6 +25,18 @@ def expected_types(call: Call, op: api.GetExpectedTypes) -> Schema:
         stored = datasets.find(tx, view.dataflow, [name]).get(name)
         return contract.expected(
             datasets.registry(tx, stored) if stored else Registry(name), authoring.parse_types(op.types)
+        )
+
+
+@handles
+def import_options(call: Call, op: api.GetImportOptions) -> dict[str, OptionValue]:
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        if (name := spelled(op.name, view.definitions.datasets)) is None:
+            return {}
+        remembered = remembered_by(view.readings[name].result)
+        return values_of(
+            api.IMPORT_OPTIONS, {"metadata": view.definitions.datasets[name], "options": remembered}
         )
 
 

@@ -7,7 +7,7 @@ from ...api.changes import Saved
 from ...model import authoring, feeds
 from ...model.cells import transformation_cell
 from ...model.definitions import Dataset, Definition, Key, Language, Transformation
-from ...model.edits import MetadataEdit
+from ...model.edits import MetadataEdit, options_set_on
 from ...model.errors import Invalid, Refused, refusal_of
 from ...model.names import check_identifier, is_local, spelled
 from ...state import branches, events
@@ -102,11 +102,13 @@ def delete_transformation(call: Call, op: api.DeleteTransformation) -> Saved:
 
 def _describe(view: BranchView, step: Transformation) -> api.TransformationInfo:
     reading = view.readings[step.name]
+    options = options_set_on(step, view.definitions.datasets.get(step.name))
     return api.TransformationInfo(
         name=step.name,
         language=step.language,
         code=step.code,
-        cell=transformation_cell(step, view.definitions.datasets.get(step.name)),
+        cell=transformation_cell(step.name, step.code, options),
+        options=options,
         inputs=step.inputs,
         variables=step.analysis.variables,
         mode=reading.mode,

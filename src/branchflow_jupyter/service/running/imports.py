@@ -63,6 +63,10 @@ def source_of(view: BranchView, user: str, op: api.ImportDataset) -> tuple[Datas
     return source, validated(view, {("dataset", name): source}, Act.EDIT)
 
 
+def remembered_by(result: Result | None) -> FileOptions:
+    return decode(FileOptions, result.remembered if result else "{}")
+
+
 def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
     start = time.monotonic()
     with job.project.db.write(durable=False) as tx:
@@ -135,7 +139,7 @@ class _Import:
         return cls(
             op=op,
             write=Write(job, stored, before, authoring.parse_types(op.types)),
-            options=op.options.over(decode(FileOptions, before.result.remembered if before.result else "{}")),
+            options=op.options.over(remembered_by(before.result)),
             ledger=readings.ledgers(before.base.ledger if before.base else None),
             readers=readings.batches.ledgers_of(feeds.fed_by(definitions, [name])),
             level=readings.sensitivity_of_new_rows(name),

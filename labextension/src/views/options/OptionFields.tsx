@@ -1,0 +1,73 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+
+import type { Option } from "../../api/options";
+import type { Problem } from "../../api/types";
+import { Button } from "../controls/Button";
+import { Icon } from "../Icon";
+import { OptionField } from "./OptionField";
+import { isSet, type Values } from "./values";
+
+interface Props {
+  readonly options: readonly Option[];
+  readonly values: Values;
+  /** The fold opens that holds an option which this names. */
+  readonly problem?: Problem;
+  /** It is given the one value that changed. */
+  readonly onChange: (changed: Values) => void;
+}
+
+/** A field for each option, inside a `bf-Form`. The common ones are in view, and the rest in folds. */
+export function OptionFields({ options, values, problem, onChange }: Props) {
+  const [opened, setOpened] = useState<string>();
+  const words = `${problem?.message} ${problem?.hint}`.replaceAll("--no-", "--").split(/[\s`]/);
+  const named = options.find(
+    ({ group, flags }) => group && flags.some((flag) => words.includes(flag)),
+  )?.group;
+  useLayoutEffect(() => {
+    if (named) {
+      setOpened(named);
+    }
+  }, [named, problem]);
+
+  const groups = [...new Set(options.flatMap(({ group }) => group ?? []))];
+  const within = (group: string | null) => options.filter((option) => option.group === group);
+  const fields = (group: string | null) =>
+    within(group).map((option) => (
+      <OptionField
+        key={option.name}
+        option={option}
+        value={values[option.name]}
+        onChange={(value) => onChange({ [option.name]: value })}
+      />
+    ));
+  return (
+    <>
+      {fields(null)}
+      {groups.length > 0 && (
+        <div class="bf-Folds">
+          {groups.map((group) => {
+            const count = within(group).filter(({ name }) => isSet(values[name])).length;
+            return (
+              <Button
+                key={group}
+                look="plain"
+                label={group}
+                expanded={group === opened}
+                onClick={() => setOpened(group === opened ? undefined : group)}
+              >
+                <Icon name="next" />
+                {group}
+                {count > 0 && <span class="bf-Badge">{count} set</span>}
+              </Button>
+            );
+          })}
+        </div>
+      )}
+      {opened && groups.includes(opened) && (
+        <div class="bf-Form bf-Fold" role="group" aria-label={opened}>
+          {fields(opened)}
+        </div>
+      )}
+    </>
+  );
+}
