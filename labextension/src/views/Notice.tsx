@@ -5,10 +5,17 @@ import type { Tone } from "./Badge";
 import { Icon } from "./Icon";
 import type { Refresher } from "./useRefresh";
 import { useWhole } from "./useWhole";
+import { forScreens } from "./wording";
 
-/** Text in which `backticks` mark code, as they do in the service's hints. */
+/** The service's words as a screen shows them: `backticks` mark code, and a flag or a magic becomes its control. */
 export function Prose({ text }: { text: string }) {
-  return <>{text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
+  return (
+    <>
+      {forScreens(text).map(({ text: words, as }) =>
+        as === "code" ? <code>{words}</code> : as === "control" ? <strong>{words}</strong> : words,
+      )}
+    </>
+  );
 }
 
 export function Notice({ tone, children }: { tone: Tone; children: ComponentChildren }) {
@@ -18,9 +25,6 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
     </div>
   );
 }
-
-/** A hint ends with how to do the same by typing, which a screen has controls for. */
-const FOR_CELLS = / In a cell: .*/s;
 
 interface ProblemProps {
   readonly problem: Problem;
@@ -49,7 +53,7 @@ function ToldProblem({ problem, tone = "error", onRetry }: ProblemProps) {
       {details.length > 0 && <pre>{details.join("\n")}</pre>}
       {problem.hint && (
         <div class="bf-Notice-hint">
-          Hint: <Prose text={problem.hint.replace(FOR_CELLS, "")} />
+          Hint: <Prose text={problem.hint} />
         </div>
       )}
       {onRetry && (

@@ -123,13 +123,14 @@ def _check_options(step: Transformation, edit: TransformationEdit) -> None:
     if step.language is not Language.PYTHON:
         if bound:
             raise Invalid(
-                "`--input` is for Python. SQL names its inputs as tables.", "Remove it, or add `--python`."
+                "`--input` is for Python. SQL names its inputs as tables.", "Remove it, or use `--python`."
             )
         if step.writer:
-            raise Invalid("A writer must be Python: SQL cannot reach the outside world.", "Add `--python`.")
+            raise Invalid("A writer must be Python: SQL cannot reach the outside world.", "Use `--python`.")
         if edit.pure and not step.pure:
             raise Refused(
-                f"{step.name!r} reads the clock or is random, so it cannot be `--pure`.", "Remove `--pure`."
+                f"{step.name!r} reads the clock or is random, so it cannot be `--pure`.",
+                "Leave out `--pure`.",
             )
         return
     for parameter in bound:
@@ -147,11 +148,11 @@ def check_purity(step: Transformation) -> None:
             if step.writer
             else "with no inputs, its rows come from outside"
         )
-        raise Refused(f"{step.name!r} cannot be `--pure`: {why}.", "Remove `--pure`.")
+        raise Refused(f"{step.name!r} cannot be `--pure`: {why}.", "Leave out `--pure`.")
     if takes_context(step.code):
         raise Refused(
             f"{step.name!r} is `--pure`, so it is told nothing about its branch and cannot take `{CONTEXT}`.",
-            f"Remove `--pure` or the `{CONTEXT}` parameter.",
+            f"Leave out `--pure` or the `{CONTEXT}` parameter.",
         )
 
 

@@ -116,7 +116,7 @@ def followed(
     by_origin = {each.origin: each for each in carried}
     if named not in (None, feed, *by_origin):
         raise Refused(
-            f"{named!r} cannot be the feed of {name!r}.", f"Pass `--feed` with one of {listed(by_origin)}."
+            f"{named!r} cannot be the feed of {name!r}.", f"Use `--feed` with one of {listed(by_origin)}."
         )
     choices = (named, held.intake.origin if held else None, carried[0].origin if len(carried) == 1 else None)
     known = next((by_origin[each] for each in choices if each in by_origin), None)
@@ -126,7 +126,7 @@ def followed(
         raise Refused(
             f"{name!r} is fed by {feed!r}, which is made from all the rows of the append dataset {found.origin!r}, "
             "so it would append old rows again.",
-            f"Read {found.origin!r} directly, or pass `--feed none` to append a whole copy whenever it is named.",
+            f"Read {found.origin!r} directly, or use `--feed none` to append a whole copy whenever it is named.",
         )
     return found, known is None
 
@@ -135,7 +135,7 @@ def _unclear(name: str, feed: str, carried: Sequence[Carried]) -> Refused:
     return Refused(
         f"{name!r} is fed by {feed!r}, which is made from {listed(each.origin for each in carried)}, "
         "so it must say whose batches it takes.",
-        "Pass `--feed` with one of those, or `--feed none` to append whenever it is named.",
+        "Use `--feed` with one of those, or `--feed none` to append whenever it is named.",
     )
 
 

@@ -73,8 +73,9 @@ EMBEDDED_NAME = "embedded"
 def needs_spark(subject: str) -> Refused:
     return Refused(
         f"{subject} uses Spark, and here it would run on a Python cluster.",
-        "Choose a Spark cluster, as with `%cluster add spark --spark local[4]` and `%cluster use spark`, or write "
-        "it with pandas, Polars or SQL. A request runs on the cluster of its target, which its owner chooses.",
+        "Choose a Spark cluster with `%cluster use NAME`, or write it with pandas, Polars or SQL. "
+        "In a cell: `%cluster add NAME --spark local[4]` defines one. "
+        "A request runs on the cluster of its target, which its owner chooses.",
     )
 
 
@@ -108,7 +109,10 @@ def checked(cluster: Cluster) -> Cluster:
     if cluster.spark:
         _check_spark(cluster, cluster.spark)
     elif cluster.conf:
-        raise Invalid("`--conf` holds Spark's settings, and this is a Python cluster.", "Add `--spark URL`.")
+        raise Invalid(
+            "`--conf` holds Spark's settings, and this is a Python cluster.",
+            "Give its address with `--spark URL`.",
+        )
     return cluster
 
 

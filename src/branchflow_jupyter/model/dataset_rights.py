@@ -28,7 +28,7 @@ class DatasetRights:
         if self.standing.role == "branch":
             raise Refused(
                 "Column descriptions are not edited on a branch.",
-                "Once the dataset is in production, describe it there: `%branch switch main`.",
+                "Once the dataset is in production, go there with `%branch switch main` and describe it.",
             )
         self._must_answer_for_it("describe its columns")
 
@@ -83,7 +83,7 @@ class DatasetRights:
         if column.lower() in map(str.lower, self.dataset.key):
             raise Refused(
                 f"Column {column!r} is in the dataset's key.",
-                f"Change the key first, as with `%dataset set {self.dataset.name} --no-key`.",
+                f"Change the key first, with `%dataset set {self.dataset.name} --no-key`.",
             )
         if out_of == 1:
             raise Refused(f"Column {column!r} is the last one.", "Delete the dataset instead.")

@@ -24,13 +24,13 @@ def check_feed(
         if step.feed not in (None, NO_FEED):
             raise Refused(
                 f"{step.name!r} has a feed, which only an append step with inputs can have.",
-                "Add `--mode append`, or pass `--no-feed`.",
+                "Use `--mode append`, or `--no-feed`.",
             )
         return
     if (feed := feed_of(definitions, step)) is None:
         return
     found, rows = candidates(definitions, step), None if is_local(feed) else outside(feed)
-    choose = f"Pass `--feed` with one of {listed(found)}, or `--feed none` to append whenever it is named."
+    choose = f"Use `--feed` with one of {listed(found)}, or `--feed none` to append whenever it is named."
     if feed not in found or (rows and rows.refresh.accumulates and step.feed not in (None, feed)):
         raise Refused(f"{step.feed!r} cannot be the feed of {step.name!r}.", choose)
     if step.feed is None and (len(found) > 1 or step.analysis.reads_clock):

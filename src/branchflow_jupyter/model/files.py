@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from .errors import Invalid
-from .options import AUTO, Lifetime, Option, OptionKind
+from .options import AUTO, Lifetime, Option, OptionKind, options_of
 
 _ALLOWED = {
     "separator": (r"[^\r\n\"]|tab|space|\\t", "one character, `tab` or `space`"),
@@ -125,10 +125,11 @@ class FileOptions:
         return FileOptions(**{name: value for name, value in merged.items() if value not in (AUTO, (AUTO,))})
 
     def check(self) -> None:
+        flags = {option.name: option.flag for option in options_of(FileOptions)}
         for name, (pattern, allowed) in _ALLOWED.items():
             if (value := getattr(self, name)) is not None and not re.fullmatch(pattern, str(value)):
                 raise Invalid(
-                    f"`--{name}` cannot be {value!r}.", f"Give {allowed}, or `{AUTO}` to detect it."
+                    f"`{flags[name]}` cannot be {value!r}.", f"Give {allowed}, or `{AUTO}` to detect it."
                 )
         try:
             "text".encode(self.encoding or "utf-8")

@@ -136,7 +136,7 @@ class Append(Refresh):
         return self._with(result_id, base, read + entries, rows.schema, level)
 
     def why_skip(self, base: Result, ledger: Ledger, content: str) -> str | None:
-        seen = "Skipped: exactly these rows were imported before. Pass `--again` to append them once more."
+        seen = "Skipped: exactly these rows were imported before. Use `--again` to append them once more."
         return seen if ledger.batch_of(content) else None
 
     def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:

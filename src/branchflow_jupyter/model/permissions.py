@@ -24,7 +24,7 @@ class Standing:
         if not is_among(self.user, self.dataflow_owner):
             raise Refused(
                 f"Only {self.dataflow_owner}, who owns {self.dataflow!r}, can {action}. You are {self.user}.",
-                "Ask them to, or to hand it over with `%dataflow set --owner USER`.",
+                "Ask them to, or to make you its owner with `%dataflow set --owner USER`.",
             )
 
     def must_own_branch(self, action: str) -> None:
@@ -37,7 +37,7 @@ class Standing:
             )
             raise Refused(
                 f"Only {self.branch_owner}, who owns {place}, can {action}. You are {self.user}.",
-                "Ask them to." if self.role == "draft" else f"Work on a branch of your own: `{start}`.",
+                "Ask them to." if self.role == "draft" else f"Start a branch of your own with `{start}`.",
             )
 
     def must_own_either(self, action: str) -> None:
@@ -48,6 +48,6 @@ class Standing:
         if self.role == "production":
             raise Refused(
                 f"{self.dataflow!r} is in production, where definitions change only by an approved request.",
-                "Start a branch with `%branch create NAME`, make the change there, then `%merge submit`.",
+                "Start a branch with `%branch create NAME`, make the change there, then use `%merge submit`.",
             )
         self.must_own_branch("edit it")

@@ -53,7 +53,8 @@ def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: b
     """What `%run_transform` asks for. A target that ends in `+` takes in everything downstream."""
     if force and not (targets or every):
         raise Refused(
-            "`--force` needs to know what to execute.", "Name some transformations, or add `--all`."
+            "A forced run needs to know what to execute.",
+            "Name some transformations. In a cell: `--all` names them all.",
         )
     steps = definitions.transformations
     insisted, roots = set[str](), set[str]()

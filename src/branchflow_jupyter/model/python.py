@@ -99,15 +99,15 @@ def _check_names(tree: ast.Module, code: str) -> None:
 
 def _remedy(name: str, tree: ast.Module) -> str:
     if name in _USUAL_IMPORTS:
-        return f"Add `import {_USUAL_IMPORTS[name]} as {name}` to the cell. It sees none of the notebook's names."
+        return f"Add `import {_USUAL_IMPORTS[name]} as {name}` to the code. It sees none of the notebook's names."
     defined = {
         node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
     }
     defined |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
     defined |= {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     if match := nearest(name, defined | set(dir(builtins))):
-        return f"Did you mean {match!r}? The cell sees none of the notebook's names."
-    return "The cell sees none of the notebook's names. Define or import it here, or take it as a variable."
+        return f"Did you mean {match!r}? The code sees none of the notebook's names."
+    return "The code sees none of the notebook's names. Define or import it here, or take it as a variable."
 
 
 def _entry(tree: ast.Module) -> ast.FunctionDef:

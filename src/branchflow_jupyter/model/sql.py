@@ -79,7 +79,7 @@ def _syntax_error(code: str, message: str) -> Invalid:
     if 'near "@"' in message:
         hint = 'Put another branch\'s dataset in double quotes, as in `from "orders@fix/dates"`.'
     elif re.search(r"^\s*(def transform|import \w+|from [\w.]+ import)", code, re.MULTILINE):
-        hint = "This looks like Python. Add `--python` to the cell's first line."
+        hint = "This looks like Python. Use `--python`."
     else:
         hint = "Look at that place and just before it. The dialect is DuckDB's."
     return Invalid(

@@ -72,7 +72,7 @@ def check_feeds_are_drained(before: Readings, after: Definitions) -> None:
                 raise Refused(
                     f"{name!r} would no longer be fed by {feed!r}, while {taker!r} has yet to take a batch "
                     f"of {old[taker]!r} on {before.own.name!r}.",
-                    f"Run `%run_transform {name}` there first.",
+                    f"Use `%run_transform {name}` there first.",
                 )
             taker = old[taker]
 
@@ -89,7 +89,7 @@ def check_nothing_lost(merged: Definitions, *sides: Definitions) -> None:
         for name in sorted(gone.intersection(user.analysis.imports)):
             raise Refused(
                 f"{user.name!r} imports the module {name!r}, which is deleted.",
-                "Run `%branch update`, then save the module again or stop importing it.",
+                "Use `%branch update`, then save the module again or stop importing it.",
             )
 
 

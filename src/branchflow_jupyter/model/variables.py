@@ -71,7 +71,7 @@ def parse_value(text: str, type_: VariableType | None = None) -> Value:
     try:
         return Value(wanted, _spelling(text, wanted))
     except (ValueError, SyntaxError, RecursionError):
-        hint = f"Write it like {_EXAMPLES[wanted]}, or pass `--type text`."
+        hint = f"Write it like {_EXAMPLES[wanted]}, or use `--type text`."
         raise Invalid(f"{text[:80]!r} is not a {wanted}.", hint) from None
 
 

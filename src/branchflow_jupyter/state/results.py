@@ -64,7 +64,7 @@ def is_kept(tx: Tx, result_id: str) -> bool:
 
 
 def no_longer_kept() -> NotFound:
-    return NotFound("These rows are no longer kept.", "Run the cell again.")
+    return NotFound("These rows are no longer kept.", "Open it, or run its cell, again.")
 
 
 def files_of(tx: Tx, result: Result) -> list[DataFile]:

@@ -146,9 +146,9 @@ def _hint(error: BaseException, job: PythonStep) -> str:
     if isinstance(missed, str) and missed not in columns and (hint := suggest(missed, columns)):
         return f"If that is a column, the inputs do not have it. {hint}"
     if isinstance(error, ModuleNotFoundError):
-        return "Install it where Jupyter runs, or save it with `%%module NAME`."
+        return "Install it where Jupyter runs, or save it as a module. In a cell: `%%module NAME`."
     if isinstance(error, MemoryError):
         return "Take the input as a `pl.LazyFrame`, which streams, or write the step in SQL."
     if "Decimal precision" in str(error):
         return "The result needs more than 38 digits. Use `.astype(float)`, or do this sum in Polars or SQL."
-    return f"Correct it and run again. `%transform debug {job.name}` puts it in the notebook with its inputs."
+    return f"Correct it and run again. In a cell: `%transform debug {job.name}` loads it with its inputs."

@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
 
+import { plain } from "../wording";
+
 interface Props {
   readonly look?: "primary" | "danger" | "plain";
   /** It stays focusable, so that the keyboard keeps its place while an action is under way. */
@@ -7,6 +9,7 @@ interface Props {
   /** Left out for the button that submits a form. */
   readonly onClick?: () => void;
   readonly label?: string;
+  /** It may be a refusal, as the service worded it. */
   readonly title?: string;
   readonly pressed?: boolean;
   readonly expanded?: boolean;
@@ -22,7 +25,7 @@ export function Button({ look, disabled, onClick, label, title, pressed, expande
       aria-label={label}
       aria-pressed={pressed}
       aria-expanded={expanded}
-      title={title ?? label}
+      title={plain(title) ?? label}
       onClick={(event) => (disabled ? event.preventDefault() : onClick?.())}
     >
       {children}

@@ -46,12 +46,13 @@ def check_not_superseded(view: BranchView, user: str, new: Coded, current: Coded
         origin.authored and is_among(user, origin.author) and origin.branch_id == view.branch.id
     ):
         return
+    magic = "transform" if new.kind == "transformation" else new.kind
     what = "changed" if current else "deleted"
     raise Refused(
         f"This cell is an earlier version of {new.name!r}, which {origin.author} {what} in version {origin.number}. "
         f"Saving it would undo that:\n{text_diff(code_of(current), new.code)}",
-        f"Get the current text with `%{'transform' if new.kind == 'transformation' else new.kind} load {new.name}`, "
-        "or pass `--overwrite` to go back to this one.",
+        f"Start from the current text. In a cell: `%{magic} load {new.name}` gets it, "
+        "and `--overwrite` goes back to this one.",
     )
 
 

@@ -56,7 +56,10 @@ def values_for(
             values[name] = Value(VariableType.TEXT, secrets[name])
         elif name not in analysis.optional:
             near = f"Did you mean {match!r}? " if (match := nearest(name, variables.keys() - {name})) else ""
-            how = f"Set it with `%variable set {name} VALUE`, or with `--secret`: secrets are not copied to branches."
+            how = (
+                f"Set it with `%variable set {name} VALUE`. "
+                "Secrets are not copied to branches. In a cell: `--secret` sets one."
+            )
             raise NotFound(f"The variable {name!r} is not set.", near + how)
     return values
 

@@ -45,7 +45,7 @@ def create_branch(call: Call, op: api.CreateBranch) -> api.BranchInfo:
         if not op.again and was_merged(tx, main.dataflow, op.name):
             raise Refused(
                 f"A branch called {op.name!r} was merged and deleted, so this may be an old notebook running again.",
-                "Choose a new name, or pass `--again` to use this one for new work.",
+                f"Choose a new name, or take this one for new work with `%branch create {op.name} --again`.",
             )
         return describe_branch(branch_off(parent, op.name, call.user))
 

@@ -56,7 +56,7 @@ def _id_of(cluster: StoredCluster) -> int:
     if cluster.id is None:
         raise Refused(
             f"{cluster.name!r} is built in, so it cannot be changed or removed.",
-            "Add a cluster with the settings that you want: `%cluster add NAME --memory 4GB`.",
+            "Define one with the settings that you want, using `%cluster add NAME --memory 4GB`.",
         )
     return cluster.id
 
@@ -133,7 +133,7 @@ def remove_cluster(call: Call, op: api.RemoveCluster) -> None:
         if users := clusters.users_of(tx, cluster):
             raise Refused(
                 f"{cluster.name!r} is in use by {listed(f'{flow}@{branch}' for flow, branch in users)}.",
-                f"Move each of them first, as with `%cluster use {rules.EMBEDDED_NAME}`.",
+                f"Move each of them first, with `%cluster use {rules.EMBEDDED_NAME}`.",
             )
         clusters.delete(tx, cluster_id)
         events.record(tx, call.user, "cluster.remove", None, None, cluster.name)

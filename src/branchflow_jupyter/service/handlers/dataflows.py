@@ -46,7 +46,7 @@ def _starts_afresh(existing: Dataflow, op: api.CreateDataflow, user: str) -> boo
     if not is_among(user, existing.owner):
         raise Refused(f"There is a dataflow {existing.name!r} already, owned by {existing.owner}.", use)
     if op.sandbox and not existing.sandbox:
-        raise Refused(f"{existing.name!r} exists and is not a sandbox, so `--sandbox` leaves it alone.", use)
+        raise Refused(f"{existing.name!r} exists and is not a sandbox, so it is not made afresh.", use)
     if existing.deployed and not op.sandbox:
         raise Refused(f"{existing.name!r} is in production already, so it cannot be created again.", use)
     return op.sandbox

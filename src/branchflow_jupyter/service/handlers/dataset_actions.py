@@ -37,7 +37,7 @@ def _dropping(subject: Subject, gives_up: Callable[[str], bool], *, refuse: bool
     if refuse and (labels := sorted({route.label for route in losers if route.in_production})):
         raise Refused(
             f"{listed(labels)} has yet to take a batch of {subject.name!r} that this would drop.",
-            f"Run `%run_transform {labels[0].rpartition('.')[2]}` first, or pass `--overwrite` to drop the batch.",
+            f"Use `%run_transform {labels[0].rpartition('.')[2]}` first. In a cell: `--overwrite` drops the batch.",
         )
     return (
         f" This drops what {listed(sorted({each.label for each in losers}))} had yet to take."

@@ -25,7 +25,7 @@ def _other(view: BranchView, against: str | None) -> BranchView:
     if other.branch == view.branch:
         raise Refused(
             f"This would compare {view.branch.name!r} with itself.",
-            "Name the other side with `--against BRANCH`.",
+            "Compare it from another branch. In a cell: name the other side with `--against BRANCH`.",
         )
     return other
 

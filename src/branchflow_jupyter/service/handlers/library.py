@@ -73,7 +73,10 @@ def list_labels(call: Call, _: api.ListLabels) -> tuple[api.LabelInfo, ...]:
 @handles
 def change_label(call: Call, op: api.ChangeLabel) -> api.LabelInfo:
     if op.new is not None and not op.new.strip():
-        raise Invalid("A label cannot be empty.", "Remove it with `%library remove-label NAME`.")
+        raise Invalid(
+            "A label cannot be empty.",
+            "Give it a name, or remove it. In a cell: `%library remove-label NAME`.",
+        )
     with call.project.db.write() as tx:
         if op.old not in (used := labels_in_use(tx)):
             raise NotFound.among("label", op.old, used)

@@ -123,7 +123,7 @@ def find_request(call: Call, op: api.FindRequest) -> int:
                 return request.id
     raise NotFound(
         f"The branch {op.on.branch!r} has no request.",
-        "Give a request's ID from `%merge list`, or make one on a branch with `%merge submit --title TITLE`.",
+        "Choose a request from `%merge list`, or make one on a branch with `%merge submit --title TITLE`.",
     )
 
 

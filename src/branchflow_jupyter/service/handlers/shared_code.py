@@ -58,7 +58,8 @@ def save_check(call: Call, op: api.SaveCheck) -> Saved:
         earlier = view.definitions.checks.get(op.name)
         if (on := op.dataset or (earlier.on if earlier else None)) is None:
             raise Invalid(
-                f"The new check {op.name!r} must say which dataset it guards.", "Add `--on DATASET`."
+                f"The new check {op.name!r} must say which dataset it guards.",
+                "Name one. In a cell: `--on DATASET`.",
             )
         check = Check(op.name, view.definitions.dataset(on).name, authoring.tidy(op.code), authoring.UNREAD)
         check = authoring.analysed(check, view.resolve_input, earlier)

@@ -79,7 +79,7 @@ def _output_of(view: BranchView, step: Transformation, metadata: MetadataEdit) -
 def _unset_variables(view: BranchView, step: Transformation) -> tuple[str, ...]:
     needed = [name for name in step.analysis.variables if name not in step.analysis.optional]
     return tuple(
-        f"The variable {name!r} is not set. Set it before running: `%variable set {name} VALUE`."
+        f"The variable {name!r} is not set. Set it before running, with `%variable set {name} VALUE`."
         for name in needed
         if name not in view.state.variables
     )
@@ -169,7 +169,7 @@ def debug_kit(call: Call, op: api.GetDebugKit) -> api.DebugKit:
         if step.language is not Language.PYTHON:
             raise Refused(
                 f"{step.name!r} is not Python, so it has no function to debug.",
-                "Try its parts with `%%query`.",
+                "Try its parts as queries. In a cell: `%%query`.",
             )
         own, inputs = held.results.get(step.name), {}
         # Of a feed that accumulates, it gets the rows that it has yet to take or, with none, the last batch.

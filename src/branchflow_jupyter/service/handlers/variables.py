@@ -80,7 +80,7 @@ def unset_variable(call: Call, op: api.UnsetVariable) -> None:
         if local and op.name not in held.locals:
             raise Refused(
                 f"{op.name!r} is global, and a branch can unset only its own variables.",
-                f"Hide it with a local value: `%variable set {op.name} VALUE`.",
+                f"Hide it with a local value, using `%variable set {op.name} VALUE`.",
             )
         branches.unset_variable(tx, view.branch, op.name, local=local)
         events.record(tx, call.user, "variable.unset", view.dataflow.name, view.branch.name, op.name)

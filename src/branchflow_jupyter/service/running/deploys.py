@@ -22,7 +22,7 @@ def to_reference(view: BranchView, user: str, op: api.Deploy) -> list[str]:
     if view.dataflow.deployed:
         raise Refused(
             f"{view.dataflow.name!r} is in production already.",
-            "Change it on a branch (`%branch create NAME`), or refresh it with `%run_transform`.",
+            "Start a branch with `%branch create NAME` to change it, or refresh it with `%run_transform`.",
         )
     check_branch_inputs(view.definitions)
     named = [view.definitions.dataset(name).name for name in op.reference]

@@ -34,7 +34,7 @@ from .writing import Write
 
 _SEEN = (
     "These rows were imported before, so they are the same batch, which no append step takes twice. "
-    "Pass `--again` to make them a new one."
+    "Use `--again` to make them a new one."
 )
 
 

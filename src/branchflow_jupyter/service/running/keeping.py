@@ -107,5 +107,5 @@ def check_none_is_stranded(target: BranchView, merged: Definitions, arriving: Co
                 raise Refused(
                     f"A batch of {hop.feed!r} on {target.branch.name!r} has yet to reach {route.label!r}, "
                     "and this merge would get in its way.",
-                    f"Run `%run_transform {name}` there first.",
+                    f"Use `%run_transform {name}` there first.",
                 )

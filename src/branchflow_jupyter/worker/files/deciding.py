@@ -205,7 +205,7 @@ def _remark_on_near_miss(survey: Survey, report: Report) -> None:
     if best.misfit and best.fits >= best.misfits and not best.code:
         report.remarks.append(
             f"Column {survey.name!r} is text, although {best.fits:,} of its {best.fits + best.misfits:,} values "
-            f"are {kind}, because of {report.at(best.misfit)}. If that means a missing value, pass it to `--null`."
+            f"are {kind}, because of {report.at(best.misfit)}. If that means a missing value, name it with `--null`."
         )
 
 

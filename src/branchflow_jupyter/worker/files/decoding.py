@@ -28,13 +28,13 @@ def encoding_of(path: Path, given: str | None, report: Report) -> str:
     if name is None:
         raise Invalid(
             "The file is not text, nor any format that can be imported. Nothing was loaded.",
-            "Import CSV, TSV, Excel, JSON, JSON Lines or Parquet. If it is text, pass `--encoding`.",
+            "Import CSV, TSV, Excel, JSON, JSON Lines or Parquet. If it is text, use `--encoding`.",
         )
     name = codecs.lookup(name).name
     if name.startswith("utf"):
         report.how.append(name.upper().removesuffix("-SIG"))
     elif word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", sample.decode(name, "ignore")):
-        report.how.append(f"{name} (if {word[0]!r} is wrong, pass `--encoding`)")
+        report.how.append(f"{name} (if {word[0]!r} is wrong, use `--encoding`)")
     else:
         report.how.append(name)
     return "utf-8-sig" if name == "utf-8" else name

@@ -135,7 +135,7 @@ def _badly_quoted(line: int, cause: str) -> Invalid:
     if "expected after" in cause:
         return Invalid(
             f"The row that starts on line {line:,} has text after a closing quote. Nothing was loaded.",
-            "Double each quote inside a quoted value, or pass `--quote none` if quotes are ordinary text here.",
+            "Double each quote inside a quoted value, or use `--quote none` if quotes are ordinary text here.",
         ).quoting_nothing()
     what = (
         f"a value of over {_LONGEST_CELL:,} characters"
@@ -144,5 +144,5 @@ def _badly_quoted(line: int, cause: str) -> Invalid:
     )
     return Invalid(
         f"The row that starts on line {line:,} has {what}. Nothing was loaded.",
-        "If the file is cut short, save or download it again. If quotes are ordinary text here, pass `--quote none`.",
+        "If the file is cut short, save or download it again. If quotes are ordinary text here, use `--quote none`.",
     ).quoting_nothing()

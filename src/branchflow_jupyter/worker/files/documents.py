@@ -76,12 +76,12 @@ def _find_records(stream: JsonStream, columns: Columns) -> Path:
     if given and given not in found:
         raise Invalid(
             f"The document has no list of objects at {given!r}.",
-            suggest(given, found) or "Pass `--records auto`.",
+            suggest(given, found) or "Use `--records auto`.",
         )
     if not given and len(found) > 1:
         raise Invalid(
             f"The document has several lists that could be the rows: {listed(found)}. Nothing was loaded.",
-            f"Choose one, as in `--records {next(iter(found))}`, or pass `--records .` to read it as one row.",
+            f"Choose one, as in `--records {next(iter(found))}`, or use `--records .` to read it as one row.",
         )
     if not found:
         _require_a_record(outline)
@@ -96,7 +96,7 @@ def _find_records(stream: JsonStream, columns: Columns) -> Path:
 def _require_a_record(outline: dict[Path, Form]) -> None:
     """A lone object is one row, unless it is an empty answer or a table written column by column."""
     forms = set(outline.values())
-    one_row = "pass `--records .` to read the whole as one row."
+    one_row = "use `--records .` to read the whole as one row."
     if "empty" in forms:
         empty = next(path for path, form in outline.items() if form == "empty")
         raise Invalid(

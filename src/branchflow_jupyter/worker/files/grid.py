@@ -52,7 +52,7 @@ class Grid:
         if line and (not head or head[0][0] != line):
             raise Invalid(
                 f"`--header {line}` names a {unit} that is empty or past the end.",
-                f"Count {unit}s from 1, blank ones included, or pass `--header auto`.",
+                f"Count {unit}s from 1, blank ones included, or use `--header auto`.",
             )
         start = 0 if given else layout.first_row(head)
         (line, cells), *under = head[start:]
@@ -60,7 +60,7 @@ class Grid:
         if line > 1:
             self._report.skipped.append(f"{counted(line - 1, unit)} above the table")
         if given == "none" or (not given and layout.is_data(cells, under)):
-            self._report.how.append("no header" if given else f"no header (else pass `--header {line}`)")
+            self._report.how.append("no header" if given else f"no header (else use `--header {line}`)")
             return [""] * len(cells), head[start:]
         if under and layout.is_units(under[0][1], under[1:]):
             self._report.skipped.append(f"the units on {unit} {under.pop(0)[0]}")
@@ -109,9 +109,9 @@ class Grid:
             return line, (cells + [""] * width)[:width]
         start = self._report.at(Cell(line, ", ".join(cells)))
         if len(cells) > width:
-            hint = "Put quotes around values that hold the separator, or pass `--separator` or `--header`."
+            hint = "Put quotes around values that hold the separator, or use `--separator` or `--header`."
         elif last:
-            hint = "The file seems cut short: save or download it again. If that row is not data, pass `--footer 1`."
+            hint = "The file seems cut short: save or download it again. If that row is not data, use `--footer 1`."
         else:
             hint = "Give the row all its separators, and put quotes around values that hold a line break."
         fault = f"has {counted(len(cells), 'value')}, but the table has {counted(width, 'column')}. Nothing was loaded."

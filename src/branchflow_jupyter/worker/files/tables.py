@@ -72,7 +72,7 @@ def _check_names(names: Sequence[str]) -> None:
         if name.lower() in seen:
             raise Invalid(
                 f"The header has two columns of one name: {name!r}. Nothing was loaded.",
-                "Rename one of them (case does not tell them apart), or pass `--header` if that row is not the header.",
+                "Rename one of them (case does not tell them apart), or use `--header` if that row is not the header.",
             )
         seen.add(name.lower())
 

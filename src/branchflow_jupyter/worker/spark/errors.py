@@ -12,7 +12,7 @@ _SAME_PYTHON = (
 )
 _OF_THE_CLUSTER = {
     r"Cannot run program.*|.*PYTHON_VERSION_MISMATCH.*|ModuleNotFoundError.*|An executor has DuckDB.*": _SAME_PYTHON,
-    r"java\.lang\.OutOfMemoryError.*|.*UNABLE_TO_ACQUIRE_MEMORY.*": "Give it more: `%cluster edit NAME --memory 8GB`.",
+    r"java\.lang\.OutOfMemoryError.*|.*UNABLE_TO_ACQUIRE_MEMORY.*": "Give it more with `%cluster edit NAME --memory 8GB`.",
     r".*(?:RETRIES_EXCEEDED|StatusCode\.UNAVAILABLE|Master removed our|stopped SparkContext).*": (
         "Check that the cluster is up, and run it again."
     ),
@@ -56,7 +56,7 @@ def cluster_failure(error: BaseException, warehouse: str) -> BranchflowError | N
     if lost_the_jvm(error):
         return Unavailable(
             "Spark's driver stopped, most likely for running out of memory.",
-            "Run it again, or give it more: `%cluster edit NAME --conf spark.driver.memory=4g`.",
+            "Run it again, or give it more with `%cluster edit NAME --conf spark.driver.memory=4g`.",
         ).quoting_nothing()
     text = str(error)
     if re.search(r"FILE_NOT_EXIST|PATH_NOT_FOUND", text) and warehouse in text:

@@ -55,7 +55,7 @@ def _connect(cluster: Cluster) -> Any:
             spark.stop()
             raise Invalid(
                 f"The Spark Connect server does not let a session set {key} to that value.",
-                f"Set it where the server starts, and remove it here: `%cluster edit NAME --no-conf {key}`.",
+                f"Set it where the server starts, and remove it here with `%cluster edit NAME --no-conf {key}`.",
             ) from None
     return spark
 

@@ -11,7 +11,7 @@ WHOLE = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
 FLOATING = ("FLOAT", "DOUBLE")
 NESTED = ("LIST", "STRUCT", "MAP")
 
-_ELSEWHERE = "run this branch on a Python cluster: `%cluster use embedded`."
+_ELSEWHERE = "run this branch on a Python cluster, with `%cluster use embedded`."
 
 
 def refusal(what: str, instead: str = "Write it another way") -> Refused:
