@@ -6,7 +6,7 @@ from ..support import column, everything, merge, python, read, states
 
 BAD_CODE = [
     ("sql", "select id form orders", r"syntax error.*\n.*form orders\n +\^"),
-    ("sql", "select *\nfrom ordrs", r"(?s)Line 2: There is no dataset 'ordrs'.*Did you mean 'orders'"),
+    ("sql", "select *\nfrom ordrs", r"(?s)There is no dataset 'ordrs'.*line 2:.*Did you mean 'orders'"),
     ("sql", "from total", r"cycle: 'large' reads 'total' reads 'large'"),
     ("sql", "from large", r"cycle"),
     ("sql", "", r"no query"),
@@ -14,11 +14,11 @@ BAD_CODE = [
     ("sql", "delete from orders", r"must be a query"),
     ("sql", "from orders@main", r"double quotes"),
     ("sql", "def transform(orders):\n  return orders", r"--python"),
-    ("python", "def transform(orders)\n    return orders", r"Line 1: .*syntax error"),
+    ("python", "def transform(orders)\n    return orders", r"syntax error.*\n  line 1:"),
     (
         "python",
         "def transform(orders):\n    return ordrs",
-        r"(?s)Line 2: the name 'ordrs'.*Did you mean 'orders'",
+        r"(?s)The name 'ordrs'.*line 2:.*Did you mean 'orders'",
     ),
     ("python", "def transform():\n    return pd.DataFrame()", r"import pandas as pd"),
     ("python", "def transform(ordrs):\n    return ordrs", r"Did you mean 'orders'"),
@@ -47,7 +47,7 @@ def test_a_mistyped_column_shows_the_authors_line(draft):
     draft.transform("large", "select id,\n  amont\nfrom orders")
 
     with pytest.raises(
-        RunFailed, match=r'(?s)Line 2: .*"amont".*\n      amont\n      \^.*Did you mean "amount"'
+        RunFailed, match=r'(?s)"amont".*, line 2:\n      amont\n      \^.*Did you mean "amount"'
     ):
         draft.run()
 

@@ -111,6 +111,21 @@ return ctx.spark.createDataFrame([seen], "zone string, view boolean")"""
     assert read(main, "summed").column_names == ["id", "amount"]
 
 
+def test_a_frame_that_fails_as_it_is_written_shows_the_lines_that_made_it(main):
+    body = "ratio = F.col('id') / (F.col('amount') - 20)\nreturn orders.select(ratio.alias('r'))"
+    pyspark(main, "divided", body, "orders: DataFrame")
+    body = "def fail(x):\n    return x // 0\nreturn orders.select(F.udf(fail, 'long')('id').alias('r'))"
+    pyspark(main, "called", body, "orders: DataFrame")
+
+    with pytest.raises(RunFailed) as caught:
+        main.run("divided", "called")
+
+    problems = {step.name: step.problem.message for step in caught.value.run.info.steps}
+    assert "divided, line 4:\n    ratio =" in problems["divided"]
+    assert "divided, line 5:\n    return orders.select" in problems["divided"]
+    assert "called, line 5:\n    return x // 0" in problems["called"]
+
+
 def test_executors_that_lack_the_warehouse_are_found_out(connect_url):
     # Each process has a working directory of its own, so this path is another folder on every executor.
     cluster = Cluster(spark=connect_url)

@@ -589,6 +589,7 @@ export interface StepInfo {
   readonly offending: RowSet | null;
   readonly live_only: boolean;
   readonly detail: string | null;
+  readonly kept_batch: readonly [string, number] | null;
 }
 
 export interface StepsForm {

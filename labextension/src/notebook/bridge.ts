@@ -35,7 +35,12 @@ export default {
 
     return {
       mount(view, el) {
-        const host = { client: calls.client(view.get("project")), loadEditors, openCell: askForCell };
+        const host = {
+          client: calls.client(view.get("project")),
+          loadEditors,
+          openCell: askForCell,
+          inCell: true,
+        };
         const draw = () => showScreen(el, host, { ...view.get("content"), pushed: view.get("pushed") });
         view.on("change:content", draw);
         draw();

@@ -1,8 +1,10 @@
 import type { ComponentChildren } from "preact";
+import { useContext } from "preact/hooks";
 
 import type { Problem } from "../api/types";
 import type { Tone } from "./Badge";
 import { Icon } from "./Icon";
+import { LinesAboveContext, recounted } from "./places";
 import type { Refresher } from "./useRefresh";
 import { useWhole } from "./useWhole";
 import { forScreens } from "./wording";
@@ -45,12 +47,13 @@ function WholeProblem({ problem, ...rest }: ProblemProps) {
 function ToldProblem({ problem, tone = "error", onRetry }: ProblemProps) {
   // Lines after the first quote code, often with a caret under it that must stay in line.
   const [summary = "", ...details] = problem.message.split("\n");
+  const linesAbove = useContext(LinesAboveContext);
   return (
     <Notice tone={tone}>
       <div>
         <Prose text={summary} />
       </div>
-      {details.length > 0 && <pre>{details.join("\n")}</pre>}
+      {details.length > 0 && <pre>{details.map((line) => recounted(line, linesAbove)).join("\n")}</pre>}
       {problem.hint && (
         <div class="bf-Notice-hint">
           Hint: <Prose text={problem.hint} />

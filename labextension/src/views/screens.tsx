@@ -28,6 +28,7 @@ import { GraphView } from "./GraphView";
 import { ImportView } from "./ImportView";
 import { NavigationContext, type Navigation } from "./navigation";
 import { Loading, ProblemNotice } from "./Notice";
+import { LinesAboveContext } from "./places";
 import { QueryView } from "./QueryView";
 import { RequestView } from "./RequestView";
 import { FollowedRunView, RunView } from "./RunView";
@@ -169,11 +170,20 @@ export interface Host {
   /** Left out by a host with no panels. A screen then opens others beneath itself. */
   readonly open?: Navigation["open"];
   readonly openCell: Navigation["openCell"];
+  /** Whether its screens are a cell's output, where lines of code are counted as in their cells. */
+  readonly inCell?: boolean;
 }
 
 /** Shows a screen in `element`, in place of whatever was there. Null takes it away. */
 export function showScreen(element: HTMLElement, host: Host, screen: Address | Given | null): void {
-  render(screen && <Hosted host={host} screen={screen} />, element);
+  render(
+    screen && (
+      <LinesAboveContext.Provider value={host.inCell ? 1 : 0}>
+        <Hosted host={host} screen={screen} />
+      </LinesAboveContext.Provider>
+    ),
+    element,
+  );
 }
 
 function Hosted({ host, screen }: { host: Host; screen: Address | Given }) {

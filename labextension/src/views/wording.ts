@@ -74,7 +74,9 @@ export function plain(text: string | null | undefined): string | undefined {
 }
 
 function split(text: string): Words[] {
-  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? { text: part, as: "code" } : { text: part }));
+  return text
+    .split(/`([^`\n]+)`/)
+    .map((part, index) => (index % 2 ? { text: part, as: "code" } : { text: part }));
 }
 
 /** A value after `before`, unless it only stands for one, as NAME does. */

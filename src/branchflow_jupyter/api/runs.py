@@ -28,6 +28,8 @@ class StepInfo:
     """Whether its log could quote values that may not be saved."""
     detail: str | None = None
     """Names the notes that were withheld, which a live screen fetches."""
+    kept_batch: tuple[str, int] | None = None
+    """The feed and the number of the kept batch on which it failed, as `DropBatch` takes them."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,13 @@ def _as_file(name: str, code: str) -> str:
     return str(path)
 
 
-def _make_importable(modules: dict[str, str]) -> None:
+def _as_cell(magic: str, code: str) -> str:
+    """So that a traceback counts its lines as the cell does."""
+    return f"# {magic}\n{code}"
+
+
+def _make_importable(codes: dict[str, str]) -> None:
+    modules = {name: _as_cell(f"%%module {name}", code) for name, code in codes.items()}
     for earlier in [finder for finder in sys.meta_path if isinstance(finder, ModuleFinder)]:
         earlier.uninstall()
     ModuleFinder(modules, {name: _as_file(name, code) for name, code in modules.items()}).install()
@@ -43,7 +49,8 @@ def put_in_kernel(branch: Branch, kit: DebugKit, names: dict[str, Any]) -> Pictu
 
     _make_importable(kit.modules)
     module = sys.modules["__transformation__"] = ModuleType("__transformation__")
-    function = execute(kit.code, _as_file(kit.name, kit.code), vars(module))["transform"]
+    code = _as_cell(f"%%transform {kit.name}", kit.code)
+    function = execute(code, _as_file(kit.name, code), vars(module))["transform"]
     given: dict[str, Any] = {"transform": function}
     call = []
     for name, parameter in inspect.signature(function, eval_str=True).parameters.items():

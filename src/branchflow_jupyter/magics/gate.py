@@ -33,7 +33,7 @@ class Gate:
             self._shell.display_pub.publish({}, metadata=metadata_quoting(quoted))
         if problem.detail:
             display(LiveProblem(self._session.project, problem))
-        told = problem.error()
+        told = self._session.lines.in_cells(problem).error()
         told.run = run
         return told
 

@@ -169,7 +169,7 @@ class Magic:
     def __call__(self, session: Session, line: str, cell: str | None = None) -> object:
         verb, words = self.choose(split(line))
         args = verb.parse(words)
-        args.cell = cell
+        args.cell = cell and session.lines.in_place(cell)
         return verb.handler(session, args)
 
     def help(self) -> str:

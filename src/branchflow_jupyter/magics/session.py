@@ -8,11 +8,13 @@ from ..client import Branch, Dataflow, Project, connect
 from ..client.link import Progress
 from ..model.errors import Refused
 from ..model.names import MAIN
+from .lines import CellLines
 
 
 class Session:
     def __init__(self, shell: Any) -> None:
         self.shell = shell
+        self.lines = CellLines(shell)
         self.ref: BranchRef | None = None
         self.branch_is_gone = False
         self._project: Project | None = None

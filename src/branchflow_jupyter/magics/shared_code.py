@@ -33,7 +33,9 @@ def _load(session: Session, name: str, cell: str) -> Message:
 @module_cell.verb("", _MODULE, _OVERWRITE)
 def _save_module(session: Session, args: Namespace) -> object:
     """Save the cell as a module, which transformations import by its name."""
-    return session.branch.module(args.name, args.cell, overwrite=args.overwrite)
+    saved = session.branch.module(args.name, args.cell, overwrite=args.overwrite)
+    session.lines.saved("module", args.name, args.cell)
+    return saved
 
 
 @module.verb("list")
@@ -72,7 +74,9 @@ def _delete_module(session: Session, args: Namespace) -> object:
 )
 def _save_check(session: Session, args: Namespace) -> object:
     """Save the cell as a query that must return no rows before a dataset is published."""
-    return session.branch.check(args.name, args.cell, on=args.on, overwrite=args.overwrite)
+    saved = session.branch.check(args.name, args.cell, on=args.on, overwrite=args.overwrite)
+    session.lines.saved("check", args.name, args.cell)
+    return saved
 
 
 @check.verb("list")

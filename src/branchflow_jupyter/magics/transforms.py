@@ -23,7 +23,9 @@ _CELL_OPTIONS = (
 
 def _save(session: Session, args: Namespace) -> Saved:
     options = given_in(args, TRANSFORM_OPTIONS)
-    return session.branch.transform(args.name, args.cell, overwrite=args.overwrite, **options)
+    saved = session.branch.transform(args.name, args.cell, overwrite=args.overwrite, **options)
+    session.lines.saved("transformation", args.name, args.cell)
+    return saved
 
 
 transform_cell = Magic("%%transform", "save the cell as a transformation")

@@ -138,11 +138,3 @@ def listed(names: Iterable[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def pointing_at(code: str, line: int, column: int) -> str:
-    """Line `line` of `code` with a caret under `column`. Both count from 1."""
-    lines = code.split("\n")
-    text = lines[min(max(line, 1), len(lines)) - 1].replace("\t", " ")
-    start = max(0, column - 70)
-    return f"    {text[start : start + 110]}\n    {' ' * (column - 1 - start)}^"

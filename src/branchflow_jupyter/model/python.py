@@ -8,7 +8,8 @@ from pyflakes import checker, messages
 
 from .codec import digest
 from .definitions import Analysis
-from .errors import BranchflowError, Invalid, nearest, pointing_at, suggest
+from .errors import BranchflowError, Invalid, nearest, suggest
+from .places import pointing_at
 
 ENTRY = "transform"
 CONTEXT = "ctx"
@@ -77,7 +78,7 @@ def _parse(code: str) -> ast.Module:
         line = error.lineno or 1
         magic = (error.text or "").lstrip().startswith(("%", "!"))
         raise Invalid(
-            f"Line {line}: the Python has a syntax error: {error.msg}.\n{pointing_at(code, line, error.offset or 1)}",
+            f"The Python has a syntax error: {error.msg}.\n{pointing_at(code, line, error.offset or 1)}",
             "Magics and shell commands work only in the notebook." if magic else "Correct it and save again.",
         ) from None
     except (RecursionError, MemoryError, ValueError) as error:
@@ -91,8 +92,7 @@ def _check_names(tree: ast.Module, code: str) -> None:
         if isinstance(message, messages.UndefinedName):
             (name,) = message.message_args
             raise Invalid(
-                f"Line {message.lineno}: the name {name!r} is not defined.\n"
-                f"{pointing_at(code, message.lineno, message.col + 1)}",
+                f"The name {name!r} is not defined.\n{pointing_at(code, message.lineno, message.col + 1)}",
                 _remedy(name, tree),
             )
 
@@ -126,7 +126,7 @@ def _resolved(arg: ast.arg, name: str, code: str, resolve: Callable[[str], str])
         return resolve(name)
     except BranchflowError as error:
         raise type(error)(
-            f"Line {arg.lineno}: {error.message}\n{pointing_at(code, arg.lineno, arg.col_offset + 1)}",
+            f"{error.message}\n{pointing_at(code, arg.lineno, arg.col_offset + 1)}",
             f"{error.hint or ''} Parameters are datasets (or use `--input {arg.arg}=DATASET`), "
             "and those after `*` are variables.".strip(),
         ) from None

@@ -11,7 +11,8 @@ import sqlglot
 from sqlglot import exp
 
 from .definitions import Analysis
-from .errors import BranchflowError, Invalid, Refused, pointing_at
+from .errors import BranchflowError, Invalid, Refused
+from .places import pointing_at, split_duckdbs
 from .sql_fingerprint import fingerprint
 from .sql_purity import is_random, reads_clock
 
@@ -75,7 +76,7 @@ def _check_syntax(code: str) -> None:
 
 
 def _syntax_error(code: str, message: str) -> Invalid:
-    message = message.removeprefix("Parser Error: ").replace("\n\n", "\n")
+    message = "\n".join(filter(None, split_duckdbs(message.removeprefix("Parser Error: "))))
     if 'near "@"' in message:
         hint = 'Put another branch\'s dataset in double quotes, as in `from "orders@fix/dates"`.'
     elif re.search(r"^\s*(def transform|import \w+|from [\w.]+ import)", code, re.MULTILINE):
@@ -164,7 +165,7 @@ def _resolved(table: _Named, code: str, resolve: Callable[[str], str]) -> str:
         return resolve(name)
     except BranchflowError as error:
         line, column = code.count("\n", 0, start) + 1, start - code.rfind("\n", 0, start)
-        where = f"Line {line}: {error.message}\n{pointing_at(code, line, column)}"
+        where = f"{error.message}\n{pointing_at(code, line, column)}"
         raise type(error)(where, error.hint) from None
 
 

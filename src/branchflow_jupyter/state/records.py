@@ -49,6 +49,7 @@ class StepRecord:
     offending: RowsRecord | None
     live_only: bool = False
     detail: str | None = None
+    kept_batch: tuple[str, int] | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from ..api.rows import DatasetRef
 from ..api.runs import PlanInfo, PlannedStepInfo, RunInfo, StepInfo
 from ..api.schedules import ScheduleInfo
 from ..client import Run
-from ..model.errors import counted
+from ..model.errors import Problem, counted
+from ..model.places import recounted
 from ..model.status import Outcome, RunKind, RunStatus
 from .datasets import origin_text
 from .drawing import draw
@@ -73,8 +74,12 @@ def _run_info(info: RunInfo) -> Picture:
         for note in step.notes:
             picture.note(f"{step.name}: {note}")
         if step.problem and not (info.problem and step.problem.message in info.problem.message):
-            picture.warning(f"{step.name}: {step.problem.error()}")
-    return picture.warning(str(info.problem.error())) if info.problem else picture
+            picture.warning(f"{step.name}: {_in_a_cell(step.problem)}")
+    return picture.warning(_in_a_cell(info.problem)) if info.problem else picture
+
+
+def _in_a_cell(problem: Problem) -> str:
+    return recounted(str(problem.error()), lambda _kind, _name: 1)
 
 
 def _row(step: StepInfo) -> tuple[object, ...]:

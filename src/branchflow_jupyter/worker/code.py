@@ -24,7 +24,7 @@ def is_users(filename: str) -> bool:
 
 
 def execute(code: str, filename: str, namespace: dict[str, Any]) -> dict[str, Any]:
-    linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
+    linecache.cache[filename] = (len(code), None, [f"{line}\n" for line in code.split("\n")], filename)
     exec(compile(code, filename, "exec", dont_inherit=True), namespace)
     return namespace
 

@@ -12,6 +12,7 @@ import duckdb
 
 from ..model.errors import BranchflowError, Invalid, Unavailable
 from ..model.names import Address
+from ..model.places import split_duckdbs
 from ..model.types import Field, Kind, Schema, literal, quoted
 from .protocol import Confinement, Table
 
@@ -110,7 +111,8 @@ def _field_ids(schema: Schema) -> str:
 
 def explained(error: Exception) -> BranchflowError:
     """DuckDB's message, cut to what the author of the query needs."""
-    message, _, place = str(error).partition("\n\nLINE ")
+    # The author's text starts on the second line of every statement that wraps it.
+    message, place = split_duckdbs(str(error), lines_above=1)
     if isinstance(error, duckdb.OutOfMemoryException):
         return Unavailable(
             "The query ran out of memory.",
@@ -127,12 +129,8 @@ def explained(error: Exception) -> BranchflowError:
         else "Correct the SQL and run it again."
     )
     message = "\n".join(message.strip().splitlines()[:6])
-    # The author's text starts on the second line of every statement that wraps it.
-    number, _, excerpt = place.partition(": ")
-    if number.isdigit() and int(number) > 1 and "\n" in excerpt:
-        text, caret = excerpt.split("\n")[:2]
-        if not text.startswith(")"):
-            message = f"Line {int(number) - 1}: {message}\n    {text}\n    {caret[len(f'LINE {number}: ') :]}"
+    if place and "\n    )" not in place:
+        message = f"{message}\n{place}"
     if isinstance(error, duckdb.BinderException | duckdb.ParserException | duckdb.CatalogException):
         return Invalid(message, hint).quoting_nothing()
     kind = re.match(r"[\w ]+ Error", str(error))

@@ -4,9 +4,9 @@ import importlib
 import inspect
 import json
 import os
+import re
 import sys
 import time
-import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from types import ModuleType
@@ -16,8 +16,9 @@ from ..frames.convert import batches_of
 from ..model import contract, limits
 from ..model.errors import BranchflowError, Invalid, suggest
 from ..model.masking import Masker, cut
+from .blame import Blame, column_in
 from .channel import Channel
-from .code import Context, execute, filename_of, importable, is_users
+from .code import Context, execute, filename_of, importable
 from .inputs import load_input
 from .parquet import write_frame
 from .protocol import PythonStep, Written
@@ -26,6 +27,8 @@ from .spark.python_step import SparkAccess, spark_library_of
 
 _MODULE = "__transformation__"
 _MOST_READ = 4 * limits.VARIABLE_CHARACTERS
+_PLAN = re.compile(r"\n+(?:Resolved plan until failure|This error occurred (?:with|in) the following)")
+"""Where Polars goes on about its own workings."""
 
 
 def run_step(job: PythonStep, channel: Channel) -> Written:
@@ -35,14 +38,16 @@ def run_step(job: PythonStep, channel: Channel) -> Written:
     if hasattr(time, "tzset"):
         time.tzset()
     importlib.invalidate_caches()
+    codes = {filename_of("module", name): code for name, code in job.modules.items()}
+    blame = Blame({filename_of("transformation", job.name): job.code, **codes})
     try:
         with importable(job.modules):
-            return _run(job, channel, SparkAccess(job.on, job.modules, channel))
+            return _run(job, channel, SparkAccess(job.on, job.modules, channel), blame)
     except BaseException as error:
-        raise _explained(error, job) from None
+        raise _explained(error, job, blame) from None
 
 
-def _run(job: PythonStep, channel: Channel, spark: SparkAccess) -> Written:
+def _run(job: PythonStep, channel: Channel, spark: SparkAccess, blame: Blame) -> Written:
     if job.starts_spark:
         spark.session()
     # Dataclasses and pickle look a class's module up by name.
@@ -55,7 +60,7 @@ def _run(job: PythonStep, channel: Channel, spark: SparkAccess) -> Written:
     context = Context.of(job.context, spark.session) if job.context else None
     arguments = bind(function, job, context, spark)
     spark.send_modules()
-    frame = function(*arguments.args, **arguments.kwargs)
+    frame = blame.call(function, *arguments.args, **arguments.kwargs)
     del arguments
     written = Written()
     if job.output is not None and spark_library_of(type(frame)):
@@ -115,12 +120,9 @@ def _has_text_keys(value: object) -> bool:
     return not isinstance(value, list | tuple) or all(map(_has_text_keys, value))
 
 
-def _explained(error: BaseException, job: PythonStep) -> BranchflowError:
+def _explained(error: BaseException, job: PythonStep, blame: Blame) -> BranchflowError:
     """The error with the author's own lines, and none of ours or of a library's."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
-    lines = [
-        f"  {frame.filename.strip('<>')}, line {frame.lineno}:\n    {frame.line}" for frame in frames[-3:]
-    ]
+    lines = blame.places(error)
     if isinstance(error, BranchflowError):
         vouched = error.discreet and "\n".join([error.discreet, *lines])
         return type(error)("\n".join([error.message, *lines]), error.hint, vouched)
@@ -133,7 +135,7 @@ def _explained(error: BaseException, job: PythonStep) -> BranchflowError:
         summary = f"The code called exit({'' if error.code is None else repr(error.code)})."
     else:
         masked = Masker(job.secrets)(f"{type(error).__name__}: {error}".removesuffix(": ")[:_MOST_READ])
-        summary = "\n".join(cut(masked, 1000).strip().splitlines()[:6])
+        summary = "\n".join(cut(_PLAN.split(masked)[0], 1000).strip().splitlines()[:6])
     discreet = "\n".join([type(error).__name__, *lines])
     return Invalid("\n".join([summary, *lines]), _hint(error, job), discreet)
 
@@ -143,6 +145,8 @@ def _hint(error: BaseException, job: PythonStep) -> str:
     missed = error.args[0] if isinstance(error, KeyError) and error.args else None
     if isinstance(error, AttributeError) and type(error.obj).__name__ == "DataFrame":
         missed = error.name
+    if type(error).__name__ == "ColumnNotFoundError":
+        missed = column_in(str(error))
     if isinstance(missed, str) and missed not in columns and (hint := suggest(missed, columns)):
         return f"If that is a column, the inputs do not have it. {hint}"
     if isinstance(error, ModuleNotFoundError):

@@ -4,6 +4,7 @@ from collections import Counter
 
 from ..model.definitions import sql_of
 from ..model.errors import BranchflowError, Problem, Refused
+from ..model.places import without_places
 from ..model.types import Field, Schema
 from . import duck
 from .channel import Channel
@@ -19,8 +20,7 @@ def trace(job: TraceStages, _: Channel) -> StagesTraced:
                 schemas.append(_columns_after(connection, job, sql_of(job.stages[:count])))
     except BranchflowError as error:
         # The line that DuckDB points at is of compiled SQL, which the author never wrote.
-        message = error.message.split("\n    ")[0]
-        message = message.partition(": ")[2] if message.startswith("Line ") else message
+        message = without_places(error.message)
         title = job.stages[len(schemas)].title
         hint = error.hint and error.hint.replace("the SQL", "the step")
         discreet = message if error.discreet == error.message else error.discreet

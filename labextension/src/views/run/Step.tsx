@@ -6,6 +6,7 @@ import { Icon } from "../Icon";
 import { ProblemNotice, Prose } from "../Notice";
 import { Origins } from "../Origins";
 import { useCall } from "../useCall";
+import { DropBatch } from "./DropBatch";
 import { OUTCOMES } from "./looks";
 import { Notes } from "./Notes";
 import { StepFailure } from "./StepFailure";
@@ -48,6 +49,7 @@ export function Step({ run, step }: { run: number; step: StepInfo }) {
       <div class="bf-Step-details">
         {step.notes.length > 0 && <Notes step={step} />}
         <StepFailure step={step} />
+        {step.kept_batch && <DropBatch run={run} batch={step.kept_batch} />}
         {/* The key reads the log again when the step ends. */}
         {logOpen && (
           <Log key={step.outcome} run={run} step={step.name} growing={step.outcome === "running"} />

@@ -6,7 +6,8 @@ from typing import Any, get_args
 
 import yaml
 
-from ..errors import Invalid, pointing_at, suggest
+from ..errors import Invalid, suggest
+from ..places import pointing_at
 from ..types import literal
 from .steps import JOINS, LowCodeStep, StepKind, title_of
 

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from ...api import rows as api
 from ...engines.pool import RunWorkers
 from ...model import contract
 from ...model.codec import decode, encode
-from ...model.definitions import Analysis, Sensitivity
+from ...model.definitions import Analysis, Key, Sensitivity
 from ...model.errors import BranchflowError, NotFound, Problem, Refused, nearest
 from ...model.filesets import DataFile
+from ...model.places import naming
 from ...model.results import Result
 from ...model.types import Schema
 from ...model.variables import Value, VariableType
@@ -90,11 +91,13 @@ def lend_table(project: Project, result: Result, table: Table, count: int, level
 
 
 def materialise(
-    project: Project, sql: Sql, level: Sensitivity, workers: RunWorkers | None = None
+    project: Project, sql: Sql, level: Sensitivity, workers: RunWorkers | None = None, of: Key | None = None
 ) -> api.RowSet:
+    """`of` is the saved definition whose text the query is."""
     with scratch_rows(project) as path:
         try:
-            found = ask(project, Materialise(project.confinement, sql, str(path)), Materialised, workers)
+            with naming(*of) if of else nullcontext():
+                found = ask(project, Materialise(project.confinement, sql, str(path)), Materialised, workers)
         except BranchflowError as error:
             raise judged(project.db, Problem.of(error), level).error() from None
     return keep_rows(path, found.schema, found.rows, level)

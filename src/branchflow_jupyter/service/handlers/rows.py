@@ -11,6 +11,7 @@ from ...model.definitions import Sensitivity
 from ...model.errors import BranchflowError, Invalid, NotFound, Refused
 from ...model.names import MAIN, find, is_local
 from ...model.paging import ColumnProfile
+from ...model.places import blank_lines_above
 from ...model.sql import analyse_sql
 from ...state.database import Tx
 from ...worker import protocol
@@ -25,7 +26,8 @@ from ..core.workers import ask
 @handles
 def query(call: Call, op: api.Query) -> api.QueryInfo:
     with call.project.db.read() as tx:
-        view, code = locate(tx, op.on), tidy(op.sql)
+        # Its blank lines stay, so that an error counts them.
+        view, code = locate(tx, op.on), "\n" * blank_lines_above(op.sql) + tidy(op.sql)
         analysis, readings = analyse_sql(code, view.resolve), view.readings
         tables = tuple(
             table_of(call.project, tx, name, readings.rows(name), for_people=True) for name in analysis.inputs

@@ -6,6 +6,7 @@ from ...model import authoring
 from ...model.definitions import Check, Definitions, Module
 from ...model.errors import Invalid, Refused, listed
 from ...model.names import check_identifier, check_module_name, find
+from ...model.places import counting_as_in
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.editing import check_not_superseded, save
@@ -18,7 +19,10 @@ def save_module(call: Call, op: api.SaveModule) -> Saved:
     with call.project.db.write() as tx:
         view = locate(tx, op.on)
         earlier = view.definitions.modules.get(op.name)
-        module = authoring.analysed(Module(op.name, authoring.tidy(op.code), authoring.UNREAD), str, earlier)
+        with counting_as_in(op.code):
+            module = authoring.analysed(
+                Module(op.name, authoring.tidy(op.code), authoring.UNREAD), str, earlier
+            )
         if not op.overwrite:
             check_not_superseded(view, call.user, module, earlier)
         return save(view, call.user, op.name, {("module", op.name): module}, "Save")
@@ -62,7 +66,8 @@ def save_check(call: Call, op: api.SaveCheck) -> Saved:
                 "Name one. In a cell: `--on DATASET`.",
             )
         check = Check(op.name, view.definitions.dataset(on).name, authoring.tidy(op.code), authoring.UNREAD)
-        check = authoring.analysed(check, view.resolve_input, earlier)
+        with counting_as_in(op.code):
+            check = authoring.analysed(check, view.resolve_input, earlier)
         check = authoring.as_deployed(check, view.main.definitions.checks.get(op.name))
         if not op.overwrite:
             check_not_superseded(view, call.user, check, earlier)

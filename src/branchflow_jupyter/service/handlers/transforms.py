@@ -10,6 +10,7 @@ from ...model.definitions import Dataset, Definition, Key, Language, Transformat
 from ...model.edits import MetadataEdit, options_set_on
 from ...model.errors import Invalid, Refused, refusal_of
 from ...model.names import check_identifier, is_local, spelled
+from ...model.places import counting_as_in
 from ...state import branches, events
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.datasets import rows_lost_with
@@ -35,7 +36,8 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
 
         if earlier is None or authoring.tidy(op.edit.code) != earlier.code:
             view.standing(call.user).must_be_able_to_edit()
-        step = authoring.edited_transformation(op.name, op.edit, earlier, resolve)
+        with counting_as_in(op.edit.code):
+            step = authoring.edited_transformation(op.name, op.edit, earlier, resolve)
         step = authoring.as_deployed(step, view.main.definitions.transformations.get(op.name))
         if not op.overwrite:
             check_not_superseded(view, call.user, step, earlier)

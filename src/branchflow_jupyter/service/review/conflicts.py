@@ -8,6 +8,7 @@ from ...model import authoring
 from ...model.errors import Invalid, NotFound, Refused, listed
 from ...model.merge import Cause, Conflict, Merge, Resolution
 from ...model.names import find
+from ...model.places import counting_as_in
 from ...model.promotions import VariableConflict
 from ...state import events, requests
 from ..core.branch_views import BranchView
@@ -87,7 +88,7 @@ def settle(
     conflict = _meant(mine, theirs, settlement, variables)
     resolution = _resolution(conflict, settlement)
     if isinstance(conflict, Conflict):
-        if (dropped := _dropped(mine, theirs, conflict, resolution)) and not settlement.drop_edits:
+        if (dropped := _dropped(mine, theirs, conflict, settlement)) and not settlement.drop_edits:
             raise Refused(
                 f"That would drop edits that {theirs.branch.name!r} made to {conflict.name!r}, "
                 f"and that are not in conflict: {listed(dropped)}.",
@@ -103,7 +104,7 @@ def settle(
 def dropped_edits(mine: BranchView, theirs: BranchView, settlement: api.Settlement) -> tuple[str, ...]:
     conflict = _meant(mine, theirs, settlement, ())
     assert isinstance(conflict, Conflict)
-    return _dropped(mine, theirs, conflict, _resolution(conflict, settlement))
+    return _dropped(mine, theirs, conflict, settlement)
 
 
 def with_other_edits(mine: BranchView, theirs: BranchView, edited: api.Settlement) -> str:
@@ -154,7 +155,9 @@ def _resolution(conflict: Conflict | VariableConflict, settlement: api.Settlemen
 
 
 def _dropped(
-    mine: BranchView, theirs: BranchView, conflict: Conflict, resolution: Resolution
+    mine: BranchView, theirs: BranchView, conflict: Conflict, settlement: api.Settlement
 ) -> tuple[str, ...]:
-    merged = merge_of(mine, theirs, trying=resolution).definitions
+    resolution = _resolution(conflict, settlement)
+    with counting_as_in(settlement.text or ""):
+        merged = merge_of(mine, theirs, trying=resolution).definitions
     return () if resolution.choice == "theirs" else conflict.dropped_by(merged)

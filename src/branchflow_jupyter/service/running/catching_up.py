@@ -73,4 +73,5 @@ def _blaming(info: StepInfo, each: Round) -> StepInfo:
     drop = f" If that batch is wrong, drop it with `%dataset drop-batch {word(kept.feed)} {kept.id}`." * bool(
         kept.id
     )
-    return replace(info, problem=replace(problem, message=told, hint=f"{problem.hint or ''}{drop}".strip()))
+    problem = replace(problem, message=told, hint=f"{problem.hint or ''}{drop}".strip())
+    return replace(info, problem=problem, kept_batch=(kept.feed, kept.id) if kept.id else None)

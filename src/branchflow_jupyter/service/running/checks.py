@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ...api.rows import RowSet
-from ...model.definitions import Check, Sensitivity
+from ...model.definitions import Check, Key, Sensitivity, key_of
 from ...model.errors import BranchflowError, Refused, counted, listed
 from ...model.masking import cut
 from ...model.names import find
@@ -66,13 +66,13 @@ class Checks:
         if not self.identity or not result.visible:
             return
         level = Sensitivity.highest([self.level, result.sensitivity])
-        for title, code, inputs, values in self._queries(result):
+        for title, code, inputs, values, of in self._queries(result):
             with job.project.db.read() as tx:
                 tables = tuple(
                     table_of(job.project, tx, name, self.others.get(name, result)) for name in inputs
                 )
             try:
-                rows = materialise(job.project, Sql(code, tables, values), level, job.workers)
+                rows = materialise(job.project, Sql(code, tables, values), level, job.workers, of)
             except BranchflowError as error:
                 raise type(error)(
                     f"{title} could not run. {error.message}", error.hint, detail=error.detail
@@ -84,22 +84,25 @@ class Checks:
                     rows,
                 )
 
-    def _queries(self, result: Result) -> Iterator[tuple[str, str, tuple[str, ...], dict[str, Value]]]:
+    def _queries(
+        self, result: Result
+    ) -> Iterator[tuple[str, str, tuple[str, ...], dict[str, Value], Key | None]]:
         if self.key:
             names = [field.name for field in result.visible]
             columns = [quoted(find("key column", column, names)) for column in self.key]
             table, key = quoted(self.dataset), ", ".join(columns)
             nulls = f"from {table} where {' or '.join(f'{column} is null' for column in columns)}"
             repeated = f"(select {key} from {table} group by all having count(*) > 1)"
-            yield f"The check that the key {listed(self.key)} is never null", nulls, (self.dataset,), {}
+            yield f"The check that the key {listed(self.key)} is never null", nulls, (self.dataset,), {}, None
             repeats = f"from {table} semi join {repeated} using ({key}) order by {key}"
-            yield f"The check that the key {listed(self.key)} is unique", repeats, (self.dataset,), {}
+            yield f"The check that the key {listed(self.key)} is unique", repeats, (self.dataset,), {}, None
         for check in self.checks:
             yield (
                 f"The check {check.name!r}",
                 check.code,
                 check.analysis.inputs,
                 values_for(check.analysis, self.variables),
+                key_of(check),
             )
 
 

@@ -14,6 +14,7 @@ from ...model.codec import encode
 from ...model.definitions import Language, Transformation
 from ...model.errors import Refused
 from ...model.masking import Masker
+from ...model.places import naming
 from ...model.reading import Readings
 from ...model.variables import Value
 from ...worker.protocol import (
@@ -103,7 +104,7 @@ class StepCode:
             raise needs_spark("It")
         if step.language is not Language.PYTHON:
             sql = Sql(step.sql, tuple(tables.values()), dict(self.variables))
-            with naming_the_step(self.job, sql, step.analysis.stages):
+            with naming(step.kind, step.name), naming_the_step(self.job, sql, step.analysis.stages):
                 if on:
                     return write.perform(SparkSqlStep(on, sql, output), cluster=cluster, on_spark=True)
                 limits = replace(project.confinement, megabytes=cluster.megabytes, threads=cluster.threads)

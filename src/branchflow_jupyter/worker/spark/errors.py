@@ -12,7 +12,9 @@ _SAME_PYTHON = (
 )
 _OF_THE_CLUSTER = {
     r"Cannot run program.*|.*PYTHON_VERSION_MISMATCH.*|ModuleNotFoundError.*|An executor has DuckDB.*": _SAME_PYTHON,
-    r"java\.lang\.OutOfMemoryError.*|.*UNABLE_TO_ACQUIRE_MEMORY.*": "Give it more with `%cluster edit NAME --memory 8GB`.",
+    r"java\.lang\.OutOfMemoryError.*|.*UNABLE_TO_ACQUIRE_MEMORY.*": (
+        "Give it more with `%cluster edit NAME --memory 8GB`."
+    ),
     r".*(?:RETRIES_EXCEEDED|StatusCode\.UNAVAILABLE|Master removed our|stopped SparkContext).*": (
         "Check that the cluster is up, and run it again."
     ),

@@ -58,5 +58,6 @@ def check_reachable(cluster: Cluster) -> None:
         raise Unavailable(
             f"The Spark {'Connect server' if cluster.connects else 'master'} does not answer at "
             f"{' or '.join(failures)}.",
-            "Start it, correct the address with `%cluster edit NAME --spark URL`, or leave it with `%cluster use embedded`.",
+            "Start it, correct the address with `%cluster edit NAME --spark URL`, "
+            "or leave it with `%cluster use embedded`.",
         ).quoting_nothing()
