@@ -50,3 +50,4 @@ def test_a_failure_names_the_controls_and_the_lines_that_are_in_view(lab: Lab, t
     button(panel, "Import").click()
     expect(panel.get_by_role("alert")).to_contain_text("Order of dates: dmy or Order of dates: mdy")
     expect(panel.get_by_label("Order of dates")).to_be_visible()
+    expect(panel.get_by_role("alert")).to_be_in_viewport()

@@ -99,6 +99,7 @@ def test_how_a_hint_reads_on_a_screen():
         "Fill it with `%run_transform total`.": "Fill it with “Run” on total in the graph.",
         "Use `%cluster edit NAME --python PATH`.": "Use “Python” in the cluster's form.",
         "Mend it. In a cell: `%diff a.b` or `--key`. Then go on.": "Mend it. Then go on.",
+        "Bad value. In Python: none. It is `x`.": "Bad value. In Python: none. It is x.",
         "Mine says `--verbose` and `%foo`, or --pure.": "Mine says --verbose and %foo, or --pure.",
     }
 

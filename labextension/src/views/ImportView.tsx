@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { problemOf } from "../api/client";
 import { IMPORT_OPTIONS } from "../api/options";
 import type { BranchInfo, DatasetSummary, Problem, RunInfo } from "../api/types";
+import { RunBeneath } from "./authoring/RunBeneath";
 import { Place } from "./Badge";
 import { Button } from "./controls/Button";
 import { Field, Form, TextField } from "./controls/Form";
@@ -14,7 +15,6 @@ import { OutOfDate, ProblemNotice } from "./Notice";
 import { OptionFields } from "./options/OptionFields";
 import { argumentsOf, type Values } from "./options/values";
 import { succeeded } from "./run/watching";
-import { FollowedRunView } from "./RunView";
 import { useAction } from "./useAction";
 import { useAnswer, useClient } from "./useCall";
 import { useRefresh } from "./useRefresh";
@@ -175,7 +175,7 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
           </Question>
         )}
       </section>
-      {run && <FollowedRunView key={run.id} run={run} />}
+      {run && <RunBeneath key={run.id} run={run} />}
     </>
   );
 }

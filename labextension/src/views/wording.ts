@@ -8,7 +8,7 @@ export interface Words {
 }
 
 /** A sentence that only someone who types has a use for. */
-const FOR_TYPING = / ?\bIn (?:a cell|Python): (?:`[^`]*`|[^`])*?(?:\.(?= |$)|$)/g;
+const FOR_TYPING = /(?<=\.) In (?:a cell|Python): (?:[^`.]*`[^`]*`)+[^`.]*\./g;
 
 const GRAPH = " in the graph";
 const SIDEBAR = " in the sidebar";

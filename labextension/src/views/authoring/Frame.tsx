@@ -9,7 +9,7 @@ import { useNavigation } from "../navigation";
 import { Notice, OutOfDate, ProblemNotice, Prose } from "../Notice";
 import { OptionFields } from "../options/OptionFields";
 import { applies } from "../options/values";
-import { FollowedRunView } from "../RunView";
+import { RunBeneath } from "./RunBeneath";
 import type { Authoring } from "./useAuthoring";
 
 /** What the code editor and the low-code form share: where they save, their buttons, and what came of those. */
@@ -102,7 +102,7 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
           )}
         </div>
       </section>
-      {run && <FollowedRunView key={run.id} run={run} />}
+      {run && <RunBeneath key={run.id} run={run} />}
     </>
   );
 }

@@ -26,6 +26,11 @@ export function optionsOf(subject: Subject, draft?: Draft): Values & { language:
   return { language: subject.language, ...subject.saved?.options, ...draft?.options };
 }
 
+export function codeOf({ saved }: Subject, draft?: Draft): string {
+  // Low-code that becomes code starts from the SQL that it compiles to.
+  return draft?.code ?? saved?.sql ?? saved?.code ?? "";
+}
+
 export function changed(subject: Subject, draft: Draft | undefined, change: Change): Draft {
   // A text stays in the language that it was typed in, whatever is saved meanwhile.
   const options = { language: optionsOf(subject, draft).language, ...draft?.options };

@@ -8,7 +8,7 @@ import { useClient } from "../useCall";
 import { useDraft } from "../useDraft";
 import { useLatest } from "../useLatest";
 import { useRefresh, type Refresher } from "../useRefresh";
-import { changed, isOvertaken, optionsOf, rebased, type Change, type Draft } from "./draft";
+import { changed, codeOf, isOvertaken, optionsOf, rebased, type Change, type Draft } from "./draft";
 import { openSubject, type Subject } from "./subject";
 
 export interface Authoring {
@@ -48,22 +48,21 @@ export function useAuthoring(first: Subject): Authoring {
     onLoad: setSubject,
   });
   const options = optionsOf(subject, draft);
-  const { language } = options;
-  // Low-code that becomes code starts from the SQL that it compiles to.
-  const code = draft?.code ?? saved?.sql ?? saved?.code ?? "";
 
-  const textOf = async ({ steps }: Draft) => {
-    if (language !== "steps") {
-      return code;
+  const textOf = async (now: Subject, work: Draft) => {
+    if (optionsOf(now, work).language !== "steps") {
+      return codeOf(now, work);
     }
-    if (steps) {
-      return (await client.call("steps.preview", { on, steps, upto: 1 })).code;
+    if (work.steps) {
+      return (await client.call("steps.preview", { on, steps: work.steps, upto: 1 })).code;
     }
-    return saved?.language === "steps" ? saved.code : "";
+    return now.saved?.language === "steps" ? now.saved.code : "";
   };
   const store = async (work: Draft) => {
     const given = argumentsOf(TRANSFORM_OPTIONS, work.options ?? {}, saved?.options ?? {});
-    const edit = { ...given, language, code: await textOf(work) };
+    // A text that was not touched is sent as it is now, which the screen may not know yet.
+    const now = await openSubject(client, subject);
+    const edit = { ...given, language: optionsOf(now, work).language, code: await textOf(now, work) };
     // The screen follows the saved code and warns of a change, so earlier text here is meant.
     setReceipt(await client.call("transformation.save", { on, name, edit, overwrite: true }));
     const stored = await openSubject(client, subject);
@@ -79,8 +78,8 @@ export function useAuthoring(first: Subject): Authoring {
     receipt,
     run,
     draft,
-    language,
-    code,
+    language: options.language,
+    code: codeOf(subject, draft),
     options,
     overtaken: draft !== undefined && !action.busy && isOvertaken(subject, draft),
     change(change) {

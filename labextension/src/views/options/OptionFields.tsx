@@ -2,6 +2,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 
 import type { Option } from "../../api/options";
 import type { Problem } from "../../api/types";
+import { Badge } from "../Badge";
 import { Button } from "../controls/Button";
 import { Icon } from "../Icon";
 import { OptionField } from "./OptionField";
@@ -52,12 +53,13 @@ export function OptionFields({ options, values, problem, onChange }: Props) {
                 key={group}
                 look="plain"
                 label={group}
+                title={count > 0 ? `${count} set` : undefined}
                 expanded={group === opened}
                 onClick={() => setOpened(group === opened ? undefined : group)}
               >
                 <Icon name="next" />
                 {group}
-                {count > 0 && <span class="bf-Badge">{count} set</span>}
+                {count > 0 && <Badge tone="info">{count}</Badge>}
               </Button>
             );
           })}
