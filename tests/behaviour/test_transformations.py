@@ -5,7 +5,7 @@ from branchflow_jupyter import BranchflowError, Refused, RunFailed
 from ..support import column, everything, merge, python, read, states
 
 BAD_CODE = [
-    ("sql", "select id form orders", r"syntax error.*\n.*form orders\n +\^"),
+    ("sql", "select id form orders", r"syntax error.*\n  line 1:\n.*form orders\n +\^"),
     ("sql", "select *\nfrom ordrs", r"(?s)There is no dataset 'ordrs'.*line 2:.*Did you mean 'orders'"),
     ("sql", "from total", r"cycle: 'large' reads 'total' reads 'large'"),
     ("sql", "from large", r"cycle"),
