@@ -110,7 +110,7 @@ def test_python_counts_the_lines_of_its_own_text_and_a_notebook_those_of_the_loa
 
     assert shown(refused.value) == [(3, "from ordrs")]
     assert [number for number, _ in shown(failed.value)] == [5, 8]
-    assert "plan" not in failed.value.message
+    assert not re.search("plan|Did you mean", failed.value.message)
     assert shown(in_a_cell.value) == shown(notebook.text(f"%runs show {failed.value.run.id}"))
     assert [number for number, _ in shown(in_a_cell.value)] == [6, 9]
 

@@ -27,8 +27,8 @@ from .spark.python_step import SparkAccess, spark_library_of
 
 _MODULE = "__transformation__"
 _MOST_READ = 4 * limits.VARIABLE_CHARACTERS
-_PLAN = re.compile(r"\n+(?:Resolved plan until failure|This error occurred (?:with|in) the following)")
-"""Where Polars goes on about its own workings."""
+_PLAN = re.compile(r"\n+(?:Did you mean \"|Resolved plan until failure|This error occurred (?:with|in) the)")
+"""Where Polars goes on about its own workings, or says what the hint does."""
 
 
 def run_step(job: PythonStep, channel: Channel) -> Written:
