@@ -7,7 +7,7 @@ import sys
 
 import psutil
 
-NAMES = ("branch_loop", "big_data", "growth", "memory")
+NAMES = ("branch_loop", "in_and_out", "big_data", "verbs", "growth", "memory")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from {', '.join(NAMES)}.")

@@ -1,6 +1,5 @@
 """TPC-H, against plain DuckDB doing the same work."""
 
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -8,42 +7,15 @@ import duckdb
 
 from .notebook import Notebook
 from .timing import expect, header, medians, row, seconds
+from .tpch import REWRITE, copy, generate
 
-REWRITE = "select * replace (l_quantity + 1 as l_quantity) from {}"
 EDIT = "select * replace (o_shippriority + (o_orderkey % 100 = 0)::int as o_shippriority) from {}"
 
 
-def generate(folder: Path, table: str, scale: int) -> Path:
-    command = [
-        "tpchgen-cli",
-        "parquet",
-        "-s",
-        str(scale),
-        f"--tables={table}",
-        f"--output-dir={folder / str(scale)}",
-    ]
-    subprocess.run(command, check=True, capture_output=True)
-    return folder / str(scale) / f"{table}.parquet"
-
-
-def copy(plain: duckdb.DuckDBPyConnection, query: str, path: Path) -> str:
-    plain.execute(f"copy ({query}) to '{path}' (format parquet, compression zstd, compression_level 1)")
-    return f"'{path}'"
-
-
-def rewrite(cell: Notebook, plain: duckdb.DuckDBPyConnection, folder: Path) -> float:
-    lineitem = generate(folder, "lineitem", 1)
-    cell(f"%dataflow create rewrite\n%dataset import lineitem {lineitem}")
+def rewrite(cell: Notebook, folder: Path) -> float:
+    cell(f"%dataflow create rewrite\n%dataset import lineitem {generate(folder, 'lineitem', 1)}")
     cell(f"%%transform rewritten\n{REWRITE.format('lineitem')}")
-    source = copy(plain, f"from '{lineitem}'", folder / "source.parquet")
-    ours, theirs = medians(
-        lambda: cell("%run_transform rewritten --force"),
-        lambda: copy(plain, REWRITE.format(source), folder / "rewritten.parquet"),
-        repeats=3,
-    )
-    expect(cell("%dataset show rewritten").row_count, 6_001_215)
-    row("A step that rewrites `lineitem` at scale 1, against `COPY`", ours, theirs, 1.25)
-    return ours
+    return medians(lambda: cell("%run_transform rewritten --force"), repeats=1)[0]
 
 
 def preview(cell: Notebook) -> None:
@@ -83,14 +55,14 @@ def at_scale_10(cell: Notebook, folder: Path, at_scale_1: float) -> None:
     cell(f"%%transform rewritten\n{REWRITE.format('lineitem')}")
     taken = seconds(lambda: cell("%run_transform rewritten"))
     expect(cell("%dataset show rewritten").row_count, 59_986_052)
-    row("That step at scale 10 in 2 GB, against scale 1", taken, at_scale_1, 12)
+    row("A step that rewrites `lineitem` at scale 10 in 2 GB, against scale 1", taken, at_scale_1, 12)
 
 
 def main() -> None:
     header()
     with tempfile.TemporaryDirectory() as name, duckdb.connect() as plain:
         folder, cell = Path(name), Notebook(Path(name, "project"))
-        at_scale_1 = rewrite(cell, plain, folder)
+        at_scale_1 = rewrite(cell, folder)
         preview(cell)
         diff(cell, plain, folder)
         at_scale_10(cell, folder, at_scale_1)

@@ -401,9 +401,9 @@ def test_a_batch_that_waits_on_a_branch_is_taken_though_its_extractor_is_not_run
     flow.deploy()
     branch, other = flow.create_branch("mine"), flow.create_branch("other")
     branch.reset("log")
-    for each, number in ((other, 2), (branch, 3)):
-        each.transform("api", f"select {number} as id")
+    other.transform("api", "select 2 as id")
     merge(other)
+    branch.transform("api", "select 3 as id")
     branch.run()
     assert ids(branch) == [1, 3]
 

@@ -48,7 +48,7 @@ STORED = {
     "no rows": (of([], "str"), "String", []),
     "decimals": (
         objects(Decimal("1.5"), None, Decimal("2.25")),
-        "Decimal(19,2)",
+        "Decimal(18,2)",
         [Decimal("1.5"), None, Decimal("2.25")],
     ),
     "dates": (objects(NOON.date(), pd.NaT), "Date", [NOON.date(), None]),

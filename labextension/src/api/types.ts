@@ -406,6 +406,11 @@ export interface Page {
   readonly total: number;
 }
 
+export interface ParquetFiles {
+  readonly schema: string;
+  readonly sizes: ReadonlyArray<number>;
+}
+
 export interface Passage {
   readonly saved: string;
   readonly whole: string;
@@ -1211,7 +1216,7 @@ export interface Operations {
     args: {
       readonly token: string;
     };
-    result: null;
+    result: ParquetFiles;
   };
   "rows.sensitive": {
     args: {

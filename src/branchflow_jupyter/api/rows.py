@@ -1,4 +1,4 @@
-"""Reading rows: a page at a time for screens, or whole as an Arrow stream."""
+"""Reading rows: a page at a time for screens, or whole as Parquet."""
 
 from dataclasses import dataclass
 
@@ -74,8 +74,15 @@ class ReadPage(Operation[Page], route="rows.page", access="read"):
     filters: tuple[Filter, ...] = ()
 
 
-class ReadRows(Operation[None], route="rows.read", access="read", downloads=True):
-    """The reply carries the rows as an Arrow stream."""
+@dataclass(frozen=True)
+class ParquetFiles:
+    schema: str
+    """As JSON. A file may lack some of its columns."""
+    sizes: tuple[int, ...]
+
+
+class ReadRows(Operation[ParquetFiles], route="rows.read", access="read", downloads=True):
+    """The reply carries the files, one after another."""
 
     token: str
 

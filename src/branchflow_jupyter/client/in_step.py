@@ -1,26 +1,24 @@
 """What `connect()` finds inside a step: the step's own inputs, and no way to change anything."""
 
-import tempfile
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..api import Operation
 from ..api.branches import BranchInfo, GetBranch
 from ..api.dataflows import DataflowInfo, GetDataflow, ListDataflows
 from ..api.datasets import OpenDataset, OpenedRows
-from ..api.rows import ColumnInfo, Origin, ReadRows, RowSet
-from ..frames.schemas import arrow_schema
-from ..model.codec import decode
+from ..api.rows import ColumnInfo, Origin, ParquetFiles, ReadRows, RowSet
+from ..model.codec import decode, encode
 from ..model.definitions import Sensitivity
 from ..model.errors import Refused, listed
 from ..model.names import MAIN, spelled
-from ..worker.parquet import read_batches
+from ..model.types import Schema
 from ..worker.protocol import StepView, Table
 from .transport import Upload
 
@@ -74,9 +72,6 @@ class StepTransport:
         if not isinstance(operation, ReadRows):
             self._answer(None, user)
         table = self._input(vars(operation)["token"])
-        with tempfile.TemporaryFile() as file:
-            with pa.ipc.new_stream(file, arrow_schema(table.schema)) as stream:
-                for batch in read_batches(table):
-                    stream.write_batch(batch)
-            file.seek(0)
-            yield cast(R, None), file
+        files = [Path(path).read_bytes() for path in table.files]
+        found = ParquetFiles(encode(table.schema, Schema).decode(), tuple(map(len, files)))
+        yield cast(R, found), io.BytesIO(b"".join(files))

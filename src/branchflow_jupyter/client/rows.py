@@ -10,8 +10,10 @@ from typing import Any
 
 from ..api import rows as api
 from ..api.datasets import Exported, ExportRows
+from ..model.codec import decode
 from ..model.errors import Invalid
 from ..model.paging import ColumnProfile, Filter, Sort
+from ..model.types import Schema
 from .link import Link
 
 
@@ -60,16 +62,20 @@ class Rows:
                 partial.unlink()
         return result
 
-    def to_arrow(self) -> Any:
-        import pyarrow as pa
+    def _fetch(self) -> tuple[Schema, list[bytes]]:
+        with self.link.download(api.ReadRows(self.row_set.token)) as (files, stream):
+            return decode(Schema, files.schema), [stream.read(size) for size in files.sizes]
 
-        with self.link.download(api.ReadRows(self.row_set.token)) as (_, stream):
-            return pa.ipc.open_stream(stream).read_all()
+    def to_arrow(self) -> Any:
+        return self.to_frame("arrow")
 
     def to_frame(self, library: str) -> Any:
         from ..frames.convert import as_frame
+        from ..frames.stored import read_table, scan_polars
 
-        return as_frame(self.to_arrow(), library)
+        if library == "polars":
+            return scan_polars(*self._fetch()).collect()
+        return as_frame(read_table(*self._fetch()), library)
 
     def to_pandas(self) -> Any:
         return self.to_frame("pandas")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from . import limits
 from .errors import Invalid, Refused, listed, suggest
-from .types import DEFAULT_PRECISION, Field, Kind, Schema, Type, by_name, field_ids, quoted, walk
+from .types import Field, Kind, Schema, Type, by_name, field_ids, quoted, walk, widened
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,7 @@ class _Admission:
                 "Cast it, as in `cast(null as varchar)` or `.astype('string')`, or declare it with `--type`.",
             )
         if offered.kind is Kind.DECIMAL and not self.declared:
-            return replace(offered, precision=max(offered.precision, DEFAULT_PRECISION))
+            return replace(offered, precision=widened(offered.precision))
         return replace(offered, fields=self._members(path, offered, ()))
 
     def _members(self, path: str, offered: Type, known: Schema) -> Schema:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from . import contents
 from .filesets import DataFile
 
 
@@ -18,8 +19,8 @@ class Entry:
     """The rows that they gave, for the steps that this dataset feeds."""
     content: str | None = None
     """For an import, the hash of its rows."""
-    cut_unknown: bool = False
-    """Whether it is from format 0001, whose hashes leave out any digits that were cut from timestamps."""
+    rows_in_0001: int | None = None
+    """How many it has, if it is from format 0001. That always used MD5, and left out digits cut from timestamps."""
 
 
 @dataclass
@@ -30,6 +31,8 @@ class _Log:
     ids: dict[str, int] = field(default_factory=dict)
     batches: dict[str, int] = field(default_factory=dict)
     contents: dict[str, int] = field(default_factory=dict)
+    outlines: dict[str, list[int]] = field(default_factory=dict)
+    sizes_in_0001: dict[int, int] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, entry: Entry) -> None:
@@ -39,6 +42,10 @@ class _Log:
             self.batches.setdefault(batch, position)
         if entry.content:
             self.contents.setdefault(entry.content, position)
+            if outline := contents.outline_of(entry.content):
+                self.outlines.setdefault(outline, []).append(position)
+            if entry.rows_in_0001 is not None:
+                self.sizes_in_0001.setdefault(entry.rows_in_0001, position)
 
 
 class Ledger:
@@ -87,10 +94,19 @@ class Ledger:
         position = self._position(self._log.contents, content)
         return None if position is None else self._log.entries[position].batches[0]
 
-    def known_as(self, content: str, stored: str) -> str:
-        """The hash under which an import is to be looked for. `stored` is that of its rows once digits were cut."""
-        position = self._position(self._log.contents, stored)
-        return stored if position is not None and self._log.entries[position].cut_unknown else content
+    def had_in_0001(self, rows: int) -> bool:
+        """Whether an import of so many rows is from format 0001."""
+        return self._log.sizes_in_0001.get(rows, self._length) < self._length
+
+    def is_from_0001(self, content: str) -> bool:
+        position = self._position(self._log.contents, content)
+        return position is not None and self._log.entries[position].rows_in_0001 is not None
+
+    def lookalikes(self, content: str) -> list[Entry]:
+        """The imports that may have had the same rows, and that another DuckDB hashed."""
+        positions = self._log.outlines.get(contents.outline_of(content) or "", ())
+        entries = (self._log.entries[position] for position in positions if position < self._length)
+        return [entry for entry in entries if not contents.comparable(entry.content or "", content)]
 
 
 NO_BATCHES = Ledger()

@@ -85,6 +85,11 @@ class Field:
 Schema = tuple[Field, ...]
 
 
+def widened(precision: int) -> int:
+    """The digits that a new decimal column gets: all that fit in 64 bits, which engines handle much the quicker."""
+    return max(precision, 18)
+
+
 def decimal(precision: int = DEFAULT_PRECISION, scale: int = 2) -> Type:
     return Type(Kind.DECIMAL, precision=precision, scale=scale)
 

@@ -16,10 +16,10 @@ _IDLE_SECONDS = 0.25
 _HANDLERS = {
     protocol.SqlStep: ("sql", "run_step"),
     protocol.SparkSqlStep: ("spark.sql_step", "run_step"),
-    protocol.Materialise: ("sql", "materialise"),
-    protocol.HashRows: ("sql", "hash_rows"),
+    protocol.Materialise: ("queries", "materialise"),
+    protocol.HashRows: ("contents", "hash_rows"),
     protocol.CutPage: ("pages", "cut_page"),
-    protocol.WriteStream: ("parquet", "write_stream"),
+    protocol.GatherFiles: ("handing_out", "gather"),
     protocol.ImportFile: ("files", "import_file"),
     protocol.ExportRows: ("files", "export_rows"),
     protocol.TraceStages: ("stages", "trace"),

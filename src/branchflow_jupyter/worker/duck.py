@@ -74,6 +74,8 @@ def create_view(connection: Connection, dataset: str, source: str) -> None:
 
 def scan(table: Table) -> str:
     """A table expression that reads by field id, so that a deleted column's values can never come back."""
+    if table.query:
+        return table.query
     if not table.files:
         nulls = ", ".join(f"null::{field.type.sql} as {quoted(field.name)}" for field in table.schema)
         return f"(select {nulls} where false)"
@@ -135,6 +137,27 @@ def explained(error: Exception) -> BranchflowError:
         return Invalid(message, hint).quoting_nothing()
     kind = re.match(r"[\w ]+ Error", str(error))
     return Invalid(message, hint, discreet=f"A value made the query fail{f' ({kind[0]})' if kind else ''}.")
+
+
+@contextmanager
+def fed(connection: Connection, batches: Any) -> Iterator[str]:
+    """The name of a table of these Arrow batches, to be read once. Their own failure is raised as it was."""
+    failures: list[BaseException] = []
+
+    def watched() -> Iterator[Any]:
+        try:
+            yield from batches
+        except BaseException as error:
+            failures.append(error)
+            raise
+
+    connection.register("fed", type(batches).from_batches(batches.schema, watched()))
+    try:
+        yield "fed"
+    except duckdb.Error:
+        if failures:
+            raise failures[0] from None
+        raise
 
 
 def guarded(batches: Iterable[T]) -> Iterator[T]:

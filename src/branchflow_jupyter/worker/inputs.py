@@ -9,9 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from ..frames.convert import as_frame
-from ..frames.schemas import arrow_schema
+from ..frames.stored import read_table, scan_polars
 from ..model.errors import Invalid
-from .parquet import read_table
 from .protocol import Table
 from .spark.python_step import SPARK_LIBRARIES, SparkAccess, spark_library_of
 
@@ -41,21 +40,7 @@ def load_input(table: Table, parameter: str, annotation: Any, spark: SparkAccess
     library = library_of(parameter, annotation)
     if library in SPARK_LIBRARIES:
         return spark.read(table, library)
-    return _scan(table) if library == "lazy" else as_frame(read_table(table), library)
-
-
-def _scan(table: Table) -> Any:
-    import polars as pl
-
-    empty: pl.DataFrame = as_frame(arrow_schema(table.schema).empty_table(), "polars")
-    if not table.files:
-        return empty.lazy()
-    return pl.scan_parquet(
-        list(table.files),
-        schema=empty.schema,
-        glob=False,
-        hive_partitioning=False,
-        missing_columns="insert",
-        extra_columns="ignore",
-        cast_options=pl.ScanCastOptions(missing_struct_fields="insert", extra_struct_fields="ignore"),
-    )
+    if library in ("lazy", "polars"):
+        frame = scan_polars(table.schema, table.files)
+        return frame if library == "lazy" else frame.collect()
+    return as_frame(read_table(table.schema, table.files), library)

@@ -17,7 +17,7 @@ _NUMBERS = (Kind.INTEGER, Kind.LONG, Kind.DECIMAL)
 
 def cut_page(job: CutPage, _: Channel) -> PageCut:
     fields = {field.name: field for field in job.table.schema}
-    with duck.session(job.confinement) as connection:
+    with duck.session(job.confinement, job.table.inputs) as connection:
         tests = [_test(connection, fields[find("column", each.column, fields)], each) for each in job.filters]
         rows = f"from {duck.scan(job.table)} where {' and '.join(tests) or 'true'}"
         order = ""

@@ -1,18 +1,16 @@
-"""Reads and writes a dataset's files with Arrow."""
+"""Writes a dataset's files with Arrow."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..frames.exact import Conformer
-from ..frames.schemas import arrow_schema, offered_schema
-from ..model.contract import Registry
+from ..frames.schemas import offered_schema
 from ..model.types import Kind
 from .channel import Channel
 from .durable import settle
-from .protocol import Accept, Output, Table, WriteStream, Written
+from .protocol import Accept, Output, Written
 
 BATCH_ROWS = 128 * 1024
 _GROUP_BYTES = 64 * 2**20
@@ -57,33 +55,3 @@ def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBat
             group, rows, size = [], 0, 0
     if rows:
         yield group
-
-
-def read_batches(table: Table) -> Iterator[pa.RecordBatch]:
-    """The table's rows. A column that a file lacks is null.
-
-    Names stand for field ids here: among the files of one result a name has only ever had one id,
-    because deleting a column rewrites them all.
-    """
-    conform, schema = Conformer(table.schema, Registry(table.name)), arrow_schema(table.schema)
-    for path in table.files:
-        with pq.ParquetFile(path) as file:
-            for batch in file.iter_batches(BATCH_ROWS):
-                found = dict(zip(batch.schema.names, batch.columns, strict=True))
-                columns = [found.get(name, pa.nulls(len(batch))) for name in schema.names]
-                conformed = conform(pa.RecordBatch.from_arrays(columns, names=schema.names))
-                yield pa.RecordBatch.from_arrays(
-                    [array.view(type_) for array, type_ in zip(conformed.columns, schema.types, strict=True)],
-                    schema=schema,
-                )
-
-
-def read_table(table: Table) -> pa.Table:
-    return pa.Table.from_batches(read_batches(table), arrow_schema(table.schema))
-
-
-def write_stream(job: WriteStream, _: Channel) -> Written:
-    with pa.ipc.new_stream(job.path, arrow_schema(job.table.schema)) as writer:
-        for batch in read_batches(job.table):
-            writer.write_batch(batch)
-    return Written(size=Path(job.path).stat().st_size)

@@ -20,7 +20,7 @@ _DAY = 86_400
 
 def profile(job: Profile, _: Channel) -> Profiled:
     known = {name: field for table in job.tables for name, field in by_name(table.schema).items()}
-    with duck.session(job.confinement) as connection:
+    with duck.session(job.confinement, job.tables[0].inputs) as connection:
         return Profiled(tuple(_column(connection, job.tables, known[name.lower()]) for name in job.columns))
 
 

@@ -26,6 +26,9 @@ class Table:
     name: str
     schema: Schema
     files: tuple[str, ...]
+    query: str | None = None
+    """In place of files, a table expression over `inputs`."""
+    inputs: tuple["Table", ...] = ()
 
 
 @dataclass(frozen=True)
@@ -181,6 +184,7 @@ class StagesTraced:
 class HashRows:
     confinement: Confinement
     table: Table
+    quick: bool
 
 
 @dataclass(frozen=True)
@@ -195,12 +199,16 @@ class Materialise:
     confinement: Confinement
     sql: Sql
     path: str
+    may_defer: bool = False
+    """Whether it may be left to each reader to run it again."""
 
 
 @dataclass(frozen=True)
 class Materialised:
     schema: Schema
     rows: int
+    deferred: str | None = None
+    """The `Table.query` that gives the rows, if nothing was stored."""
 
 
 @dataclass(frozen=True)
@@ -220,11 +228,17 @@ class PageCut:
 
 
 @dataclass(frozen=True)
-class WriteStream:
-    """Writes a table's rows to `path` as an Arrow stream."""
+class GatherFiles:
+    """Writes a table to `path` as Parquet files, one after another."""
 
+    confinement: Confinement
     table: Table
     path: str
+
+
+@dataclass(frozen=True)
+class Gathered:
+    sizes: tuple[int, ...]
 
 
 @dataclass(frozen=True)

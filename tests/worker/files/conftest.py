@@ -9,6 +9,7 @@ import pytest
 from branchflow_jupyter.model.contract import Registry
 from branchflow_jupyter.model.files import FileOptions
 from branchflow_jupyter.model.type_parser import parse_type
+from branchflow_jupyter.worker import duck
 from branchflow_jupyter.worker.files.reading import read_file
 from branchflow_jupyter.worker.files.report import Report
 from branchflow_jupyter.worker.protocol import Confinement, ImportFile, Output
@@ -44,10 +45,11 @@ def load(saved, tmp_path):
         output = Output(
             Registry("rows"), {column: parse_type(text) for column, text in (types or {}).items()}
         )
-        confinement = Confinement(str(scratch), str(scratch))
+        confinement = Confinement(str(tmp_path), str(scratch))
         job = ImportFile(confinement, str(saved(content, name)), name, FileOptions(**options), output)
-        with read_file(job, report := Report()) as batches:
-            return Loaded(batches.read_all(), "\n".join(report.notes()))
+        with read_file(job, report := Report()) as rows, duck.session(confinement) as connection:
+            table = connection.sql(rows).to_arrow_table() if isinstance(rows, str) else rows.read_all()
+            return Loaded(table, "\n".join(report.notes()))
 
     yield read
     assert not list(scratch.iterdir())

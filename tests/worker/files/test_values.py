@@ -150,7 +150,7 @@ def test_an_option_that_the_file_contradicts_is_refused(load_column):
         (["2024-01-01", "2024-01-02", "0000-00-00"], "are dates, because of '0000-00-00' (line 4)"),
         (["1", "NA", "-"], "Read 'NA', '-' as missing in column 'x'"),
         (["$1"], "without its '$'"),
-        (["1234567890123456.78"], "Decimal(19,2), because a Double would round"),
+        (["1234567890123456.78"], "Decimal(18,2), because a Double would round"),
         (["31.01.24"], "`--type x=date` converts it"),
         (["31/01/24"], "two-digit years as 1969 to 2068"),
         (["a", "b "], "Spaces around text such as 'b ' (line 3) were kept"),

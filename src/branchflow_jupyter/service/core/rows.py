@@ -91,15 +91,28 @@ def lend_table(project: Project, result: Result, table: Table, count: int, level
 
 
 def materialise(
-    project: Project, sql: Sql, level: Sensitivity, workers: RunWorkers | None = None, of: Key | None = None
+    project: Project,
+    sql: Sql,
+    level: Sensitivity,
+    workers: RunWorkers | None = None,
+    of: Key | None = None,
+    over: Result | None = None,
 ) -> api.RowSet:
-    """`of` is the saved definition whose text the query is."""
+    """`of` is the saved definition whose text the query is. One that only selects from `over` is not stored."""
     with scratch_rows(project) as path:
         try:
             with naming(*of) if of else nullcontext():
-                found = ask(project, Materialise(project.confinement, sql, str(path)), Materialised, workers)
+                found = ask(
+                    project,
+                    Materialise(project.confinement, sql, str(path), over is not None),
+                    Materialised,
+                    workers,
+                )
         except BranchflowError as error:
             raise judged(project.db, Problem.of(error), level).error() from None
+    if over and found.deferred:
+        table = Table("the query", found.schema, (), found.deferred, sql.inputs)
+        return lend_table(project, over, table, found.rows, level)
     return keep_rows(path, found.schema, found.rows, level)
 
 

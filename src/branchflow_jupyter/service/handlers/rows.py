@@ -7,20 +7,24 @@ from ...api import rows as api
 from ...api.datasets import Exported, ExportRows
 from ...model import limits
 from ...model.authoring import tidy
+from ...model.codec import encode
 from ...model.definitions import Sensitivity
 from ...model.errors import BranchflowError, Invalid, NotFound, Refused
 from ...model.names import MAIN, find, is_local
 from ...model.paging import ColumnProfile
 from ...model.places import blank_lines_above
 from ...model.sql import analyse_sql
+from ...model.types import Schema
 from ...state.database import Tx
 from ...worker import protocol
-from ...worker.protocol import CutPage, PageCut, Profile, Profiled, Sql, WriteStream, Written
+from ...worker.protocol import CutPage, Gathered, GatherFiles, PageCut, Profile, Profiled, Sql, Written
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.dispatch import Download, handles
 from ..core.project import Call
 from ..core.rows import materialise, scratch_rows, table_behind, table_of, values_for
 from ..core.workers import ask
+
+_ROWS_ALWAYS_STORED = 100_000
 
 
 @handles
@@ -35,8 +39,11 @@ def query(call: Call, op: api.Query) -> api.QueryInfo:
         sql = Sql(code, tables, values_for(analysis, view.state.variables))
     level = Sensitivity.highest(readings[name].sensitivity for name in analysis.inputs)
     origins = tuple(origin_of(name, readings[name]) for name in analysis.inputs)
+    read = [readings.rows(name) for name in analysis.inputs]
+    repeatable = len(read) == 1 and not (analysis.reads_clock or analysis.random or analysis.variables)
+    over = read[0] if repeatable and read[0].row_count > _ROWS_ALWAYS_STORED else None
     try:
-        return api.QueryInfo(materialise(call.project, sql, level), origins)
+        return api.QueryInfo(materialise(call.project, sql, level, over=over), origins)
     except BranchflowError as error:
         error.quotes = analysis.inputs if level.storable else None
         raise
@@ -90,9 +97,10 @@ def profile_columns(call: Call, op: api.ProfileColumns) -> tuple[ColumnProfile, 
 
 @handles
 def read_rows(call: Call, op: api.ReadRows) -> Download:
+    table = table_behind(call.project, op.token)
     with scratch_rows(call.project, ".download") as path:
-        ask(call.project, WriteStream(table_behind(call.project, op.token), str(path)), Written)
-    return Download(None, path)
+        found = ask(call.project, GatherFiles(call.project.confinement, table, str(path)), Gathered)
+    return Download(api.ParquetFiles(encode(table.schema, Schema).decode(), found.sizes), path)
 
 
 @handles

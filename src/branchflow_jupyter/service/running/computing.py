@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ...model import writes
+from ...model import contents, writes
 from ...model.batches import pairs
 from ...model.codec import digest
 from ...model.filesets import DataFile, signature
@@ -140,6 +140,7 @@ class Computation:
         old, new = field_ids(held.filled), field_ids(rows.schema)
         shared = with_ids(rows.schema, old)
         # With the same columns, the hashes of all the rows have decided it already.
-        if held.row_count != rows.count or not shared or (old == new and held.content):
+        decided = old == new and held.content and contents.comparable(held.content, rows.data_id or "")
+        if held.row_count != rows.count or not shared or decided:
             return False
         return write.hash_of(shared, self._files_of(held)) == write.hash_of(shared, rows.files)

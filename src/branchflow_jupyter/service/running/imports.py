@@ -28,6 +28,7 @@ from .checks import CheckFailed, Checks
 from .keeping import Handover
 from .publish import publish
 from .queue import Job
+from .recognising import recognised
 from .routing import untaken
 from .steps import Done
 from .writing import Write
@@ -81,7 +82,7 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
     job.announce([info])
     try:
         written = work.write.perform(task)
-        content = work.write.content(written, work.ledger)
+        content = recognised(work.write, written, work.known, again=op.again)
         done = work.skip(content) or work.land(content)
     except CheckFailed as failed:
         job.report(
@@ -118,6 +119,8 @@ class _Import:
     write: Write
     options: FileOptions
     ledger: Ledger
+    known: Ledger
+    """The same or, if the branch starts afresh, that of the rows which it inherits."""
     readers: list[Ledger]
     """Those of the append steps here that the source feeds."""
     level: Sensitivity
@@ -141,6 +144,7 @@ class _Import:
             write=Write(job, stored, before, authoring.parse_types(op.types)),
             options=op.options.over(remembered_by(before.result)),
             ledger=readings.ledgers(before.base.ledger if before.base else None),
+            known=readings.ledgers(before.result.ledger if before.result else None),
             readers=readings.batches.ledgers_of(feeds.fed_by(definitions, [name])),
             level=readings.sensitivity_of_new_rows(name),
             checks=Checks.of(readings, name),

@@ -4,12 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ...model import contract, limits
+from ...model import contents, contract, limits
 from ...model.clusters import EMBEDDED, Cluster
-from ...model.codec import digest
 from ...model.definitions import Language
 from ...model.filesets import DataFile
-from ...model.ledgers import NO_BATCHES, Ledger
 from ...model.modes import NewRows
 from ...model.reading import Reading
 from ...model.types import Schema, Type, field_ids, walk
@@ -99,18 +97,18 @@ class Write:
             self._reserve(tx, schema)
         return agreed
 
-    def content(self, written: Written, ledger: Ledger = NO_BATCHES) -> str:
+    def content(self, written: Written) -> str:
         """A hash of the rows just written, as they were given."""
-        stored = self.hash_of(self.schema, self.files)
-        return ledger.known_as(digest(stored, written.cut), stored) if written.cut else stored
+        return contents.with_cut(self.hash_of(self.schema, self.files), written.cut)
 
-    def hash_of(self, schema: Schema, files: Sequence[DataFile]) -> str:
+    def hash_of(self, schema: Schema, files: Sequence[DataFile], *, by_md5: bool = False) -> str:
         if not schema:
             return "nothing"
         project = self.job.project
         table = Table(self.dataset.name, schema, tuple(project.warehouse.path(file.path) for file in files))
+        quick = not by_md5 and sum(file.rows for file in files) > contents.FEW_ROWS
         with self.job.workers.worker() as worker:
-            return worker.ask(HashRows(project.confinement, table), Hashed).digest
+            return worker.ask(HashRows(project.confinement, table, quick), Hashed).digest
 
     def rows(self) -> NewRows:
         """What was written, with the files' checksums."""

@@ -133,7 +133,7 @@ class Conversion:
         for old in (*self._history[pointer], self._pointers[pointer]):
             if (batch := self._born(old)) and old["row_count"] and not _is_derived(old):
                 ledger = self._entry(
-                    old["dataset"], ledger, [batch], content=old["data_id"], cut_unknown=True
+                    old["dataset"], ledger, [batch], content=old["data_id"], rows_in_0001=old["row_count"]
                 )
         return ledger
 
@@ -201,7 +201,8 @@ class Conversion:
             group, since = list(grouped), write.taken if write else 0
             taken = max(since, min(taken_by.get(number, number), old["taken"]["batch"]))
             batches = _between(feed, since, taken) or [self._batch(old["dataset"], number)]
-            more = {"files": list(map(_data_file, group)), "content": group[0].content, "cut_unknown": True}
+            more: Json = {"files": list(map(_data_file, group)), "content": group[0].content}
+            more["rows_in_0001"] = sum(file.rows for file in group)
             entry = self._entry(old["dataset"], write.entry if write else None, batches, **more)
             write = self._writes[group[-1].path] = _Write(entry, number, tuple(batches), taken, write)
         return write

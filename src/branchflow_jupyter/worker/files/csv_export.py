@@ -1,49 +1,96 @@
 """Writes a table as CSV or TSV."""
 
-from pathlib import Path
+from contextlib import nullcontext
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from ...frames.schemas import arrow_schema
+from ...frames.stored import read_batches
 from ...model.errors import counted
-from ..parquet import read_batches
+from ...model.types import Field, Kind, literal, quoted
+from .. import duck
 from ..protocol import Table, Written
 from .printing import printed
 from .report import named
 
 _LIKE_A_FORMULA = r"^(\s*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]|[\t\r])"
 # Spreadsheets in much of Europe split at semicolons, and what follows one could start a formula.
-_NEEDS_QUOTES = r'^$|^ | $|[",;\t\r\n]'
+_NEEDS_QUOTES = " or ".join(
+    [
+        "text = ''",
+        "prefix(text, ' ')",
+        "suffix(text, ' ')",
+        *(f"contains(text, {literal(c)})" for c in ',;"\t\r\n'),
+    ]
+)
 
 
-def write_delimited(table: Table, path: str, separator: str) -> Written:
-    rows, guarded = 0, dict.fromkeys((field.name for field in table.schema), 0)
-
-    def cells(name: str, array: pa.Array) -> pa.Array:
-        texts = printed(array)
-        if pa.types.is_string(array.type):
-            risky = pc.match_substring_regex(texts, _LIKE_A_FORMULA)
-            guarded[name] += risky.true_count
-            texts = pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
-        if pa.types.is_string(array.type) or pa.types.is_nested(array.type):
-            quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-            texts = pc.if_else(pc.match_substring_regex(texts, _NEEDS_QUOTES), quoted, texts)
-        # Most readers drop a line with nothing on it.
-        return texts.fill_null("" if len(guarded) > 1 else '""')
-
-    def lines(arrays: list[pa.Array]) -> str:
-        joined = pc.binary_join_element_wise(*map(cells, guarded, arrays), separator)
-        return "\n".join([*joined.to_pylist(), ""])
-
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        file.write(lines([pa.array([name]) for name in guarded]))
-        for batch in read_batches(table):
-            file.write(lines(batch.columns))
-            rows += len(batch)
-    if not (changed := sum(guarded.values())):
+def write_delimited(connection: duck.Connection, table: Table, path: str, separator: str) -> Written:
+    fields = table.schema
+    connection.execute(
+        f"""create macro in_quotes(text) as if({_NEEDS_QUOTES}, '"' || replace(text, '"', '""') || '"', text)"""
+    )
+    connection.execute("".join(f"create sequence guarded{place};" for place in range(len(fields))))
+    names = connection.execute(
+        f"select {', '.join(_guarded(literal(field.name), place) for place, field in enumerate(fields))}"
+    ).fetchall()[0]
+    # Most readers drop a line with nothing on it.
+    cell = "{}" if len(fields) > 1 else """coalesce(({})::varchar, '""')"""
+    cells = (f"{cell.format(_text(f, place))} as {quoted(names[place])}" for place, f in enumerate(fields))
+    options = f"format csv, delimiter {literal(separator)}, quote '', escape '', header, use_tmp_file false"
+    nested = any(map(_is_printed, fields))
+    with duck.fed(connection, _with_json(table)) if nested else nullcontext(duck.scan(table)) as source:
+        ((rows,),) = connection.execute(
+            f"copy (select {', '.join(cells)} from {source}) to {literal(path)} ({options})"
+        ).fetchall()
+    counts = connection.execute(
+        f"select {', '.join(f'''nextval('guarded{place}') - 1''' for place in range(len(fields)))}"
+    ).fetchall()[0]
+    if not any(counts):
         return Written(rows)
     note = (
-        f"Put an apostrophe before {counted(changed, 'cell')} that a spreadsheet would take for a formula, in "
-        f"{named(name for name, count in guarded.items() if count)}. Excel and Parquet files keep such text as it is."
+        f"Put an apostrophe before {counted(sum(counts), 'cell')} that a spreadsheet would take for a formula, in "
+        f"{named(f.name for f, count in zip(fields, counts, strict=True) if count)}. "
+        "Excel and Parquet files keep such text as it is."
     )
     return Written(rows, notes=(note,))
+
+
+def _guarded(text: str, place: int) -> str:
+    """The sequence counts the apostrophes. Text that starts with a letter is spared the regular expression."""
+    risky = f"({text} < 'A' or {text} >= '\uff00') and regexp_matches({text}, {literal(_LIKE_A_FORMULA)})"
+    return (
+        f"if({risky}, if(nextval('guarded{place}') > 0, in_quotes('''' || {text}), null), in_quotes({text}))"
+    )
+
+
+def _text(field: Field, place: int) -> str:
+    column = f"#{place + 1}"
+    match field.type.kind:
+        case Kind.STRING:
+            return _guarded(column, place)
+        case Kind.TIMESTAMPTZ:
+            return f"if(isfinite({column}), make_timestamp(epoch_us({column}))::varchar || 'Z', {column}::varchar)"
+        case Kind.FLOAT | Kind.DOUBLE:
+            endless = (
+                f"case when isnan({column}) then 'NaN' when {column} > 0 then 'Infinity' else '-Infinity' end"
+            )
+            return f"if(not isfinite({column}), {endless}, {column}::varchar)"
+    return f"in_quotes({column})" if _is_printed(field) else column
+
+
+def _is_printed(field: Field) -> bool:
+    return bool(field.type.fields) or field.type.kind is Kind.BINARY
+
+
+def _with_json(table: Table) -> pa.RecordBatchReader:
+    def texts(batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = zip(batch.columns, table.schema, strict=True)
+        return pa.record_batch(
+            [printed(each) if _is_printed(f) else each for each, f in columns], batch.schema.names
+        )
+
+    empty = pa.RecordBatch.from_pylist([], arrow_schema(table.schema))
+    return pa.RecordBatchReader.from_batches(
+        texts(empty).schema, map(texts, read_batches(table.schema, table.files))
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...model.errors import Invalid, Refused, listed
 from ...model.files import FileOptions
-from ...model.types import DEFAULT_PRECISION, MAX_PRECISION, Kind, Type, decimal
+from ...model.types import MAX_PRECISION, Kind, Type, decimal, widened
 from .cells import Cell
 from .dates import FIRST_SHORT_YEAR, ORDERS
 from .report import Report, named, type_option
@@ -182,7 +182,7 @@ def _number_type(survey: Survey, numbers: NumberTally, report: Report) -> Type:
         return Type(Kind.DOUBLE)
     digits = numbers.whole + numbers.fraction
     exact = digits <= MAX_PRECISION and not numbers.floating
-    type_ = decimal(max(digits, DEFAULT_PRECISION), numbers.fraction) if exact else _TEXT
+    type_ = decimal(widened(digits), numbers.fraction) if exact else _TEXT
     report.remarks.append(
         f"Column {survey.name!r} is {type_}, because a Double would round {report.at(numbers.rounded)}."
     )

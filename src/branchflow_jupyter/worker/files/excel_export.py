@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from ...frames.stored import read_batches
 from ...model.errors import Refused
 from ...model.types import Field, Kind
-from ..parquet import read_batches
 from ..protocol import Table, Written
 from .printing import printed
 from .report import named
@@ -108,7 +108,7 @@ class _Sheet:
         self._sheet.write_string(row, place, text, format_)
 
     def _rows(self) -> Iterator[tuple[Any, ...]]:
-        for batch in read_batches(self._table):
+        for batch in read_batches(self._table.schema, self._table.files):
             for start in range(0, len(batch), _ROWS_AT_ONCE):
                 arrays = batch.slice(start, _ROWS_AT_ONCE).columns
                 yield from zip(*map(self._values, self._table.schema, arrays), strict=True)

@@ -23,7 +23,8 @@ from .workbooks import sheet_rows
 
 
 @contextmanager
-def read_file(job: ImportFile, report: Report) -> Iterator[pa.RecordBatchReader]:
+def read_file(job: ImportFile, report: Report) -> Iterator[pa.RecordBatchReader | str]:
+    """Its batches, or a query that gives them."""
     options = job.options
     options.check()
     with ExitStack() as stack:
@@ -31,7 +32,7 @@ def read_file(job: ImportFile, report: Report) -> Iterator[pa.RecordBatchReader]
         path, format_ = unpacked(Path(job.path), job.filename or "", options.member, folder, report)
         report.format = format_
         if format_ is Format.PARQUET:
-            yield read_parquet(lambda: stack.enter_context(path.open("rb")), report)
+            yield read_parquet(path, stack, report)
             return
         if options.nulls:
             report.remarks.append(f"Read {', '.join(map(repr, options.nulls))} as missing in every column.")
