@@ -39,7 +39,7 @@ def test_rows_that_duckdbs_hash_confuses_are_different_batches(draft):
 
 
 def test_texts_that_differ_only_at_the_ends_of_blocks_are_different_batches(draft):
-    texts = "select format('abcdefg{:c}ijklmno{:c}', a, b) as t from range(65, 91) x(a), range(65, 91) y(b)"
+    texts = "select printf('abcdefg%cijklmno%c', a, b) as t from range(65, 91) x(a), range(65, 91) y(b)"
     found = draft.query(
         f"select list(t) as twins from ({texts}) group by hash(t) order by count(*) desc limit 1"
     )

@@ -14,6 +14,7 @@ from branchflow_jupyter.service.maintenance.verify import verify
 
 from ..support import batch, catalog, ids, merge, notes, take
 from .saved.make_batches import instant, shown
+from .saved.make_many import MANY, many
 
 
 @pytest.fixture
@@ -93,3 +94,15 @@ def test_typing_productions_text_again_is_no_change(shop):
     for sql in ("select id + 1 as id from daily", "select id from daily"):
         branch.transform("clean", sql)
     assert (branch.status().changes, branch.dataset("clean").info.origin.inherited) == ((), True)
+
+
+def test_many_rows_that_were_hashed_with_md5_are_still_recognised(home):
+    shutil.unpack_archive(Path(__file__).with_name("saved") / "0001-many.zip", home)
+    main = connect(home, "ann").dataflow("shop").main
+
+    for name, value in (("events", 1), ("daily", 1), ("daily", 2)):
+        assert "imported before" in notes(main.import_frame(name, many(value)))
+    main.import_frame("daily", many(3))
+    main.run("fetched", "log", "all_fetched")
+
+    assert [main.rows(name).row_count // MANY for name in ("events", "log", "all_fetched")] == [1, 3, 1]

@@ -108,7 +108,7 @@ def shown(project):
     return found
 
 
-if __name__ == "__main__":
+def save(fill, suffix):
     with tempfile.TemporaryDirectory(prefix="branchflow-") as folder:
         live, saved = Path(folder, "live"), Path(folder, "saved")
         fill(project := connect(live, "ann"))
@@ -119,4 +119,8 @@ if __name__ == "__main__":
         ):
             db.backup(copy)
         (saved / "shown.json").write_text(json.dumps(shown(project)))
-        shutil.make_archive(str(Path(__file__).with_name(f"{REVISIONS[-1]}-batches")), "zip", saved)
+        shutil.make_archive(str(Path(__file__).with_name(f"{REVISIONS[-1]}-{suffix}")), "zip", saved)
+
+
+if __name__ == "__main__":
+    save(fill, "batches")
