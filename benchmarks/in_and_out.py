@@ -102,7 +102,7 @@ class Doors:
             orders = pd.read_parquet(self.folder / "orders.parquet")
             self.save(orders[orders.o_orderstatus == "F"].reset_index(drop=True))
 
-        self.cell(f"%%transform finished\ndef transform(orders):\n    return {_FILTER}")
+        self.cell(f"%%transform finished --python\ndef transform(orders):\n    return {_FILTER}")
         title = "A pandas step that filters 1.5M rows, against read, filter and write"
         self.time(title, "%run_transform finished --force", plain, 1.5)
         self.has("finished", "from orders where o_orderstatus = 'F'")
