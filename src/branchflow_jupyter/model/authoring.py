@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any, TypeVar, cast
 
@@ -44,25 +45,31 @@ def analysed(definition: C, resolve: Resolve, earlier: Coded | None = None) -> C
     if isinstance(definition, Transformation) and definition.language is not Language.PYTHON:
         # A merge can pair one side's SQL with the other's `--pure`, which is said only of Python.
         definition = cast(C, replace(definition, declared_pure=False))
-    if earlier is not None and earlier.analysis.fingerprint != analysis.fingerprint:
+    if earlier is not None and earlier.code == definition.code:
+        analysis = _as_stored(analysis, earlier.analysis)
+    elif earlier is not None and earlier.analysis.fingerprint != analysis.fingerprint:
         # A newer parser may fingerprint the same code differently, which must not make it stale.
-        try:
-            if (
-                earlier.code == definition.code
-                or _analysis(earlier, resolve).fingerprint == analysis.fingerprint
-            ):
+        with suppress(BranchflowError):
+            if _analysis(earlier, resolve).fingerprint == analysis.fingerprint:
                 analysis = replace(analysis, fingerprint=earlier.analysis.fingerprint)
-        except BranchflowError:
-            pass
     return replace(definition, analysis=analysis)
 
 
 def as_deployed(definition: C, deployed: Coded | None) -> C:
-    """With production's fingerprint, if it has production's text: that may be from an earlier parser."""
+    """With production's analysis, if it has production's text: that may be from an earlier parser."""
     if deployed is None or deployed.code != definition.code:
         return definition
+    return replace(definition, analysis=_as_stored(definition.analysis, deployed.analysis))
+
+
+def _as_stored(found: Analysis, stored: Analysis) -> Analysis:
+    """Both are of one text. What another parser only put differently stays as it is, so that nothing changes."""
     return replace(
-        definition, analysis=replace(definition.analysis, fingerprint=deployed.analysis.fingerprint)
+        found,
+        fingerprint=stored.fingerprint,
+        stages=stored.stages if found.stages and stored.stages and found.inputs == stored.inputs else found.stages,
+        reads_clock=found.reads_clock or stored.reads_clock,
+        random=found.random or stored.random,
     )
 
 

@@ -1,73 +1,93 @@
 """Follows rows through a query's joins and unions."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache
+from typing import Any
 
-import sqlglot
-from sqlglot import exp
+import duckdb
 
+from .errors import BranchflowError
 from .leads import Leads, joined, together
+from .sql_tables import table_of
+from .sql_tree import Node, called, column_of, ctes_of, folded, nodes_in, tree_of
 
 Named = Mapping[str, Leads | None]
+_COLLECTING = frozenset({"list", "array_agg", "histogram", "histogram_exact", "lttb", "variant_group_object"})
+"""Aggregates whose one value can be unnested into the rows again."""
+_EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOT_DISTINCT_FROM")
 
 
 def leading_in_sql(sql: str, inputs: Named) -> Leads | None:
-    """`inputs` are by their lower-case names."""
-    return _of(_parsed(sql), inputs)
+    """`inputs` are by their lower-case names. A query that cannot be followed may pass on the rows of them all."""
+    try:
+        return _of_query(tree_of(sql), inputs)
+    except (BranchflowError, RecursionError):
+        return together(*inputs.values(), stacked=len(inputs) > 1)
 
 
-@lru_cache(maxsize=256)
-def _parsed(sql: str) -> exp.Expr:
-    return next(tree for tree in sqlglot.parse(sql, dialect="duckdb") if tree is not None)
+def _of_query(query: Node, named: Named) -> Leads | None:
+    for name, body in ctes_of(query):
+        named = {**named, name: _of_query(body, named)}
+    if query["type"] == "SELECT_NODE":
+        return _of_select(query, named)
+    first, *others = (_of_query(side, named) for side in query.get("children") or (query["left"], query["right"]))
+    if query.get("setop_type") == "INTERSECT":
+        return {} if {} in others else first
+    return first if query.get("setop_type") == "EXCEPT" else together(first, *others, stacked=True)
 
 
-def _of(node: exp.Expr | None, named: Named) -> Leads | None:
-    if node is None or _is_a_grand_total(node):
+def _of_select(select: Node, named: Named) -> Leads | None:
+    if _is_a_grand_total(select):
         return None
-    for clause in (child for child in node.iter_expressions() if isinstance(child, exp.With)):
-        for cte in clause.expressions:
-            named = {**named, cte.alias.lower(): _of(cte.this, named)}
-    if isinstance(node, exp.SetOperation):
-        left, right = _of(node.left, named), _of(node.right, named)
-        if isinstance(node, exp.Union):
-            return together(left, right, stacked=True)
-        return {} if isinstance(node, exp.Intersect) and right == {} else left
-    found = _start(node, named)
-    for join in node.args.get("joins") or ():
-        how = "full" if join.method == "POSITIONAL" else (join.side or join.kind).lower()
-        found = joined(found, _of(join.this, named), how, matched=_is_matched(join))
-    return found
+    if (found := _of_table(select["from_table"], named, select.get("where_clause"))) is not None:
+        return found
+    columns = nodes_in(select["select_list"])
+    return _inside([node for node in columns if called(node) in ("unnest", "unlist")], named)
 
 
-def _start(node: exp.Expr, named: Named) -> Leads | None:
-    if isinstance(node, exp.Select):
-        source = next((child for child in node.iter_expressions() if isinstance(child, exp.From)), None)
-        unnested = (each for column in node.expressions for each in column.find_all(exp.Explode))
-        return _of(source.this, named) if source else together(*(_inside(each, named) for each in unnested))
-    if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
-        return named.get(".".join(part.name for part in node.parts).lower())
-    wraps = isinstance(node, exp.Table | exp.Subquery | exp.Pivot | exp.Summarize | exp.Lateral)
-    return _of(node.this, named) if wraps and isinstance(node.this, exp.Expr) else _inside(node, named)
+def _of_table(table: Node, named: Named, where: Node | None) -> Leads | None:
+    if parts := table_of(table):
+        name = ".".join(parts)
+        return named.get(folded(name), named.get(name.lower()))
+    match table["type"]:
+        case "JOIN":
+            left, right = (_of_table(table[side], named, where) for side in ("left", "right"))
+            how = "full" if table["ref_type"] == "POSITIONAL" else table["join_type"].lower()
+            return joined(left, right, how, matched=_is_matched(table, where))
+        case "SUBQUERY":
+            return _of_query(table["subquery"]["node"], named)
+        case "PIVOT":
+            return _of_table(table["source"], named, where)
+        case "SHOW_REF" if "query" in table:
+            return _of_query(table["query"], named)
+    return _inside(table, named)
 
 
-def _inside(function: exp.Expr, named: Named) -> Leads | None:
+def _inside(tree: Any, named: Named) -> Leads | None:
     """`unnest` and its like make rows of what their subqueries give."""
-    return together(*(_of(each, named) for each in function.find_all(exp.Subquery)))
+    subqueries = (node["subquery"]["node"] for node in nodes_in(tree) if node.get("class") == "SUBQUERY")
+    return together(*(_of_query(each, named) for each in subqueries))
 
 
-def _is_a_grand_total(node: exp.Expr) -> bool:
-    if not isinstance(node, exp.Select) or node.args.get("group"):
+def _is_a_grand_total(select: Node) -> bool:
+    if select.get("group_sets") or select.get("aggregate_handling") == "FORCE_AGGREGATES":
         return False
-    aggregates = (each for column in node.expressions for each in column.find_all(exp.AggFunc, exp.List))
-    own = [each for each in aggregates if each.find_ancestor(exp.Window, exp.Select) is node]
-    # A list of all the rows can be unnested again.
-    return bool(own) and not any(isinstance(each, exp.ArrayAgg | exp.List) for each in own)
+    own = nodes_in(select["select_list"], lambda node: node.get("class") not in ("WINDOW", "SUBQUERY"))
+    calls = {called(node) for node in own if node.get("class") == "FUNCTION" and not node.get("is_operator")}
+    return bool(calls) and calls.isdisjoint(_COLLECTING) and not calls.isdisjoint(_aggregates())
 
 
-def _is_matched(join: exp.Join) -> bool:
-    if join.args.get("using") or join.method == "NATURAL":
+@cache
+def _aggregates() -> frozenset[str]:
+    listing = "select function_name from duckdb_functions() where function_type = 'aggregate'"
+    return frozenset(name for (name,) in duckdb.cursor().execute(listing).fetchall())
+
+
+def _is_matched(join: Node, where: Node | None) -> bool:
+    if join.get("using_columns") or join["ref_type"] == "NATURAL":
         return True
     # `from a, b where a.k = b.k` matches rows as `on` does.
-    tests = join.args.get("on") or (join.parent_select and join.parent_select.args.get("where"))
-    equalities = tests.find_all(exp.EQ, exp.NullSafeEQ) if tests else ()
-    return any(each.left.find(exp.Column) and each.right.find(exp.Column) for each in equalities)
+    equalities = (node for node in nodes_in(join.get("condition", where)) if node.get("type") in _EQUALITIES)
+    return any(
+        all(any(map(column_of, nodes_in(each[side]))) for side in ("left", "right")) for each in equalities
+    )

@@ -76,7 +76,7 @@ class Tracing:
 
     def main_origin(self, name: str) -> str | None:
         """The origin whose rows those of `name` are, if each step on the way only joins the others to them."""
-        from .leading import starts_from  # sqlglot would slow `%load_ext` by half.
+        from .leading import starts_from  # Importing DuckDB would slow `%load_ext`.
 
         start: str | None = name
         while start and feeds.passes_on(self._definitions, start):
