@@ -91,7 +91,7 @@ def test_comments_layout_and_the_case_of_keywords_and_functions_do_not(sql):
     assert len(fingerprints([lower, upper, spread])) == 1
 
 
-def test_a_query_too_deep_for_a_tree_keeps_all_its_case():
+def test_a_very_deep_query_keeps_the_case_that_counts():
     assert len(fingerprints(spellings(f"select j.«a»{' + 1' * 600} as v from t"))) == 2
 
 
@@ -116,6 +116,22 @@ def test_a_stored_fingerprint_of_low_code_outlasts_a_comment():
     stored = stored_with(saved("- from: Orders", language=Language.STEPS), "of another parser")
 
     assert saved("# c\n- from: Orders", stored, Language.STEPS).identity == stored.identity
+
+
+def test_the_same_text_keeps_all_that_an_earlier_parser_stored():
+    step = saved("- from: orders\n- filter: a != 1", language=Language.STEPS)
+    stages = tuple(replace(stage, sql=stage.sql.replace("!=", "<>")) for stage in step.analysis.stages)
+    stored = replace(step, analysis=replace(step.analysis, fingerprint="old", stages=stages, random=True))
+
+    assert stages != step.analysis.stages
+    assert saved(step.code, stored, Language.STEPS) == stored
+    assert authoring.as_deployed(step, stored) == stored
+
+
+def test_the_same_text_is_impure_even_if_it_was_stored_as_pure():
+    step = saved("select now()")
+
+    assert not saved(step.code, replace(step, analysis=replace(step.analysis, reads_clock=False))).pure
 
 
 @pytest.mark.parametrize(

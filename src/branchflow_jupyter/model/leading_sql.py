@@ -1,7 +1,7 @@
 """Follows rows through a query's joins and unions."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import duckdb
@@ -15,12 +15,13 @@ Named = Mapping[str, Leads | None]
 _COLLECTING = frozenset({"list", "array_agg", "histogram", "histogram_exact", "lttb", "variant_group_object"})
 """Aggregates whose one value can be unnested into the rows again."""
 _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOT_DISTINCT_FROM")
+_parsed = lru_cache(maxsize=256)(tree_of)
 
 
 def leading_in_sql(sql: str, inputs: Named) -> Leads | None:
     """`inputs` are by their lower-case names. A query that cannot be followed may pass on the rows of them all."""
     try:
-        return _of_query(tree_of(sql), inputs)
+        return _of_query(_parsed(sql), inputs)
     except (BranchflowError, RecursionError):
         return together(*inputs.values(), stacked=len(inputs) > 1)
 
@@ -30,7 +31,9 @@ def _of_query(query: Node, named: Named) -> Leads | None:
         named = {**named, name: _of_query(body, named)}
     if query["type"] == "SELECT_NODE":
         return _of_select(query, named)
-    first, *others = (_of_query(side, named) for side in query.get("children") or (query["left"], query["right"]))
+    first, *others = (
+        _of_query(side, named) for side in query.get("children") or (query["left"], query["right"])
+    )
     if query.get("setop_type") == "INTERSECT":
         return {} if {} in others else first
     return first if query.get("setop_type") == "EXCEPT" else together(first, *others, stacked=True)

@@ -64,9 +64,9 @@ def _check_reads_only(node: Node) -> None:
         raise not_a_query()
     if "show_type" in node and "query" not in node and not table_of(node):
         raise not_a_query()
-    if node.get("type") == "TABLE_FUNCTION" and not table_of(node):
-        if (name := called(node["function"])) not in _OF_VALUES:
-            raise Refused(
-                f"SQL can read nothing but datasets, so {name}() is not allowed.",
-                "Bring a file in with `%dataset import NAME FILE`, or fetch it in a Python transformation.",
-            )
+    name = called(node["function"]) if node.get("type") == "TABLE_FUNCTION" else None
+    if name is not None and name not in _OF_VALUES and not table_of(node):
+        raise Refused(
+            f"SQL can read nothing but datasets, so {name}() is not allowed.",
+            "Bring a file in with `%dataset import NAME FILE`, or fetch it in a Python transformation.",
+        )

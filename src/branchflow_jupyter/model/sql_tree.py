@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 import duckdb
@@ -20,9 +19,8 @@ _SEVERAL = ("Only SELECT statements", "PIVOT statements with pivot elements extr
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{}]|[^\s"\[\]{},:]+')
 
 
-@lru_cache(maxsize=256)
 def tree_of(code: str) -> Node:
-    """Refuses anything but one query. Callers share the tree, and must not change it."""
+    """Refuses anything but one query."""
     answer = _serialised(code)
     if _is_several(answer):
         answer = _serialised(with_listed_values(code))

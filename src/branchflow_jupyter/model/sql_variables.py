@@ -14,7 +14,7 @@ def variables_in(tokens: Sequence[Token]) -> set[str]:
 
 def with_variables_as(code: str, written: Callable[[str], str]) -> str:
     """`code` with each variable replaced by the SQL that `written` gives for its name."""
-    swaps = {}
+    swaps: dict[Token, str] = {}
     for sign, name in _uses(tokens_of(code)):
         swaps |= {sign: "", name: f" {written(name.name)} "}
     return swapped(code, swaps)

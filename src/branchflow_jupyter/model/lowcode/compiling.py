@@ -77,7 +77,9 @@ def _projections(step: LowCodeStep) -> Iterator[str]:
                 value = expression(text)
                 yield _replacing([(name, value)]) if reads_column(text, name) else f"*, {_named(value, name)}"
         case "cast":
-            yield _replacing((name, f"CAST({quoted(name)} AS {parse_type(to).sql})") for name, to in step.pairs)
+            yield _replacing(
+                (name, f"CAST({quoted(name)} AS {parse_type(to).sql})") for name, to in step.pairs
+            )
         case "fill_nulls":
             yield _replacing((name, f"COALESCE({quoted(name)}, {expression(to)})") for name, to in step.pairs)
 

@@ -6,17 +6,21 @@ from ..errors import BranchflowError, Invalid
 from ..sql_tokens import without_comments
 from ..sql_tree import Node, column_of, folded, nodes_in, tree_of
 
+# Each holds the text twice. One that closes a bracket fails where it is bare, and a further clause where it is not.
+_EXPRESSION = "select ({0}) where {0}"
+_ORDERING = "select rank() over (order by {0}, 1) where true order by {0}, 1"
+
 
 def expression(text: str) -> str:
-    return _checked(text, "select 1 where {}", "select ({})")
+    return _read(text, _EXPRESSION)[0]
 
 
 def ordering(text: str) -> str:
-    return _checked(text, "select 1 order by {}, 1", "select rank() over (order by {}, 1)")
+    return _read(text, _ORDERING)[0]
 
 
 def reads_column(text: str, name: str) -> bool:
-    return _mentions(tree_of(f"select ({expression(text)})"), folded(name))
+    return _mentions(_read(text, _EXPRESSION)[1], folded(name))
 
 
 def _mentions(tree: Node, name: str) -> bool:
@@ -30,18 +34,16 @@ def _mentions(tree: Node, name: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _checked(text: str, bare: str, enclosed: str) -> str:
-    """Text that closes a bracket does not parse in the `bare` query, nor does a further clause in the `enclosed`."""
+def _read(text: str, form: str) -> tuple[str, Node]:
     sql = without_comments(text)
     try:
-        tree_of(enclosed.format(sql))
-        query = tree_of(bare.format(sql))
+        query = tree_of(form.format(sql))
     except BranchflowError:
         raise _not_an_expression(text) from None
-    # `(select 1) limit 1` parses in both.
-    if query["type"] != "SELECT_NODE" or ("where_clause" in query and query.get("modifiers")):
+    # `(select 1) limit 1` parses in both places.
+    if "where_clause" not in query or (form == _EXPRESSION and query.get("modifiers")):
         raise _not_an_expression(text)
-    return sql
+    return sql, query["where_clause"]
 
 
 def _not_an_expression(text: str) -> Invalid:
