@@ -67,7 +67,9 @@ def _as_stored(found: Analysis, stored: Analysis) -> Analysis:
     return replace(
         found,
         fingerprint=stored.fingerprint,
-        stages=stored.stages if found.stages and stored.stages and found.inputs == stored.inputs else found.stages,
+        stages=stored.stages
+        if found.stages and stored.stages and found.inputs == stored.inputs
+        else found.stages,
         reads_clock=found.reads_clock or stored.reads_clock,
         random=found.random or stored.random,
     )

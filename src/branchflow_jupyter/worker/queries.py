@@ -1,25 +1,25 @@
 """Answers an ad hoc query or a check with rows that can be paged through."""
 
-import json
-
 from ..model import contract
+from ..model.sql_tree import nodes_in, tree_of
 from ..model.types import Field, numbered
 from . import duck
 from .channel import Channel
 from .duck_types import has_nanoseconds, offered_type
 from .protocol import Accept, Materialise, Materialised, Output
-from .sql import as_offered, copy, describe, parameters_of, subquery, write_checked
+from .sql import as_offered, copy, describe, subquery, write_checked
+from .variables import bound
 
 
 def materialise(job: Materialise, _: Channel) -> Materialised:
-    query, parameters = subquery(job.sql.code), parameters_of(job.sql)
     with duck.session(job.confinement, job.sql.inputs) as connection:
+        query, parameters = bound(connection, subquery(job.sql.code), job.sql.variables)
         # Selecting from the query numbers the columns that share a name.
         described = describe(connection, f"(from {query})", parameters)
         offered = tuple(Field(name, offered_type(type_, name, for_display=True)) for name, type_ in described)
         contract.check_shape(offered, "the query")
         schema = numbered(offered)
-        if job.may_defer and _only_selects(connection, job.sql.code):
+        if job.may_defer and _only_selects(job.sql.code):
             ((count,),) = connection.execute(f"select count(*) from {query}").fetchall()
             return Materialised(schema, count, f"(from {query})")
         if not any(has_nanoseconds(type_) for _, type_ in described):
@@ -29,15 +29,12 @@ def materialise(job: Materialise, _: Channel) -> Materialised:
         return Materialised(schema, write_checked(connection, select, parameters, accept, output).rows)
 
 
-def _only_selects(connection: duck.Connection, code: str) -> bool:
+def _only_selects(code: str) -> bool:
     """Whether a query only picks rows and columns of one table.
 
     Its rows then come in the same order every time, and counting them meets any error that it has.
     """
-    ((text,),) = connection.execute(
-        "select json_serialize_sql($1, skip_empty := true, skip_null := true)", [code]
-    ).fetchall()
-    (node,) = (each["node"] for each in json.loads(text).get("statements", [{"node": {}}])[:1])
+    node = tree_of(code)
     said = {key for key, value in node.items() if value} - {"aggregate_handling"}
     return (
         node.get("type") == "SELECT_NODE"
@@ -46,7 +43,7 @@ def _only_selects(connection: duck.Connection, code: str) -> bool:
         and node["from_table"]["type"] == "BASE_TABLE"
         and not node["from_table"].get("sample")
         and all(_is_plain(each) for each in node["select_list"])
-        and '"class":"SUBQUERY"' not in text
+        and all(each.get("class") != "SUBQUERY" for each in nodes_in(node))
     )
 
 

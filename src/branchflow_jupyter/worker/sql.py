@@ -13,15 +13,16 @@ from .protocol import (
     Accept,
     Output,
     Rewrite,
-    Sql,
     SqlStep,
     Written,
 )
+from .variables import bound
 
 
 def run_step(job: SqlStep, channel: Channel) -> Written:
     with duck.session(job.confinement, job.sql.inputs) as connection:
-        return write_query(connection, job.sql.code, parameters_of(job.sql), job.output, channel)
+        code, parameters = bound(connection, job.sql.code, job.sql.variables)
+        return write_query(connection, code, parameters, job.output, channel)
 
 
 def write_query(
@@ -63,10 +64,6 @@ def rewrite(job: Rewrite, _: Channel) -> Written:
     with duck.session(job.confinement) as connection:
         rows = copy(connection, duck.scan(job.table), {}, job.table.schema, job.path)
     return Written(rows, settle(job.path))
-
-
-def parameters_of(sql: Sql) -> dict[str, Any]:
-    return {name: value.python for name, value in sql.variables.items()}
 
 
 def subquery(code: str) -> str:

@@ -10,6 +10,7 @@ from . import duck
 from .channel import Channel
 from .duck_types import offered_type
 from .protocol import StagesTraced, TraceStages
+from .variables import bound
 
 
 def trace(job: TraceStages, _: Channel) -> StagesTraced:
@@ -37,10 +38,7 @@ def trace(job: TraceStages, _: Channel) -> StagesTraced:
 
 
 def _columns_after(connection: duck.Connection, job: TraceStages, code: str) -> Schema:
-    (statement,) = connection.extract_statements(code)
-    parameters = {
-        name: value.python for name, value in job.sql.variables.items() if name in statement.named_parameters
-    }
+    code, parameters = bound(connection, code, job.sql.variables)
     described = connection.execute(f"describe (\n{code}\n)", parameters or None).fetchall()
     schema = tuple(
         Field(name, offered_type(connection.sqltype(type_), name, for_display=True))

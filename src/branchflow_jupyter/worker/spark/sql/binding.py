@@ -1,6 +1,5 @@
 """Has DuckDB plan a query over empty tables of its inputs' types."""
 
-import datetime
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,13 +9,13 @@ from functools import cache
 import duckdb
 
 from ....model.errors import Invalid
+from ....model.sql_variables import constant, with_variables_as
 from ....model.types import literal, quoted
 from ....model.variables import Value
 from ... import duck
 from ...protocol import Table
 from .nodes import Node
 
-_VARIABLE = re.compile(r'\$\s*(?:"((?:[^"]|"")+)"|(\w+))')
 _TEXT_OR_NAN = re.compile(r'"(?:[^"\\]|\\.)*"|-?NAN')
 
 
@@ -56,37 +55,11 @@ def planner(tables: Sequence[Table]) -> Iterator[duck.Connection]:
 
 
 def plan_of(connection: duck.Connection, query: str, variables: Mapping[str, Value]) -> Node:
+    # A plan cannot be asked for with parameters.
+    query = with_variables_as(query, lambda name: constant(variables[name].python))
     options = "optimize := true, skip_null := true, skip_default := true"
-    ((text,),) = connection.execute(
-        f"select json_serialize_plan(?, {options})", [_with_values(query, variables)]
-    ).fetchall()
+    ((text,),) = connection.execute(f"select json_serialize_plan(?, {options})", [query]).fetchall()
     answer = json.loads(_TEXT_OR_NAN.sub(lambda found: found[0] if found[0][0] == '"' else "NaN", text))
     if not answer["error"]:
         return dict(answer["plans"][0])
     raise Invalid(answer["error_message"], "Correct the SQL and run it again.")
-
-
-def _with_values(query: str, variables: Mapping[str, Value]) -> str:
-    """A plan cannot be asked for with parameters, so each is replaced by a literal of the type that it binds as."""
-    values = {name.lower(): value.python for name, value in variables.items()}
-    raw = query.encode()
-    for position, token in reversed(duckdb.tokenize(query)):
-        if token == duckdb.token_type.operator and raw[position : position + 1] == b"$":
-            rest = raw[position:].decode()
-            if found := _VARIABLE.match(rest):
-                value = _literal(values[(found[1] or found[2]).lower()])
-                raw = raw[:position] + f" {value} {rest[found.end() :]}".encode()
-    return raw.decode()
-
-
-def _literal(value: object) -> str:
-    match value:
-        case list():
-            return f"[{', '.join(map(_literal, value))}]"
-        case str():
-            return f"({' || chr(0) || '.join(map(literal, value.split(chr(0))))})"
-        case float():
-            return f"'{value!r}'::double"
-        case datetime.date():
-            return f"date '{value}'"
-    return f"({value})"

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import duckdb
 
+from ....model.sql_tree import expands
 from ....model.types import Field, Kind, Schema, Type
 from ... import duck
 from ...duck_types import offered_type
 from ...protocol import Sql
-from ...sql import describe, parameters_of, subquery
+from ...sql import describe, subquery
+from ...variables import bound
 from .binding import plan_of, planner, table_name
 from .expressions import Delegate
 from .nodes import refusal
@@ -53,8 +55,8 @@ def translation_of(sql: Sql) -> Translation:
         }
     )
     with planner(sql.inputs) as connection:
-        _check_text(connection, query)
-        described = describe(connection, query, parameters_of(sql))
+        _check_text(query)
+        described = describe(connection, *bound(connection, query, sql.variables))
         schema = tuple(Field(name, offered_type(type_, name)) for name, type_ in described)
         rows = translate(plan_of(connection, query, sql.variables), scope)
         for delegate in scope.expressions.delegates.values():
@@ -64,9 +66,9 @@ def translation_of(sql: Sql) -> Translation:
     return Translation(schema, text, tuple(scope.views), tuple(scope.expressions.delegates.values()))
 
 
-def _check_text(connection: duck.Connection, query: str) -> None:
+def _check_text(query: str) -> None:
     """What the plan would no longer show under the author's name for it."""
-    if [each.type for each in connection.extract_statements(query)] != [duckdb.StatementType.SELECT]:
+    if expands(query):
         raise refusal("PIVOT without a list of values", "List them, as in `pivot t on x in ('a', 'b')`")
     raw = query.encode()
     for position, _ in duckdb.tokenize(query):
