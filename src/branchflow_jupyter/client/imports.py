@@ -38,7 +38,7 @@ class ImportVerbs(OnBranch):
         if operation.options != FileOptions():
             raise Invalid("A frame takes none of the options for reading a file.", "Remove them.")
         expected = self.link.call(api.GetExpectedTypes(self.ref, name, operation.types))
-        batches = batches_of(frame, expected, notes, what="What was given is")
+        batches = batches_of(frame, expected, notes, what="What was given is", everyday=True)
         offered_schema(batches.schema)
 
         def send(sink: IO[bytes]) -> None:

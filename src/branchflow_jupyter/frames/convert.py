@@ -16,12 +16,14 @@ def _is(value: object, library: str, name: str) -> bool:
     return library in sys.modules and isinstance(value, getattr(sys.modules[library], name))
 
 
-def batches_of(frame: Any, expected: Schema, notes: list[str], *, what: str) -> pa.RecordBatchReader:
-    """`what` names the frame in the error for something that is not one."""
+def batches_of(
+    frame: Any, expected: Schema, notes: list[str], *, what: str, everyday: bool = False
+) -> pa.RecordBatchReader:
+    """`what` names the frame in the error for something that is not one. `everyday` undoes that of `as_frame`."""
     if _is(frame, "pandas", "DataFrame"):
         from .pandas_frames import from_pandas
 
-        return from_pandas(frame, expected, notes).to_reader(_BATCH_ROWS)
+        return from_pandas(frame, expected, notes, everyday=everyday).to_reader(_BATCH_ROWS)
     if _is(frame, "polars", "DataFrame") or _is(frame, "polars", "LazyFrame"):
         return _from_polars(frame.lazy())
     if isinstance(frame, pa.Table):
@@ -52,7 +54,8 @@ def _from_polars(frame: Any) -> pa.RecordBatchReader:
     )
 
 
-def as_frame(table: pa.Table, library: str) -> Any:
+def as_frame(table: pa.Table, library: str, *, everyday: bool = False) -> Any:
+    """`everyday` is for a person at a notebook, who would rather have pandas' own types than exact ones."""
     if library == "arrow":
         return table
     if library == "polars":
@@ -60,7 +63,7 @@ def as_frame(table: pa.Table, library: str) -> Any:
 
         return pl.from_arrow(table)
     if library == "pandas":
-        from .pandas_frames import to_pandas
+        from .pandas_frames import to_everyday_pandas, to_pandas
 
-        return to_pandas(table)
+        return to_everyday_pandas(table) if everyday else to_pandas(table)
     raise Invalid(f"Rows cannot be read as {library!r}.", "Choose pandas, polars or arrow.")

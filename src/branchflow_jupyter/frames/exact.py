@@ -75,7 +75,7 @@ class Conformer:
                 else _declared_cast(array, offered, field.type)
             )
         except _CANNOT:
-            raise self._unfit(path, offered, field.type) from None
+            raise self._unfit(path, offered, field) from None
 
     def _struct(self, array: pa.Array, field: Field, path: str, declared: bool) -> pa.Array:
         children = {
@@ -89,7 +89,7 @@ class Conformer:
             for member in field.type.fields
         ]
         if any(child.null_count < len(child) for child in children.values()):
-            raise self._unfit(path, offered_type(array.type, path), field.type)
+            raise self._unfit(path, offered_type(array.type, path), field)
         members = list(arrow_type(field.type, ids=True))
         return pa.StructArray.from_arrays(converted, fields=members, mask=array.is_null())
 
@@ -118,12 +118,13 @@ class Conformer:
             self._digits[field.id] = digits
         return whole
 
-    def _unfit(self, path: str, offered: Type, wanted: Type) -> Refused:
-        holder = self.registry.holder_of(path)
+    def _unfit(self, path: str, offered: Type, field: Field) -> Refused:
+        holder, wanted = self.registry.holder_of(path), field.type
         return Refused(
             f"Column {path!r} of {self.registry.dataset!r} is {wanted}{f' on {holder}' if holder else ''}, and "
             f"some of the {offered} values given for it do not fit exactly. Nothing was written.",
-            f"Round or cast them yourself, as in `cast(x as {wanted.sql})`, or put them in a column of a wider type.",
+            f"Round or cast them yourself{self.registry.how_to_cast(path, field)}, "
+            "or put them in a column of a wider type.",
         ).quoting_nothing()
 
 

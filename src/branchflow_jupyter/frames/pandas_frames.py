@@ -8,20 +8,42 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..model import limits
 from ..model.contract import too_deep
 from ..model.errors import Refused, listed
 from ..model.masking import cut
 from ..model.types import Kind, Schema, Type, by_name
-from .schemas import unstorable
+from .floats import decimals_of, floats_of, whole_numbers_of
+from .pandas_indexes import index_columns
+from .schemas import arrow_type, unstorable
 
 _NULLABLE = {pa.int32(): pd.Int32Dtype(), pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+_CALENDAR = range(-719_162, 2_932_897)
+"""The years 1 to 9999, in days from 1970."""
 
 
 def to_pandas(table: pa.Table) -> pd.DataFrame:
     """A frame that turns back into the same table. By default, one null makes a column of integers float."""
     return table.to_pandas(types_mapper=_dtype, ignore_metadata=True)
+
+
+def to_everyday_pandas(table: pa.Table) -> pd.DataFrame:
+    """With dates and decimals as the types that all of pandas works with, where every value can be had back."""
+    table = pa.Table.from_arrays(list(map(_everyday, table.columns)), names=table.column_names)
+    # `describe` and `plot` pass over a column of `Decimal` objects, and fail on Arrow's decimals.
+    return table.to_pandas(types_mapper=lambda type_: None if pa.types.is_decimal(type_) else _dtype(type_))
+
+
+def _everyday(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_decimal128(column.type):
+        floats = floats_of(column.combine_chunks())
+        return column if floats is None else floats
+    if pa.types.is_date32(column.type):
+        ends = pc.min_max(column.cast(pa.int32())).as_py().values()
+        return column.cast(pa.timestamp("us")) if all((day or 0) in _CALENDAR for day in ends) else column
+    return column
 
 
 def _dtype(type_: pa.DataType) -> Any:
@@ -30,34 +52,27 @@ def _dtype(type_: pa.DataType) -> Any:
     return _NULLABLE.get(type_) or pd.ArrowDtype(type_)
 
 
-def from_pandas(frame: pd.DataFrame, expected: Schema, notes: list[str]) -> pa.Table:
-    """Named indexes become leading columns. `expected` tells dates from datetimes, and maps from structs."""
+def from_pandas(frame: pd.DataFrame, expected: Schema, notes: list[str], *, everyday: bool) -> pa.Table:
+    """Named indexes become leading columns. `expected` tells dates from datetimes, and maps from structs.
+
+    `everyday` says that the frame may have come from `to_everyday_pandas`.
+    """
     if isinstance(frame.columns, pd.MultiIndex):
         raise Refused(
             "The frame has several levels of column names. Nothing was written.",
             "Join them, as in `frame.columns = ['_'.join(map(str, name)) for name in frame.columns]`.",
         ).quoting_nothing()
-    known = by_name(expected)
-    columns = [*_index_columns(frame, notes), *((str(name), series) for name, series in frame.items())]
-    arrays = [
-        _column(name, series, known[name.lower()].type if name.lower() in known else None)
-        for name, series in columns
-    ]
+    columns = [(str(name), series) for name, series in frame.items()]
+    columns = [*index_columns(frame.index, columns, notes), *columns]
+    known, arrays = by_name(expected), []
+    for name, series in columns:
+        type_ = known[name.lower()].type if name.lower() in known else None
+        array = _column(name, series, type_)
+        if everyday and type_ and type_.kind is Kind.DECIMAL:
+            decimals = decimals_of(array, arrow_type(type_))
+            array = array if decimals is None else decimals
+        arrays.append(array)
     return pa.Table.from_arrays(arrays, names=[name for name, _ in columns])
-
-
-def _index_columns(frame: pd.DataFrame, notes: list[str]) -> list[tuple[str, pd.Series]]:
-    columns = []
-    for level, name in enumerate(frame.index.names):
-        values = pd.Series(frame.index.get_level_values(level))
-        if name is None:
-            if len(values) and not pd.api.types.is_integer_dtype(values):
-                notes.append(
-                    "The frame's index has no name, so it was left out. Keep it with `.rename_axis('name')`."
-                )
-        elif not (name in frame.columns and values.equals(frame[name].reset_index(drop=True))):
-            columns.append((str(name), values))
-    return columns
 
 
 def _column(name: str, series: pd.Series, expected: Type | None) -> pa.Array:
@@ -76,6 +91,14 @@ def _column(name: str, series: pd.Series, expected: Type | None) -> pa.Array:
             "Give it one plain type, as in `.astype(str)` or `pd.to_numeric(…)`.",
             discreet=f"Column {name!r} cannot be stored. Nothing was written.",
         ) from None
+    return _respelled(array, expected)
+
+
+def _respelled(array: pa.Array, expected: Type | None) -> pa.Array:
+    """pandas has dates as datetimes, and makes floats of integers as soon as one is null."""
+    if expected and expected.kind in (Kind.INTEGER, Kind.LONG):
+        whole = whole_numbers_of(array, arrow_type(expected))
+        return array if whole is None else whole
     return _as_dates(array) if expected and expected.kind is Kind.DATE else array
 
 
@@ -130,7 +153,7 @@ def _objects(name: str, values: list[Any], expected: Type | None, depth: int) ->
             return _maps(name, values, members, depth)
         inner = _objects(name, items, members.get("element"), depth + 1)
         return pa.ListArray.from_arrays(_offsets(values), inner, mask=_nulls(values))
-    return _scalars(name, values, families)
+    return _respelled(_scalars(name, values, families), expected)
 
 
 def _scalars(name: str, values: list[Any], families: set[str]) -> pa.Array:

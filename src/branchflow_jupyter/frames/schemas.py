@@ -105,8 +105,8 @@ def _extension_type(type_: pa.BaseExtensionType, column: str, depth: int) -> Typ
 
 
 def unstorable(column: str, type_name: str, *, duration: bool = False) -> Refused:
-    as_number = "Make it a number of seconds, as in `epoch(x)` or `.dt.total_seconds()`."
-    as_text = "Make it text, as in `cast(x as varchar)`, `.astype(str)` or `.cast(pl.String)`."
+    as_number = "Make it a number of seconds, as in `.dt.total_seconds()`."
+    as_text = "Make it text, as in `.astype(str)` in pandas or `.cast(pl.String)` in Polars."
     return Refused(
         f"Column {column!r} is of type {type_name}, which a dataset cannot hold. Nothing was written.",
         as_number if duration else as_text,

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from . import limits
+from .casts import how_to_cast
 from .errors import Invalid, Refused, listed, suggest
-from .types import Field, Kind, Schema, Type, by_name, field_ids, quoted, walk, widened
+from .types import Field, Kind, Schema, Type, by_name, field_ids, walk, widened
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Registry:
     columns: Schema = ()
     holders: tuple[tuple[int, str], ...] = ()
     """For each field id, a branch that has it."""
+    in_python: bool = False
+    """Whether the rows being written are a frame, so that hints are in Python and not SQL."""
 
     @classmethod
     def of(cls, dataset: str, held: Iterable[tuple[str, Schema]]) -> "Registry":
@@ -32,14 +35,15 @@ class Registry:
         field = dict(walk(self.columns)).get(path)
         return dict(self.holders).get(field.id) if field else None
 
+    def how_to_cast(self, path: str, field: Field) -> str:
+        return how_to_cast(path if field.name == path else None, field.type, in_python=self.in_python)
+
     def mismatch(self, path: str, known: Field, produced: str) -> Refused:
         holder = self.holder_of(path)
-        column = path if path.isidentifier() else quoted(path)
-        cast = f"`cast({column} as {known.type.sql})`" if known.name == path else f"to {known.type.sql}"
         return Refused(
             f"Column {path!r} of {self.dataset!r} is {known.type}{f' on {holder}' if holder else ''}, "
             f"but this run produced {produced}. Nothing was written.",
-            f"Cast it{', as in' if known.name == path else ''} {cast}, or give the new values another name. "
+            f"Cast it{self.how_to_cast(path, known)}, or give the new values another name. "
             "Where production lacks the column, `%dataset drop-column` frees the name.",
         )
 
@@ -176,9 +180,11 @@ class _Admission:
 
     def _new_type(self, path: str, offered: Type) -> Type:
         if offered.kind is Kind.NULL:
+            python = "`.astype('string')` in pandas or `.cast(pl.String)` in Polars"
+            cast = python if self.registry.in_python else "`cast(null as varchar)`"
             raise Refused(
                 f"The new column {path!r} of {self.registry.dataset!r} holds only nulls, so its type is unknown.",
-                "Cast it, as in `cast(null as varchar)` or `.astype('string')`, or declare it with `--type`.",
+                f"Cast it, as in {cast}, or declare it with `--type`.",
             )
         if offered.kind is Kind.DECIMAL and not self.declared:
             return replace(offered, precision=widened(offered.precision))

@@ -12,7 +12,10 @@ from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
+import pandas as pd
+
 from ..frames.convert import batches_of
+from ..frames.pandas_indexes import without_row_numbers
 from ..model import contract, limits
 from ..model.errors import BranchflowError, Invalid, suggest
 from ..model.masking import Masker, cut
@@ -60,7 +63,7 @@ def _run(job: PythonStep, channel: Channel, spark: SparkAccess, blame: Blame) ->
     context = Context.of(job.context, spark.session) if job.context else None
     arguments = bind(function, job, context, spark)
     spark.send_modules()
-    frame = blame.call(function, *arguments.args, **arguments.kwargs)
+    frame = _call(function, arguments, blame)
     del arguments
     written = Written()
     if job.output is not None and spark_library_of(type(frame)):
@@ -73,6 +76,13 @@ def _run(job: PythonStep, channel: Channel, spark: SparkAccess, blame: Blame) ->
             written = write_frame(batches, job.output, channel)
         written = replace(written, notes=(*notes, *written.notes))
     return replace(written, state=_state_text(context.state) if context else "{}")
+
+
+def _call(function: Callable[..., Any], arguments: inspect.BoundArguments, blame: Blame) -> Any:
+    # The copies share their data, and keep their rows in place whatever the function does to its own.
+    given = [each.copy(deep=False) for each in arguments.arguments.values() if isinstance(each, pd.DataFrame)]
+    frame = blame.call(function, *arguments.args, **arguments.kwargs)
+    return without_row_numbers(frame, given) if isinstance(frame, pd.DataFrame) else frame
 
 
 def bind(
