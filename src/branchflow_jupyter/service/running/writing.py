@@ -1,7 +1,7 @@
 """Has a worker write a dataset's new rows under the schema contract. Nothing points at them yet."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from ...model import contents, contract, limits
@@ -14,7 +14,7 @@ from ...model.types import Schema, Type, field_ids, walk
 from ...state import datasets
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
-from ...worker.protocol import Accept, Hashed, HashRows, Output, PythonStep, Table, Written
+from ...worker.protocol import Accept, Hashed, HashRows, ImportFile, Output, PythonStep, Table, Written
 from .queue import Job
 from .sandboxed import perform_in
 
@@ -32,6 +32,7 @@ class Write:
     """Where the worker was told to write. Spark's executors write beside it, under names that start alike."""
     files: tuple[DataFile, ...] = ()
     on_spark: bool = False
+    of_a_frame: bool = False
 
     def output(self, tx: Tx) -> Output:
         return Output(datasets.registry(tx, self.dataset), dict(self.declared))
@@ -46,6 +47,7 @@ class Write:
         on_spark: bool = False,
     ) -> Written:
         workers, self.on_spark = self.job.workers, on_spark
+        self.of_a_frame = isinstance(task, PythonStep) or (isinstance(task, ImportFile) and not task.filename)
         try:
             if isinstance(task, PythonStep) and (sandbox := self.job.project.sandbox):
                 written = perform_in(sandbox, self.job, task, cluster, self._admit, log)
@@ -76,7 +78,7 @@ class Write:
 
     def _admit(self, offered: Schema) -> Accept:
         with self.job.project.db.write(durable=False) as tx:
-            registry = datasets.registry(tx, self.dataset)
+            registry = replace(datasets.registry(tx, self.dataset), in_python=self.of_a_frame)
             self.schema = contract.admit(
                 offered, registry, self.declared, datasets.next_field_id(tx, self.dataset)
             )
