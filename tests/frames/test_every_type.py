@@ -58,7 +58,7 @@ def found(tmp_path_factory):
         name = f"{writer}_by_{reader.split()[0]}" if reader.endswith("step") else writer
         table = catalog(folder / "project").load_table(f"types.{name}")
         rows = {
-            "pandas": lambda: pa.Table.from_pandas(main.read(name, "pandas")),
+            "pandas": lambda: pa.Table.from_pandas(main.read(name, "pandas", exact=True)),
             "polars": lambda: main.read(name, "polars").to_arrow(),
             "query": lambda: main.query(f"from {name}").to_arrow(),
             "pyiceberg": lambda: table.scan().to_arrow(),

@@ -69,12 +69,14 @@ class DatasetVerbs(OnBranch):
         opened = self.link.call(api.OpenDataset(self.ref, name, version))
         return Rows(self.link, opened.rows, (opened.origin,), (DatasetRef(self.ref, opened.origin.dataset),))
 
-    def read(self, name: str, library: str = "arrow", *, version: int | None = None) -> Any:
+    def read(
+        self, name: str, library: str = "arrow", *, version: int | None = None, exact: bool = False
+    ) -> Any:
         """A dataset as an `arrow`, `pandas` or `polars` frame. A stale one comes with a `StaleWarning`."""
         rows = self.rows(name, version=version)
         if reason := rows.origins[0].stale:
             warnings.warn(f"{name!r} is stale: {reason}.", StaleWarning, stacklevel=2)
-        return rows.to_frame(library)
+        return rows.to_frame(library, exact=exact)
 
     def export(self, name: str, path: str | os.PathLike[str]) -> api.Exported:
         """Write a dataset to a CSV, Excel or Parquet file of this machine."""

@@ -34,8 +34,8 @@ class Diff:
         """The rows that differ."""
         return Rows(self.link, self.info.rows)
 
-    def to_pandas(self) -> Any:
-        return self.rows.to_pandas()
+    def to_pandas(self, *, exact: bool = False) -> Any:
+        return self.rows.to_pandas(exact=exact)
 
 
 @dataclass(frozen=True)

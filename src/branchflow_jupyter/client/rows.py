@@ -69,16 +69,17 @@ class Rows:
     def to_arrow(self) -> Any:
         return self.to_frame("arrow")
 
-    def to_frame(self, library: str) -> Any:
+    def to_frame(self, library: str, *, exact: bool = False) -> Any:
+        """pandas gets dates as datetimes and short decimals as floats, unless `exact`."""
         from ..frames.convert import as_frame
         from ..frames.stored import read_table, scan_polars
 
         if library == "polars":
             return scan_polars(*self._fetch()).collect()
-        return as_frame(read_table(*self._fetch()), library)
+        return as_frame(read_table(*self._fetch()), library, everyday=not exact)
 
-    def to_pandas(self) -> Any:
-        return self.to_frame("pandas")
+    def to_pandas(self, *, exact: bool = False) -> Any:
+        return self.to_frame("pandas", exact=exact)
 
     def to_polars(self) -> Any:
         return self.to_frame("polars")

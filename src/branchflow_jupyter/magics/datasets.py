@@ -12,7 +12,7 @@ from ..model.options import options_of
 from ..widgets.datasets import dataset_listing, origin_text
 from ..widgets.drawing import Listing, Message, when
 from ..widgets.picture import Picture
-from .frames import guarded
+from .frames import EXACT, guarded
 from .grammar import YES, Magic, arg, confirm, flag
 from .options import arguments_for, given_in
 from .session import Session
@@ -78,6 +78,7 @@ def _show(session: Session, args: Namespace) -> object:
         default="pandas",
     ),
     arg("--version", "an earlier version, from `%dataset history`", type=int, metavar="N"),
+    EXACT,
 )
 def _read(session: Session, args: Namespace) -> object:
     """Read a dataset as a frame."""
@@ -87,7 +88,7 @@ def _read(session: Session, args: Namespace) -> object:
         display(Picture().warning(f"{origin.dataset} ({origin_text(origin)}) is stale: {origin.stale}."))
     elif origin.inherited or session.branch_is_gone:
         display(Picture().note(f"{origin.dataset} is {origin_text(origin)}."))
-    return guarded(session.shell, rows.to_frame(args.library), rows)
+    return guarded(session.shell, rows.to_frame(args.library, exact=args.exact), rows)
 
 
 @dataset.verb(

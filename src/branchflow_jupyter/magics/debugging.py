@@ -61,7 +61,8 @@ def put_in_kernel(branch: Branch, kit: DebugKit, names: dict[str, Any]) -> Pictu
                     f"{kit.name!r} takes Spark frames, which exist only in a run on the branch's cluster.",
                     f"Call `{name}.show()` in it and read the run's log, or `%dataset read` its inputs.",
                 )
-            frame = Rows(branch.link, kit.inputs[name]).to_frame("polars" if library == "lazy" else library)
+            rows = Rows(branch.link, kit.inputs[name])
+            frame = rows.to_frame("polars" if library == "lazy" else library, exact=True)
             given[name] = frame.lazy() if library == "lazy" else frame
         elif name == "ctx":
             given[name] = Context(branch.name, kit.branch_id, False, json.loads(kit.state))

@@ -7,6 +7,11 @@ from IPython.display import display
 
 from ..client import Rows
 from ..client.outputs import metadata_quoting
+from .grammar import arg
+
+EXACT = arg(
+    "--exact", "give pandas dates and decimals as Arrow types, as a step gets them", action="store_true"
+)
 
 
 def guarded(shell: Any, frame: Any, rows: Rows) -> Any:

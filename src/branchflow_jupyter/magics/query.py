@@ -4,6 +4,7 @@ import keyword
 from argparse import Namespace
 
 from ..model.errors import Invalid
+from .frames import EXACT
 from .grammar import Magic, arg
 from .session import Session
 from .words import without_comment
@@ -28,7 +29,7 @@ def _line(session: Session, args: Namespace) -> object:
     return session.reading.query(" ".join(args.sql))
 
 
-@query_cell.verb("", arg("variable", "store the result under this name, as a pandas frame", nargs="?"))
+@query_cell.verb("", arg("variable", "store the result under this name, as a pandas frame", nargs="?"), EXACT)
 def _cell(session: Session, args: Namespace) -> object:
     """Show the result of the cell's query over this branch's datasets."""
     if args.variable and (not args.variable.isidentifier() or keyword.iskeyword(args.variable)):
@@ -37,5 +38,5 @@ def _cell(session: Session, args: Namespace) -> object:
         )
     result = session.reading.query(args.cell)
     if args.variable:
-        session.shell.user_ns[args.variable] = result.to_pandas()
+        session.shell.user_ns[args.variable] = result.to_pandas(exact=args.exact)
     return result
