@@ -271,7 +271,7 @@ def test_no_form_hides_what_is_impure(sql, clock, random):
     ],
 )
 def test_no_form_hides_a_write_or_a_file(sql):
-    with pytest.raises(Refused, match="must be a query|nothing but datasets"):
+    with pytest.raises(Refused, match=r"must be a query|nothing but datasets"):
         analyse_sql(sql, str)
 
 
