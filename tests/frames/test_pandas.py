@@ -217,14 +217,17 @@ def test_a_frame_for_the_notebook_works_with_everyday_pandas(main):
 
 def test_exact_types_are_for_steps_and_for_whoever_asks(notebook, main):
     main.import_frame("sales", SALES)
-    python(main, "seen", "return sales.dtypes.astype(str).to_frame('type').reset_index()", "sales")
+    body = """from branchflow_jupyter import connect
+again = connect().dataflow('frames').main.read('sales', 'pandas')
+return pd.DataFrame({'type': sales.dtypes, 'again': again.dtypes}).astype(str)"""
+    python(main, "seen", body, "sales")
     main.run("seen")
     notebook("%dataflow use frames\n%transform debug seen")
     notebook("%%query loose\nfrom sales")
     notebook("%%query strict --exact\nfrom sales")
     exact = ["date32[day][pyarrow]", *["decimal128(19, 2)[pyarrow]"] * 2]
 
-    assert read(main, "seen")["type"].to_pylist() == exact
+    assert read(main, "seen").to_pydict() == {"type": exact, "again": exact}
     for cell in ("sales", "strict", "%dataset read sales --exact"):
         assert notebook(cell).dtypes.astype(str).tolist() == exact
     assert main.read("sales", "pandas", exact=True).dtypes.astype(str).tolist() == exact

@@ -101,6 +101,7 @@ QUERIES = [
     "summarize pivot u on c",
     "-- é\npivot\u00a0t on b; -- ;",
 ]
+QUERIES += [f"select {each}\nfrom t" for each in EXPRESSIONS]
 VARIABLES = {"n": 2, "word": "x", "words": ["x", "it's"], "day": "2020-01-01", "part": 0.5, "yes": True}
 PIVOTS = [
     "pivot (from t where a <= $n) on b using sum(force)",
@@ -149,7 +150,7 @@ def main(project):
     return main
 
 
-@pytest.mark.parametrize("sql", [*QUERIES, *(f"select {each}\nfrom t" for each in EXPRESSIONS)], ids=short)
+@pytest.mark.parametrize("sql", QUERIES, ids=short)
 def test_the_inputs_are_the_tables_that_duckdb_needs(sql):
     in_duckdb(sql)
     analysis = analyse_sql(sql, str)

@@ -27,6 +27,8 @@ _CONNECT_SECONDS = 10
 class HttpTransport:
     """It carries a credential, so it uses no proxy from the environment and follows no redirect."""
 
+    in_step = False
+
     def __init__(self, connect: Connect, base_path: str, credentials: Mapping[str, str], label: str) -> None:
         self._connect = connect
         self._path = f"{base_path.rstrip('/')}/{wire.PREFIX}"

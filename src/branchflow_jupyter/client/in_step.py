@@ -26,6 +26,8 @@ R = TypeVar("R")
 
 
 class StepTransport:
+    in_step = True
+
     def __init__(self, path: Path) -> None:
         self._view = decode(StepView, path.read_bytes())
         self._inputs = {table.name: table for table in self._view.inputs}

@@ -27,6 +27,8 @@ def _service(home: Path) -> Service:
 
 
 class LocalTransport:
+    in_step = False
+
     def __init__(self, home: Path) -> None:
         self.home = home.expanduser().resolve()
         self._service = _service(self.home)

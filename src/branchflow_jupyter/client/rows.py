@@ -70,13 +70,15 @@ class Rows:
         return self.to_frame("arrow")
 
     def to_frame(self, library: str, *, exact: bool = False) -> Any:
-        """pandas gets dates as datetimes and short decimals as floats, unless `exact`."""
+        """pandas gets dates as datetimes and short decimals as floats, unless `exact` or inside a step."""
         from ..frames.convert import as_frame
         from ..frames.stored import read_table, scan_polars
 
         if library == "polars":
             return scan_polars(*self._fetch()).collect()
-        return as_frame(read_table(*self._fetch()), library, everyday=not exact)
+        return as_frame(
+            read_table(*self._fetch()), library, everyday=not (exact or self.link.transport.in_step)
+        )
 
     def to_pandas(self, *, exact: bool = False) -> Any:
         return self.to_frame("pandas", exact=exact)

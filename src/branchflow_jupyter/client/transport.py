@@ -13,6 +13,9 @@ Upload = Callable[[IO[bytes]], None]
 
 
 class Transport(Protocol):
+    in_step: bool
+    """Whether the caller is a step, and reaches only its own inputs."""
+
     def call(self, operation: Operation[R], user: str, upload: Upload | None = None) -> R: ...
 
     def download(self, operation: Operation[R], user: str) -> AbstractContextManager[tuple[R, IO[bytes]]]: ...
