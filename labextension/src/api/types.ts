@@ -277,6 +277,10 @@ export interface FileOptions {
   readonly sheet?: string | null;
   readonly records?: string | null;
   readonly member?: string | null;
+  readonly escape?: string | null;
+  readonly century?: number | string | null;
+  readonly renames?: ReadonlyArray<string> | null;
+  readonly layout?: string | null;
 }
 
 export interface Filter {
@@ -949,6 +953,7 @@ export interface Operations {
       readonly metadata?: MetadataEdit;
       readonly again?: boolean;
       readonly overwrite?: boolean;
+      readonly accept_columns?: boolean;
     };
     result: RunInfo;
   };

@@ -141,6 +141,16 @@ class ImportDataset(Operation[RunInfo], route="dataset.import", access="execute"
             lifetime=Lifetime.STATED,
         ),
     ] = False
+    accept_columns: Annotated[
+        bool,
+        Option(
+            OptionKind.SWITCH,
+            "Accept other columns",
+            "take a file on production although its columns look renamed, or like another table's",
+            group=ROWS,
+            lifetime=Lifetime.STATED,
+        ),
+    ] = False
 
 
 IMPORT_OPTIONS = options_of(ImportDataset)

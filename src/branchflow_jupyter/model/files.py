@@ -1,19 +1,28 @@
 """How to read an imported file, where the file itself leaves room for doubt."""
 
+import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from .errors import Invalid
+from .codec import decode
+from .definitions import Transformation
+from .errors import Invalid, Refused, listed
 from .options import AUTO, Lifetime, Option, OptionKind, options_of
+from .types import Schema, by_name
 
 _ALLOWED = {
-    "separator": (r"[^\r\n\"]|tab|space|\\t", "one character, `tab` or `space`"),
+    "separator": (r"[^\r\n\"]|tab|space|none|\\t", "one character, `tab`, `space` or `none`"),
     "quote": (r"[^\s,;|]|none", "one character or `none`"),
     "header": (r"[1-9][0-9]{0,5}|none", "a line or row number from 1, or `none`"),
     "footer": (r"[0-9]{1,4}", "a number of rows"),
     "decimal": (r"point|comma", "`point` or `comma`"),
     "dates": (r"dmy|mdy|ymd", "`dmy`, `mdy` or `ymd`"),
+    "century": (r"[1-8][0-9]{3}", "a year of four digits"),
+    "escape": (r"backslash", "`backslash`"),
+    "layout": (r"exported", "`exported`"),
+    "renames": (r"[^=]+=.+", "`OLD=NEW`"),
 }
 
 
@@ -35,7 +44,7 @@ class FileOptions:
         _reading(
             OptionKind.TEXT,
             "Separator",
-            "what separates a text file's columns: a character, tab or space",
+            "what separates a text file's columns: a character, tab, space or none",
             metavar="CHAR",
         ),
     ] = None
@@ -118,6 +127,45 @@ class FileOptions:
         str | None,
         _reading(OptionKind.TEXT, "File in a zip", "the file to read in a zip archive", metavar="NAME"),
     ] = None
+    escape: Annotated[
+        str | None,
+        _reading(
+            OptionKind.CHOICE,
+            "Escape",
+            "what stands before a quote inside a quoted value, if not another quote",
+            choices=("backslash",),
+            placeholder="None",
+        ),
+    ] = None
+    century: Annotated[
+        int | str | None,
+        _reading(
+            OptionKind.TEXT,
+            "Century starts",
+            "the first of the hundred years that two digits stand for",
+            metavar="YEAR",
+        ),
+    ] = None
+    renames: Annotated[
+        tuple[str, ...] | None,
+        _reading(
+            OptionKind.LIST,
+            "New names",
+            "another name for a column or a JSON key, matched by case",
+            flag="--rename",
+            metavar="OLD=NEW",
+            placeholder="Add old=new",
+        ),
+    ] = None
+    layout: Annotated[
+        str | None,
+        _reading(
+            OptionKind.CHOICE,
+            "Layout",
+            "exported: the file is as an export wrote it, so every row below the first is data",
+            choices=("exported",),
+        ),
+    ] = None
 
     def over(self, remembered: "FileOptions") -> "FileOptions":
         given = {name: value for name, value in vars(self).items() if value is not None}
@@ -127,10 +175,12 @@ class FileOptions:
     def check(self) -> None:
         flags = {option.name: option.flag for option in options_of(FileOptions)}
         for name, (pattern, allowed) in _ALLOWED.items():
-            if (value := getattr(self, name)) is not None and not re.fullmatch(pattern, str(value)):
-                raise Invalid(
-                    f"`{flags[name]}` cannot be {value!r}.", f"Give {allowed}, or `{AUTO}` to detect it."
-                )
+            given = getattr(self, name)
+            for value in given if isinstance(given, tuple) else (given,):
+                if value is not None and not re.fullmatch(pattern, str(value)):
+                    raise Invalid(
+                        f"`{flags[name]}` cannot be {value!r}.", f"Give {allowed}, or `{AUTO}` to detect it."
+                    )
         try:
             "text".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
@@ -138,3 +188,52 @@ class FileOptions:
                 f"There is no encoding {self.encoding!r}.",
                 "Give a name such as utf-8, utf-16, cp1252 or latin-1.",
             ) from None
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """How a source reads its next file."""
+
+    told: FileOptions = field(default_factory=FileOptions)
+    inferred: FileOptions = field(default_factory=FileOptions)
+    """What its files settled themselves. It decides what a later one leaves in doubt."""
+
+    def given(self, options: FileOptions) -> "Remembered":
+        """An option that is given, be it `auto`, forgets what was inferred for it."""
+        kept = {name: value for name, value in vars(self.inferred).items() if getattr(options, name) is None}
+        return Remembered(options.over(self.told), FileOptions(**kept))
+
+    def shown(self, inferred: Mapping[str, Any]) -> "Remembered":
+        new = {name: value for name, value in inferred.items() if getattr(self.told, name) is None}
+        return Remembered(self.told, FileOptions(**new).over(self.inferred))
+
+    def encoded(self) -> str:
+        """What was told is at the top, where it has always been stored."""
+        return json.dumps({**vars(self.told), "inferred": vars(self.inferred)})
+
+    @classmethod
+    def decoded(cls, text: str) -> "Remembered":
+        return cls(
+            decode(FileOptions, text), decode(FileOptions, json.dumps(json.loads(text).get("inferred", {})))
+        )
+
+
+def check_columns(source: str, held: Schema, arriving: Schema, readers: Iterable[Transformation]) -> None:
+    """Refuse a file that looks like another table, or like this one with a column in use renamed."""
+    lacking = [each.name for each in held if each.name.lower() not in by_name(arriving)]
+    unknown = [each.name for each in arriving if each.name.lower() not in by_name(held)]
+    hint = "If a column was renamed, use `--rename OLD=NEW`. If the file is right, use `--accept-columns`."
+    if held and len(lacking) == len(held):
+        raise Refused(
+            f"The file shares no column with {source!r}: it has {listed(unknown)}. Nothing was loaded.",
+            hint,
+            discreet=f"The file shares no column with {source!r}. Nothing was loaded.",
+        )
+    for step in readers if unknown else ():
+        if used := [name for name in lacking if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", step.code)]:
+            fault = f"The file lacks {listed(used)}, which {step.name!r} names, and brings"
+            raise Refused(
+                f"{fault} {listed(unknown)}. Nothing was loaded.",
+                hint,
+                discreet=f"{fault} a new column. Nothing was loaded.",
+            )

@@ -100,6 +100,8 @@ class Written:
     """Where the rows are, if Spark's executors wrote them."""
     cut: str = ""
     """A digest of the digits below a microsecond that were cut, and of their rows, in any order. Empty if none were."""
+    inferred: dict[str, str] = field(default_factory=dict)
+    """The options for reading that an imported file itself settled."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,8 @@ class ImportFile:
     filename: str | None
     options: FileOptions
     output: Output
+    inferred: FileOptions = field(default_factory=FileOptions)
+    """What the source's earlier files settled."""
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ import lzma
 import zipfile
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from math import inf, isnan
 
 import openpyxl
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from branchflow_jupyter import Invalid, NotFound, Refused
@@ -179,9 +181,15 @@ def test_a_document_with_several_lists_needs_a_choice(load):
     [
         ("[]", "no rows of data"),
         ('{"data": [], "count": 0}', "'data' is empty"),
-        ('[{"a": 1},\n]', "Line 2 is not valid JSON"),
-        ('// rows\n[{"a": 1}]', "Line 1 is not valid JSON at '// rows'"),
-        ('[{"a": 1},\n2]', "Line 2 has '2' where a row should be"),
+        ('[{"a": 1},\n]', "not valid JSON at ']'"),
+        ('// rows\n[{"a": 1}]', "not valid JSON at '// rows"),
+        ('[{"a": 1},\n2]', "Record 2 has '2' where a row should be"),
+        ('{"a": 1}\n\n{"a": 01}\n', "Line 3 is not valid JSON"),
+        ('{"data": [], "errors": [{"code": 429}]}', "'data' is empty"),
+        ('[{"e": 1, "E": 2}]', '--rename "E=E_2"'),
+        ('[{"a": {"e": 1, "E": 2}}]', '--rename "E=E_2"'),
+        ('[{"a": "\\ud83d\\u0041"}]', "half of a character"),
+        ('{"a": "x"}\n{"a": "\\ud83d"}', "half of a character"),
         ('[{"a": 1, "a": 2}]', "the key 'a' twice"),
         ('[{"a": "\\ud83d"}]', "half of a character"),
         (pd.DataFrame(COLUMNS).to_json(), "columns of values, not rows"),
@@ -194,3 +202,59 @@ def test_a_document_with_several_lists_needs_a_choice(load):
 def test_json_that_is_not_a_table_is_refused(load, text, message):
     with pytest.raises((Invalid, Refused), match=message):
         load(text, "a.json")
+
+
+def test_keys_that_differ_by_case_are_read_under_new_names(load):
+    loaded = load('[{"e": "trade", "E": 1, "k": {"E": 2, "e": 3}}]', "a.json", renames=("E=time",))
+
+    assert loaded.table.to_pylist() == [{"e": "trade", "time": 1, "k": {"time": 2, "e": 3}}]
+
+
+def test_a_document_keeps_what_only_python_writes_and_every_digit(load):
+    record = (
+        r'{"x": NaN, "y": -Infinity, "NaN": "NaN \\ud83d \ud83d\ude00", "z": 0.00000001234567890123456789}'
+    )
+    (row,) = load(f'{{"data": [{record}]}}', "a.json", types={"x": "double", "y": "double"}).table.to_pylist()
+
+    assert isnan(row.pop("x"))
+    assert row == {"y": -inf, "NaN": "NaN \\ud83d 😀", "z": Decimal("0.00000001234567890123456789")}
+
+
+def test_merged_cells_have_the_value_in_each_but_a_merged_title_is_a_title(load, workbook):
+    rows = [["Shops"], ["region", "shop", "n"], ["north", "a", 1], [None, "b", 2], ["web", None, 3]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Sales=[[None, *row] for row in rows])))
+    for cells in ("B1:D1", "B3:B4", "B5:C5"):
+        book.active.merge_cells(cells)
+    book.save(buffer := io.BytesIO())
+
+    assert load(buffer.getvalue(), "a.xlsx").columns == {
+        "region": ["north", "north", "web"],
+        "shop": ["a", "b", "web"],
+        "n": [1, 2, 3],
+    }
+
+
+def test_a_formula_with_no_saved_result_is_refused_in_the_sheet_that_is_read(load, workbook):
+    book = workbook(Sales=ROWS, Sums=[["q", "twice"], [2, "=A2*2"]])
+
+    assert load(book, "a.xlsx", sheet="Sales").columns == COLUMNS
+    with pytest.raises(Invalid, match="formula in cell B2 has no saved result"):
+        load(book, "a.xlsx", sheet="Sums")
+
+
+def test_a_column_of_text_cells_is_text(load, workbook):
+    loaded = load(workbook(Sales=[["sku", "n"], ["1.10", 1], ["1.1", 2]]), "a.xlsx")
+
+    assert loaded.columns == {"sku": ["1.10", "1.1"], "n": [1, 2]}
+    assert "`--type sku=double` converts it" in loaded.notes
+
+
+def test_an_old_parquet_timestamp_out_of_range_is_refused(load):
+    table = pa.table({"at": [datetime(1970, 1, 1)]})
+    plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    pq.write_table(table, buffer := io.BytesIO(), use_deprecated_int96_timestamps=True, **plain)
+    # So many days on, the microseconds wrap round to 1970.
+    day, far = (number.to_bytes(4, "little") for number in (2_440_588, 2_440_588 + 213_503_983))
+
+    with pytest.raises(Refused, match="'at' has a timestamp far outside"):
+        load(buffer.getvalue().replace(day, far), "a.parquet")

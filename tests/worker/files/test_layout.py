@@ -57,8 +57,8 @@ def test_any_separator_line_end_or_encoding_gives_the_same_table(load, content):
     ("text", "encoding"),
     [
         ("Zoë Müller, Crème brûlée", "cp1252"),
-        ("café 5 €", "cp1252"),
-        ("España", "cp1252"),
+        ("Un café à 5 €, s'il vous plaît", "cp1252"),
+        ("El año que viene en España, señor", "cp1252"),
         ("Ângela, Åse, Tromsø, Città, Genève", "cp1252"),
         ("£5 a crêpe", "cp1252"),
         ("Małgorzata, Łódź, Gdańsk", "cp1250"),
@@ -75,7 +75,7 @@ def test_a_short_file_in_a_windows_encoding_is_not_garbled(load, text, encoding)
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_first_accent_may_come_late(load, encoding):
-    text = HEADER + f"Ann,{'Rome' * 100},1\n" * 1000 + ANN + BOB
+    text = HEADER + f"Ann,{'Rome' * 100},1\n" * 6000 + ANN + BOB
 
     assert load(text.encode(encoding)).columns["city"][-2:] == COLUMNS["city"]
 
@@ -101,6 +101,19 @@ def test_the_first_accent_may_come_late(load, encoding):
         ),
         ("amount\n1,5\n2,25\n", {}, {"amount": [1.5, 2.25]}),
         ("note\nhello\nwell, yes\nbye\n", {}, {"note": ["hello", "well, yes", "bye"]}),
+        ("tag\nred\nblue\ngreen;teal\npink;rose\n", {}, {"tag": ["red", "blue", "green;teal", "pink;rose"]}),
+        ("who\nLee, A\nKim, B\n", {"separator": "none"}, {"who": ["Lee, A", "Kim, B"]}),
+        ('n\n1\n""\n3\n""\n', {}, {"n": [1, None, 3, None]}),
+        ("n\n1\n\n3\n\n(3 rows affected)\n\n", {}, {"n": [1, None, 3]}),
+        ('a,b\n"",\n"x,"""",y",""\n', {}, {"a": ["", 'x,"",y'], "b": [None, ""]}),
+        ('"a","b"\n"x",""\n', {}, {"a": ["x"], "b": [None]}),
+        ("shop,202401,202402\nnorth,1,2\n", {}, {"shop": ["north"], "202401": [1], "202402": [2]}),
+        ("shop,20240131\nnorth,1\n", {}, {"shop": ["north"], "20240131": [1]}),
+        ("a,202401\nb,202402\n", {}, {"column1": ["a", "b"], "column2": [202401, 202402]}),
+        ("id,name\n--,----\n1,a\n2,b\n\n(2 rows affected)\n", {}, {"id": [1, 2], "name": ["a", "b"]}),
+        ("a,name\n-,-\n1,x\n", {}, {"a": [None, 1], "name": ["-", "x"]}),
+        ('id,t\n1,"6\\" pipe"\n', {"escape": "backslash"}, {"id": [1], "t": ['6" pipe']}),
+        ("a,A\n1,2\n", {"renames": ("A=b",)}, {"a": [1], "b": [2]}),
         ("a b\n1  2\n", {"separator": "space"}, {"a": [1], "b": [2]}),
         ('a\tb\n"Al" Y\t1\n', {"quote": "none"}, {"a": ['"Al" Y'], "b": [1]}),
         ("a\nä\n".encode("cp850"), {"encoding": "cp850"}, {"a": ["ä"]}),
@@ -125,6 +138,11 @@ def test_rows_that_only_look_like_something_else(load, text, options, columns):
         (HEADER + '"A\nB",Rome,1\nSmith, J,Rome,\n' + ANN + BOB, {}, r"\(line 4\) has 4 values"),
         (HEADER + ANN + "Cy,Rome\n" + BOB, {}, r"\(line 3\) has 2 values"),
         (CLEAN + '"Cy" Y,Rome,1\n', {}, "(?s)line 4 has text after a closing quote.*--quote none"),
+        ('id,t\n1,"6\\" pipe"\n', {}, "--escape backslash"),
+        ("who\nLee, A\nKim, B\n", {}, "(?s)below a title.*--header 2.*--separator none"),
+        ("shop,1,2,3\nnorth,7,4,9\n", {}, "(?s)names or data.*--header 1"),
+        ("2024-01-31,2024-02-29\n", {}, "(?s)is the only one.*--header none"),
+        (CLEAN, {"renames": ("name",)}, "`--rename` cannot be"),
         ("a,A\n1,2\n", {}, "two columns of one name"),
         ("<!DOCTYPE html>\n<p>Sign in, please</p>", {}, "HTML or XML"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "not text"),

@@ -44,8 +44,78 @@ def test_a_source_remembers_its_options_until_told_to_detect_again(main, saved):
     assert read(main, "days")["day"].to_pylist() == [date(2024, 4, 3)]
 
     main.import_file("days", saved("day\n01/31/2024\n"), options=FileOptions(dates="auto"))
+    main.import_file("days", saved("day\n03/04/2024\n"))
+    assert read(main, "days")["day"].to_pylist() == [date(2024, 3, 4)]
+
+
+def test_a_source_remembers_what_its_files_showed(main, saved):
+    doubtful = "day;x\n03/04/2024;1.234\n"
+    main.import_file("rows", saved("day;x\n31/01/2024;2,5\n"))
+    main.import_file("rows", saved(doubtful))
+    assert read(main, "rows").to_pylist() == [{"day": date(2024, 4, 3), "x": 1234}]
+
+    main.import_file("rows", saved("day;x\n01/31/2024;2.5\n"))
+    main.import_file("rows", saved(doubtful))
+    assert read(main, "rows").to_pylist() == [{"day": date(2024, 3, 4), "x": 1.234}]
+
     with pytest.raises(Invalid, match="day first or month first"):
-        main.import_file("days", saved("day\n03/04/2024\n"))
+        main.import_file("rows", saved(doubtful), dates="auto")
+
+
+def test_a_source_remembers_where_its_records_are(main, saved):
+    main.import_file("rows", saved('{"data": [{"id": 1}], "notes": []}', "a.json"))
+
+    for text in ('{"data": [], "notes": [{"id": 429}]}', '{"id": 429}'):
+        with pytest.raises(Invalid, match=r"no rows of data.*'data'"):
+            main.import_file("rows", saved(text, "a.json"))
+    assert read(main, "rows").to_pylist() == [{"id": 1}]
+
+    main.import_file("rows", saved('{"items": [{"id": 2}]}', "a.json"), records="auto")
+    assert read(main, "rows").to_pylist() == [{"id": 2}]
+
+
+@pytest.mark.parametrize(("code", "number"), [("01067", 1067), ("+4930123456", 4930123456)])
+def test_a_code_becomes_a_number_only_under_a_declared_type(main, saved, code, number):
+    main.import_file("rows", saved("zip,n\n10115,1\n"))
+    later = saved(f"zip,n\n{code},2\n")
+
+    with pytest.raises(Refused, match=r"(?s)\(line 2\) looks like a code.*--type zip=bigint"):
+        main.import_file("rows", later)
+    main.import_file("rows", later, types={"zip": "bigint"})
+    assert read(main, "rows")["zip"].to_pylist() == [number]
+
+
+@pytest.fixture
+def deployed(project, saved):
+    dataflow = project.create_dataflow("shop")
+    dataflow.main.import_file("sales", saved("id,amount,note\n1,5,x\n"))
+    dataflow.main.transform("copied", "from sales")
+    dataflow.main.transform("revenue", "select sum(Amount) as total from copied")
+    dataflow.deploy()
+    return dataflow
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("a,b\n1,2\n", "shares no column"), ("id,paid\n1,2\n", "lacks 'amount', which 'revenue' names.*'paid'")],
+)
+def test_production_takes_columns_that_look_wrong_only_when_told(deployed, saved, text, message):
+    main, before = deployed.main, everything(deployed.main)
+
+    with pytest.raises(Refused, match=f"(?s){message}.*--accept-columns"):
+        main.import_file("sales", saved(text))
+    assert everything(main) == before
+
+    deployed.create_branch("try").import_file("sales", saved(text))
+    main.import_file("sales", saved(text), accept_columns=True)
+    assert read(main, "sales")["amount"].to_pylist() == [None]
+
+
+def test_production_still_takes_missing_columns_and_extra_ones(deployed, saved):
+    for text in ("id\n2\n", "id,amount,remark\n3,7,y\n"):
+        deployed.main.import_file("sales", saved(text))
+
+    assert read(deployed.main, "sales").to_pylist() == [{"id": 3, "amount": 7, "note": None, "remark": "y"}]
 
 
 def test_a_later_file_is_parsed_as_the_columns_types(main, saved):

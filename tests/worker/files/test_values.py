@@ -154,11 +154,41 @@ def test_an_option_that_the_file_contradicts_is_refused(load_column):
         (["31.01.24"], "`--type x=date` converts it"),
         (["31/01/24"], "two-digit years as 1969 to 2068"),
         (["a", "b "], "Spaces around text such as 'b ' (line 3) were kept"),
-        ([""], "column 'x' became text"),
     ],
 )
 def test_what_could_surprise_is_noted(load_column, cells, note):
     assert note in load_column(cells).notes
+
+
+def test_a_column_with_no_values_is_noted(load):
+    assert "column 'x' became text" in load("id,x\n1,\n").notes
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "row"),
+    [
+        ('tags,price\n"1,2",9.99\n', {}, ["1,2", 9.99]),
+        ("price;version\n1,2;9.99\n", {}, [1.2, "9.99"]),
+        ('price,version\n"1,2",9.99\n', {"decimal": "comma"}, [1.2, "9.99"]),
+    ],
+)
+def test_a_file_has_one_decimal_mark(load, text, options, row):
+    loaded = load(text, **options)
+
+    assert [cell for (cell,) in loaded.columns.values()] == row
+    assert "is text, because other columns have a decimal" in loaded.notes
+
+
+def test_a_two_digit_year_decades_ahead_needs_its_century(load_column, monkeypatch):
+    monkeypatch.setattr("time.time_ns", lambda: int(datetime(2027, 1, 1).timestamp()) * 10**9)
+
+    with pytest.raises(Invalid, match=r"(?s)'16/07/64' \(line 3\) would be decades ahead.*--century"):
+        load_column(["23/10/85", "16/07/64"])
+    assert [day.year for day in load_column(["16/07/64", "23/10/05"], century=1930).columns["x"]] == [
+        1964,
+        2005,
+    ]
+    assert load_column(["16/07/35"], dates="dmy").columns["x"] == [date(2035, 7, 16)]
 
 
 def test_null_names_markers_for_every_column(load):

@@ -34,7 +34,7 @@ def import_options(call: Call, op: api.GetImportOptions) -> dict[str, OptionValu
         view = locate(tx, op.on)
         if (name := spelled(op.name, view.definitions.datasets)) is None:
             return {}
-        remembered = remembered_by(view.readings[name].result)
+        remembered = remembered_by(view.readings[name].result).told
         return values_of(
             api.IMPORT_OPTIONS, {"metadata": view.definitions.datasets[name], "options": remembered}
         )

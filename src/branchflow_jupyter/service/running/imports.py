@@ -7,12 +7,11 @@ from pathlib import Path
 
 from ...api import datasets as api
 from ...api.runs import StepInfo
-from ...model import authoring, feeds, writes
+from ...model import authoring, feeds, graph, writes
 from ...model.belonging import Act
-from ...model.codec import decode, encode
-from ...model.definitions import Dataset, Definitions, Sensitivity, key_of
+from ...model.definitions import Dataset, Definitions, Sensitivity, Transformation, key_of
 from ...model.errors import BranchflowError, Problem, Refused, listed
-from ...model.files import FileOptions
+from ...model.files import Remembered, check_columns
 from ...model.ledgers import Ledger
 from ...model.modes import Update
 from ...model.names import check_identifier, is_local, spelled
@@ -64,8 +63,8 @@ def source_of(view: BranchView, user: str, op: api.ImportDataset) -> tuple[Datas
     return source, validated(view, {("dataset", name): source}, Act.EDIT)
 
 
-def remembered_by(result: Result | None) -> FileOptions:
-    return decode(FileOptions, result.remembered if result else "{}")
+def remembered_by(result: Result | None) -> Remembered:
+    return Remembered.decoded(result.remembered if result else "{}")
 
 
 def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
@@ -74,14 +73,17 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
         view = job.view(tx)
         source, definitions = source_of(view, job.run.user, op)
         work = _Import.of(job, op, view, source, definitions)
+        options, inferred = work.remembered.told, work.remembered.inferred
         task = ImportFile(
-            job.project.confinement, str(upload), op.filename, work.options, work.write.output(tx)
+            job.project.confinement, str(upload), op.filename, options, work.write.output(tx), inferred
         )
     info = StepInfo(source.name, Outcome.RUNNING, f"from {op.filename or 'a frame'}")
     job.gate.levels[source.name] = Sensitivity.highest([work.level, work.write.before.sensitivity])
     job.announce([info])
     try:
         written = work.write.perform(task)
+        work.check_columns()
+        work = replace(work, remembered=work.remembered.shown(written.inferred))
         content = recognised(work.write, written, work.known, again=op.again)
         done = work.skip(content) or work.land(content)
     except CheckFailed as failed:
@@ -117,7 +119,9 @@ class _Import:
 
     op: api.ImportDataset
     write: Write
-    options: FileOptions
+    remembered: Remembered
+    guarded: list[Transformation] | None
+    """The steps that read the source, however indirectly. None if it takes any columns."""
     ledger: Ledger
     known: Ledger
     """The same or, if the branch starts afresh, that of the rows which it inherits."""
@@ -139,10 +143,13 @@ class _Import:
         if definitions is not view.definitions:
             readings = view.readings_of(view.state.after(changes, definitions, Act.EDIT, in_production=False))
         before, stored = readings[name], datasets.ensure(view.tx, view.dataflow, [name])[name]
+        guards = view.role == "production" and op.filename is not None and not op.accept_columns
+        below = graph.downstream(definitions, [name]) & set(definitions.transformations)
         return cls(
             op=op,
             write=Write(job, stored, before, authoring.parse_types(op.types)),
-            options=op.options.over(remembered_by(before.result)),
+            remembered=remembered_by(before.result).given(op.options),
+            guarded=[definitions.transformations[each] for each in sorted(below)] if guards else None,
             ledger=readings.ledgers(before.base.ledger if before.base else None),
             known=readings.ledgers(before.result.ledger if before.result else None),
             readers=readings.batches.ledgers_of(feeds.fed_by(definitions, [name])),
@@ -151,6 +158,16 @@ class _Import:
             revives=view.definitions.orphaned(name) and before.inherited,
             waiting={route.label: batches for route, batches in untaken(view, name)},
         )
+
+    def check_columns(self) -> None:
+        try:
+            if self.guarded is not None:
+                check_columns(
+                    self.write.dataset.name, self.write.before.schema, self.write.schema, self.guarded
+                )
+        except Refused:
+            self.write.abandon()
+            raise
 
     def skip(self, content: str) -> Done | None:
         """Leave the rows as they are, if that is what the import comes to."""
@@ -161,8 +178,8 @@ class _Import:
             return None
         self.write.abandon()
         self.checks.unproven_for(held).run(job, held)
-        result, remembered = None, encode(self.options).decode()
-        if not before.inherited and held.remembered != remembered:
+        result, remembered = None, self.remembered.encoded()
+        if not before.inherited and remembered_by(held) != self.remembered:
             result = self._store(Update(replace(held, id=new_id(), remembered=remembered)))
         return Done(Outcome.CURRENT, result, notes=(why, *self._about_the_untaken(held.batch)))
 
@@ -181,9 +198,7 @@ class _Import:
         if rows.count:
             rows = replace(rows, batches=(batch,), content=None if seen else content)
         update = writes.written(new_id(), before, rows, self.level, retires=False)
-        result = self._store(
-            update.but(checked=self.checks.identity, remembered=encode(self.options).decode())
-        )
+        result = self._store(update.but(checked=self.checks.identity, remembered=self.remembered.encoded()))
         self.checks.run(self.write.job, result)
         known = seen or any(reader.holds(batch) for reader in self.readers)
         notes = [

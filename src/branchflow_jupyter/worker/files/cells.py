@@ -7,7 +7,7 @@ once in Python, and the digits of all its cells are then handled as arrays.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,10 @@ class Native(str):
     """A number or a boolean that its file stores as one. It is spelled the same in every locale."""
 
     __slots__ = ()
+
+
+EMPTY_TEXT = Native("")
+"""A cell that holds a text of no characters. Any other empty cell is missing."""
 
 
 class Cell(NamedTuple):
@@ -120,8 +124,9 @@ class Group:
         return pa.StringArray.from_buffers(len(self), pa.py_buffer(offsets), pa.py_buffer(letters.ravel()))
 
     def _digit(self, rank: int) -> NDArray[np.uint8]:
-        return self._bytes[self._places[rank] :].take(self._starts)
+        return self._bytes[_digit_places(self.shape)[rank] :].take(self._starts)
 
-    @cached_property
-    def _places(self) -> list[int]:
-        return [match.start() for match in re.finditer(b"9", self.shape.encode())]
+
+@lru_cache(maxsize=4096)
+def _digit_places(shape: str) -> list[int]:
+    return [match.start() for match in re.finditer(b"9", shape.encode())]

@@ -1,9 +1,8 @@
 """The columns of a file being read, with the fields nested in them."""
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from ...model import contract, limits
@@ -11,27 +10,30 @@ from ...model.errors import Refused
 from ...model.files import FileOptions
 from ...model.types import Kind, Schema, Type, by_name
 from ..protocol import Output
-from .cells import Cell, Cells, Native
+from .cells import Cell, Cells
 from .converting import convert, converted_type
+from .dates import FIRST_SHORT_YEAR
 from .deciding import Choice, Habits, decide, misfit
 from .json_text import json_text
-from .report import Report, type_option
-from .survey import Survey
-
-_FORMS: dict[type, Kind] = {dict: Kind.STRUCT, list: Kind.ARRAY}
+from .report import Report, one_name, type_option
+from .survey import NUMBERS, Survey
+from .values import Decoded, Values
 
 
 class Columns:
-    def __init__(self, output: Output, options: FileOptions, report: Report) -> None:
-        self.options = options
-        self.report = report
+    def __init__(self, output: Output, options: FileOptions, earlier: FileOptions, report: Report) -> None:
+        """`earlier` is what the source's earlier files settled."""
+        self.options, self.report, self._earlier = options, report, earlier
         self.choices: dict[Survey, Choice] = {}
+        self.renames = dict(pair.split("=", 1) for pair in options.renames or ())
+        self.century = int(options.century or FIRST_SHORT_YEAR)
         self._dataset = output.registry.dataset
         self._expected = by_name(contract.expected(output.registry, output.declared))
         self._declared = {name.lower() for name in output.declared}
         self._count = 0
 
-    def node(self, name: str) -> "Node":
+    def node(self, key: str) -> "Node":
+        name = self.renames.get(key, key)
         known = self._expected.get(name.lower())
         return Node(self, name, name, known.type if known else None, 0)
 
@@ -42,15 +44,25 @@ class Columns:
 
     def settle(self, nodes: Sequence["Node"], habits: Habits) -> pa.Schema:
         """Decide every type, once all the values have been observed."""
+        _check_names(node.path for node in nodes)
         surveys = {survey: node.column for node in nodes for survey in node.surveys()}
-        self.choices = decide(list(surveys), self.options, habits, self.report)
+        self.choices = decide(list(surveys), self.options, self._earlier, habits, self.report)
         for survey, choice in self.choices.items():
-            if choice.type.kind is Kind.TIMESTAMPTZ and surveys[survey].lower() not in self._declared:
-                self._require_zones(survey, surveys[survey], choice)
-        return pa.schema([(node.path, node.build([], []).type) for node in nodes])
+            if surveys[survey].lower() not in self._declared:
+                self._require_no_loss(survey, surveys[survey], choice)
+        return pa.schema([(node.path, node.build(Decoded([], [])).type) for node in nodes])
 
-    def _require_zones(self, survey: Survey, column: str, choice: Choice) -> None:
-        if cell := survey.dates[choice.spelling].unzoned:
+    def _require_no_loss(self, survey: Survey, column: str, choice: Choice) -> None:
+        """A type that came from an earlier file is no reason to change a value of this one."""
+        if choice.type.kind in NUMBERS and (cell := survey.numbers[choice.spelling].code):
+            type_ = self._expected[column.lower()].type.sql.lower()
+            raise Refused(
+                f"Column {survey.name!r} is {choice.type}, but {self.report.at(cell)} looks like a code, which a "
+                "number would not keep. Nothing was loaded.",
+                f"Pass {type_option(column, type_)} if it is a number. If not, import it under another name "
+                "with `--rename`, or delete the column and import it as text.",
+            )
+        if choice.type.kind is Kind.TIMESTAMPTZ and (cell := survey.dates[choice.spelling].unzoned):
             raise Refused(
                 f"Column {survey.name!r} is {choice.type}, but {self.report.at(cell)} has no zone. Nothing was loaded.",
                 f"Write the zones, or pass {type_option(column, 'timestamptz')} if these times are in UTC.",
@@ -58,7 +70,7 @@ class Columns:
 
 
 class Node:
-    """A column, or a field within one. Its values are None, text, or the dicts and lists of JSON."""
+    """A column, or a field within one."""
 
     def __init__(self, columns: Columns, column: str, path: str, expected: Type | None, depth: int) -> None:
         if depth > limits.NESTING:
@@ -67,7 +79,7 @@ class Node:
         self.nested = bool(expected and expected.fields)
         """Whether it is known to hold structs, arrays or maps."""
         self._columns, self._depth = columns, depth
-        self._survey = Survey(path, None if self.nested else expected)
+        self._survey = Survey(path, None if self.nested else expected, columns.century)
         self._forms = {expected.kind} if expected and self.nested else set[Kind]()
         self._known: Schema = expected.fields if expected else ()
         self._children: dict[str, Node] = {}
@@ -75,18 +87,14 @@ class Node:
             if self._forms != {Kind.STRUCT}:
                 self._child(field.name)
 
-    def _child(self, name: str) -> "Node":
-        if name not in self._children:
+    def _child(self, key: str) -> "Node":
+        if key not in self._children:
             self._columns.count_one()
+            name = self._columns.renames.get(key, key) if Kind.STRUCT in self._forms else key
             known = by_name(self._known).get(name.lower())
-            self._children[name] = Node(
-                self._columns,
-                self.column,
-                f"{self.path}.{name}",
-                known.type if known else None,
-                self._depth + 1,
-            )
-        return self._children[name]
+            path, type_ = f"{self.path}.{name}", known.type if known else None
+            self._children[key] = Node(self._columns, self.column, path, type_, self._depth + 1)
+        return self._children[key]
 
     @property
     def _kind(self) -> Kind | None:
@@ -100,45 +108,33 @@ class Node:
 
     def build_cells(self, cells: Cells) -> pa.Array:
         cells = cells.without(self._columns.options.nulls or ())
-        return convert(cells, self.path, self._columns.choices[self._survey], self._columns.report)
+        return convert(cells, self._survey, self._columns.choices[self._survey], self._columns.report)
 
-    def observe(self, values: Sequence[Any], lines: Sequence[int]) -> None:
-        forms = {_FORMS.get(type_, Kind.STRING) for type_ in set(map(type, values)) - {type(None)}}
-        if self.expected and self.nested:
-            self._require_form(self.expected, values, lines)
-        else:
-            self._forms |= forms
+    def json_type(self) -> pa.DataType | None:
+        """What Arrow can parse values like those so far as. None if they are maps, or are kept as JSON text."""
+        if self._forms <= {Kind.STRING}:
+            return pa.string() if self._forms else pa.null()
+        if self._kind not in (Kind.STRUCT, Kind.ARRAY) or not (fields := json_fields(self._children)):
+            return None
+        return pa.struct(fields) if self._kind is Kind.STRUCT else pa.list_(fields[0].type)
+
+    def observe(self, values: Values) -> None:
+        # Arrow parses only the forms that are known.
+        if isinstance(values, Decoded) and self.expected and self.nested:
+            form = list if self.expected.kind is Kind.ARRAY else dict
+            for value, line in zip(values.values, values.lines, strict=True):
+                if value is not None and type(value) is not form:
+                    raise misfit(self.path, self.expected, Cell(line, json_text(value)), self._columns.report)
+        elif isinstance(values, Decoded):
+            self._forms |= values.forms()
         if not self.nested and (self.expected or len(self._forms) > 1 or self._forms == {Kind.STRING}):
-            self.observe_cells(_as_cells(values, lines))
-        elif forms:
-            for name, part in self._parts(values, lines, discover=True).items():
-                self._child(name).observe(*part)
-
-    def _require_form(self, type_: Type, values: Sequence[Any], lines: Sequence[int]) -> None:
-        form = list if type_.kind is Kind.ARRAY else dict
-        for value, line in zip(values, lines, strict=True):
-            if value is not None and type(value) is not form:
-                raise misfit(self.path, type_, Cell(line, json_text(value)), self._columns.report)
-
-    def _parts(
-        self, values: Sequence[Any], lines: Sequence[int], *, discover: bool = False
-    ) -> dict[str, tuple[Sequence[Any], Sequence[int]]]:
-        if Kind.STRUCT in self._forms:
-            if discover:
-                for name in dict.fromkeys(name for value in values if value for name in value):
-                    self._child(name)
-            return {
-                name: ([value.get(name) if value else None for value in values], lines)
-                for name in self._children
-            }
-        inner = [line for value, line in zip(values, lines, strict=True) for _ in value or ()]
-        items = [item for value in values for item in value or ()]
-        if Kind.ARRAY in self._forms:
-            return {"element": (items, inner)}
-        return {
-            "key": (items, inner),
-            "value": ([v for value in values if value for v in value.values()], inner),
-        }
+            self.observe_cells(values.cells())
+        elif self._forms == {Kind.STRUCT}:
+            for key in values.keys():  # noqa: SIM118
+                self._child(key).observe(values.member(key))
+        elif self._forms:
+            for part in ("element",) if Kind.ARRAY in self._forms else ("key", "value"):
+                self._child(part).observe(values.items(part))
 
     def surveys(self) -> Iterator[Survey]:
         """Those that decide this node's type."""
@@ -156,24 +152,33 @@ class Node:
             self._columns.report.remarks.append(f"Column {self.path!r} {reason}, so it is kept as JSON text.")
         yield self._survey
 
-    def build(self, values: Sequence[Any], lines: Sequence[int]) -> pa.Array:
+    def build(self, values: Values) -> pa.Array:
         if not (kind := self._kind):
-            if not values:
+            if not len(values.lines):
                 return pa.nulls(0, converted_type(self._columns.choices[self._survey]))
-            return self.build_cells(_as_cells(values, lines))
-        parts = {name: self._children[name].build(*part) for name, part in self._parts(values, lines).items()}
-        missing = pa.array([value is None for value in values], pa.bool_())
+            return self.build_cells(values.cells())
+        part = values.member if kind is Kind.STRUCT else values.items
+        arrays = [child.build(part(key)) for key, child in self._children.items()]
+        names = [child.path[len(self.path) + 1 :] for child in self._children.values()]
         if kind is Kind.STRUCT:
-            return pa.StructArray.from_arrays(list(parts.values()), list(parts), mask=missing)
-        offsets = pa.array(accumulate((len(value or ()) for value in values), initial=0), pa.int32())
-        if kind is Kind.MAP:
-            # Keys that turn out missing or equal are for the writer to refuse, so they cannot be in a map yet.
-            parts = {"element": pa.StructArray.from_arrays(list(parts.values()), list(parts))}
-        return pa.ListArray.from_arrays(offsets, parts["element"], mask=missing)
+            _check_names(names)
+            return pa.StructArray.from_arrays(arrays, names, mask=values.missing())
+        offsets = pa.array(np.cumsum(np.append(0, values.lengths())), pa.int32())
+        # Keys that turn out missing or equal are for the writer to refuse, so they cannot be in a map yet.
+        items = pa.StructArray.from_arrays(arrays, names) if kind is Kind.MAP else arrays[0]
+        return pa.ListArray.from_arrays(offsets, items, mask=values.missing())
 
 
-def _as_cells(values: Sequence[Any], lines: Sequence[int]) -> Cells:
-    if set(map(type, values)) <= {str, Native, type(None)}:
-        return Cells.of(values, lines)
-    texts = [value if value is None or isinstance(value, str) else json_text(value) for value in values]
-    return Cells.of(texts, lines)
+def json_fields(nodes: Mapping[str, Node]) -> list[pa.Field] | None:
+    types = {key: node.json_type() for key, node in nodes.items()}
+    return (
+        None if any(each is None for each in types.values()) else [pa.field(*pair) for pair in types.items()]
+    )
+
+
+def _check_names(names: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if name.lower() in seen:
+            raise one_name((seen[name.lower()], name))
+        seen[name.lower()] = name

@@ -16,12 +16,13 @@ from .dates import DAY, date_shape, moments, nanoseconds
 from .deciding import Choice, misfit
 from .numbers import Floating, NumberShape, first_rounded, not_finite, number_shape
 from .report import Report
-from .survey import NUMBERS, TIMES
+from .survey import NUMBERS, TIMES, Survey
 from .words import is_marker, truth
 
 _FLOATING: dict[Kind, Floating] = {Kind.DOUBLE: np.float64, Kind.FLOAT: np.float32}
 _BITS = {Kind.LONG: 63, Kind.INTEGER: 31}
 _HEXADECIMAL = re.compile(r"(?:0x|\\x)((?:[0-9a-fA-F]{2})*)")
+_ISO = re.compile(r"9999-99-99([T ]99:99:99(\.9{1,6})?Z?)?")
 _WIDE = Context(prec=LONGEST_VALUE)
 
 
@@ -31,22 +32,39 @@ class _Unfit(Exception):
         """Within the group."""
 
 
-def convert(cells: Cells, column: str, choice: Choice, report: Report) -> pa.Array:
+def convert(cells: Cells, survey: Survey, choice: Choice, report: Report) -> pa.Array:
     if choice.type.kind is Kind.STRING:
         return cells.texts
+    if _arrow_reads(survey, choice):
+        with suppress(pa.ArrowInvalid):
+            return cells.without(list(survey.markers)).texts.cast(arrow_type(choice.type))
     parts = [pa.nulls(1, arrow_type(choice.type))]
     places, taken = np.zeros(len(cells), np.int64), 1
     for group in cells.groups():
         if _is_missing(group.shape, choice.type):
             continue
         try:
-            parts.append(_values(group, choice))
+            parts.append(_values(group, choice, survey.century))
         except _Unfit as unfit:
-            raise misfit(column, choice.type, cells.cell(int(group.rows[unfit.row])), report) from None
+            raise misfit(survey.name, choice.type, cells.cell(int(group.rows[unfit.row])), report) from None
         places[group.rows] = np.arange(taken, taken + len(group))
         taken += len(group)
     values = pa.concat_arrays(parts).take(places)
     return with_digits(values, _digits(cells, choice.spelling)) if choice.fine else values
+
+
+def _arrow_reads(survey: Survey, choice: Choice) -> bool:
+    """Whether the survey proved that Arrow's cast either gives every value exactly or fails."""
+    type_ = choice.type
+    if type_.kind in TIMES:
+        return not choice.fine and all(_ISO.fullmatch(shape) for shape in survey.shapes)
+    if type_.kind not in NUMBERS or type_.kind is Kind.FLOAT or "nan" in map(str.lower, survey.markers):
+        return False
+    numbers = [number_shape(shape, choice.spelling) for shape in survey.shapes]
+    return not (type_.kind is Kind.DOUBLE and survey.numbers[choice.spelling].rounded) and all(
+        number and number.template == shape and (type_.kind is Kind.DOUBLE or _surely_fits(number, type_))
+        for number, shape in zip(numbers, survey.shapes, strict=True)
+    )
 
 
 def converted_type(choice: Choice) -> pa.DataType:
@@ -67,11 +85,11 @@ def _is_missing(shape: str, type_: Type) -> bool:
     return is_marker(shape) or not shape.strip()
 
 
-def _values(group: Group, choice: Choice) -> pa.Array:
+def _values(group: Group, choice: Choice, century: int) -> pa.Array:
     if choice.type.kind in NUMBERS:
         return _numbers(group, choice.type, "point" if group.native else choice.spelling)
     if choice.type.kind in TIMES:
-        return _times(group, choice.type, choice.spelling)
+        return _times(group, choice.type, choice.spelling, century)
     return _booleans(group) if choice.type.kind is Kind.BOOLEAN else _bytes(group)
 
 
@@ -122,11 +140,11 @@ def _exactly(value: Decimal, type_: Type, row: int) -> Decimal | int:
     raise _Unfit(row)
 
 
-def _times(group: Group, type_: Type, order: str) -> pa.Array:
+def _times(group: Group, type_: Type, order: str, century: int) -> pa.Array:
     date = date_shape(group.shape, order)
     if date is None or (date.zoned and type_.kind is not Kind.TIMESTAMPTZ):
         raise _Unfit
-    values, valid = moments(group, date)
+    values, valid = moments(group, date, century)
     if type_.kind is Kind.DATE:
         valid &= values % DAY == 0
     if not valid.all():

@@ -12,8 +12,8 @@ from .. import duck
 from ..protocol import Table, Written
 from .printing import printed
 from .report import named
+from .words import GUARDED
 
-_LIKE_A_FORMULA = r"^(\s*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]|[\t\r])"
 # Spreadsheets in much of Europe split at semicolons, and what follows one could start a formula.
 _NEEDS_QUOTES = " or ".join(
     [
@@ -51,14 +51,14 @@ def write_delimited(connection: duck.Connection, table: Table, path: str, separa
     note = (
         f"Put an apostrophe before {counted(sum(counts), 'cell')} that a spreadsheet would take for a formula, in "
         f"{named(f.name for f, count in zip(fields, counts, strict=True) if count)}. "
-        "Excel and Parquet files keep such text as it is."
+        "An import with `--layout exported` removes them. Excel and Parquet files keep such text as it is."
     )
     return Written(rows, notes=(note,))
 
 
 def _guarded(text: str, place: int) -> str:
     """The sequence counts the apostrophes. Text that starts with a letter is spared the regular expression."""
-    risky = f"({text} < 'A' or {text} >= '\uff00') and regexp_matches({text}, {literal(_LIKE_A_FORMULA)})"
+    risky = f"({text} < 'A' or {text} >= '\uff00') and regexp_matches({text}, {literal('^' + GUARDED)})"
     return (
         f"if({risky}, if(nextval('guarded{place}') > 0, in_quotes('''' || {text}), null), in_quotes({text}))"
     )

@@ -13,6 +13,7 @@ DAY = 86_400_000_000
 """In microseconds."""
 FIRST_SHORT_YEAR = 1969
 
+_FIRST_DAYS = np.arange("0000-01", "10000-02", dtype="datetime64[M]").astype("datetime64[D]").astype(np.int64)
 _MONTH_NAMES = (
     "january jan januar janvier janv enero ene",
     "february feb februar février févr febrero",
@@ -113,12 +114,15 @@ def _described(match: re.Match[str], *, ordered: bool) -> DateShape:
     )
 
 
-def moments(group: Group, date: DateShape) -> tuple[Wholes, Flags]:
-    """Microseconds since 1970, in UTC if there is a zone, and which cells are on the calendar and the clock."""
+def moments(group: Group, date: DateShape, century: int) -> tuple[Wholes, Flags]:
+    """Microseconds since 1970, in UTC if there is a zone, and which cells are on the calendar and the clock.
+
+    Two-digit years are the hundred that start with `century`.
+    """
     year, day = group.number(date.year), group.number(date.day)
     month = group.number(date.month) + date.named_month
     if len(date.year) == 2:
-        year = (year - FIRST_SHORT_YEAR) % 100 + FIRST_SHORT_YEAR
+        year = (year - century) % 100 + century
     months = (year - 1970) * 12 + month - 1
     days = _first_day(months) + day - 1
     valid = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1) & (days < _first_day(months + 1))
@@ -135,7 +139,7 @@ def nanoseconds(group: Group, date: DateShape) -> Wholes:
 
 
 def _first_day(months: Wholes) -> Wholes:
-    return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+    return _FIRST_DAYS.take(months + 1970 * 12, mode="clip")
 
 
 def _time(group: Group, date: DateShape) -> tuple[Wholes, Flags]:

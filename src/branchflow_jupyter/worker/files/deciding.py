@@ -1,5 +1,6 @@
 """Chooses each column's type and spelling from the surveys of all of a file's columns."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -7,11 +8,13 @@ from ...model.errors import Invalid, Refused, listed
 from ...model.files import FileOptions
 from ...model.types import MAX_PRECISION, Kind, Type, decimal, widened
 from .cells import Cell
-from .dates import FIRST_SHORT_YEAR, ORDERS
+from .dates import DAY, ORDERS
+from .numbers import MARKS
 from .report import Report, named, type_option
 from .survey import NUMBERS, TIMES, DateTally, NumberTally, Survey, Tally
 
 _TEXT = Type(Kind.STRING)
+_DECADES = 20 * 365 * DAY
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,26 @@ class _Candidates:
 
 
 def decide(
-    surveys: Sequence[Survey], options: FileOptions, habits: Habits, report: Report
+    surveys: Sequence[Survey], options: FileOptions, earlier: FileOptions, habits: Habits, report: Report
 ) -> dict[Survey, Choice]:
     """Refuses a file that can be read in two ways. All that the user should know goes into `report`."""
     found = {survey: _candidates(survey, habits, report) for survey in surveys}
+    _keep_one_mark(
+        found, options.decimal or earlier.decimal or ("point" if habits.points else "comma"), report
+    )
     proven = {each.spellings[0] for each in found.values() if len(each.spellings) == 1}
+    for option, spellings in (("decimal", MARKS), ("dates", ORDERS)):
+        if len(shown := proven & set(spellings)) == 1:
+            report.inferred[option] = shown.pop()
     choices = {}
     for survey, each in found.items():
         spelling = ""
         if each.type.kind in NUMBERS:
-            spelling = _mark(survey, each.spellings, options.decimal, proven, habits, report)
+            spelling = _mark(survey, each.spellings, options.decimal, proven, earlier.decimal, habits, report)
         elif each.type.kind in TIMES:
-            spelling = _order(survey, each.spellings, options.dates, proven, report)
+            spelling = _order(survey, each.spellings, options.dates, proven, earlier.dates, report)
+            if not options.century:
+                _require_near(survey, survey.dates[spelling], report)
         type_ = each.type
         if not survey.expected and type_.kind in NUMBERS:
             type_ = _number_type(survey, survey.numbers[spelling], report)
@@ -73,6 +84,35 @@ def misfit(column: str, type_: Type, cell: Cell, report: Report) -> Refused:
     )
 
 
+def _keep_one_mark(found: dict[Survey, _Candidates], usual: str, report: Report) -> None:
+    """A file has one decimal mark, so beside 9.99, `1,2` is no number."""
+    marks = {
+        survey: each.spellings[0]
+        for survey, each in found.items()
+        if each.spellings in (("point",), ("comma",))
+    }
+    if len(set(marks.values())) < 2:
+        return
+    for survey, mark in marks.items():
+        if mark != usual and (cell := survey.numbers[usual].misfit):
+            if survey.expected:
+                raise misfit(survey.name, survey.expected, cell, report)
+            found[survey] = _Candidates(_TEXT)
+            report.remarks.append(
+                f"Column {survey.name!r} is text, because other columns have a decimal {usual} and "
+                f"{report.at(cell)} has not. If they are the text, use `--decimal {mark}`."
+            )
+
+
+def _require_near(survey: Survey, dates: DateTally, report: Report) -> None:
+    if dates.last_short and dates.last_short[0] > time.time_ns() // 1000 + _DECADES:
+        raise Invalid(
+            f"In column {survey.name!r}, {report.at(dates.last_short[1])} would be decades ahead. Nothing was loaded.",
+            "Give the first of the hundred years that two digits stand for, as in `--century 1930`.",
+            discreet=f"A two-digit year in column {survey.name!r} would be decades ahead. Nothing was loaded.",
+        )
+
+
 def _candidates(survey: Survey, habits: Habits, report: Report) -> _Candidates:
     if survey.expected:
         return _as_expected(survey, survey.expected, report)
@@ -85,7 +125,7 @@ def _candidates(survey: Survey, habits: Habits, report: Report) -> _Candidates:
     if marks and survey.numbers[marks[0]].sure and not survey.numbers[marks[0]].code:
         if unquoted:
             return _Candidates(Type(Kind.DOUBLE), marks)
-        _kept_as_text(survey, "its numbers are in quotes", "double", report)
+        _kept_as_text(survey, "the file has its numbers as text", "double", report)
     elif orders := _fitting_orders(survey):
         dates = survey.dates[orders[0]]
         if dates.code:
@@ -126,7 +166,13 @@ def _fitting_orders(survey: Survey) -> tuple[str, ...]:
 
 
 def _mark(
-    survey: Survey, marks: Sequence[str], given: str | None, proven: set[str], habits: Habits, report: Report
+    survey: Survey,
+    marks: Sequence[str],
+    given: str | None,
+    proven: set[str],
+    earlier: str | None,
+    habits: Habits,
+    report: Report,
 ) -> str:
     if given:
         return _obeyed(survey, survey.numbers[given], "--decimal", given, report)
@@ -134,10 +180,12 @@ def _mark(
         return marks[0]
     shown = proven & set(marks)
     usual = habits.points if "." in cell.text else habits.grouping_commas
+    if earlier and not shown and not (earlier == "comma" and habits.grouping_commas and "." in cell.text):
+        return earlier
     # A list such as "1,2" must not turn 1.234 into a thousand where points are the custom.
     if shown == {"comma"} and not usual:
         return "comma"
-    if shown == {"point"} or (usual and not shown):
+    if shown == {"point"} or (usual and not shown and not earlier):
         return "point"
     raise Invalid(
         f"In column {survey.name!r}, {report.at(cell)} could have a decimal mark or a thousands separator. "
@@ -147,7 +195,14 @@ def _mark(
     )
 
 
-def _order(survey: Survey, orders: Sequence[str], given: str | None, proven: set[str], report: Report) -> str:
+def _order(
+    survey: Survey,
+    orders: Sequence[str],
+    given: str | None,
+    proven: set[str],
+    earlier: str | None,
+    report: Report,
+) -> str:
     if given:
         return _obeyed(survey, survey.dates[given], "--dates", given, report)
     year_first = survey.dates["ymd"].ordered if "ymd" in orders else None
@@ -156,6 +211,8 @@ def _order(survey: Survey, orders: Sequence[str], given: str | None, proven: set
         return orders[0]
     if len(shown := proven & set(ORDERS) - {"ymd"}) == 1 and shown <= set(orders):
         return shown.pop()
+    if earlier and earlier in orders and not shown:
+        return earlier
     rivals = orders if len(orders) > 1 else tuple(ORDERS)
     raise Invalid(
         f"In column {survey.name!r}, dates such as {report.at(cell)} could be "
@@ -245,7 +302,7 @@ def _describe_numbers(survey: Survey, numbers: NumberTally, mark: str, report: R
 def _describe_dates(survey: Survey, dates: DateTally, choice: Choice, report: Report) -> None:
     if dates.ordered:
         report.how.append(f"dates {ORDERS[choice.spelling]}")
-    if dates.short_years:
-        report.how.append(f"two-digit years as {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}")
+    if dates.last_short:
+        report.how.append(f"two-digit years as {survey.century} to {survey.century + 99}")
     if dates.unzoned and choice.type.kind is Kind.TIMESTAMPTZ:
         report.remarks.append(f"Times without a zone in {survey.name!r} were taken as UTC.")

@@ -12,20 +12,34 @@ import chardet
 from ...model.errors import Invalid
 from .report import Report
 
-# With every encoding to choose from, chardet takes short Western files for DOS and mainframe code pages.
-_USUAL = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# It reads `café` as Greek, so these are offered only if there is a whole word outside ASCII.
-_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "big5")
-_NON_LATIN_WORD = re.compile(rb"[\x80-\xff]{3}")
-# It cannot tell these from a list of Western names, so each is offered only if a letter of its own is there.
-_OTHER_LATIN = {"cp1250": "łąśżźšžťű", "cp1254": "ğş"}
+BLOCK = 2**21
+"""About how much text is handled at once."""
+
 _HINT = "Name the encoding, as in `--encoding cp1252`, or save the file as UTF-8."
+_ENCODINGS = (
+    *(
+        "utf-8",
+        "utf-8-sig",
+        "utf-16",
+        "utf-16-le",
+        "utf-16-be",
+        "utf-32",
+        "cp932",
+        "gb18030",
+        "cp949",
+        "big5",
+    ),
+    *(f"cp{page}" for page in range(1250, 1257)),
+)
 
 
 def encoding_of(path: Path, given: str | None, report: Report) -> str:
-    sample = b"" if given else _telling_part(path)
-    name = given or chardet.detect(sample, include_encodings=_likely(sample), compat_names=False)["encoding"]
-    if name is None:
+    with path.open("rb") as file:
+        # ASCII reads the same in all of them, and the whole file need not fit in memory.
+        blocks = iter(lambda: file.read(BLOCK) + file.readline(BLOCK), b"")
+        data = b"" if given else next((each for each in blocks if not each.isascii() or b"\0" in each), b"")
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=2 * BLOCK, compat_names=False)
+    if (name := given or found["encoding"]) is None:
         raise Invalid(
             "The file is not text, nor any format that can be imported. Nothing was loaded.",
             "Import CSV, TSV, Excel, JSON, JSON Lines or Parquet. If it is text, use `--encoding`.",
@@ -33,31 +47,10 @@ def encoding_of(path: Path, given: str | None, report: Report) -> str:
     name = codecs.lookup(name).name
     if name.startswith("utf"):
         report.how.append(name.upper().removesuffix("-SIG"))
-    elif word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", sample.decode(name, "ignore")):
-        report.how.append(f"{name} (if {word[0]!r} is wrong, use `--encoding`)")
     else:
-        report.how.append(name)
+        word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", data.decode(name, "ignore"))
+        report.how.append(f"{name} (if {word[0]!r} is wrong, use `--encoding`)" if word else name)
     return "utf-8-sig" if name == "utf-8" else name
-
-
-def _likely(sample: bytes) -> list[str]:
-    seen = set(sample)
-    latin = [name for name, letters in _OTHER_LATIN.items() if seen & set(letters.encode(name))]
-    return [*_USUAL, *latin, *(_OTHER_SCRIPTS if _NON_LATIN_WORD.search(sample) else ())]
-
-
-def _telling_part(path: Path) -> bytes:
-    """chardet looks at little, so it is shown the file from the first line that is not plain ASCII."""
-    with path.open("rb") as file:
-        if b"\0" in (start := file.read(4)):
-            return start + file.read(chardet.DEFAULT_MAX_BYTES)
-        file.seek(0)
-        while block := file.read(2**16):
-            if not block.isascii() and (first := re.search(rb"[\x80-\xff]", block)):
-                return block[block.rfind(b"\n", 0, first.start()) + 1 :] + file.read(
-                    chardet.DEFAULT_MAX_BYTES
-                )
-    return b""
 
 
 @contextmanager

@@ -1,161 +1,147 @@
-"""Reads JSON and JSON Lines as a table, in two passes: one to survey every value and one to convert."""
+"""Finds the records in a JSON document of any size, and writes them out as JSON Lines."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from typing import IO, Any, Literal
+from itertools import chain
+from json.encoder import encode_basestring
+from typing import IO, Any
 
-import pyarrow as pa
+import ijson
 
 from ...model import limits
 from ...model.errors import Invalid, listed, suggest
-from .cells import Cells, shape_of
-from .columns import Columns, Node
-from .deciding import Habits, misfit
-from .json_stream import JsonStream
-from .json_text import DECODER, json_text
-from .report import excerpt, no_rows
-from .words import is_marker
+from ...model.types import MAX_PRECISION
+from .json_text import half_a_character, not_json, too_deep
+from .report import Report
 
-Path = tuple[str, ...]
-Form = Literal["value", "empty", "list", "objects"]
+Keys = tuple[str, ...]
+Events = Iterator[tuple[str, Any]]
 Opener = Callable[[], AbstractContextManager[IO[str]]]
 
-_BATCH_CHARACTERS = 2 * 2**20
-_BATCH_ROWS = 16 * 1024
+# ijson has no NaN, so while it reads, one stands in as a number that is no double's.
+_STAND_INS = {"NaN": "7.0413E+90817261", "Infinity": "7.0413E+90817262"}
+# It would also change half of a character to `?`, unasked.
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+_FAILURES = ("error", "errors", "warnings")
+_ONE_ROW = "use `--records .` to read the whole as one row."
 
 
-def read_document(opened: Opener, columns: Columns, *, lines: bool) -> pa.RecordBatchReader:
-    """`lines` says that the file is named as JSON Lines, so that even a lone object is a record."""
-    path: Path = ()
-    if not lines and columns.options.records != ".":
-        with opened() as file:
-            path = _find_records(JsonStream(file), columns)
-    nodes: dict[str, Node] = {}
-    for records, places in _batches(opened, path):
-        for name in dict.fromkeys(name for record in records for name in record):
-            if name not in nodes:
-                columns.count_one()
-                nodes[name] = columns.node(name)
-        for name, node in nodes.items():
-            node.observe([record.get(name) for record in records], places)
-    if not nodes:
-        raise no_rows()
-    schema = columns.settle(list(nodes.values()), Habits(points=True, quotes_mean_text=True))
-
-    def converted() -> Iterator[pa.RecordBatch]:
-        for records, places in _batches(opened, path):
-            arrays = [
-                node.build([record.get(name) for record in records], places) for name, node in nodes.items()
-            ]
-            yield pa.RecordBatch.from_arrays(arrays, schema=schema)
-
-    return pa.RecordBatchReader.from_batches(schema, converted())
+def write_records(opened: Opener, given: str | None, sink: IO[str], report: Report) -> None:
+    with opened() as file:
+        events = _events(file)
+        if given != "." and next(events)[0] == "start_map":
+            forms: dict[Keys, str] = {}
+            for keys, form, items in _outline(events, ()):
+                path = ".".join(keys)
+                wanted = path == given if given else form == "objects"
+                sink.writelines(f"{_restored(text)}\n" for text in items if wanted)
+                if path == given or form == "objects" or len(forms) < limits.COLUMNS:
+                    forms[keys] = form
+            if next(events, None) is None and _has_records(forms, given, report):
+                return
+    sink.truncate(sink.seek(0))
+    with opened() as file:
+        for event, value in (events := _events(file)):
+            items = _items(events, 0) if event == "start_array" else iter([_text(event, value, events, 0)])
+            sink.writelines(f"{_restored(text)}\n" for text in items)
 
 
-def values_in(cells: Cells, node: Node, columns: Columns) -> tuple[list[Any], list[int]]:
-    """The values of a table's column that holds JSON text, and their lines."""
-    values = []
-    for row, text in enumerate(cells.without(columns.options.nulls or ()).texts.to_pylist()):
-        try:
-            values.append(None if text is None or is_marker(shape_of(text[:20])) else DECODER.decode(text))
-        except (ValueError, RecursionError):
-            assert node.expected
-            raise misfit(node.path, node.expected, cells.cell(row), columns.report) from None
-    return values, cells.lines.tolist()
-
-
-def _find_records(stream: JsonStream, columns: Columns) -> Path:
-    """The keys that lead to the rows, in a document that wraps them, as `{"data": [...]}` does."""
-    if stream.peek() != "{":
-        return ()
-    outline = dict(_outline(stream, ()))
-    if stream.peek():
-        return ()
-    found = {".".join(path): path for path, form in outline.items() if form == "objects"}
-    given = columns.options.records
+def _has_records(forms: dict[Keys, str], given: str | None, report: Report) -> bool:
+    """Whether an object wraps the rows, as `{"data": [...]}` does. If not it is one row, unless it is no table."""
+    found = [".".join(keys) for keys, form in forms.items() if form == "objects"]
+    empty = [".".join(keys) for keys, form in forms.items() if form == "empty"]
+    if given in empty or (not given and empty and all(path.lower() in _FAILURES for path in found)):
+        raise Invalid(
+            f"The document has no rows of data: {given or empty[0]!r} is empty. Nothing was loaded.",
+            f"Check the export that made it, name another list with `--records`, or {_ONE_ROW}",
+        )
     if given and given not in found:
         raise Invalid(
-            f"The document has no list of objects at {given!r}.",
-            suggest(given, found) or "Use `--records auto`.",
+            f"The document has no rows of data: there is no list of objects at {given!r}. Nothing was loaded.",
+            suggest(given, found) or "If its rows have moved, use `--records auto`.",
         )
     if not given and len(found) > 1:
         raise Invalid(
             f"The document has several lists that could be the rows: {listed(found)}. Nothing was loaded.",
-            f"Choose one, as in `--records {next(iter(found))}`, or use `--records .` to read it as one row.",
+            f"Choose one, as in `--records {found[0]}`, or {_ONE_ROW}",
         )
-    if not found:
-        _require_a_record(outline)
-        return ()
-    chosen = given or next(iter(found))
-    columns.report.how.append(f"rows from {chosen!r}")
-    if left := [".".join(path) for path in outline if path != found[chosen]]:
-        columns.report.skipped.append(f"{listed(left)} (`--records .` reads the whole as one row)")
-    return found[chosen]
-
-
-def _require_a_record(outline: dict[Path, Form]) -> None:
-    """A lone object is one row, unless it is an empty answer or a table written column by column."""
-    forms = set(outline.values())
-    one_row = "use `--records .` to read the whole as one row."
-    if "empty" in forms:
-        empty = next(path for path, form in outline.items() if form == "empty")
-        raise Invalid(
-            f"The document has no rows of data: {'.'.join(empty)!r} is empty. Nothing was loaded.",
-            f"Check the export that made it, or {one_row}",
-        )
-    if forms == {"list"} or (outline and all(len(path) == 2 and path[1].isdigit() for path in outline)):
+    if found:
+        report.inferred["records"] = chosen = given or found[0]
+        report.how.append(f"rows from {chosen!r}")
+        if left := [path for path in map(".".join, forms) if path != chosen]:
+            report.skipped.append(f"{listed(left)} (`--records .` reads the whole as one row)")
+    elif set(forms.values()) == {"list"} or (forms and all(len(k) == 2 and k[1].isdigit() for k in forms)):
         raise Invalid(
             "The document holds lists or columns of values, not rows. Nothing was loaded.",
-            f'Write a list of objects, as `to_json(orient="records")` does in pandas, or {one_row}',
+            f'Write a list of objects, as `to_json(orient="records")` does in pandas, or {_ONE_ROW}',
         )
+    return bool(found)
 
 
-def _outline(stream: JsonStream, path: Path) -> Iterator[tuple[Path, Form]]:
-    """The form of each value under the object that starts here. Past the limit on columns, only of lists of objects."""
-    for count, key in enumerate(stream.keys()):
-        if stream.peek() == "{" and len(path) < limits.NESTING and count < limits.COLUMNS:
-            yield from _outline(stream, (*path, key))
-        elif (form := _skip(stream)) == "objects" or count < limits.COLUMNS:
-            yield (*path, key), form
+def _outline(events: Events, above: Keys) -> Iterator[tuple[Keys, str, Iterator[str]]]:
+    """The form of each value in the object that has just started, and a list's items. The caller takes them all."""
+    while (key := next(events)[1]) is not None:
+        keys, (event, value) = (*above, _restored(key)), next(events)
+        if event == "start_map" and len(keys) <= limits.NESTING:
+            yield from _outline(events, keys)
+        elif event != "start_array":
+            _text(event, value, events, 0)
+            yield keys, "value", iter(())
+        else:
+            items = _items(events, 0)
+            first = next(items, "")
+            form = "objects" if first.startswith("{") else "list" if first else "empty"
+            yield keys, form, chain([first], items) if first else iter(())
 
 
-def _skip(stream: JsonStream) -> Form:
-    if stream.peek() != "[":
-        stream.value()
-        return "value"
-    types = {type(stream.value()) for _ in stream.items()}
-    return "objects" if dict in types else "list" if types else "empty"
+def _items(events: Events, depth: int) -> Iterator[str]:
+    for event, value in events:
+        if event == "end_array":
+            return
+        yield _text(event, value, events, depth)
 
 
-def _records(stream: JsonStream, path: Path) -> Iterator[tuple[int, Any]]:
-    if path:
-        for key in stream.keys():  # noqa: SIM118
-            if key == path[0]:
-                yield from _records(stream, path[1:])
-            else:
-                _skip(stream)
-    elif stream.peek() == "[":
-        for _ in stream.items():
-            yield stream.line, stream.value()
-    else:
-        yield stream.line, stream.value()
+def _text(event: str, value: Any, events: Events, depth: int) -> str:
+    if event == "string":
+        return encode_basestring(value)
+    if event == "number":
+        text = str(value)
+        return f"{value:f}" if "E-" in text and value.adjusted() > -MAX_PRECISION else text
+    if depth > 2 * limits.NESTING:
+        raise too_deep()
+    if event == "start_array":
+        return f"[{','.join(_items(events, depth + 1))}]"
+    if event != "start_map":
+        return "null" if value is None else "true" if value else "false"
+    members = []
+    while (key := next(events)[1]) is not None:
+        members.append(f"{encode_basestring(key)}:{_text(*next(events), events, depth + 1)}")
+    return f"{{{','.join(members)}}}"
 
 
-def _batches(opened: Opener, path: Path) -> Iterator[tuple[Sequence[dict[str, Any]], Sequence[int]]]:
-    with opened() as file:
-        stream = JsonStream(file)
-        records, lines, start = list[dict[str, Any]](), list[int](), 0
-        while stream.peek():
-            for line, record in _records(stream, path):
-                if type(record) is not dict:
-                    raise Invalid(
-                        f"Line {line:,} has {excerpt(json_text(record))} where a row should be. Nothing was loaded.",
-                        'Write each row as an object, as in `{"id": 1}`.',
-                    )
-                records.append(record)
-                lines.append(line)
-                if len(records) >= _BATCH_ROWS or stream.consumed - start >= _BATCH_CHARACTERS:
-                    yield records, lines
-                    records, lines, start = [], [], stream.consumed
-        if records:
-            yield records, lines
+def _events(file: IO[str]) -> Events:
+    try:
+        yield from ijson.basic_parse(ijson.from_iter(_pieces(file)), multiple_values=True)
+    except ijson.JSONError as error:
+        cause, near, *_ = (*str(error).splitlines(), "")
+        raise not_json("The file", "" if "EOF" in cause else _restored(near.strip()), cause) from None
+
+
+def _pieces(file: IO[str]) -> Iterator[bytes]:
+    rest = ""
+    while (more := file.read(max(2**16, len(rest)))) or rest:
+        # No keyword or escape has a comma in it.
+        text, comma, rest = (rest + more).rpartition(",") if more else (rest, "", "")
+        if half := next(filter(None, _ESCAPES.findall(text)), None):
+            raise half_a_character(half)
+        for word, number in _STAND_INS.items():
+            text = text.replace(word, number)
+        if text or comma:
+            yield (text + comma).encode()
+
+
+def _restored(text: str) -> str:
+    for word, number in _STAND_INS.items():
+        text = text.replace(number, word)
+    return text

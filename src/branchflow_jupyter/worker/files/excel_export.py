@@ -89,6 +89,9 @@ class _Sheet:
                     self._sheet.write_number(
                         row, place, _Exact(value), self._formats.get(fields[place].type.kind)
                     )
+            if not any(value is not None for value in values):
+                # A sheet ends at its last cell, so an empty text beside the table holds this row's place.
+                self._write_text(row, len(fields), "", self._text)
         notes = [
             f"Excel has no {what}, so these are text in {named(names)}."
             for what, names in self._as_text.items()

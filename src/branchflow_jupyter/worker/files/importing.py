@@ -27,7 +27,7 @@ def import_file(job: ImportFile, channel: Channel) -> Written:
 
     with read_file(job, report := Report()) as rows:
         written = (_write_query if isinstance(rows, str) else _write)(rows, job, channel)
-    return replace(written, notes=(*report.notes(), *written.notes))
+    return replace(written, notes=(*report.notes(), *written.notes), inferred=report.inferred)
 
 
 def _write(batches: pa.RecordBatchReader, job: ImportFile, channel: Channel) -> Written:

@@ -1,34 +1,42 @@
-"""Parquet's old timestamps, of which Arrow reads either every year or every digit. So they are read both ways."""
+"""Parquet's old timestamps, of which Arrow reads either every year or every digit. So they are read several ways."""
 
 import pyarrow as pa
 
 from ...frames.exact import offsets_of
 from ...frames.nanoseconds import integers, with_digits
+from ...model.errors import Refused
 
 
-def with_nanoseconds(coarse: pa.RecordBatchReader, fine: pa.RecordBatchReader) -> pa.RecordBatchReader:
-    """`coarse` reads the file in microseconds, and `fine` in nanoseconds."""
+def with_nanoseconds(*readers: pa.RecordBatchReader) -> pa.RecordBatchReader:
+    """They read one file in microseconds, in nanoseconds and in milliseconds."""
 
-    def joined(mine: pa.RecordBatch, finer: pa.RecordBatch) -> pa.RecordBatch:
-        return pa.RecordBatch.from_arrays(list(map(_joined, mine.columns, finer.columns)), mine.schema.names)
+    def joined(*batches: pa.RecordBatch) -> pa.RecordBatch:
+        names = batches[0].schema.names
+        return pa.record_batch(list(map(_joined, names, *(each.columns for each in batches))), names)
 
-    schema = joined(*(pa.RecordBatch.from_pylist([], each.schema) for each in (coarse, fine))).schema
-    return pa.RecordBatchReader.from_batches(schema, map(joined, coarse, fine))
+    schema = joined(*(pa.RecordBatch.from_pylist([], each.schema) for each in readers)).schema
+    return pa.RecordBatchReader.from_batches(schema, map(joined, *readers))
 
 
-def _joined(coarse: pa.Array, fine: pa.Array) -> pa.Array:
-    if coarse.type == fine.type:
-        return coarse
-    if pa.types.is_timestamp(coarse.type):
+def _joined(column: str, *arrays: pa.Array) -> pa.Array:
+    usual, fine, coarse = arrays
+    if usual.type == fine.type:
+        return usual
+    if pa.types.is_timestamp(usual.type):
+        if (integers(usual) // 1000 != integers(coarse)).any():
+            raise Refused(
+                f"Column {column!r} has a timestamp far outside the years 1 to 9999. Nothing was loaded.",
+                "Correct it, or write a null in its place, in the program that made the file.",
+            ).quoting_nothing()
         # Where nanoseconds overflow, both terms wrap alike.
-        return with_digits(coarse, integers(fine) - integers(coarse) * 1000)
-    if pa.types.is_struct(coarse.type):
-        members = list(map(_joined, coarse.flatten(), fine.flatten()))
-        return pa.StructArray.from_arrays(members, coarse.type.names, mask=coarse.is_null())
-    if pa.types.is_map(coarse.type):
-        entries = _joined(*(each.view(pa.list_(each.type.field(0))) for each in (coarse, fine)))
+        return with_digits(usual, integers(fine) - integers(usual) * 1000)
+    if pa.types.is_struct(usual.type):
+        members = [_joined(column, *each) for each in zip(*(each.flatten() for each in arrays), strict=True)]
+        return pa.StructArray.from_arrays(members, usual.type.names, mask=usual.is_null())
+    if pa.types.is_map(usual.type):
+        entries = _joined(column, *(each.view(pa.list_(each.type.field(0))) for each in arrays))
         return pa.MapArray.from_arrays(
-            offsets_of(entries), *entries.flatten().flatten(), mask=coarse.is_null()
+            offsets_of(entries), *entries.flatten().flatten(), mask=usual.is_null()
         )
-    items = _joined(coarse.flatten(), fine.flatten())
-    return pa.ListArray.from_arrays(offsets_of(coarse), items, mask=coarse.is_null())
+    items = _joined(column, *(each.flatten() for each in arrays))
+    return pa.ListArray.from_arrays(offsets_of(usual), items, mask=usual.is_null())

@@ -4,7 +4,10 @@ import json
 from collections import Counter
 from typing import Any
 
+from ...model import limits
+from ...model.errors import Invalid, Refused
 from .cells import Native
+from .report import excerpt
 
 
 class RepeatedKey(ValueError):
@@ -31,3 +34,27 @@ def json_text(value: Any) -> Native | str:
     if isinstance(value, list):
         return "[" + ",".join(map(json_text, value)) + "]"
     return value if isinstance(value, Native) else json.dumps(value, ensure_ascii=False)
+
+
+def not_json(place: str, near: str, cause: str) -> Invalid:
+    """With nothing `near` the fault, the text ended too soon."""
+    if not near:
+        return Invalid(
+            f"{place} is cut short: it ends within a JSON value. Nothing was loaded.",
+            "Save or download it again.",
+        )
+    return Invalid(
+        f"{place} is not valid JSON at {excerpt(near)}: {cause.rstrip('.')}. Nothing was loaded.",
+        "Correct it. JSON has no comments, code fences or single quotes, and no comma after a last item.",
+    )
+
+
+def too_deep() -> Refused:
+    return Refused(f"A value is nested more than {limits.NESTING} levels deep.", "Flatten it.")
+
+
+def half_a_character(text: str) -> Invalid:
+    return Invalid(
+        f"The text {excerpt(text)} holds half of a character, as a lone `\\u` escape. Nothing was loaded.",
+        "It was probably cut in the middle of an emoji. Complete or remove the escape.",
+    )

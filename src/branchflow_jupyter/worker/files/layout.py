@@ -18,9 +18,9 @@ HEAD_ROWS = 100
 
 _COMMENT = re.compile(r"#( |#|$)|```|// ")
 _CAPTION = re.compile(r"[^\W\d][^:]*:( .*)?")
-_FOOTNOTE = re.compile(
-    r"(sources?|notes?|quelle|generated|exported)\b.*:.*|\(\d+ rows?( affected)?\)|\x1a", re.I
-)
+_FOOTNOTE = re.compile(r"(sources?|notes?|quelle|generated|exported)\b.*:.*", re.I)
+_ENDING = re.compile(r"```|\(\d+ rows?( affected)?\)|\x1a", re.I)
+_PERIOD = re.compile(r"(?:(?:19|20)\d\d|2100)(?:\.?(?:0[1-9]|1[0-2])(?:[0-3]\d)?)?")
 _TOTAL = re.compile(
     r"((grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|totale|totaal|итого|合计|合計) ?:?", re.I
 )
@@ -53,6 +53,14 @@ def first_row(rows: Sequence[Row]) -> int:
     )
 
 
+def is_set_off(rows: Sequence[Row], start: int) -> bool:
+    """Whether more than their width shows that the rows above `start` are not of the table."""
+    (above, title), (line, cells) = rows[start - 1], rows[start]
+    remark = _COMMENT.match(title[0]) or _CAPTION.fullmatch(title[0].strip())
+    phrase = start == 1 and len(title[0].split()) > 1 and len(cells) > 2
+    return bool(line > above + 1 or remark or phrase or _typed_columns(rows[start + 1 :]))
+
+
 def _is_heading(row: Row, below: Sequence[Row]) -> bool:
     texts = filled(row[1])
     if _COMMENT.match(row[1][0]) and row[1][0] != "#" and _is_remark(row, below):
@@ -62,7 +70,7 @@ def _is_heading(row: Row, below: Sequence[Row]) -> bool:
     for at, (line, cells) in enumerate(below[:-1]):
         width, under = len(filled(cells)), below[at + 1 :]
         after_gap = line > (below[at - 1] if at else row)[0] + 1
-        if after_gap and len(texts) <= width <= 2 and _all_words(cells) and _heads_values(cells, under):
+        if after_gap and len(texts) <= width <= 2 and all_words(cells) and _heads_values(cells, under):
             return not any(is_data(other, under) for _, other in (row, *below[:at]))
         if width > len(texts):
             if 4 * sum(_extent(other) > len(texts) for _, other in under) < len(under):
@@ -92,7 +100,7 @@ def _extent(cells: Sequence[str]) -> int:
     return places[-1] - places[0] + 1
 
 
-def _all_words(cells: Sequence[str]) -> bool:
+def all_words(cells: Sequence[str]) -> bool:
     return all(kind_of(cell) == "text" for cell in filled(cells))
 
 
@@ -126,16 +134,30 @@ def is_data(cells: Sequence[str], under: Sequence[Row]) -> bool:
 
 
 def _are_periods(cells: Sequence[str]) -> bool:
-    """Years make a header, as in `country,2023,2024`, and so do the 0, 1, 2 that pandas writes."""
+    """Years and months make a header, as in `shop,202401,202402`, and so do the 0, 1, 2 that pandas writes."""
     texts = [text for text in filled(cells) if kind_of(text) != "text"]
-    if not texts or not all(re.fullmatch("[0-9]{1,4}", text) for text in texts):
-        return False
-    numbers = list(map(int, texts))
-    if len(numbers) > 1 and numbers == list(range(len(filled(cells)))):
+    if len(texts) > 1 and texts == list(map(str, range(len(filled(cells))))):
         return True
-    steps = {after - before for before, after in pairwise(numbers)}
-    in_order = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-    return in_order and all(1900 <= year <= 2100 for year in numbers) and len(filled(cells)) > 1
+    in_order = sorted(set(texts)) in (texts, texts[::-1]) and len(set(map(len, texts))) == 1
+    return in_order and all(map(_PERIOD.fullmatch, texts)) and len(filled(cells)) > 1
+
+
+def counts_up(cells: Sequence[str], under: Sequence[Row]) -> bool:
+    """Whether a row that is like data could also name weeks or sizes, as `shop,1,2,3` does."""
+
+    def counts(row: Sequence[str]) -> bool:
+        numbers = [int(text) for text in filled(row[1:]) if re.fullmatch("[0-9]{1,9}", text)]
+        steps = {after - before for before, after in pairwise(numbers)}
+        return len(numbers) > 2 and len(steps) == 1 and steps != {0} and kind_of(row[0]) in ("text", None)
+
+    return counts(cells) and not any(counts(other) for _, other in under[:1])
+
+
+def is_rule(cells: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether the row below the header underlines it. A dash or two in each cell could be missing values."""
+    text = " ".join(cells)
+    as_long = [len(cell.strip()) for cell in cells] == [len(cell.strip()) for cell in header]
+    return bool(re.fullmatch(r"[-=+:| ]+", text) and re.search("--|==" if as_long else "---|===", text))
 
 
 def is_units(cells: Sequence[str], under: Sequence[Row]) -> bool:
@@ -151,16 +173,16 @@ def is_footnote(row: Row, previous_line: int, width: int) -> bool:
     """Whether a row at the very end is a remark about a table of `width` columns."""
     line, cells = row
     texts = filled(cells)
-    if texts == ["```"]:
+    if len(texts) == 1 and _ENDING.fullmatch(texts[0]):
         return True
-    if width == 1 or len(texts) > 1 or kind_of(texts[0]) != "text":
+    if width == 1 or len(texts) != 1 or kind_of(texts[0]) != "text":
         return False
     sentence = line > previous_line + 1 and len(texts[0].split()) > 2
     return sentence or bool(_FOOTNOTE.fullmatch(texts[0]) or _COMMENT.match(texts[0]))
 
 
 def claims_totals(cells: Sequence[str]) -> bool:
-    label, *rest = filled(cells)
+    label, *rest = filled(cells) or [""]
     return bool(_TOTAL.fullmatch(label)) and all(kind_of(text) in ("number", None) for text in rest)
 
 

@@ -48,9 +48,8 @@ def read_parquet(path: Path, stack: ExitStack, report: Report) -> pa.RecordBatch
             return reader_of(file)
         columns = ", ".join(quoted(whole.names[place]) for place in kept)
         return f"select {columns} from read_parquet({literal(str(path))}, hive_partitioning=false)"
-    return with_nanoseconds(
-        reader_of(file), reader_of(pq.ParquetFile(opened(), coerce_int96_timestamp_unit="ns"))
-    )
+    others = (pq.ParquetFile(opened(), coerce_int96_timestamp_unit=unit) for unit in ("ns", "ms"))
+    return with_nanoseconds(*map(reader_of, (file, *others)))
 
 
 def _is_plain(schema: pa.Schema) -> bool:

@@ -18,6 +18,8 @@ class Report:
     how: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    inferred: dict[str, str] = field(default_factory=dict)
+    """The options that the file itself settled, by name."""
 
     def at(self, cell: Cell) -> str:
         return f"{excerpt(cell.text)} ({self.unit} {cell.line:,})"
@@ -42,6 +44,17 @@ def named(columns: Iterable[str]) -> str:
 def type_option(column: str, type_: str) -> str:
     pair = f"{column}={type_}"
     return f"`--type {pair}`" if column.replace(".", "_").isidentifier() else f'`--type "{pair}"`'
+
+
+def one_name(names: Iterable[str]) -> Invalid:
+    first, second = names
+    hint = "Rename one of them, or use `--header` if that row is not the header."
+    return Invalid(
+        f"The file has two columns of one name: {first!r} and {second!r}. Nothing was loaded.",
+        hint
+        if first == second
+        else f'Case does not tell names apart, so use `--rename "{second}={second}_2"`.',
+    )
 
 
 def no_rows(what: str = "The file") -> Invalid:

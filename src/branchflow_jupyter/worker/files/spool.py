@@ -1,7 +1,8 @@
-"""Keeps batches on disk between two passes over them."""
+"""Keeps batches on disk between two passes over them, and makes the next while one is in use."""
 
 import pickle
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Generic, TypeVar
 
 T = TypeVar("T")
@@ -19,7 +20,18 @@ class Spool(Generic[T]):
         pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
         self._count += 1
 
+    def __len__(self) -> int:
+        return self._count
+
     def __iter__(self) -> Iterator[T]:
         self._file.seek(0)
         for _ in range(self._count):
             yield pickle.load(self._file)
+
+
+def ahead(batches: Iterator[T]) -> Iterator[T]:
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = pool.submit(next, batches, None)
+            yield batch

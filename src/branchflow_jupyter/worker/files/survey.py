@@ -33,12 +33,14 @@ class Tally:
     """One that fits, but would lose something as a value."""
 
     def count(self, group: Group, valid: Flags | bool) -> None:
-        fitting = len(group) * valid if isinstance(valid, bool) else int(valid.sum())
-        self.fits += fitting
-        if fitting < len(group):
-            self.misfits += len(group) - fitting
-            cell = group.first(None if isinstance(valid, bool) else ~valid)
-            self.misfit = min(self.misfit or cell, cell)
+        size = len(group.rows)
+        self.fits += (fitting := size * valid if isinstance(valid, bool) else int(np.count_nonzero(valid)))
+        if fitting < size:
+            self.misfits += size - fitting
+            # No cell of a later run is earlier.
+            if not self.misfit or self.misfit.line >= group.cells.lines[0]:
+                cell = group.first(None if isinstance(valid, bool) else ~valid)
+                self.misfit = min(self.misfit or cell, cell)
 
 
 @dataclass
@@ -90,7 +92,8 @@ class DateTally(Tally):
     unzoned: Cell | None = None
     ordered: Cell | None = None
     """One whose shape needs an order."""
-    short_years: bool = False
+    last_short: tuple[int, Cell] | None = None
+    """The latest moment with a two-digit year."""
     cut: bool = False
     """Whether there are digits below a microsecond."""
     earliest: int = 2**62
@@ -102,7 +105,9 @@ class DateTally(Tally):
             return
         first = group.first(valid)
         self.timed |= bool(date.hour)
-        self.short_years |= len(date.year) == 2
+        if len(date.year) == 2:
+            last = (int(values.max()), group.first(values == values.max()))
+            self.last_short = max(self.last_short or last, last)
         self.cut |= bool(date.fraction[6:]) and bool(group.number(date.fraction[6:]).any())
         self.code = self.code or (first if date.code else None)
         self.ordered = self.ordered or (first if date.ordered else None)
@@ -117,11 +122,14 @@ class DateTally(Tally):
 @dataclass(eq=False)
 class Survey:
     name: str
-    expected: Type | None = None
+    expected: Type | None
+    century: int
     numbers: dict[str, NumberTally] = field(default_factory=lambda: {mark: NumberTally() for mark in MARKS})
     dates: dict[str, DateTally] = field(default_factory=lambda: {order: DateTally() for order in ORDERS})
     booleans: Tally = field(default_factory=Tally)
     markers: dict[str, None] = field(default_factory=dict)
+    shapes: set[str] = field(default_factory=set)
+    """Of the cells that are numbers, dates or booleans."""
     either_mark: Cell | None = None
     """A cell that is one number with a decimal point and another with a decimal comma."""
     either_order: Cell | None = None
@@ -135,15 +143,18 @@ class Survey:
 
     def add(self, cells: Cells) -> None:
         self.filled |= cells.texts.null_count < len(cells)
-        self.padded = self.padded or _first_padded(cells)
         if self.plainly_text or (self.expected and self.expected.kind in (Kind.STRING, Kind.BINARY)):
+            self.padded = self.padded or _first_padded(cells)
             return
         for group in cells.groups():
+            if group.shape != group.shape.strip():
+                self.padded = min(self.padded or group.first(), group.first())
             if is_marker(group.shape):
                 self.markers[group.first().text.strip()] = None
             elif group.shape.strip():
                 self._add(group)
                 if self.plainly_text:
+                    self.padded = self.padded or _first_padded(cells)
                     return
 
     def _add(self, group: Group) -> None:
@@ -152,7 +163,9 @@ class Survey:
         self.booleans.count(group, boolean)
         numeric = self._add_numbers(group)
         dated = self._add_dates(group, numeric=numeric)
-        if not (boolean or numeric or dated):
+        if boolean or numeric or dated or not_finite(group.shape):
+            self.shapes.add(group.shape)
+        else:
             self._cells_of_words += len(group)
             self._groups_of_words += 1
             fits = max(each.fits for each in (self.booleans, *self.numbers.values(), *self.dates.values()))
@@ -174,7 +187,7 @@ class Survey:
         # 20240131 is a number, unless the column is known to hold dates.
         skip = numeric and not self.expected
         shapes = {order: None if skip else date_shape(group.shape, order) for order in ORDERS}
-        read = {date: moments(group, date) for date in set(shapes.values()) if date}
+        read = {date: moments(group, date, self.century) for date in set(shapes.values()) if date}
         for order, date in shapes.items():
             if date:
                 self.dates[order].add(group, date, *read[date])

@@ -2,6 +2,9 @@
 
 from .cells import shape_of
 
+GUARDED = r"'*(?:\s*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]|[\t\r])"
+"""How a text starts if an export puts an apostrophe before it: like a formula, or like one that has had that done."""
+
 _MARKERS = frozenset(
     shape_of(
         "na n/a n.a. <na> nan nat null (null) none \\n - -- \u2013 \u2014 . ? "

@@ -1,21 +1,35 @@
 """Reads a sheet of a workbook as rows of cells."""
 
-from collections.abc import Iterator, Sequence
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date, time, timedelta
 from itertools import islice
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
 
 import python_calamine as calamine
 
 from ...model.errors import Invalid, NotFound, Refused, listed
-from .cells import Native
+from ...model.files import FileOptions
+from .cells import EMPTY_TEXT, Native
 from .layout import HEAD_ROWS, Row, filled
 from .report import Report, damaged, no_rows
 
+Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
+
 _EXACT_WHOLES = 2**53
+_INDEXES = ("workbook.xml", "_rels/workbook.xml.rels")
+_UNSAVED = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
 
 
-def sheet_rows(path: Path, wanted: str | None, report: Report) -> Iterator[Row]:
+def sheet_rows(path: Path, options: FileOptions, report: Report) -> tuple[Iterator[Row], Merged]:
+    """With the first and the last cell of each merged range, by row number and place in the row."""
+    wanted = options.sheet
     try:
         with path.open("rb") as file, calamine.load_workbook(file) as book:
             sheet = _named(book, wanted) if wanted else _only_table(book)
@@ -30,7 +44,49 @@ def sheet_rows(path: Path, wanted: str | None, report: Report) -> Iterator[Row]:
             ) from None
         raise damaged("workbook", error) from None
     report.how.append(f"sheet {sheet.name!r}" + (f" (not {listed(others)})" if others else ""))
-    return _rows(sheet)
+    if cell := _unsaved_formula(path, sheet.name):
+        raise Invalid(
+            f"The formula in cell {cell} has no saved result, as when a script wrote it. Nothing was loaded.",
+            "Open the workbook in a spreadsheet and save it, which calculates its formulas.",
+        ).quoting_nothing()
+    merged: Merged = []
+    with suppress(calamine.MergedCellsNotSupported):
+        left = sheet.start[1] if sheet.start else 0
+        merged = [((a + 1, b - left), (c + 1, d - left)) for (a, b), (c, d) in sheet.merged_cell_ranges]
+    return _rows(sheet, EMPTY_TEXT if options.layout == "exported" else ""), merged
+
+
+def unmerged(rows: Iterable[Any], merged: Merged) -> Iterator[Row]:
+    """Gives each cell of a range its value. `rows` are only the data, so a merged title or name stays one cell."""
+    waiting, current = sorted(merged, reverse=True), list[tuple[int, int, int, str]]()
+    for line, cells in rows:
+        while waiting and waiting[-1][0][0] <= line:
+            (top, left), (bottom, right) = waiting.pop()
+            if top == line and 0 <= left < len(cells):
+                current.append((bottom, left, right, cells[left]))
+        for _, left, right, value in (current := [each for each in current if each[0] >= line]):
+            cells[left : right + 1] = [value] * len(cells[left : right + 1])
+        yield line, cells
+
+
+def _unsaved_formula(path: Path, sheet: str) -> str | None:
+    """calamine gives such a cell as empty, so it is looked for in the XML of an .xlsx file."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
+        book, links = (ElementTree.fromstring(archive.read(f"xl/{name}")) for name in _INDEXES)
+        ids = {
+            value
+            for each in book.iterfind(".//{*}sheet")
+            if each.get("name") == sheet
+            for key, value in each.items()
+            if key.endswith("}id")
+        }
+        for part in (link.attrib["Target"] for link in links if link.get("Id") in ids):
+            with archive.open(part[1:] if part.startswith("/") else f"xl/{part}") as file:
+                text = b""
+                while more := file.read(2**20):
+                    if found := _UNSAVED.search(text := text[-(2**16) :] + more):
+                        return found[1].decode()
+    return None
 
 
 def _named(book: calamine.CalamineWorkbook, wanted: str) -> calamine.CalamineSheet:
@@ -38,7 +94,7 @@ def _named(book: calamine.CalamineWorkbook, wanted: str) -> calamine.CalamineShe
     names |= {name.strip().lower(): name for name in book.sheet_names}
     if (name := names.get(wanted.strip().lower())) is None:
         raise NotFound.among("sheet", wanted, book.sheet_names)
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+    return book.get_sheet_by_name(name, load_merged_cells=True)
 
 
 def _only_table(book: calamine.CalamineWorkbook) -> calamine.CalamineSheet:
@@ -50,7 +106,7 @@ def _only_table(book: calamine.CalamineWorkbook) -> calamine.CalamineSheet:
             about.typ == calamine.SheetTypeEnum.WorkSheet
             and about.visible == calamine.SheetVisibleEnum.Visible
         ):
-            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
             widths = [len(filled(cells)) for _, cells in islice(_rows(sheet), HEAD_ROWS)]
             ranks[about.name] = bool(widths) + (sum(width > 1 for width in widths) > 1)
             if best is None or ranks[about.name] > ranks[best.name]:
@@ -65,15 +121,17 @@ def _only_table(book: calamine.CalamineWorkbook) -> calamine.CalamineSheet:
     return best
 
 
-def _rows(sheet: calamine.CalamineSheet) -> Iterator[Row]:
+def _rows(sheet: calamine.CalamineSheet, empty_text: str = "") -> Iterator[Row]:
     if sheet.start is not None:
-        rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+        rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
         for number, values in enumerate(rows, 1):
-            yield number, [value if type(value) is str else _text(value) for value in values]
+            yield number, [value or empty_text if type(value) is str else _text(value) for value in values]
 
 
 def _text(value: object) -> str:
     match value:
+        case None:
+            return ""
         case bool():
             return Native(str(value).lower())
         case float() if value.is_integer() and abs(value) < _EXACT_WHOLES:

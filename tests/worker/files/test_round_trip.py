@@ -1,0 +1,107 @@
+"""Whatever is exported imports back equal, within the limits that the manual states."""
+
+import itertools
+from datetime import UTC
+
+import pyarrow as pa
+import pytest
+from hypothesis import HealthCheck, Phase, example, given, settings
+from hypothesis import strategies as st
+
+from ...support import read
+
+AWKWARD = [
+    *(
+        "",
+        " ",
+        " a ",
+        "NA",
+        "null",
+        "007",
+        "1.10",
+        "true",
+        "2024-01-31",
+        "Total",
+        "# note",
+        "Source: x",
+        "---",
+    ),
+    *("=1+1", "'=1", "''-", "'", '"', '""', "a,b", "a;b", "a\tb", "\n", "a\r\nb", "\r", "\\", "\ufeff", "\0"),
+    *("_x000D_", "c0", "kg", "(2 rows affected)", "😀", '{"a": 1}'),
+]
+TEXTS = st.sampled_from(AWKWARD) | st.text(max_size=5)
+
+
+def nullable(values):
+    return st.none() | values
+
+
+TYPES = {
+    "boolean": (pa.bool_(), st.booleans()),
+    "integer": (pa.int32(), st.integers(-(2**31), 2**31 - 1)),
+    "bigint": (pa.int64(), st.integers(-(2**63), 2**63 - 1)),
+    "float": (pa.float32(), st.floats(width=32)),
+    "double": (pa.float64(), st.floats()),
+    "decimal(28,9)": (pa.decimal128(28, 9), st.decimals(-(10**18), 10**18, places=9)),
+    "varchar": (pa.string(), TEXTS),
+    "date": (pa.date32(), st.dates()),
+    "timestamp": (pa.timestamp("us"), st.datetimes()),
+    "timestamptz": (pa.timestamp("us", "UTC"), st.datetimes(timezones=st.just(UTC))),
+    "blob": (pa.binary(), st.binary(max_size=3)),
+    "varchar[]": (pa.list_(pa.string()), st.lists(nullable(TEXTS), max_size=2)),
+    "struct(x double, day date)": (
+        pa.struct({"x": pa.float64(), "day": pa.date32()}),
+        st.fixed_dictionaries({"x": nullable(st.floats()), "day": nullable(st.dates())}),
+    ),
+    "map(varchar, bigint)": (
+        pa.map_(pa.string(), pa.int64()),
+        st.dictionaries(TEXTS, nullable(st.integers(-9, 9)), max_size=2),
+    ),
+}
+
+
+@st.composite
+def tables(draw):
+    types = draw(st.lists(st.sampled_from(list(TYPES)), min_size=1, max_size=2) | st.just(list(TYPES)))
+    blank = st.just((None,) * len(types))
+    rows = st.tuples(*(nullable(TYPES[each][1]) for each in types))
+    return types, draw(st.lists(rows | rows | blank, min_size=1, max_size=12))
+
+
+@pytest.fixture
+def names():
+    return (f"rows{number}" for number in itertools.count())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet"])
+@settings(
+    max_examples=12,
+    derandomize=True,
+    deadline=None,
+    phases=[Phase.explicit, Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
+@given(tables())
+@example((["varchar"], [(text,) for text in (None, *AWKWARD, None)]))
+@example(
+    (
+        ["varchar", "varchar"],
+        [(None, None), ("c0", "=c1"), *((text, text) for text in AWKWARD), ("Total", None)],
+    )
+)
+def test_whatever_is_exported_imports_back_equal(main, tmp_path, names, suffix, table):
+    types, rows = table
+    declared = {f"{'=' * (place == 1)}c{place}": each for place, each in enumerate(types)}
+    arrays = [
+        pa.array(values, TYPES[each][0]) for each, values in zip(types, zip(*rows, strict=True), strict=True)
+    ]
+    main.import_frame(first := next(names), pa.table(arrays, list(declared)), types=declared)
+    expected = read(main, first).to_pylist()
+    if suffix in ("csv", "tsv") and types == ["varchar"]:
+        expected = [{"c0": row["c0"] or None} for row in expected]
+
+    main.export(first, path := tmp_path / f"{first}.{suffix}")
+    main.import_file(second := next(names), path, layout="exported", types=declared)
+
+    # As text, so that NaN equals NaN and 0.0 differs from -0.0.
+    assert list(map(repr, read(main, second).to_pylist())) == list(map(repr, expected))
