@@ -99,7 +99,7 @@ class Doors:
 
     def pandas_step(self) -> None:
         def plain() -> None:
-            orders = pd.read_parquet(self.folder / "orders.parquet")
+            orders = pd.read_parquet(self.folder / "orders.parquet", dtype_backend="pyarrow")
             self.save(orders[orders.o_orderstatus == "F"].reset_index(drop=True))
 
         self.cell(f"%%transform finished --python\ndef transform(orders):\n    return {_FILTER}")
