@@ -2,6 +2,7 @@ import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import Refused, RunFailed
+from branchflow_jupyter.api.graph import GetGraph
 from branchflow_jupyter.client import Rows
 
 from ..support import ORDERS, column, everything, merge, states, total
@@ -106,3 +107,24 @@ def test_a_column_of_the_key_cannot_be_deleted(draft):
 
     with pytest.raises(Refused, match="in the dataset's key"):
         draft.drop_column("orders", "id")
+
+
+def test_the_graph_has_each_failure_until_it_is_put_right(project, draft):
+    def failures():
+        nodes = project.call(GetGraph(draft.ref)).nodes
+        return {node.name: node.failed.problem.message.split(" failed")[0] for node in nodes if node.failed}
+
+    draft.run()
+    for name in ("orders", "large"):
+        draft.check("modest", f"from {name} where amount > 25", on=name)
+        with pytest.raises(RunFailed):
+            draft.run(f"{name}+")
+        assert failures() == {name: "The check 'modest'"}
+
+    draft.check("modest", "from orders where amount > 100", on="orders")
+    assert failures() == {}
+    with pytest.raises(Refused, match="modest"):
+        draft.import_frame("orders", pa.table({"id": [1], "amount": [500]}))
+    assert failures() == {"orders": "The check 'modest'"}
+    draft.import_frame("orders", pa.table({"id": [1], "amount": [50]}))
+    assert failures() == {}

@@ -4,6 +4,7 @@ import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import NotFound, Refused, RunFailed
+from branchflow_jupyter.widgets.formatters import as_text
 
 from ..support import ORDERS, as_user, column, eventually, everything, python, read, states, total
 
@@ -175,6 +176,11 @@ def test_cancelling_stops_python_and_sql_and_frees_the_queue(branch, gate):
     with pytest.raises(Refused, match="Only ann"):
         branch.link.as_user("bob").run(run.id).cancel()
     assert (queued.cancel().status, run.cancel().status) == ("cancelled", "cancelled")
+    assert (run.outcomes["slow"], [step.problem for step in run.info.steps if step.problem]) == (
+        "cancelled",
+        [],
+    )
+    assert "failed" not in as_text(run)
     assert (states(branch)["slow"], states(branch)["endless"]) == ("not run", "not run")
     assert branch.run("large", force=True).status == "succeeded"
 

@@ -253,6 +253,11 @@ export interface Exported {
   readonly notes: ReadonlyArray<string>;
 }
 
+export interface Failure {
+  readonly run: number;
+  readonly problem: Problem | null;
+}
+
 export interface Field {
   readonly name: string;
   readonly type: Type;
@@ -381,7 +386,7 @@ export interface Node {
   readonly reason: string | null;
   readonly inherited: boolean;
   readonly changed: boolean;
-  readonly failed: boolean;
+  readonly failed: Failure | null;
   readonly blocked: string | null;
   readonly mode: Mode;
   readonly classification: Classification | null;
@@ -402,7 +407,7 @@ export interface Origin {
   readonly stale: string | null;
 }
 
-export type Outcome = "waiting" | "running" | "computed" | "reused" | "current" | "failed" | "skipped" | "blocked";
+export type Outcome = "waiting" | "running" | "computed" | "reused" | "current" | "failed" | "cancelled" | "skipped" | "blocked";
 
 export interface Page {
   readonly rows: ReadonlyArray<ReadonlyArray<string | null>>;

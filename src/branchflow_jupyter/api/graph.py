@@ -5,8 +5,15 @@ from datetime import datetime
 from typing import Literal
 
 from ..model.definitions import Classification, Language, Mode
+from ..model.errors import Problem
 from ..model.status import Freshness
 from .operation import BranchRef, Operation
+
+
+@dataclass(frozen=True)
+class Failure:
+    run: int
+    problem: Problem | None
 
 
 @dataclass(frozen=True)
@@ -22,8 +29,8 @@ class Node:
     inherited: bool
     changed: bool
     """Whether this branch has added or edited it."""
-    failed: bool
-    """Whether it failed the last time that it was executed here, and is still not up to date."""
+    failed: Failure | None
+    """How it, or a check on it, failed the last time here, unless that has been put right."""
     blocked: str | None
     mode: Mode
     classification: Classification | None

@@ -60,8 +60,14 @@ class Outcome(StrEnum):
     REUSED = "reused"
     CURRENT = "current"
     FAILED = "failed"
+    CANCELLED = "cancelled"
     SKIPPED = "skipped"
     BLOCKED = "blocked"
+
+    def cut_short(self, status: RunStatus) -> "Outcome":
+        """What becomes of a step that was waiting or running when its run ended with `status`."""
+        stopped = self is Outcome.RUNNING and status is RunStatus.CANCELLED
+        return Outcome.CANCELLED if stopped else Outcome.SKIPPED
 
 
 class Action(StrEnum):

@@ -132,8 +132,8 @@ def steps_of(tx: Tx, run_id: int) -> tuple[StepRecord, ...]:
     return decode(tuple[StepRecord, ...], f"[{','.join(bodies)}]")
 
 
-def last_steps(tx: Tx, branch: Branch, runs_back: int) -> dict[str, StepRecord]:
-    """How each step fared the last time that one of the branch's own recent runs had it."""
+def last_steps(tx: Tx, branch: Branch, runs_back: int) -> dict[str, tuple[int, StepRecord]]:
+    """For each step, the last of the branch's own recent runs that had it, and how it fared there."""
     own = table.c.kind.not_in([RunKind.APPROVAL.value, RunKind.REHEARSAL.value])
     recent = (
         sa.select(table.c.id)
@@ -141,9 +141,13 @@ def last_steps(tx: Tx, branch: Branch, runs_back: int) -> dict[str, StepRecord]:
         .order_by(table.c.id.desc())
         .limit(runs_back)
     )
-    query = sa.select(*steps.c["name", "body"]).where(steps.c.run_id.in_(recent)).order_by(steps.c.run_id)
-    last = {row.name: row.body for row in tx.execute(query)}
-    return {name: decode(StepRecord, body) for name, body in last.items()}
+    query = (
+        sa.select(*steps.c["run_id", "name", "body"])
+        .where(steps.c.run_id.in_(recent))
+        .order_by(steps.c.run_id)
+    )
+    last = {row.name: row for row in tx.execute(query)}
+    return {name: (row.run_id, decode(StepRecord, row.body)) for name, row in last.items()}
 
 
 def last_ended(tx: Tx, branch: Branch, kind: RunKind) -> Run | None:

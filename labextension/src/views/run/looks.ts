@@ -11,6 +11,7 @@ interface Look {
 /** In the order in which a summary lists them. */
 export const OUTCOMES: Record<Outcome, Look> = {
   failed: { icon: "failed", tone: "error" },
+  cancelled: { icon: "blocked", tone: "warning", meaning: "It was executing when the run was cancelled." },
   running: { icon: "running", tone: "info" },
   computed: { icon: "done", tone: "success" },
   reused: {

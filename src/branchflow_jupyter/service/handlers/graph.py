@@ -3,10 +3,11 @@
 import time
 
 from ...api import graph as api
-from ...model import graph
+from ...model import failures, graph
 from ...model.names import is_local
 from ...model.status import Outcome
 from ...state import datasets, events, runs
+from ...state.records import StepRecord
 from ..core.branch_views import BranchView, locate
 from ..core.datasets import rows_lost_with
 from ..core.dispatch import handles
@@ -29,11 +30,7 @@ def get_graph(call: Call, op: api.GetGraph) -> api.GraphInfo:
             for kind, name in common_base(view, view.main).changes_to(definitions)
             if kind in ("dataset", "transformation")
         }
-        failed = {
-            name
-            for name, step in runs.last_steps(tx, view.branch, _RUNS_BACK).items()
-            if step.outcome is Outcome.FAILED
-        }
+        last = runs.last_steps(tx, view.branch, _RUNS_BACK)
         referenced = datasets.referenced(tx, view.dataflow) | datasets.proposed_references_of(
             tx, view.branch.id
         )
@@ -42,13 +39,29 @@ def get_graph(call: Call, op: api.GetGraph) -> api.GraphInfo:
             sorted({*definitions.datasets, *steps}), lambda name: steps[name].inputs if name in steps else ()
         )
         nodes = tuple(
-            _node(view, name, name in changed, name in failed, name in referenced) for name in names
+            _node(
+                view,
+                name,
+                name in changed,
+                _failure(view, *last[name]) if name in last else None,
+                name in referenced,
+            )
+            for name in names
         )
         queue = runs.queue_of(tx, view.branch.id)
         return api.GraphInfo(view.ref, view.role, nodes, queue[0].id if queue else None)
 
 
-def _node(view: BranchView, name: str, changed: bool, failed: bool, referenced: bool) -> api.Node:
+def _failure(view: BranchView, run: int, step: StepRecord) -> api.Failure | None:
+    stands = step.outcome is Outcome.FAILED and failures.still_stands(
+        view.readings, step.name, refused_by_check=step.offending is not None
+    )
+    return api.Failure(run, step.problem) if stands else None
+
+
+def _node(
+    view: BranchView, name: str, changed: bool, failed: api.Failure | None, referenced: bool
+) -> api.Node:
     reading = view.readings[name]
     step, dataset = view.definitions.transformations.get(name), view.definitions.datasets.get(name)
     return api.Node(
@@ -66,7 +79,7 @@ def _node(view: BranchView, name: str, changed: bool, failed: bool, referenced: 
         reason=reading.stale,
         inherited=reading.inherited,
         changed=changed,
-        failed=failed and step is not None and (reading.stale is not None or not step.pure),
+        failed=failed,
         blocked=reading.blocked,
         mode=reading.mode,
         classification=dataset.classification if dataset else None,

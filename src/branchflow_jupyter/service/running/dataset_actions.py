@@ -90,7 +90,9 @@ def _apply(job: Job, subject: Subject, change: Change) -> None:
         try:
             change.checks.run(job, result)
         except CheckFailed as failed:
-            job.report(replace(info, outcome=Outcome.FAILED, problem=Problem.of(failed.error)))
+            job.report(
+                replace(info, outcome=Outcome.FAILED, problem=Problem.of(failed.error), offending=failed.rows)
+            )
             raise failed.error from None
 
     def alongside(view: BranchView) -> None:

@@ -33,7 +33,7 @@ from .step_code import Setting, StepCode
 from .steps import Done, Step, check_outside, recheck
 from .taking import Taking
 
-_BROKEN = (Outcome.FAILED, Outcome.SKIPPED)
+_BROKEN = (Outcome.FAILED, Outcome.CANCELLED, Outcome.SKIPPED)
 
 
 class Execution:
@@ -239,8 +239,7 @@ class Execution:
             cause = self.job.stopped_for or (
                 error if isinstance(error, BranchflowError) else unexpected(error)
             )
-            # At once, since whatever is then added to the message would be withheld with it.
-            info = self.job.gate.step(replace(info, outcome=Outcome.FAILED, problem=Problem.of(cause)))
+            info = self.job.broken_off(info, cause)
         return replace(info, seconds=time.monotonic() - start, has_log=log.size > 0), result
 
     def _conclude(self, info: StepInfo, result: Result | None) -> None:
@@ -252,7 +251,7 @@ class Execution:
     def _drop_untaken_batches(self) -> None:
         """An extractor's new rows are kept only if every append step that it feeds has taken them."""
         definitions = self.readings.definitions
-        unfinished = (Outcome.FAILED, Outcome.SKIPPED, Outcome.WAITING)
+        unfinished = (*_BROKEN, Outcome.WAITING)
         while True:
             lacking = [
                 definitions.transformations.get(name)

@@ -92,7 +92,7 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
         )
         raise failed.error from None
     except BranchflowError as error:
-        job.report(told := job.gate.step(replace(info, outcome=Outcome.FAILED, problem=Problem.of(error))))
+        job.report(told := job.broken_off(info, error))
         raise (told.problem.error() if told.problem else error) from None
     notes, seconds = (*written.notes, *done.notes), time.monotonic() - start
     job.report(replace(info, outcome=done.outcome, rows=done.rows, notes=notes, seconds=seconds))

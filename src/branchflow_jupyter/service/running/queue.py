@@ -20,13 +20,13 @@ from ..core.project import Call, Project
 
 POLL_SECONDS = 0.1
 """How soon a change by another process is noticed."""
-
+_CANCELLED = "The run was cancelled."
 
 _log = logging.getLogger(__name__)
 
 
 def cancelled() -> Refused:
-    return Refused("The run was cancelled.")
+    return Refused(_CANCELLED)
 
 
 class Job:
@@ -45,6 +45,14 @@ class Job:
     def stop(self, reason: BranchflowError) -> None:
         self.stopped_for = self.stopped_for or reason
         self.workers.stop(reason)
+
+    def broken_off(self, step: StepInfo, error: BranchflowError) -> StepInfo:
+        """A step that ended in `error`. Once the run has been stopped, that is only how the stop showed."""
+        if self.stopped_for and self.stopped_for.message == _CANCELLED:
+            return replace(step, outcome=Outcome.CANCELLED)
+        # At once, since whatever is then added to the message would be withheld with it.
+        problem = Problem.of(self.stopped_for or error)
+        return self.gate.step(replace(step, outcome=Outcome.FAILED, problem=problem))
 
     def check_not_cancelled(self, tx: Tx) -> None:
         run = runs.find(tx, self.run.id)
@@ -189,7 +197,9 @@ def finish(tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = Non
         unfinished = [
             step for step in runs.steps_of(tx, run_id) if step.outcome in (Outcome.WAITING, Outcome.RUNNING)
         ]
-        runs.update_steps(tx, run_id, [replace(step, outcome=Outcome.SKIPPED) for step in unfinished])
+        runs.update_steps(
+            tx, run_id, [replace(step, outcome=step.outcome.cut_short(status)) for step in unfinished]
+        )
     runs.end(tx, run_id, status, problem)
     events.record(
         tx, run.user, f"{run.kind}.{status}", dataflows.by_id(tx, run.dataflow_id).name, run.branch, run_id
