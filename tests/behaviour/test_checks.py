@@ -122,6 +122,7 @@ def test_the_graph_has_each_failure_until_it_is_put_right(project, draft):
         assert failures() == {name: "The check 'modest'"}
 
     draft.check("modest", "from orders where amount > 100", on="orders")
+    draft.run("orders+")
     assert failures() == {}
     with pytest.raises(Refused, match="modest"):
         draft.import_frame("orders", pa.table({"id": [1], "amount": [500]}))

@@ -1,8 +1,12 @@
+from dataclasses import replace
+from math import inf, nan
+
 import pyarrow as pa
 import pytest
 
-from branchflow_jupyter import NotFound, Refused
-from branchflow_jupyter.api.rows import ProfileColumns
+from branchflow_jupyter import Invalid, NotFound, Refused
+from branchflow_jupyter.api.rows import ProfileColumns, ReadPage
+from branchflow_jupyter.widgets.formatters import as_text
 
 from ..every_type import ALL_TYPES
 
@@ -95,3 +99,91 @@ def test_a_diff_that_cannot_be_made_says_why(shop, branch):
         shop.main.diff("total")
     with pytest.raises(NotFound, match="Did you mean 'id'"):
         branch.diff("large", key="idd")
+
+
+def test_the_datasets_own_key_can_be_dropped(compare):
+    before, after = pa.table({"id": [1], "a": [1]}), pa.table({"id": [1], "a": [2]})
+
+    assert counts(compare(before, after, own_key="id", key=())) == (1, 1, 0, 0)
+
+
+@pytest.mark.parametrize(("key", "expected"), [("id", (0, 0, 4, 4)), ((), (4, 4, 0, 4))])
+def test_a_tolerance_ignores_float_noise_and_nothing_else(compare, key, expected):
+    noise = [(0.1 + 0.2, 0.3), (0.0, 1e-17), (1e15, 1e15 + 1), (nan, nan)]
+    changes = [(1.0, 1.001), (None, 0.0), (inf, 1e308), (nan, 1.0)]
+    before, after = (pa.table({"id": range(8), "x": side}) for side in zip(*noise, *changes, strict=True))
+
+    diff = compare(before, after, key=key, tolerance=1e-9)
+
+    assert counts(diff) == expected
+    assert set(diff.rows.to_arrow()["id"].to_pylist()) == {4, 5, 6, 7}
+    assert diff.info.columns[1].changed == diff.changed
+
+
+def test_without_a_key_each_row_excuses_one_near_row_whatever_their_order(compare):
+    noisy = 1 + 1e-12
+    before = pa.table({"x": [1.0, noisy, 5.0, 5.0, 7.0], "y": [2.0, 3.0, 0.0, 0.0, 0.0]})
+    after = pa.table({"x": [noisy, 1.0, 5 * noisy, 0.5, 7 * noisy], "y": [2.0, 3.0, 0.0, 0.0, 0.0]})
+
+    rows = compare(before, after, tolerance=1e-9).rows.page().rows
+
+    assert rows == (("added", "0.5", "0.0"), ("removed", "5.0", "0.0"))
+
+
+@pytest.mark.parametrize("tolerance", [-1e-9, 1])
+def test_a_tolerance_that_means_nothing_is_refused(branch, tolerance):
+    with pytest.raises(Invalid, match="less than 1"):
+        branch.diff_all(tolerance=tolerance)
+
+
+def test_values_that_differ_never_look_the_same(project, compare):
+    texts = ["é a", "é a ", " é a", "é  a", "é\xa0a", "é a\u200b", "e\u0301 a", "é\ta", "é\na", "é\r\na", ""]
+    texts += ["x" * 600 + end for end in "ab"]
+
+    diff = compare(pa.table({"t": [None, "z"]}), pa.table({"t": [None, *texts]}))
+
+    shown = {text for _, text in project.call(ReadPage(diff.info.rows.token, limit=20, reveal=True)).rows}
+    assert len(shown) == len(texts) + 1
+    assert {"é a", "é a␣", "é⟨U+00A0⟩a", "e⟨U+0301⟩ a", "é␍↵a", "⟨empty⟩"} < shown
+    assert "␣é a" in as_text(diff)
+
+
+def test_asking_again_reads_no_rows_until_they_change(project, branch):
+    branch.set_variable("least", 0)
+    branch.transform("large", "from orders limit 1")
+    branch.run()
+    diff, query = branch.diff("large"), branch.query("select random() from large where id > $least")
+
+    def kept():
+        compared = project.call(replace(diff.question, reuse=True))
+        asked = project.call(replace(query.question, kept=query.row_set.token))
+        return compared.rows == diff.info.rows, asked.rows == query.row_set
+
+    branch.set_variable("other", 1)
+    assert kept() == (True, True)
+    branch.set_variable("least", 1)
+    assert kept() == (True, False)
+    branch.set_variable("least", 0)
+    branch.transform("large", "from orders limit 0")
+    branch.run()
+    assert kept() == (False, False)
+
+
+def test_a_query_too_large_to_be_stored_keeps_its_rows_too(project, draft):
+    draft.import_frame("many", pa.table({"n": range(200_000)}))
+    query = draft.query("from many")
+
+    assert project.call(replace(query.question, kept=query.row_set.token)).rows == query.row_set
+
+
+def test_a_requests_diff_never_follows_it_to_another_proposal(project, branch):
+    branch.transform("large", "from orders limit 1")
+    branch.run()
+    diff = branch.submit("Fewer").diff("large")
+    assert project.call(diff.question).removed == diff.removed
+
+    branch.transform("large", "from orders limit 0")
+    branch.run()
+
+    with pytest.raises(Refused, match="changed since you were shown it"):
+        project.call(diff.question)

@@ -45,3 +45,16 @@ def test_deleting_a_produced_column_says_that_it_comes_back(notebook, shop, bran
         notebook("%dataflow use shop\n%branch switch fix\n%dataset drop-column large note")
     shown = notebook.text("%dataset drop-column large note --yes\n%merge submit --title Noted")
     assert "approval brings it back, for good" in shown
+
+
+def test_a_diff_takes_a_tolerance_and_drops_the_key(notebook, draft, project):
+    draft.transform("ratio", "select 1 as id, 0.3::double as x", key="id")
+    (shop := project.dataflow("shop")).deploy()
+    notebook("%dataflow use shop\n%branch create noisy")
+    shop.branch("noisy").transform("ratio", "select 1 as id, 0.1::double + 0.2::double as x")
+    notebook("%run_transform")
+
+    assert "0 added, 0 removed, 1 changed" in notebook.text("%diff ratio")
+    assert "1 added, 1 removed, 0 changed" in notebook.text("%diff ratio --no-key")
+    assert "0 changed, 1 unchanged" in notebook.text("%diff ratio --tolerance 1e-9")
+    assert "ratio" in notebook.text("%diff --tolerance 1e-9").partition("The same rows on both")[2]

@@ -17,6 +17,7 @@ from branchflow_jupyter.api.rows import Query, QueryInfo
 from branchflow_jupyter.api.runs import RunInfo, StartRun
 from branchflow_jupyter.client import Project
 from branchflow_jupyter.widgets.bridge import current_bridge
+from branchflow_jupyter.widgets.formatters import _live
 from branchflow_jupyter.widgets.live import VIEW_MIME_TYPE, WIDGET_MIME_TYPE, LiveRun, mimebundle
 
 MAIN = BranchRef("shop", "main")
@@ -105,6 +106,19 @@ def test_rows_reach_the_view_but_no_widget_state(front_end: FrontEnd, ada: Proje
 
     assert reply == {"result": {"rows": [["value 28"], ["value 29"]], "offset": 28, "total": 30}}
     assert "value 28" not in json.dumps(ipywidgets.Widget.get_manager_state())
+
+
+def test_a_query_can_be_asked_again_though_no_widget_state_has_its_text(
+    front_end: FrontEnd, ada: Project
+) -> None:
+    result = ada.dataflow(MAIN.dataflow).main.query("select 'Secretia' as name")
+    bundle = _live(result)
+
+    reply = front_end.call(bundle, "query", **front_end.state_of(bundle)["content"]["at"])
+
+    page = front_end.call(bundle, "rows.page", token=reply["result"]["rows"]["token"])
+    assert page["result"]["rows"] == [["Secretia"]]
+    assert "Secretia" not in json.dumps(ipywidgets.Widget.get_manager_state())
 
 
 def test_each_view_calls_as_its_own_user(front_end: FrontEnd, ada: Project, query: QueryInfo) -> None:

@@ -10,6 +10,7 @@ export interface ArrivingRows {
 export interface BranchDiff {
   readonly on: BranchRef;
   readonly against: string;
+  readonly tolerance: number;
   readonly changes: ReadonlyArray<Change>;
   readonly datasets: ReadonlyArray<DiffInfo>;
   readonly identical: ReadonlyArray<string>;
@@ -211,6 +212,7 @@ export interface DiffInfo {
   readonly after: Origin;
   readonly key: ReadonlyArray<string>;
   readonly note: string | null;
+  readonly tolerance: number;
   readonly added: number;
   readonly removed: number;
   readonly changed: number;
@@ -1011,6 +1013,8 @@ export interface Operations {
     args: {
       readonly on: BranchRef;
       readonly against?: string | null;
+      readonly tolerance?: number;
+      readonly reuse?: boolean;
     };
     result: BranchDiff;
   };
@@ -1019,7 +1023,9 @@ export interface Operations {
       readonly on: BranchRef;
       readonly name: string;
       readonly against?: string | null;
-      readonly key?: ReadonlyArray<string>;
+      readonly key?: ReadonlyArray<string> | null;
+      readonly tolerance?: number;
+      readonly reuse?: boolean;
     };
     result: DiffInfo;
   };
@@ -1027,7 +1033,10 @@ export interface Operations {
     args: {
       readonly id: number;
       readonly name: string;
-      readonly key?: ReadonlyArray<string>;
+      readonly key?: ReadonlyArray<string> | null;
+      readonly tolerance?: number;
+      readonly reuse?: boolean;
+      readonly identity?: string | null;
     };
     result: DiffInfo;
   };
@@ -1116,6 +1125,7 @@ export interface Operations {
     args: {
       readonly on: BranchRef;
       readonly sql: string;
+      readonly kept?: string | null;
     };
     result: QueryInfo;
   };
@@ -1211,6 +1221,7 @@ export interface Operations {
       readonly limit?: number;
       readonly sort?: Sort | null;
       readonly filters?: ReadonlyArray<Filter>;
+      readonly reveal?: boolean;
     };
     result: Page;
   };
@@ -1318,6 +1329,7 @@ export interface Operations {
       readonly on: BranchRef;
       readonly steps: ReadonlyArray<LowCodeStep>;
       readonly upto?: number | null;
+      readonly kept?: string | null;
     };
     result: StepsPreview;
   };

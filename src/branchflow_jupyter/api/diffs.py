@@ -27,6 +27,7 @@ class DiffInfo:
     """Empty when rows were compared as multisets."""
     note: str | None
     """Why rows were compared as multisets."""
+    tolerance: float
     added: int
     removed: int
     changed: int
@@ -45,6 +46,7 @@ class DiffInfo:
 class BranchDiff:
     on: BranchRef
     against: str
+    tolerance: float
     changes: tuple[Change, ...]
     datasets: tuple[DiffInfo, ...]
     """Those whose rows or columns differ."""
@@ -53,17 +55,24 @@ class BranchDiff:
 
 
 class DiffDataset(Operation[DiffInfo], route="diff.dataset", access="read"):
-    """`against` is the earlier side, by default main. With no `key`, the dataset's own is used."""
+    """`against` is the earlier side, by default main."""
 
     on: BranchRef
     name: str
     against: str | None = None
-    key: tuple[str, ...] = ()
+    key: tuple[str, ...] | None = None
+    """By default the dataset's own. With an empty one, rows are compared whole."""
+    tolerance: float = 0.0
+    """Two floats are equal if they differ by at most this, or by this share of the larger."""
+    reuse: bool = False
+    """Rows that were compared already are not compared again, and keep their token."""
 
 
 class DiffBranch(Operation[BranchDiff], route="diff.branch", access="read"):
     on: BranchRef
     against: str | None = None
+    tolerance: float = 0.0
+    reuse: bool = False
 
 
 class DiffRehearsal(Operation[DiffInfo], route="diff.rehearsal", access="read"):
@@ -71,4 +80,8 @@ class DiffRehearsal(Operation[DiffInfo], route="diff.rehearsal", access="read"):
 
     id: int
     name: str
-    key: tuple[str, ...] = ()
+    key: tuple[str, ...] | None = None
+    tolerance: float = 0.0
+    reuse: bool = False
+    identity: str | None = None
+    """The proposal that the caller has before them. The rows of any other are refused."""

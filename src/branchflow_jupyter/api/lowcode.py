@@ -40,3 +40,5 @@ class PreviewSteps(Operation[StepsPreview], route="steps.preview", access="execu
     on: BranchRef
     steps: tuple[LowCodeStep, ...]
     upto: int | None = None
+    kept: str | None = None
+    """As in `Query`."""

@@ -72,6 +72,8 @@ class ReadPage(Operation[Page], route="rows.page", access="read"):
     limit: int = 10
     sort: Sort | None = None
     filters: tuple[Filter, ...] = ()
+    reveal: bool = False
+    """Spell out what cannot be seen, so that values which differ look different."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class ReadRows(Operation[ParquetFiles], route="rows.read", access="read", downlo
 class Query(Operation[QueryInfo], route="query", access="execute"):
     on: BranchRef
     sql: str
+    kept: str | None = None
+    """The token of its earlier rows, which are given again unless something that it reads has changed."""
 
 
 class ProfileColumns(Operation[tuple[ColumnProfile, ...]], route="rows.profile", access="read"):

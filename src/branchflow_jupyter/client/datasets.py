@@ -85,13 +85,23 @@ class DatasetVerbs(OnBranch):
     def history(self, name: str, limit: int = 100) -> tuple[api.DatasetVersion, ...]:
         return self.link.call(api.ListHistory(self.ref, name, limit))
 
-    def diff(self, name: str, *, against: str | None = None, key: Iterable[str] = ()) -> Diff:
-        """How a dataset's rows differ from those on another branch, by default main."""
-        question = DiffDataset(self.ref, name, against, several(key))
+    def diff(
+        self,
+        name: str,
+        *,
+        against: str | None = None,
+        key: Iterable[str] | None = None,
+        tolerance: float = 0.0,
+    ) -> Diff:
+        """How a dataset's rows differ from those on another branch, by default main.
+
+        `key` is by default the dataset's own, and `()` for none. Floats within `tolerance` count as equal.
+        """
+        question = DiffDataset(self.ref, name, against, None if key is None else several(key), tolerance)
         return Diff(self.link, self.link.call(question), question)
 
-    def diff_all(self, *, against: str | None = None) -> WholeDiff:
-        return WholeDiff(self.link, self.link.call(DiffBranch(self.ref, against)))
+    def diff_all(self, *, against: str | None = None, tolerance: float = 0.0) -> WholeDiff:
+        return WholeDiff(self.link, self.link.call(DiffBranch(self.ref, against, tolerance)))
 
     def set_metadata(self, name: str, **metadata: Any) -> Saved:
         """What is left out keeps its value, and None removes it."""
@@ -133,6 +143,6 @@ class DatasetVerbs(OnBranch):
         return Run(self.link, self.link.call(operation)).wait()
 
     def query(self, sql: str) -> QueryResult:
-        info = self.link.call(Query(self.ref, sql))
+        info = self.link.call(question := Query(self.ref, sql))
         sources = tuple(DatasetRef(self.ref, origin.dataset) for origin in info.origins)
-        return QueryResult(self.link, info.rows, info.origins, sources)
+        return QueryResult(self.link, info.rows, info.origins, sources, question=question)

@@ -15,7 +15,7 @@ class Diff:
     link: Link = field(repr=False)
     info: DiffInfo
     question: DiffDataset | DiffRehearsal = field(repr=False)
-    """What was asked, so that a screen can ask it again with another key."""
+    """What was asked, so that a screen can ask it again."""
 
     @property
     def added(self) -> int:
@@ -47,7 +47,10 @@ class WholeDiff:
 
     @property
     def datasets(self) -> dict[str, Diff]:
+        on, against = self.info.on, self.info.against
         return {
-            each.dataset: Diff(self.link, each, DiffDataset(self.info.on, each.dataset, self.info.against))
+            each.dataset: Diff(
+                self.link, each, DiffDataset(on, each.dataset, against, tolerance=each.tolerance)
+            )
             for each in self.info.datasets
         }

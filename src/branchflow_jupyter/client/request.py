@@ -1,7 +1,7 @@
 """A request, and an update from production."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..api import requests as api
 from ..api.diffs import DiffRehearsal
@@ -77,10 +77,10 @@ class Request:
         Run(self.link, self.link.call(api.RehearseRequest(self.id))).wait()
         return shown(self.link, self.link.call(api.ShowRequest(self.id)))
 
-    def diff(self, name: str, *, key: Iterable[str] = ()) -> Diff:
+    def diff(self, name: str, *, key: Iterable[str] | None = None, tolerance: float = 0.0) -> Diff:
         """What approval does to one of the target's datasets. Unless the branch has those rows, rehearse first."""
-        question = DiffRehearsal(self.id, name, several(key))
-        return Diff(self.link, self.link.call(question), question)
+        question = DiffRehearsal(self.id, name, None if key is None else several(key), tolerance)
+        return Diff(self.link, self.link.call(question), replace(question, identity=self.info.identity))
 
     def revert(self) -> "Request":
         """Submit a request that undoes this one and keeps later work."""

@@ -87,5 +87,9 @@ class Rows:
         return self.to_frame("polars")
 
 
+@dataclass(frozen=True)
 class QueryResult(Rows):
     """The rows of an ad hoc query."""
+
+    question: api.Query = field(kw_only=True, repr=False)
+    """What was asked, so that a screen can ask it again."""

@@ -191,11 +191,19 @@ diff = Magic("%diff", "compare this branch's rows with another's")
     arg("dataset", "the dataset (default: the whole branch)", nargs="?", completes="datasets"),
     arg("--against", "the other branch (default: main)", metavar="BRANCH", completes="branches"),
     many("--key", "COL", "the columns that identify a row (default: the dataset's key)"),
+    flag("--no-key", "compare rows whole, though the dataset has a key"),
+    arg("--tolerance", "ignore float noise up to this, such as 1e-9", type=float, default=0.0, metavar="X"),
 )
 def _diff(session: Session, args: Namespace) -> object:
     """Show the rows that are added, removed and changed on this branch."""
+    if args.key and args.no_key:
+        raise Invalid("--key and --no-key contradict each other.", "Keep one of them.")
+    key = () if args.no_key else args.key or None
     if args.dataset:
-        return session.reading.diff(args.dataset, against=args.against, key=args.key or ())
-    if args.key:
-        raise Invalid("`--key` belongs to one dataset.", "Name it first: `%diff DATASET --key COL`.")
-    return session.reading.diff_all(against=args.against)
+        return session.reading.diff(args.dataset, against=args.against, key=key, tolerance=args.tolerance)
+    if key is not None:
+        option = "--key COL" if key else "--no-key"
+        raise Invalid(
+            f"`{option.split()[0]}` belongs to one dataset.", f"Name it first: `%diff DATASET {option}`."
+        )
+    return session.reading.diff_all(against=args.against, tolerance=args.tolerance)

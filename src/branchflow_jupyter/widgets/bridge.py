@@ -3,7 +3,7 @@
 import json
 import logging
 import threading
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -13,11 +13,12 @@ from pydantic import ValidationError
 from traitlets import Unicode
 
 from ..api import OPERATIONS
+from ..api.rows import Query
 from ..api.runs import ReadDetail
 from ..model.codec import decode, encode
 from ..model.errors import BranchflowError, Invalid, NotFound, Problem
 from .subshell import BusySignal, listen_beside_cells
-from .withheld import HELD
+from .withheld import HELD, QUERIES
 
 if TYPE_CHECKING:
     from ..client.link import Link
@@ -105,4 +106,6 @@ def _call(project: "Link", route: str, arguments: object) -> Any:
         raise Invalid(f"The argument {where!r} of {route!r} is wrong: {first['msg']}.") from None
     if isinstance(operation, ReadDetail) and operation.id in HELD:
         return as_json(tuple(HELD[operation.id]), operation.result)
+    if isinstance(operation, Query):
+        operation = replace(operation, sql=QUERIES.get(operation.sql, operation.sql))
     return as_json(project.call(operation), operation.result)

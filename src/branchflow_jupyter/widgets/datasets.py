@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..api.datasets import DatasetSummary
-from ..api.rows import DatasetRef, Origin
+from ..api.rows import DatasetRef, Origin, ReadPage
 from ..client import Dataset, Rows
 from ..model.errors import BranchflowError, counted
 from ..model.status import Freshness
@@ -33,7 +33,7 @@ def dataset_listing(datasets: Iterable[DatasetSummary]) -> Listing[DatasetSummar
     )
 
 
-def draw_first_rows(rows: Rows) -> Picture:
+def draw_first_rows(rows: Rows, *, reveal: bool = False) -> Picture:
     """A picture is saved with its notebook, so it has rows only where their sensitivity allows."""
     picture, level, columns = Picture(), rows.row_set.sensitivity, rows.columns[:_COLUMNS_KEPT]
     header = [f"{column.name}\n({column.type})" for column in columns]
@@ -43,7 +43,7 @@ def draw_first_rows(rows: Rows) -> Picture:
         )
     picture.quoting(rows.sources)
     try:
-        first = rows.page(0, _ROWS_KEPT).rows
+        first = rows.link.call(ReadPage(rows.row_set.token, 0, _ROWS_KEPT, reveal=reveal)).rows
     except BranchflowError as error:
         return picture.warning(str(error))
     numbers = (n for n, column in enumerate(columns) if column.kind in _NUMBERS)

@@ -24,6 +24,8 @@ def _summary(info: DiffInfo) -> Picture:
         .line(f"Rows: {counts}")
     )
     picture.note(info.note or f"Matched by {', '.join(info.key)}.")
+    if info.tolerance:
+        picture.note(f"Floats within {info.tolerance:g} count as equal.")
     for origin in (info.before, info.after):
         if origin.stale:
             picture.warning(f"It is stale on {origin.branch}: {origin.stale}.")
@@ -39,7 +41,7 @@ def _summary(info: DiffInfo) -> Picture:
 @draw.register
 def _diff(diff: Diff) -> Picture:
     picture, rows = _summary(diff.info), Rows(diff.link, diff.info.rows, sources=_sides(diff))
-    return picture.extend(draw_first_rows(rows)) if rows.row_count else picture
+    return picture.extend(draw_first_rows(rows, reveal=True)) if rows.row_count else picture
 
 
 def _sides(diff: Diff) -> tuple[DatasetRef, ...]:

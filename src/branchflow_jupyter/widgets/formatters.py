@@ -4,16 +4,16 @@ from dataclasses import asdict
 from typing import Any
 
 from ..api.rows import QueryInfo
-from ..client import Dataset, Diff, Form, Graph, Request, Rows, Run, Update, WholeDiff
+from ..client import Dataset, Diff, Form, Graph, QueryResult, Request, Rows, Run, Update, WholeDiff
 from ..client.outputs import metadata_quoting
 from . import datasets, definitions, diffs, requests, runs
 from .drawing import Listing, draw
 from .runs import could_quote
-from .withheld import LiveLog, LiveProblem
+from .withheld import QUERIES, LiveLog, LiveProblem
 
 __all__ = ["as_text", "datasets", "definitions", "diffs", "register", "requests", "runs"]
 
-_VIEWS: dict[type, str] = {Dataset: "dataset", Run: "run", Update: "update", WholeDiff: "branch-diff"}
+_VIEWS: dict[type, str] = {Run: "run", Update: "update"}
 _LIVE = Rows | Dataset | Run | Request | Update | Diff | WholeDiff | Graph | Form | LiveLog | LiveProblem
 
 
@@ -36,10 +36,7 @@ def _bundle(value: object, **_: object) -> tuple[dict[str, Any], dict[str, Any]]
 
 
 def _live(value: object) -> dict[str, Any]:
-    if not isinstance(
-        value,
-        Rows | Dataset | Run | Request | Update | Diff | WholeDiff | Graph | Form | LiveLog | LiveProblem,
-    ):
+    if not isinstance(value, _LIVE):
         return {}
     from .live import mimebundle, mimebundle_at  # ipywidgets is slow to import.
 
@@ -47,10 +44,20 @@ def _live(value: object) -> dict[str, Any]:
         return mimebundle_at(value.link, "log", id=value.run, step=value.step)
     if isinstance(value, LiveProblem):
         return mimebundle(value.link, "problem", value.problem)
+    if isinstance(value, QueryResult):
+        rows, on = value.row_set, asdict(value.question.on)
+        QUERIES[rows.token] = value.question.sql
+        return mimebundle(value.link, "query", QueryInfo(rows, value.origins), on=on, sql=rows.token)
     if isinstance(value, Rows):
         return mimebundle(value.link, "query", QueryInfo(value.row_set, value.origins))
     if isinstance(value, Diff):
-        return mimebundle(value.link, "diff", {"at": value.question, "info": value.info})
+        return mimebundle(value.link, "diff", value.info, **asdict(value.question))
+    if isinstance(value, WholeDiff):
+        whole = value.info
+        address = {"on": asdict(whole.on), "against": whole.against, "tolerance": whole.tolerance}
+        return mimebundle(value.link, "branch-diff", whole, **address)
+    if isinstance(value, Dataset):
+        return mimebundle(value.link, "dataset", value.info, on=asdict(value.info.on), name=value.name)
     if isinstance(value, Graph):
         return mimebundle_at(value.link, "graph", on=asdict(value.info.on))
     if isinstance(value, Form):

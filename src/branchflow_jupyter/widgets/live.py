@@ -50,14 +50,24 @@ class View(AnyWidget):
         }
 
 
-def mimebundle(project: "Link", view: str, value: object) -> dict[str, Any]:
-    """The MIME entries that show `value` as a widget. `view` names the screen."""
-    return View(project, {"view": view, "value": as_json(value)}).entries()
+def mimebundle(project: "Link", view: str, value: object, **address: object) -> dict[str, Any]:
+    """The MIME entries that show `value` as the screen `view`. With an `address`, that then keeps itself current."""
+    return View(
+        project, {"view": view, "value": as_json(value)} | ({"at": address} if address else {})
+    ).entries()
 
 
 def mimebundle_at(project: "Link", view: str, **address: object) -> dict[str, Any]:
     """The MIME entries of a screen that loads itself from `address`."""
     return View(project, {"view": view, "at": address}).entries()
+
+
+def _for_a_reloaded_page(info: RunInfo) -> dict[str, Any]:
+    """A page gets no widgets back from a busy kernel, so the Lab extension follows the run through the server."""
+    return {
+        VIEW_MIME_TYPE: {"view": "run", "run": {"id": info.id, "created": as_json(info.created)}},
+        "text/plain": f"Run {info.id} was going on {info.branch}. `%runs show {info.id}` shows how it ends.",
+    }
 
 
 class LiveRun:
@@ -72,7 +82,7 @@ class LiveRun:
         self._closed = False
         # The output starts as it ends, empty, so that tools which ignore updates see what is saved.
         self._publish({}, update=False)
-        self._publish(self._view.entries(), update=True)
+        self._publish(self._view.entries() | _for_a_reloaded_page(info), update=True)
 
     def update(self, info: RunInfo) -> None:
         """Show `info`, at once or after a moment. Of several in quick succession, the last is shown."""

@@ -11,6 +11,8 @@ from .picture import Picture
 
 HELD: dict[str, list[Passage]] = {}
 """What this kernel has itself withheld. The bridge answers for these ids in the service's place."""
+QUERIES: dict[str, str] = {}
+"""The SQL of shown queries, by the stand-in that their widgets hold. A program may have written values into it."""
 
 
 @dataclass(frozen=True)

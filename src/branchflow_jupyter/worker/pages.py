@@ -5,6 +5,7 @@ import duckdb
 from ..model.errors import Invalid
 from ..model.names import find
 from ..model.paging import Filter, span_of
+from ..model.revealing import revealed
 from ..model.types import Field, Kind, literal, quoted
 from . import duck
 from .channel import Channel
@@ -25,16 +26,22 @@ def cut_page(job: CutPage, _: Channel) -> PageCut:
             # Ties are broken by every other column, so that no row shows on two pages.
             first = f"{quoted(find('column', job.sort.column, fields))} {'desc' if job.sort.descending else 'asc'}"
             order = f"order by {first} nulls last, {', '.join(map(quoted, fields))}"
-        texts = ", ".join(f"left({quoted(name)}::varchar, {_LONGEST_VALUE + 1})" for name in fields)
+        texts = ", ".join(_shortened(f"{quoted(name)}::varchar", job.reveal) for name in fields)
         page = connection.execute(
             f"select {texts} from ({rows} {order} limit {job.limit} offset {job.offset})"
         ).fetchall()
         ((total,),) = connection.execute(f"select count(*) {rows}").fetchall()
-    return PageCut(tuple(tuple(map(_cut, row)) for row in page), total)
+    return PageCut(tuple(tuple(map(_revealed, row)) if job.reveal else row for row in page), total)
 
 
-def _cut(text: str | None) -> str | None:
-    return text if text is None or len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+def _shortened(text: str, reveal: bool) -> str:
+    """To `reveal`, a checksum stands for what is cut, where two values may differ too."""
+    ending = f"'… #' || left(md5({text}), 8)" if reveal else "'…'"
+    return f"if(length({text}) > {_LONGEST_VALUE}, left({text}, {_LONGEST_VALUE}) || {ending}, {text})"
+
+
+def _revealed(text: str | None) -> str | None:
+    return None if text is None else revealed(text)
 
 
 def _test(connection: duck.Connection, field: Field, wanted: Filter) -> str:

@@ -223,6 +223,7 @@ class CutPage:
     limit: int
     sort: Sort | None = None
     filters: tuple[Filter, ...] = ()
+    reveal: bool = False
 
 
 @dataclass(frozen=True)
@@ -284,6 +285,7 @@ class Compare:
     before: Table
     after: Table
     key: tuple[str, ...]
+    tolerance: float
     path: str
 
 

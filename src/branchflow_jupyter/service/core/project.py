@@ -20,6 +20,7 @@ from ...state.migrations import migrate, revision_of
 from ...warehouse.folders import FOLDER as WAREHOUSE_FOLDER
 from ...warehouse.folders import Warehouse
 from ...worker.protocol import Confinement
+from .answers import Answers
 from .credentials import move_to_vault
 from .leases import Lease
 from .relocation import relocate
@@ -53,6 +54,7 @@ class Project:
         self.names_are_verified = sandbox is not None
         self.confinement = Confinement(self.warehouse.path(), str(self.lease.scratch))
         self.pool = shared_pool()
+        self.answers = Answers()
         self.stoppers: dict[int, Callable[[BranchflowError], None]] = {}
         """For each run that this process has, what stops it."""
         self.unrecorded: dict[int, Problem] = {}

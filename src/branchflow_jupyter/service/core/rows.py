@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from ...api import rows as api
 from ...engines.pool import RunWorkers
 from ...model import contract
-from ...model.codec import decode, encode
+from ...model.codec import decode, digest, encode
 from ...model.definitions import Analysis, Key, Sensitivity
 from ...model.errors import BranchflowError, NotFound, Problem, Refused, nearest
 from ...model.filesets import DataFile
@@ -114,6 +115,27 @@ def materialise(
         table = Table("the query", found.schema, (), found.deferred, sql.inputs)
         return lend_table(project, over, table, found.rows, level)
     return keep_rows(path, found.schema, found.rows, level)
+
+
+def materialise_unless_kept(
+    project: Project, sql: Sql, level: Sensitivity, kept: str | None, over: Result | None = None
+) -> api.RowSet:
+    """The rows with the token `kept` if they came from this very code, inputs and values, and otherwise new ones."""
+    question = encode(sql).decode()
+    earlier = project.answers.find(digest(question, kept))
+    if isinstance(earlier, api.RowSet) and is_kept(project, earlier):
+        return replace(earlier, sensitivity=level)
+    rows = materialise(project, sql, level, over=over)
+    project.answers.keep(digest(question, rows.token), rows)
+    return rows
+
+
+def is_kept(project: Project, rows: api.RowSet) -> bool:
+    try:
+        table_behind(project, rows.token)
+    except NotFound:
+        return False
+    return True
 
 
 def _forget_old_queries(scratch: Path) -> None:

@@ -9,7 +9,7 @@ from ..core.branch_views import BranchView, locate, origin_of
 from ..core.changes import changes_between
 from ..core.dispatch import handles
 from ..core.project import Call
-from ..review.diffs import Side, compare, usable_key
+from ..review.diffs import Side, check_tolerance, compare, usable_key
 
 
 def _side(view: BranchView, name: str, asked: BranchView) -> Side:
@@ -51,12 +51,13 @@ def diff_dataset(call: Call, op: api.DiffDataset) -> api.DiffInfo:
             or view.definitions.dataset(address.dataset).name
         )
         before, after = _side(other, name, asked), _side(view, name, asked)
-        key = op.key or _own_key(name, before, after, view, other)
-    return compare(call.project, name, before, after, key)
+        key = _own_key(name, before, after, view, other) if op.key is None else op.key
+    return compare(call.project, name, before, after, key, tolerance=op.tolerance, reuse=op.reuse)
 
 
 @handles
 def diff_branch(call: Call, op: api.DiffBranch) -> api.BranchDiff:
+    check_tolerance(op.tolerance)
     identical, not_run, pending = [], [], []
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
@@ -71,11 +72,17 @@ def diff_branch(call: Call, op: api.DiffBranch) -> api.BranchDiff:
                 before, after = _side(other, name, view), _side(view, name, view)
                 pending.append((name, before, after, _own_key(name, before, after, view, other)))
         changes = changes_between(other.definitions, view.definitions)
-    diffs = [compare(call.project, *each) for each in pending]
+    diffs = [compare(call.project, *each, tolerance=op.tolerance, reuse=op.reuse) for each in pending]
     differing = tuple(
         diff for diff in diffs if diff.rows.row_count or diff.added_columns or diff.removed_columns
     )
     identical += (diff.dataset for diff in diffs if diff not in differing)
     return api.BranchDiff(
-        view.ref, other.branch.name, changes, differing, tuple(sorted(identical)), tuple(not_run)
+        view.ref,
+        other.branch.name,
+        op.tolerance,
+        changes,
+        differing,
+        tuple(sorted(identical)),
+        tuple(not_run),
     )

@@ -11,7 +11,7 @@ from ...worker.protocol import Sql, StagesTraced, TraceStages
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.project import Call, Project
-from ..core.rows import columns_of, materialise, table_of, values_for
+from ..core.rows import columns_of, materialise_unless_kept, table_of, values_for
 from ..core.workers import ask
 
 _PREVIEW_ROWS = 1000
@@ -67,7 +67,7 @@ def preview_steps(call: Call, op: api.PreviewSteps) -> api.StepsPreview:
         sql, level = bound[shown - 1]
         first = Sql(f"from (\n{sql.code}\n) limit {_PREVIEW_ROWS}", sql.inputs, sql.variables)
         try:
-            rows = materialise(project, first, level)
+            rows = materialise_unless_kept(project, first, level, op.kept)
         except BranchflowError as error:
             upto = tuple(stage for stage in stages if stage.step <= shown)
             traced = ask(project, TraceStages(project.confinement, sql, upto, True), StagesTraced)

@@ -21,7 +21,7 @@ from ...worker.protocol import CutPage, Gathered, GatherFiles, PageCut, Profile,
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.dispatch import Download, handles
 from ..core.project import Call
-from ..core.rows import materialise, scratch_rows, table_behind, table_of, values_for
+from ..core.rows import materialise_unless_kept, scratch_rows, table_behind, table_of, values_for
 from ..core.workers import ask
 
 _ROWS_ALWAYS_STORED = 100_000
@@ -43,7 +43,7 @@ def query(call: Call, op: api.Query) -> api.QueryInfo:
     repeatable = len(read) == 1 and not (analysis.reads_clock or analysis.random or analysis.variables)
     over = read[0] if repeatable and read[0].row_count > _ROWS_ALWAYS_STORED else None
     try:
-        return api.QueryInfo(materialise(call.project, sql, level, over=over), origins)
+        return api.QueryInfo(materialise_unless_kept(call.project, sql, level, op.kept, over), origins)
     except BranchflowError as error:
         error.quotes = analysis.inputs if level.storable else None
         raise
@@ -79,7 +79,7 @@ def read_page(call: Call, op: api.ReadPage) -> api.Page:
         return api.Page((), op.offset, 0)
     page = ask(
         call.project,
-        CutPage(call.project.confinement, table, op.offset, op.limit, op.sort, op.filters),
+        CutPage(call.project.confinement, table, op.offset, op.limit, op.sort, op.filters, op.reveal),
         PageCut,
     )
     return api.Page(page.rows, op.offset, page.total)

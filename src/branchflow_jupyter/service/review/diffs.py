@@ -3,17 +3,18 @@
 from dataclasses import dataclass, replace
 
 from ...api import diffs as api
-from ...api.rows import ColumnInfo, Origin
+from ...api.rows import ColumnInfo, Origin, RowSet
 from ...engines.pool import RunWorkers
 from ...model import contract
+from ...model.codec import digest, encode
 from ...model.definitions import Sensitivity
-from ...model.errors import listed
+from ...model.errors import Invalid, listed
 from ...model.names import find
 from ...model.results import Result
 from ...model.types import Kind, Schema, by_name, walk
 from ...worker.protocol import Compare, Compared, Table
 from ..core.project import Project
-from ..core.rows import keep_rows, row_set, scratch_rows, table_of
+from ..core.rows import is_kept, keep_rows, row_set, scratch_rows, table_of
 from ..core.workers import ask
 
 
@@ -29,6 +30,20 @@ class Side:
         return self.result.visible if self.result else ()
 
 
+@dataclass(frozen=True)
+class _Answer:
+    found: Compared
+    rows: RowSet
+
+
+def check_tolerance(tolerance: float) -> None:
+    if not 0 <= tolerance < 1:
+        raise Invalid(
+            f"A tolerance is at least 0 and less than 1, which {tolerance:g} is not.",
+            "For float noise, try 1e-9.",
+        )
+
+
 def compare(
     project: Project,
     name: str,
@@ -36,7 +51,11 @@ def compare(
     after: Side,
     key: tuple[str, ...],
     workers: RunWorkers | None = None,
+    *,
+    tolerance: float = 0.0,
+    reuse: bool = False,
 ) -> api.DiffInfo:
+    check_tolerance(tolerance)
     shared = _shared_columns(before, after)
     key = tuple(find("key column on both sides", column, [field.name for field in shared]) for column in key)
     same = before.result and after.result and before.result.files == after.result.files
@@ -49,9 +68,18 @@ def compare(
             )
             for side in (before, after)
         )
-    with scratch_rows(project) as path:
-        found = ask(project, Compare(project.confinement, old, new, key, str(path)), Compared, workers)
     level = Sensitivity.highest([before.level, after.level])
+    question = digest(encode(old).decode(), encode(new).decode(), key, tolerance)
+    answer = project.answers.find(question) if reuse else None
+    if not (isinstance(answer, _Answer) and is_kept(project, answer.rows)):
+        with scratch_rows(project) as path:
+            task = Compare(project.confinement, old, new, key, tolerance, str(path))
+            found = ask(project, task, Compared, workers)
+        answer = _Answer(
+            found, keep_rows(path, found.schema, found.added + found.removed + found.changed, level)
+        )
+        project.answers.keep(question, answer)
+    found = answer.found
     why = f"The key {listed(key)} repeats" if key else "There is no key"
     return api.DiffInfo(
         dataset=name,
@@ -61,6 +89,7 @@ def compare(
         note=None
         if found.keyed
         else f"{why}, so rows are compared whole: a changed row counts as removed and added.",
+        tolerance=tolerance,
         added=found.added,
         removed=found.removed,
         changed=found.changed,
@@ -71,7 +100,7 @@ def compare(
             api.ComparedColumn(field.name, *counts)
             for field, counts in zip(shared, found.columns, strict=True)
         ),
-        rows=keep_rows(path, found.schema, found.added + found.removed + found.changed, level),
+        rows=replace(answer.rows, sensitivity=level),
         before_rows=row_set(before.result, level) if before.result else None,
         after_rows=row_set(after.result, level) if after.result else None,
     )

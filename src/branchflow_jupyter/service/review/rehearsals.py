@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...api.diffs import DiffInfo
+from ...api.diffs import DiffInfo, DiffRehearsal
 from ...api.rows import Origin
 from ...model.codec import decode, encode
 from ...model.definitions import Sensitivity
@@ -47,7 +47,8 @@ def run_rehearsal(job: Job, request_id: int) -> None:
         if old is None or (old.files, old.visible) != (after.files, after.visible):
             key, level = proposal.definitions.datasets[name].key, execution.readings[name].sensitivity
             each = RehearsedDataset(name, old.id if old else None, after.id, key, level)
-            diff = _diff(job.project, proposal.request.target, _REHEARSAL, each, (), job)
+            sides = _sides(job.project, proposal.request.target, _REHEARSAL, each)
+            diff = compare(job.project, name, *sides, usable_key(key, *sides), job.workers)
             added, removed = (
                 tuple(c.name for c in side) for side in (diff.added_columns, diff.removed_columns)
             )
@@ -62,15 +63,23 @@ def run_rehearsal(job: Job, request_id: int) -> None:
         )
 
 
-def diff_approval(project: Project, request_id: int, name: str, key: tuple[str, ...]) -> DiffInfo:
+def diff_approval(project: Project, op: DiffRehearsal) -> DiffInfo:
     """The target's rows against those that approval would give it. Where those are not known, it is refused."""
     with project.db.read() as tx:
-        request = requests.get(tx, request_id)
+        request = requests.get(tx, op.id)
         if request.status.pending:
-            origin, dataset = _as_approved(Proposal.of(tx, request), name)
+            proposal = Proposal.of(tx, request)
+            if op.identity not in (None, proposal.identity):
+                raise Refused(
+                    f"Request {request.id} has changed since you were shown it.",
+                    f"Look at the new version first. In a cell: `%merge show {request.id}`.",
+                )
+            origin, dataset = _as_approved(proposal, op.name)
         else:
-            origin, dataset = _REHEARSAL, _rehearsed(request, name)
-    return _diff(project, request.target, origin, dataset, key)
+            origin, dataset = _REHEARSAL, _rehearsed(request, op.name)
+    sides = _sides(project, request.target, origin, dataset)
+    key = usable_key(dataset.key, *sides) if op.key is None else op.key
+    return compare(project, dataset.name, *sides, key, tolerance=op.tolerance, reuse=op.reuse)
 
 
 def _rehearsed(request: Request, name: str) -> RehearsedDataset:
@@ -107,14 +116,7 @@ def _as_approved(proposal: Proposal, name: str) -> tuple[str, RehearsedDataset]:
     return request.source, RehearsedDataset(name, before.id if before else None, after.id, key, level)
 
 
-def _diff(
-    project: Project,
-    target: str,
-    origin: str,
-    dataset: RehearsedDataset,
-    key: tuple[str, ...],
-    job: Job | None = None,
-) -> DiffInfo:
+def _sides(project: Project, target: str, origin: str, dataset: RehearsedDataset) -> tuple[Side, Side]:
     with project.db.read() as tx:
         loaded = results.load(
             tx, [each for each in (dataset.before, dataset.after) if each and results.is_kept(tx, each)]
@@ -123,11 +125,4 @@ def _diff(
         raise NotFound("The rows of this rehearsal are no longer kept.", "Rehearse again.")
     before = Side(Origin(dataset.name, target), loaded.get(dataset.before or ""), dataset.level)
     after = Side(Origin(dataset.name, origin), loaded[dataset.after], dataset.level)
-    return compare(
-        project,
-        dataset.name,
-        before,
-        after,
-        key or usable_key(dataset.key, before, after),
-        job.workers if job else None,
-    )
+    return before, after
