@@ -1,4 +1,4 @@
-import { ILayoutRestorer, type JupyterFrontEndPlugin } from "@jupyterlab/application";
+import { ILayoutRestorer, type JupyterFrontEnd, type JupyterFrontEndPlugin } from "@jupyterlab/application";
 import { ICommandPalette } from "@jupyterlab/apputils";
 import {
   EditorExtensionRegistry,
@@ -20,6 +20,7 @@ import { Memory } from "./lab/Memory";
 import { NotebookBranches } from "./lab/NotebookBranches";
 import { OutputRenderer, VIEW_MIME_TYPE } from "./lab/OutputRenderer";
 import { addPanels } from "./lab/panels";
+import { resumeRuns } from "./lab/resumedRuns";
 import { SidebarPanel } from "./lab/SidebarPanel";
 import { CELL_WANTED, type CellWanted } from "./notebook/announcement";
 import type { SidebarState } from "./views/sidebar/state";
@@ -27,19 +28,25 @@ import type { SidebarState } from "./views/sidebar/state";
 /** Lower ranks win, and ipywidgets' own renderer has -10. */
 const RANK = -20;
 
+let shared: Connection | undefined;
+
+function connectionOf(app: JupyterFrontEnd): Connection {
+  return (shared ??= new Connection(app.serviceManager.serverSettings));
+}
+
 const outputs: JupyterFrontEndPlugin<void> = {
   id: "branchflow-jupyter:outputs",
   description:
     "Shows Branchflow's outputs as widgets while their kernel lives, and as plain HTML after that.",
   autoStart: true,
   requires: [IRenderMimeRegistry],
-  activate(_app, rendermime: IRenderMimeRegistry) {
+  activate(app, rendermime: IRenderMimeRegistry) {
     const models = new LiveModels();
     rendermime.addFactory(
       {
         safe: false,
         mimeTypes: [VIEW_MIME_TYPE],
-        createRenderer: () => new OutputRenderer(models, rendermime),
+        createRenderer: () => new OutputRenderer(models, rendermime, connectionOf(app)),
       },
       RANK,
     );
@@ -61,7 +68,8 @@ const workbench: JupyterFrontEndPlugin<void> = {
     statusBar: IStatusBar | null,
   ) {
     const { serverSettings } = app.serviceManager;
-    const connection = new Connection(serverSettings);
+    const connection = connectionOf(app);
+    resumeRuns(notebooks);
     const branches = new NotebookBranches(notebooks);
     const navigation = addPanels(app, restorer, connection, cellOpener(app, notebooks, branches));
     window.addEventListener(CELL_WANTED, (event) => {

@@ -83,7 +83,10 @@ def test_values_show_as_text_and_restricted_ones_are_never_saved(lab: Lab) -> No
         "%run_transform copied --force",
     )
 
-    notebook.run([0, 8])
+    notebook.run([0, 4])
+    expect(notebook.output(4).locator("header")).to_contain_text("not run")
+    expect(notebook.output(4)).to_contain_text("Fill it with Run on copied in the graph.")
+    notebook.run([5, 8])
     notebook.start([9])
     notebook.finish()
 
@@ -95,8 +98,6 @@ def test_values_show_as_text_and_restricted_ones_are_never_saved(lab: Lab) -> No
     expect(people.locator("img, i")).to_have_count(0)
     expect(notebook.output(2)).to_contain_text("There are no rows.")
     expect(notebook.output(2)).to_contain_text("people from main")
-    expect(notebook.output(4).locator("header")).to_contain_text("not run")
-    expect(notebook.output(4)).to_contain_text("Fill it with Run on copied in the graph.")
     expect(notebook.output(9).get_by_label("Rows that failed the check")).to_contain_text("HIDDEN")
     for cell in (5, 7):
         expect(notebook.output(cell).locator("tbody").last).to_contain_text("HIDDEN")

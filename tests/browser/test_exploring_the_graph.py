@@ -29,6 +29,7 @@ def test_the_widget_follows_a_run_and_acts_on_its_nodes(lab: Lab) -> None:
     expect(node(graph, "first", "computed")).to_be_visible()
     gate.touch()
     expect(node(graph, "slow", "failed")).to_be_visible()
+    expect(graph.get_by_label("Failure of slow").get_by_role("alert")).to_contain_text("no luck")
 
     node(graph, "first").click()
     button(graph, "Preview").click()

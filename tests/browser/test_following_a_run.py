@@ -8,9 +8,10 @@ GATED = """%%transform gated --python
 import os, time
 
 def transform(first):
-    print("waiting at the gate", flush=True)
+    print("line\\n" * 100 + "waiting at the gate", flush=True)
     while not os.path.exists({gate!r}):
         time.sleep(0.05)
+    print("line\\n" * 100 + "through", flush=True)
     return first
 """
 
@@ -30,6 +31,11 @@ def outcomes(view: Locator) -> Locator:
     return view.locator(".bf-Step-outcome")
 
 
+def expect_the_end(log: Locator, words: str) -> None:
+    expect(log).to_contain_text(words)
+    assert log.evaluate("log => log.scrollTop > 0 && log.scrollHeight - log.scrollTop - log.clientHeight < 2")
+
+
 def statuses(lab: Lab, dataflow: str) -> list[str]:
     """Of the dataflow's runs, latest first, once they have ended."""
     runs = lab.server.call("run.list", on={"dataflow": dataflow, "branch": "main"})
@@ -46,7 +52,7 @@ def test_a_run_shows_its_progress_and_can_be_stopped_both_ways(lab: Lab, tmp_pat
     expect(view.get_by_label("first")).to_contain_text("25 rows")
     expect(view.locator("header")).to_contain_text("1 of 3 steps")
     view.get_by_role("button", name="Log").click()
-    expect(view.get_by_label("Log of gated")).to_contain_text("waiting at the gate")
+    expect_the_end(view.get_by_label("Log of gated"), "waiting at the gate")
     # Reading the log went through a subshell, whose "idle" must not be taken for the kernel's.
     notebook.wait_for_kernel("busy")
 
@@ -60,19 +66,44 @@ def test_a_run_shows_its_progress_and_can_be_stopped_both_ways(lab: Lab, tmp_pat
     view.get_by_role("button", name="Cancel").click()
     notebook.finish()
     assert statuses(lab, "progress") == ["cancelled", "cancelled"]
+    expect(outcomes(view)).to_have_text(["computed", "cancelled", "skipped"])
 
     notebook.start([4])
     expect(view.get_by_role("button", name="Cancel")).to_be_enabled()
+    view.get_by_role("button", name="Log").click()
     gate.touch()
     notebook.finish()
     expect(outcomes(view)).to_have_text(["computed"] * 3)
     expect(view.locator(".bf-Run")).to_have_count(1)
     expect(view).to_contain_text("before")
+    expect_the_end(view.get_by_label("Log of gated"), "through")
     # The printed line, the live output and the finished run. The second has left no gap.
     outputs = view.locator("> .lm-Widget")
     expect(outputs).to_have_count(3)
     expect(outputs.nth(1)).to_have_js_property("offsetHeight", 0)
     notebook.wait_for_kernel("idle")
+
+
+def test_a_cell_shows_its_run_to_the_end_across_reloads(lab: Lab, tmp_path: Path) -> None:
+    gate = tmp_path / "gate"
+    notebook = gated_notebook(lab, "reloaded", gate, "%run_transform")
+    notebook.start()
+    expect(outcomes(notebook.output(4))).to_have_text(["computed", "running", "waiting"])
+
+    def reload() -> Locator:
+        lab.page.reload()
+        view = lab.page.locator(".jp-Cell").nth(4).locator(".bf-Run")
+        expect(outcomes(view)).to_have_text(["computed", "running", "waiting"])
+        return view
+
+    reload()  # The file has no output yet.
+    notebook.save()
+    view = reload()
+    view.get_by_role("button", name="Log").click()
+    expect_the_end(view.get_by_label("Log of gated"), "waiting at the gate")
+    gate.touch()
+    expect(view).to_have_attribute("data-status", "succeeded")
+    expect_the_end(view.get_by_label("Log of gated"), "through")
 
 
 def test_a_background_run_follows_itself_and_shows_its_failure_among_200_steps(

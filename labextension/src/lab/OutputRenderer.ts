@@ -1,11 +1,18 @@
 import type { IRenderMime, IRenderMimeRegistry } from "@jupyterlab/rendermime";
 import { Panel, type Widget } from "@lumino/widgets";
 
+import type { Connection } from "./Connection";
 import type { LiveModels, WidgetModel } from "./LiveModels";
+import { ServedRun, type RunMark } from "./ServedRun";
 
 export const VIEW_MIME_TYPE = "application/vnd.branchflow.view+json";
-const WIDGET_MIME_TYPE = "application/vnd.jupyter.widget-view+json";
+export const WIDGET_MIME_TYPE = "application/vnd.jupyter.widget-view+json";
 const STATIC_MIME_TYPES = ["text/html", "text/plain"];
+
+/** The run that an output stands for while its cell waits. */
+export function runOf(data: Readonly<Record<string, unknown>>): RunMark | undefined {
+  return (data[VIEW_MIME_TYPE] as { run?: RunMark } | undefined)?.run;
+}
 
 /** One output: its widget while the kernel has it, and otherwise the HTML that was saved beside it. */
 export class OutputRenderer extends Panel implements IRenderMime.IRenderer {
@@ -17,6 +24,7 @@ export class OutputRenderer extends Panel implements IRenderMime.IRenderer {
   constructor(
     private readonly models: LiveModels,
     private readonly rendermime: IRenderMimeRegistry,
+    private readonly connection: Connection,
   ) {
     super();
     this.addClass("bf-Output");
@@ -48,7 +56,7 @@ export class OutputRenderer extends Panel implements IRenderMime.IRenderer {
     }
     const content = model
       ? (await model.widget_manager.create_view(model)).luminoWidget
-      : await this.renderStatic(output);
+      : ((await this.renderRun(output)) ?? (await this.renderStatic(output)));
     if (this.isDisposed) {
       content?.dispose();
       return;
@@ -60,6 +68,11 @@ export class OutputRenderer extends Panel implements IRenderMime.IRenderer {
     if (content) {
       this.addWidget(content);
     }
+  }
+
+  private async renderRun({ data }: IRenderMime.IMimeModel): Promise<Widget | null> {
+    const run = runOf(data);
+    return run && !(WIDGET_MIME_TYPE in data) ? ServedRun.of(this.connection.client, run) : null;
   }
 
   private async renderStatic(output: IRenderMime.IMimeModel): Promise<Widget | null> {

@@ -3,7 +3,7 @@ import { Widget } from "@lumino/widgets";
 
 import type { IconName } from "../views/Icon";
 import type { Navigation } from "../views/navigation";
-import { showScreen, titleOf, type Address, type ScreenName } from "../views/screens";
+import { showScreen, titleOf, unsavedIn, type Address, type ScreenName } from "../views/screens";
 import type { Connection } from "./Connection";
 import { labIcon } from "./icons";
 
@@ -53,7 +53,7 @@ export class ScreenPanel extends Widget {
   /** Only a request that the user has `asked` for counts as their looking at it. */
   load({ asked }: { asked: boolean }): void {
     const { address, connection } = this;
-    const host = { client: connection.client, loadEditors, ...this.navigation };
+    const host = { client: connection.client, loadEditors, tall: true, ...this.navigation };
     showScreen(this.node, host, null);
     if (address.view === "request") {
       const { id } = address.at;
@@ -78,7 +78,9 @@ export class ScreenPanel extends Widget {
   }
 
   protected override onCloseRequest(message: Message): void {
-    super.onCloseRequest(message);
-    this.dispose();
+    unsavedIn(this.node).guard(this.title.label, () => {
+      super.onCloseRequest(message);
+      this.dispose();
+    });
   }
 }

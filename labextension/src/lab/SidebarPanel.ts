@@ -2,7 +2,7 @@ import { Widget } from "@lumino/widgets";
 
 import type { Navigation } from "../views/navigation";
 import { showSidebar } from "../views/Sidebar";
-import type { SidebarState } from "../views/sidebar/state";
+import { SidebarWork, type SidebarState } from "../views/sidebar/state";
 import type { Connection } from "./Connection";
 import { labIcon } from "./icons";
 import { Inbox } from "./Inbox";
@@ -11,6 +11,7 @@ import type { Memory } from "./Memory";
 /** Holds the sidebar's state, and puts the inbox's count on its tab. */
 export class SidebarPanel extends Widget {
   state: SidebarState;
+  private readonly work = new SidebarWork();
   private readonly inbox: Inbox;
 
   constructor(
@@ -31,11 +32,16 @@ export class SidebarPanel extends Widget {
   }
 
   readonly change = (change: Partial<SidebarState>): void => {
+    const lost = this.work.lostBetween(this.state, { ...this.state, ...change });
+    lost.guard("A form in the sidebar", () => this.apply(change));
+  };
+
+  private apply(change: Partial<SidebarState>): void {
     this.state = { ...this.state, ...change };
     this.memory.write(this.state);
     // The sidebar also calls this while it is being drawn.
     queueMicrotask(() => this.draw());
-  };
+  }
 
   private draw(): void {
     const { identity } = this.inbox;
@@ -47,7 +53,9 @@ export class SidebarPanel extends Widget {
       client: this.connection.client,
       state: this.state,
       identity,
+      work: this.work,
       change: this.change,
+      moveTo: (on) => this.apply({ on, task: null }),
       become: (user) => this.connection.become(user),
       openTour: this.openTour,
     });

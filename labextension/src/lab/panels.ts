@@ -7,8 +7,8 @@ import type { Connection } from "./Connection";
 import { keyOf, ScreenPanel } from "./ScreenPanel";
 
 const OPEN = "branchflow:open";
-/** These do not follow the event log, or may have become something else, so asking again loads them again. */
-const MOMENTARY = ["query", "diff", "branch-diff", "update", "submit", "request"];
+/** These may have become something else, and opening a request counts as looking at it, so asking again loads them again. */
+const MOMENTARY = ["update", "submit", "request"];
 
 /** Opens screens as panels, one for each address, and brings them back after a reload. */
 export function addPanels(

@@ -37,7 +37,7 @@ export function BranchDiffView({ diff }: { diff: BranchDiff }) {
       <Section title="Data">
         <ul class="bf-Entries">
           {datasets.map((info) => {
-            const at = { on, against, name: info.dataset };
+            const at = { on, against, name: info.dataset, tolerance: diff.tolerance };
             return (
               <Entry
                 key={info.dataset}
@@ -46,7 +46,7 @@ export function BranchDiffView({ diff }: { diff: BranchDiff }) {
                 startOpen={datasets.length === 1}
                 end={<Counts counts={info} />}
               >
-                <DatasetDiff at={at} first={{ at, info }} />
+                <DatasetDiff at={at} given={info} />
               </Entry>
             );
           })}

@@ -10,24 +10,13 @@ import { clone, discard, reference, reset, type Deed } from "./dataset/deeds";
 import { History } from "./dataset/History";
 import { MetadataForm } from "./dataset/MetadataForm";
 import { Preview } from "./dataset/Preview";
-import { Notice, OutOfDate, Prose } from "./Notice";
+import { Notice, Prose } from "./Notice";
 import { useProfiles } from "./profile/Profiles";
-import { useClient } from "./useCall";
-import { useRefresh } from "./useRefresh";
 
 const TABS = ["Rows", "Columns", "Metadata", "History"] as const;
 
-/** A dataset as it was at one moment. It reloads after its own actions and, if it is to `follow`, after anyone's. */
-export function DatasetView({ dataset: first, follow }: { dataset: DatasetInfo; follow: boolean }) {
-  const client = useClient();
-  const [dataset, setDataset] = useState(first);
-  const { on, name, rows, origin, refusals } = dataset;
-  const refresher = useRefresh({
-    dataflow: on.dataflow,
-    follow,
-    load: () => client.call("dataset.get", { on, name }),
-    onLoad: setDataset,
-  });
+export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refresh: () => Promise<void> }) {
+  const { name, rows, origin, refusals } = dataset;
   const profiles = useProfiles(rows?.row_count ? rows.token : undefined);
   const [tab, setTab] = useState<(typeof TABS)[number]>("Rows");
   const [deed, setDeed] = useState<Deed>();
@@ -37,15 +26,14 @@ export function DatasetView({ dataset: first, follow }: { dataset: DatasetInfo; 
     setDeed(next);
   };
   const finish = async (words: string) => {
-    await refresher.refresh();
+    await refresh();
     setDeed(undefined);
     setDone(words);
   };
 
   return (
-    <section ref={refresher.ref} class="bf-View bf-Dataset" aria-label={`Dataset ${name}`}>
+    <section class="bf-View bf-Dataset" aria-label={`Dataset ${name}`}>
       <DatasetHeader dataset={dataset} />
-      <OutOfDate refresher={refresher} />
       {rows && origin.stale && <Notice tone="warning">These rows are stale: {origin.stale}.</Notice>}
       <div class="bf-Toolbar">
         <Tabs
@@ -103,13 +91,13 @@ export function DatasetView({ dataset: first, follow }: { dataset: DatasetInfo; 
         <Preview dataset={dataset} profiles={profiles} onAsk={ask} />
       </TabPanel>
       <TabPanel name="Columns" current={tab}>
-        <Columns dataset={dataset} profiles={profiles} onAsk={ask} onSaved={refresher.refresh} />
+        <Columns dataset={dataset} profiles={profiles} onAsk={ask} onSaved={refresh} />
       </TabPanel>
       <TabPanel name="Metadata" current={tab}>
         <MetadataForm dataset={dataset} onSaved={finish} />
       </TabPanel>
       <TabPanel name="History" current={tab}>
-        <History key={rows?.token} dataset={dataset} onAsk={ask} />
+        <History dataset={dataset} onAsk={ask} />
       </TabPanel>
     </section>
   );

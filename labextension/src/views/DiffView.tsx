@@ -16,7 +16,7 @@ export function DiffView({ comparison }: { comparison: Comparison }) {
           <FromTo from={before} to={after} />
         </span>
       </header>
-      <DatasetDiff at={comparison.at} first={comparison} />
+      <DatasetDiff at={comparison.at} given={comparison.info} fill />
     </section>
   );
 }

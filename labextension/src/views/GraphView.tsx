@@ -1,48 +1,42 @@
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 
 import type { GraphInfo } from "../api/types";
 import { NewTransformation } from "./authoring/NewTransformation";
 import { Place } from "./Badge";
 import { Button } from "./controls/Button";
 import { Checkbox, OWN_KEYS, TextInput } from "./controls/Form";
+import { useOpened } from "./controls/useOpened";
 import { counted } from "./format";
 import { Canvas } from "./graph/Canvas";
 import { layOut, lineageOf } from "./graph/layout";
 import { matches } from "./graph/looks";
 import { NodeActions } from "./graph/NodeActions";
+import { NodeFailure } from "./graph/NodeFailure";
 import { RunLine } from "./graph/RunLine";
 import { useCamera } from "./graph/useCamera";
 import { useWatchedRun } from "./graph/useWatchedRun";
 import { Icon } from "./Icon";
 import { useNavigation } from "./navigation";
-import { OutOfDate, ProblemNotice } from "./Notice";
+import { ProblemNotice } from "./Notice";
 import { isActive } from "./run/looks";
 import { useAction } from "./useAction";
 import { useClient } from "./useCall";
-import { useRefresh } from "./useRefresh";
 
-/** A branch's datasets and transformations. It follows the event log, and any run step by step. */
-export function GraphView({ graph: first }: { graph: GraphInfo }) {
+/** A branch's datasets and transformations. It follows any run step by step. */
+export function GraphView({ graph, refresh }: { graph: GraphInfo; refresh: () => Promise<void> }) {
   const client = useClient();
   const { open } = useNavigation();
   const action = useAction();
-  const [graph, setGraph] = useState(first);
-  const [runId, setRunId] = useState(first.running ?? undefined);
-  const { on, role } = graph;
-  const refresher = useRefresh({
-    dataflow: on.dataflow,
-    follow: true,
-    load: () => client.call("graph", { on }),
-    onLoad(newer) {
-      setGraph(newer);
-      setRunId((last) => newer.running ?? last);
-    },
-  });
+  const { on, role, running } = graph;
+  const [runId, setRunId] = useState(running ?? undefined);
+  useEffect(() => setRunId((last) => running ?? last), [running]);
   const run = useWatchedRun(runId);
   const [chosen, setChosen] = useState<string>();
   const [isolated, setIsolated] = useState<string>();
   const [search, setSearch] = useState("");
-  const [creating, setCreating] = useState(false);
+  const creating = useOpened<true>("The new transformation's form", (_, close) => (
+    <NewTransformation on={on} onClose={close} />
+  ));
 
   const nodes = useMemo(() => {
     const kept = graph.nodes.some(({ name }) => name === isolated) && lineageOf(graph.nodes, isolated ?? "");
@@ -57,6 +51,8 @@ export function GraphView({ graph: first }: { graph: GraphInfo }) {
   const camera = useCamera(layout, layout.boxes.get(home?.name ?? ""));
   const node = nodes.find(({ name }) => name === chosen);
   const selected = node?.name;
+  // A failure stays while another node is selected, so that selecting does not move the graph under the pointer.
+  const failing = node?.failed ? node : nodes.find(({ failed }) => failed);
   const found = useMemo(
     () => (search.trim() ? nodes.filter((each) => matches(each, search)).map(({ name }) => name) : undefined),
     [nodes, search],
@@ -88,12 +84,7 @@ export function GraphView({ graph: first }: { graph: GraphInfo }) {
     open({ view: nodes.find((each) => each.name === name)?.language ? "code" : "dataset", at: { on, name } });
 
   return (
-    <section
-      {...OWN_KEYS}
-      ref={refresher.ref}
-      class="bf-View bf-Graph"
-      aria-label={`Graph of ${on.dataflow}`}
-    >
+    <section {...OWN_KEYS} class="bf-View bf-Graph" aria-label={`Graph of ${on.dataflow}`}>
       <header class="bf-Header">
         <Icon name="graph" />
         <span class="bf-Header-title">Graph</span>
@@ -107,7 +98,11 @@ export function GraphView({ graph: first }: { graph: GraphInfo }) {
         <Button title="Run all that is stale or not run" disabled={action.busy} onClick={() => start()}>
           <Icon name="play" /> Run what is stale
         </Button>
-        <Button look="plain" expanded={creating} onClick={() => setCreating(!creating)}>
+        <Button
+          look="plain"
+          expanded={creating.isOpen}
+          onClick={() => creating.open(creating.isOpen ? undefined : true)}
+        >
           <Icon name="add" /> New transformation
         </Button>
         {client.upload && (
@@ -139,16 +134,15 @@ export function GraphView({ graph: first }: { graph: GraphInfo }) {
           </span>
         </span>
       </div>
-      <OutOfDate refresher={refresher} />
       {action.problem && <ProblemNotice problem={action.problem} />}
-      {creating && <NewTransformation on={on} onClose={() => setCreating(false)} />}
+      {creating.form}
       <Canvas
         {...{ camera, nodes, layout, outcomes, selected, lit }}
         onSelect={setChosen}
         onOpen={openNode}
       />
       {node ? (
-        <NodeActions key={node.name} graph={graph} node={node} onRun={start} onChanged={refresher.refresh}>
+        <NodeActions key={node.name} graph={graph} node={node} onRun={start} onChanged={refresh}>
           <Checkbox
             checked={isolated === node.name}
             onChange={(only) => isolate(only ? node.name : undefined)}
@@ -163,6 +157,7 @@ export function GraphView({ graph: first }: { graph: GraphInfo }) {
             : "This dataflow is empty. Import a file, then write a transformation that reads it."}
         </div>
       )}
+      {failing?.failed && <NodeFailure name={failing.name} failure={failing.failed} />}
     </section>
   );
 }

@@ -17,7 +17,7 @@ export function QueryView({ query: { rows, origins } }: { query: QueryInfo }) {
           <Origins origins={origins} />
         </span>
       </header>
-      <Grid key={rows.token} rows={rows} />
+      <Grid rows={rows} fill />
     </section>
   );
 }

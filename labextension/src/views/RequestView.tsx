@@ -29,12 +29,7 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
 
   return (
     <>
-      <section
-        ref={refresher.ref}
-        class="bf-View bf-Request"
-        aria-label={`Request ${id}`}
-        data-status={request.status}
-      >
+      <section class="bf-View bf-Request" aria-label={`Request ${id}`} data-status={request.status}>
         <header class="bf-Header">
           <Icon name="request" />
           <span class="bf-Header-facts">Request {id}</span>

@@ -10,11 +10,12 @@ import { Picker } from "./controls/Picker";
 import { Icon } from "./Icon";
 import { NavigationContext, type Navigation } from "./navigation";
 import { Loading, Notice, ProblemNotice } from "./Notice";
-import { RevisionContext, useRevision } from "./sidebar/live";
+import { RevisionContext, useRevision } from "./live";
 import { RequestItem } from "./sidebar/records";
-import type { SidebarState } from "./sidebar/state";
+import type { SidebarState, SidebarWork } from "./sidebar/state";
 import { ChangeUser, NewDataflow } from "./sidebar/tasks";
 import { Workspace } from "./sidebar/Workspace";
+import { UnsavedContext } from "./unsaved";
 import { ClientContext, useAnswer } from "./useCall";
 
 export interface SidebarHost extends Navigation {
@@ -22,7 +23,11 @@ export interface SidebarHost extends Navigation {
   readonly state: SidebarState;
   /** Who the user is, and what waits for them. The host follows it even while the sidebar is closed. */
   readonly identity: Identity | undefined;
+  readonly work: SidebarWork;
+  /** It asks first if that would take away a form with unsaved text. */
   readonly change: (change: Partial<SidebarState>) => void;
+  /** For when the chosen branch is gone, so that there is nothing to stay on. */
+  readonly moveTo: (on: BranchRef | null) => void;
   readonly become: (user: string) => Promise<void>;
   readonly openTour: () => void;
 }
@@ -31,7 +36,9 @@ export function showSidebar(element: HTMLElement, host: SidebarHost): void {
   render(
     <ClientContext.Provider value={host.client}>
       <NavigationContext.Provider value={host}>
-        <Sidebar host={host} />
+        <UnsavedContext.Provider value={host.work.task}>
+          <Sidebar host={host} element={element} />
+        </UnsavedContext.Provider>
       </NavigationContext.Provider>
     </ClientContext.Provider>,
     element,
@@ -48,25 +55,29 @@ function nearest(dataflows: readonly DataflowInfo[], on: BranchRef | null): Bran
   return dataflow ? { dataflow: dataflow.name, branch: "main" } : null;
 }
 
-function Sidebar({ host }: { host: SidebarHost }) {
-  const { client, state, identity, change } = host;
+function Sidebar({ host, element }: { host: SidebarHost; element: Element }) {
+  const { client, state, identity, change, moveTo } = host;
   const { on, task } = state;
-  const { ref, revision, lost, advance } = useRevision(client);
+  const revision = useRevision(client, element);
+  const { lost, want } = revision;
+  useLayoutEffect(want, [want]);
   // A branch may be chosen before its event arrives, so only a list read since can say that it is gone.
-  const listed = useAnswer(`${revision} ${JSON.stringify(on)}`, () => client.call("dataflow.list", {}));
+  const listed = useAnswer(`${revision.number} ${JSON.stringify(on)}`, () =>
+    client.call("dataflow.list", {}),
+  );
   const { result: dataflows, loading } = listed;
   useLayoutEffect(() => {
     if (dataflows && !loading && nearest(dataflows, on) !== on) {
-      change({ on: nearest(dataflows, on), task: null });
+      moveTo(nearest(dataflows, on));
     }
-  }, [dataflows, loading, on, change]);
+  }, [dataflows, loading, on, moveTo]);
   const dataflow = dataflows?.find(({ name }) => name === on?.dataflow);
   const problem = lost ?? listed.problem;
   const role = on?.branch !== "main" ? "branch" : dataflow?.deployed ? "production" : "draft";
   const onClose = () => change({ task: null });
 
   return (
-    <section ref={ref} class="bf-View bf-Sidebar" aria-label="Branchflow">
+    <section class="bf-View bf-Sidebar" aria-label="Branchflow">
       <RevisionContext.Provider value={revision}>
         <header class="bf-Sidebar-heading">
           Branchflow
@@ -81,7 +92,9 @@ function Sidebar({ host }: { host: SidebarHost }) {
             </Button>
           )}
         </header>
-        {problem && <ProblemNotice problem={problem} tone="warning" onRetry={lost ? undefined : advance} />}
+        {problem && (
+          <ProblemNotice problem={problem} tone="warning" onRetry={lost ? undefined : listed.retry} />
+        )}
         {task === "user" && identity && (
           <ChangeUser user={identity.user} onBecome={host.become} onClose={onClose} />
         )}
@@ -120,6 +133,7 @@ function Sidebar({ host }: { host: SidebarHost }) {
             dataflow={dataflow}
             tab={state.tab}
             task={task}
+            tabWork={host.work.tab}
             onChange={change}
           />
         ) : dataflows?.length === 0 && !on ? (

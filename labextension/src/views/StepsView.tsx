@@ -1,14 +1,15 @@
 import { useState } from "preact/hooks";
 
-import type { LowCodeStep } from "../api/types";
+import type { LowCodeStep, StepsPreview } from "../api/types";
 import { Frame } from "./authoring/Frame";
 import type { Authoring } from "./authoring/useAuthoring";
 import { IconButton } from "./controls/IconButton";
 import { Picker } from "./controls/Picker";
+import { useLive, useLiveAnswer } from "./live";
 import { blank, KINDS, summaryOf, type StepKind } from "./steps/kinds";
 import { StepFields } from "./steps/StepFields";
 import { StepsResult } from "./steps/StepsResult";
-import { useAnswer, useClient } from "./useCall";
+import { useClient } from "./useCall";
 import { useSettled } from "./useSettled";
 
 const START = [blank("from")];
@@ -24,12 +25,14 @@ export function StepsView({ authoring }: { authoring: Authoring }) {
   const [opened, setOpened] = useState(steps.length - 1);
   const current = Math.min(opened, steps.length - 1);
 
-  const names = useAnswer(`${subject.branch.version}`, () => client.call("names", { on })).result;
+  const names = useLive("names", { on }).result;
   const datasets = [...(names?.datasets ?? []), ...(names?.library ?? [])].filter((each) => each !== name);
   const question = JSON.stringify([steps, current]);
   const asked = useSettled(question);
-  const answer = useAnswer(asked, async () =>
-    steps[0]?.dataset ? client.call("steps.preview", { on, steps, upto: current + 1 }) : null,
+  const answer = useLiveAnswer<StepsPreview | null>(asked, async (last) =>
+    steps[0]?.dataset
+      ? client.call("steps.preview", { on, steps, upto: current + 1, kept: last?.rows?.token })
+      : null,
   );
   const preview = answer.result;
 

@@ -25,7 +25,6 @@ export function UpdateView({ update, preview }: { update: UpdateInfo; preview: b
   });
   const { on, conflicts, resolved, variables } = info;
   const refresher = useRefresh({
-    dataflow: on.dataflow,
     follow: !applied,
     load: () => client.call("branch.preview_update", { on }),
     onLoad: (newer) => setState((before) => (before.applied ? before : { info: newer, applied: false })),
@@ -47,7 +46,7 @@ export function UpdateView({ update, preview }: { update: UpdateInfo; preview: b
     ready: "Nothing has changed yet. Updating executes nothing.",
   };
   return (
-    <section ref={refresher.ref} class="bf-View bf-Update" aria-label={`Update of ${on.branch}`}>
+    <section class="bf-View bf-Update" aria-label={`Update of ${on.branch}`}>
       <header class="bf-Header">
         <Icon name="request" />
         <span class="bf-Header-title">Update from production</span>

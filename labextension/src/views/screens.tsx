@@ -1,7 +1,7 @@
 /** The registry of screens. A host needs nothing else from the views. */
 
-import { render, type ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { render } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 
 import type { Args, Client } from "../api/client";
 import type {
@@ -10,6 +10,7 @@ import type {
   BranchRef,
   Change,
   DatasetInfo,
+  DiffInfo,
   GraphInfo,
   Problem,
   QueryInfo,
@@ -21,21 +22,27 @@ import { openSubject, type Subject, type SubjectAddress } from "./authoring/subj
 import { BranchDiffView } from "./BranchDiffView";
 import { EditorsContext, type LoadEditors } from "./code/editors";
 import { Button } from "./controls/Button";
+import { useOpened } from "./controls/useOpened";
+import { Current, type Screen } from "./Current";
 import { DatasetView } from "./DatasetView";
-import { compare, type Comparison, type DiffAddress } from "./diff/comparison";
+import { compare, type DiffAddress } from "./diff/comparison";
 import { DiffView } from "./DiffView";
 import { GraphView } from "./GraphView";
+import { RoomContext } from "./grid/usePaging";
 import { ImportView } from "./ImportView";
+import { RevisionContext, useRevision } from "./live";
+import { LogView } from "./LogView";
 import { NavigationContext, type Navigation } from "./navigation";
-import { Loading, ProblemNotice } from "./Notice";
+import { ProblemNotice } from "./Notice";
 import { LinesAboveContext } from "./places";
 import { QueryView } from "./QueryView";
 import { RequestView } from "./RequestView";
 import { FollowedRunView, RunView } from "./RunView";
 import { openSubmission, SubmitView, type Submission } from "./SubmitView";
 import { TransformationView } from "./TransformationView";
+import { PAGE, Unsaved, UnsavedContext } from "./unsaved";
 import { UpdateView } from "./UpdateView";
-import { ClientContext, useAnswer, useClient } from "./useCall";
+import { ClientContext } from "./useCall";
 import { VersionView } from "./VersionView";
 
 /** For each screen, the names that it loads itself from, and what it shows. Both are plain JSON. */
@@ -43,13 +50,13 @@ interface Subjects {
   dataset: { at: Args<"dataset.get">; value: DatasetInfo };
   query: { at: Args<"query">; value: QueryInfo };
   run: { at: { readonly id: number }; value: RunInfo };
-  log: { at: Args<"run.log">; value: { readonly text: string } };
+  log: { at: Args<"run.log">; value: Args<"run.log"> };
   problem: { at: Problem; value: Problem };
   submit: { at: { readonly on: BranchRef }; value: Submission };
   /** With `seen`, the identity that the user has already been shown, loading is only a glance. */
   request: { at: { readonly id: number; readonly seen?: string }; value: RequestInfo };
   update: { at: Args<"branch.preview_update">; value: UpdateInfo };
-  diff: { at: DiffAddress; value: Comparison };
+  diff: { at: DiffAddress; value: DiffInfo };
   "branch-diff": { at: Args<"diff.branch">; value: BranchDiff };
   graph: { at: Args<"graph">; value: GraphInfo };
   code: { at: SubjectAddress; value: Subject };
@@ -64,46 +71,42 @@ export type Address<N extends ScreenName = ScreenName> = {
   [Name in N]: { readonly view: Name; readonly at: Subjects[Name]["at"] };
 }[N];
 
-/** A screen with what it shows, as a cell's result has it. If it is `pushed`, the host sends each newer value. */
+/** A screen with what a cell gave. It stays current by its address or, if it is `pushed`, by the host's doing. */
 export type Given<N extends ScreenName = ScreenName> = {
-  [Name in N]: { readonly view: Name; readonly value: Subjects[Name]["value"]; readonly pushed?: boolean };
+  [Name in N]: {
+    readonly view: Name;
+    readonly value: Subjects[Name]["value"];
+    readonly at?: Subjects[Name]["at"];
+    readonly pushed?: boolean;
+  };
 }[N];
-
-interface Screen<At, Value> {
-  title(at: At): string;
-  load(client: Client, at: At): Promise<Value>;
-  /** `at` is there if the screen loaded itself. */
-  draw(value: Value, how: { at?: At; pushed?: boolean }): ComponentChildren;
-}
 
 const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Name]["value"]> } = {
   dataset: {
     title: ({ name, on }) => `${name} on ${on.branch}`,
     load: (client, at) => client.call("dataset.get", at),
-    draw: (dataset, { at }) => <DatasetView dataset={dataset} follow={at !== undefined} />,
+    draw: (dataset, { refresh }) => <DatasetView dataset={dataset} refresh={refresh} />,
   },
   query: {
     title: ({ on }) => `Query on ${on.branch}`,
-    load: (client, at) => client.call("query", at),
+    load: (client, at, last) => client.call("query", { ...at, kept: last?.rows.token }),
+    answer: true,
     draw: (query) => <QueryView query={query} />,
   },
   run: {
+    once: true,
     title: ({ id }) => `Run ${id}`,
     load: (client, { id }) => client.call("run.watch", { id }),
     draw: (run, { pushed }) => (pushed ? <RunView run={run} /> : <FollowedRunView run={run} />),
   },
   log: {
+    once: true,
     title: ({ id, step }) => `Log of ${step} in run ${id}`,
-    load: async (client, at) => ({ text: await client.call("run.log", at) }),
-    draw: ({ text }) => (
-      <div class="bf-View">
-        <pre class="bf-Log" aria-label="Log" tabIndex={0}>
-          {text || "Nothing has been printed."}
-        </pre>
-      </div>
-    ),
+    load: (_, at) => Promise.resolve(at),
+    draw: (at) => <LogView {...at} />,
   },
   problem: {
+    once: true,
     title: ({ kind }) => kind,
     load: (_, problem) => Promise.resolve(problem),
     draw: (problem) => (
@@ -113,16 +116,19 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
     ),
   },
   submit: {
+    once: true,
     title: ({ on }) => `Request from ${on.branch}`,
     load: openSubmission,
     draw: (submission) => <SubmitView {...submission} />,
   },
   request: {
+    once: true,
     title: ({ id }) => `Request ${id}`,
     load: (client, { id, seen }) => client.call("request.show", { id, glance: seen !== undefined }),
     draw: (request, { at }) => <RequestView request={request} seen={at?.seen} />,
   },
   update: {
+    once: true,
     title: ({ on }) => `Update ${on.branch}`,
     load: (client, at) => client.call("branch.preview_update", at),
     draw: (update, { at }) => <UpdateView update={update} preview={at !== undefined} />,
@@ -130,29 +136,34 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
   diff: {
     title: ({ name }) => `Diff of ${name}`,
     load: compare,
-    draw: (comparison) => <DiffView comparison={comparison} />,
+    answer: true,
+    draw: (info, { at }) => at && <DiffView comparison={{ at, info }} />,
   },
   "branch-diff": {
     title: ({ on }) => `Diff of ${on.branch}`,
-    load: (client, at) => client.call("diff.branch", at),
+    load: (client, at) => client.call("diff.branch", { ...at, reuse: true }),
+    answer: true,
     draw: (diff) => <BranchDiffView diff={diff} />,
   },
   graph: {
     title: ({ on }) => `${on.dataflow} on ${on.branch}`,
     load: (client, at) => client.call("graph", at),
-    draw: (graph) => <GraphView graph={graph} />,
+    draw: (graph, { refresh }) => <GraphView graph={graph} refresh={refresh} />,
   },
   code: {
+    once: true,
     title: ({ name, on }) => `${name} on ${on.branch}`,
     load: openSubject,
     draw: (subject) => <TransformationView subject={subject} />,
   },
   import: {
+    once: true,
     title: ({ on }) => `Import into ${on.branch}`,
     load: (client, at) => client.call("branch.get", at),
     draw: (branch) => <ImportView branch={branch} />,
   },
   version: {
+    once: true,
     title: ({ number, on }) => `Version ${number} of ${on.branch}`,
     load: async (client, at) => ({ ...at, changes: await client.call("version.changes", at) }),
     draw: (version) => <VersionView {...version} />,
@@ -172,6 +183,17 @@ export interface Host {
   readonly openCell: Navigation["openCell"];
   /** Whether its screens are a cell's output, where lines of code are counted as in their cells. */
   readonly inCell?: boolean;
+  /** Whether the element has a height of its own, which a screen is to fill. */
+  readonly tall?: boolean;
+}
+
+const UNSAVED = new WeakMap<Element, Unsaved>();
+
+/** The unsaved work of the screens in `element`. A host guards by it whatever would take them away. */
+export function unsavedIn(element: Element): Unsaved {
+  const unsaved = UNSAVED.get(element) ?? new Unsaved();
+  UNSAVED.set(element, unsaved);
+  return unsaved;
 }
 
 /** Shows a screen in `element`, in place of whatever was there. Null takes it away. */
@@ -179,46 +201,49 @@ export function showScreen(element: HTMLElement, host: Host, screen: Address | G
   render(
     screen && (
       <LinesAboveContext.Provider value={host.inCell ? 1 : 0}>
-        <Hosted host={host} screen={screen} />
+        <UnsavedContext.Provider value={unsavedIn(element)}>
+          <Hosted element={element} host={host} screen={screen} />
+        </UnsavedContext.Provider>
       </LinesAboveContext.Provider>
     ),
     element,
   );
 }
 
-function Hosted({ host, screen }: { host: Host; screen: Address | Given }) {
-  const [beneath, setBeneath] = useState<Address>();
+function Hosted({ element, host, screen }: { element: HTMLElement; host: Host; screen: Address | Given }) {
+  const revision = useRevision(host.client, element);
+  useLayoutEffect(() => PAGE.hold(unsavedIn(element)), [element]);
+  const beneath = useOpened<Address>("The screen beneath", (address) => (
+    <>
+      <div class="bf-View bf-Beneath">
+        <Button look="plain" onClick={() => beneath.open()}>
+          Close {titleOf(address)}
+        </Button>
+      </div>
+      <Shown screen={address} />
+    </>
+  ));
   return (
     <ClientContext.Provider value={host.client}>
-      <EditorsContext.Provider value={host.loadEditors}>
-        <NavigationContext.Provider value={{ open: host.open ?? setBeneath, openCell: host.openCell }}>
-          {"at" in screen ? <Loaded key={JSON.stringify(screen)} address={screen} /> : given(screen)}
-          {beneath && (
-            <>
-              <div class="bf-View bf-Beneath">
-                <Button look="plain" onClick={() => setBeneath(undefined)}>
-                  Close {titleOf(beneath)}
-                </Button>
-              </div>
-              <Loaded key={JSON.stringify(beneath)} address={beneath} />
-            </>
-          )}
-        </NavigationContext.Provider>
-      </EditorsContext.Provider>
+      <RevisionContext.Provider value={revision}>
+        <EditorsContext.Provider value={host.loadEditors}>
+          <NavigationContext.Provider value={{ open: host.open ?? beneath.open, openCell: host.openCell }}>
+            <RoomContext.Provider value={host.tall ? element : null}>
+              <Shown key={JSON.stringify([screen.view, screen.at])} screen={screen} />
+            </RoomContext.Provider>
+            {beneath.form}
+          </NavigationContext.Provider>
+        </EditorsContext.Provider>
+      </RevisionContext.Provider>
     </ClientContext.Provider>
   );
 }
 
-function given<N extends ScreenName>({ view, value, pushed }: Given<N>): ComponentChildren {
-  return SCREENS[view].draw(value, { pushed });
-}
-
-function Loaded<N extends ScreenName>({ address: { view, at } }: { address: Address<N> }) {
-  const client = useClient();
-  const { result, problem, retry } = useAnswer(view, () => SCREENS[view].load(client, at));
-  return result ? (
-    <>{SCREENS[view].draw(result, { at })}</>
+function Shown<N extends ScreenName>({ screen }: { screen: Address<N> | Given<N> }) {
+  const { view, at, value, pushed } = screen as Partial<Subjects[N]> & { view: N; pushed?: boolean };
+  return at ? (
+    <Current screen={SCREENS[view]} at={at} first={value} />
   ) : (
-    <div class="bf-View">{problem ? <ProblemNotice problem={problem} onRetry={retry} /> : <Loading />}</div>
+    <>{value && SCREENS[view].draw(value, { pushed, refresh: () => Promise.resolve() })}</>
   );
 }

@@ -1,8 +1,20 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
+
+import { UnsavedContext } from "./unsaved";
 
 const drafts = new Map<string, unknown>();
 /** Two screens can show one draft, and neither may act on an earlier state of it. */
 const changes = new EventTarget();
+
+function store(key: string, draft?: unknown): void {
+  drafts.set(key, draft);
+  changes.dispatchEvent(new Event(key));
+  if (draft === undefined) {
+    sessionStorage.removeItem(key);
+  } else {
+    sessionStorage.setItem(key, JSON.stringify(draft));
+  }
+}
 
 /** Unsaved work. It lasts as long as the browser's tab, so neither running a cell again nor reloading loses any. */
 export function useDraft<T>(...name: readonly (string | number)[]): [T | undefined, (draft?: T) => void] {
@@ -16,16 +28,10 @@ export function useDraft<T>(...name: readonly (string | number)[]): [T | undefin
     changes.addEventListener(key, redraw);
     return () => changes.removeEventListener(key, redraw);
   }, [key]);
-  return [
-    drafts.get(key) as T | undefined,
-    (draft) => {
-      drafts.set(key, draft);
-      changes.dispatchEvent(new Event(key));
-      if (draft === undefined) {
-        sessionStorage.removeItem(key);
-      } else {
-        sessionStorage.setItem(key, JSON.stringify(draft));
-      }
-    },
-  ];
+  const part = useContext(UnsavedContext);
+  useLayoutEffect(() => {
+    // It is never let go of, since a draft is still its screen's while its form is folded away.
+    part.hold({ isUnsaved: () => drafts.get(key) !== undefined, discard: () => store(key) }, key);
+  }, [part, key]);
+  return [drafts.get(key) as T | undefined, (draft) => store(key, draft)];
 }

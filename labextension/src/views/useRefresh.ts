@@ -1,24 +1,20 @@
-import { useCallback, useEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useContext, useRef, useState } from "preact/hooks";
 
 import { problemOf } from "../api/client";
-import { EventFeed } from "../api/EventFeed";
 import type { Problem } from "../api/types";
+import { RevisionContext, useFollowing } from "./live";
 import { useClient } from "./useCall";
-import { useInView } from "./useInView";
 import { useLatest } from "./useLatest";
 import { useRecovery } from "./useRecovery";
 
 interface Subject<T> {
-  readonly dataflow: string;
-  /** Whether to refresh whenever something happens in the dataflow. */
-  readonly follow: boolean;
+  /** False once it can no longer change. */
+  readonly follow?: boolean;
   readonly load: () => Promise<T>;
   readonly onLoad: (value: T) => void;
 }
 
 export interface Refresher {
-  /** For the screen's element. One that nobody can see asks nothing, so an idle kernel stays idle. */
-  readonly ref: (element: Element | null) => void;
   /** Why the screen may be out of date. */
   readonly problem: Problem | undefined;
   readonly refresh: () => Promise<void>;
@@ -26,17 +22,18 @@ export interface Refresher {
   readonly overtake: () => void;
 }
 
-/** Keeps a screen up to date. */
+/** Keeps current a value that the caller holds, and that stays on the screen if it cannot be read again. */
 export function useRefresh<T>(subject: Subject<T>): Refresher {
-  const { dataflow, follow } = subject;
-  const client = useClient();
+  const { follow = true } = subject;
+  const { lost } = useContext(RevisionContext);
   const latest = useLatest(subject);
-  const [inView, ref] = useInView();
   const [problem, setProblem] = useState<Problem>();
+  const [underWay, setUnderWay] = useState(0);
   const turns = useRef({ begun: 0, shown: 0 });
 
   const refresh = useCallback(async () => {
     const turn = ++turns.current.begun;
+    setUnderWay((count) => count + 1);
     try {
       const value = await latest.current.load();
       if (turn > turns.current.shown) {
@@ -49,22 +46,15 @@ export function useRefresh<T>(subject: Subject<T>): Refresher {
         setProblem(problemOf(error));
       }
     }
+    setUnderWay((count) => count - 1);
   }, [latest]);
 
-  useEffect(() => {
-    if (follow && inView) {
-      return EventFeed.of(client).listen({
-        onEvents(events) {
-          if (!events || events.some((event) => (event.dataflow ?? dataflow) === dataflow)) {
-            void refresh();
-          }
-        },
-        onProblem: setProblem,
-      });
-    }
-  }, [client, dataflow, follow, inView, refresh]);
+  useFollowing({ wanted: follow, busy: underWay > 0, fresh: false, readAgain: () => void refresh() });
+  useRecovery(useClient(), problem, () => void refresh());
 
-  useRecovery(client, inView ? problem : undefined, () => void refresh());
-
-  return { ref, problem, refresh, overtake: () => (turns.current.shown = turns.current.begun) };
+  return {
+    problem: (follow ? lost : undefined) ?? problem,
+    refresh,
+    overtake: () => (turns.current.shown = turns.current.begun),
+  };
 }

@@ -2,9 +2,12 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 import { ProblemNotice } from "../Notice";
+import { useUnsaved } from "../unsaved";
 import { useAction } from "../useAction";
 import { Button } from "./Button";
 import { Form } from "./Form";
+
+type TextBox = HTMLInputElement | HTMLTextAreaElement;
 
 interface Props {
   readonly title: string;
@@ -16,7 +19,10 @@ interface Props {
   readonly children: ComponentChildren;
 }
 
-/** A short form that opens in place. It takes the focus, and gives it back when it closes. */
+/**
+ * A short form that opens in place. It takes the focus, and gives it back when it closes.
+ * Text that is typed into it counts as unsaved, but is stored nowhere, since it may be a secret.
+ */
 export function Prompt({ title, button, ready = true, perform, onClose, children }: Props) {
   const action = useAction();
   const element = useRef<HTMLDivElement>(null);
@@ -32,9 +38,42 @@ export function Prompt({ title, button, ready = true, perform, onClose, children
     };
   }, []);
 
+  const untouched = useRef(new Map<TextBox, string>());
+  const settled = useRef(false);
+  const isUnsaved = () =>
+    !settled.current && [...untouched.current].some(([box, text]) => box.isConnected && box.value !== text);
+  useUnsaved(isUnsaved);
+  const onBeforeInput = ({ target: box }: Event) => {
+    if (
+      (box instanceof HTMLInputElement || box instanceof HTMLTextAreaElement) &&
+      !untouched.current.has(box)
+    ) {
+      untouched.current.set(box, box.value);
+    }
+  };
+  const close = () => {
+    settled.current = true;
+    onClose();
+  };
+  const submit = () =>
+    action.perform(async () => {
+      // What `perform` goes on to show may take this form's place, and loses nothing by it.
+      settled.current = true;
+      await perform().catch((error: unknown) => {
+        settled.current = false;
+        throw error;
+      });
+      onClose();
+    });
+  const onKeyUp = ({ key }: KeyboardEvent) => {
+    if (key === "Escape" && !action.busy && !isUnsaved()) {
+      close();
+    }
+  };
+
   return (
-    <div ref={element} class="bf-Prompt" onKeyUp={({ key }) => key === "Escape" && !action.busy && onClose()}>
-      <Form label={title} onSubmit={() => action.perform(() => perform().then(onClose))}>
+    <div ref={element} class="bf-Prompt" onKeyUp={onKeyUp} onBeforeInput={onBeforeInput}>
+      <Form label={title} onSubmit={submit}>
         <strong>{title}</strong>
         {children}
         {action.problem && <ProblemNotice problem={action.problem} />}
@@ -42,7 +81,7 @@ export function Prompt({ title, button, ready = true, perform, onClose, children
           <Button look="primary" disabled={!ready || action.busy}>
             {action.busy ? "Working…" : button}
           </Button>
-          <Button onClick={onClose}>Cancel</Button>
+          <Button onClick={close}>Cancel</Button>
         </div>
       </Form>
     </div>

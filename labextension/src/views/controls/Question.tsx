@@ -11,7 +11,7 @@ interface Props {
   readonly title: string;
   readonly tone: Tone;
   /** Left out where there is only a refusal to read. */
-  readonly confirm?: { readonly label: string; readonly action: Action; readonly onConfirm: () => void };
+  readonly confirm?: { readonly label: string; readonly action?: Action; readonly onConfirm: () => void };
   readonly onClose: () => void;
   readonly children: ComponentChildren;
 }
@@ -30,7 +30,7 @@ export function Question({ title, tone, confirm, onClose, children }: Props) {
       }
     };
   }, []);
-  const busy = confirm?.action.busy;
+  const busy = confirm?.action?.busy;
 
   return (
     <div
@@ -44,7 +44,7 @@ export function Question({ title, tone, confirm, onClose, children }: Props) {
     >
       <strong>{title}</strong>
       <div>{children}</div>
-      {confirm?.action.problem && <ProblemNotice problem={confirm.action.problem} />}
+      {confirm?.action?.problem && <ProblemNotice problem={confirm.action.problem} />}
       <div class="bf-Buttons">
         {confirm && (
           <Button look={tone === "error" ? "danger" : "primary"} disabled={busy} onClick={confirm.onConfirm}>

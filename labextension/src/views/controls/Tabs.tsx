@@ -1,13 +1,17 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 
-interface TabsProps<T> {
+import { Icon, type IconName } from "../Icon";
+
+interface TabsProps<T extends string> {
   readonly names: readonly T[];
   readonly current: T;
+  /** Shown in place of the names, where there is no room for those. */
+  readonly icons?: Record<T, IconName>;
   readonly onChange: (name: T) => void;
 }
 
-export function Tabs<T extends string>({ names, current, onChange }: TabsProps<T>) {
+export function Tabs<T extends string>({ names, current, icons, onChange }: TabsProps<T>) {
   const move = (event: KeyboardEvent & { currentTarget: HTMLElement }) => {
     const at = names.indexOf(current);
     const wanted = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
@@ -24,11 +28,13 @@ export function Tabs<T extends string>({ names, current, onChange }: TabsProps<T
         <button
           key={name}
           role="tab"
+          aria-label={icons && name}
+          title={icons && name}
           aria-selected={name === current}
           tabIndex={name === current ? 0 : -1}
           onClick={() => onChange(name)}
         >
-          {name}
+          {icons ? <Icon name={icons[name]} /> : name}
         </button>
       ))}
     </div>

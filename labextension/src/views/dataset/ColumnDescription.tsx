@@ -33,7 +33,7 @@ export function ColumnDescription(props: {
         label={`Description of ${column.name}`}
         placeholder="Add a description"
         value={text}
-        onChange={setDraft}
+        onChange={(typed) => setDraft(typed === saved ? undefined : typed)}
       />
       {text !== saved && (
         <Button look="primary" disabled={action.busy}>

@@ -5,6 +5,7 @@ import { Badge } from "../Badge";
 import { Button } from "../controls/Button";
 import { counted, when } from "../format";
 import { Grid } from "../grid/Grid";
+import { useLive } from "../live";
 import { Loading, ProblemNotice } from "../Notice";
 import { useCall } from "../useCall";
 import { restore, type Deed } from "./deeds";
@@ -15,7 +16,7 @@ export function History({ dataset, onAsk }: { dataset: DatasetInfo; onAsk: (deed
   const { on, name } = dataset;
   const [limit, setLimit] = useState(VERSIONS_AT_A_TIME);
   const [viewed, setViewed] = useState<number>();
-  const { result: versions, problem, retry } = useCall("dataset.history", { on, name, limit });
+  const { result: versions, problem, retry } = useLive("dataset.history", { on, name, limit });
   if (!versions) {
     return problem ? <ProblemNotice problem={problem} onRetry={retry} /> : <Loading />;
   }

@@ -1,6 +1,6 @@
 import { Button } from "../controls/Button";
 import { Chips } from "../controls/Chips";
-import { useCall } from "../useCall";
+import { useLive } from "../live";
 
 const SUGGESTIONS = 8;
 
@@ -17,7 +17,7 @@ export function withLabel(labels: readonly string[], label: string): readonly st
 
 /** Free labels, with the project's most used ones as suggestions. */
 export function Labels({ chosen, typed, onChange }: Props) {
-  const { result: used = [] } = useCall("label.list", {});
+  const { result: used = [] } = useLive("label.list", {});
   const suggestions = used
     .filter(({ name }) => !chosen.includes(name) && name.toLowerCase().includes(typed.trim().toLowerCase()))
     .sort((one, other) => other.datasets.length - one.datasets.length)

@@ -7,33 +7,39 @@ import { useAction } from "../useAction";
 import { useClient } from "../useCall";
 import { useDraft } from "../useDraft";
 import { Labels, withLabel } from "./Labels";
-import { editOf, metadataOf, type Metadata } from "./metadata";
+import { editOf, metadataOf, relabelled, type Metadata } from "./metadata";
 
 interface Props {
   readonly dataset: DatasetInfo;
   readonly onSaved: (words: string) => Promise<void>;
 }
 
+interface Draft {
+  readonly edited: Partial<Metadata>;
+  /** The label that is being typed. */
+  readonly label: string;
+  /** The labels that were saved when it was last edited. */
+  readonly base: readonly string[];
+}
+
 export function MetadataForm({ dataset, onSaved }: Props) {
   const { on, name, refusals } = dataset;
   const client = useClient();
   const action = useAction();
-  const [draft, setDraft] = useDraft<{ edited: Partial<Metadata>; label: string }>(
-    "metadata",
-    on.dataflow,
-    on.branch,
-    name,
-  );
+  const [draft, setDraft] = useDraft<Draft>("metadata", on.dataflow, on.branch, name);
   const saved = metadataOf(dataset);
   if (refusals.edit) {
     return <ReadOnly metadata={saved} refusal={refusals.edit} />;
   }
 
-  const { edited = {}, label = "" } = draft ?? {};
+  const { label = "", base = [] } = draft ?? {};
+  const edited = { ...draft?.edited, labels: relabelled(saved.labels, base, draft?.edited.labels ?? base) };
   const shown = { ...saved, ...edited };
+  const change = (next: Partial<Metadata>, typed: string) =>
+    setDraft(typed || editOf(saved, next) ? { edited: next, label: typed, base: saved.labels } : undefined);
   const field = <F extends keyof Metadata>(which: F) => ({
     value: shown[which],
-    onChange: (value: Metadata[F]) => setDraft({ edited: { ...edited, [which]: value }, label }),
+    onChange: (value: Metadata[F]) => change({ ...edited, [which]: value }, label),
   });
   const edit = editOf(saved, { ...edited, labels: withLabel(shown.labels, label) });
   const save = () =>
@@ -66,7 +72,7 @@ export function MetadataForm({ dataset, onSaved }: Props) {
         <Labels
           chosen={shown.labels}
           typed={label}
-          onChange={(labels, typed) => setDraft({ edited: { ...edited, labels }, label: typed })}
+          onChange={(labels, typed) => change({ ...edited, labels }, typed)}
         />
       </Field>
       <Field label="Key" wide>

@@ -41,7 +41,7 @@ export function Preview({ dataset, profiles, onAsk }: Props) {
       ))}
     </tr>
   );
-  return <Grid key={rows.token} rows={rows} underNames={summaries} />;
+  return <Grid rows={rows} underNames={summaries} fill />;
 }
 
 function whyEmpty({ name, origin, source }: DatasetInfo): string {

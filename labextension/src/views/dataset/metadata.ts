@@ -29,3 +29,9 @@ export function editOf(saved: Metadata, edited: Partial<Metadata>): MetadataEdit
     remove: changed.filter(([, value]) => value.length === 0).map(([field]) => field),
   };
 }
+
+/** The labels that are `saved` now, with those that the user has added to `base` and less those taken from it. */
+export function relabelled(saved: readonly string[], base: readonly string[], edited: readonly string[]) {
+  const kept = saved.filter((label) => edited.includes(label) || !base.includes(label));
+  return [...new Set([...kept, ...edited.filter((label) => !base.includes(label))])];
+}

@@ -3,29 +3,40 @@ import { useState } from "preact/hooks";
 import type { ColumnInfo, DiffInfo } from "../../api/types";
 import { Button } from "../controls/Button";
 import { KeyPicker } from "../controls/Chips";
+import { OWN_KEYS } from "../controls/Form";
+import { Picker } from "../controls/Picker";
 import { TabPanel, Tabs } from "../controls/Tabs";
 import { number } from "../format";
+import { useLiveAnswer } from "../live";
 import { Loading, Notice, ProblemNotice } from "../Notice";
-import { useAnswer, useClient } from "../useCall";
+import { useClient } from "../useCall";
 import { ColumnChanges } from "./ColumnChanges";
-import { compare, sidesOf, type Comparison, type DiffAddress, type Sides } from "./comparison";
+import { compare, sidesOf, type DiffAddress, type Sides } from "./comparison";
 import { KINDS, type ChangeKind } from "./Counts";
 import { DiffColumns } from "./DiffColumns";
 import { DiffRows } from "./DiffRows";
 
 const TABS = ["Rows", "Columns"] as const;
+const TOLERANCES = [0, 1e-12, 1e-9, 1e-6, 1e-3];
 
-/** One dataset's differences, with no frame of its own. Without a `first` answer, it asks for one. */
-export function DatasetDiff({ at, first }: { at: DiffAddress; first?: Comparison }) {
+interface Props {
+  readonly at: DiffAddress;
+  /** The answer to `at`, from a caller that keeps it current. Without one, it asks for itself. */
+  readonly given?: DiffInfo;
+  readonly fill?: boolean;
+}
+
+/** One dataset's differences, with no frame of its own. */
+export function DatasetDiff({ at, given, fill }: Props) {
   const client = useClient();
-  const [key, setKey] = useState<readonly string[]>();
-  const question = { ...at, key: key ?? at.key };
-  const given = key ? undefined : first;
-  const { result, problem, loading, retry } = useAnswer(JSON.stringify(question), () =>
-    given ? Promise.resolve(given) : compare(client, question),
+  const [choice, setChoice] = useState<Pick<DiffAddress, "key" | "tolerance">>();
+  const question = { ...at, ...choice };
+  const asking = choice !== undefined || !given;
+  const { result, problem, loading, retry } = useLiveAnswer(JSON.stringify([question, asking]), async () =>
+    asking ? compare(client, question) : undefined,
   );
-  const comparison = result ?? first;
-  if (!comparison) {
+  const info = result ?? given;
+  if (!info) {
     return problem ? (
       <ProblemNotice problem={problem} onRetry={retry} />
     ) : (
@@ -33,10 +44,10 @@ export function DatasetDiff({ at, first }: { at: DiffAddress; first?: Comparison
     );
   }
 
-  const { info } = comparison;
-  const sides = sidesOf(comparison);
+  const sides = sidesOf({ at, info });
   // A key that repeats is not used, but stays chosen, so that a column can be added to it.
-  const chosen = question.key?.length || loading ? (question.key ?? info.key) : info.key;
+  const chosen = question.key ?? info.key;
+  const hasFloats = info.rows.columns.some(({ kind }) => kind === "Float" || kind === "Double");
   const spelled = (columns: readonly ColumnInfo[]) => columns.map(({ name, type }) => `${name}: ${type}`);
   return (
     <div class="bf-Diff">
@@ -55,16 +66,35 @@ export function DatasetDiff({ at, first }: { at: DiffAddress; first?: Comparison
       />
       <div class="bf-Caption bf-Line">
         Match rows by
-        <KeyPicker columns={info.columns.map((column) => column.name)} chosen={chosen} onChange={setKey} />
-        <span>{loading && key ? "Comparing…" : info.note}</span>
+        <KeyPicker
+          columns={info.columns.map((column) => column.name)}
+          chosen={chosen}
+          onChange={(key) => setChoice({ ...choice, key })}
+        />
+        {hasFloats && (
+          <span class="bf-Diff-tolerance" {...OWN_KEYS}>
+            <Picker
+              label="Tolerance for floats"
+              value={String(question.tolerance ?? 0)}
+              options={TOLERANCES.map(String)}
+              nameOf={(each) =>
+                Number(each)
+                  ? `Ignore float noise up to ${Number(each).toExponential()}`
+                  : "Compare floats exactly"
+              }
+              onChange={(each) => setChoice({ ...choice, tolerance: Number(each) })}
+            />
+          </span>
+        )}
+        <span>{loading && choice ? "Comparing…" : info.note}</span>
       </div>
       {problem && <ProblemNotice problem={problem} onRetry={retry} />}
-      <Differences key={info.rows.token} info={info} sides={sides} />
+      <Differences key={info.rows.token} info={info} sides={sides} fill={fill} />
     </div>
   );
 }
 
-function Differences({ info, sides }: { info: DiffInfo; sides: Sides }) {
+function Differences({ info, sides, fill }: { info: DiffInfo; sides: Sides; fill?: boolean }) {
   const [tab, setTab] = useState<(typeof TABS)[number]>("Rows");
   const [only, setOnly] = useState<ChangeKind | null>(null);
   const kinds = (Object.keys(KINDS) as ChangeKind[]).filter(
@@ -97,7 +127,7 @@ function Differences({ info, sides }: { info: DiffInfo; sides: Sides }) {
       </div>
       <TabPanel name="Rows" current={tab}>
         {info.rows.row_count > 0 ? (
-          <DiffRows key={only} info={info} sides={sides} only={only} />
+          <DiffRows key={only} info={info} sides={sides} only={only} fill={fill} />
         ) : (
           <div class="bf-Empty">No row differs in the columns that both sides have.</div>
         )}

@@ -1,29 +1,27 @@
-import { useState } from "preact/hooks";
-
 import type { ComparedColumn, DiffInfo } from "../../api/types";
 import { counted, number } from "../format";
 import { Cell } from "../grid/Cell";
 import { isNumeric } from "../grid/filters";
-import { PAGE_SIZES, Pager } from "../grid/Pager";
+import { Pager } from "../grid/Pager";
+import { PAGE_SIZES, usePaging } from "../grid/usePaging";
 import { Loading, ProblemNotice } from "../Notice";
 import { useCall } from "../useCall";
 import type { Sides } from "./comparison";
 import { KINDS, type ChangeKind } from "./Counts";
 
 /** The rows that differ, a page at a time. A column with changes shows its two values side by side. */
-export function DiffRows({ info, sides, only }: { info: DiffInfo; sides: Sides; only: ChangeKind | null }) {
+export function DiffRows(props: { info: DiffInfo; sides: Sides; only: ChangeKind | null; fill?: boolean }) {
+  const { info, sides, only, fill } = props;
   const { rows } = info;
-  const [{ offset, limit }, setWindow] = useState<{ offset: number; limit: number }>({
-    offset: 0,
-    limit: PAGE_SIZES[0],
-  });
+  const paging = usePaging(fill);
+  const { offset, limit } = paging;
   const filters = only ? [{ column: rows.columns[0]?.name ?? "", test: "=" as const, value: only }] : [];
   const {
     result: page,
     problem,
     loading,
     retry,
-  } = useCall("rows.page", { token: rows.token, offset, limit, filters });
+  } = useCall("rows.page", { token: rows.token, offset, limit, filters, reveal: true });
   if (!page) {
     return problem ? <ProblemNotice problem={problem} onRetry={retry} /> : <Loading />;
   }
@@ -39,9 +37,15 @@ export function DiffRows({ info, sides, only }: { info: DiffInfo; sides: Sides; 
 
   return (
     <div class="bf-Grid bf-DiffRows" aria-busy={loading}>
-      <div class="bf-Grid-scroller" tabIndex={0} role="group" aria-label="Rows that differ">
+      <div
+        class="bf-Grid-scroller"
+        style={paging.style}
+        tabIndex={0}
+        role="group"
+        aria-label="Rows that differ"
+      >
         <table>
-          <thead>
+          <thead ref={paging.head}>
             <tr>
               <td />
               {columns.map(({ name, changed, numeric }) => (
@@ -99,12 +103,7 @@ export function DiffRows({ info, sides, only }: { info: DiffInfo; sides: Sides; 
           <span role="status">
             {number(page.offset + 1)}–{number(page.offset + page.rows.length)} of {counted(page.total, "row")}
           </span>
-          <Pager
-            offset={offset}
-            limit={limit}
-            total={page.total}
-            onChange={(offset, limit) => setWindow({ offset, limit })}
-          />
+          <Pager paging={paging} total={page.total} />
         </footer>
       )}
     </div>

@@ -4,17 +4,15 @@ import type { DiffInfo } from "../../api/types";
 /** Two branches' rows, or the target's before and after a request's approval. */
 export type DiffAddress = Args<"diff.dataset"> | Args<"diff.rehearsal">;
 
-/** A diff, with the question that gave it, so that it can be asked again with another key. */
+/** A diff, with the question that gave it, so that it can be asked again with another key or tolerance. */
 export interface Comparison {
   readonly at: DiffAddress;
   readonly info: DiffInfo;
 }
 
-export async function compare(client: Client, at: DiffAddress): Promise<Comparison> {
-  return {
-    at,
-    info: await ("id" in at ? client.call("diff.rehearsal", at) : client.call("diff.dataset", at)),
-  };
+export function compare(client: Client, address: DiffAddress): Promise<DiffInfo> {
+  const at = { ...address, reuse: true };
+  return "id" in at ? client.call("diff.rehearsal", at) : client.call("diff.dataset", at);
 }
 
 export interface Sides {

@@ -10,41 +10,61 @@ import { Cell } from "./Cell";
 import { FilterRow } from "./FilterRow";
 import { FILTER_HELP, isNumeric } from "./filters";
 import { HeaderRow } from "./HeaderRow";
-import { PAGE_SIZES, Pager } from "./Pager";
+import { Pager } from "./Pager";
+import { PAGE_SIZES, usePaging } from "./usePaging";
 
 interface Selection {
-  readonly offset: number;
-  readonly limit: number;
   readonly sort: Sort | null;
   readonly filters: readonly Filter[];
 }
 
-/**
- * Any number of rows, a page at a time. The service does the sorting and the filtering.
- * `underNames` is a further row of the header.
- */
-export function Grid({ rows, underNames }: { rows: RowSet; underNames?: ComponentChildren }) {
-  const { columns } = rows;
-  const [selection, setSelection] = useState<Selection>({
-    offset: 0,
-    limit: PAGE_SIZES[0],
-    sort: null,
-    filters: [],
-  });
+interface Props {
+  readonly rows: RowSet;
+  /** A further row of the header. */
+  readonly underNames?: ComponentChildren;
+  /** Whether it is its screen's main grid, which takes the height of a panel. */
+  readonly fill?: boolean;
+}
+
+/** Any number of rows, a page at a time. Newer rows of the same columns keep the order, the filters and the page. */
+export function Grid(props: Props) {
+  return (
+    <PagedGrid key={JSON.stringify(props.rows.columns.map(({ name, type }) => [name, type]))} {...props} />
+  );
+}
+
+function PagedGrid({ rows, underNames, fill }: Props) {
+  const { columns, token } = rows;
+  const paging = usePaging(fill);
+  const { offset, limit, turnTo } = paging;
+  const [selection, setSelection] = useState<Selection>({ sort: null, filters: [] });
   const [filtering, setFiltering] = useState(false);
   const select = useCallback(
-    (change: Partial<Selection>) => setSelection((before) => ({ ...before, offset: 0, ...change })),
-    [],
+    (change: Partial<Selection>) => {
+      setSelection((before) => ({ ...before, ...change }));
+      turnTo(0);
+    },
+    [turnTo],
   );
   const setFilters = useCallback((filters: Filter[]) => select({ filters }), [select]);
-  const { result: page, problem, loading, retry } = useCall("rows.page", { token: rows.token, ...selection });
+  const {
+    result: page,
+    problem,
+    loading,
+    retry,
+  } = useCall("rows.page", { token, offset, limit, ...selection });
+  useLayoutEffect(() => {
+    if (page && page.offset >= page.total) {
+      turnTo(0);
+    }
+  }, [page, turnTo]);
   const table = useSteadyColumns(page);
 
   return (
     <div class="bf-Grid" aria-busy={loading}>
-      <div class="bf-Grid-scroller">
+      <div class="bf-Grid-scroller" style={paging.style}>
         <table ref={table}>
-          <thead>
+          <thead ref={paging.head}>
             <HeaderRow columns={columns} sort={selection.sort} onSort={(sort) => select({ sort })} />
             {underNames}
             {filtering && <FilterRow columns={columns} onChange={setFilters} />}
@@ -53,7 +73,7 @@ export function Grid({ rows, underNames }: { rows: RowSet; underNames?: Componen
             {page ? (
               <Rows columns={columns} page={page} />
             ) : (
-              loading && <Placeholders columns={columns} count={Math.min(selection.limit, rows.row_count)} />
+              loading && <Placeholders columns={columns} count={Math.min(limit, rows.row_count)} />
             )}
           </tbody>
         </table>
@@ -64,7 +84,7 @@ export function Grid({ rows, underNames }: { rows: RowSet; underNames?: Componen
       {page?.total === 0 && (
         <div class="bf-Empty">{rows.row_count ? "No rows pass these filters." : "There are no rows."}</div>
       )}
-      {rows.row_count > 1 && (
+      {(rows.row_count > 1 || filtering) && (
         <footer class="bf-Footer">
           <button
             class="bf-Button bf-Button-plain"
@@ -81,14 +101,7 @@ export function Grid({ rows, underNames }: { rows: RowSet; underNames?: Componen
           </button>
           <span class="bf-Footer-help">{filtering && FILTER_HELP}</span>
           <span role="status">{page ? position(page, rows) : loading && "Loading…"}</span>
-          {rows.row_count > PAGE_SIZES[0] && (
-            <Pager
-              offset={selection.offset}
-              limit={selection.limit}
-              total={page?.total ?? rows.row_count}
-              onChange={(offset, limit) => select({ offset, limit })}
-            />
-          )}
+          {rows.row_count > PAGE_SIZES[0] && <Pager paging={paging} total={page?.total ?? rows.row_count} />}
         </footer>
       )}
     </div>

@@ -1,15 +1,9 @@
 import { Icon, type IconName } from "../Icon";
+import { PAGE_SIZES, type Paging } from "./usePaging";
 
-export const PAGE_SIZES = [10, 25, 100] as const;
-
-interface Props {
-  readonly offset: number;
-  readonly limit: number;
-  readonly total: number;
-  readonly onChange: (offset: number, limit: number) => void;
-}
-
-export function Pager({ offset, limit, total, onChange }: Props) {
+export function Pager({ paging, total }: { paging: Paging; total: number }) {
+  const { offset, limit, fitting, turnTo, resize } = paging;
+  const sizes = [...new Set([...PAGE_SIZES, fitting, limit])].sort((one, other) => one - other);
   const last = Math.max(0, Math.ceil(total / limit) - 1) * limit;
   const button = (label: string, icon: IconName, target: number) => (
     // A disabled button would lose the keyboard's focus on reaching the last page.
@@ -18,7 +12,7 @@ export function Pager({ offset, limit, total, onChange }: Props) {
       aria-label={label}
       title={label}
       aria-disabled={target === offset}
-      onClick={() => onChange(target, limit)}
+      onClick={() => turnTo(target)}
     >
       <Icon name={icon} />
     </button>
@@ -29,13 +23,12 @@ export function Pager({ offset, limit, total, onChange }: Props) {
         aria-label="Rows per page"
         data-lm-suppress-shortcuts="true"
         value={limit}
-        onChange={({ currentTarget }) => {
-          const size = Number(currentTarget.value);
-          onChange(offset - (offset % size), size);
-        }}
+        onChange={({ currentTarget }) => resize(Number(currentTarget.value))}
       >
-        {PAGE_SIZES.map((size) => (
-          <option value={size}>{size} per page</option>
+        {sizes.map((size) => (
+          <option key={size} value={size}>
+            {size} per page
+          </option>
         ))}
       </select>
       {button("First page", "first", 0)}

@@ -42,7 +42,7 @@ export function Comments({
           placeholder="Write a comment"
           multiline
           value={text}
-          onChange={setText}
+          onChange={(typed) => setText(typed || undefined)}
         />
         <Button disabled={action.busy || !text.trim()}>Comment</Button>
       </Form>

@@ -139,7 +139,7 @@ function EndingQuestion({ ending, request: { id, source, target }, onDone, onClo
             placeholder="Why (optional)"
             multiline
             value={comment}
-            onChange={setComment}
+            onChange={(typed) => setComment(typed || undefined)}
           />
         </>
       )}

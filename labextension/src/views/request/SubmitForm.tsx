@@ -1,9 +1,10 @@
 import type { BranchRef, RequestInfo } from "../../api/types";
 import { Button } from "../controls/Button";
 import { Checkbox, Field, Form, SelectField, TextField } from "../controls/Form";
+import { useLive } from "../live";
 import { ProblemNotice } from "../Notice";
 import { useAction } from "../useAction";
-import { useCall, useClient } from "../useCall";
+import { useClient } from "../useCall";
 import { useDraft } from "../useDraft";
 
 interface Props {
@@ -30,8 +31,8 @@ type Answers = ReturnType<typeof answersOf>;
 export function SubmitForm({ on, request, onSubmitted, onCancel }: Props) {
   const client = useClient();
   const action = useAction();
-  const branches = useCall("branch.list", { dataflow: on.dataflow });
-  const variables = useCall("variable.list", { on });
+  const branches = useLive("branch.list", { dataflow: on.dataflow });
+  const variables = useLive("variable.list", { on });
   const [draft, setDraft] = useDraft<Partial<Answers>>(
     "submit",
     on.dataflow,

@@ -49,6 +49,7 @@ export function dataChanges(followed: FollowedRequest): Map<string, DataChange> 
         <RowDifferences
           key={rehearsal.run.id}
           id={id}
+          identity={request.identity}
           name={name}
           basis={`${target} now, against the rehearsal${caveat}`}
         />
@@ -67,6 +68,7 @@ export function dataChanges(followed: FollowedRequest): Map<string, DataChange> 
         <RowDifferences
           key={request.identity}
           id={id}
+          identity={request.identity}
           name={name}
           basis={`${target} now, against the rows on ${source}, which approval gives`}
         />
@@ -124,7 +126,7 @@ function UnknownRows(props: { followed: FollowedRequest; reason: string; blocked
 }
 
 /** Comparing reads both datasets whole, so it waits to be asked. */
-function RowDifferences({ id, name, basis }: { id: number; name: string; basis: string }) {
+function RowDifferences({ basis, ...at }: { id: number; identity: string; name: string; basis: string }) {
   const [open, setOpen] = useState(false);
   return (
     <div>
@@ -135,7 +137,7 @@ function RowDifferences({ id, name, basis }: { id: number; name: string; basis: 
         </Button>
         <span class="bf-Muted">{basis}</span>
       </div>
-      {open && <DatasetDiff at={{ id, name }} />}
+      {open && <DatasetDiff at={at} />}
     </div>
   );
 }

@@ -55,7 +55,6 @@ export function useRequest(first: RequestInfo, seenBefore?: string): FollowedReq
     seen: seenBefore ?? first.identity,
   });
   const refresher = useRefresh({
-    dataflow: request.dataflow,
     // An approved request may yet be reverted.
     follow: isOpen(request) || request.rights.revert,
     load: () => client.call("request.show", { id: request.id, glance: true }),

@@ -46,7 +46,7 @@ export function Steps({ run }: { run: RunInfo }) {
       )}
       <ol class="bf-Steps" data-many={many}>
         {steps.map((step) => (
-          <Step key={step.name} run={run.id} step={step} />
+          <Step key={step.name} run={run} step={step} />
         ))}
       </ol>
       {steps.length === 0 && <div class="bf-Empty">No step is {only}.</div>}

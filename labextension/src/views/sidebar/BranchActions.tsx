@@ -3,7 +3,7 @@ import { Button } from "../controls/Button";
 import { counted } from "../format";
 import { Icon } from "../Icon";
 import { useNavigation } from "../navigation";
-import { useLive } from "./live";
+import { useLive } from "../live";
 import type { Task } from "./state";
 
 /** The ways on from a branch. The one that moves the work forward stands out. */

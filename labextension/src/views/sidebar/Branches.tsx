@@ -8,7 +8,7 @@ import { Prompt } from "../controls/Prompt";
 import { when } from "../format";
 import { useClient } from "../useCall";
 import { Item, Listing } from "./Listing";
-import { useLive } from "./live";
+import { useLive } from "../live";
 import { Removal } from "./Removal";
 import { refOf } from "./state";
 

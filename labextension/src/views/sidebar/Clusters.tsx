@@ -6,11 +6,12 @@ import { TextField } from "../controls/Form";
 import { IconButton } from "../controls/IconButton";
 import { Picker } from "../controls/Picker";
 import { Prompt } from "../controls/Prompt";
+import { useOpened } from "../controls/useOpened";
 import { ProblemNotice } from "../Notice";
 import { useAction } from "../useAction";
 import { useClient } from "../useCall";
 import { Item, Listing } from "./Listing";
-import { useLive } from "./live";
+import { useLive } from "../live";
 import { Removal } from "./Removal";
 
 export function Clusters({ on }: { on: BranchRef }) {
@@ -18,7 +19,9 @@ export function Clusters({ on }: { on: BranchRef }) {
   const action = useAction();
   const clusters = useLive("cluster.list", {});
   const current = useLive("cluster.current", { on });
-  const [editing, setEditing] = useState<{ cluster?: ClusterInfo }>();
+  const editing = useOpened<{ cluster?: ClusterInfo }>("The cluster's form", ({ cluster }, close) => (
+    <ClusterForm cluster={cluster} onClose={close} />
+  ));
   const use = (name: string) =>
     action.perform(() => client.call("cluster.use", { on, name }).then(current.retry));
   const problem = action.problem ?? current.problem;
@@ -34,7 +37,7 @@ export function Clusters({ on }: { on: BranchRef }) {
           options={clusters.result?.map(({ name }) => name) ?? []}
           onChange={use}
         />
-        <IconButton icon="add" label="Add a cluster" onClick={() => setEditing({})} />
+        <IconButton icon="add" label="Add a cluster" onClick={() => editing.open({})} />
       </div>
       {problem && <ProblemNotice problem={problem} />}
       <Listing answer={clusters} empty="There are no clusters.">
@@ -44,7 +47,7 @@ export function Clusters({ on }: { on: BranchRef }) {
             title={cluster.name}
             mark={cluster.name === current.result?.name && <Badge tone="info">in use</Badge>}
             facts={cluster.summary}
-            onOpen={cluster.built_in ? undefined : () => setEditing({ cluster })}
+            onOpen={cluster.built_in ? undefined : () => editing.open({ cluster })}
           >
             {!cluster.built_in && (
               <Removal
@@ -56,9 +59,7 @@ export function Clusters({ on }: { on: BranchRef }) {
           </Item>
         )}
       </Listing>
-      {editing && (
-        <ClusterForm key={editing.cluster?.name} {...editing} onClose={() => setEditing(undefined)} />
-      )}
+      {editing.form}
     </section>
   );
 }

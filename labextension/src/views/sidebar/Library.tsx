@@ -7,7 +7,7 @@ import { counted } from "../format";
 import { useNavigation } from "../navigation";
 import { useSettled } from "../useSettled";
 import { Item, Listing } from "./Listing";
-import { useLive } from "./live";
+import { useLive } from "../live";
 
 export function Library() {
   const { open } = useNavigation();

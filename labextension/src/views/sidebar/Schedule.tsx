@@ -9,7 +9,7 @@ import { RunLine } from "../graph/RunLine";
 import { Loading, Notice, ProblemNotice } from "../Notice";
 import { useAction } from "../useAction";
 import { useClient } from "../useCall";
-import { useLive } from "./live";
+import { useLive } from "../live";
 
 export function Schedule({ on }: { on: BranchRef }) {
   const client = useClient();
@@ -17,10 +17,12 @@ export function Schedule({ on }: { on: BranchRef }) {
   const { result: schedule, problem, retry } = useLive("schedule.get", { on });
   const [draft, setDraft] = useState<{ cron: string; timezone: string }>();
   const edit = () =>
-    setDraft({
-      cron: schedule?.cron ?? "0 6 * * *",
-      timezone: schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
-    });
+    setDraft(
+      draft ?? {
+        cron: schedule?.cron ?? "0 6 * * *",
+        timezone: schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+      },
+    );
 
   return (
     <section aria-label="Schedule">

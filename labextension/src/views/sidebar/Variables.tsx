@@ -5,10 +5,11 @@ import { Badge } from "../Badge";
 import { Button } from "../controls/Button";
 import { SelectField, TextField } from "../controls/Form";
 import { Prompt } from "../controls/Prompt";
+import { useOpened } from "../controls/useOpened";
 import { Icon } from "../Icon";
 import { useClient } from "../useCall";
 import { Item, Listing } from "./Listing";
-import { useLive } from "./live";
+import { useLive } from "../live";
 import { Removal } from "./Removal";
 
 const GUESSED = "as it looks";
@@ -27,7 +28,9 @@ const EXAMPLES: Record<Kind, string> = {
 export function Variables({ on }: { on: BranchRef }) {
   const client = useClient();
   const variables = useLive("variable.list", { on });
-  const [editing, setEditing] = useState<{ variable?: VariableInfo }>();
+  const editing = useOpened<{ variable?: VariableInfo }>("The variable's form", ({ variable }, close) => (
+    <VariableForm on={on} variable={variable} onClose={close} />
+  ));
   return (
     <>
       <Listing
@@ -40,7 +43,7 @@ export function Variables({ on }: { on: BranchRef }) {
             title={variable.name}
             mark={<Badge tone={variable.scope === "local" ? "info" : "neutral"}>{variable.scope}</Badge>}
             facts={variable.shown + (variable.hides === null ? "" : ` · hides ${variable.hides}`)}
-            onOpen={() => setEditing({ variable })}
+            onOpen={() => editing.open({ variable })}
           >
             <Removal
               what={variable.name}
@@ -51,18 +54,11 @@ export function Variables({ on }: { on: BranchRef }) {
         )}
       </Listing>
       <div class="bf-Actions">
-        <Button onClick={() => setEditing({})}>
+        <Button onClick={() => editing.open({})}>
           <Icon name="add" /> Set a variable
         </Button>
       </div>
-      {editing && (
-        <VariableForm
-          key={editing.variable?.name}
-          on={on}
-          {...editing}
-          onClose={() => setEditing(undefined)}
-        />
-      )}
+      {editing.form}
     </>
   );
 }

@@ -1,24 +1,26 @@
 import type { BranchRef, DataflowInfo } from "../../api/types";
 import { NewTransformation } from "../authoring/NewTransformation";
 import { Tabs } from "../controls/Tabs";
+import { UnsavedContext, type Unsaved } from "../unsaved";
 import { BranchActions } from "./BranchActions";
 import { Branches } from "./Branches";
 import { Clusters } from "./Clusters";
 import { Library } from "./Library";
 import { Executions, Requests, Versions } from "./records";
 import { Schedule } from "./Schedule";
-import { TABS, type SidebarState } from "./state";
+import { TAB_ICONS, TABS, type SidebarState } from "./state";
 import { Deploy, NewBranch } from "./tasks";
 import { Variables } from "./Variables";
 
 interface Props extends Pick<SidebarState, "tab" | "task"> {
   readonly on: BranchRef;
   readonly dataflow: DataflowInfo;
+  readonly tabWork: Unsaved;
   readonly onChange: (change: Partial<SidebarState>) => void;
 }
 
 /** The part of the sidebar that is about the chosen branch. */
-export function Workspace({ on, dataflow, tab, task, onChange }: Props) {
+export function Workspace({ on, dataflow, tab, task, tabWork, onChange }: Props) {
   const onClose = () => onChange({ task: null });
   const select = (chosen: BranchRef) => onChange({ on: chosen });
   return (
@@ -29,20 +31,24 @@ export function Workspace({ on, dataflow, tab, task, onChange }: Props) {
       )}
       {task === "deploy" && <Deploy on={on} deployed={dataflow.deployed} onClose={onClose} />}
       {task === "transformation" && <NewTransformation on={on} onClose={onClose} />}
-      <Tabs names={TABS} current={tab} onChange={(next) => onChange({ tab: next })} />
+      <Tabs names={TABS} icons={TAB_ICONS} current={tab} onChange={(next) => onChange({ tab: next })} />
       <div role="tabpanel" aria-label={tab}>
-        {tab === "Branches" && <Branches on={on} dataflow={dataflow} onSelect={select} />}
-        {tab === "Variables" && <Variables on={on} />}
-        {tab === "Cluster and schedule" && (
-          <>
-            <Clusters on={on} />
-            <Schedule on={on} />
-          </>
-        )}
-        {tab === "Versions" && <Versions on={on} />}
-        {tab === "Executions" && <Executions on={on} />}
-        {tab === "Requests" && <Requests on={on} />}
-        {tab === "Library" && <Library />}
+        {tab !== "Cluster and schedule" && <div class="bf-Sidebar-heading">{tab}</div>}
+        <UnsavedContext.Provider value={tabWork}>
+          {" "}
+          {tab === "Branches" && <Branches on={on} dataflow={dataflow} onSelect={select} />}
+          {tab === "Variables" && <Variables on={on} />}
+          {tab === "Cluster and schedule" && (
+            <>
+              <Clusters on={on} />
+              <Schedule on={on} />
+            </>
+          )}
+          {tab === "Versions" && <Versions on={on} />}
+          {tab === "Executions" && <Executions on={on} />}
+          {tab === "Requests" && <Requests on={on} />}
+          {tab === "Library" && <Library />}
+        </UnsavedContext.Provider>
       </div>
     </>
   );

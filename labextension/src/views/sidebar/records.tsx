@@ -10,7 +10,7 @@ import { useNavigation } from "../navigation";
 import { Status } from "../request/Status";
 import { STATUSES } from "../run/looks";
 import { Item, Listing } from "./Listing";
-import { useLive } from "./live";
+import { useLive } from "../live";
 
 const PAGE = 25;
 

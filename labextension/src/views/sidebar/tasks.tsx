@@ -8,7 +8,7 @@ import { Prompt } from "../controls/Prompt";
 import { useNavigation } from "../navigation";
 import { ProblemNotice } from "../Notice";
 import { useClient } from "../useCall";
-import { useLive } from "./live";
+import { useLive } from "../live";
 import { refOf } from "./state";
 
 interface Creating {

@@ -1,7 +1,7 @@
 import type { BranchRef, LowCodeStep } from "../../api/types";
 import { Field, SelectField, TextInput } from "../controls/Form";
 import { Picker } from "../controls/Picker";
-import { useCall } from "../useCall";
+import { useLive } from "../live";
 import { ColumnsField, Expression, PairsField, type Half } from "./inputs";
 
 const JOINS = ["inner", "left", "right", "full", "semi", "anti"];
@@ -24,7 +24,7 @@ function typed(label: string, placeholder: string): Half {
 }
 
 export function StepFields({ on, step, columns, datasets, onChange }: Props) {
-  const theirs = useCall("names.columns", {
+  const theirs = useLive("names.columns", {
     on,
     datasets: step.kind === "join" && step.dataset ? [step.dataset] : [],
   });

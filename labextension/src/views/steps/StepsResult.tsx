@@ -43,7 +43,7 @@ export function StepsResult({ answer, upto }: { answer: Answer<StepsPreview | nu
             !problem && <div class="bf-Empty">Choose a dataset, and its rows show here.</div>
           )
         ) : tab === "Rows" ? (
-          rows && <Grid key={rows.token} rows={rows} />
+          rows && <Grid rows={rows} fill />
         ) : tab === "SQL" ? (
           <CodeText text={preview.sql} language="sql" label="Compiled SQL" />
         ) : (
