@@ -51,6 +51,12 @@ def test_whatever_would_drop_typed_text_asks_first(lab: Lab) -> None:
     )
     close_after_typing(lab.open_screen("request", id=request).get_by_label("Write a comment"))
 
+    file = lab.open_screen("import", on=on).locator("[type=file]")
+    file.set_input_files({"name": "rows.csv", "mimeType": "text/csv", "buffer": b"id\n1\n"})
+    expect(lab.panel.get_by_role("textbox", name="Dataset")).to_have_value("rows")
+    lab.command("application:close")
+    answer(lab, "Discard it")
+
     comment = lab.open_screen("request", id=request).get_by_label("Write a comment")
     expect(comment).to_have_value("")
     comment.fill("second thoughts")

@@ -10,13 +10,15 @@ import { Field, Form, TextField } from "./controls/Form";
 import { Question } from "./controls/Question";
 import { counted } from "./format";
 import { Icon } from "./Icon";
+import { useLive, useLiveAnswer } from "./live";
 import { useNavigation } from "./navigation";
 import { OutOfDate, ProblemNotice } from "./Notice";
 import { OptionFields } from "./options/OptionFields";
 import { argumentsOf, type Values } from "./options/values";
 import { succeeded } from "./run/watching";
+import { useUnsaved } from "./unsaved";
 import { useAction } from "./useAction";
-import { useAnswer, useClient } from "./useCall";
+import { useClient } from "./useCall";
 import { useRefresh } from "./useRefresh";
 
 /** It must be chosen before the rows arrive, so it is not folded away. */
@@ -40,22 +42,18 @@ function fateOf(existing: DatasetSummary | undefined): string {
 
 export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const [branch, setBranch] = useState(first);
-  const [refreshes, setRefreshes] = useState(0);
   const on = { dataflow: branch.dataflow, branch: branch.name };
   const client = useClient();
   // A draft can become production while this is open.
   const refresher = useRefresh({
-    dataflow: on.dataflow,
-    follow: true,
     load: () => client.call("branch.get", { on }),
-    onLoad(latest) {
-      setBranch(latest);
-      setRefreshes((count) => count + 1);
-    },
+    onLoad: setBranch,
   });
   const { open } = useNavigation();
   const action = useAction();
   const [file, setFile] = useState<File>();
+  const [sent, setSent] = useState<File>();
+  useUnsaved(() => file !== undefined && file !== sent);
   const [chosenName, setChosenName] = useState<string>();
   const [typedName, setName] = useState<string>();
   const [changed, setChanged] = useState<Values>({});
@@ -64,13 +62,13 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const [imported, setImported] = useState<string>();
   const name = typedName ?? (file ? nameFor(file) : "");
 
-  const known = useAnswer(`${refreshes}`, () => client.call("dataset.list", { on }));
+  const known = useLive("dataset.list", { on });
   const named = (datasets?: readonly DatasetSummary[]) =>
     datasets?.find((each) => each.name.toLowerCase() === name.trim().toLowerCase());
   const existing = named(known.result);
   const optionsOf = async (dataset?: DatasetSummary): Promise<Values> =>
     dataset?.source ? client.call("dataset.import_options", { on, name: dataset.name }) : {};
-  const kept = useAnswer(`${refreshes} ${existing?.name}`, () => optionsOf(existing)).result;
+  const kept = useLiveAnswer(existing?.name ?? "", () => optionsOf(existing)).result;
   const [atRisk, setAtRisk] = useState<DatasetSummary>();
 
   const choose = (next?: File) => {
@@ -105,6 +103,7 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
       const queued = file && (await client.upload?.(args, file));
       if (queued) {
         setRun(queued);
+        setSent(file);
         // The run's own screen says why it failed.
         await succeeded(client, queued).then(
           () => setImported(args.name),
@@ -115,7 +114,7 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
 
   return (
     <>
-      <section ref={refresher.ref} class="bf-View" aria-label="Import a file">
+      <section class="bf-View" aria-label="Import a file">
         <header class="bf-Header">
           <Icon name="upload" />
           <span class="bf-Header-title">Import a file</span>

@@ -33,7 +33,6 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
       <section
         {...OWN_KEYS}
         onKeyDown={onKeyDown}
-        ref={refresher.ref}
         class="bf-View bf-Authoring"
         aria-label={`Transformation ${name}`}
       >

@@ -42,8 +42,6 @@ export function useAuthoring(first: Subject): Authoring {
   const [receipt, setReceipt] = useState<Saved>();
   const [run, setRun] = useState<RunInfo>();
   const refresher = useRefresh({
-    dataflow: on.dataflow,
-    follow: true,
     load: () => openSubject(client, subject),
     onLoad: setSubject,
   });
