@@ -64,6 +64,8 @@ def test_whatever_would_drop_typed_text_asks_first(lab: Lab) -> None:
     lab.command("application:close")
     expect(lab.panel).to_have_count(0)
 
+    server.call("request.close", id=request)  # Or it would wait in the inbox of every later test.
+
     sidebar = lab.sidebar()
     sidebar.get_by_label("Dataflow", exact=True).select_option("guarded")
     tab = open_tab(sidebar, "Variables")
