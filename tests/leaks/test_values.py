@@ -7,7 +7,7 @@ from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.backups import back_up
 from branchflow_jupyter.service.maintenance.verify import verify
 
-from ..support import ORDERS, column, notes, python, read
+from ..support import ORDERS, column, eventually, notes, python, read
 from .searching import holding, in_database, stored_values
 
 
@@ -90,7 +90,8 @@ def test_a_dataset_is_not_marked_behind_the_back_of_a_run(draft, home, gate):
         run.wait()
     draft.import_frame("people", pa.table({"name": ["Other"]}), sensitivity="confidential")
 
-    assert in_database(home, "Secretia") == []
+    # The run is seen to end at its commit, a moment before the log is emptied.
+    eventually(lambda: in_database(home, "Secretia") == [])
 
 
 def test_a_frame_that_cannot_be_stored_is_not_quoted(notebook, draft):
