@@ -57,8 +57,9 @@ def write_delimited(connection: duck.Connection, table: Table, path: str, separa
 
 
 def _guarded(text: str, place: int) -> str:
-    """The sequence counts the apostrophes. Text that starts with a letter is spared the regular expression."""
-    risky = f"({text} < 'A' or {text} >= '\uff00') and regexp_matches({text}, {literal('^' + GUARDED)})"
+    """The sequence counts the apostrophes. Text that starts with a letter or a digit is spared the pattern."""
+    suspect = f"ascii({text}) not between 65 and 65279 and ascii({text}) not between 48 and 57"
+    risky = f"{suspect} and regexp_matches({text}, {literal('^' + GUARDED)})"
     return (
         f"if({risky}, if(nextval('guarded{place}') > 0, in_quotes('''' || {text}), null), in_quotes({text}))"
     )
