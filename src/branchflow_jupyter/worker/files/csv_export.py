@@ -3,6 +3,8 @@
 from contextlib import nullcontext
 
 import pyarrow as pa
+from duckdb.func import PythonUDFType
+from duckdb.sqltypes import INTEGER, VARCHAR
 
 from ...frames.schemas import arrow_schema
 from ...frames.stored import read_batches
@@ -26,11 +28,38 @@ _NEEDS_QUOTES = " or ".join(
 
 
 def write_delimited(connection: duck.Connection, table: Table, path: str, separator: str) -> Written:
+    guarded: list[tuple[int, int]] = []
+
+    def noted(texts: pa.ChunkedArray, places: pa.ChunkedArray) -> pa.ChunkedArray:
+        guarded.append((places[0].as_py(), len(texts)))
+        return texts
+
+    # A sequence could count them too, but would keep the query to one core.
+    # The cursor is outside the session's transaction, in which nothing could be removed after a failure.
+    with connection.cursor() as cursor:
+        cursor.create_function(
+            "noted", noted, [VARCHAR, INTEGER], VARCHAR, type=PythonUDFType.ARROW, side_effects=True
+        )
+        try:
+            rows = _write(cursor, table, path, separator)
+        finally:
+            cursor.remove_function("noted")
+    if not guarded:
+        return Written(rows)
+    places, counts = zip(*sorted(guarded), strict=True)
+    note = (
+        f"Put an apostrophe before {counted(sum(counts), 'cell')} that a spreadsheet would take for a formula, in "
+        f"{named(table.schema[place].name for place in dict.fromkeys(places))}. "
+        "An import with `--layout exported` removes them. Excel and Parquet files keep such text as it is."
+    )
+    return Written(rows, notes=(note,))
+
+
+def _write(connection: duck.Connection, table: Table, path: str, separator: str) -> int:
     fields = table.schema
     connection.execute(
-        f"""create macro in_quotes(text) as if({_NEEDS_QUOTES}, '"' || replace(text, '"', '""') || '"', text)"""
+        f"""create temp macro in_quotes(text) as if({_NEEDS_QUOTES}, '"' || replace(text, '"', '""') || '"', text)"""
     )
-    connection.execute("".join(f"create sequence guarded{place};" for place in range(len(fields))))
     names = connection.execute(
         f"select {', '.join(_guarded(literal(field.name), place) for place, field in enumerate(fields))}"
     ).fetchall()[0]
@@ -40,28 +69,16 @@ def write_delimited(connection: duck.Connection, table: Table, path: str, separa
     options = f"format csv, delimiter {literal(separator)}, quote '', escape '', header, use_tmp_file false"
     nested = any(map(_is_printed, fields))
     with duck.fed(connection, _with_json(table)) if nested else nullcontext(duck.scan(table)) as source:
-        ((rows,),) = connection.execute(
-            f"copy (select {', '.join(cells)} from {source}) to {literal(path)} ({options})"
-        ).fetchall()
-    counts = connection.execute(
-        f"select {', '.join(f'''nextval('guarded{place}') - 1''' for place in range(len(fields)))}"
-    ).fetchall()[0]
-    if not any(counts):
-        return Written(rows)
-    note = (
-        f"Put an apostrophe before {counted(sum(counts), 'cell')} that a spreadsheet would take for a formula, in "
-        f"{named(f.name for f, count in zip(fields, counts, strict=True) if count)}. "
-        "An import with `--layout exported` removes them. Excel and Parquet files keep such text as it is."
-    )
-    return Written(rows, notes=(note,))
+        statement = f"copy (select {', '.join(cells)} from {source}) to {literal(path)} ({options})"
+        return int(connection.execute(statement).fetchall()[0][0])
 
 
 def _guarded(text: str, place: int) -> str:
-    """The sequence counts the apostrophes. Text that starts with a letter or a digit is spared the pattern."""
+    """Text that starts with a letter or a digit is spared the pattern."""
     suspect = f"ascii({text}) not between 65 and 65279 and ascii({text}) not between 48 and 57"
     risky = f"{suspect} and regexp_matches({text}, {literal('^' + GUARDED)})"
     return (
-        f"if({risky}, if(nextval('guarded{place}') > 0, in_quotes('''' || {text}), null), in_quotes({text}))"
+        f"if({risky}, if(noted({text}, {place}) is null, null, in_quotes('''' || {text})), in_quotes({text}))"
     )
 
 
