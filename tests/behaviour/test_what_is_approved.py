@@ -63,6 +63,30 @@ def test_a_look_from_elsewhere_does_not_stand_for_what_the_sender_showed(project
     assert total(shop.main) == 50
 
 
+def test_an_edit_made_on_the_target_since_the_approvers_look_is_not_overwritten_unseen(project, shop, bobs):
+    target = shop.create_branch("target")
+    request = bobs.submit("One", into="target")
+    seen = project.request(request.id)
+    target.transform("total", plus(2))
+    request.resolve("total", "mine")
+
+    with pytest.raises(Refused, match="changed since"):
+        seen.approve()
+    assert project.request(request.id).approve().status == "approved"
+
+
+def test_a_value_set_on_the_target_since_the_approvers_look_is_not_overwritten_unseen(project, shop, bobs):
+    bobs.set_variable("least", 0)
+    seen = project.request(bobs.submit("All", promote="least").id)
+    shop.main.set_variable("least", 30)
+
+    with pytest.raises(Refused, match="changed since"):
+        seen.approve()
+    shop.main.set_variable("least", 20)
+    shop.main.set_variable("unrelated", 1)
+    assert seen.approve().status == "approved"
+
+
 def reasons(request):
     return {each.dataset: each.reason for each in request.info.unknown_rows}
 

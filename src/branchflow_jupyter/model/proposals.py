@@ -60,6 +60,14 @@ def identity(
     )
 
 
+def replaced(changes: Changes, values: Promoted, target: BranchState) -> str:
+    """Stands for the target's definitions and values that a merge writes over, however they came there."""
+    held = target.definitions.by_key
+    return identity(
+        {key: held.get(key) for key in changes}, {name: target.variables.get(name) for name in values}, {}, ()
+    )
+
+
 def is_empty(changes: Changes, values: Promoted, target: BranchState) -> bool:
     return not changes and all(target.variables.get(name) == value for name, value in values.items())
 

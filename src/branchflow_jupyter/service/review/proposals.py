@@ -177,8 +177,9 @@ class Proposal:
 
     @cached_property
     def identity(self) -> str:
-        """What an approval is given to: that, and the merged work that it undoes."""
-        return digest(self.content, [(request.id, names) for request, names in self.undone])
+        """What an approval is given to: that, what it takes the place of, and the merged work that it undoes."""
+        replaced = rules.replaced(self.changes, self.promoted, self.target.state)
+        return digest(self.content, replaced, [(request.id, names) for request, names in self.undone])
 
     @property
     def circumstances(self) -> str:
