@@ -154,3 +154,15 @@ def test_a_backup_keeps_a_column_that_another_branch_still_has(shop, branch, bac
 
     assert "Secretia" not in stored_values(backup)
     assert column(connect(backup, "ann").dataflow("shop").branch("other"), "orders", "pin") == ["Kept"] * 3
+
+
+def test_a_rehearsal_gives_no_rows_at_a_level_that_they_have_left(branch):
+    branch.import_frame("people", pa.table({"name": ["marker"]}))
+    request = branch.submit("People").rehearse()
+    assert request.diff("people").info.rows.sensitivity == "internal"
+
+    branch.set_metadata("people", sensitivity="confidential")
+    assert request.show().diff("people").info.rows.sensitivity == "confidential"
+    request.close()
+    with pytest.raises(Refused, match="closed"):
+        request.diff("people")

@@ -67,16 +67,19 @@ def diff_approval(project: Project, op: DiffRehearsal) -> DiffInfo:
     """The target's rows against those that approval would give it. Where those are not known, it is refused."""
     with project.db.read() as tx:
         request = requests.get(tx, op.id)
-        if request.status.pending:
-            proposal = Proposal.of(tx, request)
-            if op.identity not in (None, proposal.identity):
-                raise Refused(
-                    f"Request {request.id} has changed since you were shown it.",
-                    f"Look at the new version first. In a cell: `%merge show {request.id}`.",
-                )
-            origin, dataset = _as_approved(proposal, op.name)
-        else:
-            origin, dataset = _REHEARSAL, _rehearsed(request, op.name)
+        # Once it has ended, nothing would tell that its rehearsal's rows have since become sensitive.
+        if not request.status.pending:
+            raise Refused(
+                f"Request {request.id} is {request.status}, so it has no rows to compare.",
+                "What an approval wrote is in `%dataset history`.",
+            )
+        proposal = Proposal.of(tx, request)
+        if op.identity not in (None, proposal.identity):
+            raise Refused(
+                f"Request {request.id} has changed since you were shown it.",
+                f"Look at the new version first. In a cell: `%merge show {request.id}`.",
+            )
+        origin, dataset = _as_approved(proposal, op.name)
     sides = _sides(project, request.target, origin, dataset)
     key = usable_key(dataset.key, *sides) if op.key is None else op.key
     return compare(project, dataset.name, *sides, key, tolerance=op.tolerance, reuse=op.reuse)
