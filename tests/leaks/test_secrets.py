@@ -78,6 +78,16 @@ def test_state_may_share_the_public_part_of_a_secret_address(draft):
     assert draft.run("paged").status == "succeeded"
 
 
+def test_a_password_is_a_credential_by_its_other_names_too(project, home):
+    names = ("spark.executorEnv.DB_PASS", "spark.ssl.keyPassphrase")
+    project.add_cluster(
+        "far", spark="local[1]", conf={**dict.fromkeys(names, "hunter2"), "spark.bypass": "on"}
+    )
+
+    assert [Path(path).parent.name for path in holding(home, "hunter")] == ["secrets"]
+    assert next(each for each in project.clusters() if each.name == "far").conf["spark.bypass"] == "on"
+
+
 def test_a_clusters_credentials_are_secrets(project, draft, home, tmp_path):
     settings = {"spark": "sc://127.0.0.1/;token=hunter1", "conf": {KEY: "hunter2"}}
     project.add_cluster("far", **settings)

@@ -15,7 +15,8 @@ _STANDALONE = re.compile(rf"spark://{_HOST}:[0-9]{{1,5}}(?:,{_HOST}:[0-9]{{1,5}}
 _CONNECT = re.compile(rf"sc://{_HOST}(?::[0-9]{{1,5}})?(?:/(?:;[^;=\s]+=[^;\s]*)*)?")
 _CONF_KEY = re.compile(r"spark\.[^\s=]+")
 _CREDENTIAL_KEY = re.compile(
-    r"secret|passw|pwd|token|credential|authorization|cookie|signature|\bsas\b|key(?:[._-]?id)?(?:$|[._-])",
+    r"secret|passw|passphrase|pwd|token|credential|authorization|cookie|signature|\bsas\b"
+    r"|(?:(?<![a-z])pass|key(?:[._-]?id)?)(?:$|[._-])",
     re.IGNORECASE,
 )
 _CREDENTIAL_VALUE = re.compile(
