@@ -160,6 +160,7 @@ def test_asking_again_reads_no_rows_until_they_change(project, branch):
         return compared.rows == diff.info.rows, asked.rows == query.row_set
 
     branch.set_variable("other", 1)
+    branch.diff("large")
     assert kept() == (True, True)
     branch.set_variable("least", 1)
     assert kept() == (True, False)
@@ -167,6 +168,22 @@ def test_asking_again_reads_no_rows_until_they_change(project, branch):
     branch.transform("large", "from orders limit 0")
     branch.run()
     assert kept() == (False, False)
+
+
+def test_a_query_that_has_come_to_fail_is_not_run_again_until_something_changes(project, branch):
+    query = branch.query("select if($least > 20, error(uuid()::text), 'fine')")
+
+    def failure(**kept):
+        with pytest.raises(Invalid) as raised:
+            project.call(replace(query.question, **kept))
+        return raised.value.message
+
+    branch.set_variable("least", 30)
+    first = failure(kept=query.row_set.token)
+    assert failure(kept=query.row_set.token) == first
+    assert len({first, failure(), failure()}) == 3
+    branch.set_variable("least", 0)
+    assert project.call(replace(query.question, kept=query.row_set.token)).rows.row_count == 1
 
 
 def test_a_query_too_large_to_be_stored_keeps_its_rows_too(project, draft):

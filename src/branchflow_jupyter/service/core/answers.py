@@ -7,7 +7,7 @@ _KEPT = 500
 
 
 class Answers:
-    """Each is kept under a digest of all that it follows from, and holds counts and tokens but no values."""
+    """Each is kept under a digest of all that it follows from, and holds counts and tokens or an error, never rows."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

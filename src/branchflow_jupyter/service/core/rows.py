@@ -11,7 +11,7 @@ from ...engines.pool import RunWorkers
 from ...model import contract
 from ...model.codec import decode, digest, encode
 from ...model.definitions import Analysis, Key, Sensitivity
-from ...model.errors import BranchflowError, NotFound, Problem, Refused, nearest
+from ...model.errors import BranchflowError, Invalid, NotFound, Problem, Refused, nearest
 from ...model.filesets import DataFile
 from ...model.places import naming
 from ...model.results import Result
@@ -120,12 +120,22 @@ def materialise(
 def materialise_unless_kept(
     project: Project, sql: Sql, level: Sensitivity, kept: str | None, over: Result | None = None
 ) -> api.RowSet:
-    """The rows with the token `kept` if they came from this very code, inputs and values, and otherwise new ones."""
+    """The rows with the token `kept` if they came from this very code, inputs and values, and otherwise new ones.
+
+    A screen whose query has come to fail asks again after every event, so the failure is kept for it too.
+    """
     question = encode(sql).decode()
-    earlier = project.answers.find(digest(question, kept))
+    earlier, attempt = project.answers.find(digest(question, kept)), digest(question, kept, level)
     if isinstance(earlier, api.RowSet) and is_kept(project, earlier):
         return replace(earlier, sensitivity=level)
-    rows = materialise(project, sql, level, over=over)
+    if isinstance(failure := project.answers.find(attempt), Problem):
+        raise failure.error()
+    try:
+        rows = materialise(project, sql, level, over=over)
+    except Invalid as error:
+        if kept:
+            project.answers.keep(attempt, Problem.of(error))
+        raise
     project.answers.keep(digest(question, rows.token), rows)
     return rows
 

@@ -75,6 +75,8 @@ def compare(
         with scratch_rows(project) as path:
             task = Compare(project.confinement, old, new, key, tolerance, str(path))
             found = ask(project, task, Compared, workers)
+        # A screen takes another token for other rows, and one question always gives the same.
+        path = path.replace(path.with_stem(question))
         answer = _Answer(
             found, keep_rows(path, found.schema, found.added + found.removed + found.changed, level)
         )
