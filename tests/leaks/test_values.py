@@ -3,9 +3,11 @@ import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import BranchflowError, Invalid, Refused, RunFailed, connect
+from branchflow_jupyter.api.rows import FindSensitive
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.backups import back_up
 from branchflow_jupyter.service.maintenance.verify import verify
+from branchflow_jupyter.widgets.runs import quoted_in
 
 from ..support import ORDERS, column, eventually, notes, python, read
 from .searching import holding, in_database, stored_values
@@ -75,6 +77,35 @@ def test_marking_a_dataset_takes_its_values_out_of_earlier_runs(draft, home, csv
     backup = backed_up()
     assert [path for path in holding(backup, "Secretia") if not path.endswith(".parquet")] == []
     assert len(holding(backup / "logs", "Harmless")) == 1
+
+
+@pytest.mark.parametrize("deleted", [True, False])
+def test_marking_a_dataset_reaches_what_no_longer_reads_it(draft, home, deleted):
+    draft.import_frame("people", pa.table({"name": ["Secretia"]}))
+    draft.transform("copy", "from people")
+    draft.transform("parsed", "select name::int as n from copy")
+    draft.run("copy")
+    with pytest.raises(RunFailed, match="Secretia") as failure:
+        draft.run("parsed")
+    if deleted:
+        draft.delete_transformation("parsed")
+    else:
+        draft.transform("parsed", "select 1 as n")
+    draft.transform("copy", "select 'Nobody' as name")
+    # What was once read the other way round must not count as a cycle.
+    draft.transform("forth", "from people")
+    draft.transform("back", "from forth")
+    draft.run("back")
+    draft.transform("back", "from people")
+    draft.transform("forth", "from back")
+
+    draft.set_metadata("people", sensitivity="confidential")
+
+    assert in_database(home, "Secretia") == []
+    assert draft.dataset("copy").sensitivity == "confidential"
+    assert draft.link.call(FindSensitive(tuple(quoted_in(failure.value.run.info)))) != ()
+    draft.run("copy")
+    assert draft.dataset("copy").sensitivity == "internal"
 
 
 def test_a_dataset_is_not_marked_behind_the_back_of_a_run(draft, home, gate):

@@ -47,13 +47,24 @@ def upstream(definitions: Definitions, names: Iterable[str]) -> list[str]:
     return in_order(names, lambda name: needs(definitions, name))
 
 
-def downstream(definitions: Definitions, names: Iterable[str]) -> set[str]:
-    """`names` and every transformation that reads them, however indirectly."""
+def downstream(
+    definitions: Definitions, names: Iterable[str], earlier: Iterable[tuple[str, str]] = ()
+) -> set[str]:
+    """`names` and every transformation that reads them, however indirectly.
+
+    `earlier` adds steps, each with an input, that the definitions may no longer have. They can make a cycle.
+    """
     readers: dict[str, list[str]] = {}
+    for reader, name in earlier:
+        readers.setdefault(name, []).append(reader)
     for step in definitions.transformations.values():
         for name in step.inputs:
             readers.setdefault(name, []).append(step.name)
-    return set(in_order(names, lambda name: readers.get(name, ())))
+    found = set(waiting := list(names))
+    while waiting:
+        waiting += (new := set(readers.get(waiting.pop(), ())) - found)
+        found |= new
+    return found
 
 
 def readers_of(definitions: Definitions, address: str) -> list[str]:

@@ -11,8 +11,19 @@ from ..model.status import RunKind
 from ..model.withholding import in_the_log, withhold_notes, withhold_problem
 from . import details
 from .database import Tx
-from .records import StepRecord
+from .records import InputRecord, StepRecord
 from .tables import runs, steps
+
+
+def inputs_of_recorded_steps(tx: Tx, dataflow_id: int) -> set[tuple[str, str]]:
+    """Each step that has run, with each dataset that it read, whatever has become of its code since."""
+    inputs = sa.func.json_extract(sa.cast(steps.c.body, sa.Text), "$.inputs")
+    query = sa.select(steps.c.name, inputs).distinct().join(runs).where(runs.c.dataflow_id == dataflow_id)
+    return {
+        (name, each.dataset)
+        for name, read in tx.execute(query).all()
+        for each in decode(tuple[InputRecord, ...], read or "[]")
+    }
 
 
 def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None:

@@ -36,9 +36,11 @@ def could_quote(info: RunInfo) -> bool:
 def quoted_in(info: RunInfo) -> list[DatasetRef]:
     """The datasets whose values a run's errors and import notes may hold."""
     return [
-        DatasetRef(BranchRef(info.dataflow, info.branch), step.name)
+        DatasetRef(BranchRef(info.dataflow, info.branch), name)
         for step in info.steps
         if not step.live_only and (step.outcome is Outcome.FAILED or info.kind is RunKind.IMPORT)
+        # A step that fails is often rewritten or deleted, and then no longer leads to what it read.
+        for name in (step.name, *(origin.dataset for origin in step.inputs))
     ]
 
 

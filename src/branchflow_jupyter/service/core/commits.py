@@ -11,7 +11,7 @@ from ...model.status import RunKind
 from ...model.withholding import rows_at
 from ...state import branches, datasets, pointers, results, runs, takers, versions
 from ...state.database import new_id
-from ...state.retracting import retract
+from ...state.retracting import inputs_of_recorded_steps, retract
 from ...state.versions import Version
 from .branch_views import BranchView, view_of
 
@@ -75,8 +75,11 @@ def _check_frozen(view: BranchView, dataset: Dataset, after: Definitions, act: A
 def _pass_on_sensitivity(view: BranchView, name: str) -> None:
     """Rows that were made from a dataset stay at its level, even once their code no longer reads it."""
     held, raised = view.state.results, {}
-    for other in graph.downstream(view.definitions, [name]) & held.keys():
-        level = Sensitivity.highest([view.readings[other].sensitivity, held[other].sensitivity])
+    read = [(other, each) for other, rows in held.items() if rows.recipe for each, _ in rows.recipe.inputs]
+    for other in graph.downstream(view.definitions, [name], read) & held.keys():
+        level = Sensitivity.highest(
+            [view.readings[name].sensitivity, view.readings[other].sensitivity, held[other].sensitivity]
+        )
         if level != held[other].sensitivity:
             raised[other] = replace(held[other], id=new_id(), sensitivity=level)
     stored = datasets.find(view.tx, view.dataflow, raised)
@@ -94,7 +97,7 @@ def _retract_what_was_said(
         if level and not level.storable and level != (earlier and earlier.sensitivity):
             if earlier and not by_a_run:
                 _check_nothing_runs(view, name, level)
-            made = graph.downstream(after, [name]) | {name}
+            made = graph.downstream(after, [name], inputs_of_recorded_steps(view.tx, view.dataflow.id))
             checked = {
                 other
                 for other, checks in after.checks_on.items()
