@@ -53,9 +53,12 @@ def test_the_import_form_asks_before_replacing_production_and_starts_afresh(
     expect(button(panel, "Preview S")).to_be_visible()
     assert ids(flow.main, "s") == [2]
 
-    panel.locator("[type=file]").set_input_files(tmp_path / "people.csv")
-    expect(name).to_have_value("people")
-    expect(panel.get_by_label("Refresh mode")).to_have_value("")
+    panel.get_by_label("Sensitivity").select_option("confidential")
+    for file in ("people", "today"):
+        panel.locator("[type=file]").set_input_files(tmp_path / f"{file}.csv")
+        expect(name).to_have_value(file)
+        expect(panel.get_by_label("Refresh mode")).to_have_value("")
+        expect(panel.get_by_label("Sensitivity")).to_have_value("confidential")
 
 
 def test_a_file_that_was_edited_after_it_was_chosen_says_so(lab: Lab, flow: Dataflow, tmp_path: Path) -> None:

@@ -54,7 +54,8 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const [file, setFile] = useState<File>();
   const [sent, setSent] = useState<File>();
   useUnsaved(() => file !== undefined && file !== sent);
-  const [chosenName, setChosenName] = useState<string>();
+  /** What the form held when Import was last pressed. */
+  const [tried, setTried] = useState<{ filename?: string; name?: string; changed: Values }>();
   const [typedName, setName] = useState<string>();
   const [changed, setChanged] = useState<Values>({});
   const [failure, setFailure] = useState<Problem>();
@@ -72,12 +73,14 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const [atRisk, setAtRisk] = useState<DatasetSummary>();
 
   const choose = (next?: File) => {
-    // What was set for one file says nothing about another.
-    if (next && chosenName !== undefined && next.name !== chosenName) {
-      setName(undefined);
-      setChanged({});
+    // What was used for one file says nothing about another. What has been set since is meant for this one.
+    if (next && tried && next.name !== tried.filename) {
+      setName(typedName === tried.name ? undefined : typedName);
+      setChanged(
+        Object.fromEntries(Object.entries(changed).filter(([key, value]) => value !== tried.changed[key])),
+      );
+      setTried(undefined);
     }
-    setChosenName(next?.name ?? chosenName);
     setAtRisk(undefined);
     setFile(next);
     action.dismiss();
@@ -85,6 +88,7 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const submit = (confirmed: boolean) =>
     action.perform(async () => {
       setAtRisk(undefined);
+      setTried({ filename: file?.name, name: typedName, changed });
       if (!confirmed) {
         const [{ role }, datasets] = await Promise.all([
           client.call("branch.get", { on }),
