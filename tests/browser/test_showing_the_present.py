@@ -84,6 +84,10 @@ def test_panels_follow_runs_and_variables_and_fill_their_height(lab: Lab, projec
     expect(panel).to_contain_text("The same rows on both: prices")
     change("0.1::double + 0.2::double")
     expect(item(panel.get_by_role("region", name="Data"), "prices")).to_contain_text("200 rows changed")
+    branch.transform("unrun", "from prices")
+    expect(panel.get_by_role("note").first).to_contain_text("Run what is stale in the graph fills them.")
+    lab.open_screen("branch-diff", on=on, tolerance=1e-9)
+    expect(panel).to_contain_text("prices. Floats within 1e-9 count as equal.")
 
     panel = lab.open_screen("diff", on=on, name="prices")
     expect(panel.locator("tbody tr").nth(20)).to_be_in_viewport()
@@ -107,7 +111,11 @@ def test_panels_follow_runs_and_variables_and_fill_their_height(lab: Lab, projec
     change("0.3::double", "'b'")
     expect(column(panel, 1)).to_have_text(["b"])
 
-    tabs = lab.sidebar().get_by_role("tab")
+    sidebar = lab.sidebar()
+    sidebar.get_by_label("Dataflow", exact=True).select_option("followed")
+    sidebar.get_by_label("Branch", exact=True).select_option("fix")
+    expect(sidebar.get_by_title("Compare with production")).to_contain_text("2 changes")
+    tabs = sidebar.get_by_role("tab")
     expect(tabs).to_have_count(7)
     assert len(set(tabs.evaluate_all("all => all.map(tab => tab.offsetTop)"))) == 1
     expect(tabs.last).to_be_in_viewport(ratio=1)

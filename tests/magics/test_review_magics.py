@@ -57,4 +57,6 @@ def test_a_diff_takes_a_tolerance_and_drops_the_key(notebook, draft, project):
     assert "0 added, 0 removed, 1 changed" in notebook.text("%diff ratio")
     assert "1 added, 1 removed, 0 changed" in notebook.text("%diff ratio --no-key")
     assert "0 changed, 1 unchanged" in notebook.text("%diff ratio --tolerance 1e-9")
-    assert "ratio" in notebook.text("%diff --tolerance 1e-9").partition("The same rows on both")[2]
+    same = notebook.text("%diff --tolerance 1e-9").partition("The same rows on both")[2]
+    assert "ratio" in same
+    assert "Floats within 1e-09 count as equal." in same

@@ -6,7 +6,7 @@ import { Section } from "./controls/Section";
 import { Counts } from "./diff/Counts";
 import { DatasetDiff } from "./diff/DatasetDiff";
 import { Icon } from "./Icon";
-import { Notice } from "./Notice";
+import { Notice, Prose } from "./Notice";
 
 export function BranchDiffView({ diff }: { diff: BranchDiff }) {
   const { on, against, changes, datasets, identical, not_run: notRun } = diff;
@@ -23,7 +23,8 @@ export function BranchDiffView({ diff }: { diff: BranchDiff }) {
       {notRun.length > 0 && (
         <Notice tone="warning">
           <div>
-            Not run on one side, so not compared: {notRun.join(", ")}. <code>%run_transform</code> fills them.
+            Not run on one side, so not compared: {notRun.join(", ")}.{" "}
+            <Prose text="`%run_transform` fills them." />
           </div>
         </Notice>
       )}
@@ -51,7 +52,12 @@ export function BranchDiffView({ diff }: { diff: BranchDiff }) {
             );
           })}
         </ul>
-        {identical.length > 0 && <div class="bf-Muted">The same rows on both: {identical.join(", ")}.</div>}
+        {identical.length > 0 && (
+          <div class="bf-Muted">
+            The same rows on both: {identical.join(", ")}.
+            {diff.tolerance > 0 && ` Floats within ${diff.tolerance.toExponential()} count as equal.`}
+          </div>
+        )}
         {identical.length + datasets.length === 0 && <div class="bf-Muted">There is nothing to compare.</div>}
       </Section>
     </section>

@@ -63,4 +63,7 @@ def _whole(diff: WholeDiff) -> Picture:
         picture.warning(
             f"Not run on one side, so not compared: {', '.join(info.not_run)}. `%run_transform` fills them."
         )
-    return picture.note(f"The same rows on both: {', '.join(info.identical)}.") if info.identical else picture
+    if info.identical:
+        within = f" Floats within {info.tolerance:g} count as equal." if info.tolerance else ""
+        picture.note(f"The same rows on both: {', '.join(info.identical)}.{within}")
+    return picture

@@ -22,11 +22,16 @@ interface Props {
   readonly data?: ReadonlyMap<string, DataChange>;
 }
 
-/** One entry for each thing that changes. A transformation and its dataset are one thing. */
-export function ChangeList({ changes, data = new Map() }: Props) {
-  const groups = Map.groupBy(changes, ({ kind, name }) =>
+/** A transformation and its dataset are one thing. */
+export function byThing(changes: readonly Change[]): Map<string, Change[]> {
+  return Map.groupBy(changes, ({ kind, name }) =>
     kind === "transformation" || kind === "dataset" ? name : `${kind} ${name}`,
   );
+}
+
+/** One entry for each thing that changes. */
+export function ChangeList({ changes, data = new Map() }: Props) {
+  const groups = byThing(changes);
   const keys = [...new Set([...groups.keys(), ...data.keys()])];
   return (
     <ul class="bf-Entries">

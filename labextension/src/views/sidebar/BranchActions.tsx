@@ -1,4 +1,5 @@
 import type { BranchRef } from "../../api/types";
+import { byThing } from "../changes/ChangeList";
 import { Button } from "../controls/Button";
 import { counted } from "../format";
 import { Icon } from "../Icon";
@@ -63,14 +64,14 @@ function Standing({ on }: { on: BranchRef }) {
         title="Compare with production"
         onClick={() => open({ view: "branch-diff", at: { on } })}
       >
-        <Icon name="diff" /> {status ? counted(status.changes.length, "change") : "Changes"}
+        <Icon name="diff" /> {status ? counted(byThing(status.changes).size, "change") : "Changes"}
       </Button>
       <Button
         look="plain"
         title="Merge production into this branch"
         onClick={() => open({ view: "update", at: { on } })}
       >
-        <Icon name="down" /> Update{status?.behind.length ? ` (${status.behind.length} behind)` : ""}
+        <Icon name="down" /> Update{status?.behind.length ? ` (${byThing(status.behind).size} behind)` : ""}
       </Button>
     </div>
   );
