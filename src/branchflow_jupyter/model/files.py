@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from .codec import decode
-from .definitions import Transformation
+from .definitions import Definitions
 from .errors import Invalid, Refused, listed
+from .names import MAIN, Address
 from .options import AUTO, Lifetime, Option, OptionKind, options_of
 from .types import Schema, by_name
 
@@ -167,6 +168,10 @@ class FileOptions:
         ),
     ] = None
 
+    @property
+    def new_names(self) -> dict[str, str]:
+        return dict(pair.split("=", 1) for pair in self.renames or ())
+
     def over(self, remembered: "FileOptions") -> "FileOptions":
         given = {name: value for name, value in vars(self).items() if value is not None}
         merged = vars(remembered) | given
@@ -218,22 +223,50 @@ class Remembered:
         )
 
 
-def check_columns(source: str, held: Schema, arriving: Schema, readers: Iterable[Transformation]) -> None:
-    """Refuse a file that looks like another table, or like this one with a column in use renamed."""
+def code_below(source: Address, productions: Mapping[str, Definitions]) -> dict[str, str]:
+    """The code of each step and check that the source's rows reach, in any dataflow, with a step's modules."""
+    found, reached = dict[str, str](), [source]
+    for address in reached:
+        for dataflow, definitions in productions.items():
+            at_home = dataflow == address.dataflow
+            spellings = {str(address), *[address.dataset, f"{address.dataset}@{MAIN}"] * at_home}
+            prefix = "" if dataflow == source.dataflow else f"{dataflow}."
+            for check in definitions.checks.values():
+                if spellings.intersection(check.analysis.inputs):
+                    found[f"check {prefix + check.name!r}"] = check.code
+            for step in definitions.transformations.values():
+                output = Address(step.name, dataflow=dataflow)
+                if spellings.intersection(step.inputs) and output not in reached:
+                    reached.append(output)
+                    modules = (module.code for module in definitions.modules_of(step))
+                    found[repr(prefix + step.name)] = "\n".join([step.sql, *modules])
+    return found
+
+
+def check_columns(
+    source: str, held: Schema, arriving: Schema, code: Mapping[str, str], *, frame: bool
+) -> None:
+    """Refuse rows that look like another table, or like this one with a column that some `code` names renamed."""
     lacking = [each.name for each in held if each.name.lower() not in by_name(arriving)]
     unknown = [each.name for each in arriving if each.name.lower() not in by_name(held)]
-    hint = "If a column was renamed, use `--rename OLD=NEW`. If the file is right, use `--accept-columns`."
+    what = "frame" if frame else "file"
+    mend = "give it its old name" if frame else "give it its old name with `--rename`"
+    hint = f"If a column was renamed, {mend}. If the {what} is right, use `--accept-columns`."
     if held and len(lacking) == len(held):
+        fault = f"The {what} shares no column with {source!r}"
         raise Refused(
-            f"The file shares no column with {source!r}: it has {listed(unknown)}. Nothing was loaded.",
-            hint,
-            discreet=f"The file shares no column with {source!r}. Nothing was loaded.",
+            f"{fault}: it has {listed(unknown)}. Nothing was loaded.", hint, f"{fault}. Nothing was loaded."
         )
-    for step in readers if unknown else ():
-        if used := [name for name in lacking if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", step.code)]:
-            fault = f"The file lacks {listed(used)}, which {step.name!r} names, and brings"
+    for reader, text in code.items() if unknown else ():
+        if used := [name for name in lacking if _is_named(name, text)]:
+            fault = f"The {what} lacks {listed(used)}, which {reader} names, and brings"
             raise Refused(
                 f"{fault} {listed(unknown)}. Nothing was loaded.",
                 hint,
                 discreet=f"{fault} a new column. Nothing was loaded.",
             )
+
+
+def _is_named(column: str, code: str) -> bool:
+    spellings = "|".join(map(re.escape, (column, column.replace('"', '""'))))
+    return bool(re.search(rf"(?i)(?<!\w)({spellings})(?!\w)", code))

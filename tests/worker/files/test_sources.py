@@ -111,6 +111,35 @@ def test_production_takes_columns_that_look_wrong_only_when_told(deployed, saved
     assert read(main, "sales")["amount"].to_pylist() == [None]
 
 
+def test_production_guards_against_a_frame_as_against_a_file(deployed):
+    frame = pa.table({"id": [1], "paid": [2]})
+
+    with pytest.raises(Refused, match="frame lacks 'amount', which 'revenue' names"):
+        deployed.main.import_frame("sales", frame)
+    deployed.main.import_frame("sales", frame, accept_columns=True)
+    assert read(deployed.main, "sales")["paid"].to_pylist() == [2]
+
+
+def test_a_column_is_in_use_in_checks_in_modules_and_in_other_dataflows(project, saved):
+    shop, books = project.create_dataflow("shop"), project.create_dataflow("books")
+    shop.main.import_file("sales", saved("id,qty,tax,cost\n1,2,3,4\n"))
+    shop.main.transform("copied", "from sales")
+    shop.main.check("positive", "from copied where qty < 0", on="copied")
+    shop.main.module("names", "COST = 'cost'")
+    shop.main.transform(
+        "slim", "import names\ndef transform(sales):\n    return sales[[names.COST]]", language="python"
+    )
+    shop.main.reference("copied")
+    shop.deploy()
+    books.main.transform("all_sales", "from shop.copied")
+    books.main.transform("taxes", "select sum(tax) as total from all_sales")
+    books.deploy()
+
+    for column, reader in {"qty": "check 'positive'", "tax": "'books.taxes'", "cost": "'slim'"}.items():
+        with pytest.raises(Refused, match=f"lacks '{column}', which {reader} names"):
+            shop.main.import_file("sales", saved("id,qty,tax,cost\n1,2,3,4\n".replace(column, "other")))
+
+
 def test_production_still_takes_missing_columns_and_extra_ones(deployed, saved):
     for text in ("id\n2\n", "id,amount,remark\n3,7,y\n"):
         deployed.main.import_file("sales", saved(text))

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from ...api import datasets as api
 from ...api.runs import StepInfo
-from ...model import authoring, feeds, graph, writes
+from ...model import authoring, feeds, writes
 from ...model.belonging import Act
-from ...model.definitions import Dataset, Definitions, Sensitivity, Transformation, key_of
+from ...model.definitions import Dataset, Definitions, Sensitivity, key_of
 from ...model.errors import BranchflowError, Problem, Refused, listed
-from ...model.files import Remembered, check_columns
+from ...model.files import Remembered, check_columns, code_below
 from ...model.ledgers import Ledger
 from ...model.modes import Update
-from ...model.names import check_identifier, is_local, spelled
+from ...model.names import Address, check_identifier, is_local, spelled
 from ...model.results import Result
 from ...model.status import Outcome
-from ...state import datasets, results
+from ...state import dataflows, datasets, results
 from ...state.database import new_id
 from ...worker.protocol import ImportFile
-from ..core.branch_views import BranchView
+from ..core.branch_views import BranchView, main_of
 from ..core.commits import validated
 from ..core.editing import save
 from .checks import CheckFailed, Checks
@@ -65,6 +65,13 @@ def source_of(view: BranchView, user: str, op: api.ImportDataset) -> tuple[Datas
 
 def remembered_by(result: Result | None) -> Remembered:
     return Remembered.decoded(result.remembered if result else "{}")
+
+
+def _code_below(view: BranchView, source: str) -> dict[str, str]:
+    """Other dataflows can read only what the library lists."""
+    flows = dataflows.every(view.tx) if view.listed() else [view.dataflow]
+    productions = {flow.name: main_of(view.tx, flow.name).definitions for flow in flows if flow.deployed}
+    return code_below(Address(source, dataflow=view.dataflow.name), productions)
 
 
 def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
@@ -120,8 +127,8 @@ class _Import:
     op: api.ImportDataset
     write: Write
     remembered: Remembered
-    guarded: list[Transformation] | None
-    """The steps that read the source, however indirectly. None if it takes any columns."""
+    guarded: Mapping[str, str] | None
+    """The code that reads the source, however indirectly. None if it takes any columns."""
     ledger: Ledger
     known: Ledger
     """The same or, if the branch starts afresh, that of the rows which it inherits."""
@@ -143,13 +150,12 @@ class _Import:
         if definitions is not view.definitions:
             readings = view.readings_of(view.state.after(changes, definitions, Act.EDIT, in_production=False))
         before, stored = readings[name], datasets.ensure(view.tx, view.dataflow, [name])[name]
-        guards = view.role == "production" and op.filename is not None and not op.accept_columns
-        below = graph.downstream(definitions, [name]) & set(definitions.transformations)
+        guards = view.role == "production" and not op.accept_columns
         return cls(
             op=op,
             write=Write(job, stored, before, authoring.parse_types(op.types)),
             remembered=remembered_by(before.result).given(op.options),
-            guarded=[definitions.transformations[each] for each in sorted(below)] if guards else None,
+            guarded=_code_below(view, name) if guards else None,
             ledger=readings.ledgers(before.base.ledger if before.base else None),
             known=readings.ledgers(before.result.ledger if before.result else None),
             readers=readings.batches.ledgers_of(feeds.fed_by(definitions, [name])),
@@ -162,9 +168,8 @@ class _Import:
     def check_columns(self) -> None:
         try:
             if self.guarded is not None:
-                check_columns(
-                    self.write.dataset.name, self.write.before.schema, self.write.schema, self.guarded
-                )
+                name, held = self.write.dataset.name, self.write.before.schema
+                check_columns(name, held, self.write.schema, self.guarded, frame=self.op.filename is None)
         except Refused:
             self.write.abandon()
             raise
