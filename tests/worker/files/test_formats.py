@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 from branchflow_jupyter import Invalid, NotFound, Refused
 
@@ -258,3 +259,30 @@ def test_an_old_parquet_timestamp_out_of_range_is_refused(load):
 
     with pytest.raises(Refused, match="'at' has a timestamp far outside"):
         load(buffer.getvalue().replace(day, far), "a.parquet")
+
+
+def test_formulas_whose_results_a_script_left_at_zero_are_refused(load):
+    def written(*results):
+        with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["q", 0, 2])
+            sheet.write(0, 1, "twice")
+            for row, result in enumerate(results, 1):
+                sheet.write_formula(row, 1, f"=A{row + 1}*2", None, result)
+        return buffer.getvalue()
+
+    assert load(written(0, 4), "a.xlsx").columns["twice"] == [0, 4]
+    with pytest.raises(Invalid, match="formula in cell B2 has no saved result"):
+        load(written(0, 0), "a.xlsx")
+
+
+def test_a_parquet_column_can_be_renamed(load):
+    loaded = load(FILES["a.parquet"], "a.parquet", renames=("name=who",))
+
+    assert loaded.columns == {"id": [1, 2], "who": ["Ann", "Bob"]}
+
+
+def test_the_records_of_several_documents_are_read_by_their_path(load):
+    pages = '{"data": [{"id": 1}]}\n{"data": [{"id": 2}]}\n{"data": []}\n'
+
+    assert load(pages, "a.json", records="data").columns == {"id": [1, 2]}

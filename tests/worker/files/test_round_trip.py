@@ -1,8 +1,11 @@
 """Whatever is exported imports back equal, within the limits that the manual states."""
 
 import itertools
+import re
+import zipfile
 from datetime import UTC
 
+import openpyxl
 import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
@@ -105,3 +108,40 @@ def test_whatever_is_exported_imports_back_equal(main, tmp_path, names, suffix, 
 
     # As text, so that NaN equals NaN and 0.0 differs from -0.0.
     assert list(map(repr, read(main, second).to_pylist())) == list(map(repr, expected))
+
+
+def test_an_exported_workbook_needs_no_option_until_it_is_saved_again(main, tmp_path):
+    rows = {"firm": ["", None, "firm", "Total"], "n": [5, None, None, 5]}
+    main.import_frame("rows", pa.table(rows))
+    main.export("rows", path := tmp_path / "rows.xlsx")
+
+    main.import_file("back", path)
+    assert read(main, "back").to_pydict() == rows
+
+    book = openpyxl.load_workbook(path)
+    book.save(path)
+    with zipfile.ZipFile(path) as saved, zipfile.ZipFile(later := tmp_path / "later.xlsx", "w") as archive:
+        for name in saved.namelist():
+            archive.writestr(name, re.sub(rb"(<dcterms:modified[^>]*>)2", rb"\g<1>3", saved.read(name)))
+    main.import_file("edited", later)
+    assert "Total" not in read(main, "edited")["firm"].to_pylist()
+
+
+def test_an_exported_column_is_not_split_at_its_bars(main, tmp_path):
+    main.import_frame("rows", pa.table(rows := {"tags": ["a|1", "b|2", "c|3"]}))
+    main.export("rows", path := tmp_path / "rows.csv")
+
+    main.import_file("back", path)
+
+    assert read(main, "back").to_pydict() == rows
+
+
+@pytest.mark.parametrize("options", [{}, {"decimal": "comma"}])
+def test_an_export_has_a_decimal_point_whatever_its_source_remembers(main, saved, tmp_path, options):
+    main.import_file("rows", saved("id;x;y\n1;1,234;0,25\n"), **options)
+    main.import_file("rows", saved("id;x\n1;1,234\n"))
+    main.export("rows", path := tmp_path / "rows.tsv")
+
+    main.import_file("rows", path, layout="exported")
+
+    assert read(main, "rows")["x"].to_pylist() == [1.234]

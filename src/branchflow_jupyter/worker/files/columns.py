@@ -25,7 +25,7 @@ class Columns:
         """`earlier` is what the source's earlier files settled."""
         self.options, self.report, self._earlier = options, report, earlier
         self.choices: dict[Survey, Choice] = {}
-        self.renames = dict(pair.split("=", 1) for pair in options.renames or ())
+        self.renames = options.new_names
         self.century = int(options.century or FIRST_SHORT_YEAR)
         self._dataset = output.registry.dataset
         self._expected = by_name(contract.expected(output.registry, output.declared))

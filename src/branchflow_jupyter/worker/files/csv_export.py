@@ -17,12 +17,13 @@ from .report import named
 from .words import GUARDED
 
 # Spreadsheets in much of Europe split at semicolons, and what follows one could start a formula.
+# An import would split a single column at its bars.
 _NEEDS_QUOTES = " or ".join(
     [
         "text = ''",
         "prefix(text, ' ')",
         "suffix(text, ' ')",
-        *(f"contains(text, {literal(c)})" for c in ',;"\t\r\n'),
+        *(f"contains(text, {literal(c)})" for c in ',;|"\t\r\n'),
     ]
 )
 

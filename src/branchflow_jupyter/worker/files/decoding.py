@@ -16,21 +16,8 @@ BLOCK = 2**21
 """About how much text is handled at once."""
 
 _HINT = "Name the encoding, as in `--encoding cp1252`, or save the file as UTF-8."
-_ENCODINGS = (
-    *(
-        "utf-8",
-        "utf-8-sig",
-        "utf-16",
-        "utf-16-le",
-        "utf-16-be",
-        "utf-32",
-        "cp932",
-        "gb18030",
-        "cp949",
-        "big5",
-    ),
-    *(f"cp{page}" for page in range(1250, 1257)),
-)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CODE_PAGES = ("cp932", "gb18030", "cp949", "big5", *(f"cp{page}" for page in range(1250, 1257)))
 
 
 def encoding_of(path: Path, given: str | None, report: Report) -> str:
@@ -38,8 +25,16 @@ def encoding_of(path: Path, given: str | None, report: Report) -> str:
         # ASCII reads the same in all of them, and the whole file need not fit in memory.
         blocks = iter(lambda: file.read(BLOCK) + file.readline(BLOCK), b"")
         data = b"" if given else next((each for each in blocks if not each.isascii() or b"\0" in each), b"")
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=2 * BLOCK, compat_names=False)
-    if (name := given or found["encoding"]) is None:
+    found = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        include_encodings=_UNICODE + _CODE_PAGES,
+        max_bytes=2 * BLOCK,
+        compat_names=False,
+    )
+    # A word or two often fit several code pages equally well, and cp1252 is by far the commonest.
+    best = max(found, key=lambda each: (each["confidence"], each["encoding"] == "cp1252"))
+    if (name := given or best["encoding"]) is None:
         raise Invalid(
             "The file is not text, nor any format that can be imported. Nothing was loaded.",
             "Import CSV, TSV, Excel, JSON, JSON Lines or Parquet. If it is text, use `--encoding`.",

@@ -31,6 +31,7 @@ _NO_SEPARATOR = "\x1f"
 _NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
 _ANNOUNCED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<(!doctype|html|\?xml|table)", re.IGNORECASE)
+_ESCAPE = re.compile(r"\\(.?)", re.DOTALL)
 _LONGEST_CELL = 2**24
 _BLOCK_CELL = 2**14
 """A wide table has longer blocks, since each column of each costs a fixed time."""
@@ -72,6 +73,10 @@ class Dialect:
         """Each with the line after it."""
         taken: list[str] = []
         csv.field_size_limit(_LONGEST_CELL)
+        if self.escape:
+            # Python would also drop the backslash of `C:\temp`, which escapes nothing.
+            escaped = (self.quote, self.separator, self.escape, "\r", "\n")
+            lines = (_ESCAPE.sub(lambda m: m[0] if m[1] in escaped else "\\" + m[0], each) for each in lines)
         reader = csv.reader(
             (taken.append(each) or each for each in lines),  # type: ignore[func-returns-value]
             delimiter=self.separator,

@@ -30,16 +30,21 @@ _ONE_ROW = "use `--records .` to read the whole as one row."
 def write_records(opened: Opener, given: str | None, sink: IO[str], report: Report) -> None:
     with opened() as file:
         events = _events(file)
-        if given != "." and next(events)[0] == "start_map":
-            forms: dict[Keys, str] = {}
+        forms: dict[Keys, str] = {}
+        event = next(events)[0] if given != "." else ""
+        # Several documents are pages if the path of their records is known, and are otherwise rows.
+        while event == "start_map":
             for keys, form, items in _outline(events, ()):
                 path = ".".join(keys)
                 wanted = path == given if given else form == "objects"
                 sink.writelines(f"{_restored(text)}\n" for text in items if wanted)
-                if path == given or form == "objects" or len(forms) < limits.COLUMNS:
+                kept = path == given or form == "objects" or len(forms) < limits.COLUMNS
+                if kept and not (form == "empty" and keys in forms):
                     forms[keys] = form
-            if next(events, None) is None and _has_records(forms, given, report):
+            if (event := next(events, ("end",))[0]) == "end" and _has_records(forms, given, report):
                 return
+            if not given:
+                break
     sink.truncate(sink.seek(0))
     with opened() as file:
         for event, value in (events := _events(file)):

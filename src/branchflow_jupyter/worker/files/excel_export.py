@@ -19,6 +19,7 @@ from ...model.types import Field, Kind
 from ..protocol import Table, Written
 from .printing import printed
 from .report import named
+from .words import EXPORTER
 
 MOST_ROWS = 1_048_575
 LONGEST_TEXT = 32_767
@@ -46,6 +47,7 @@ def write_workbook(table: Table, path: str, scratch: str) -> Written:
         ).quoting_nothing()
     with tempfile.TemporaryDirectory(prefix=f"spill-{os.getpid()}-", dir=scratch) as folder:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        book.set_properties({"author": EXPORTER})
         try:
             notes = _Sheet(book, table).write()
         finally:

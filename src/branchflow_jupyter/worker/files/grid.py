@@ -22,6 +22,7 @@ class Grid:
         self._report = report
         self._verbatim = options.layout == "exported"
         self._footer = 0 if self._verbatim else None if options.footer is None else int(options.footer)
+        report.how += ["laid out as an export"] * self._verbatim
         self._skipped = Counter[str]()
         self._rest = iter(rows)
         self._header, self._head = self._find_header(1 if self._verbatim else options.header)
@@ -50,7 +51,8 @@ class Grid:
                 f"`--header {line}` names a {unit} that is empty or past the end.",
                 f"Count {unit}s from 1, blank ones included, or use `--header auto`.",
             )
-        start = 0 if given else layout.first_row(head)
+        # A line of only `""` is a missing value in a single column, and not the gap below a title.
+        start = 0 if given or any(_is_lone_null(row) for row in seen) else layout.first_row(head)
         (line, cells), *under = head[start:]
         if line > 1:
             self._report.skipped.append(f"{counted(line - 1, unit)} above the table")
@@ -142,7 +144,8 @@ class Grid:
                 self._report.skipped.append(f"{counted(self._footer, 'row')} at the end")
             return
         width = sum(map(bool, self.names)) or len(self.names)
-        while len(held) > 1 and layout.is_footnote(held[-1], held[-2][0], width):
+        first = next((place for place, name in enumerate(self.names) if name), 0)
+        while len(held) > 1 and layout.is_footnote(held[-1], held[-2][0], width, first):
             line, cells = held.pop()
             self._report.skipped.append(f"the note {self._report.at(Cell(line, layout.filled(cells)[0]))}")
         if len(held) > 1 and width > 1 and layout.claims_totals(held[-1][1]):
@@ -170,6 +173,10 @@ def _is_blank(row: Row) -> bool:
     return not cells or not (
         cells[0].strip() or "".join(cells).strip() or any(c is EMPTY_TEXT for c in cells)
     )
+
+
+def _is_lone_null(row: Row) -> bool:
+    return len(row[1]) == 1 and row[1][0] is EMPTY_TEXT
 
 
 def _within_limit(row: Row) -> Row:

@@ -71,7 +71,9 @@ def _is_heading(row: Row, below: Sequence[Row]) -> bool:
         width, under = len(filled(cells)), below[at + 1 :]
         after_gap = line > (below[at - 1] if at else row)[0] + 1
         if after_gap and len(texts) <= width <= 2 and all_words(cells) and _heads_values(cells, under):
-            return not any(is_data(other, under) for _, other in (row, *below[:at]))
+            # Among codes such as `A7` and `12`, a missing value looks like the gap above a header.
+            above = (row, *below[:at])
+            return bool(_unmixed_columns(under)) and not any(is_data(other, under) for _, other in above)
         if width > len(texts):
             if 4 * sum(_extent(other) > len(texts) for _, other in under) < len(under):
                 return False
@@ -109,8 +111,15 @@ def _mostly_words(cells: Sequence[str]) -> bool:
 
 
 def _heads_values(cells: Sequence[str], under: Sequence[Row]) -> bool:
-    typed = [place for place in _typed_columns(under) if place < len(cells) and cells[place].strip()]
-    return bool(typed) and all(kind_of(cells[place]) == "text" for place in typed)
+    named = (place for place in _typed_columns(under) if place < len(cells) and cells[place].strip())
+    return {kind_of(cells[place]) for place in named} == {"text"}
+
+
+def _unmixed_columns(rows: Sequence[Row]) -> set[int]:
+    """The typed columns that have no word in any row of several cells but the last, which may be a footer."""
+    full = (cells for _, cells in rows[:-1] if len(cells) == 1 or len(filled(cells)) > 1)
+    mixed = {place for cells in full for place, cell in enumerate(cells) if kind_of(cell) == "text"}
+    return _typed_columns(rows).keys() - mixed
 
 
 def _typed_columns(rows: Sequence[Row]) -> dict[int, str]:
@@ -163,19 +172,17 @@ def is_rule(cells: Sequence[str], header: Sequence[str]) -> bool:
 def is_units(cells: Sequence[str], under: Sequence[Row]) -> bool:
     """Whether the row below the header gives units, as in `,kg,EUR`."""
     said = {place: cell.strip() for place, cell in enumerate(cells) if kind_of(cell)}
-    typed = _typed_columns(under)
-    return any(place in typed for place in said) and all(
-        _UNIT.fullmatch(text) and kind_of(text) == "text" for text in said.values()
-    )
+    units = all(_UNIT.fullmatch(text) and kind_of(text) == "text" for text in said.values())
+    return units and len(cells) > 1 and bool(said.keys() & _unmixed_columns(under))
 
 
-def is_footnote(row: Row, previous_line: int, width: int) -> bool:
-    """Whether a row at the very end is a remark about a table of `width` columns."""
+def is_footnote(row: Row, previous_line: int, width: int, first: int = 0) -> bool:
+    """Whether a row at the very end is a remark about a table of `width` columns, whose `first` it starts in."""
     line, cells = row
     texts = filled(cells)
     if len(texts) == 1 and _ENDING.fullmatch(texts[0]):
         return True
-    if width == 1 or len(texts) != 1 or kind_of(texts[0]) != "text":
+    if width == 1 or len(texts) != 1 or filled(cells[first + 1 :]) or kind_of(texts[0]) != "text":
         return False
     sentence = line > previous_line + 1 and len(texts[0].split()) > 2
     return sentence or bool(_FOOTNOTE.fullmatch(texts[0]) or _COMMENT.match(texts[0]))

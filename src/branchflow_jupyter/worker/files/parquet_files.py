@@ -1,7 +1,7 @@
 """Reads a Parquet file that another program wrote."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -21,7 +21,9 @@ _PLAIN = (
 _BROKEN = (OSError, pa.ArrowInvalid)
 
 
-def read_parquet(path: Path, stack: ExitStack, report: Report) -> pa.RecordBatchReader | str:
+def read_parquet(
+    path: Path, new_names: Mapping[str, str], stack: ExitStack, report: Report
+) -> pa.RecordBatchReader | str:
     """A query, if DuckDB reads all of the file as Arrow does. It is much the quicker."""
 
     def opened() -> pa.NativeFile:
@@ -35,16 +37,20 @@ def read_parquet(path: Path, stack: ExitStack, report: Report) -> pa.RecordBatch
         raise damaged("Parquet file", error) from None
     if not file.metadata.num_rows:
         raise no_rows()
-    kept = [place for place, name in enumerate(whole.names) if not _UNNAMED_INDEX.fullmatch(name)]
+    kept = {
+        place: new_names.get(name, name)
+        for place, name in enumerate(whole.names)
+        if not _UNNAMED_INDEX.fullmatch(name)
+    }
     if len(kept) < len(whole):
         report.skipped.append("the unnamed pandas index")
 
     def reader_of(file: pq.ParquetFile) -> pa.RecordBatchReader:
-        schema = pa.schema([file.schema_arrow.field(place) for place in kept])
+        schema = pa.schema([file.schema_arrow.field(place).with_name(name) for place, name in kept.items()])
         return pa.RecordBatchReader.from_batches(schema, _batches(file, kept))
 
     if all(column.physical_type != "INT96" for column in file.schema):
-        if not _is_plain(whole) or _has_checksums(file, opened()):
+        if not _is_plain(whole) or new_names.keys() & whole.names or _has_checksums(file, opened()):
             return reader_of(file)
         columns = ", ".join(quoted(whole.names[place]) for place in kept)
         return f"select {columns} from read_parquet({literal(str(path))}, hive_partitioning=false)"
@@ -69,9 +75,9 @@ def _has_checksums(file: pq.ParquetFile, raw: pa.NativeFile) -> bool:
     return not re.match(rb"(?:\x15[\x80-\xff]*[\x00-\x7f]){3}[^\x15]", header)
 
 
-def _batches(file: pq.ParquetFile, kept: list[int]) -> Iterator[pa.RecordBatch]:
+def _batches(file: pq.ParquetFile, kept: Mapping[int, str]) -> Iterator[pa.RecordBatch]:
     try:
         for batch in file.iter_batches(BATCH_ROWS // 2):
-            yield batch.select(kept)
+            yield batch.select(list(kept)).rename_columns(list(kept.values()))
     except _BROKEN as error:
         raise damaged("Parquet file", error) from None

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -30,12 +31,15 @@ def read_file(job: ImportFile, report: Report) -> Iterator[pa.RecordBatchReader 
     """Its batches, or a query that gives them."""
     options = job.options
     options.check()
+    if options.layout == "exported":
+        # What the source knows of other people's files says nothing of ours.
+        options = replace(options, decimal="point", encoding="utf-8")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=job.confinement.scratch)))
         path, format_ = unpacked(Path(job.path), job.filename or "", options.member, folder, report)
         report.format = format_
         if format_ is Format.PARQUET:
-            yield read_parquet(path, stack, report)
+            yield read_parquet(path, options.new_names, stack, report)
             return
         if options.nulls:
             report.remarks.append(f"Read {', '.join(map(repr, options.nulls))} as missing in every column.")
@@ -54,15 +58,15 @@ def read_file(job: ImportFile, report: Report) -> Iterator[pa.RecordBatchReader 
 
 def _read_sheet(path: Path, columns: Columns, staged: IO[bytes]) -> pa.RecordBatchReader:
     columns.report.unit = "row"
-    rows, merged = sheet_rows(path, columns.options, columns.report)
-    grid = Grid(rows, columns.options, columns.report)
+    rows, merged, options = sheet_rows(path, columns.options, columns.report)
+    grid = Grid(rows, options, columns.report)
     return read_table(grid, unmerged(grid.rows(), merged), columns, Habits(quotes_mean_text=True), staged)
 
 
 def _read_delimited(path: Path, name: str, columns: Columns, staged: IO[bytes]) -> pa.RecordBatchReader:
     options, report = columns.options, columns.report
     exported = options.layout == "exported"
-    with open_text(path, encoding_of(path, "utf-8" if exported else options.encoding, report)) as file:
+    with open_text(path, encoding_of(path, options.encoding, report)) as file:
         if exported:
             dialect = Dialect("\t" if ".tsv" in name.lower() else ",", empty_texts=True)
             parts = dialect.parts([file.readline()], file)
@@ -80,7 +84,7 @@ def _read_json(
     report = columns.report
     opened = partial(open_text, path, encoding_of(path, columns.options.encoding, report), newline=None)
     named = report.format is Format.JSON_LINES
-    if not is_json_lines(opened, named=named):
+    if (records not in (None, ".") and not named) or not is_json_lines(opened, named=named):
         with (lines := folder / "records").open("w", encoding="utf-8") as sink:
             write_records(opened, "." if named else records, sink, report)
         opened, report.unit = partial(open_text, lines, "utf-8", newline=None), "record"

@@ -8,8 +8,9 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...model.errors import Invalid
 from .blocks import Block, by_column
-from .cells import Cells, shape_of
+from .cells import Cell, Cells, shape_of
 from .columns import Columns, Node
 from .deciding import Habits, misfit
 from .grid import Grid
@@ -90,7 +91,14 @@ def _skip_totals(row: Row, batches: Iterable[list[Cells]], columns: Columns) -> 
     for batch in batches:
         for place, mark in claims:
             sums[place, mark] += _sum(batch[place].without(columns.options.nulls or ()), mark)
-    if len(filled(cells)) == 1 or any(math.isclose(sums[key], claims[key], rel_tol=1e-4) for key in claims):
+    summed = {key[0] for key in claims if math.isclose(sums[key], claims[key], rel_tol=1e-4)}
+    if summed and any(place not in summed for place, _ in claims):
+        raise Invalid(
+            f"The row {report.at(Cell(line, ', '.join(cells)))} could be totals or data: only some of its numbers "
+            "are the sums of those above. Nothing was loaded.",
+            "Use `--footer 1` to leave it out, or `--footer 0` to keep it.",
+        )
+    if summed:
         report.skipped.append(f"the totals on {report.unit} {line:,}")
         return True
     report.remarks.append(

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, time, timedelta
 from itertools import islice
 from pathlib import Path
@@ -17,22 +18,24 @@ from ...model.files import FileOptions
 from .cells import EMPTY_TEXT, Native
 from .layout import HEAD_ROWS, Row, filled
 from .report import Report, damaged, no_rows
+from .words import EXPORTER
 
 Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
 
 _EXACT_WHOLES = 2**53
 _INDEXES = ("workbook.xml", "_rels/workbook.xml.rels")
-_UNSAVED = re.compile(
-    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+_FORMULA = re.compile(
+    rb'<c r="(?P<cell>\w+)"(?P<about>[^>]*)><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v>(?P<result>[^<]*)</v>)?</c>'
 )
 
 
-def sheet_rows(path: Path, options: FileOptions, report: Report) -> tuple[Iterator[Row], Merged]:
-    """With the first and the last cell of each merged range, by row number and place in the row."""
-    wanted = options.sheet
+def sheet_rows(path: Path, options: FileOptions, report: Report) -> tuple[Iterator[Row], Merged, FileOptions]:
+    """With the first and the last cell of each merged range, by row number and place, and the options that apply."""
     try:
         with path.open("rb") as file, calamine.load_workbook(file) as book:
-            sheet = _named(book, wanted) if wanted else _only_table(book)
+            sheet = _named(book, options.sheet) if options.sheet else _only_table(book)
+            if options.header is None and options.footer is None and _is_our_export(book):
+                options = replace(options, layout="exported")
             others = [name for name in book.sheet_names if name != sheet.name]
     except calamine.PasswordError:
         raise Invalid("The workbook is protected by a password.", "Save a copy without one.") from None
@@ -53,7 +56,13 @@ def sheet_rows(path: Path, options: FileOptions, report: Report) -> tuple[Iterat
     with suppress(calamine.MergedCellsNotSupported):
         left = sheet.start[1] if sheet.start else 0
         merged = [((a + 1, b - left), (c + 1, d - left)) for (a, b), (c, d) in sheet.merged_cell_ranges]
-    return _rows(sheet, EMPTY_TEXT if options.layout == "exported" else ""), merged
+    return _rows(sheet, EMPTY_TEXT if options.layout == "exported" else ""), merged, options
+
+
+def _is_our_export(book: calamine.CalamineWorkbook) -> bool:
+    """A program that saves it again changes the author, the time, or both."""
+    about = book.workbook_properties
+    return about.last_modified_by == EXPORTER and about.modified == about.created
 
 
 def unmerged(rows: Iterable[Any], merged: Merged) -> Iterator[Row]:
@@ -70,9 +79,14 @@ def unmerged(rows: Iterable[Any], merged: Merged) -> Iterator[Row]:
 
 
 def _unsaved_formula(path: Path, sheet: str) -> str | None:
-    """calamine gives such a cell as empty, so it is looked for in the XML of an .xlsx file."""
+    """calamine cannot tell such a cell, so it is looked for in the XML of an .xlsx file.
+
+    Some scripts write 0 for every result, and ask whoever opens the workbook to calculate it.
+    """
+    first, only_zeros = None, False
     with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
         book, links = (ElementTree.fromstring(archive.read(f"xl/{name}")) for name in _INDEXES)
+        only_zeros = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
         ids = {
             value
             for each in book.iterfind(".//{*}sheet")
@@ -84,9 +98,11 @@ def _unsaved_formula(path: Path, sheet: str) -> str | None:
             with archive.open(part[1:] if part.startswith("/") else f"xl/{part}") as file:
                 text = b""
                 while more := file.read(2**20):
-                    if found := _UNSAVED.search(text := text[-(2**16) :] + more):
-                        return found[1].decode()
-    return None
+                    for found in _FORMULA.finditer(text := text[-(2**16) :] + more):
+                        if not found["result"] and b't="str"' not in found["about"]:
+                            return found["cell"].decode()
+                        first, only_zeros = first or found, only_zeros and found["result"] == b"0"
+    return first["cell"].decode() if first and only_zeros else None
 
 
 def _named(book: calamine.CalamineWorkbook, wanted: str) -> calamine.CalamineSheet:
