@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .cells import EMPTY_TEXT, Cells, Native, Wholes
+from .cells import EMPTY_TEXT, Cells, Wholes
 from .layout import Row
 
 _CELLS_AT_ONCE = 2**18
@@ -46,12 +45,9 @@ def by_column(parts: Iterable[Row | Block], width: int) -> Iterator[list[Cells]]
         if whole:
             yield from ([Cells(column, block.lines) for column in block.columns] for block in run)
         while rows := _some(run, width):
-            lines = np.array([line for line, _ in rows])
-            cells = [cell for _, row in rows for cell in row]
-            texts, native = pa.array(cells, pa.string()), np.array([type(cell) is Native for cell in cells])
-            empty = pc.equal(pc.binary_length(texts), 0).to_numpy(zero_copy_only=False) & ~native
-            places = (np.arange(place, len(cells), width) for place in range(width))
-            yield [Cells(texts.take(pa.array(at, mask=empty[at])), lines, native[at]) for at in places]
+            lines = [line for line, _ in rows]
+            columns = zip(*(cells for _, cells in rows), strict=True)
+            yield [Cells.of([c if c or c is EMPTY_TEXT else None for c in each], lines) for each in columns]
 
 
 def _some(rows: Iterator[Row], width: int) -> list[Row]:

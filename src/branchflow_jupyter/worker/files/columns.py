@@ -6,18 +6,19 @@ import numpy as np
 import pyarrow as pa
 
 from ...model import contract, limits
-from ...model.errors import Refused
+from ...model.errors import Invalid, Refused
 from ...model.files import FileOptions
 from ...model.types import Kind, Schema, Type, by_name
 from ..protocol import Output
-from .cells import Cell, Cells
-from .converting import convert, converted_type
+from .cells import Cell, Cells, shape_of
+from .converting import convert
 from .dates import FIRST_SHORT_YEAR
-from .deciding import Choice, Habits, decide, misfit
-from .json_text import json_text
-from .report import Report, one_name, type_option
+from .deciding import Choice, Decider, Habits, misfit
+from .json_text import DECODER, json_text
+from .report import Report, no_rows, type_option
 from .survey import NUMBERS, Survey
 from .values import Decoded, Values
+from .words import is_marker
 
 
 class Columns:
@@ -25,7 +26,6 @@ class Columns:
         """`earlier` is what the source's earlier files settled."""
         self.options, self.report, self._earlier = options, report, earlier
         self.choices: dict[Survey, Choice] = {}
-        self.renames = options.new_names
         self.century = int(options.century or FIRST_SHORT_YEAR)
         self._dataset = output.registry.dataset
         self._expected = by_name(contract.expected(output.registry, output.declared))
@@ -33,7 +33,7 @@ class Columns:
         self._count = 0
 
     def node(self, key: str) -> "Node":
-        name = self.renames.get(key, key)
+        name = self.options.new_names.get(key, key)
         known = self._expected.get(name.lower())
         return Node(self, name, name, known.type if known else None, 0)
 
@@ -42,15 +42,21 @@ class Columns:
         if self._count > limits.COLUMNS:
             raise contract.too_many_columns(self._dataset, self._count)
 
-    def settle(self, nodes: Sequence["Node"], habits: Habits) -> pa.Schema:
-        """Decide every type, once all the values have been observed."""
+    def read(
+        self, nodes: Sequence["Node"], batches: Iterable[Iterable[Values | Cells]], habits: Habits
+    ) -> pa.RecordBatchReader:
+        """Decide every type and convert `batches`, once `nodes` have observed all their values."""
+        if not nodes:
+            raise no_rows()
         _check_names(node.path for node in nodes)
         surveys = {survey: node.column for node in nodes for survey in node.surveys()}
-        self.choices = decide(list(surveys), self.options, self._earlier, habits, self.report)
+        self.choices = Decider(self.options, self._earlier, habits, self.report).decide(surveys)
         for survey, choice in self.choices.items():
             if surveys[survey].lower() not in self._declared:
                 self._require_no_loss(survey, surveys[survey], choice)
-        return pa.schema([(node.path, node.build(Decoded([], [])).type) for node in nodes])
+        schema = pa.schema([(node.path, node.build(Decoded([], [])).type) for node in nodes])
+        arrays = (list(map(Node.build, nodes, batch)) for batch in batches)
+        return pa.RecordBatchReader.from_batches(schema, (pa.record_batch(each, schema) for each in arrays))
 
     def _require_no_loss(self, survey: Survey, column: str, choice: Choice) -> None:
         """A type that came from an earlier file is no reason to change a value of this one."""
@@ -90,7 +96,7 @@ class Node:
     def _child(self, key: str) -> "Node":
         if key not in self._children:
             self._columns.count_one()
-            name = self._columns.renames.get(key, key) if Kind.STRUCT in self._forms else key
+            name = self._columns.options.new_names.get(key, key) if Kind.STRUCT in self._forms else key
             known = by_name(self._known).get(name.lower())
             path, type_ = f"{self.path}.{name}", known.type if known else None
             self._children[key] = Node(self._columns, self.column, path, type_, self._depth + 1)
@@ -103,12 +109,22 @@ class Node:
             return None
         return next(iter(self._forms))
 
-    def observe_cells(self, cells: Cells) -> None:
-        self._survey.add(cells.without(self._columns.options.nulls or ()))
+    def _cells(self, values: Values | Cells) -> Cells:
+        cells = values if isinstance(values, Cells) else values.cells()
+        return cells.without(self._columns.options.nulls or ())
 
-    def build_cells(self, cells: Cells) -> pa.Array:
-        cells = cells.without(self._columns.options.nulls or ())
-        return convert(cells, self._survey, self._columns.choices[self._survey], self._columns.report)
+    def _values(self, values: Values | Cells) -> Values:
+        """A table's cells hold nested values as JSON text."""
+        if not isinstance(values, Cells):
+            return values
+        decoded = []
+        for row, text in enumerate(self._cells(values).texts.to_pylist()):
+            try:
+                decoded.append(None if not text or is_marker(shape_of(text[:20])) else DECODER.decode(text))
+            except (ValueError, RecursionError):
+                assert self.expected
+                raise misfit(self.path, self.expected, values.cell(row), self._columns.report) from None
+        return Decoded(decoded, values.lines.tolist())
 
     def json_type(self) -> pa.DataType | None:
         """What Arrow can parse values like those so far as. None if they are maps, or are kept as JSON text."""
@@ -118,7 +134,11 @@ class Node:
             return None
         return pa.struct(fields) if self._kind is Kind.STRUCT else pa.list_(fields[0].type)
 
-    def observe(self, values: Values) -> None:
+    def observe(self, values: Values | Cells) -> None:
+        if isinstance(values, Cells) and not self.nested:
+            self._survey.add(self._cells(values))
+            return
+        values = self._values(values)
         # Arrow parses only the forms that are known.
         if isinstance(values, Decoded) and self.expected and self.nested:
             form = list if self.expected.kind is Kind.ARRAY else dict
@@ -128,7 +148,7 @@ class Node:
         elif isinstance(values, Decoded):
             self._forms |= values.forms()
         if not self.nested and (self.expected or len(self._forms) > 1 or self._forms == {Kind.STRING}):
-            self.observe_cells(values.cells())
+            self._survey.add(self._cells(values))
         elif self._forms == {Kind.STRUCT}:
             for key in values.keys():  # noqa: SIM118
                 self._child(key).observe(values.member(key))
@@ -152,11 +172,12 @@ class Node:
             self._columns.report.remarks.append(f"Column {self.path!r} {reason}, so it is kept as JSON text.")
         yield self._survey
 
-    def build(self, values: Values) -> pa.Array:
+    def build(self, values: Values | Cells) -> pa.Array:
         if not (kind := self._kind):
-            if not len(values.lines):
-                return pa.nulls(0, converted_type(self._columns.choices[self._survey]))
-            return self.build_cells(values.cells())
+            return convert(
+                self._cells(values), self._survey, self._columns.choices[self._survey], self._columns.report
+            )
+        values = self._values(values)
         part = values.member if kind is Kind.STRUCT else values.items
         arrays = [child.build(part(key)) for key, child in self._children.items()]
         names = [child.path[len(self.path) + 1 :] for child in self._children.values()]
@@ -179,6 +200,11 @@ def json_fields(nodes: Mapping[str, Node]) -> list[pa.Field] | None:
 def _check_names(names: Iterable[str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        if name.lower() in seen:
-            raise one_name((seen[name.lower()], name))
+        if (first := seen.get(name.lower())) is not None:
+            raise Invalid(
+                f"The file has two columns of one name: {first!r} and {name!r}. Nothing was loaded.",
+                "Rename one of them, or use `--header` if that row is not the header."
+                if first == name
+                else f'Case does not tell names apart, so use `--rename "{name}={name}_2"`.',
+            )
         seen[name.lower()] = name

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...frames.nanoseconds import Digits, FineTimestamp, with_digits
+from ...frames.nanoseconds import Digits, with_digits
 from ...frames.schemas import arrow_type
 from ...model.types import Kind, Type
 from .cells import LONGEST_VALUE, Cells, Group
@@ -67,10 +67,6 @@ def _arrow_reads(survey: Survey, choice: Choice) -> bool:
     )
 
 
-def converted_type(choice: Choice) -> pa.DataType:
-    return FineTimestamp(arrow_type(choice.type)) if choice.fine else arrow_type(choice.type)
-
-
 def _digits(cells: Cells, order: str) -> Digits:
     digits = np.zeros(len(cells), np.int64)
     for group in cells.groups():
@@ -103,11 +99,15 @@ def _numbers(group: Group, type_: Type, mark: str) -> pa.Array:
         if (row := first_rounded(group, number, _FLOATING[type_.kind])) is not None:
             raise _Unfit(row)
         return group.respelled(number.template).cast(target)
+    texts = group.respelled(number.template)
     if _surely_fits(number, type_):
         with suppress(pa.ArrowInvalid):
-            return _quickly(group, number, type_)
-    texts = group.respelled(number.template).to_pylist()
-    return pa.array([_exactly(Decimal(text), type_, row) for row, text in enumerate(texts)], target)
+            # Arrow parses `12.0` only as a decimal, which it makes an integer only if that loses nothing.
+            through = pa.decimal128(38, number.fraction) if type_.kind in _BITS else target
+            return texts.cast(through).cast(target)
+    return pa.array(
+        [_exactly(Decimal(text), type_, row) for row, text in enumerate(texts.to_pylist())], target
+    )
 
 
 def _surely_fits(number: NumberShape, type_: Type) -> bool:
@@ -116,16 +116,7 @@ def _surely_fits(number: NumberShape, type_: Type) -> bool:
         return False
     if type_.kind is Kind.DECIMAL:
         return number.fraction <= type_.scale and number.whole <= type_.precision - type_.scale
-    return number.fraction <= 18
-
-
-def _quickly(group: Group, number: NumberShape, type_: Type) -> pa.Array:
-    if type_.kind is Kind.DECIMAL:
-        return group.respelled(number.template).cast(arrow_type(type_))
-    fractions = group.number(range(number.whole, number.whole + number.fraction))
-    if fractions.any():
-        raise _Unfit(int(np.flatnonzero(fractions)[0]))
-    return group.respelled(number.template.partition(".")[0]).cast(arrow_type(type_))
+    return number.fraction <= 18 and number.whole <= 19
 
 
 def _exactly(value: Decimal, type_: Type, row: int) -> Decimal | int:

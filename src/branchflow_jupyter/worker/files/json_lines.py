@@ -19,7 +19,7 @@ from .deciding import Habits
 from .decoding import BLOCK
 from .documents import Opener
 from .json_text import DECODER, RepeatedKey, json_text, not_json, too_deep
-from .report import excerpt, no_rows
+from .report import excerpt
 from .spool import Spool, ahead
 from .values import BARE, Decoded, Parsed, Values
 
@@ -50,18 +50,12 @@ def read_json_lines(opened: Opener, columns: Columns, scratch: IO[bytes]) -> pa.
                 columns.count_one()
                 nodes[key] = columns.node(key)
             nodes[key].observe(records.member(key))
-    if not nodes:
-        raise no_rows()
-    schema = columns.settle(list(nodes.values()), Habits(points=True, quotes_mean_text=True))
     regular = json_fields(nodes) is not None
-
-    def converted() -> Iterator[pa.RecordBatch]:
-        for lines, parsed, text in spool:
-            records = parsed if parsed and regular else _decoded(text, lines.start, unit)
-            arrays = [node.build(records.member(key)) for key, node in nodes.items()]
-            yield pa.RecordBatch.from_arrays(arrays, schema=schema)
-
-    return pa.RecordBatchReader.from_batches(schema, converted())
+    blocks = (
+        parsed if parsed and regular else _decoded(text, lines.start, unit) for lines, parsed, text in spool
+    )
+    batches = (map(records.member, nodes) for records in blocks)
+    return columns.read(list(nodes.values()), batches, Habits(points=True, quotes_mean_text=True))
 
 
 def _blocks(opened: Opener) -> Iterator[tuple[range, bytes, pa.Buffer | None]]:

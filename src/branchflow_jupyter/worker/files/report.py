@@ -46,17 +46,6 @@ def type_option(column: str, type_: str) -> str:
     return f"`--type {pair}`" if column.replace(".", "_").isidentifier() else f'`--type "{pair}"`'
 
 
-def one_name(names: Iterable[str]) -> Invalid:
-    first, second = names
-    hint = "Rename one of them, or use `--header` if that row is not the header."
-    return Invalid(
-        f"The file has two columns of one name: {first!r} and {second!r}. Nothing was loaded.",
-        hint
-        if first == second
-        else f'Case does not tell names apart, so use `--rename "{second}={second}_2"`.',
-    )
-
-
 def no_rows(what: str = "The file") -> Invalid:
     return Invalid(
         f"{what} has no rows of data. Nothing was loaded.",

@@ -13,19 +13,16 @@ class Spool(Generic[T]):
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._count = 0
+        self.count = 0
 
     def append(self, batch: T) -> None:
         self._file.seek(0, 2)
         pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
-        self._count += 1
-
-    def __len__(self) -> int:
-        return self._count
+        self.count += 1
 
     def __iter__(self) -> Iterator[T]:
         self._file.seek(0)
-        for _ in range(self._count):
+        for _ in range(self.count):
             yield pickle.load(self._file)
 
 

@@ -10,17 +10,14 @@ import pyarrow.compute as pc
 
 from ...model.errors import Invalid
 from .blocks import Block, by_column
-from .cells import Cell, Cells, shape_of
-from .columns import Columns, Node
-from .deciding import Habits, misfit
+from .cells import Cell, Cells
+from .columns import Columns
+from .deciding import Habits
 from .grid import Grid
-from .json_text import DECODER
 from .layout import Row, filled
 from .numbers import MARKS, number_shape
 from .report import no_rows
 from .spool import Spool, ahead
-from .values import Decoded
-from .words import is_marker
 
 
 def read_table(
@@ -43,38 +40,16 @@ def read_table(
             for place, (node, cells) in enumerate(zip(nodes, batch, strict=True)):
                 if place in kept or pc.max(pc.binary_length(cells.texts)).as_py():
                     kept.add(place)
-                    if node.nested:
-                        node.observe(_values_in(cells, node, columns))
-                    else:
-                        node.observe_cells(cells)
+                    node.observe(cells)
 
     survey(rows)
     if grid.totals and not _skip_totals(grid.totals, spool, columns):
         survey([grid.totals])
-    if not (kept and len(spool)):
+    if not spool.count:
         raise no_rows()
-    schema = columns.settle([nodes[place] for place in sorted(kept)], habits)
-
-    def converted(batch: list[Cells]) -> pa.RecordBatch:
-        arrays = [
-            node.build(_values_in(cells, node, columns)) if node.nested else node.build_cells(cells)
-            for node, cells in ((nodes[place], batch[place]) for place in sorted(kept))
-        ]
-        return pa.RecordBatch.from_arrays(arrays, schema=schema)
-
-    return pa.RecordBatchReader.from_batches(schema, map(converted, spool))
-
-
-def _values_in(cells: Cells, node: Node, columns: Columns) -> Decoded:
-    """The values of a column that holds JSON text."""
-    values = []
-    for row, text in enumerate(cells.without(columns.options.nulls or ()).texts.to_pylist()):
-        try:
-            values.append(None if not text or is_marker(shape_of(text[:20])) else DECODER.decode(text))
-        except (ValueError, RecursionError):
-            assert node.expected
-            raise misfit(node.path, node.expected, cells.cell(row), columns.report) from None
-    return Decoded(values, cells.lines.tolist())
+    places = sorted(kept)
+    batches = ([batch[place] for place in places] for batch in spool)
+    return columns.read([nodes[place] for place in places], batches, habits)
 
 
 def _skip_totals(row: Row, batches: Iterable[list[Cells]], columns: Columns) -> bool:
