@@ -85,6 +85,7 @@ def names():
     suppress_health_check=list(HealthCheck),
 )
 @given(tables())
+@example((["double"], [(-0.0,), (5e-324,), (2.0**53 + 2,)]))
 @example((["varchar"], [(text,) for text in (None, *AWKWARD, None)]))
 @example(
     (

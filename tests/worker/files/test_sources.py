@@ -186,3 +186,14 @@ def test_the_magic_takes_the_options(notebook, main, saved):
     notebook("%dataset import rows rows.csv --separator tab --header 2 --footer 1 --decimal comma --null NA")
 
     assert read(main, "rows").to_pylist() == [{"name": None, "n": 1.234}]
+
+
+def test_an_empty_null_marker_is_remembered_like_any_other(notebook, main, saved):
+    saved('id,name\n1,""\n2,x\n')
+
+    notebook("%dataflow use shop")
+    notebook('%dataset import rows rows.csv --null ""')
+    assert read(main, "rows")["name"].to_pylist() == [None, "x"]
+
+    main.import_file("rows", saved('{"id": 3, "name": ""}\n', "rows.jsonl"))
+    assert read(main, "rows")["name"].to_pylist() == [None]

@@ -151,7 +151,7 @@ def _text(value: object) -> str:
         case bool():
             return Native(str(value).lower())
         case float() if value.is_integer() and abs(value) < _EXACT_WHOLES:
-            return Native(int(value))
+            return Native(f"{value:.0f}")
         case float() | int():
             return Native(value)
         case date() | time():
