@@ -201,7 +201,7 @@ def test_a_first_append_starts_from_nothing_unless_cloned_and_discard_inherits_a
 
 def test_earlier_versions_can_be_read_and_a_source_restored_as_a_new_snapshot(shop, home):
     main = shop.main
-    main.import_frame("orders", pa.table({"id": [9], "note": ["x"]}))
+    main.import_frame("orders", pa.table({"id": [9], "note": ["x"]}), accept_columns=True)
     assert [(each.number, each.row_count) for each in main.history("orders")] == [(2, 1), (1, 3)]
     assert read(main, "orders", version=1).equals(ORDERS)
     for handle, name, message in (

@@ -146,7 +146,7 @@ class ImportDataset(Operation[RunInfo], route="dataset.import", access="execute"
         Option(
             OptionKind.SWITCH,
             "Accept other columns",
-            "take rows on production although their columns look renamed, or like another table's",
+            "take a file on production although its columns look renamed, or like another table's",
             group=ROWS,
             lifetime=Lifetime.STATED,
         ),

@@ -54,7 +54,7 @@ def read_json_lines(opened: Opener, columns: Columns, scratch: IO[bytes]) -> pa.
     blocks = (
         parsed if parsed and regular else _decoded(text, lines.start, unit) for lines, parsed, text in spool
     )
-    batches = (map(records.member, nodes) for records in blocks)
+    batches = ([records.member(key) for key in nodes] for records in blocks)
     return columns.read(list(nodes.values()), batches, Habits(points=True, quotes_mean_text=True))
 
 
