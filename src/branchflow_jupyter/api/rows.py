@@ -1,7 +1,8 @@
 """Reading rows: a page at a time for screens, or whole as Parquet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ..model.charts import Chart, ChartChoice
 from ..model.definitions import Sensitivity
 from ..model.paging import ColumnProfile, Filter, Sort
 from ..model.types import Kind
@@ -74,6 +75,14 @@ class ReadPage(Operation[Page], route="rows.page", access="read"):
     filters: tuple[Filter, ...] = ()
     reveal: bool = False
     """Spell out what cannot be seen, so that values which differ look different."""
+
+
+class ChartRows(Operation[Chart], route="rows.chart", access="read"):
+    """The rows that pass the filters, as a few points however many they are."""
+
+    token: str
+    choice: ChartChoice = field(default_factory=ChartChoice)
+    filters: tuple[Filter, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _HANDLERS = {
     protocol.Materialise: ("queries", "materialise"),
     protocol.HashRows: ("contents", "hash_rows"),
     protocol.CutPage: ("pages", "cut_page"),
+    protocol.DrawChart: ("charts", "draw_chart"),
     protocol.GatherFiles: ("handing_out", "gather"),
     protocol.ImportFile: ("files", "import_file"),
     protocol.ExportRows: ("files", "export_rows"),

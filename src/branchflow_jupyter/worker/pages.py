@@ -9,7 +9,7 @@ from ..model.revealing import revealed
 from ..model.types import Field, Kind, literal, quoted
 from . import duck
 from .channel import Channel
-from .protocol import CutPage, PageCut
+from .protocol import CutPage, PageCut, Table
 
 _LONGEST_VALUE = 500
 _TIMES = (Kind.DATE, Kind.TIMESTAMP, Kind.TIMESTAMPTZ)
@@ -19,14 +19,13 @@ _NUMBERS = (Kind.INTEGER, Kind.LONG, Kind.DECIMAL)
 def cut_page(job: CutPage, _: Channel) -> PageCut:
     fields = {field.name: field for field in job.table.schema}
     with duck.session(job.confinement, job.table.inputs) as connection:
-        tests = [_test(connection, fields[find("column", each.column, fields)], each) for each in job.filters]
-        rows = f"from {duck.scan(job.table)} where {' and '.join(tests) or 'true'}"
+        rows = filtered(connection, job.table, job.filters)
         order = ""
         if job.sort:
             # Ties are broken by every other column, so that no row shows on two pages.
             first = f"{quoted(find('column', job.sort.column, fields))} {'desc' if job.sort.descending else 'asc'}"
             order = f"order by {first} nulls last, {', '.join(map(quoted, fields))}"
-        texts = ", ".join(_shortened(f"{quoted(name)}::varchar", job.reveal) for name in fields)
+        texts = ", ".join(shortened(f"{quoted(name)}::varchar", job.reveal) for name in fields)
         page = connection.execute(
             f"select {texts} from ({rows} {order} limit {job.limit} offset {job.offset})"
         ).fetchall()
@@ -34,7 +33,14 @@ def cut_page(job: CutPage, _: Channel) -> PageCut:
     return PageCut(tuple(tuple(map(_revealed, row)) if job.reveal else row for row in page), total)
 
 
-def _shortened(text: str, reveal: bool) -> str:
+def filtered(connection: duck.Connection, table: Table, filters: tuple[Filter, ...]) -> str:
+    """The `from` and `where` clauses of the rows that pass a grid's filters."""
+    fields = {field.name: field for field in table.schema}
+    tests = [_test(connection, fields[find("column", each.column, fields)], each) for each in filters]
+    return f"from {duck.scan(table)} where {' and '.join(tests) or 'true'}"
+
+
+def shortened(text: str, reveal: bool = False) -> str:
     """To `reveal`, a checksum stands for what is cut, where two values may differ too."""
     ending = f"'… #' || left(md5({text}), 8)" if reveal else "'…'"
     return f"if(length({text}) > {_LONGEST_VALUE}, left({text}, {_LONGEST_VALUE}) || {ending}, {text})"

@@ -7,6 +7,7 @@ an `Accept`, or for the `Problem` that ends it. Every job ends with its reply, o
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
+from ..model.charts import Chart, ChartPlan
 from ..model.clusters import Cluster
 from ..model.codec import decode, encode
 from ..model.contract import Registry
@@ -230,6 +231,19 @@ class CutPage:
 class PageCut:
     rows: tuple[tuple[str | None, ...], ...]
     total: int
+
+
+@dataclass(frozen=True)
+class DrawChart:
+    confinement: Confinement
+    table: Table
+    plan: ChartPlan
+    filters: tuple[Filter, ...]
+
+
+@dataclass(frozen=True)
+class Charted:
+    chart: Chart
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from ...api import rows as api
 from ...api.datasets import Exported, ExportRows
 from ...model import limits
 from ...model.authoring import tidy
+from ...model.charts import Chart, plan_chart
 from ...model.codec import encode
 from ...model.definitions import Sensitivity
 from ...model.errors import BranchflowError, Invalid, NotFound, Refused
@@ -83,6 +84,13 @@ def read_page(call: Call, op: api.ReadPage) -> api.Page:
         PageCut,
     )
     return api.Page(page.rows, op.offset, page.total)
+
+
+@handles
+def chart_rows(call: Call, op: api.ChartRows) -> Chart:
+    table = table_behind(call.project, op.token)
+    job = protocol.DrawChart(call.project.confinement, table, plan_chart(table.schema, op.choice), op.filters)
+    return ask(call.project, job, protocol.Charted).chart
 
 
 @handles
