@@ -49,6 +49,36 @@ export interface Change {
   readonly fields: ReadonlyArray<FieldChange>;
 }
 
+export interface Chart {
+  readonly plan: ChartPlan;
+  readonly points: ReadonlyArray<ChartPoint>;
+  readonly notes: ReadonlyArray<string>;
+  readonly step: number | null;
+}
+
+export interface ChartChoice {
+  readonly kind?: "bar" | "line" | "scatter" | null;
+  readonly x?: string | null;
+  readonly y?: string | null;
+  readonly measure?: "count" | "sum" | "mean" | "min" | "max" | null;
+}
+
+export interface ChartPlan {
+  readonly kind: "bar" | "line" | "scatter";
+  readonly x: string;
+  readonly y: string | null;
+  readonly measure: "count" | "sum" | "mean" | "min" | "max" | null;
+  readonly x_options: ReadonlyArray<string>;
+  readonly y_options: ReadonlyArray<string>;
+}
+
+export interface ChartPoint {
+  readonly x: number;
+  readonly y: number;
+  readonly rows: number;
+  readonly label: string | null;
+}
+
 export type Classification = "bronze" | "silver" | "gold";
 
 export interface ClusterInfo {
@@ -99,6 +129,16 @@ export interface ComparedColumn {
   readonly changed: number;
   readonly before: number;
   readonly after: number;
+}
+
+export interface Completion {
+  readonly text: string;
+  readonly kind: "dataset" | "column" | "variable";
+}
+
+export interface Completions {
+  readonly typed: string;
+  readonly options: ReadonlyArray<Completion>;
 }
 
 export interface ConflictInfo {
@@ -1121,6 +1161,14 @@ export interface Operations {
     };
     result: Readonly<Record<string, ReadonlyArray<string>>>;
   };
+  "names.sql": {
+    args: {
+      readonly on: BranchRef;
+      readonly before: string;
+      readonly after?: string;
+    };
+    result: Completions;
+  };
   "query": {
     args: {
       readonly on: BranchRef;
@@ -1206,6 +1254,14 @@ export interface Operations {
       readonly promote?: ReadonlyArray<string> | null;
     };
     result: RequestInfo;
+  };
+  "rows.chart": {
+    args: {
+      readonly token: string;
+      readonly choice?: ChartChoice;
+      readonly filters?: ReadonlyArray<Filter>;
+    };
+    result: Chart;
   };
   "rows.export": {
     args: {

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..model.sql_completion import Completions
 from .operation import BranchRef, Operation
 from .requests import RequestSummary
 from .runs import RunInfo
@@ -85,3 +86,11 @@ class ListColumns(Operation[dict[str, tuple[str, ...]]], route="names.columns", 
 
     on: BranchRef
     datasets: tuple[str, ...]
+
+
+class CompleteSql(Operation[Completions], route="names.sql", access="read"):
+    """The datasets, columns and variables that can stand between two parts of a query."""
+
+    on: BranchRef
+    before: str
+    after: str = ""

@@ -8,12 +8,12 @@ from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
-from ..api.dataflows import ListNames
+from ..api.dataflows import CompleteSql, ListNames
 from ..model.cells import word
 from ..model.errors import BranchflowError
 from .grammar import Argument, Magic, Verb
 from .session import Session
-from .sql_completion import complete_sql, sql_around
+from .sql_cells import sql_around
 from .words import being_typed
 
 _LINE = re.compile(r"\s*(?:[\w, ]+=\s*)?(%%?\w+)\s(.*)")
@@ -46,13 +46,15 @@ def matcher(session: Session, magics: Mapping[str, Magic]) -> Any:
 
 
 def _in_sql(session: Session, before: str, after: str) -> dict[str, Any]:
+    if session.ref is None:
+        return {"completions": [], "suppress": True}
     try:
-        typed, options = complete_sql(session, before, after)
+        found = session.project.call(CompleteSql(session.reading.ref, before, after))
     except BranchflowError:
         return {"completions": []}
     return {
-        "completions": [SimpleCompletion(name, type=kind) for name, kind in options],
-        "matched_fragment": typed,
+        "completions": [SimpleCompletion(each.text, type=each.kind) for each in found.options],
+        "matched_fragment": found.typed,
         "suppress": True,
     }
 

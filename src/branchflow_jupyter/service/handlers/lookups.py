@@ -5,9 +5,11 @@ from contextlib import suppress
 from ...api import dataflows as api
 from ...model.errors import BranchflowError, NotFound
 from ...model.names import is_among
+from ...model.sql_completion import Completions, Vocabulary, complete_sql
 from ...model.status import RequestStatus
 from ...state import branches, clusters, dataflows, requests
-from ..core.branch_views import locate
+from ...state.database import Tx
+from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.library import labels_in_use, productions
 from ..core.project import Call
@@ -60,18 +62,33 @@ def list_names(call: Call, op: api.ListNames) -> api.Names:
             modules=tuple(definitions.modules),
             checks=tuple(definitions.checks),
             labels=tuple(labels_in_use(tx)),
-            library=tuple(
-                f"{main.dataflow.name}.{name}" for main in productions(tx) for name in sorted(main.listed())
-            ),
+            library=_library(tx),
         )
 
 
 @handles
 def list_columns(call: Call, op: api.ListColumns) -> dict[str, tuple[str, ...]]:
-    found = {}
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
-        for name in op.datasets:
-            with suppress(BranchflowError):
-                found[name] = tuple(field.name for field in view.readings[view.resolve(name)].schema)
-    return found
+        return {name: found for name in op.datasets if (found := _columns_of(view, name)) is not None}
+
+
+@handles
+def complete(call: Call, op: api.CompleteSql) -> Completions:
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        datasets = (*view.definitions.datasets, *_library(tx))
+        variables = tuple(branches.variables_of(tx, view.branch).effective)
+        return complete_sql(
+            Vocabulary(datasets, variables, lambda name: _columns_of(view, name) or ()), op.before, op.after
+        )
+
+
+def _columns_of(view: BranchView, name: str) -> tuple[str, ...] | None:
+    with suppress(BranchflowError):
+        return tuple(field.name for field in view.readings[view.resolve(name)].schema)
+    return None
+
+
+def _library(tx: Tx) -> tuple[str, ...]:
+    return tuple(f"{main.dataflow.name}.{name}" for main in productions(tx) for name in sorted(main.listed()))
