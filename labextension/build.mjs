@@ -1,5 +1,5 @@
 // Compiles `src/` for its two hosts. `jupyter-builder` then turns `lib/` into the prebuilt Lab extension.
-import { readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 
 import { build } from "esbuild";
 
@@ -12,11 +12,16 @@ for (const cell of tour.cells.filter(({ cell_type }) => cell_type === "code")) {
   Object.assign(cell, { outputs: [], execution_count: null, metadata: {} });
 }
 
-// Our editor brings its own CodeMirror, since the merge view may need a newer one than JupyterLab shares.
-const editorApart = {
-  name: "editor-apart",
+// These are loaded on demand. Our editor brings its own CodeMirror, since the merge view may need a newer
+// one than JupyterLab shares.
+const libraries = { chart: "src/chart/index.ts", editor: "src/editor/index.ts" };
+const librariesApart = {
+  name: "libraries-apart",
   setup: ({ onResolve }) =>
-    onResolve({ filter: /^\.\.\/editor$/ }, () => ({ path: "./editor.js", external: true })),
+    onResolve({ filter: /^\.\.\/(chart|editor)$/ }, ({ path }) => ({
+      path: `${path.slice(1)}.js`,
+      external: true,
+    })),
 };
 
 const [, , { metafile }] = await Promise.all([
@@ -25,15 +30,15 @@ const [, , { metafile }] = await Promise.all([
     entryPoints: ["src/index.ts"],
     outdir: "lib",
     packages: "external",
-    plugins: [editorApart],
+    plugins: [librariesApart],
     define: { TOUR: JSON.stringify(tour) },
   }),
-  build({ ...shared, entryPoints: { editor: "src/editor/index.ts" }, outdir: "lib" }),
+  build({ ...shared, entryPoints: libraries, outdir: "lib" }),
   build({
     ...shared,
     entryPoints: {
+      ...libraries,
       bridge: "src/notebook/bridge.ts",
-      editor: "src/editor/index.ts",
       view: "src/notebook/view.ts",
       views: "style/index.css",
     },
@@ -46,7 +51,8 @@ const [, , { metafile }] = await Promise.all([
 const packages = Object.keys(metafile.inputs).flatMap(
   (path) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? [],
 );
-const licences = [...new Set(packages)]
-  .sort()
-  .map(async (name) => `${name}\n\n${await readFile(`node_modules/${name}/LICENSE`, "utf8")}`);
+const licences = [...new Set(packages)].sort().map(async (name) => {
+  const file = (await readdir(`node_modules/${name}`)).find((each) => each.startsWith("LICENSE"));
+  return `${name}\n\n${await readFile(`node_modules/${name}/${file}`, "utf8")}`;
+});
 await writeFile(`${bundles}/LICENSES.txt`, (await Promise.all(licences)).join("\n\n"));

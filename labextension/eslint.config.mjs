@@ -39,6 +39,10 @@ export default defineConfig(
               group: ["@codemirror/*", "@lezer/*", "**/editor", "**/editor/*"],
               message: "The editor is large, so the host loads it on demand: see useEditors.",
             },
+            {
+              regex: "^chart\\.js|^(\\.\\./)+chart(/index|/times)?$",
+              message: "The chart library is large, so the host loads it on demand: see ChartsContext.",
+            },
           ],
         },
       ],

@@ -88,8 +88,8 @@ def test_the_largest_floats_break_no_chart(draft):
 @pytest.mark.parametrize(
     ("x", "bucket", "start"),
     [
-        ("i - 700", "10", lambda x: str(x // 10 * 10)),
-        ("(i * 0.01)::decimal(9,2)", "0.1", lambda x: f"{x * 10 // 1 / 10:g}"),
+        ("i - 700", "a range of 10", lambda x: str(x // 10 * 10)),
+        ("(i * 0.01)::decimal(9,2)", "a range of 0.1", lambda x: f"{x * 10 // 1 / 10:g}"),
         ("date '1965-01-01' + i::int", "1 week", lambda x: str(x - datetime.timedelta(x.weekday()))),
         ("timestamptz '2024-03-01 00:00+02' + to_seconds(i * 20)", "5 minutes",
          lambda x: f"{x:%F %H}:{x.minute // 5 * 5:02}:00"),

@@ -6,10 +6,15 @@ export type Result<R extends Route> = Operations[R]["result"];
 
 /** The only way from a view to the service. Each host supplies its own. */
 export interface Client {
-  /** Rejects with a `CallError` when the service refuses or cannot be reached. */
-  call<R extends Route>(route: R, args: Args<R>): Promise<Result<R>>;
+  /** Rejects with a `CallError` when the service refuses or cannot be reached. `signal` stops its worker. */
+  call<R extends Route>(route: R, args: Args<R>, signal?: AbortSignal): Promise<Result<R>>;
   /** Left out by a host that cannot carry a file. */
   readonly upload?: (args: Args<"dataset.import">, file: Blob) => Promise<Result<"dataset.import">>;
+  /** Likewise. */
+  readonly download?: (
+    args: Args<"rows.export">,
+    signal: AbortSignal,
+  ) => Promise<{ result: Result<"rows.export">; file: Blob }>;
 }
 
 export class CallError extends Error {

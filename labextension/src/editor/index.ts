@@ -8,6 +8,7 @@ import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 
 import type { Editors } from "../views/code/editors";
+import { completion } from "./completion";
 import { conflictLines } from "./conflictLines";
 import { languageSupport } from "./languages";
 
@@ -68,6 +69,7 @@ export const editors: Editors = {
         basics(code.language, code.label),
         EditorView.lineWrapping,
         placeholder(code.placeholder),
+        code.complete ? completion(code.complete) : [],
         editing(code.onEdit),
       ],
     });

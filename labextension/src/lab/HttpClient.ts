@@ -6,6 +6,7 @@ import type { Problem } from "../api/types";
 
 /** A browser has six connections to a host, and panels that watch queued runs must not hold them all. */
 const LONGEST_RUN_WATCH = 2;
+const JSON_LENGTH = "Branchflow-Json-Length";
 const GATEWAY_STATUSES = [502, 503, 504];
 
 const LOST: Problem = {
@@ -58,6 +59,22 @@ function problemFor(status: number): Problem {
   };
 }
 
+interface Sent {
+  readonly body: BodyInit;
+  readonly headers?: Record<string, string>;
+  /** It closes the connection, which is how the server learns to stop. */
+  readonly signal?: AbortSignal;
+}
+
+/** A reply that carries a file starts with its JSON. */
+async function withFile(response: Response, jsonLength: number): Promise<unknown> {
+  const whole = await response.blob();
+  return {
+    result: JSON.parse(await whole.slice(0, jsonLength).text()) as unknown,
+    file: whole.slice(jsonLength),
+  };
+}
+
 /** Calls through the Jupyter server, as `api/wire.py` describes. */
 export class HttpClient implements Client {
   /** An empty `user` is whoever the server takes this page for. */
@@ -67,10 +84,10 @@ export class HttpClient implements Client {
     private readonly onLook: (request: number, identity: string) => void,
   ) {}
 
-  async call<R extends Route>(route: R, args: Args<R>): Promise<Result<R>> {
+  async call<R extends Route>(route: R, args: Args<R>, signal?: AbortSignal): Promise<Result<R>> {
     const { wait = 0, glance } = args as { wait?: number; glance?: boolean };
     const sent = route === "run.watch" ? { ...args, wait: Math.min(wait, LONGEST_RUN_WATCH) } : args;
-    const result = await this.post(route, JSON.stringify(sent));
+    const result = await this.post(route, { body: JSON.stringify(sent), signal });
     if (route === "request.show" && !glance) {
       const { id, identity } = result as Result<"request.show">;
       this.onLook(id, identity);
@@ -81,19 +98,28 @@ export class HttpClient implements Client {
   readonly upload = async (args: Args<"dataset.import">, file: Blob) => {
     const json = new Blob([JSON.stringify(args)]);
     const headers = {
-      "Branchflow-Json-Length": String(json.size),
+      [JSON_LENGTH]: String(json.size),
       "Content-Type": "application/octet-stream",
     };
     await checkUnchanged(file);
     try {
-      return (await this.post("dataset.import", new Blob([json, file]), headers)) as Result<"dataset.import">;
+      return (await this.post("dataset.import", {
+        body: new Blob([json, file]),
+        headers,
+      })) as Result<"dataset.import">;
     } catch (error) {
       await checkUnchanged(file);
       throw error;
     }
   };
 
-  private async post(route: Route, body: BodyInit, extra: Record<string, string> = {}): Promise<unknown> {
+  readonly download = async (args: Args<"rows.export">, signal: AbortSignal) =>
+    (await this.post("rows.export", { body: JSON.stringify(args), signal })) as {
+      result: Result<"rows.export">;
+      file: Blob;
+    };
+
+  private async post(route: Route, { body, headers: extra, signal }: Sent): Promise<unknown> {
     const headers = {
       "Content-Type": "application/json",
       ...extra,
@@ -105,7 +131,14 @@ export class HttpClient implements Client {
     let response: Response;
     let text: string;
     try {
-      response = await ServerConnection.makeRequest(url, { method: "POST", body, headers }, this.settings);
+      response = await ServerConnection.makeRequest(
+        url,
+        { method: "POST", body, headers, signal },
+        this.settings,
+      );
+      if (response.ok && response.headers.has(JSON_LENGTH)) {
+        return await withFile(response, Number(response.headers.get(JSON_LENGTH)));
+      }
       text = await response.text();
     } catch {
       throw new CallError({ ...LOST });

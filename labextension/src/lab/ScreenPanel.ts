@@ -6,10 +6,12 @@ import type { Navigation } from "../views/navigation";
 import { showScreen, titleOf, unsavedIn, type Address, type ScreenName } from "../views/screens";
 import type { Connection } from "./Connection";
 import { labIcon } from "./icons";
+import { LIBRARIES } from "./libraries";
 
 const ICONS: Record<ScreenName, IconName> = {
   dataset: "table",
   query: "table",
+  sql: "query",
   run: "play",
   log: "play",
   problem: "play",
@@ -23,8 +25,6 @@ const ICONS: Record<ScreenName, IconName> = {
   import: "upload",
   version: "clock",
 };
-
-const loadEditors = async () => (await import("../editor")).editors;
 
 /** What makes two addresses the same panel. */
 export function keyOf({ view, at }: Address): string {
@@ -53,7 +53,7 @@ export class ScreenPanel extends Widget {
   /** Only a request that the user has `asked` for counts as their looking at it. */
   load({ asked }: { asked: boolean }): void {
     const { address, connection } = this;
-    const host = { client: connection.client, loadEditors, tall: true, ...this.navigation };
+    const host = { client: connection.client, ...LIBRARIES, tall: true, ...this.navigation };
     showScreen(this.node, host, null);
     if (address.view === "request") {
       const { id } = address.at;
@@ -67,7 +67,7 @@ export class ScreenPanel extends Widget {
   }
 
   override dispose(): void {
-    showScreen(this.node, { client: this.connection.client, loadEditors, ...this.navigation }, null);
+    showScreen(this.node, { client: this.connection.client, ...LIBRARIES, ...this.navigation }, null);
     super.dispose();
   }
 

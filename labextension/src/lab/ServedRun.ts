@@ -2,6 +2,7 @@ import { Widget } from "@lumino/widgets";
 
 import type { Client } from "../api/client";
 import { showScreen, type Host } from "../views/screens";
+import { LIBRARIES } from "./libraries";
 
 export interface RunMark {
   readonly id: number;
@@ -17,7 +18,7 @@ export class ServedRun extends Widget {
     super();
     this.host = {
       client,
-      loadEditors: async () => (await import("../editor")).editors,
+      ...LIBRARIES,
       openCell: () => false,
       inCell: true,
     };

@@ -53,8 +53,9 @@ export function addCommands(
       () => sidebar.state.on && execute(sidebar.state.on),
       () => sidebar.state.on !== null,
     );
-  const screen = (view: "graph" | "import" | "submit" | "update" | "branch-diff") => (on: BranchRef) =>
-    navigation.open({ view, at: { on } });
+  const screen =
+    (view: "graph" | "sql" | "import" | "submit" | "update" | "branch-diff") => (on: BranchRef) =>
+      navigation.open({ view, at: { on } });
 
   add(
     "sidebar",
@@ -67,6 +68,7 @@ export function addCommands(
     () => begin("dataflow"),
   );
   addForBranch("graph", "Show the Graph", screen("graph"));
+  addForBranch("query", "Query…", screen("sql"));
   addForBranch("import", "Import a File…", screen("import"));
   addForBranch("new-transformation", "New Transformation…", () => begin("transformation"));
   addForBranch("new-branch", "Create a Branch…", () => begin("branch"));

@@ -33,14 +33,14 @@ export class CommCalls {
 
   client(project: number): Client {
     const client = this.clients.get(project) ?? {
-      call: (route, args) => this.ask({ project, route, args }),
+      call: (route, args, signal) => this.ask({ project, route, args }, signal),
     };
     this.clients.set(project, client);
     return client;
   }
 
-  editorCode(): Promise<string> {
-    return this.ask({ editor: true });
+  libraryCode(library: string): Promise<string> {
+    return this.ask({ library });
   }
 
   close(): void {
@@ -50,7 +50,7 @@ export class CommCalls {
     }
   }
 
-  private ask<T>(question: object): Promise<T> {
+  private ask<T>(question: object, signal?: AbortSignal): Promise<T> {
     return new Promise((resolve, reject) => {
       const ticket = `${this.page}-${this.sent++}`;
       this.waiting.set(ticket, ({ result, problem }) => {
@@ -60,6 +60,7 @@ export class CommCalls {
           resolve(result as T);
         }
       });
+      signal?.addEventListener("abort", () => this.waiting.has(ticket) && this.send({ cancel: ticket }));
       if (!this.send({ ticket, ...question })) {
         this.settle({ ticket, problem: KERNEL_GONE });
       }

@@ -1,18 +1,19 @@
 /** The module of the one hidden widget per kernel, which holds the views' code and carries their calls. */
 
-import type { Editors, LoadEditors } from "../views/code/editors";
+import type { Charts } from "../views/chart/charts";
+import type { Editors } from "../views/code/editors";
 import { showScreen } from "../views/screens";
 import { askForCell, BRIDGE_OPENED, type BridgeOpened } from "./announcement";
 import type { BridgeExports, BridgeState, Model } from "./anywidget";
 import { CommCalls } from "./CommCalls";
 
-/** Fetches CodeMirror from the kernel, the first time that a view shows code. */
-function editorsFrom(calls: CommCalls): LoadEditors {
-  let loading: Promise<Editors> | undefined;
+/** Fetches a library from the kernel, the first time that a view needs it. */
+function libraryFrom<T>(calls: CommCalls, name: string): () => Promise<T> {
+  let loading: Promise<T> | undefined;
   const load = async () => {
-    const url = URL.createObjectURL(new Blob([await calls.editorCode()], { type: "text/javascript" }));
+    const url = URL.createObjectURL(new Blob([await calls.libraryCode(name)], { type: "text/javascript" }));
     try {
-      return ((await import(url)) as { editors: Editors }).editors;
+      return (await import(url)) as T;
     } finally {
       URL.revokeObjectURL(url);
     }
@@ -27,7 +28,10 @@ function editorsFrom(calls: CommCalls): LoadEditors {
 export default {
   initialize({ model, signal }: { model: Model<BridgeState>; signal: AbortSignal }): BridgeExports {
     const calls = new CommCalls(model);
-    const loadEditors = editorsFrom(calls);
+    const editor = libraryFrom<{ editors: Editors }>(calls, "editor");
+    const chart = libraryFrom<{ charts: Charts }>(calls, "chart");
+    const loadEditors = async () => (await editor()).editors;
+    const loadCharts = async () => (await chart()).charts;
     signal.addEventListener("abort", () => calls.close());
 
     const detail: BridgeOpened = { id: model.get("id"), manager: model.widget_manager };
@@ -38,6 +42,7 @@ export default {
         const host = {
           client: calls.client(view.get("project")),
           loadEditors,
+          loadCharts,
           openCell: askForCell,
           inCell: true,
         };

@@ -1,6 +1,8 @@
 import { Frame } from "./authoring/Frame";
 import type { Authoring } from "./authoring/useAuthoring";
 import { CodeEditor } from "./code/CodeEditor";
+import type { Complete } from "./code/editors";
+import { useClient } from "./useCall";
 
 const EXAMPLES = {
   sql: "select … from a_dataset where a_column >= $a_variable",
@@ -10,6 +12,8 @@ const EXAMPLES = {
 /** The editor of one SQL or Python transformation. */
 export function CodeView({ authoring }: { authoring: Authoring }) {
   const { subject, language, code, change } = authoring;
+  const client = useClient();
+  const complete: Complete = (before, after) => client.call("names.sql", { on: subject.on, before, after });
   return (
     <Frame authoring={authoring}>
       <CodeEditor
@@ -17,6 +21,7 @@ export function CodeView({ authoring }: { authoring: Authoring }) {
         language={language}
         label={`Code of ${subject.name}`}
         placeholder={language === "python" ? EXAMPLES.python : EXAMPLES.sql}
+        complete={language === "sql" ? complete : undefined}
         onEdit={(typed) => change({ code: typed })}
       />
     </Frame>

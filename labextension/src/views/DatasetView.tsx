@@ -10,6 +10,7 @@ import { clone, discard, reference, reset, type Deed } from "./dataset/deeds";
 import { History } from "./dataset/History";
 import { MetadataForm } from "./dataset/MetadataForm";
 import { Preview } from "./dataset/Preview";
+import { useNavigation } from "./navigation";
 import { Notice, Prose } from "./Notice";
 import { useProfiles } from "./profile/Profiles";
 
@@ -17,6 +18,7 @@ const TABS = ["Rows", "Columns", "Metadata", "History"] as const;
 
 export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refresh: () => Promise<void> }) {
   const { name, rows, origin, refusals } = dataset;
+  const { open } = useNavigation();
   const profiles = useProfiles(rows?.row_count ? rows.token : undefined);
   const [tab, setTab] = useState<(typeof TABS)[number]>("Rows");
   const [deed, setDeed] = useState<Deed>();
@@ -45,6 +47,15 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
           }}
         />
         <span class="bf-Header-end">
+          {rows && (
+            <Button
+              look="plain"
+              title="Ask about these rows in SQL"
+              onClick={() => open({ view: "sql", at: { on: dataset.on, dataset: name } })}
+            >
+              Query
+            </Button>
+          )}
           {!dataset.referenced && (
             <Button
               look="plain"

@@ -78,7 +78,11 @@ export function Loading({ children = "Loading…" }: { children?: string }) {
 }
 
 /** Says that a screen could not refresh itself, while what it last knew stays on it. */
-export function OutOfDate({ refresher: { problem, refresh } }: { refresher: Refresher }) {
+export function OutOfDate({
+  refresher: { problem, refresh },
+}: {
+  refresher: Pick<Refresher, "problem"> & { refresh: () => unknown };
+}) {
   return problem ? (
     <ProblemNotice
       tone="warning"

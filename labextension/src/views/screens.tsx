@@ -20,6 +20,7 @@ import type {
 } from "../api/types";
 import { openSubject, type Subject, type SubjectAddress } from "./authoring/subject";
 import { BranchDiffView } from "./BranchDiffView";
+import { ChartsContext, type LoadCharts } from "./chart/charts";
 import { EditorsContext, type LoadEditors } from "./code/editors";
 import { Button } from "./controls/Button";
 import { useOpened } from "./controls/useOpened";
@@ -35,9 +36,11 @@ import { LogView } from "./LogView";
 import { NavigationContext, type Navigation } from "./navigation";
 import { ProblemNotice } from "./Notice";
 import { LinesAboveContext } from "./places";
+import { openSql, type SqlAddress, type SqlStart } from "./query/start";
 import { QueryView } from "./QueryView";
 import { RequestView } from "./RequestView";
 import { FollowedRunView, RunView } from "./RunView";
+import { SqlView } from "./SqlView";
 import { openSubmission, SubmitView, type Submission } from "./SubmitView";
 import { TransformationView } from "./TransformationView";
 import { PAGE, Unsaved, UnsavedContext } from "./unsaved";
@@ -49,6 +52,7 @@ import { VersionView } from "./VersionView";
 interface Subjects {
   dataset: { at: Args<"dataset.get">; value: DatasetInfo };
   query: { at: Args<"query">; value: QueryInfo };
+  sql: { at: SqlAddress; value: SqlStart };
   run: { at: { readonly id: number }; value: RunInfo };
   log: { at: Args<"run.log">; value: Args<"run.log"> };
   problem: { at: Problem; value: Problem };
@@ -92,6 +96,11 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
     load: (client, at, last) => client.call("query", { ...at, kept: last?.rows.token }),
     answer: true,
     draw: (query) => <QueryView query={query} />,
+  },
+  sql: {
+    title: ({ on, dataset }) => `Query ${dataset ? `of ${dataset} ` : ""}on ${on.branch}`,
+    load: openSql,
+    draw: (start) => <SqlView {...start} />,
   },
   run: {
     once: true,
@@ -178,6 +187,7 @@ export function titleOf<N extends ScreenName>({ view, at }: Address<N>): string 
 export interface Host {
   readonly client: Client;
   readonly loadEditors: LoadEditors;
+  readonly loadCharts: LoadCharts;
   /** Left out by a host with no panels. A screen then opens others beneath itself. */
   readonly open?: Navigation["open"];
   readonly openCell: Navigation["openCell"];
@@ -227,12 +237,14 @@ function Hosted({ element, host, screen }: { element: HTMLElement; host: Host; s
     <ClientContext.Provider value={host.client}>
       <RevisionContext.Provider value={revision}>
         <EditorsContext.Provider value={host.loadEditors}>
-          <NavigationContext.Provider value={{ open: host.open ?? beneath.open, openCell: host.openCell }}>
-            <RoomContext.Provider value={host.tall ? element : null}>
-              <Shown key={JSON.stringify([screen.view, screen.at])} screen={screen} />
-            </RoomContext.Provider>
-            {beneath.form}
-          </NavigationContext.Provider>
+          <ChartsContext.Provider value={host.loadCharts}>
+            <NavigationContext.Provider value={{ open: host.open ?? beneath.open, openCell: host.openCell }}>
+              <RoomContext.Provider value={host.tall ? element : null}>
+                <Shown key={JSON.stringify([screen.view, screen.at])} screen={screen} />
+              </RoomContext.Provider>
+              {beneath.form}
+            </NavigationContext.Provider>
+          </ChartsContext.Provider>
         </EditorsContext.Provider>
       </RevisionContext.Provider>
     </ClientContext.Provider>

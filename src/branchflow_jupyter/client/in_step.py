@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from ..api import Operation
 from ..api.branches import BranchInfo, GetBranch
+from ..api.cancellation import Cancellation
 from ..api.dataflows import DataflowInfo, GetDataflow, ListDataflows
 from ..api.datasets import OpenDataset, OpenedRows
 from ..api.rows import ColumnInfo, Origin, ParquetFiles, ReadRows, RowSet
@@ -32,7 +33,13 @@ class StepTransport:
         self._view = decode(StepView, path.read_bytes())
         self._inputs = {table.name: table for table in self._view.inputs}
 
-    def call(self, operation: Operation[R], user: str, upload: Upload | None = None) -> R:
+    def call(
+        self,
+        operation: Operation[R],
+        user: str,
+        upload: Upload | None = None,
+        cancellation: Cancellation | None = None,
+    ) -> R:
         result: R = self._answer(operation, user)
         return result
 

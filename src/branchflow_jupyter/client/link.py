@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import IO, Protocol, TypeVar
 
 from ..api import Operation
+from ..api.cancellation import Cancellation
 from ..api.requests import identity_shown
 from ..api.runs import RunInfo
 from .transport import Transport, Upload
@@ -29,8 +30,10 @@ class Link:
         self.requests_seen: dict[int, str] = {}
         """The identity of each request as this line last showed it."""
 
-    def call(self, operation: Operation[R], upload: Upload | None = None) -> R:
-        result = self.transport.call(operation, self.user, upload)
+    def call(
+        self, operation: Operation[R], upload: Upload | None = None, cancellation: Cancellation | None = None
+    ) -> R:
+        result = self.transport.call(operation, self.user, upload, cancellation)
         self.requests_seen |= identity_shown(operation, result)
         return result
 

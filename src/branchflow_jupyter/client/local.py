@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from ..api import Operation
+from ..api.cancellation import Cancellation
 from ..model.errors import disk_trouble
 from ..service import Service
 from .transport import Upload
@@ -33,7 +34,13 @@ class LocalTransport:
         self.home = home.expanduser().resolve()
         self._service = _service(self.home)
 
-    def call(self, operation: Operation[R], user: str, upload: Upload | None = None) -> R:
+    def call(
+        self,
+        operation: Operation[R],
+        user: str,
+        upload: Upload | None = None,
+        cancellation: Cancellation | None = None,
+    ) -> R:
         if not self._service.intact:
             self._service = _service(self.home)
         path = None
@@ -47,7 +54,7 @@ class LocalTransport:
                 if isinstance(error, OSError):
                     raise disk_trouble(error) from None
                 raise
-        result: R = self._service.call(operation, user, path)
+        result: R = self._service.call(operation, user, path, cancellation=cancellation)
         return result
 
     @contextmanager

@@ -11,7 +11,7 @@ from .types import Field, Kind, Schema
 
 MOST_BARS = 40
 MOST_LINE_POINTS = 500
-SCATTER_CELLS = (72, 40)
+SCATTER_CELLS = (100, 32)
 """Across and up. With no more rows than there are cells, each is drawn where it is."""
 
 WHOLE = (Kind.INTEGER, Kind.LONG)
@@ -151,7 +151,7 @@ def bucket_for(kind: Kind, low: float, high: float) -> Bucket:
     least = max(least, 1 if kind in WHOLE else 1e-300)
     widths = (float(f"{digit}e{math.floor(math.log10(least))}") for digit in (1, 2, 5, 10))
     width = next(width for width in widths if width >= least)
-    return Bucket(width, f"{width:,.15g}")
+    return Bucket(width, f"a range of {width:,.15g}")
 
 
 def note_left_out(column: str, nulls: int, not_finite: int) -> list[str]:

@@ -13,10 +13,11 @@ from pydantic import ValidationError
 from traitlets import Unicode
 
 from ..api import OPERATIONS
+from ..api.cancellation import Cancellation
 from ..api.rows import Query
 from ..api.runs import ReadDetail
 from ..model.codec import decode, encode
-from ..model.errors import BranchflowError, Invalid, NotFound, Problem
+from ..model.errors import BranchflowError, Invalid, NotFound, Problem, Unavailable
 from .subshell import BusySignal, listen_beside_cells
 from .withheld import HELD, QUERIES
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 BUNDLES = Path(__file__).parent / "bundles"
 """What `npm run build` makes of `labextension/`."""
 
+_LIBRARIES = {"chart": "chart.js", "editor": "editor.js"}
+
 _log = logging.getLogger(__name__)
 
 
@@ -33,7 +36,7 @@ class Bridge(AnyWidget):
     """anywidget sends a widget's code with every instance, so the views borrow theirs from this one.
 
     Calls and their answers are custom messages, which are no part of any widget's state. That is what
-    keeps rows out of saved notebooks. The code editor travels the same way, when a view first needs it.
+    keeps rows out of saved notebooks. The code editor and the chart library travel the same way, on demand.
     """
 
     _esm = (BUNDLES / "bridge.js").read_text(encoding="utf-8")
@@ -44,6 +47,7 @@ class Bridge(AnyWidget):
         model_id = uuid4().hex
         super().__init__(model_id=model_id, id=model_id)
         self._projects: list[Link] = []
+        self._calls: dict[str, Cancellation] = {}
         self._busy = BusySignal()
         listen_beside_cells(self)
         self.on_msg(self._receive)
@@ -60,22 +64,29 @@ class Bridge(AnyWidget):
         self._busy.restore()
         if not call:
             return  # The Lab extension has opened its subshell.
+        if "cancel" in call:
+            if cancellation := self._calls.get(call["cancel"]):
+                cancellation.cancel(Unavailable("The call was cancelled."))
+            return
+        self._calls[call["ticket"]] = Cancellation()
         # A slow sort or a long poll must hold up neither the next cell nor a click on Cancel.
         threading.Thread(target=self._answer, args=(call,), name="branchflow-view-call", daemon=True).start()
 
     def _answer(self, call: dict[str, Any]) -> None:
         reply: dict[str, Any]
         try:
-            if call.get("editor"):
-                reply = {"result": (BUNDLES / "editor.js").read_text(encoding="utf-8")}
+            if "library" in call:
+                reply = {"result": (BUNDLES / _LIBRARIES[call["library"]]).read_text(encoding="utf-8")}
             else:
-                reply = {"result": _call(self._projects[call["project"]], call["route"], call["args"])}
+                project, cancellation = self._projects[call["project"]], self._calls[call["ticket"]]
+                reply = {"result": _call(project, call["route"], call["args"], cancellation)}
         except BranchflowError as error:
             reply = {"problem": asdict(Problem.of(error))}
         except Exception as error:
             # Without an answer the view would wait for ever.
             _log.debug("A view's call failed.", exc_info=True)
             reply = {"problem": asdict(Problem("BranchflowError", f"{type(error).__name__}: {error}"))}
+        del self._calls[call["ticket"]]
         self.send({"ticket": call["ticket"], **reply})
 
 
@@ -95,7 +106,7 @@ def as_json(value: object, shape: Any = None) -> Any:
     return json.loads(encode(value, shape))
 
 
-def _call(project: "Link", route: str, arguments: object) -> Any:
+def _call(project: "Link", route: str, arguments: object, cancellation: Cancellation) -> Any:
     if route not in OPERATIONS:
         raise NotFound.among("operation", route, OPERATIONS)
     try:
@@ -108,4 +119,4 @@ def _call(project: "Link", route: str, arguments: object) -> Any:
         return as_json(tuple(HELD[operation.id]), operation.result)
     if isinstance(operation, Query):
         operation = replace(operation, sql=QUERIES.get(operation.sql, operation.sql))
-    return as_json(project.call(operation), operation.result)
+    return as_json(project.call(operation, cancellation=cancellation), operation.result)

@@ -2,9 +2,9 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 
 import { Loading, ProblemNotice } from "../Notice";
 import { useLatest } from "../useLatest";
-import { useEditors, type Editors, type Pane } from "./editors";
+import { useEditors, type Editable, type Editors } from "./editors";
 
-export function CodeEditor(props: Pane & { language: string; onEdit: (text: string) => void }) {
+export function CodeEditor(props: Editable) {
   const { editors, problem, retry } = useEditors();
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<ReturnType<Editors["edit"]> | undefined>(undefined);

@@ -1,8 +1,8 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext } from "preact/hooks";
 
-import { problemOf } from "../../api/client";
-import type { Problem } from "../../api/types";
+import type { Completions, Problem } from "../../api/types";
+import { useLoaded } from "../useLoaded";
 
 export interface Pane {
   readonly text: string;
@@ -18,6 +18,15 @@ export interface ConflictMarks {
   readonly original: string;
 }
 
+/** What can stand between two parts of a text. */
+export type Complete = (before: string, after: string) => Promise<Completions>;
+
+export interface Editable extends Pane {
+  readonly language: string;
+  readonly onEdit: (text: string) => void;
+  readonly complete?: Complete;
+}
+
 export interface MergePanes {
   setMine(text: string): void;
   destroy(): void;
@@ -29,10 +38,7 @@ export interface Editors {
     parent: HTMLElement,
     change: { before: string | null; after: string | null; language: string | null; label: string },
   ): { destroy(): void };
-  edit(
-    parent: HTMLElement,
-    code: Pane & { language: string; onEdit: (text: string) => void },
-  ): { setText(text: string): void; destroy(): void };
+  edit(parent: HTMLElement, code: Editable): { setText(text: string): void; destroy(): void };
   /** Without `onEdit`, both panes are read-only. Without `marks`, every difference is marked. */
   merge(
     parent: HTMLElement,
@@ -53,15 +59,6 @@ export const EditorsContext = createContext<LoadEditors>(() =>
 );
 
 export function useEditors(): { editors?: Editors; problem?: Problem; retry: () => void } {
-  const load = useContext(EditorsContext);
-  const [outcome, setOutcome] = useState<{ editors?: Editors; problem?: Problem } | null>(null);
-  useEffect(() => {
-    if (!outcome) {
-      load().then(
-        (editors) => setOutcome({ editors }),
-        (error: unknown) => setOutcome({ problem: problemOf(error) }),
-      );
-    }
-  }, [load, outcome]);
-  return { ...outcome, retry: () => setOutcome(null) };
+  const { loaded, ...rest } = useLoaded(useContext(EditorsContext));
+  return { editors: loaded, ...rest };
 }

@@ -1,7 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { ColumnInfo, Filter, Page, RowSet, Sort } from "../../api/types";
+import type { ChartChoice, ColumnInfo, Filter, Page, RowSet, Sort } from "../../api/types";
+import { ChartPane } from "../chart/ChartPane";
+import { Tabs } from "../controls/Tabs";
 import { counted, number } from "../format";
 import { Icon } from "../Icon";
 import { ProblemNotice } from "../Notice";
@@ -12,6 +14,8 @@ import { FILTER_HELP, isNumeric } from "./filters";
 import { HeaderRow } from "./HeaderRow";
 import { Pager } from "./Pager";
 import { PAGE_SIZES, usePaging } from "./usePaging";
+
+const TABS = ["Table", "Chart"] as const;
 
 interface Selection {
   readonly sort: Sort | null;
@@ -26,7 +30,7 @@ interface Props {
   readonly fill?: boolean;
 }
 
-/** Any number of rows, a page at a time. Newer rows of the same columns keep the order, the filters and the page. */
+/** Any number of rows, in pages or as a chart. Newer rows of the same columns keep all that the user has chosen. */
 export function Grid(props: Props) {
   return (
     <PagedGrid key={JSON.stringify(props.rows.columns.map(({ name, type }) => [name, type]))} {...props} />
@@ -59,33 +63,45 @@ function PagedGrid({ rows, underNames, fill }: Props) {
     }
   }, [page, turnTo]);
   const table = useSteadyColumns(page);
+  const body = useRef<HTMLDivElement>(null);
+  // The chart takes at least the table's height, so that the tabs stay under the pointer.
+  const [charting, setCharting] = useState<{ minHeight?: string }>();
+  const [choice, setChoice] = useState<ChartChoice>({});
+  const show = (tab: (typeof TABS)[number]) =>
+    setCharting(tab === "Chart" ? { minHeight: `${body.current?.offsetHeight ?? 0}px` } : undefined);
 
   return (
     <div class="bf-Grid" aria-busy={loading}>
-      <div class="bf-Grid-scroller" style={paging.style}>
-        <table ref={table}>
-          <thead ref={paging.head}>
-            <HeaderRow columns={columns} sort={selection.sort} onSort={(sort) => select({ sort })} />
-            {underNames}
-            {filtering && <FilterRow columns={columns} onChange={setFilters} />}
-          </thead>
-          <tbody>
-            {page ? (
-              <Rows columns={columns} page={page} />
-            ) : (
-              loading && <Placeholders columns={columns} count={Math.min(limit, rows.row_count)} />
-            )}
-          </tbody>
-        </table>
+      <div ref={body} class="bf-Grid-body" style={charting}>
+        <div class="bf-Grid-scroller" style={paging.style} hidden={charting && !filtering}>
+          <table ref={table}>
+            <thead ref={paging.head}>
+              <HeaderRow columns={columns} sort={selection.sort} onSort={(sort) => select({ sort })} />
+              {!charting && underNames}
+              {filtering && <FilterRow columns={columns} onChange={setFilters} />}
+            </thead>
+            <tbody hidden={charting !== undefined}>
+              {page ? (
+                <Rows columns={columns} page={page} />
+              ) : (
+                loading && <Placeholders columns={columns} count={Math.min(limit, rows.row_count)} />
+              )}
+            </tbody>
+          </table>
+        </div>
+        {charting && (
+          <ChartPane rows={rows} filters={selection.filters} choice={choice} onChoose={setChoice} />
+        )}
       </div>
-      {problem && (
+      {problem && !charting && (
         <ProblemNotice problem={problem} onRetry={problem.kind === "Invalid" ? undefined : retry} />
       )}
-      {page?.total === 0 && (
+      {page?.total === 0 && !charting && (
         <div class="bf-Empty">{rows.row_count ? "No rows pass these filters." : "There are no rows."}</div>
       )}
-      {(rows.row_count > 1 || filtering) && (
+      {(rows.row_count > 1 || filtering || charting) && (
         <footer class="bf-Footer">
+          <Tabs names={TABS} current={charting ? "Chart" : "Table"} onChange={show} />
           <button
             class="bf-Button bf-Button-plain"
             aria-pressed={filtering}
@@ -100,8 +116,10 @@ function PagedGrid({ rows, underNames, fill }: Props) {
             Filter
           </button>
           <span class="bf-Footer-help">{filtering && FILTER_HELP}</span>
-          <span role="status">{page ? position(page, rows) : loading && "Loading…"}</span>
-          {rows.row_count > PAGE_SIZES[0] && <Pager paging={paging} total={page?.total ?? rows.row_count} />}
+          <span role="status">{page ? position(page, rows, !charting) : loading && "Loading…"}</span>
+          {rows.row_count > PAGE_SIZES[0] && !charting && (
+            <Pager paging={paging} total={page?.total ?? rows.row_count} />
+          )}
         </footer>
       )}
     </div>
@@ -160,9 +178,9 @@ function Placeholders({ columns, count }: { columns: readonly ColumnInfo[]; coun
   );
 }
 
-function position(page: Page, rows: RowSet): string {
+function position(page: Page, rows: RowSet, paged: boolean): string {
   const of = page.total === rows.row_count ? "" : ` (filtered from ${number(rows.row_count)})`;
-  return page.rows.length === page.total
+  return !paged || page.rows.length === page.total
     ? counted(page.total, "row") + of
     : `${number(page.offset + 1)}–${number(page.offset + page.rows.length)} of ${number(page.total)}${of}`;
 }

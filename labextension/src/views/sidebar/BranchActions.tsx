@@ -25,6 +25,9 @@ export function BranchActions({
         <Button onClick={() => open({ view: "graph", at: { on } })}>
           <Icon name="graph" /> Graph
         </Button>
+        <Button onClick={() => open({ view: "sql", at: { on } })}>
+          <Icon name="query" /> Query
+        </Button>
         <Button onClick={() => open({ view: "import", at: { on } })}>
           <Icon name="upload" /> Import a file
         </Button>
