@@ -15,7 +15,7 @@ import type { Complete } from "../views/code/editors";
 export function completion(complete: Complete): Extension {
   async function source(context: CompletionContext): Promise<CompletionResult | null> {
     const { state, pos, explicit } = context;
-    if (!explicit && !context.matchBefore(/[\p{L}\p{N}_$."]/u)) {
+    if (!explicit && !context.matchBefore(/[\p{L}\p{N}_$.]|(?:^|[\s.,(])"/u)) {
       return null;
     }
     const after = state.sliceDoc(pos);

@@ -11,7 +11,7 @@ from .types import Field, Kind, Schema
 
 MOST_BARS = 40
 MOST_LINE_POINTS = 500
-SCATTER_CELLS = (100, 32)
+SCATTER_CELLS = (80, 40)
 """Across and up. With no more rows than there are cells, each is drawn where it is."""
 
 WHOLE = (Kind.INTEGER, Kind.LONG)
@@ -174,7 +174,11 @@ def note_buckets(plan: ChartPlan, bucket: Bucket) -> list[str]:
 
 def note_cells(rows: int, points: int) -> list[str]:
     merged = f"{_counted(rows, 'row')} are drawn as {_counted(points, 'point')}."
-    return [f"{merged} A larger one stands for more rows that lie together."] if points < rows else []
+    return (
+        [f"{merged} Rows in one cell of a grid share a point, which is larger for more."]
+        if points < rows
+        else []
+    )
 
 
 def _counted(count: int, noun: str) -> str:
