@@ -3,7 +3,7 @@ import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import BranchflowError, Invalid, Refused, RunFailed, connect
-from branchflow_jupyter.api.rows import FindSensitive
+from branchflow_jupyter.api.rows import DatasetRef, FindSensitive
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.backups import back_up
 from branchflow_jupyter.service.maintenance.verify import verify
@@ -106,6 +106,38 @@ def test_marking_a_dataset_reaches_what_no_longer_reads_it(draft, home, deleted)
     assert draft.link.call(FindSensitive(tuple(quoted_in(failure.value.run.info)))) != ()
     draft.run("copy")
     assert draft.dataset("copy").sensitivity == "internal"
+
+
+def test_what_was_shown_of_a_marked_dataset_stays_sensitive_when_it_is_gone_or_remade(shop, branch, home):
+    branch.import_frame("people", pa.table({"name": ["Secretia"]}))
+    for name, mode in (("deleted", "replace"), ("remade", "replace"), ("log", "append")):
+        branch.transform(name, "from people", mode=mode)
+    branch.run()
+    branch.check("nobody", "from people", on="large")
+    with pytest.raises(RunFailed, match="Secretia"):
+        branch.run("large")
+    branch.delete_check("nobody")
+    branch.delete_transformation("deleted")
+    branch.import_frame("others", pa.table({"name": ["Harmless"]}))
+    for name in ("remade", "log"):
+        branch.transform(name, "from others")
+    branch.run()
+    shown = tuple(DatasetRef(branch.ref, name) for name in ("people", "deleted", "remade", "log", "others"))
+
+    branch.set_metadata("people", sensitivity="confidential")
+
+    assert in_database(home, "Secretia") == []
+    assert [branch.rows(name).row_set.sensitivity for name in ("log", "remade")] == [
+        "confidential",
+        "internal",
+    ]
+    assert branch.rows("remade", version=1).row_set.sensitivity == "confidential"
+    assert shop.link.call(FindSensitive(shown)) == shown[:4]
+    branch.set_metadata("people", sensitivity="internal")
+    assert shown[2] not in shop.link.call(FindSensitive(shown))
+    branch.set_metadata("people", sensitivity="confidential")
+    branch.delete()
+    assert shop.link.call(FindSensitive(shown)) == shown[:4]
 
 
 def test_a_dataset_is_not_marked_behind_the_back_of_a_run(draft, home, gate):

@@ -56,3 +56,8 @@ def forget_schedule_runs(tx: Tx, run_ids: Collection[int], since: datetime) -> N
     earlier = sa.select(events.c.id).where(events.c.at < since).order_by(events.c.id.desc()).limit(1)
     theirs = events.c.action.startswith("schedule.") & events.c.subject.in_([str(each) for each in run_ids])
     tx.execute(events.delete().where(events.c.id > (tx.execute(earlier).scalar() or 0), theirs))
+
+
+def subjects_of(tx: Tx, dataflow: str, action: str) -> set[str]:
+    query = sa.select(events.c.subject).where(events.c.dataflow == dataflow, events.c.action == action)
+    return set(tx.execute(query).scalars())

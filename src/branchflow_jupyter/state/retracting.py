@@ -26,6 +26,14 @@ def inputs_of_recorded_steps(tx: Tx, dataflow_id: int) -> set[tuple[str, str]]:
     }
 
 
+def steps_that_failed_checks(tx: Tx, dataflow_id: int) -> set[str]:
+    offending = sa.func.json_extract(sa.cast(steps.c.body, sa.Text), "$.offending")
+    query = (
+        sa.select(steps.c.name).join(runs).where(runs.c.dataflow_id == dataflow_id, offending.is_not(None))
+    )
+    return set(tx.execute(query).scalars())
+
+
 def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None:
     """Leave the errors, logs and import notes of the steps called `names` to live screens, from now on."""
     query = (

@@ -1,19 +1,12 @@
 """The one way in which a branch's definitions change."""
 
-from collections.abc import Collection
-from dataclasses import replace
-
 from ...model import feeds, frozen, graph, validity
 from ...model.belonging import Act, let_go
-from ...model.definitions import Changes, Dataset, Definitions, Sensitivity
-from ...model.errors import Refused
-from ...model.status import RunKind
-from ...model.withholding import rows_at
-from ...state import branches, datasets, pointers, results, runs, takers, versions
-from ...state.database import new_id
-from ...state.retracting import inputs_of_recorded_steps, retract
+from ...model.definitions import Changes, Dataset, Definitions
+from ...state import branches, datasets, pointers, takers, versions
 from ...state.versions import Version
 from .branch_views import BranchView, view_of
+from .marking import pass_on_sensitivity, retract_what_was_said
 
 
 def commit(
@@ -39,8 +32,9 @@ def commit(
     )
     for name in names & before.datasets.keys() & after.datasets.keys():
         if before.datasets[name].sensitivity != after.datasets[name].sensitivity:
-            _pass_on_sensitivity(view_of(tx, branch.id), name)
-    _retract_what_was_said(view, after, names, by_a_run=by_a_run)
+            pass_on_sensitivity(view_of(tx, branch.id), name)
+    for name in names & after.datasets.keys():
+        retract_what_was_said(view, after, name, user, by_a_run=by_a_run)
     if act is not Act.RESTORE and None in changes.values():
         forget_undefined(view)
     return version
@@ -70,52 +64,6 @@ def _check_frozen(view: BranchView, dataset: Dataset, after: Definitions, act: A
     frozen.check_sensitivity(
         dataset, earlier, deployed, has_inputs=bool(step and step.inputs), by_hand=act is Act.EDIT
     )
-
-
-def _pass_on_sensitivity(view: BranchView, name: str) -> None:
-    """Rows that were made from a dataset stay at its level, even once their code no longer reads it."""
-    held, raised = view.state.results, {}
-    read = [(other, each) for other, rows in held.items() if rows.recipe for each, _ in rows.recipe.inputs]
-    for other in graph.downstream(view.definitions, [name], read) & held.keys():
-        level = Sensitivity.highest(
-            [view.readings[name].sensitivity, view.readings[other].sensitivity, held[other].sensitivity]
-        )
-        if level != held[other].sensitivity:
-            raised[other] = replace(held[other], id=new_id(), sensitivity=level)
-    stored = datasets.find(view.tx, view.dataflow, raised)
-    for other, result in raised.items():
-        results.store(view.tx, stored[other].id, result)
-    pointers.point(view.tx, view.branch, raised, stored)
-
-
-def _retract_what_was_said(
-    view: BranchView, after: Definitions, names: Collection[str], *, by_a_run: bool
-) -> None:
-    """Earlier runs may have quoted the rows of a dataset that has now become sensitive."""
-    for name in after.datasets.keys() & names:
-        earlier, level = view.definitions.datasets.get(name), after.datasets[name].sensitivity
-        if level and not level.storable and level != (earlier and earlier.sensitivity):
-            if earlier and not by_a_run:
-                _check_nothing_runs(view, name, level)
-            made = graph.downstream(after, [name], inputs_of_recorded_steps(view.tx, view.dataflow.id))
-            checked = {
-                other
-                for other, checks in after.checks_on.items()
-                if any(made.intersection(check.analysis.inputs) for check in checks)
-            }
-            retract(view.tx, view.dataflow.id, made | checked, rows_at(level))
-
-
-def _check_nothing_runs(view: BranchView, name: str, level: Sensitivity) -> None:
-    """A run that has begun would go on to report and to store the rows at their old level."""
-    for run in runs.active_in(view.tx, view.dataflow.id):
-        if run.started and (
-            run.branch_id == view.branch.id or run.kind in (RunKind.APPROVAL, RunKind.REHEARSAL)
-        ):
-            raise Refused(
-                f"{name!r} cannot become {level} during run {run.id}, which could still quote its rows.",
-                f"Wait for that run or cancel it, and try again. In a cell: `%runs cancel {run.id}`.",
-            )
 
 
 def forget_undefined(view: BranchView) -> None:

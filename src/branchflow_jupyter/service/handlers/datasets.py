@@ -19,6 +19,7 @@ from ..core.branch_views import locate, origin_of
 from ..core.datasets import earlier_version, holder_of, rights_over, summarise, summarise_all
 from ..core.dispatch import handles
 from ..core.editing import save
+from ..core.marking import shown_before_marking
 from ..core.project import Call
 from ..core.rows import columns_of, lend_table, row_set, table_of
 
@@ -145,6 +146,8 @@ def open_dataset(call: Call, op: api.OpenDataset) -> api.OpenedRows:
             )
         result = earlier_version(view, name, op.version).result
         level = Sensitivity.highest([reading.sensitivity, result.sensitivity, result.taken_over])
+        if level.storable and name in shown_before_marking(view):
+            level = Sensitivity.CONFIDENTIAL
         # A deleted column's values do not come back through the history.
         table = replace(
             table_of(call.project, tx, name, result), schema=contract.surviving(result.schema, reading.schema)

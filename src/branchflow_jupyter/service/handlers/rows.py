@@ -21,6 +21,7 @@ from ...worker import protocol
 from ...worker.protocol import CutPage, Gathered, GatherFiles, PageCut, Profile, Profiled, Sql, Written
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.dispatch import Download, handles
+from ..core.marking import shown_before_marking
 from ..core.project import Call
 from ..core.rows import materialise_unless_kept, scratch_rows, table_behind, table_of, values_for
 from ..core.workers import ask
@@ -54,7 +55,12 @@ def query(call: Call, op: api.Query) -> api.QueryInfo:
 def find_sensitive(call: Call, op: api.FindSensitive) -> tuple[api.DatasetRef, ...]:
     with call.project.db.read() as tx:
         views = {on: _view_or_main(tx, on) for on in {each.on for each in op.datasets}}
-        return tuple(each for each in op.datasets if _is_sensitive(views[each.on], each.name))
+        marked = {on: shown_before_marking(view) if view else () for on, view in views.items()}
+        return tuple(
+            each
+            for each in op.datasets
+            if each.name in marked[each.on] or _is_sensitive(views[each.on], each.name)
+        )
 
 
 def _view_or_main(tx: Tx, on: BranchRef) -> BranchView | None:

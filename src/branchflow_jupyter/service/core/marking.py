@@ -1,0 +1,79 @@
+"""What follows when a dataset becomes sensitive after its rows have been used."""
+
+from dataclasses import replace
+
+from ...model import graph
+from ...model.definitions import Definitions, Sensitivity
+from ...model.errors import Refused
+from ...model.modes import refresh_of
+from ...model.status import RunKind
+from ...model.withholding import rows_at
+from ...state import datasets, events, pointers, results, runs
+from ...state.database import new_id
+from ...state.retracting import inputs_of_recorded_steps, retract, steps_that_failed_checks
+from .branch_views import BranchView
+
+_MARKED = "dataset.mark"
+
+
+def pass_on_sensitivity(view: BranchView, name: str) -> None:
+    """Rows that were made from a dataset stay at its level, even once their code no longer reads it."""
+    held, raised = view.state.results, {}
+    read = [(other, each) for other, rows in held.items() if rows.recipe for each, _ in rows.recipe.inputs]
+    # An append dataset still has what its earlier code read.
+    read += (
+        (other, each)
+        for other, each in inputs_of_recorded_steps(view.tx, view.dataflow.id)
+        if other in held and refresh_of(held[other].mode).accumulates
+    )
+    for other in graph.downstream(view.definitions, [name], read) & held.keys():
+        level = Sensitivity.highest(
+            [view.readings[name].sensitivity, view.readings[other].sensitivity, held[other].sensitivity]
+        )
+        if level != held[other].sensitivity:
+            raised[other] = replace(held[other], id=new_id(), sensitivity=level)
+    stored = datasets.find(view.tx, view.dataflow, raised)
+    for other, result in raised.items():
+        results.store(view.tx, stored[other].id, result)
+    pointers.point(view.tx, view.branch, raised, stored)
+
+
+def retract_what_was_said(
+    view: BranchView, after: Definitions, name: str, user: str, *, by_a_run: bool
+) -> None:
+    """Earlier runs may have quoted the rows of a dataset, if it has now become sensitive."""
+    tx, dataflow = view.tx, view.dataflow
+    earlier, level = view.definitions.datasets.get(name), after.datasets[name].sensitivity
+    if not level or level.storable or level == (earlier and earlier.sensitivity):
+        return
+    made = graph.downstream(after, [name], inputs_of_recorded_steps(tx, dataflow.id))
+    if earlier:
+        if not by_a_run:
+            _check_nothing_runs(view, name, level)
+        events.record(tx, user, _MARKED, dataflow.name, view.branch.name, name)
+        # Any check may have read it, also one that has been deleted since.
+        made |= steps_that_failed_checks(tx, dataflow.id)
+    retract(tx, dataflow.id, made, rows_at(level))
+
+
+def _check_nothing_runs(view: BranchView, name: str, level: Sensitivity) -> None:
+    """A run that has begun would go on to report and to store the rows at their old level."""
+    for run in runs.active_in(view.tx, view.dataflow.id):
+        reviews = run.kind in (RunKind.APPROVAL, RunKind.REHEARSAL)
+        if run.started and (reviews or run.branch_id == view.branch.id):
+            raise Refused(
+                f"{name!r} cannot become {level} during run {run.id}, which could still quote its rows.",
+                f"Wait for that run or cancel it, and try again. In a cell: `%runs cancel {run.id}`.",
+            )
+
+
+def shown_before_marking(view: BranchView) -> set[str]:
+    """The datasets that were marked late, with all that was ever made from them, even if it is gone or remade."""
+    marked = [
+        name
+        for name in events.subjects_of(view.tx, view.dataflow.name, _MARKED)
+        if not view.definitions.defines(name) or not view.readings[name].sensitivity.storable
+    ]
+    if not marked:
+        return set()
+    return graph.downstream(view.definitions, marked, inputs_of_recorded_steps(view.tx, view.dataflow.id))
