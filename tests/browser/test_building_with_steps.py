@@ -45,3 +45,22 @@ def test_a_transformation_is_built_from_real_columns_and_reopened_from_the_graph
     expect(panel.locator(".bf-Grid tbody td")).to_have_text(["Oslo", "50"])
     panel.get_by_role("button", name="Filter rows").click()
     expect(column(panel, 1)).to_have_text(["20", "30"])
+
+
+def test_fill_nulls_saves_what_it_previews(lab: Lab) -> None:
+    main = lab.server.draft("filled", people="select null::varchar as city, 'Rome' as bill_city")
+    lab.server.wait_for_run(lab.server.call("run.start", on=main)["id"])
+    lab.start()
+    form = lab.open_screen("code", on=main, name="whole", language="steps")
+
+    form.get_by_label("Dataset", exact=True).select_option("people")
+    form.get_by_label("Add a step").select_option("fill_nulls")
+    form.get_by_label("Column 1", exact=True).select_option("city")
+    form.get_by_label("Value 1", exact=True).fill("bill_city")
+    expect(form.locator(".bf-Grid tbody td")).to_have_text(["bill_city", "Rome"])
+    button(form, "Save and run").click()
+    expect(form.locator(".bf-Run")).to_have_attribute("data-status", "succeeded")
+
+    saved = lab.open_screen("dataset", on=main, name="whole")
+    expect(saved.get_by_role("tab", name="History")).to_be_visible()
+    expect(saved.locator(".bf-Grid tbody td")).to_have_text(["bill_city", "Rome"])

@@ -87,3 +87,23 @@ def test_a_source_is_described_referenced_reset_and_restored(lab: Lab) -> None:
     button(question, "Restore this version").click()
     expect(item(view, "Version 3")).to_contain_text("2 rows")
     expect(column(open_tab(view, "Rows"), 0)).to_have_text(["Oslo", "Lima"])
+
+
+def test_what_is_typed_while_a_form_is_being_sent_stays(lab: Lab) -> None:
+    main = lab.server.draft("hasty", cities="select 'Oslo' as city")
+    lab.start()
+    view = lab.open_screen("dataset", on=main, name="cities")
+    form, held = open_tab(view, "Metadata"), []
+    lab.page.route("**/api/dataset.set*", lambda route: held.append(route))
+
+    form.get_by_label("Title").fill("Our cities")
+    with lab.page.expect_request("**/api/dataset.set*"):
+        button(form, "Save").click()
+    form.get_by_label("Description").fill("Typed meanwhile")
+    while not held:
+        lab.page.wait_for_timeout(50)
+    held[0].continue_()
+
+    expect(view).to_contain_text("Saved as version")
+    expect(button(form, "Save")).to_be_enabled()
+    expect(form.get_by_label("Description")).to_have_value("Typed meanwhile")

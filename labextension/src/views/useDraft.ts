@@ -16,8 +16,13 @@ function store(key: string, draft?: unknown): void {
   }
 }
 
-/** Unsaved work. It lasts as long as the browser's tab, so neither running a cell again nor reloading loses any. */
-export function useDraft<T>(...name: readonly (string | number)[]): [T | undefined, (draft?: T) => void] {
+/**
+ * Unsaved work. It lasts as long as the browser's tab, so neither running a cell again nor reloading loses any.
+ * The third member drops the draft once it has been sent, unless more was typed meanwhile.
+ */
+export function useDraft<T>(
+  ...name: readonly (string | number)[]
+): [T | undefined, (draft?: T) => void, () => void] {
   const key = `branchflow:draft:${JSON.stringify(name)}`;
   if (!drafts.has(key)) {
     drafts.set(key, JSON.parse(sessionStorage.getItem(key) ?? "null") ?? undefined);
@@ -33,5 +38,11 @@ export function useDraft<T>(...name: readonly (string | number)[]): [T | undefin
     // It is never let go of, since a draft is still its screen's while its form is folded away.
     part.hold({ isUnsaved: () => drafts.get(key) !== undefined, discard: () => store(key) }, key);
   }, [part, key]);
-  return [drafts.get(key) as T | undefined, (draft) => store(key, draft)];
+  const shown = drafts.get(key) as T | undefined;
+  const sent = () => {
+    if (drafts.get(key) === shown) {
+      store(key);
+    }
+  };
+  return [shown, (draft) => store(key, draft), sent];
 }

@@ -17,7 +17,7 @@ from .spark import IdleSpark, SparkWorker
 
 PARALLEL_STEPS = max(2, min(os.cpu_count() or 1, 4))
 
-_SQL_PRELOAD = ("branchflow_jupyter.worker.sql", "branchflow_jupyter.worker.pages")
+_SQL_PRELOAD = tuple(f"branchflow_jupyter.worker.{name}" for name in ("sql", "pages", "queries"))
 
 
 class Pool:

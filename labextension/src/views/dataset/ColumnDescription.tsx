@@ -15,7 +15,7 @@ export function ColumnDescription(props: {
   const { on, name } = dataset;
   const client = useClient();
   const action = useAction();
-  const [draft, setDraft] = useDraft<string>("column", on.dataflow, name, column.name);
+  const [draft, setDraft, sent] = useDraft<string>("column", on.dataflow, name, column.name);
   const saved = column.description ?? "";
   if (dataset.refusals.describe) {
     return <div class="bf-Description">{saved || <span class="bf-Muted">No description</span>}</div>;
@@ -25,7 +25,7 @@ export function ColumnDescription(props: {
     action.perform(async () => {
       await client.call("dataset.describe", { on, name, column: column.name, text });
       await onSaved();
-      setDraft();
+      sent();
     });
   return (
     <Form class="bf-Description" label={`Describe ${column.name}`} onSubmit={save}>

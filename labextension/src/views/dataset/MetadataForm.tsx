@@ -26,7 +26,7 @@ export function MetadataForm({ dataset, onSaved }: Props) {
   const { on, name, refusals } = dataset;
   const client = useClient();
   const action = useAction();
-  const [draft, setDraft] = useDraft<Draft>("metadata", on.dataflow, on.branch, name);
+  const [draft, setDraft, sent] = useDraft<Draft>("metadata", on.dataflow, on.branch, name);
   const saved = metadataOf(dataset);
   if (refusals.edit) {
     return <ReadOnly metadata={saved} refusal={refusals.edit} />;
@@ -47,7 +47,7 @@ export function MetadataForm({ dataset, onSaved }: Props) {
     action.perform(async () => {
       const { version, notes } = await client.call("dataset.set", { on, name, edit });
       await onSaved([`Saved as version ${version} of ${on.branch}.`, ...notes].join(" "));
-      setDraft();
+      sent();
     });
 
   return (

@@ -17,11 +17,11 @@ export function Comments({
 }) {
   const client = useClient();
   const action = useAction();
-  const [text = "", setText] = useDraft<string>("comment", id);
+  const [text = "", setText, sent] = useDraft<string>("comment", id);
   const send = () =>
     action.perform(async () => {
       await client.call("request.comment", { id, text });
-      setText();
+      sent();
       await refresh();
     });
   return (
