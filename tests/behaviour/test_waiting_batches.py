@@ -435,3 +435,19 @@ def test_a_branch_gets_no_batch_of_an_extractor_that_it_does_not_read(project):
     branch.run()
 
     assert ids(branch) == [50]
+
+
+def test_a_batch_that_needed_no_run_reaches_a_reader_after_the_step_between_is_deleted(project):
+    shop = project.create_dataflow("days")
+    shop.main.import_frame("s", batch(1))
+    shop.main.transform("clean", "from s")
+    shop.deploy(reference_all=True)
+    archive = reader(project, "archive", "from days.clean")
+    shop.main.import_frame("s", batch(1), again=True)
+    branch = shop.create_branch("less")
+    branch.delete_transformation("clean")
+    merge(branch)
+
+    archive.run()
+
+    assert ids(archive) == [1, 1]

@@ -135,7 +135,9 @@ class Run:
 
     def _shape(self, name):
         code, values, _ = self.branch.recipe(name)
-        return code, values, self.branch.read(code.input).columns
+        if not (read := self.branch.read(code.input)):
+            raise Failure
+        return code, values, read.columns
 
     def _take(self, name, parts):
         held = self.branch.own.get(name, Table())

@@ -108,6 +108,9 @@ def publish(
         handover = handover or Handover()
         moving = {*written, *handover.given_up, *handover.passed}
         view = job.view(tx)
+        if view.role == "production":
+            # A step that is up to date has its inputs' latest batch. As an orphan it has only the one that it ran on.
+            moving |= view.definitions.transformations.keys() - definitions.transformations.keys()
         routes = routes_through(view, moving)
         release_taken(view, moving)
         if view.role == "production":
