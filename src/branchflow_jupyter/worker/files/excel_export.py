@@ -1,9 +1,7 @@
 """Writes a table as a workbook of one sheet. What Excel's cells cannot hold is written as text."""
 
 import math
-import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
@@ -19,6 +17,7 @@ from ...model.types import Field, Kind
 from ..protocol import Table, Written
 from .printing import printed
 from .report import named
+from .spool import spill_folder
 from .words import EXPORTER
 
 MOST_ROWS = 1_048_575
@@ -45,7 +44,7 @@ def write_workbook(table: Table, path: str, scratch: str) -> Written:
         raise Refused(
             f"{table.name!r} has {rows:,} rows, and a sheet holds {MOST_ROWS:,}.", _OTHER_FORMAT
         ).quoting_nothing()
-    with tempfile.TemporaryDirectory(prefix=f"spill-{os.getpid()}-", dir=scratch) as folder:
+    with spill_folder(scratch) as folder:
         book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         book.set_properties({"author": EXPORTER})
         try:

@@ -1,6 +1,5 @@
 """Writes a dataset's rows as a file for other programs."""
 
-import tempfile
 from pathlib import Path
 
 from ...model.errors import Invalid
@@ -9,6 +8,7 @@ from ..channel import Channel
 from ..protocol import ExportRows, Table, Written
 from ..sql import copy
 from .csv_export import write_delimited
+from .spool import spill_folder
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
@@ -22,7 +22,7 @@ def export_rows(job: ExportRows, _: Channel) -> Written:
         ).quoting_nothing()
     with (
         duck.session(job.confinement, table.inputs) as connection,
-        tempfile.TemporaryDirectory(dir=job.confinement.scratch) as folder,
+        spill_folder(job.confinement.scratch) as folder,
     ):
         if suffix == ".parquet":
             return Written(copy(connection, duck.scan(table), {}, table.schema, job.path))

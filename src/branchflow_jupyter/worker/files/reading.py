@@ -21,6 +21,7 @@ from .json_lines import is_json_lines, read_json_lines
 from .json_text import half_a_character
 from .parquet_files import read_parquet
 from .report import Report
+from .spool import spill_folder
 from .tables import read_table
 from .unpacking import Format, unpacked
 from .workbooks import sheet_rows, unmerged
@@ -35,7 +36,7 @@ def read_file(job: ImportFile, report: Report) -> Iterator[pa.RecordBatchReader 
         # What the source knows of other people's files says nothing of ours.
         options = replace(options, decimal="point", encoding="utf-8")
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=job.confinement.scratch)))
+        folder = Path(stack.enter_context(spill_folder(job.confinement.scratch)))
         path, format_ = unpacked(Path(job.path), job.filename or "", options.member, folder, report)
         report.format = format_
         if format_ is Format.PARQUET:

@@ -1,6 +1,8 @@
 """Keeps batches on disk between two passes over them, and makes the next while one is in use."""
 
+import os
 import pickle
+import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Generic, TypeVar
@@ -32,3 +34,8 @@ def ahead(batches: Iterator[T]) -> Iterator[T]:
         while (batch := coming.result()) is not None:
             coming = pool.submit(next, batches, None)
             yield batch
+
+
+def spill_folder(scratch: str) -> tempfile.TemporaryDirectory[str]:
+    """Named for this process, so that the service clears it away if the process is killed."""
+    return tempfile.TemporaryDirectory(prefix=f"spill-{os.getpid()}-", dir=scratch)

@@ -67,6 +67,8 @@ def _settings(cluster: Cluster, scratch: Path) -> dict[str, str]:
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.defaultJavaOptions": f'-Djava.io.tmpdir="{scratch}"',
         "spark.executorEnv.TZ": "UTC",
+        # On a busy machine, the usual 15 seconds can pass before the driver hands over a result.
+        "spark.python.authenticate.socketTimeout": "300s",
         "spark.local.dir": str(scratch),
         "spark.sql.warehouse.dir": (scratch / "tables").as_uri(),
     }
