@@ -23,7 +23,8 @@ class Operation(Generic[R]):
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
 
     def __init_subclass__(cls, *, route: str, access: Access, downloads: bool = False) -> None:
-        dataclass(frozen=True)(cls)
+        # Making a hundred of these is much of `%load_ext`, so they go without a repr.
+        dataclass(frozen=True, repr=False)(cls)
         cls.route, cls.access, cls.downloads = route, access, downloads
         (cls.result,) = get_args(cls.__orig_bases__[0])  # type: ignore[attr-defined]
         OPERATIONS[route] = cls

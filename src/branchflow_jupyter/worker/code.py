@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..model.clusters import needs_spark
-from .protocol import StepContext
+
+if TYPE_CHECKING:
+    from .protocol import StepContext
 
 
 def filename_of(kind: str, name: str) -> str:
@@ -41,7 +43,7 @@ class Context:
     _spark: Callable[[], Any] | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, told: StepContext, spark: Callable[[], Any]) -> "Context":
+    def of(cls, told: "StepContext", spark: Callable[[], Any]) -> "Context":
         return cls(told.branch, told.branch_id, told.is_production, json.loads(told.state), spark)
 
     @property
