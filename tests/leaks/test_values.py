@@ -33,7 +33,7 @@ def backed_up(home, tmp_path):
 
 
 def test_an_imports_error_says_where_and_its_log_says_what(draft, home, csv):
-    with pytest.raises(Invalid, match="Line 4 has 3 values, but the table has 2") as caught:
+    with pytest.raises(Invalid, match=r"\(line 4\) has 3 values, but the table has 2") as caught:
         draft.import_file("people", csv("id,name\n1,a\n2,b\n3,Secretia,x\n4,d\n"), sensitivity="restricted")
 
     assert "--separator" in caught.value.hint

@@ -20,6 +20,7 @@ from branchflow_jupyter.worker.protocol import (
     Accept,
     Confinement,
     ImportFile,
+    ImportFrame,
     Output,
     PythonStep,
     Sql,
@@ -65,7 +66,7 @@ class Writer:
         with pa.ipc.new_stream(path := self.path(), batches.schema) as stream:
             for batch in batches:
                 stream.write_batch(batch)
-        return self.imported(path, None)
+        return self.ask(ImportFrame(self.confinement, str(path), OUTPUT))
 
     def parquet(self, table, **options):
         pq.write_table(table, path := self.path(), **options)

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..api import rows as api
 from ..api.datasets import Exported, ExportRows
@@ -46,11 +46,9 @@ class Rows:
         target = Path(path).expanduser()
         partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
         try:
-            with (
-                partial.open("wb") as file,
-                self.link.download(ExportRows(self.row_set.token, target.name)) as (result, stream),
-            ):
-                shutil.copyfileobj(stream, file, 2**20)
+            partial.touch()  # A path that cannot be written fails before the work is done.
+            with self.link.download(ExportRows(self.row_set.token, target.name)) as (result, stream):
+                _save(stream, partial)
             partial.replace(target)
         except OSError as error:
             raise Invalid(
@@ -85,6 +83,16 @@ class Rows:
 
     def to_polars(self) -> Any:
         return self.to_frame("polars")
+
+
+def _save(stream: IO[bytes], path: Path) -> None:
+    """A download that is a file on the same disk only needs a second name."""
+    path.unlink()
+    try:
+        path.hardlink_to(stream.name)
+    except (AttributeError, TypeError, OSError):
+        with path.open("wb") as file:
+            shutil.copyfileobj(stream, file, 2**20)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ _ALLOWED = {
     "layout": (r"exported", "`exported`"),
     "renames": (r"[^=]+=.+", "`OLD=NEW`"),
 }
+_OF_LAYOUT = ("separator", "quote", "escape", "encoding", "header", "footer", "decimal", "layout")
 
 
 def _reading(kind: OptionKind, label: str, help: str, **more: Any) -> Option:
@@ -171,6 +172,10 @@ class FileOptions:
     @property
     def new_names(self) -> dict[str, str]:
         return dict(pair.split("=", 1) for pair in self.renames or ())
+
+    @property
+    def leaves_layout_open(self) -> bool:
+        return all(getattr(self, name) is None for name in _OF_LAYOUT)
 
     def over(self, remembered: "FileOptions") -> "FileOptions":
         given = {name: value for name, value in vars(self).items() if value is not None}

@@ -7,8 +7,9 @@ import sqlalchemy as sa
 from .database import Tx
 from .tables import settings
 
-Name = Literal["warehouse", "cleaned", "team"]
-"""The location that Iceberg's paths lead into, when it was last cleaned, and whether a team has used it."""
+Name = Literal["warehouse", "cleaned", "team", "exports"]
+"""The location that Iceberg's paths lead into, when it was last cleaned, whether a team has used it,
+and the fingerprints of its latest exports."""
 
 
 def get(tx: Tx, name: Name) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import duckdb
@@ -44,6 +45,11 @@ def _connect(confinement: Confinement) -> Connection:
         f"set allowed_directories = [{folders}]; set enable_external_access = false; set lock_configuration = true"
     )
     return connection
+
+
+def spill_folder(confinement: Confinement) -> TemporaryDirectory[str]:
+    """Named for this process, as DuckDB's is, so that the service clears it away if the process is killed."""
+    return TemporaryDirectory(prefix=f"spill-{os.getpid()}-", dir=confinement.scratch)
 
 
 @contextmanager

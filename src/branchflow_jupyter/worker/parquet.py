@@ -35,6 +35,8 @@ def write_batches(
         compression="zstd",
         compression_level=1,
         write_statistics=measured,
+        # A column of distinct values then gives up its dictionary early.
+        dictionary_pagesize_limit=2**17,
         store_schema=False,
         store_decimal_as_integer=True,
     ) as writer:

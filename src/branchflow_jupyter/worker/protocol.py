@@ -160,10 +160,19 @@ class PythonStep:
 
 
 @dataclass(frozen=True)
+class ImportFrame:
+    """`path` is an Arrow stream, with the notes on how the frame became one in its schema's metadata."""
+
+    confinement: Confinement
+    path: str
+    output: Output
+
+
+@dataclass(frozen=True)
 class ImportFile:
     confinement: Confinement
     path: str
-    filename: str | None
+    filename: str
     options: FileOptions
     output: Output
     inferred: FileOptions = field(default_factory=FileOptions)

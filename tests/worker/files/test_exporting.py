@@ -55,6 +55,15 @@ def test_csv_is_plain_utf8_with_nested_values_as_json(main, tmp_path):
     assert path.read_bytes() == 'é,x,tags\n"",1.0,"[""a""]"\n,-2.5,\n'.encode()
 
 
+def test_a_fraction_has_its_zero_in_csv(main, tmp_path):
+    main.transform("rows", "select -0.5::decimal(2,2) as x, [0.25::decimal(2,2)] as y")
+    main.run("rows")
+
+    main.export("rows", path := tmp_path / "out.csv")
+
+    assert path.read_text() == "x,y\n-0.50,[0.25]\n"
+
+
 def test_text_that_starts_like_a_formula_stays_text_in_csv(main, tmp_path):
     main.import_frame("rows", pa.table({"=name": [*FORMULAS, "a=b"], "n": [-1] * 7}))
 

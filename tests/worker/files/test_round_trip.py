@@ -1,8 +1,6 @@
 """Whatever is exported imports back equal, within the limits that the manual states."""
 
 import itertools
-import re
-import zipfile
 from datetime import UTC
 
 import openpyxl
@@ -10,6 +8,8 @@ import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
+
+from branchflow_jupyter import connect
 
 from ...support import read
 
@@ -46,6 +46,10 @@ TYPES = {
     "float": (pa.float32(), st.floats(width=32)),
     "double": (pa.float64(), st.floats()),
     "decimal(28,9)": (pa.decimal128(28, 9), st.decimals(-(10**18), 10**18, places=9)),
+    "decimal(2,2)[]": (
+        pa.list_(pa.decimal128(2, 2)),
+        st.lists(st.decimals("-0.99", "0.99", places=2), max_size=2),
+    ),
     "varchar": (pa.string(), TEXTS),
     "date": (pa.date32(), st.dates()),
     "timestamp": (pa.timestamp("us"), st.datetimes()),
@@ -105,27 +109,46 @@ def test_whatever_is_exported_imports_back_equal(main, tmp_path, names, suffix, 
         expected = [{"c0": row["c0"] or None} for row in expected]
 
     main.export(first, path := tmp_path / f"{first}.{suffix}")
-    main.import_file(second := next(names), path, layout="exported", types=declared)
+    main.import_file(second := next(names), path, types=declared)
 
     # As text, so that NaN equals NaN and 0.0 differs from -0.0.
     assert list(map(repr, read(main, second).to_pylist())) == list(map(repr, expected))
 
 
-def test_an_exported_workbook_needs_no_option_until_it_is_saved_again(main, tmp_path):
-    rows = {"firm": ["", None, "firm", "Total"], "n": [5, None, None, 5]}
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_an_export_needs_no_option_until_it_is_saved_again(main, tmp_path, suffix):
+    rows = {"firm": ["", None, "=firm", "Total"], "n": [5, None, None, 5]}
     main.import_frame("rows", pa.table(rows))
-    main.export("rows", path := tmp_path / "rows.xlsx")
+    main.export("rows", path := tmp_path / f"rows.{suffix}")
 
-    main.import_file("back", path)
+    main.import_file("back", path := path.rename(tmp_path / f"moved.{suffix}"))
     assert read(main, "back").to_pydict() == rows
 
-    book = openpyxl.load_workbook(path)
-    book.save(path)
-    with zipfile.ZipFile(path) as saved, zipfile.ZipFile(later := tmp_path / "later.xlsx", "w") as archive:
-        for name in saved.namelist():
-            archive.writestr(name, re.sub(rb"(<dcterms:modified[^>]*>)2", rb"\g<1>3", saved.read(name)))
-    main.import_file("edited", later)
-    assert "Total" not in read(main, "edited")["firm"].to_pylist()
+    if suffix == "csv":
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    else:
+        openpyxl.load_workbook(path).save(path)
+    main.import_file("back", path)
+    assert "Total" not in read(main, "back")["firm"].to_pylist()
+
+
+def test_another_project_is_told_that_a_file_is_an_export(main, tmp_path):
+    main.import_frame("rows", pa.table(rows := {"text": ["=1", None], "n": [1, None]}))
+    main.export("rows", path := tmp_path / "rows.csv")
+    other = connect(tmp_path / "other").create_dataflow("shop").main
+
+    other.import_file("rows", path, layout="exported")
+
+    assert read(other, "rows").to_pydict() == rows
+
+
+def test_an_option_for_the_layout_is_obeyed_in_an_export(main, tmp_path):
+    main.import_frame("rows", pa.table({"n": [1, 2]}))
+    main.export("rows", path := tmp_path / "rows.csv")
+
+    main.import_file("back", path, footer=1)
+
+    assert read(main, "back").to_pydict() == {"n": [1]}
 
 
 def test_an_exported_column_is_not_split_at_its_bars(main, tmp_path):
@@ -143,6 +166,6 @@ def test_an_export_has_a_decimal_point_whatever_its_source_remembers(main, saved
     main.import_file("rows", saved("id;x\n1;1,234\n"))
     main.export("rows", path := tmp_path / "rows.tsv")
 
-    main.import_file("rows", path, layout="exported")
+    main.import_file("rows", path)
 
     assert read(main, "rows")["x"].to_pylist() == [1.234]

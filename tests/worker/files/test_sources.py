@@ -74,6 +74,19 @@ def test_a_source_remembers_where_its_records_are(main, saved):
     assert read(main, "rows").to_pylist() == [{"id": 2}]
 
 
+@pytest.mark.parametrize("text", ['{"error": "rate limit"}', '{"errors": [{"id": 429}]}'])
+def test_a_source_remembers_that_its_documents_are_lists(main, saved, text):
+    main.import_file("rows", saved('[{"id": 1}]', "a.json"))
+
+    with pytest.raises(Invalid, match=r"(?s)no rows of data.*not a list.*--records auto"):
+        main.import_file("rows", saved(text, "a.json"))
+    assert read(main, "rows").to_pylist() == [{"id": 1}]
+
+    main.import_file("rows", saved('{"id": 2}\n{"id": 3}\n', "a.json"))
+    main.import_file("rows", saved('{"id": 4}', "a.json"), records="auto")
+    assert read(main, "rows").to_pylist() == [{"id": 4}]
+
+
 @pytest.mark.parametrize(("code", "number"), [("01067", 1067), ("+4930123456", 4930123456)])
 def test_a_code_becomes_a_number_only_under_a_declared_type(main, saved, code, number):
     main.import_file("rows", saved("zip,n\n10115,1\n"))

@@ -19,6 +19,7 @@ from ...model.types import Schema
 from ...state.database import Tx
 from ...worker import protocol
 from ...worker.protocol import CutPage, Gathered, GatherFiles, PageCut, Profile, Profiled, Sql, Written
+from ..core import exports
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.dispatch import Download, handles
 from ..core.marking import shown_before_marking
@@ -126,4 +127,5 @@ def export_rows(call: Call, op: ExportRows) -> Download:
             protocol.ExportRows(call.project.confinement, table, str(path), op.filename),
             Written,
         )
+        exports.remember(call.project.db, path, op.filename)
     return Download(Exported(written.rows, written.notes), path)

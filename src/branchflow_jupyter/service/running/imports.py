@@ -19,7 +19,8 @@ from ...model.results import Result
 from ...model.status import Outcome
 from ...state import dataflows, datasets, results
 from ...state.database import new_id
-from ...worker.protocol import ImportFile
+from ...worker.protocol import ImportFile, ImportFrame
+from ..core import exports
 from ..core.branch_views import BranchView, main_of
 from ..core.commits import validated
 from ..core.editing import save
@@ -80,10 +81,14 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
         view = job.view(tx)
         source, definitions = source_of(view, job.run.user, op)
         work = _Import.of(job, op, view, source, definitions)
-        options, inferred = work.remembered.told, work.remembered.inferred
-        task = ImportFile(
-            job.project.confinement, str(upload), op.filename, options, work.write.output(tx), inferred
-        )
+        confinement, output = job.project.confinement, work.write.output(tx)
+        task: ImportFrame | ImportFile = ImportFrame(confinement, str(upload), output)
+        if op.filename is not None:
+            ours = op.options.leaves_layout_open and exports.is_known(tx, upload, op.filename)
+            options = replace(work.remembered.told, layout="exported") if ours else work.remembered.told
+            task = ImportFile(
+                confinement, str(upload), op.filename, options, output, work.remembered.inferred
+            )
     info = StepInfo(source.name, Outcome.RUNNING, f"from {op.filename or 'a frame'}")
     job.gate.levels[source.name] = Sensitivity.highest([work.level, work.write.before.sensitivity])
     job.announce([info])

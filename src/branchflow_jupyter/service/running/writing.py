@@ -14,7 +14,7 @@ from ...model.types import Schema, Type, field_ids, walk
 from ...state import datasets
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
-from ...worker.protocol import Accept, Hashed, HashRows, ImportFile, Output, PythonStep, Table, Written
+from ...worker.protocol import Accept, Hashed, HashRows, ImportFrame, Output, PythonStep, Table, Written
 from .queue import Job
 from .sandboxed import perform_in
 
@@ -47,7 +47,7 @@ class Write:
         on_spark: bool = False,
     ) -> Written:
         workers, self.on_spark = self.job.workers, on_spark
-        self.of_a_frame = isinstance(task, PythonStep) or (isinstance(task, ImportFile) and not task.filename)
+        self.of_a_frame = isinstance(task, PythonStep | ImportFrame)
         try:
             if isinstance(task, PythonStep) and (sandbox := self.job.project.sandbox):
                 written = perform_in(sandbox, self.job, task, cluster, self._admit, log)

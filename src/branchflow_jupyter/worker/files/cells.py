@@ -4,10 +4,10 @@
 once in Python, and the digits of all its cells are then handled as arrays.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 
 Flags = NDArray[np.bool_]
 Wholes = NDArray[np.int64]
+Row = tuple[int, list[str]]
+"""Its line, from 1, and its cells."""
 
 LONGEST_VALUE = 500
 """No rule reads a longer cell as anything but text."""
@@ -25,13 +27,11 @@ _DIGITS_TO_NINES = bytes.maketrans(b"012345678", b"999999999")
 
 
 def shape_of(text: str) -> str:
-    return re.sub("[0-8]", "9", text)
+    return text.translate(_DIGITS_TO_NINES)
 
 
 class Native(str):
     """A number or a boolean that its file stores as one. It is spelled the same in every locale."""
-
-    __slots__ = ()
 
 
 EMPTY_TEXT = Native("")
@@ -47,7 +47,7 @@ class Cell(NamedTuple):
 class Cells:
     texts: pa.StringArray
     lines: Wholes
-    native: Flags | None = None
+    native: Flags | bool = False
 
     @classmethod
     def of(cls, texts: Sequence[str | None], lines: Sequence[int]) -> "Cells":
@@ -60,7 +60,10 @@ class Cells:
     def cell(self, row: int) -> Cell:
         return Cell(int(self.lines[row]), self.texts[row].as_py())
 
-    def without(self, markers: Sequence[str]) -> "Cells":
+    def cut(self, rows: slice) -> "Cells":
+        return Cells(self.texts[rows], self.lines[rows], np.broadcast_to(self.native, len(self))[rows])
+
+    def without(self, markers: Sequence[str] | None) -> "Cells":
         """The same cells, with those that hold one of `markers` missing."""
         if not markers:
             return self
@@ -72,22 +75,35 @@ class Cells:
         if self.texts.null_count == len(self):
             return
         validity, offsets, data = self.texts.buffers()
-        raw = data.to_pybytes()
-        masked = pa.py_buffer(raw.translate(_DIGITS_TO_NINES))
-        shapes = pa.Array.from_buffers(
-            pa.string(), len(self), [validity, offsets, masked], offset=self.texts.offset
-        ).dictionary_encode()
-        keys = shapes.indices.fill_null(-1).to_numpy() * 2 + 2
-        if self.native is not None:
-            keys += self.native
+        raw, skipped = data.to_pybytes(), self.texts.offset
+        masked = [validity, offsets, pa.py_buffer(raw.translate(_DIGITS_TO_NINES))]
+        shapes = pc.dictionary_encode(pa.Array.from_buffers(pa.string(), len(self), masked, offset=skipped))
+        keys = shapes.indices.fill_null(-1).to_numpy() * 2 + 2 + self.native
         # NumPy sorts short integers in linear time.
         order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")
         ends = np.cumsum(counts := np.bincount(keys))
-        starts = np.frombuffer(offsets, np.int32, len(self), self.texts.offset * 4)
+        starts = np.frombuffer(offsets, np.int32, len(self), skipped * 4)
         for key in np.flatnonzero(counts[2:]) + 2:
             rows = order[ends[key] - counts[key] : ends[key]]
             shape = shapes.dictionary[key // 2 - 1].as_py()
             yield Group(self, shape, bool(key % 2), rows, starts[rows], np.frombuffer(raw, np.uint8))
+
+
+Block = list[Cells]
+"""Many rows at once, column by column."""
+
+
+def rows_of(part: Row | Block) -> Iterable[Row]:
+    if not isinstance(part, list):
+        return (part,)
+    columns = (["" if t is None else t or EMPTY_TEXT for t in cells.texts.to_pylist()] for cells in part)
+    return zip(part[0].lines.tolist(), map(list, zip(*columns, strict=True)), strict=True)
+
+
+def has_row(block: Block, texts: Sequence[str]) -> bool:
+    """Whether a row starts with these cells, give or take spaces."""
+    trimmed = (pc.utf8_trim_whitespace(cells.texts).fill_null("") for cells in block)
+    return all(rows.true_count for rows in accumulate(map(pc.equal, trimmed, map(str.strip, texts)), pc.and_))
 
 
 @dataclass(frozen=True)
@@ -108,11 +124,8 @@ class Group:
         return self.cells.cell(int(self.rows[0 if among is None else among.argmax()]))
 
     def number(self, digits: range) -> Wholes:
-        value = np.zeros(len(self), np.int64)
-        for rank in digits:
-            value *= 10
-            value += self._digit(rank) - ord("0")
-        return value
+        values = (self._digit(rank) - ord("0") for rank in digits)
+        return reduce(lambda number, digit: number * 10 + digit, values, np.zeros(len(self), np.int64))
 
     def respelled(self, template: str) -> pa.StringArray:
         """Each cell's digits, in order, in the places of the nines of `template`."""
@@ -124,9 +137,5 @@ class Group:
         return pa.StringArray.from_buffers(len(self), pa.py_buffer(offsets), pa.py_buffer(letters.ravel()))
 
     def _digit(self, rank: int) -> NDArray[np.uint8]:
-        return self._bytes[_digit_places(self.shape)[rank] :].take(self._starts)
-
-
-@lru_cache(maxsize=4096)
-def _digit_places(shape: str) -> list[int]:
-    return [match.start() for match in re.finditer(b"9", shape.encode())]
+        place = len(b"9".join(self.shape.encode().split(b"9", rank + 1)[:-1]))
+        return self._bytes[place:].take(self._starts)

@@ -1,210 +1,181 @@
 """The columns of a file being read, with the fields nested in them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ...frames.exact import offsets_of
 from ...model import contract, limits
-from ...model.errors import Invalid, Refused
+from ...model.errors import Refused
 from ...model.files import FileOptions
-from ...model.types import Kind, Schema, Type, by_name
-from ..protocol import Output
-from .cells import Cell, Cells, shape_of
+from ...model.types import Kind, Type, by_name
+from ..protocol import ImportFile
+from .cells import Block, Cell, Cells, shape_of
 from .converting import convert
 from .dates import FIRST_SHORT_YEAR
-from .deciding import Choice, Decider, Habits, misfit
-from .json_text import DECODER, json_text
-from .report import Report, no_rows, type_option
+from .deciding import TEXT, Choice, Decider, Habits, misfit
+from .json_text import DECODER, json_text, marked, unmarked
+from .report import CELL, Report, no_rows, type_option, unreadable
 from .survey import NUMBERS, Survey
-from .values import Decoded, Values
 from .words import is_marker
+
+_FORMS: dict[type, Kind] = {dict: Kind.STRUCT, list: Kind.ARRAY}
+_IF_NOT = "If not, import it under another name with `--rename`, or delete the column and import it again."
 
 
 class Columns:
-    def __init__(self, output: Output, options: FileOptions, earlier: FileOptions, report: Report) -> None:
-        """`earlier` is what the source's earlier files settled."""
-        self.options, self.report, self._earlier = options, report, earlier
+    def __init__(self, job: ImportFile, options: FileOptions, report: Report) -> None:
+        self.job, self.options, self.report = job, options, report
         self.choices: dict[Survey, Choice] = {}
-        self.century = int(options.century or FIRST_SHORT_YEAR)
-        self._dataset = output.registry.dataset
-        self._expected = by_name(contract.expected(output.registry, output.declared))
-        self._declared = {name.lower() for name in output.declared}
-        self._count = 0
+        self.counter, known = itertools.count(1), contract.expected(job.output.registry, job.output.declared)
+        self.row = Node(self, (), Type(Kind.STRUCT, known))
 
-    def node(self, key: str) -> "Node":
-        name = self.options.new_names.get(key, key)
-        known = self._expected.get(name.lower())
-        return Node(self, name, name, known.type if known else None, 0)
-
-    def count_one(self) -> None:
-        self._count += 1
-        if self._count > limits.COLUMNS:
-            raise contract.too_many_columns(self._dataset, self._count)
-
-    def read(
-        self, nodes: Sequence["Node"], batches: Iterable[Iterable[Values | Cells]], habits: Habits
-    ) -> pa.RecordBatchReader:
-        """Decide every type and convert `batches`, once `nodes` have observed all their values."""
+    def read(self, nodes: Sequence["Node"], blocks: Iterable[Block], habits: Habits) -> pa.RecordBatchReader:
+        """Decide every type and convert `blocks`, once `nodes` have observed all their values."""
         if not nodes:
             raise no_rows()
-        _check_names(node.path for node in nodes)
-        surveys = {survey: node.column for node in nodes for survey in node.surveys()}
-        self.choices = Decider(self.options, self._earlier, habits, self.report).decide(surveys)
-        for survey, choice in self.choices.items():
-            if surveys[survey].lower() not in self._declared:
-                self._require_no_loss(survey, surveys[survey], choice)
-        schema = pa.schema([(node.path, node.build(Decoded([], [])).type) for node in nodes])
-        arrays = (list(map(Node.build, nodes, batch)) for batch in batches)
-        return pa.RecordBatchReader.from_batches(schema, (pa.record_batch(each, schema) for each in arrays))
+        columns = {survey: node for node in nodes for survey in node.surveys()}
+        self.choices = Decider(self.options, self.job.inferred, habits, self.report).decide(columns)
+        declared = {name.lower() for name in self.job.output.declared}
+        for survey, node in columns.items():
+            if node.expected and node.path[0].lower() not in declared:
+                self._require_no_loss(survey, node.path[0], node.expected)
+        types = (node.build(Cells.of([], [])).type for node in nodes)
+        schema = pa.schema(zip(_names(nodes), types, strict=True))
+        batches = (pa.record_batch(list(map(Node.build, nodes, block)), schema) for block in blocks)
+        return pa.RecordBatchReader.from_batches(schema, batches)
 
-    def _require_no_loss(self, survey: Survey, column: str, choice: Choice) -> None:
+    def _require_no_loss(self, survey: Survey, column: str, type_: Type) -> None:
         """A type that came from an earlier file is no reason to change a value of this one."""
+        choice, declaring = self.choices[survey], type_option(column, type_.sql.lower())
+        start = f"Column {survey.name!r} is {choice.type}, but {CELL}"
         if choice.type.kind in NUMBERS and (cell := survey.numbers[choice.spelling].code):
-            type_ = self._expected[column.lower()].type.sql.lower()
-            raise Refused(
-                f"Column {survey.name!r} is {choice.type}, but {self.report.at(cell)} looks like a code, which a "
-                "number would not keep. Nothing was loaded.",
-                f"Pass {type_option(column, type_)} if it is a number. If not, import it under another name "
-                "with `--rename`, or delete the column and import it as text.",
-            )
+            fault = f"{start} looks like a code, which a number would not keep"
+            raise self.report.refusal(cell, fault, f"Pass {declaring} if it is a number. {_IF_NOT}", Refused)
         if choice.type.kind is Kind.TIMESTAMPTZ and (cell := survey.dates[choice.spelling].unzoned):
-            raise Refused(
-                f"Column {survey.name!r} is {choice.type}, but {self.report.at(cell)} has no zone. Nothing was loaded.",
-                f"Write the zones, or pass {type_option(column, 'timestamptz')} if these times are in UTC.",
-            )
+            hint = f"Write the zones, or pass {declaring} if these times are in UTC."
+            raise self.report.refusal(cell, f"{start} has no zone", hint, Refused)
 
 
 class Node:
-    """A column, or a field within one."""
+    """A row, a column, or a field within one. Until they are built, its values have text at their leaves."""
 
-    def __init__(self, columns: Columns, column: str, path: str, expected: Type | None, depth: int) -> None:
-        if depth > limits.NESTING:
-            raise contract.too_deep(column)
-        self.column, self.path, self.expected = column, path, expected
-        self.nested = bool(expected and expected.fields)
-        """Whether it is known to hold structs, arrays or maps."""
-        self._columns, self._depth = columns, depth
-        self._survey = Survey(path, None if self.nested else expected, columns.century)
-        self._forms = {expected.kind} if expected and self.nested else set[Kind]()
-        self._known: Schema = expected.fields if expected else ()
-        self._children: dict[str, Node] = {}
-        for field in self._known:
-            if self._forms != {Kind.STRUCT}:
-                self._child(field.name)
+    def __init__(self, columns: Columns, path: tuple[str, ...], expected: Type | None) -> None:
+        if len(path) > limits.NESTING + 1:
+            raise contract.too_deep(path[0])
+        self.path, self.expected, self._columns = path, expected, columns
+        self.children: dict[str, Node] = {}
+        self._known = {name: each.type for name, each in by_name(expected.fields if expected else ()).items()}
+        self._form = expected and (expected.kind if expected.fields or not path else Kind.STRING)
+        self._survey = Survey(".".join(path), expected, int(columns.options.century or FIRST_SHORT_YEAR))
+        for name in self._known if self._form is not Kind.STRUCT else ():
+            self._child(name)
+
+    def new_child(self, key: str) -> "Node":
+        name = self._columns.options.new_names.get(key, key) if self._form is Kind.STRUCT else key
+        return Node(self._columns, (*self.path, name), self._known.get(name.lower()))
 
     def _child(self, key: str) -> "Node":
-        if key not in self._children:
-            self._columns.count_one()
-            name = self._columns.options.new_names.get(key, key) if Kind.STRUCT in self._forms else key
-            known = by_name(self._known).get(name.lower())
-            path, type_ = f"{self.path}.{name}", known.type if known else None
-            self._children[key] = Node(self._columns, self.column, path, type_, self._depth + 1)
-        return self._children[key]
+        if key not in self.children:
+            if (count := next(self._columns.counter)) > limits.COLUMNS:
+                raise contract.too_many_columns("The file", count)
+            self.children[key] = self.new_child(key)
+        return self.children[key]
 
-    @property
-    def _kind(self) -> Kind | None:
-        """None where the values are read as cells: a mix of forms can only be kept as JSON text."""
-        if len(self._forms) != 1 or not self._children or (self.expected and not self.nested):
+    def json_type(self) -> pa.DataType:
+        """What holds JSON values like those so far."""
+        members = pa.struct({key: child.json_type() for key, child in self.children.items()})
+        if self._form in (Kind.ARRAY, Kind.MAP):
+            return pa.list_(members if self._form is Kind.MAP else members.field(0).type)
+        return members if self._form is Kind.STRUCT else pa.string() if self._form else pa.null()
+
+    def array(self, values: Sequence[Any], lines: Sequence[int]) -> pa.Array:
+        """Of decoded JSON values. What the last one shows can change how the first is held."""
+        before, plain = self.json_type(), list(map(self._plain, values, lines))
+        return pa.array(plain, before) if self.json_type() == before else self.array(values, lines)
+
+    def _plain(self, value: Any, line: int) -> Any:
+        if value is None:
             return None
-        return next(iter(self._forms))
+        form = _FORMS.get(type(value), Kind.STRING)
+        self._form = self._form or form
+        if form is not self._form and not self._survey.expected:
+            self._keep_as_text("mixes objects, lists or plain values")
+        if self._form is Kind.STRING:
+            return marked(value)
+        if form is self._form is Kind.ARRAY:
+            element = self._child("element")
+            return [element._plain(item, line) for item in value]
+        if form is self._form:
+            return {key: self._child(key)._plain(item, line) for key, item in value.items()}
+        if (form, self._form) == (Kind.STRUCT, Kind.MAP):
+            keys, values = self.children.values()
+            return [(keys._plain(key, line), values._plain(item, line)) for key, item in value.items()]
+        raise misfit(self._survey.name, self.expected, Cell(line, json_text(value)), self._columns.report)
 
-    def _cells(self, values: Values | Cells) -> Cells:
-        cells = values if isinstance(values, Cells) else values.cells()
-        return cells.without(self._columns.options.nulls or ())
+    def _keep_as_text(self, why: str) -> None:
+        self._form, self._survey.expected, self.children = Kind.STRING, TEXT, {}
+        self._survey.remark = f"{why}, so it is kept as JSON text"
 
-    def _values(self, values: Values | Cells) -> Values:
-        """A table's cells hold nested values as JSON text."""
-        if not isinstance(values, Cells):
-            return values
-        decoded = []
-        for row, text in enumerate(self._cells(values).texts.to_pylist()):
-            try:
-                decoded.append(None if not text or is_marker(shape_of(text[:20])) else DECODER.decode(text))
-            except (ValueError, RecursionError):
-                assert self.expected
-                raise misfit(self.path, self.expected, values.cell(row), self._columns.report) from None
-        return Decoded(decoded, values.lines.tolist())
+    def _decoded(self, text: str | None) -> Any:
+        try:
+            return None if not text or is_marker(shape_of(text[:20])) else DECODER.decode(text)
+        except (ValueError, RecursionError):
+            return text
 
-    def json_type(self) -> pa.DataType | None:
-        """What Arrow can parse values like those so far as. None if they are maps, or are kept as JSON text."""
-        if self._forms <= {Kind.STRING}:
-            return pa.string() if self._forms else pa.null()
-        if self._kind not in (Kind.STRUCT, Kind.ARRAY) or not (fields := json_fields(self._children)):
-            return None
-        return pa.struct(fields) if self._kind is Kind.STRUCT else pa.list_(fields[0].type)
+    def opened(self, cells: Cells) -> tuple[pa.Array, Block]:
+        """The nested values, and what they hold for each child. A table's cells have them as JSON text."""
+        array, lines = cells.texts, cells.lines
+        if pa.types.is_string(array.type):
+            texts = cells.without(self._columns.options.nulls).texts.to_pylist()
+            array = self.array(list(map(self._decoded, texts)), lines.tolist())
+        parts = array.flatten()
+        if self._form is not Kind.STRUCT:
+            lines = np.repeat(lines, pc.list_value_length(array).fill_null(0))
+            parts = parts.flatten() if self._form is Kind.MAP else [parts]
+        return array, [unmarked(part, lines) for part in parts]
 
-    def observe(self, values: Values | Cells) -> None:
-        if isinstance(values, Cells) and not self.nested:
-            self._survey.add(self._cells(values))
+    def observe(self, cells: Cells) -> None:
+        if self._form in (None, Kind.STRING):
+            self._survey.add(cells.without(self._columns.options.nulls))
             return
-        values = self._values(values)
-        # Arrow parses only the forms that are known.
-        if isinstance(values, Decoded) and self.expected and self.nested:
-            form = list if self.expected.kind is Kind.ARRAY else dict
-            for value, line in zip(values.values, values.lines, strict=True):
-                if value is not None and type(value) is not form:
-                    raise misfit(self.path, self.expected, Cell(line, json_text(value)), self._columns.report)
-        elif isinstance(values, Decoded):
-            self._forms |= values.forms()
-        if not self.nested and (self.expected or len(self._forms) > 1 or self._forms == {Kind.STRING}):
-            self._survey.add(self._cells(values))
-        elif self._forms == {Kind.STRUCT}:
-            for key in values.keys():  # noqa: SIM118
-                self._child(key).observe(values.member(key))
-        elif self._forms:
-            for part in ("element",) if Kind.ARRAY in self._forms else ("key", "value"):
-                self._child(part).observe(values.items(part))
+        for part, child in zip(self.opened(cells)[1], self.children.values(), strict=True):
+            child.observe(part)
 
-    def surveys(self) -> Iterator[Survey]:
-        """Those that decide this node's type."""
-        if self.nested and not self._children:
-            self._child(self._known[0].name)
-        if self._kind:
-            for child in self._children.values():
-                yield from child.surveys()
-            return
-        if not self.expected and self._forms - {Kind.STRING}:
-            self._survey.expected = Type(Kind.STRING)
-            reason = (
-                "mixes objects, lists or plain values" if len(self._forms) > 1 else "has only empty objects"
-            )
-            self._columns.report.remarks.append(f"Column {self.path!r} {reason}, so it is kept as JSON text.")
-        yield self._survey
+    def surveys(self) -> list[Survey]:
+        """Those that decide its type, once all values are observed."""
+        if self._known and not self.children:
+            self._child(next(iter(self._known)))
+        elif self._form is Kind.STRUCT and not self.children:
+            self._keep_as_text("has only empty objects")
+        nested = [survey for child in self.children.values() for survey in child.surveys()]
+        return nested or [self._survey]
 
-    def build(self, values: Values | Cells) -> pa.Array:
-        if not (kind := self._kind):
-            return convert(
-                self._cells(values), self._survey, self._columns.choices[self._survey], self._columns.report
-            )
-        values = self._values(values)
-        part = values.member if kind is Kind.STRUCT else values.items
-        arrays = [child.build(part(key)) for key, child in self._children.items()]
-        names = [child.path[len(self.path) + 1 :] for child in self._children.values()]
-        if kind is Kind.STRUCT:
-            _check_names(names)
-            return pa.StructArray.from_arrays(arrays, names, mask=values.missing())
-        offsets = pa.array(np.cumsum(np.append(0, values.lengths())), pa.int32())
+    def build(self, cells: Cells) -> pa.Array:
+        columns = self._columns
+        if not self.children:
+            cells = cells.without(columns.options.nulls)
+            return convert(cells, self._survey, columns.choices[self._survey], columns.report)
+        array, parts = self.opened(cells)
+        built, names = list(map(Node.build, self.children.values(), parts)), _names(self.children.values())
+        if self._form is Kind.STRUCT:
+            return pa.StructArray.from_arrays(built, names, mask=array.is_null())
         # Keys that turn out missing or equal are for the writer to refuse, so they cannot be in a map yet.
-        items = pa.StructArray.from_arrays(arrays, names) if kind is Kind.MAP else arrays[0]
-        return pa.ListArray.from_arrays(offsets, items, mask=values.missing())
+        items = pa.StructArray.from_arrays(built, names) if self._form is Kind.MAP else built[0]
+        return pa.ListArray.from_arrays(offsets_of(array), items, mask=array.is_null())
 
 
-def json_fields(nodes: Mapping[str, Node]) -> list[pa.Field] | None:
-    types = {key: node.json_type() for key, node in nodes.items()}
-    return (
-        None if any(each is None for each in types.values()) else [pa.field(*pair) for pair in types.items()]
-    )
-
-
-def _check_names(names: Iterable[str]) -> None:
+def _names(nodes: Iterable[Node]) -> list[str]:
     seen: dict[str, str] = {}
-    for name in names:
+    for name in (node.path[-1] for node in nodes):
         if (first := seen.get(name.lower())) is not None:
-            raise Invalid(
-                f"The file has two columns of one name: {first!r} and {name!r}. Nothing was loaded.",
-                "Rename one of them, or use `--header` if that row is not the header."
-                if first == name
-                else f'Case does not tell names apart, so use `--rename "{name}={name}_2"`.',
-            )
+            hint = "Rename one of them, or use `--header` if that row is not the header."
+            if first != name:
+                hint = f'Case does not tell names apart, so use `--rename "{name}={name}_2"`.'
+            raise unreadable(f"The file has two columns of one name: {first!r} and {name!r}", hint)
         seen[name.lower()] = name
+    return list(seen.values())

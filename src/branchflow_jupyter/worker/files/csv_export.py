@@ -1,15 +1,11 @@
 """Writes a table as CSV or TSV."""
 
-from contextlib import nullcontext
-
 import pyarrow as pa
-from duckdb.func import PythonUDFType
-from duckdb.sqltypes import INTEGER, VARCHAR
+from duckdb.func import PythonUDFType as FunctionType
+from duckdb.sqltypes import BOOLEAN, INTEGER
 
-from ...frames.schemas import arrow_schema
-from ...frames.stored import read_batches
 from ...model.errors import counted
-from ...model.types import Field, Kind, literal, quoted
+from ...model.types import Kind, literal, quoted
 from .. import duck
 from ..protocol import Table, Written
 from .printing import printed
@@ -18,98 +14,48 @@ from .words import GUARDED
 
 # Spreadsheets in much of Europe split at semicolons, and what follows one could start a formula.
 # An import would split a single column at its bars.
-_NEEDS_QUOTES = " or ".join(
-    [
-        "text = ''",
-        "prefix(text, ' ')",
-        "suffix(text, ' ')",
-        *(f"contains(text, {literal(c)})" for c in ',;|"\t\r\n'),
-    ]
-)
+_SPECIAL = " or ".join(f"contains(text, {literal(letter)})" for letter in ',;|"\t\r\n')
+_MACROS = f"""
+create temp macro in_quotes(text) as
+    if(text = '' or prefix(text, ' ') or suffix(text, ' ') or {_SPECIAL}, '"' || replace(text, '"', '""') || '"', text);
+create temp macro may_be_risky(text) as text < '0' or (text >= '=' and text < 'A') or text >= chr(65280);
+create temp macro cell(text, place) as if(may_be_risky(text) and regexp_matches(text, {literal("^" + GUARDED)}),
+    if(noted(place), in_quotes('''' || text), null), in_quotes(text))"""
 
 
 def write_delimited(connection: duck.Connection, table: Table, path: str, separator: str) -> Written:
     guarded: list[tuple[int, int]] = []
 
-    def noted(texts: pa.ChunkedArray, places: pa.ChunkedArray) -> pa.ChunkedArray:
-        guarded.append((places[0].as_py(), len(texts)))
-        return texts
+    def noted(places: pa.ChunkedArray) -> pa.Array:
+        guarded.append((places[0].as_py(), len(places)))
+        return pa.repeat(True, len(places))
 
     # A sequence could count them too, but would keep the query to one core.
     # The cursor is outside the session's transaction, in which nothing could be removed after a failure.
     with connection.cursor() as cursor:
-        cursor.create_function(
-            "noted", noted, [VARCHAR, INTEGER], VARCHAR, type=PythonUDFType.ARROW, side_effects=True
-        )
+        cursor.create_function("noted", noted, [INTEGER], BOOLEAN, type=FunctionType.ARROW, side_effects=True)
         try:
             rows = _write(cursor, table, path, separator)
         finally:
             cursor.remove_function("noted")
-    if not guarded:
-        return Written(rows)
-    places, counts = zip(*sorted(guarded), strict=True)
     note = (
-        f"Put an apostrophe before {counted(sum(counts), 'cell')} that a spreadsheet would take for a formula, in "
-        f"{named(table.schema[place].name for place in dict.fromkeys(places))}. "
-        "An import with `--layout exported` removes them. Excel and Parquet files keep such text as it is."
+        f"Put an apostrophe before {counted(sum(count for _, count in guarded), 'cell')} that a spreadsheet would "
+        f"take for a formula, in {named({table.schema[place].name: 0 for place, _ in sorted(guarded)})}. "
+        "Excel and Parquet files keep such text as it is."
     )
-    return Written(rows, notes=(note,))
+    return Written(rows, notes=(note,) if guarded else ())
 
 
 def _write(connection: duck.Connection, table: Table, path: str, separator: str) -> int:
-    fields = table.schema
-    connection.execute(
-        f"""create temp macro in_quotes(text) as if({_NEEDS_QUOTES}, '"' || replace(text, '"', '""') || '"', text)"""
-    )
-    names = connection.execute(
-        f"select {', '.join(_guarded(literal(field.name), place) for place, field in enumerate(fields))}"
-    ).fetchall()[0]
+    names = ", ".join(f"cell({literal(field.name)}, {place})" for place, field in enumerate(table.schema))
+    (header,) = connection.execute(f"{_MACROS}; select {names}").fetchall()
     # Most readers drop a line with nothing on it.
-    cell = "{}" if len(fields) > 1 else """coalesce(({})::varchar, '""')"""
-    cells = (f"{cell.format(_text(f, place))} as {quoted(names[place])}" for place, f in enumerate(fields))
-    options = f"format csv, delimiter {literal(separator)}, quote '', escape '', header, use_tmp_file false"
-    nested = any(map(_is_printed, fields))
-    with duck.fed(connection, _with_json(table)) if nested else nullcontext(duck.scan(table)) as source:
-        statement = f"copy (select {', '.join(cells)} from {source}) to {literal(path)} ({options})"
-        return int(connection.execute(statement).fetchall()[0][0])
-
-
-def _guarded(text: str, place: int) -> str:
-    """Text that starts with a letter or a digit is spared the pattern."""
-    suspect = f"ascii({text}) not between 65 and 65279 and ascii({text}) not between 48 and 57"
-    risky = f"{suspect} and regexp_matches({text}, {literal('^' + GUARDED)})"
-    return (
-        f"if({risky}, if(noted({text}, {place}) is null, null, in_quotes('''' || {text})), in_quotes({text}))"
-    )
-
-
-def _text(field: Field, place: int) -> str:
-    column = f"#{place + 1}"
-    match field.type.kind:
-        case Kind.STRING:
-            return _guarded(column, place)
-        case Kind.TIMESTAMPTZ:
-            return f"if(isfinite({column}), make_timestamp(epoch_us({column}))::varchar || 'Z', {column}::varchar)"
-        case Kind.FLOAT | Kind.DOUBLE:
-            endless = (
-                f"case when isnan({column}) then 'NaN' when {column} > 0 then 'Infinity' else '-Infinity' end"
-            )
-            return f"if(not isfinite({column}), {endless}, {column}::varchar)"
-    return f"in_quotes({column})" if _is_printed(field) else column
-
-
-def _is_printed(field: Field) -> bool:
-    return bool(field.type.fields) or field.type.kind is Kind.BINARY
-
-
-def _with_json(table: Table) -> pa.RecordBatchReader:
-    def texts(batch: pa.RecordBatch) -> pa.RecordBatch:
-        columns = zip(batch.columns, table.schema, strict=True)
-        return pa.record_batch(
-            [printed(each) if _is_printed(f) else each for each, f in columns], batch.schema.names
-        )
-
-    empty = pa.RecordBatch.from_pylist([], arrow_schema(table.schema))
-    return pa.RecordBatchReader.from_batches(
-        texts(empty).schema, map(texts, read_batches(table.schema, table.files))
-    )
+    missing, cells = literal("" if len(header) > 1 else '""'), []
+    for place, (field, name) in enumerate(zip(table.schema, header, strict=True)):
+        cell = f"cell(#{place + 1}, {place})" if field.type.kind is Kind.STRING else f"#{place + 1}"
+        cells.append(f"{f'in_quotes({cell})' if field.type.fields else cell} as {quoted(name)}")
+    texts = ", ".join(printed(f"#{place}", field.type) for place, field in enumerate(table.schema, 1))
+    select = f"select {', '.join(cells)} from (select {texts} from {duck.scan(table)})"
+    options = f"format csv, delimiter {literal(separator)}, quote '', escape '', nullstr {missing}, header"
+    statement = f"copy ({select}) to {literal(path)} ({options}, use_tmp_file false)"
+    return int(connection.execute(statement).fetchall()[0][0])

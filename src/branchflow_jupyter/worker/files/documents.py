@@ -1,23 +1,29 @@
 """Finds the records in a JSON document of any size, and writes them out as JSON Lines."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from json.encoder import encode_basestring
+from pathlib import Path
 from typing import IO, Any
 
 import ijson
 
 from ...model import limits
 from ...model.errors import Invalid, listed, suggest
-from ...model.types import MAX_PRECISION
+from ...model.types import MAX_PRECISION, literal
+from .. import duck
+from ..protocol import Confinement
+from .decoding import Opener
 from .json_text import half_a_character, not_json, too_deep
-from .report import Report
+from .report import Report, unreadable
 
 Keys = tuple[str, ...]
 Events = Iterator[tuple[str, Any]]
-Opener = Callable[[], AbstractContextManager[IO[str]]]
+
+WHOLE_LIST = "[]"
+"""What a source remembers as the path of its records if its last document was just their list."""
 
 # ijson has no NaN, so while it reads, one stands in as a number that is no double's.
 _STAND_INS = {"NaN": "7.0413E+90817261", "Infinity": "7.0413E+90817262"}
@@ -27,24 +33,31 @@ _FAILURES = ("error", "errors", "warnings")
 _ONE_ROW = "use `--records .` to read the whole as one row."
 
 
-def write_records(opened: Opener, given: str | None, sink: IO[str], report: Report) -> None:
+def write_list(path: Path, lines: Path, confinement: Confinement) -> bool:
+    """DuckDB is twenty times as quick, for a list in UTF-8 with no fault that would need telling."""
+    records = f"read_json_objects({literal(str(path))}, format='array', compression='uncompressed')"
+    select = f"select replace(replace(json, chr(10), ' '), chr(13), ' ') from {records}"
+    with suppress(Invalid), duck.session(confinement) as connection:
+        connection.execute(f"copy ({select}) to {literal(str(lines))} (header false, quote '', escape '')")
+        return True
+    return False
+
+
+def write_records(opened: Opener, known: str | None, sink: IO[str], report: Report) -> None:
+    given, forms = None if known == WHOLE_LIST else known, dict[Keys, str]()
     with opened() as file:
-        events = _events(file)
-        forms: dict[Keys, str] = {}
-        event = next(events)[0] if given != "." else ""
+        event = next(events := _events(file))[0] if given != "." else ""
         # Several documents are pages if the path of their records is known, and are otherwise rows.
         while event == "start_map":
             for keys, form, items in _outline(events, ()):
-                path = ".".join(keys)
-                wanted = path == given if given else form == "objects"
+                wanted = ".".join(keys) == given if given else form == "objects"
                 sink.writelines(f"{_restored(text)}\n" for text in items if wanted)
-                kept = path == given or form == "objects" or len(forms) < limits.COLUMNS
+                kept = wanted or form == "objects" or len(forms) < limits.COLUMNS
                 if kept and not (form == "empty" and keys in forms):
                     forms[keys] = form
-            if (event := next(events, ("end",))[0]) == "end" and _has_records(forms, given, report):
+            if (event := next(events, ("end",))[0]) == "end" and _has_records(forms, known, report):
                 return
-            if not given:
-                break
+            event = event if given else ""
     sink.truncate(sink.seek(0))
     with opened() as file:
         for event, value in (events := _events(file)):
@@ -52,35 +65,28 @@ def write_records(opened: Opener, given: str | None, sink: IO[str], report: Repo
             sink.writelines(f"{_restored(text)}\n" for text in items)
 
 
-def _has_records(forms: dict[Keys, str], given: str | None, report: Report) -> bool:
+def _has_records(forms: dict[Keys, str], known: str | None, report: Report) -> bool:
     """Whether an object wraps the rows, as `{"data": [...]}` does. If not it is one row, unless it is no table."""
-    found = [".".join(keys) for keys, form in forms.items() if form == "objects"]
-    empty = [".".join(keys) for keys, form in forms.items() if form == "empty"]
-    if given in empty or (not given and empty and all(path.lower() in _FAILURES for path in found)):
-        raise Invalid(
-            f"The document has no rows of data: {given or empty[0]!r} is empty. Nothing was loaded.",
-            f"Check the export that made it, name another list with `--records`, or {_ONE_ROW}",
-        )
-    if given and given not in found:
-        raise Invalid(
-            f"The document has no rows of data: there is no list of objects at {given!r}. Nothing was loaded.",
-            suggest(given, found) or "If its rows have moved, use `--records auto`.",
-        )
+    found, empty = ([".".join(k) for k in forms if forms[k] == form] for form in ("objects", "empty"))
+    given, failed = None if known == WHOLE_LIST else known, all(path.lower() in _FAILURES for path in found)
+    if given in empty or (not given and empty and failed):
+        hint = f"Check the export that made it, name another list with `--records`, or {_ONE_ROW}"
+        raise unreadable(f"The document has no rows of data: {given or empty[0]!r} is empty", hint)
+    if (given and given not in found) or (known == WHOLE_LIST and failed):
+        fault = f"there is no list of objects at {given!r}" if given else "it is not a list, as before"
+        hint = (given and suggest(given, found)) or "If its rows have moved, use `--records auto`."
+        raise unreadable(f"The document has no rows of data: {fault}", hint)
     if not given and len(found) > 1:
-        raise Invalid(
-            f"The document has several lists that could be the rows: {listed(found)}. Nothing was loaded.",
-            f"Choose one, as in `--records {found[0]}`, or {_ONE_ROW}",
-        )
+        hint = f"Choose one, as in `--records {found[0]}`, or {_ONE_ROW}"
+        raise unreadable(f"The document has several lists that could be the rows: {listed(found)}", hint)
     if found:
         report.inferred["records"] = chosen = given or found[0]
         report.how.append(f"rows from {chosen!r}")
         if left := [path for path in map(".".join, forms) if path != chosen]:
             report.skipped.append(f"{listed(left)} (`--records .` reads the whole as one row)")
     elif set(forms.values()) == {"list"} or (forms and all(len(k) == 2 and k[1].isdigit() for k in forms)):
-        raise Invalid(
-            "The document holds lists or columns of values, not rows. Nothing was loaded.",
-            f'Write a list of objects, as `to_json(orient="records")` does in pandas, or {_ONE_ROW}',
-        )
+        hint = f'Write a list of objects, as `to_json(orient="records")` does in pandas, or {_ONE_ROW}'
+        raise unreadable("The document holds lists or columns of values, not rows", hint)
     return bool(found)
 
 
@@ -94,17 +100,13 @@ def _outline(events: Events, above: Keys) -> Iterator[tuple[Keys, str, Iterator[
             _text(event, value, events, 0)
             yield keys, "value", iter(())
         else:
-            items = _items(events, 0)
-            first = next(items, "")
+            first = next(items := _items(events, 0), "")
             form = "objects" if first.startswith("{") else "list" if first else "empty"
             yield keys, form, chain([first], items) if first else iter(())
 
 
 def _items(events: Events, depth: int) -> Iterator[str]:
-    for event, value in events:
-        if event == "end_array":
-            return
-        yield _text(event, value, events, depth)
+    return (_text(event, value, events, depth) for event, value in iter(events.__next__, ("end_array", None)))
 
 
 def _text(event: str, value: Any, events: Events, depth: int) -> str:
@@ -119,9 +121,8 @@ def _text(event: str, value: Any, events: Events, depth: int) -> str:
         return f"[{','.join(_items(events, depth + 1))}]"
     if event != "start_map":
         return "null" if value is None else "true" if value else "false"
-    members = []
-    while (key := next(events)[1]) is not None:
-        members.append(f"{encode_basestring(key)}:{_text(*next(events), events, depth + 1)}")
+    keys = iter(events.__next__, ("end_map", None))
+    members = [f"{encode_basestring(key)}:{_text(*next(events), events, depth + 1)}" for _, key in keys]
     return f"{{{','.join(members)}}}"
 
 

@@ -5,23 +5,21 @@ Arrow parses a block whose records have only the keys and forms that were seen b
 
 import json
 from collections.abc import Iterator
-from typing import IO, Any
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.json
+from pyarrow.json import ParseOptions, ReadOptions, read_json
 
-from ...model.errors import Invalid
-from .cells import Flags
-from .columns import Columns, Node, json_fields
+from .cells import Cells
+from .columns import Columns
 from .deciding import Habits
-from .decoding import BLOCK
-from .documents import Opener
-from .json_text import DECODER, RepeatedKey, json_text, not_json, too_deep
-from .report import excerpt
+from .decoding import BLOCK, Opener
+from .json_text import BARE, DECODER, json_text, not_json, too_deep, unmarked
+from .report import excerpt, unreadable
 from .spool import Spool, ahead
-from .values import BARE, Decoded, Parsed, Values
 
 _BARE_LETTERS = bytes(byte not in b'{}[]:," \t\r\n' for byte in range(256))
 _BARE_VALUE = r"^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|true|false|null|NaN|-?Infinity)$"
@@ -30,32 +28,23 @@ _BARE_VALUE = r"^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|true|false|null|NaN|-?In
 def is_json_lines(opened: Opener, *, named: bool) -> bool:
     """A lone object is a record only in a file that is `named` as JSON Lines."""
     with opened() as file:
-        line = file.readline(BLOCK)
-        try:
-            return type(DECODER.decode(line)) is dict and (named or bool(file.read(BLOCK).strip()))
-        except (ValueError, RecursionError):
-            return False
+        line, more = file.readline(BLOCK), file.read(BLOCK).strip()
+    with suppress(ValueError, RecursionError):
+        return type(DECODER.decode(line)) is dict and bool(named or more)
+    return False
 
 
-def read_json_lines(opened: Opener, columns: Columns, scratch: IO[bytes]) -> pa.RecordBatchReader:
-    nodes: dict[str, Node] = {}
-    spool: Spool[tuple[range, Parsed | None, bytes]] = Spool(scratch)
-    unit = columns.report.unit.capitalize()
+def read_json_lines(opened: Opener, columns: Columns, spool: Spool) -> pa.RecordBatchReader:
     for lines, text, quoted in ahead(_blocks(opened)):
-        parsed = _parsed(quoted, lines, json_fields(nodes))
-        spool.append((lines, parsed, text))
-        records: Values = parsed or _decoded(text, lines.start, unit)
-        for key in records.keys():  # noqa: SIM118
-            if key not in nodes:
-                columns.count_one()
-                nodes[key] = columns.node(key)
-            nodes[key].observe(records.member(key))
-    regular = json_fields(nodes) is not None
-    blocks = (
-        parsed if parsed and regular else _decoded(text, lines.start, unit) for lines, parsed, text in spool
-    )
-    batches = ([records.member(key) for key in nodes] for records in blocks)
-    return columns.read(list(nodes.values()), batches, Habits(points=True, quotes_mean_text=True))
+        columns.row.observe(records := _records(lines, text, quoted, columns))
+        spool.append((lines, text, records))
+
+    def final(lines: range, text: bytes, records: Cells) -> Cells:
+        current = records.texts.type == columns.row.json_type()
+        return records if current else _records(lines, text, _all_quoted(text), columns)
+
+    blocks = (columns.row.opened(final(*each))[1] for each in spool)
+    return columns.read([*columns.row.children.values()], blocks, Habits(points=True, quotes_mean_text=True))
 
 
 def _blocks(opened: Opener) -> Iterator[tuple[range, bytes, pa.Buffer | None]]:
@@ -68,9 +57,19 @@ def _blocks(opened: Opener) -> Iterator[tuple[range, bytes, pa.Buffer | None]]:
             line, size = line + count, min(4 * size, 2 * BLOCK)
 
 
-def _decoded(text: bytes, start: int, unit: str) -> Decoded:
-    lines = {number: line for number, line in enumerate(text.decode().split("\n"), start) if line.strip()}
-    return Decoded([_record(line, f"{unit} {number:,}") for number, line in lines.items()], list(lines))
+def _records(lines: range, text: bytes, quoted: pa.Buffer | None, columns: Columns) -> Cells:
+    if quoted is not None and columns.row.children:
+        known = ParseOptions(pa.schema(columns.row.json_type()), unexpected_field_behavior="error")
+        with suppress(pa.ArrowInvalid):
+            table = read_json(pa.BufferReader(quoted), ReadOptions(False, quoted.size + 1), known)
+            if len(table) == len(lines):
+                return unmarked(table.to_struct_array().chunk(0), np.arange(lines.start, lines.stop))
+    unit = columns.report.unit.capitalize()
+    filled = {
+        number: line for number, line in enumerate(text.decode().split("\n"), lines.start) if line.strip()
+    }
+    records = [_record(line, f"{unit} {number:,}") for number, line in filled.items()]
+    return unmarked(columns.row.array(records, [*filled]), np.array([*filled], np.int64))
 
 
 def _record(line: str, place: str) -> Any:
@@ -79,35 +78,14 @@ def _record(line: str, place: str) -> Any:
     except json.JSONDecodeError as error:
         near = "" if error.msg.startswith("Unterminated") else line[error.pos :].strip()
         raise not_json(place, near, error.msg.lower()) from None
-    except RepeatedKey as repeated:
-        raise Invalid(
-            f"{place} has the key {repeated.args[0]!r} twice. Nothing was loaded.",
-            "Remove or rename one of them.",
-        ) from None
+    except ValueError as repeated:
+        raise unreadable(f"{place} {repeated}", "Remove or rename one of them.") from None
     except RecursionError:
         raise too_deep() from None
     if type(record) is not dict:
-        raise Invalid(
-            f"{place} has {excerpt(json_text(record))} where a row should be. Nothing was loaded.",
-            'Write each row as an object, as in `{"id": 1}`.',
-        )
+        hint = 'Write each row as an object, as in `{"id": 1}`.'
+        raise unreadable(f"{place} has {excerpt(json_text(record))} where a row should be", hint)
     return record
-
-
-def _parsed(data: pa.Buffer | None, lines: range, fields: list[pa.Field] | None) -> Parsed | None:
-    if not fields or data is None:
-        return None
-    try:
-        table = pyarrow.json.read_json(
-            pa.BufferReader(data),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=data.size + 1),
-            pyarrow.json.ParseOptions(explicit_schema=pa.schema(fields), unexpected_field_behavior="error"),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if len(table) != len(lines):
-        return None
-    return Parsed(table.to_struct_array().chunk(0), np.arange(lines.start, lines.stop))
 
 
 def _all_quoted(data: bytes) -> pa.Buffer | None:
@@ -116,7 +94,8 @@ def _all_quoted(data: bytes) -> pa.Buffer | None:
     if BARE.encode() in data or (escapes and b"\\u007f" in data.lower()):
         return None
     plain = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if escapes else data
-    bare = np.frombuffer(plain.translate(_BARE_LETTERS), np.bool_) > _in_strings(plain)
+    in_strings = np.logical_xor.accumulate(np.frombuffer(plain, np.uint8) == ord('"'))
+    bare = np.frombuffer(plain.translate(_BARE_LETTERS), np.bool_) > in_strings
     edges = np.flatnonzero(np.diff(bare, prepend=False, append=False))
     offsets = np.concatenate([[0], edges, [len(data)]], dtype=np.int32)
     # These are by turns what lies between two bare values, and a bare value.
@@ -124,20 +103,8 @@ def _all_quoted(data: bytes) -> pa.Buffer | None:
     values = pieces.take(np.arange(1, len(pieces), 2))
     if pc.match_substring_regex(values, _BARE_VALUE).false_count:
         return None
-    quoted = pc.if_else(
-        pc.equal(values, "null"), values, pc.binary_join_element_wise('"' + BARE, values, '"', "")
-    )
+    quoted = pc.binary_join_element_wise('"' + BARE, values, '"', "")
     order = np.arange(len(pieces))
     order[1::2] = np.arange(len(pieces), len(pieces) + len(values))
-    joined = pa.concat_arrays([pieces, quoted]).take(order)
+    joined = pa.concat_arrays([pieces, pc.if_else(pc.equal(values, "null"), values, quoted)]).take(order)
     return joined.buffers()[2][: pc.sum(pc.binary_length(joined)).as_py()]
-
-
-def _in_strings(data: bytes) -> Flags:
-    """Whether an odd number of quotes lie up to each byte. Counting 64 bytes at a step is ten times as quick."""
-    bits = np.packbits(np.frombuffer(data, np.uint8) == ord('"'), bitorder="little")
-    words = np.append(bits, np.zeros(-len(bits) % 8, np.uint8)).view("<u8")
-    for shift in (1, 2, 4, 8, 16, 32):
-        words ^= words << shift
-    words[1:] ^= np.bitwise_xor.accumulate(words[:-1] >> 63) * (2**64 - 1)
-    return np.unpackbits(words.view(np.uint8), count=len(data), bitorder="little").view(np.bool_)

@@ -4,20 +4,22 @@ import json
 from collections import Counter
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from ...model import limits
-from ...model.errors import Invalid, Refused
-from .cells import Native
-from .report import excerpt
+from ...model.errors import BranchflowError, Refused
+from .cells import Cells, Native, Wholes
+from .report import excerpt, unreadable
 
-
-class RepeatedKey(ValueError):
-    """An object has this key twice, so one of its values would be lost."""
+BARE = "\x7f"
+"""In Arrow's arrays it starts a number or a boolean. A text that starts with it has it twice."""
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise RepeatedKey(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError(f"has the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} twice")
     return members
 
 
@@ -36,25 +38,32 @@ def json_text(value: Any) -> Native | str:
     return value if isinstance(value, Native) else json.dumps(value, ensure_ascii=False)
 
 
-def not_json(place: str, near: str, cause: str) -> Invalid:
+def marked(value: Any) -> str:
+    text = value if isinstance(value, str) else json_text(value)
+    return BARE + text if type(text) is Native or text.startswith(BARE) else text
+
+
+def unmarked(array: pa.Array, lines: Wholes) -> Cells:
+    if pa.types.is_nested(array.type):
+        return Cells(array, lines)
+    texts = array.cast(pa.string())
+    once, twice = (pc.starts_with(texts, start).fill_null(False) for start in (BARE, 2 * BARE))
+    texts = pc.if_else(once, pc.utf8_slice_codeunits(texts, 1), texts) if once.true_count else texts
+    return Cells(texts, lines, np.asarray(pc.and_not(once, twice)))
+
+
+def not_json(place: str, near: str, cause: str) -> BranchflowError:
     """With nothing `near` the fault, the text ended too soon."""
     if not near:
-        return Invalid(
-            f"{place} is cut short: it ends within a JSON value. Nothing was loaded.",
-            "Save or download it again.",
-        )
-    return Invalid(
-        f"{place} is not valid JSON at {excerpt(near)}: {cause.rstrip('.')}. Nothing was loaded.",
-        "Correct it. JSON has no comments, code fences or single quotes, and no comma after a last item.",
-    )
+        return unreadable(f"{place} is cut short: it ends within a JSON value", "Save or download it again.")
+    hint = "Correct it. JSON has no comments, code fences or single quotes, and no comma after a last item."
+    return unreadable(f"{place} is not valid JSON at {excerpt(near)}: {cause.rstrip('.')}", hint)
 
 
 def too_deep() -> Refused:
     return Refused(f"A value is nested more than {limits.NESTING} levels deep.", "Flatten it.")
 
 
-def half_a_character(text: str) -> Invalid:
-    return Invalid(
-        f"The text {excerpt(text)} holds half of a character, as a lone `\\u` escape. Nothing was loaded.",
-        "It was probably cut in the middle of an emoji. Complete or remove the escape.",
-    )
+def half_a_character(text: str) -> BranchflowError:
+    hint = "It was probably cut in the middle of an emoji. Complete or remove the escape."
+    return unreadable(f"The text {excerpt(text)} holds half of a character, as a lone `\\u` escape", hint)

@@ -5,13 +5,10 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
-from .cells import shape_of
+from .cells import Row, shape_of
 from .dates import ORDERS, date_shape
 from .numbers import MARKS, number_shape
 from .words import is_marker, truth
-
-Row = tuple[int, list[str]]
-"""Its line, from 1, and its cells."""
 
 HEAD_ROWS = 100
 """How many rows the layout is told from."""
@@ -21,9 +18,7 @@ _CAPTION = re.compile(r"[^\W\d][^:]*:( .*)?")
 _FOOTNOTE = re.compile(r"(sources?|notes?|quelle|generated|exported)\b.*:.*", re.I)
 _ENDING = re.compile(r"```|\(\d+ rows?( affected)?\)|\x1a", re.I)
 _PERIOD = re.compile(r"(?:(?:19|20)\d\d|2100)(?:\.?(?:0[1-9]|1[0-2])(?:[0-3]\d)?)?")
-_TOTAL = re.compile(
-    r"((grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|totale|totaal|итого|合计|合計) ?:?", re.I
-)
+_TOTAL = re.compile(r"(?i)((grand )?total[se]?|sum(me)?|gesamt(summe|ergebnis)?|totaal|итого|合计|合計) ?:?")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[$€£¥%‰°#]|°[CF]|EUR|USD|GBP|CHF|JPY|pcs|units?|count|days?|years?|hours?|min|sec|ppm|mph|lbs?|oz|ft"
     r"|([kMGcmµn]?(m|g|s|l|L|Wh?|V|A|Hz|Pa|J|N|B)|t|h|K)[²³23]?(/\w{1,3})?"
@@ -48,9 +43,7 @@ def kind_of(cell: str) -> str | None:
 
 def first_row(rows: Sequence[Row]) -> int:
     """Where the table starts, below any titles, comments and export details. No row of `rows` is blank."""
-    return next(
-        (at for at in range(len(rows) - 1) if not _is_heading(rows[at], rows[at + 1 :])), len(rows) - 1
-    )
+    return next(at for at, row in enumerate(rows) if row is rows[-1] or not _is_heading(row, rows[at + 1 :]))
 
 
 def is_set_off(rows: Sequence[Row], start: int) -> bool:
@@ -63,14 +56,13 @@ def is_set_off(rows: Sequence[Row], start: int) -> bool:
 
 def _is_heading(row: Row, below: Sequence[Row]) -> bool:
     texts = filled(row[1])
-    if _COMMENT.match(row[1][0]) and row[1][0] != "#" and _is_remark(row, below):
-        return True
-    if len(texts) <= 2 and _CAPTION.fullmatch(texts[0]) and _is_remark(row, below):
+    comment = _COMMENT.match(row[1][0]) and row[1][0] != "#"
+    if (comment or (len(texts) <= 2 and _CAPTION.fullmatch(texts[0]))) and _is_remark(row, below):
         return True
     for at, (line, cells) in enumerate(below[:-1]):
         width, under = len(filled(cells)), below[at + 1 :]
         after_gap = line > (below[at - 1] if at else row)[0] + 1
-        if after_gap and len(texts) <= width <= 2 and all_words(cells) and _heads_values(cells, under):
+        if after_gap and len(texts) <= width <= 2 and _all_words(cells) and _heads_values(cells, under):
             # Among codes such as `A7` and `12`, a missing value looks like the gap above a header.
             above = (row, *below[:at])
             return bool(_unmixed_columns(under)) and not any(is_data(other, under) for _, other in above)
@@ -78,7 +70,8 @@ def _is_heading(row: Row, below: Sequence[Row]) -> bool:
             if 4 * sum(_extent(other) > len(texts) for _, other in under) < len(under):
                 return False
             title = len(texts) == 1 and width > 2
-            if not title and (is_data(cells, under) or not _mostly_words(cells)):
+            wordy = _are_periods(cells) or all(kind_of(cell) in ("text", None) for cell in cells)
+            if not title and (is_data(cells, under) or not wordy):
                 return len(texts) == 1 and after_gap
             sparse = 2 * len(texts) <= width and bool(row[1][0].strip())
             return title or sparse or after_gap or _heads_values(cells, under)
@@ -89,25 +82,19 @@ def _is_remark(row: Row, below: Sequence[Row]) -> bool:
     """A row like `# id,name` or `Name:,Age:` is the header after all when data of its width follows at once."""
     cells = below[0][1]
     if _COMMENT.match(cells[0]) or _CAPTION.fullmatch(cells[0].strip()):
-        return len(below) > 1 and (
-            len(filled(row[1])) < len(filled(below[-1][1])) or _is_remark(below[0], below[1:])
-        )
+        narrower = len(filled(row[1])) < len(filled(below[-1][1]))
+        return len(below) > 1 and (narrower or _is_remark(below[0], below[1:]))
     if len(filled(row[1])) != len(filled(cells)):
         return len(filled(row[1])) < len(filled(cells)) or len(row[1]) > len(cells)
     return _heads_values(cells, below[1:])
 
 
 def _extent(cells: Sequence[str]) -> int:
-    places = [place for place, cell in enumerate(cells) if cell.strip()]
-    return places[-1] - places[0] + 1
+    return len("".join("x" if cell.strip() else " " for cell in cells).strip())
 
 
-def all_words(cells: Sequence[str]) -> bool:
+def _all_words(cells: Sequence[str]) -> bool:
     return all(kind_of(cell) == "text" for cell in filled(cells))
-
-
-def _mostly_words(cells: Sequence[str]) -> bool:
-    return _are_periods(cells) or all(kind_of(cell) in ("text", None) for cell in cells)
 
 
 def _heads_values(cells: Sequence[str], under: Sequence[Row]) -> bool:
@@ -151,15 +138,18 @@ def _are_periods(cells: Sequence[str]) -> bool:
     return in_order and all(map(_PERIOD.fullmatch, texts)) and len(filled(cells)) > 1
 
 
-def counts_up(cells: Sequence[str], under: Sequence[Row]) -> bool:
-    """Whether a row that is like data could also name weeks or sizes, as `shop,1,2,3` does."""
+def doubt_about_header(cells: Sequence[str], under: Sequence[Row]) -> str | None:
+    if not under:
+        return None if _all_words(cells) else "is the only one, so nothing tells whether it is names or data"
+    either = is_data(cells, under) and _counts_up(cells) and not _counts_up(under[0][1])
+    return "could be column names or data" if either else None
 
-    def counts(row: Sequence[str]) -> bool:
-        numbers = [int(text) for text in filled(row[1:]) if re.fullmatch("[0-9]{1,9}", text)]
-        steps = {after - before for before, after in pairwise(numbers)}
-        return len(numbers) > 2 and len(steps) == 1 and steps != {0} and kind_of(row[0]) in ("text", None)
 
-    return counts(cells) and not any(counts(other) for _, other in under[:1])
+def _counts_up(cells: Sequence[str]) -> bool:
+    """Whether a row could name weeks or sizes, as `shop,1,2,3` does."""
+    numbers = [int(text) for text in filled(cells[1:]) if re.fullmatch("[0-9]{1,9}", text)]
+    steps = {after - before for before, after in pairwise(numbers)}
+    return len(numbers) > 2 and len(steps) == 1 and steps != {0} and kind_of(cells[0]) in ("text", None)
 
 
 def is_rule(cells: Sequence[str], header: Sequence[str]) -> bool:

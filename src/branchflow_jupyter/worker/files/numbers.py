@@ -2,14 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
-from functools import lru_cache
+from decimal import Decimal
+from functools import lru_cache, partial
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .cells import LONGEST_VALUE, Flags, Group
+from .cells import LONGEST_VALUE, Cell, Group
 
 MARKS = {"point": ".", "comma": ","}
 
@@ -26,9 +27,6 @@ _NUMBER = {
 }
 _NOT_FINITE = re.compile(r"[-+]?inf(inity)?|nan", re.IGNORECASE)
 _SHORTEST_PHONE_NUMBER = 7
-_SAFE_DIGITS = {np.float64: 15, np.float32: 6}
-
-Floating = type[np.float64] | type[np.float32]
 
 
 @dataclass(frozen=True)
@@ -71,49 +69,29 @@ def number_shape(shape: str, mark: str) -> NumberShape | None:
     bare = not (fraction or currency)
     phone = sign == "+9" and whole >= _SHORTEST_PHONE_NUMBER and match["group"] in (None, " ")
     address = match["group"] == "." and match["whole"].count(".") == 3
-    return NumberShape(
-        sign not in ("9", "+9"),
-        whole,
-        fraction,
-        power,
-        grouped,
-        currency,
-        code=bare and (phone or power.isdigit()),
-        doubtful=bare and (sign not in ("9", "-9") or "9 9" in shape or address),
-    )
+    code = bare and (phone or power.isdigit())
+    doubtful = bare and (sign not in ("9", "-9") or "9 9" in shape or address)
+    return NumberShape(sign not in ("9", "+9"), whole, fraction, power, grouped, currency, code, doubtful)
 
 
 def not_finite(shape: str) -> float | None:
     return float(shape) if _NOT_FINITE.fullmatch(shape.strip()) else None
 
 
-def zero_led(group: Group, number: NumberShape) -> Flags:
-    """Which cells start with a zero that a number would not keep."""
-    if number.whole < 2:
-        return np.zeros(len(group), np.bool_)
-    return np.asarray(group.number(range(1)) == 0)
-
-
-def first_rounded(group: Group, number: NumberShape, floating: Floating = np.float64) -> int | None:
+def first_rounded(group: Group, number: NumberShape, floating: type[np.floating]) -> Cell | None:
     """The first cell with digits that a floating-point number would not give back."""
-    if number.whole + number.fraction <= _SAFE_DIGITS[floating] and not number.power:
+    if number.whole + number.fraction <= np.finfo(floating).precision and not number.power:
         return None
     texts = group.respelled(number.template)
     printed = texts.cast(pa.from_numpy_dtype(floating)).cast(pa.string())
     unsure = pc.indices_nonzero(pc.not_equal(printed, texts))
-    cases = zip(
-        *(array.to_pylist() for array in (unsure, texts.take(unsure), printed.take(unsure))), strict=True
-    )
-    return next((row for row, text, back in cases if not _survives(text, back, floating)), None)
+    rows, written, back = (each.to_pylist() for each in (unsure, texts.take(unsure), printed.take(unsure)))
+    lost = compress(rows, map(partial(_is_rounded, floating), map(Decimal, written), back))
+    return next((group.cells.cell(int(group.rows[row])) for row in lost), None)
 
 
-def _survives(text: str, printed: str, floating: Floating) -> bool:
-    """`0.10000000000000001` survives: it is the double 0.1, as a program prints it to 17 digits."""
-    written = Decimal(text)
+def _is_rounded(floating: type[np.floating], written: Decimal, printed: str) -> bool:
+    """`0.10000000000000001` is not: it is the double 0.1, as a program prints it to 17 digits."""
     if written == Decimal(printed):
-        return True
-    digits = len(written.as_tuple().digits)
-    try:
-        return written == Decimal(f"{float(floating(printed)):.{digits - 1}e}")
-    except InvalidOperation:
         return False
+    return written != Decimal(f"{float(floating(printed)):.{len(written.as_tuple().digits) - 1}e}")

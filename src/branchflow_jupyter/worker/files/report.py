@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ...model.errors import Invalid, listed
+from ...model.errors import BranchflowError, Invalid, listed
 from .cells import Cell
+
+CELL = "\0"
+"""Where a refusal quotes its cell."""
 
 _LONGEST_EXCERPT = 60
 _MOST_REMARKS = 8
@@ -24,12 +27,16 @@ class Report:
     def at(self, cell: Cell) -> str:
         return f"{excerpt(cell.text)} ({self.unit} {cell.line:,})"
 
+    def refusal(self, cell: Cell, fault: str, hint: str, kind: type[Exception] = Invalid) -> Exception:
+        """Where rows are sensitive, only the cell's place is saved."""
+        told, place = f"{fault}. Nothing was loaded.", f"[withheld] ({self.unit} {cell.line:,})"
+        return kind(told.replace(CELL, self.at(cell)), hint, told.replace(CELL, place))
+
     def notes(self) -> tuple[str, ...]:
         how = f": {', '.join(dict.fromkeys(self.how))}" if self.how else ""
         skipped = f" Skipped {'; '.join(self.skipped)}." if self.skipped else ""
-        remarks, more = self.remarks[:_MOST_REMARKS], len(self.remarks) - _MOST_REMARKS
-        rest = [f"And {more:,} more such notes."] if more > 0 else []
-        return (f"Read as {self.format}{how}.{skipped}", *remarks, *rest)
+        rest = [f"And {more:,} more such notes."] if (more := len(self.remarks) - _MOST_REMARKS) > 0 else []
+        return (f"Read as {self.format}{how}.{skipped}", *self.remarks[:_MOST_REMARKS], *rest)
 
 
 def excerpt(text: str) -> str:
@@ -46,16 +53,15 @@ def type_option(column: str, type_: str) -> str:
     return f"`--type {pair}`" if column.replace(".", "_").isidentifier() else f'`--type "{pair}"`'
 
 
-def no_rows(what: str = "The file") -> Invalid:
-    return Invalid(
-        f"{what} has no rows of data. Nothing was loaded.",
-        "Check the export that made it. To empty a dataset, use `%dataset reset`.",
-    ).quoting_nothing()
+def unreadable(fault: str, hint: str) -> BranchflowError:
+    return Invalid(f"{fault}. Nothing was loaded.", hint)
+
+
+def no_rows(what: str = "The file") -> BranchflowError:
+    hint = "Check the export that made it. To empty a dataset, use `%dataset reset`."
+    return unreadable(f"{what} has no rows of data", hint).quoting_nothing()
 
 
 def damaged(kind: str, cause: object) -> Invalid:
-    return Invalid(
-        f"The file is not a whole {kind}: it is cut short or damaged ({cause}). Nothing was loaded.",
-        "Save or download it again.",
-        discreet=f"The file is not a whole {kind}. Nothing was loaded.",
-    )
+    fault, hint = f"The file is not a whole {kind}: it is cut short or damaged", "Save or download it again."
+    return Invalid(f"{fault} ({cause}). Nothing was loaded.", hint, f"{fault}. Nothing was loaded.")

@@ -1,31 +1,27 @@
-"""Keeps batches on disk between two passes over them, and makes the next while one is in use."""
+"""Keeps batches on disk between passes over them, and makes the next while one is in use."""
 
-import os
 import pickle
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import IO, Generic, TypeVar
+from dataclasses import dataclass
+from typing import IO, Any, TypeVar
 
 T = TypeVar("T")
 
 
-class Spool(Generic[T]):
-    """`file` must be a temporary file that nothing else can write."""
+@dataclass
+class Spool:
+    file: IO[bytes]
+    """A temporary file that nothing else can write."""
+    count: int = 0
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self.count = 0
-
-    def append(self, batch: T) -> None:
-        self._file.seek(0, 2)
-        pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
+    def append(self, batch: object) -> None:
+        pickle.dump(batch, self.file, pickle.HIGHEST_PROTOCOL)
         self.count += 1
 
-    def __iter__(self) -> Iterator[T]:
-        self._file.seek(0)
-        for _ in range(self.count):
-            yield pickle.load(self._file)
+    def __iter__(self) -> Iterator[Any]:
+        self.file.seek(0)
+        return (pickle.load(self.file) for _ in range(self.count))
 
 
 def ahead(batches: Iterator[T]) -> Iterator[T]:
@@ -34,8 +30,3 @@ def ahead(batches: Iterator[T]) -> Iterator[T]:
         while (batch := coming.result()) is not None:
             coming = pool.submit(next, batches, None)
             yield batch
-
-
-def spill_folder(scratch: str) -> tempfile.TemporaryDirectory[str]:
-    """Named for this process, so that the service clears it away if the process is killed."""
-    return tempfile.TemporaryDirectory(prefix=f"spill-{os.getpid()}-", dir=scratch)

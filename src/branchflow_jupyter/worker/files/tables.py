@@ -1,94 +1,96 @@
-"""Reads rows of text cells as a typed table, in two passes: one to survey every cell and one to convert."""
+"""Reads rows of text cells as a typed table: it finds their end, surveys every cell, and then converts."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import IO
+from itertools import groupby
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...model.errors import Invalid
-from .blocks import Block, by_column
-from .cells import Cell, Cells
+from .cells import EMPTY_TEXT, Block, Cell, Cells, Row
 from .columns import Columns
 from .deciding import Habits
 from .grid import Grid
-from .layout import Row, filled
+from .layout import filled
 from .numbers import MARKS, number_shape
-from .report import no_rows
+from .report import CELL
 from .spool import Spool, ahead
+
+_BYTES_AT_ONCE = 2**23
 
 
 def read_table(
     grid: Grid,
-    rows: Iterable[Row | Block],
+    parts: Iterable[Row | Block],
     columns: Columns,
     habits: Habits,
-    scratch: IO[bytes],
+    spool: Spool,
     cleaned: Callable[[pa.Array], pa.Array] = lambda texts: texts,
 ) -> pa.RecordBatchReader:
-    """`rows` are those of `grid`, and every cell and name is `cleaned` first."""
+    """`parts` are those of `grid`, and every cell and name is `cleaned` first."""
     names = cleaned(pa.array(grid.names, pa.string())).to_pylist()
-    nodes = [columns.node(name or f"column{place}") for place, name in enumerate(names, 1)]
-    spool: Spool[list[Cells]] = Spool(scratch)
+    nodes = [columns.row.new_child(name or f"column{place}") for place, name in enumerate(names, 1)]
+    for block in ahead(_by_column(parts)):
+        spool.append([replace(cells, texts=cleaned(cells.texts)) for cells in block])
+    last, claims_totals = grid.last_row()
+    end = last[0] + 1 - (claims_totals and _skip_totals(last, _above(last[0], spool), columns))
     kept = {place for place, name in enumerate(names) if name}
-
-    def survey(data: Iterable[Row | Block]) -> None:
-        for raw in ahead(by_column(data, len(nodes))):
-            spool.append(batch := [replace(cells, texts=cleaned(cells.texts)) for cells in raw])
-            for place, (node, cells) in enumerate(zip(nodes, batch, strict=True)):
-                if place in kept or pc.max(pc.binary_length(cells.texts)).as_py():
-                    kept.add(place)
-                    node.observe(cells)
-
-    survey(rows)
-    if grid.totals and not _skip_totals(grid.totals, spool, columns):
-        survey([grid.totals])
-    if not spool.count:
-        raise no_rows()
-    places = sorted(kept)
-    batches = ([batch[place] for place in places] for batch in spool)
-    return columns.read([nodes[place] for place in places], batches, habits)
+    for block in ahead(_above(end, spool)):
+        for place, cells in enumerate(block):
+            if place in kept or pc.max(pc.binary_length(cells.texts)).as_py():
+                kept.add(place)
+                nodes[place].observe(cells)
+    blocks = ([block[place] for place in sorted(kept)] for block in _above(end, spool))
+    return columns.read([nodes[place] for place in sorted(kept)], blocks, habits)
 
 
-def _skip_totals(row: Row, batches: Iterable[list[Cells]], columns: Columns) -> bool:
+def _by_column(parts: Iterable[Any]) -> Iterator[Block]:
+    size = 0
+
+    def run_of(part: Any) -> int | None:
+        nonlocal size
+        size += 0 if (whole := isinstance(part, list)) else sum(map(len, part[1])) + 32 * len(part[1])
+        return None if whole else size // _BYTES_AT_ONCE
+
+    for number, run in groupby(parts, run_of):
+        if number is None:
+            yield from run
+            continue
+        lines, rows = zip(*run, strict=True)
+        columns = ([c if c or c is EMPTY_TEXT else None for c in each] for each in zip(*rows, strict=True))
+        yield [Cells.of(texts, lines) for texts in columns]
+
+
+def _above(line: int, blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        if count := block[0].lines.searchsorted(line):
+            yield [cells.cut(slice(count)) for cells in block]
+
+
+def _skip_totals(row: Row, blocks: Iterable[Block], columns: Columns) -> bool:
     """Only arithmetic tells a totals row from a company called Total."""
-    line, cells = row
-    report = columns.report
-    claims = {
-        (place, mark): claimed
-        for place, cell in enumerate(cells)
-        for mark in MARKS
-        if (claimed := _sum(Cells.of([cell], [line]), mark))
-    }
-    sums = dict.fromkeys(claims, 0.0)
-    for batch in batches:
+    (line, cells), report = row, columns.report
+    own = {(at, m): _sum(Cells.of([cell], [line]), m) for at, cell in enumerate(cells) for m in MARKS}
+    claims, sums = {key: number for key, number in own.items() if number}, dict.fromkeys(own, 0.0)
+    for block in blocks:
         for place, mark in claims:
-            sums[place, mark] += _sum(batch[place].without(columns.options.nulls or ()), mark)
+            sums[place, mark] += _sum(block[place].without(columns.options.nulls), mark)
     summed = {key[0] for key in claims if math.isclose(sums[key], claims[key], rel_tol=1e-4)}
     if summed and any(place not in summed for place, _ in claims):
-        raise Invalid(
-            f"The row {report.at(Cell(line, ', '.join(cells)))} could be totals or data: only some of its numbers "
-            "are the sums of those above. Nothing was loaded.",
-            "Use `--footer 1` to leave it out, or `--footer 0` to keep it.",
-        )
+        fault = f"The row {CELL} could be totals or data: only some of its numbers are sums of those above"
+        hint = "Use `--footer 1` to leave it out, or `--footer 0` to keep it."
+        raise report.refusal(Cell(line, ", ".join(cells)), fault, hint)
     if summed:
         report.skipped.append(f"the totals on {report.unit} {line:,}")
-        return True
-    report.remarks.append(
-        f"{report.unit.capitalize()} {line:,} says {filled(cells)[0]!r} but is not the sum of the rows above, "
-        "so it was kept as data. `--footer 1` leaves it out."
-    )
-    return False
+    else:
+        said = f"{report.unit.capitalize()} {line:,} says {filled(cells)[0]!r} but is not the sum of the rows above"
+        report.remarks.append(f"{said}, so it was kept as data. `--footer 1` leaves it out.")
+    return bool(summed)
 
 
 def _sum(cells: Cells, mark: str) -> float:
-    numbers = (
-        (group, number_shape(group.shape, "point" if group.native else mark)) for group in cells.groups()
-    )
-    return sum(
-        float(pc.sum(group.respelled(number.template).cast(pa.float64())).as_py())
-        for group, number in numbers
-        if number
-    )
+    shapes = ((each, number_shape(each.shape, "point" if each.native else mark)) for each in cells.groups())
+    values = (group.respelled(number.template).cast(pa.float64()) for group, number in shapes if number)
+    return sum(float(pc.sum(each).as_py()) for each in values)

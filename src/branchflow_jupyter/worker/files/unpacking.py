@@ -3,9 +3,11 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -13,8 +15,8 @@ from typing import Any
 import pyarrow as pa
 
 from ...model import limits
-from ...model.errors import Invalid, NotFound, Refused, listed
-from .report import Report, damaged, no_rows
+from ...model.errors import NotFound, Refused, listed
+from .report import Report, damaged, no_rows, unreadable
 
 
 class Format(StrEnum):
@@ -31,26 +33,21 @@ _COMPRESSIONS: dict[str, tuple[tuple[bytes, ...], Callable[[Path], Any]]] = {
     "xz": ((b"\xfd7zXZ\0",), lzma.open),
     "zstd": ((b"\x28\xb5\x2f\xfd",), lambda path: pa.input_stream(str(path), compression="zstd")),
 }
-_COMPRESSED = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zip": "zip"}
-_BY_SUFFIX = {
-    **dict.fromkeys((".csv", ".tsv", ".tab"), Format.DELIMITED),
-    **dict.fromkeys((".jsonl", ".ndjson"), Format.JSON_LINES),
-    ".json": Format.JSON,
-}
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
-_BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid)
+_NO_FILE = re.compile(r"/$|(^|/)(\.(?!/)|__MACOSX)")
 _MOST_LAYERS = 3
 
 
-def unpacked(path: Path, name: str, member: str | None, folder: Path, report: Report) -> tuple[Path, Format]:
+def unpacked(path: Path, name: str, member: str | None, folder: str, report: Report) -> tuple[Path, Format]:
     """The plain file and its format. Its first bytes count for more than its name, which is often wrong."""
     for layer in range(_MOST_LAYERS + 1):
         with path.open("rb") as file:
             start = file.read(512)
         if not start:
             raise no_rows("The file is empty, so it")
-        target = folder / f"unpacked-{layer}"
+        target = Path(folder, f"unpacked-{layer}")
         kind = next((kind for kind, (magic, _) in _COMPRESSIONS.items() if start.startswith(magic)), None)
         if kind:
             with _COMPRESSIONS[kind][1](path) as source:
@@ -76,14 +73,11 @@ def _format(start: bytes, suffix: str) -> Format:
     if start.startswith((*_ZIP, _OLD_WORKBOOK)) or suffix in (".xlsx", ".xlsm", ".xlsb", ".ods"):
         return Format.WORKBOOK
     if start[257:262] == b"ustar" and b"\0" in start:
-        raise Invalid(
-            "The file is a tar archive, which cannot be imported.", "Unpack it, or zip its contents."
-        )
+        raise unreadable("The file is a tar archive", "Unpack it, or zip its contents.")
+    if suffix in (".jsonl", ".ndjson"):
+        return Format.JSON_LINES
     opening = b"".join(start.removeprefix(b"\xef\xbb\xbf").split())
-    named = _BY_SUFFIX.get(suffix)
-    if opening.startswith((b'{"', b'[{"')) and named is not Format.JSON_LINES:
-        return Format.JSON
-    return named or Format.DELIMITED
+    return Format.JSON if suffix == ".json" or opening.startswith((b'{"', b'[{"')) else Format.DELIMITED
 
 
 def _extract(path: Path, name: str, member: str | None, target: Path) -> str | None:
@@ -93,26 +87,17 @@ def _extract(path: Path, name: str, member: str | None, target: Path) -> str | N
         with zipfile.ZipFile(path) as archive:
             if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 return None
-            chosen = _chosen(archive.namelist(), member)
-            with archive.open(chosen) as source:
+            with archive.open(chosen := _chosen(archive.namelist(), member)) as source:
                 _copy(source, target, kind)
             return chosen
     except zipfile.BadZipFile as error:
         raise damaged(kind, error) from None
     except RuntimeError:
-        raise Invalid(
-            "The archive has a password, or a kind of compression that cannot be read.", "Unpack it first."
-        ) from None
+        raise unreadable("The archive has a password or an unknown compression", "Unpack it first.") from None
 
 
 def _chosen(names: list[str], member: str | None) -> str:
-    files = [
-        name
-        for name in names
-        if not name.endswith("/")
-        and not any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(name).parts)
-    ]
-    if not files:
+    if not (files := [name for name in names if not _NO_FILE.search(name)]):
         raise no_rows("The archive")
     if member:
         if not (matching := [name for name in files if member in (name, PurePosixPath(name).name)]):
@@ -120,25 +105,23 @@ def _chosen(names: list[str], member: str | None) -> str:
         files = [member] if member in matching else matching
     tables = [name for name in files if not PurePosixPath(name).name.lower().startswith(("readme", "licen"))]
     if len(tables or files) > 1:
-        raise Invalid(
-            f"The archive holds several files: {listed(files)}. Nothing was loaded.",
-            f'Choose one, as in `--member "{(tables or files)[0]}"`.',
-        )
+        hint = f'Choose one, as in `--member "{(tables or files)[0]}"`.'
+        raise unreadable(f"The archive holds several files: {listed(files)}", hint)
     return (tables or files)[0]
 
 
 def _copy(source: Any, target: Path, kind: str) -> None:
     with target.open("wb") as sink:
-        while True:
-            try:
-                block = source.read(2**20)
-            except _BROKEN as error:
-                raise damaged(kind, error) from None
-            if not block:
-                return
+        while block := reporting_damage(kind)(source.read)(2**20):
             if sink.tell() + len(block) > limits.UPLOAD_BYTES:
-                raise Refused(
-                    f"Unpacked, the file is larger than the limit of {limits.UPLOAD_BYTES // 2**30} GB.",
-                    "Split it, and import the parts into an append source.",
-                )
+                fault = f"Unpacked, the file is larger than the limit of {limits.UPLOAD_BYTES // 2**30} GB."
+                raise Refused(fault, "Split it, and import the parts into an append source.")
             sink.write(block)
+
+
+@contextmanager
+def reporting_damage(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid) as error:
+        raise damaged(kind, error) from None

@@ -2,8 +2,6 @@
 
 from .cells import shape_of
 
-EXPORTER = "Branchflow"
-"""The author of an exported workbook."""
 GUARDED = r"'*(?:\s*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]|[\t\r])"
 """How a text starts if an export puts an apostrophe before it: like a formula, or like one that has had that done."""
 

@@ -4,8 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from datetime import date, time, timedelta
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,54 +14,41 @@ import python_calamine as calamine
 
 from ...model.errors import Invalid, NotFound, Refused, listed
 from ...model.files import FileOptions
-from .cells import EMPTY_TEXT, Native
-from .layout import HEAD_ROWS, Row, filled
-from .report import Report, damaged, no_rows
-from .words import EXPORTER
+from .cells import EMPTY_TEXT, Native, Row
+from .layout import HEAD_ROWS, filled
+from .report import Report, damaged, no_rows, unreadable
 
 Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]
 
-_EXACT_WHOLES = 2**53
+_SHOWN = (calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible)
 _INDEXES = ("workbook.xml", "_rels/workbook.xml.rels")
 _FORMULA = re.compile(
     rb'<c r="(?P<cell>\w+)"(?P<about>[^>]*)><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v>(?P<result>[^<]*)</v>)?</c>'
 )
 
 
-def sheet_rows(path: Path, options: FileOptions, report: Report) -> tuple[Iterator[Row], Merged, FileOptions]:
-    """With the first and the last cell of each merged range, by row number and place, and the options that apply."""
+def sheet_rows(path: Path, options: FileOptions, report: Report) -> tuple[Iterator[Row], Merged]:
+    """With the first and the last cell of each merged range, by row number and place."""
     try:
         with path.open("rb") as file, calamine.load_workbook(file) as book:
             sheet = _named(book, options.sheet) if options.sheet else _only_table(book)
-            if options.header is None and options.footer is None and _is_our_export(book):
-                options = replace(options, layout="exported")
             others = [name for name in book.sheet_names if name != sheet.name]
     except calamine.PasswordError:
         raise Invalid("The workbook is protected by a password.", "Save a copy without one.") from None
     except calamine.CalamineError as error:
         if "cell limit" in str(error).lower():
-            raise Refused(
-                f"A sheet spans too many cells to be read ({error}). Nothing was loaded.",
-                "Delete any stray cell far from the table, or save the sheet as CSV.",
-            ) from None
+            hint = "Delete any stray cell far from the table, or save the sheet as CSV."
+            raise Refused(f"A sheet spans too many cells ({error}). Nothing was loaded.", hint) from None
         raise damaged("workbook", error) from None
     report.how.append(f"sheet {sheet.name!r}" + (f" (not {listed(others)})" if others else ""))
     if cell := _unsaved_formula(path, sheet.name):
-        raise Invalid(
-            f"The formula in cell {cell} has no saved result, as when a script wrote it. Nothing was loaded.",
-            "Open the workbook in a spreadsheet and save it, which calculates its formulas.",
-        ).quoting_nothing()
+        fault = f"The formula in cell {cell} has no saved result, as when a script wrote it"
+        raise unreadable(fault, "Open the workbook in a spreadsheet and save it.").quoting_nothing()
     merged: Merged = []
     with suppress(calamine.MergedCellsNotSupported):
         left = sheet.start[1] if sheet.start else 0
         merged = [((a + 1, b - left), (c + 1, d - left)) for (a, b), (c, d) in sheet.merged_cell_ranges]
-    return _rows(sheet, EMPTY_TEXT if options.layout == "exported" else ""), merged, options
-
-
-def _is_our_export(book: calamine.CalamineWorkbook) -> bool:
-    """A program that saves it again changes the author, the time, or both."""
-    about = book.workbook_properties
-    return about.last_modified_by == EXPORTER and about.modified == about.created
+    return _rows(sheet, EMPTY_TEXT if options.layout == "exported" else ""), merged
 
 
 def unmerged(rows: Iterable[Any], merged: Merged) -> Iterator[Row]:
@@ -87,13 +73,8 @@ def _unsaved_formula(path: Path, sheet: str) -> str | None:
     with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
         book, links = (ElementTree.fromstring(archive.read(f"xl/{name}")) for name in _INDEXES)
         only_zeros = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
-        ids = {
-            value
-            for each in book.iterfind(".//{*}sheet")
-            if each.get("name") == sheet
-            for key, value in each.items()
-            if key.endswith("}id")
-        }
+        sheets = (each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
+        ids = {value for each in sheets for key, value in each.items() if key.endswith("}id")}
         for part in (link.attrib["Target"] for link in links if link.get("Id") in ids):
             with archive.open(part[1:] if part.startswith("/") else f"xl/{part}") as file:
                 text = b""
@@ -115,25 +96,17 @@ def _named(book: calamine.CalamineWorkbook, wanted: str) -> calamine.CalamineShe
 
 def _only_table(book: calamine.CalamineWorkbook) -> calamine.CalamineSheet:
     """A sheet of notes, which has one column or one row, is no rival to a table."""
-    best: calamine.CalamineSheet | None = None
-    ranks = {}
-    for about in book.sheets_metadata:
-        if (
-            about.typ == calamine.SheetTypeEnum.WorkSheet
-            and about.visible == calamine.SheetVisibleEnum.Visible
-        ):
-            sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
-            widths = [len(filled(cells)) for _, cells in islice(_rows(sheet), HEAD_ROWS)]
-            ranks[about.name] = bool(widths) + (sum(width > 1 for width in widths) > 1)
-            if best is None or ranks[about.name] > ranks[best.name]:
-                best = sheet
-    if best is None or not ranks[best.name]:
+    best, ranks = None, dict[str, int]()
+    for name in (each.name for each in book.sheets_metadata if (each.typ, each.visible) == _SHOWN):
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        widths = [len(filled(cells)) for _, cells in islice(_rows(sheet), HEAD_ROWS)]
+        ranks[name] = bool(widths) + (sum(width > 1 for width in widths) > 1)
+        best = sheet if ranks[name] > (ranks[best.name] if best is not None else 0) else best
+    if best is None:
         raise no_rows("The workbook")
     if len(rivals := [name for name, rank in ranks.items() if rank == ranks[best.name]]) > 1:
-        raise Invalid(
-            f"The workbook has several sheets with data: {listed(rivals)}. Nothing was loaded.",
-            f'Choose one, as in `--sheet "{best.name}"`.',
-        )
+        hint = f'Choose one, as in `--sheet "{best.name}"`.'
+        raise unreadable(f"The workbook has several sheets with data: {listed(rivals)}", hint)
     return best
 
 
@@ -146,20 +119,16 @@ def _rows(sheet: calamine.CalamineSheet, empty_text: str = "") -> Iterator[Row]:
 
 def _text(value: object) -> str:
     match value:
-        case None:
-            return ""
+        case None | calamine.CellError():
+            return "" if value is None else value.value
         case bool():
             return Native(str(value).lower())
-        case float() if value.is_integer() and abs(value) < _EXACT_WHOLES:
+        case float() if value.is_integer() and abs(value) < 2**53:
             return Native(f"{value:.0f}")
         case float() | int():
             return Native(value)
-        case date() | time():
-            return str(value)
         case timedelta():
             minutes, seconds = divmod(abs(value), timedelta(minutes=1))
             clock = f"{minutes // 60:02}:{minutes % 60:02}:{str(seconds).rpartition(':')[2]}"
             return "-" * (value < timedelta(0)) + clock
-        case calamine.CellError():
-            return value.value
     return str(value)
