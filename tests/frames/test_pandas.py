@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from branchflow_jupyter import BranchflowError, Refused
-from branchflow_jupyter.frames.convert import as_frame, batches_of
+from branchflow_jupyter.frames.convert import batches_of
 from branchflow_jupyter.frames.floats import decimals_of, floats_of
 from branchflow_jupyter.model.types import Field, Kind, Type
 
@@ -252,10 +252,16 @@ def test_a_float_that_is_not_exactly_a_short_decimal_is_refused(main):
             main.import_frame("t", pd.DataFrame({"x": [value]}))
 
 
-def test_a_date_that_pandas_cannot_hold_stays_as_it_is():
-    table = pa.table({"day": pa.array([0, 2**31 - 1], pa.int32()).cast(pa.date32())})
+def test_dates_outside_the_calendar_can_be_printed_compared_and_imported_back(main):
+    days = main.query("from (values (date '2026-01-06'), ('infinity'), ('-infinity'), (null)) t(day)")
+    main.import_frame("t", days.to_arrow())
 
-    assert converted(as_frame(table, "pandas", everyday=True))[0].equals(table)
+    frame = main.read("t", "pandas")
+    main.import_frame("t", frame, again=True)
+
+    assert "2026-01-06" in repr(frame)
+    assert (frame.day >= "2026-01-05").tolist() == [True, True, False, False]
+    assert main.rows("t").page().rows == (("2026-01-06",), ("infinity",), ("-infinity",), (None,))
 
 
 @given(st.integers(0, 38), st.lists(st.tuples(st.integers(1 - 10**15, 10**15 - 1), st.integers(0, 23))))

@@ -42,7 +42,8 @@ def _everyday(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return column if floats is None else floats
     if pa.types.is_date32(column.type):
         ends = pc.min_max(column.cast(pa.int32())).as_py().values()
-        return column.cast(pa.timestamp("us")) if all((day or 0) in _CALENDAR for day in ends) else column
+        # Seconds reach as far as dates do. pandas cannot even print an Arrow date outside the calendar.
+        return column.cast(pa.timestamp("us" if all((day or 0) in _CALENDAR for day in ends) else "s"))
     return column
 
 
