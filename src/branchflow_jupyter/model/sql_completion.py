@@ -8,8 +8,16 @@ from typing import Literal
 
 from .types import quoted
 
-_TYPED = re.compile(r"(?:(\w+)\.)?(\$?\w*)\Z")
-_TYPED_IN_QUOTES = re.compile(r'(?:(\w+)\.)?("[^"\n]*)\Z')
+_TYPED = re.compile(r"\$?\w*\Z")
+_QUALIFIER = re.compile(r'(?:(\w+)|"([^"\n]+)")\.\Z')
+_ENCLOSED = re.compile(
+    r"""
+    '[^']*' | (?:"[^"]*")+(?!") | --[^\n]*\n | /\*.*?\*/
+    | (?P<name>"(?:[^"]|"")*\Z) | (?P<prose>(?:'|--|/\*).*)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+"""A text, a quoted name or a comment. One that has not ended is a group."""
 _BEFORE_A_TABLE = re.compile(r"\b(?:from|join)\s+\Z", re.IGNORECASE)
 _NAME = re.compile(r"(?:[\w-]+\.)?\w+")
 
@@ -39,10 +47,15 @@ class Vocabulary:
 
 def complete_sql(vocabulary: Vocabulary, before: str, after: str) -> Completions:
     """What can stand at a cursor that has this text on its two sides."""
-    word = (before.count('"') % 2 and _TYPED_IN_QUOTES.search(before)) or _TYPED.search(before)
+    unended = next((each for each in _ENCLOSED.finditer(before) if each.lastgroup), None)
+    if unended and unended["prose"]:
+        return Completions("", ())
+    word = unended or _TYPED.search(before)
     assert word is not None
-    typed = word[2]
-    found = _candidates(vocabulary, before[: word.start()], word[1], typed, f"{before} {after}")
+    typed, lead, qualifier = word[0], before[: word.start()], None
+    if dotted := _QUALIFIER.search(lead):
+        lead, qualifier = lead[: dotted.start()], dotted[1] or dotted[2]
+    found = _candidates(vocabulary, lead, qualifier, typed, f"{before} {after}")
     start = typed.lstrip('"').lower()
     matching = {each.text: each for each in found if each.text.replace('"', "").lower().startswith(start)}
     return Completions(typed, tuple(matching.values()))
@@ -68,7 +81,7 @@ def _candidates(
 
 
 def _goes_by(dataset: str, qualifier: str, sql: str) -> bool:
-    alias = rf"\b{re.escape(dataset)}(?:@[^\"]+)?\"?\s+(?:as\s+)?{qualifier}\b"
+    alias = rf"\b{re.escape(dataset)}(?:@[^\"]+)?\"?\s+(?:as\s+)?\"?{re.escape(qualifier)}(?!\w)"
     return dataset.rpartition(".")[2].lower() == qualifier.lower() or bool(
         re.search(alias, sql, re.IGNORECASE)
     )
