@@ -98,3 +98,26 @@ def test_a_time_in_a_filter_stands_for_all_of_its_day_month_or_minute(draft, typ
         for name in ("at", "day"):
             with pytest.raises(Invalid, match="year first"):
                 matching(name, ">", value)
+
+
+def test_a_query_shows_integers_that_outgrow_a_long(draft):
+    rows = draft.query(
+        f"select {2**64 - 1}::ubigint, {2**127 - 1}::hugeint, [{2**63}::hugeint], sum(amount) + $least from orders"
+    )
+
+    assert [each.type for each in rows.columns] == ["Decimal(38,0)", "String", "String", "Long"]
+    assert rows.page().rows == ((str(2**64 - 1), str(2**127 - 1), f"[{2**63}]", "80"),)
+    with pytest.raises(Invalid, match="out of range"):
+        draft.query(f"select ({2**64 - 1}::ubigint)::bigint")
+
+
+def test_variables_that_differ_only_in_case_keep_their_own_values(draft):
+    draft.set_variable("LEAST", 3)
+    both = "select $least as lower, $LEAST as upper"
+
+    assert draft.query(both).page().rows == (("20", "3"),)
+    assert draft.query(f"pivot ({both}, 'k' as k) on k").page().rows == (("20", "3", "1"),)
+    for code, expected in ((both, ("20", "3")), ("select $LEAST as lower, $least as upper", ("3", "20"))):
+        draft.transform("pair", code)
+        draft.run("pair")
+        assert draft.rows("pair").page().rows == (expected,)

@@ -1,8 +1,12 @@
 """Answers an ad hoc query or a check with rows that can be paged through."""
 
+import re
+from typing import Any
+
 from ..model import contract
+from ..model.errors import Invalid
 from ..model.sql_tree import nodes_in, tree_of
-from ..model.types import Field, numbered
+from ..model.types import Field, Kind, Schema, Type, decimal, numbered
 from . import duck
 from .channel import Channel
 from .duck_types import has_nanoseconds, offered_type
@@ -10,13 +14,30 @@ from .protocol import Accept, Materialise, Materialised, Output
 from .sql import as_offered, copy, describe, subquery, write_checked
 from .variables import bound
 
+_OVERFLOW = re.compile(
+    r"Type (UINT64|U?INT128) with value .* out of range for the destination type INT64|BIGNUM", re.I
+)
+_WIDE = re.compile(r"UBIGINT|HUGEINT|BIGNUM")
+
 
 def materialise(job: Materialise, _: Channel) -> Materialised:
+    try:
+        return _materialise(job, widening=False)
+    except Invalid as error:
+        if not _OVERFLOW.search(error.message):
+            raise
+    return _materialise(job, widening=True)
+
+
+def _materialise(job: Materialise, *, widening: bool) -> Materialised:
     with duck.session(job.confinement, job.sql.inputs) as connection:
         query, parameters = bound(connection, subquery(job.sql.code), job.sql.variables)
         # Selecting from the query numbers the columns that share a name.
         described = describe(connection, f"(from {query})", parameters)
         offered = tuple(Field(name, offered_type(type_, name, for_display=True)) for name, type_ in described)
+        if widening:
+            wide = [n for n, (_, type_) in enumerate(described) if _WIDE.search(str(type_))]
+            offered = _widened(connection, query, parameters, offered, wide)
         contract.check_shape(offered, "the query")
         schema = numbered(offered)
         if job.may_defer and _only_selects(job.sql.code):
@@ -27,6 +48,21 @@ def materialise(job: Materialise, _: Channel) -> Materialised:
         registry, select = contract.Registry("the query"), as_offered(query, described, offered)
         accept, output = Accept(schema, registry, job.path), Output(registry, {})
         return Materialised(schema, write_checked(connection, select, parameters, accept, output).rows)
+
+
+def _widened(
+    connection: duck.Connection, query: str, parameters: dict[str, Any], offered: Schema, wide: list[int]
+) -> Schema:
+    """Integers that outgrow a Long, as those of `hash` do, become decimals, or text where those cannot hold them."""
+    tried = [(n, offered[n].type) for n in wide]
+    tried += [(n, decimal(38, 0)) for n in wide if offered[n].type.kind is Kind.LONG]
+    tests = (f"count(#{n + 1}) = count(try(#{n + 1}::{type_.sql}))" for n, type_ in tried)
+    ((_, *fits),) = connection.execute(
+        f"select {', '.join(['count(*)', *tests])} from {query}", parameters or None
+    ).fetchall()
+    fitting = [each for each, fit in zip(tried, fits, strict=True) if fit]
+    types = dict.fromkeys(wide, Type(Kind.STRING)) | dict(reversed(fitting))
+    return tuple(Field(field.name, types.get(n, field.type)) for n, field in enumerate(offered))
 
 
 def _only_selects(code: str) -> bool:
