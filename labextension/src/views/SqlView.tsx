@@ -72,7 +72,6 @@ export function SqlView({ on, dataset, branch, sql: first }: SqlStart) {
           </Button>
           {answered && client.download && (
             <Export
-              key={answered.info.rows.token}
               rows={answered.info.rows}
               name={dataset ?? "query"}
               disabled={edited}
