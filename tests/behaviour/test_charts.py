@@ -1,5 +1,6 @@
 """A chart's points are checked against the rows that they stand for."""
 
+import calendar
 import datetime
 import math
 import statistics
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import Invalid, NotFound
-from branchflow_jupyter.api.rows import ChartRows
+from branchflow_jupyter.api.rows import ChartRows, EarlierRows
 from branchflow_jupyter.model.charts import MOST_BARS, MOST_LINE_POINTS, SCATTER_CELLS, ChartChoice
 from branchflow_jupyter.model.paging import Filter
 
@@ -20,8 +21,13 @@ def chart(rows, *choice, filters=()):
     return rows.link.call(ChartRows(rows.row_set.token, ChartChoice(*choice), tuple(filters)))
 
 
-def heights(found):
-    return {point.label: point.y for point in found.points}
+def compared(before, after, *choice, columns=("x", "y")):
+    earlier = EarlierRows(before.row_set.token, columns)
+    return after.link.call(ChartRows(after.row_set.token, ChartChoice(*choice), before=earlier))
+
+
+def heights(found, side="points"):
+    return {point.label: point.y for point in getattr(found, side)}
 
 
 def grouped(rows, key, measure):
@@ -90,6 +96,7 @@ def test_the_largest_floats_break_no_chart(draft):
     [
         ("i - 700", "a range of 10", lambda x: str(x // 10 * 10)),
         ("(i * 0.01)::decimal(9,2)", "a range of 0.1", lambda x: f"{x * 10 // 1 / 10:g}"),
+        ("(i * 0.01)::double::float", "a range of 0.1", lambda x: f"{round(x * 100) // 10 / 10:g}"),
         ("date '1965-01-01' + i::int", "1 week", lambda x: str(x - datetime.timedelta(x.weekday()))),
         ("timestamptz '2024-03-01 00:00+02' + to_seconds(i * 20)", "5 minutes",
          lambda x: f"{x:%F %H}:{x.minute // 5 * 5:02}:00"),
@@ -142,6 +149,7 @@ def test_columns_are_chosen_to_suit_and_unsuitable_ones_are_refused(draft):
     assert plan(sales, "scatter") == ("scatter", "paid", "items", None)
     assert plan(f"{sales}, date '2024-01-01' as day") == ("line", "day", "paid", "mean")
     assert plan("1 as id, 'a' as city") == ("bar", "city", None, "count")
+    assert plan("2024 as year, 'a' as city, 1 as month, 3 as items") == ("bar", "city", "items", "sum")
     assert plan("[1] as list") == ("bar", "list", None, "count")
     with pytest.raises(Invalid, match="'city' is String, so it cannot be on the x axis of a line chart"):
         plan(sales, "line", "city")
@@ -151,3 +159,61 @@ def test_columns_are_chosen_to_suit_and_unsuitable_ones_are_refused(draft):
         plan("'a' as city", "bar", None, None, "sum")
     with pytest.raises(NotFound, match="town"):
         plan(sales, "bar", "town")
+
+
+def test_amounts_that_cancel_have_no_height(draft):
+    amounts = f"unnest([0.1, 0.2, -0.3]::decimal(38,2)[]) as y, unnest([{2**53 + 1}, {-(2**53)}, 2]) as whole"
+    rows = draft.query(f"select 1 as x, {amounts}, {9 * 10**37}::decimal(38,0) as huge")
+
+    for kind in ("bar", "line"):
+        for y, measure, expected in (("y", "sum", 0), ("y", "mean", 0), ("whole", "sum", 3)):
+            assert heights(chart(rows, kind, "x", y, measure)) == {"1": expected}
+        assert heights(chart(rows, kind, "x", "huge", "sum")) == {"1": pytest.approx(2.7e38)}
+
+
+def test_bars_of_many_dates_or_fractions_cover_every_row(draft):
+    rows = draft.query(
+        "select date '2025-01-01' + i::int as day, (i / 10)::decimal(9,1) as size from range(365) t(i) "
+        "union all values (null, null), (date 'infinity', null)"
+    )
+
+    days, sizes = (chart(rows, "bar", x, None, "count") for x in ("day", "size"))
+
+    months = {f"2025-{month:02}-01": calendar.monthrange(2025, month)[1] for month in range(1, 13)}
+    assert list(heights(days).items()) == [*months.items(), ("infinity", 1), (None, 1)]
+    assert "each bar is the count over 1 month. " in days.notes[0]
+    assert heights(sizes) == {**{str(n): 10 for n in range(36)}, "36": 5, None: 2}
+
+
+def test_compared_bars_are_those_that_differ_most(draft):
+    before = draft.query("select 'k' || i as x, i + 1 as y, 1 as retired from range(100) t(i)")
+    after = draft.query(
+        "select 'k' || i as X, case i when 1 then 7 when 2 then null else i + 1 end as y, 1 as retired, 1 as added "
+        "from range(1, 101) t(i)"
+    )
+
+    found = compared(before, after, "bar", columns=("X", "y"))
+
+    same = {f"k{i}": i + 1 for i in range(64, 100)}
+    assert heights(found, "before") == {**same, "k0": 1, "k1": 2, "k2": 3}
+    assert heights(found) == {**same, "k1": 7, "k100": 101}
+    assert len({(point.x, point.label) for point in (*found.before, *found.points)}) == MOST_BARS
+    assert found.plan.x_options == ("X", "y")
+    assert found.notes == (
+        "Only the 40 pairs of bars that differ most, of 101, are shown.",
+        "Left out: 0 rows before and 1 after where 'y' is null.",
+    )
+
+
+def test_compared_lines_share_their_buckets_and_scatters_keep_their_sides(draft):
+    before = draft.query("select i as x, i % 7 as y from range(300) t(i)")
+    after = draft.query("select i as x, i % 5 as y from range(100, 4000) t(i)")
+
+    for measure in MEASURES:
+        line = compared(before, after, "line", "x", "y", measure)
+        for side, rows in (("before", before), ("points", after)):
+            assert heights(line, side) == pytest.approx(grouped(rows, lambda x: str(x // 10 * 10), measure))
+    scatter = compared(before, after, "scatter", "x", "y")
+    assert [sum(point.rows for point in side) for side in (scatter.before, scatter.points)] == [300, 3900]
+    emptied = compared(before, draft.query("select 1::bigint as x, x as y where false"), "line", "x", "y")
+    assert (len(emptied.before), emptied.points) == (300, ())

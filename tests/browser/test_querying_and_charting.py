@@ -4,7 +4,7 @@ import os
 import openpyxl
 import pyarrow.parquet as pq
 import pytest
-from playwright.sync_api import Locator, expect
+from playwright.sync_api import Locator, Route, expect
 
 from ..server.leaving import ENDLESS, worker_writing_in
 from ..support import eventually
@@ -134,3 +134,63 @@ def test_a_notebook_charts_the_filtered_rows_and_saves_none_of_them(lab: Lab) ->
 
     button(view, "Query").click()
     cancel_an_endless_query(lab, view)
+
+
+@pytest.mark.usefixtures("saving_widget_state")
+def test_a_diff_charts_both_sides_whole_and_saves_neither(lab: Lab) -> None:
+    main = lab.server.draft("recharted", sales=SALES)
+    lab.server.call("dataset.set", on=main, name="sales", edit={"sensitivity": "confidential"})
+    lab.server.deploy("recharted")
+    fix = lab.server.branch("recharted", "fix")
+
+    def change(lima: int) -> None:
+        lab.server.save(fix, "sales", SALES.replace("4)", f"{lima})").replace("'Rome', null", "'Bern', 1"))
+        lab.server.wait_for_run(lab.server.call("run.start", on=fix, targets=["sales"])["id"])
+
+    change(7)
+    notebook = lab.new_notebook(
+        "%load_ext branchflow_jupyter\n%dataflow use recharted\n%branch switch fix", "%diff sales"
+    )
+    notebook.run()
+
+    chart = open_tab(notebook.output(1), "Chart")
+    expect(points(chart)).to_have_text(
+        ["Lima (main): 6", "<b>Oslo (main): 1.5", "Lima (fix): 9", "<b>Oslo (fix): 1.5", "Bern (fix): 1"]
+    )
+    expect(chart).to_contain_text("Left out: 1 row before and 0 after where 'paid' is null.")
+    expect(chart).to_contain_text("Before: main, 4 rows")
+    saved = notebook.save()
+    assert [cell for cell in saved["cells"] if "Lima" in json.dumps(cell)] == []
+    assert "Lima" not in json.dumps(saved["metadata"])
+
+    chart = open_tab(lab.open_screen("diff", on=fix, name="sales"), "Chart")
+    chart.get_by_label("Measure").select_option("max")
+    expect(points(chart).filter(has_text="Lima")).to_have_text(["Lima (main): 4", "Lima (fix): 7"])
+    change(8)
+    expect(points(chart).filter(has_text="Lima")).to_have_text(["Lima (main): 4", "Lima (fix): 8"])
+    expect(chart).to_be_visible()
+
+
+def test_an_export_goes_on_when_the_rows_are_updated(lab: Lab) -> None:
+    main = lab.server.draft("exported")
+
+    def set_word(text: str) -> None:
+        lab.server.call("variable.set", on=main, name="word", value={"type": "text", "text": text})
+
+    set_word("early")
+    lab.start()
+    panel = lab.open_screen("sql", on=main)
+    panel.get_by_label("SQL").fill("select $word as word")
+    button(panel, "Run").click()
+    expect(column(panel, 0)).to_have_text(["early"])
+    held: list[Route] = []
+    lab.page.route("**/branchflow/api/rows.export*", lambda route: held.append(route))
+
+    button(panel, "CSV").click()
+    set_word("late")
+    expect(column(panel, 0)).to_have_text(["late"])
+    expect(panel).to_contain_text("Exporting query.csv…")
+    with lab.page.expect_download() as download:
+        held[0].continue_()
+
+    assert download.value.path().read_text("utf-8-sig").split() == ["word", "early"]

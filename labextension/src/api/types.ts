@@ -54,6 +54,7 @@ export interface Chart {
   readonly points: ReadonlyArray<ChartPoint>;
   readonly notes: ReadonlyArray<string>;
   readonly step: number | null;
+  readonly before: ReadonlyArray<ChartPoint> | null;
 }
 
 export interface ChartChoice {
@@ -263,6 +264,11 @@ export interface DiffInfo {
   readonly rows: RowSet;
   readonly before_rows: RowSet | null;
   readonly after_rows: RowSet | null;
+}
+
+export interface EarlierRows {
+  readonly token: string;
+  readonly columns: ReadonlyArray<string>;
 }
 
 export interface Effect {
@@ -1260,6 +1266,7 @@ export interface Operations {
       readonly token: string;
       readonly choice?: ChartChoice;
       readonly filters?: ReadonlyArray<Filter>;
+      readonly before?: EarlierRows | null;
     };
     result: Chart;
   };

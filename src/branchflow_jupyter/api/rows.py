@@ -77,12 +77,22 @@ class ReadPage(Operation[Page], route="rows.page", access="read"):
     """Spell out what cannot be seen, so that values which differ look different."""
 
 
+@dataclass(frozen=True)
+class EarlierRows:
+    """The other side of a diff, to be drawn beside a chart's rows."""
+
+    token: str
+    columns: tuple[str, ...]
+    """Those on which the two are compared."""
+
+
 class ChartRows(Operation[Chart], route="rows.chart", access="read"):
     """The rows that pass the filters, as a few points however many they are."""
 
     token: str
     choice: ChartChoice = field(default_factory=ChartChoice)
     filters: tuple[Filter, ...] = ()
+    before: EarlierRows | None = None
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 import math
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from .errors import Invalid
 from .names import find
-from .types import Field, Kind, Schema
+from .types import Field, Kind, Schema, by_name
 
 MOST_BARS = 40
 MOST_LINE_POINTS = 500
@@ -19,6 +20,7 @@ NUMBERS = (*WHOLE, Kind.FLOAT, Kind.DOUBLE, Kind.DECIMAL)
 TIMES = (Kind.DATE, Kind.TIMESTAMP, Kind.TIMESTAMPTZ)
 
 _IDENTIFIER = re.compile(r"(?i:(?:^|[_ ])(?:id|code|number)|key)$|[a-z]I[dD]$")
+_CALENDAR_PARTS = ("year", "quarter", "month", "week", "day", "weekday", "hour", "minute")
 _DAY = 86_400_000
 _PERIODS = (
     ("millisecond", 1, (1, 10, 100)),
@@ -28,7 +30,7 @@ _PERIODS = (
     ("day", _DAY, (1,)),
     ("week", 7 * _DAY, (1,)),
     ("month", 30 * _DAY, (1, 3)),
-    ("year", 365 * _DAY, (1, 10, 100, 1000, 100_000)),
+    ("year", 365 * _DAY, (1, 10, 100, 1000, 10_000, 100_000)),
 )
 
 
@@ -71,7 +73,9 @@ class Chart:
     notes: tuple[str, ...]
     """How the rows were grouped, and which of them are not shown."""
     step: float | None = None
-    """About how wide a line's buckets are, if it has any."""
+    """About how wide the buckets are, if it has any."""
+    before: tuple[ChartPoint, ...] | None = None
+    """The points of the earlier rows that it is compared with, in the same groups."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,17 @@ class Bucket:
     @property
     def whole_days(self) -> bool:
         return self.width >= _DAY
+
+
+def comparable(after: Schema, before: Schema, names: Collection[str]) -> Schema:
+    """Those of the named columns whose values on the two sides can share an axis."""
+    earlier = by_name(before)
+    return tuple(
+        field
+        for field in after
+        if field.name in names and (other := earlier.get(field.name.lower()))
+        if other.type.sql == field.type.sql or other.type.kind is field.type.kind is Kind.DECIMAL
+    )
 
 
 def plan_chart(schema: Schema, choice: ChartChoice) -> ChartPlan:
@@ -122,7 +137,10 @@ def plan_chart(schema: Schema, choice: ChartChoice) -> ChartPlan:
 
 
 def _identifies(field: Field) -> bool:
-    return _IDENTIFIER.search(field.name) is not None
+    """Whether its values name things, so that their total means nothing."""
+    return _IDENTIFIER.search(field.name) is not None or (
+        field.type.kind in WHOLE and field.name.lower() in _CALENDAR_PARTS
+    )
 
 
 def _chosen(schema: Schema, name: str | None, suitable: list[Field], place: str) -> Field | None:
@@ -137,10 +155,10 @@ def _chosen(schema: Schema, name: str | None, suitable: list[Field], place: str)
     return field
 
 
-def bucket_for(kind: Kind, low: float, high: float) -> Bucket:
-    """The narrowest round width that covers a range in `MOST_LINE_POINTS`. Each holds as many whole values."""
+def bucket_for(kind: Kind, low: float, high: float, most: int) -> Bucket:
+    """The narrowest round width that covers a range in `most` buckets. Each holds as many whole values."""
     # The range itself can be too large for a float, and both of its ends can lie inside a bucket.
-    least = high / (MOST_LINE_POINTS - 2) - low / (MOST_LINE_POINTS - 2)
+    least = high / (most - 2) - low / (most - 2)
     if kind in TIMES:
         return next(
             Bucket(count * length, _counted(count, unit).replace(",", ""))
@@ -154,22 +172,33 @@ def bucket_for(kind: Kind, low: float, high: float) -> Bucket:
     return Bucket(width, f"a range of {width:,.15g}")
 
 
-def note_left_out(column: str, nulls: int, not_finite: int) -> list[str]:
+def note_left_out(column: str, nulls: Sequence[int], not_finite: Sequence[int]) -> list[str]:
+    """Each has a count for the rows, and then one for any earlier rows."""
+
+    def rows(after: int, before: int | None = None) -> str:
+        return (
+            _counted(after, "row")
+            if before is None
+            else f"{_counted(before, 'row')} before and {after:,} after"
+        )
+
     causes = ((nulls, "null"), (not_finite, "NaN or infinite"))
-    return [f"Left out: {_counted(n, 'row')} where {column!r} is {cause}." for n, cause in causes if n]
+    return [f"Left out: {rows(*n)} where {column!r} is {cause}." for n, cause in causes if any(n)]
 
 
 def note_overflow(groups: int) -> list[str]:
     return [f"Left out: {_counted(groups, 'group')} whose total is too large to draw."] if groups else []
 
 
-def note_bars(groups: int) -> list[str]:
-    return [f"Only the {MOST_BARS} longest of {groups:,} bars are shown."] if groups > MOST_BARS else []
+def note_bars(groups: int, compared: bool) -> list[str]:
+    shown = f"pairs of bars that differ most, of {groups:,}," if compared else f"longest of {groups:,} bars"
+    return [f"Only the {MOST_BARS} {shown} are shown."] if groups > MOST_BARS else []
 
 
 def note_buckets(plan: ChartPlan, bucket: Bucket) -> list[str]:
     partial = " The first and the last may cover less." * (plan.measure in ("count", "sum"))
-    return [f"{plan.x!r} has many values, so each point is the {plan.measure} over {bucket.name}.{partial}"]
+    mark = "bar" if plan.kind == "bar" else "point"
+    return [f"{plan.x!r} has many values, so each {mark} is the {plan.measure} over {bucket.name}.{partial}"]
 
 
 def note_cells(rows: int, points: int) -> list[str]:

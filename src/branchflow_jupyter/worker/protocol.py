@@ -239,6 +239,7 @@ class DrawChart:
     table: Table
     plan: ChartPlan
     filters: tuple[Filter, ...]
+    before: Table | None = None
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,17 @@ import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { Loading, ProblemNotice } from "../Notice";
 import { useLoaded } from "../useLoaded";
-import { ChartsContext, type Drawing } from "./charts";
+import { ChartsContext, seriesOf, type Drawing } from "./charts";
 
-export function ChartCanvas({ chart, xKind, yTitle }: Drawing) {
+export function ChartCanvas(drawing: Drawing) {
+  const { chart, xKind, yTitle, sides } = drawing;
   const { loaded: charts, problem, retry } = useLoaded(useContext(ChartsContext));
   const canvas = useRef<HTMLCanvasElement>(null);
   const theme = useTheme(canvas, charts !== undefined);
   useLayoutEffect(() => {
-    const drawn = canvas.current && charts?.draw(canvas.current, { chart, xKind, yTitle });
+    const drawn = canvas.current && charts?.draw(canvas.current, { chart, xKind, yTitle, sides });
     return () => drawn?.destroy();
-  }, [charts, chart, xKind, yTitle, theme]);
+  }, [charts, chart, xKind, yTitle, sides, theme]);
 
   if (!charts) {
     return problem ? <ProblemNotice problem={problem} onRetry={retry} /> : <Loading />;
@@ -22,11 +23,14 @@ export function ChartCanvas({ chart, xKind, yTitle }: Drawing) {
     <canvas ref={canvas} role="img" aria-label={`A ${kind} chart of ${yTitle} by ${x}`}>
       {kind !== "scatter" && (
         <ul>
-          {chart.points.map(({ label, y }) => (
-            <li>
-              {label ?? "(null)"}: {y}
-            </li>
-          ))}
+          {seriesOf(drawing).flatMap(({ points, name }) =>
+            points.map(({ label, y }) => (
+              <li>
+                {label ?? "(null)"}
+                {name && ` (${name})`}: {y}
+              </li>
+            )),
+          )}
         </ul>
       )}
     </canvas>

@@ -1,44 +1,49 @@
-import type { ChartChoice, ChartPlan, Filter, RowSet } from "../../api/types";
+import type { ChartChoice, ChartPlan, EarlierRows, Filter, RowSet } from "../../api/types";
 import { OWN_KEYS } from "../controls/Form";
 import { Picker } from "../controls/Picker";
 import { capitalized } from "../format";
 import { Loading, ProblemNotice } from "../Notice";
 import { useCall } from "../useCall";
 import { ChartCanvas } from "./ChartCanvas";
+import type { Drawing } from "./charts";
 
 const KINDS = ["bar", "line", "scatter"] as const;
 const MEASURES = ["count", "sum", "mean", "min", "max"] as const;
 
 interface Props {
   readonly rows: RowSet;
-  readonly filters: readonly Filter[];
+  readonly filters?: readonly Filter[];
+  /** Rows to draw beside them, and the names of both. */
+  readonly before?: EarlierRows;
+  readonly sides?: Drawing["sides"];
   readonly choice: ChartChoice;
   readonly onChoose: (choice: ChartChoice) => void;
 }
 
 /** A chart of all the rows that pass a grid's filters. The service fills in whatever the user has not chosen. */
-export function ChartPane({ rows, filters, choice, onChoose }: Props) {
+export function ChartPane({ rows, filters, before, sides, choice, onChoose }: Props) {
   const {
     result: chart,
     problem,
     loading,
     retry,
-  } = useCall("rows.chart", { token: rows.token, choice, filters });
+  } = useCall("rows.chart", { token: rows.token, choice, filters, before });
   return (
-    <div class="bf-Chart" role="tabpanel" aria-label="Chart" aria-busy={loading}>
+    <div class="bf-Chart" aria-busy={loading}>
       <Choices choice={choice} plan={chart?.plan} onChoose={onChoose} />
       <div class="bf-Chart-area">
         {problem ? (
           <ProblemNotice problem={problem} onRetry={problem.kind === "Invalid" ? undefined : retry} />
         ) : !chart ? (
           <Loading />
-        ) : chart.points.length === 0 ? (
+        ) : chart.points.length === 0 && !chart.before?.length ? (
           <div class="bf-Empty">There is nothing to draw.</div>
         ) : (
           <ChartCanvas
             chart={chart}
             xKind={rows.columns.find(({ name }) => name === chart.plan.x)?.kind}
             yTitle={titleOfY(chart.plan)}
+            sides={sides}
           />
         )}
       </div>

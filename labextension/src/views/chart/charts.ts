@@ -6,6 +6,14 @@ export interface Drawing {
   readonly chart: Chart;
   readonly xKind: Kind | undefined;
   readonly yTitle: string;
+  /** What the two sides are called, if the chart compares. */
+  readonly sides?: Readonly<Record<"before" | "after", string>>;
+}
+
+/** Each side's points, the earlier first. Only sides that are compared have names. */
+export function seriesOf({ chart, sides }: Drawing) {
+  const after = { points: chart.points, earlier: false, name: chart.before ? sides?.after : undefined };
+  return chart.before ? [{ points: chart.before, earlier: true, name: sides?.before }, after] : [after];
 }
 
 /** What `src/chart` exports. It is as large as all the views, so they never import it. */

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 
-import type { ColumnInfo, DiffInfo } from "../../api/types";
+import type { ChartChoice, ColumnInfo, DiffInfo } from "../../api/types";
 import { Button } from "../controls/Button";
 import { KeyPicker } from "../controls/Chips";
 import { OWN_KEYS } from "../controls/Form";
@@ -13,10 +13,11 @@ import { useClient } from "../useCall";
 import { ColumnChanges } from "./ColumnChanges";
 import { compare, sidesOf, type DiffAddress, type Sides } from "./comparison";
 import { KINDS, type ChangeKind } from "./Counts";
+import { DiffChart } from "./DiffChart";
 import { DiffColumns } from "./DiffColumns";
 import { DiffRows } from "./DiffRows";
 
-const TABS = ["Rows", "Columns"] as const;
+const TABS = ["Rows", "Columns", "Chart"] as const;
 const TOLERANCES = [0, 1e-12, 1e-9, 1e-6, 1e-3];
 
 interface Props {
@@ -89,14 +90,18 @@ export function DatasetDiff({ at, given, fill }: Props) {
         <span>{loading && choice ? "Comparing…" : info.note}</span>
       </div>
       {problem && <ProblemNotice problem={problem} onRetry={retry} />}
-      <Differences key={info.rows.token} info={info} sides={sides} fill={fill} />
+      <Differences info={info} sides={sides} fill={fill} />
     </div>
   );
 }
 
 function Differences({ info, sides, fill }: { info: DiffInfo; sides: Sides; fill?: boolean }) {
   const [tab, setTab] = useState<(typeof TABS)[number]>("Rows");
-  const [only, setOnly] = useState<ChangeKind | null>(null);
+  const [drawn, setDrawn] = useState<ChartChoice>({});
+  // Other rows may have none of the kind that was picked.
+  const { token } = info.rows;
+  const [picked, setPicked] = useState<{ token: string; kind: ChangeKind | null }>();
+  const only = picked?.token === token ? picked.kind : null;
   const kinds = (Object.keys(KINDS) as ChangeKind[]).filter(
     (kind) => kind !== "changed" || info.key.length > 0,
   );
@@ -110,10 +115,10 @@ function Differences({ info, sides, fill }: { info: DiffInfo; sides: Sides; fill
               key={kind}
               look="plain"
               title={`Show only the ${kind} rows`}
-              pressed={only === kind}
+              pressed={tab === "Rows" && only === kind}
               disabled={info[kind] === 0}
               onClick={() => {
-                setOnly(only === kind ? null : kind);
+                setPicked({ token, kind: tab === "Rows" && only === kind ? null : kind });
                 setTab("Rows");
               }}
             >
@@ -127,13 +132,16 @@ function Differences({ info, sides, fill }: { info: DiffInfo; sides: Sides; fill
       </div>
       <TabPanel name="Rows" current={tab}>
         {info.rows.row_count > 0 ? (
-          <DiffRows key={only} info={info} sides={sides} only={only} fill={fill} />
+          <DiffRows key={`${token} ${only}`} info={info} sides={sides} only={only} fill={fill} />
         ) : (
           <div class="bf-Empty">No row differs in the columns that both sides have.</div>
         )}
       </TabPanel>
       <TabPanel name="Columns" current={tab}>
-        <DiffColumns info={info} sides={sides} />
+        <DiffColumns key={token} info={info} sides={sides} />
+      </TabPanel>
+      <TabPanel name="Chart" current={tab}>
+        <DiffChart info={info} sides={sides} choice={drawn} onChoose={setDrawn} />
       </TabPanel>
     </>
   );

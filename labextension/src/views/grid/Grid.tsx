@@ -90,7 +90,9 @@ function PagedGrid({ rows, underNames, fill }: Props) {
           </table>
         </div>
         {charting && (
-          <ChartPane rows={rows} filters={selection.filters} choice={choice} onChoose={setChoice} />
+          <div class="bf-Grid-chart" role="tabpanel" aria-label="Chart">
+            <ChartPane rows={rows} filters={selection.filters} choice={choice} onChoose={setChoice} />
+          </div>
         )}
       </div>
       {problem && !charting && (

@@ -7,7 +7,7 @@ from ...api import rows as api
 from ...api.datasets import Exported, ExportRows
 from ...model import limits
 from ...model.authoring import tidy
-from ...model.charts import Chart, plan_chart
+from ...model.charts import Chart, comparable, plan_chart
 from ...model.codec import encode
 from ...model.definitions import Sensitivity
 from ...model.errors import BranchflowError, Invalid, NotFound, Refused
@@ -95,7 +95,13 @@ def read_page(call: Call, op: api.ReadPage) -> api.Page:
 @handles
 def chart_rows(call: Call, op: api.ChartRows) -> Chart:
     table = table_behind(call.project, op.token)
-    job = protocol.DrawChart(call.project.confinement, table, plan_chart(table.schema, op.choice), op.filters)
+    schema, before = table.schema, None
+    if op.before:
+        before = table_behind(call.project, op.before.token)
+        schema = comparable(schema, before.schema, op.before.columns)
+    job = protocol.DrawChart(
+        call.project.confinement, table, plan_chart(schema, op.choice), op.filters, before
+    )
     return ask(call.project, job, protocol.Charted).chart
 
 
