@@ -194,3 +194,20 @@ def test_an_export_goes_on_when_the_rows_are_updated(lab: Lab) -> None:
         held[0].continue_()
 
     assert download.value.path().read_text("utf-8-sig").split() == ["word", "early"]
+
+
+def test_a_look_that_the_browser_writes_onto_a_line_of_code_does_not_show(lab: Lab) -> None:
+    main = lab.server.draft("restyled")
+    lab.start()
+    line = lab.open_screen("sql", on=main).locator(".cm-line")
+
+    before, after = line.evaluate(
+        """line => {
+            const look = () => ["color", "fontWeight"].map((name) => getComputedStyle(line)[name]);
+            const before = look();
+            Object.assign(line.style, { color: "green", fontWeight: "700" });
+            return [before, look()];
+        }"""
+    )
+
+    assert after == before
