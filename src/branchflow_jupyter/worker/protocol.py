@@ -248,6 +248,7 @@ class DrawChart:
     table: Table
     plan: ChartPlan
     filters: tuple[Filter, ...]
+    before: Table | None = None
 
 
 @dataclass(frozen=True)
