@@ -77,6 +77,7 @@ def test_panels_follow_runs_and_variables_and_fill_their_height(lab: Lab, projec
 
     panel = lab.open_screen("code", on=on, name="dear")
     expect(panel).to_contain_text("A preview of 200 rows")
+    expect(button(panel, "Next page")).to_be_in_viewport(ratio=1)
     branch.set_variable("least", 150)
     expect(panel).to_contain_text("A preview of 50 rows")
 

@@ -1,5 +1,6 @@
 """The tables that a query names."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ _OF_VALUES = frozenset(
     {"range", "generate_series", "unnest", "repeat", "repeat_row", "json_each", "json_tree", "summary"}
 )
 _OF_A_TABLE = frozenset({"histogram", "histogram_values"})
+_PLAIN_NAME = re.compile(r"\w+(\.\w+)?")
 
 
 class TableName(NamedTuple):
@@ -24,7 +26,10 @@ def table_of(node: Node) -> tuple[str, ...]:
     match node:
         case {"type": "BASE_TABLE"} | {"show_type": "SHOW"} if "query" not in node:
             return tuple(node["qualified_name"]["path"])
-        case {"type": "TABLE_FUNCTION", "function": {"arguments": [first, *_]} as call}:
+        case {"type": "TABLE_FUNCTION", "function": {"arguments": [first, *others]} as call}:
+            name = first["expression"].get("literal", {}).get("text", "")
+            if called(call) == "query_table" and not others and _PLAIN_NAME.fullmatch(name):
+                return tuple(name.split("."))
             if called(call) in _OF_A_TABLE and not first.get("name") and not called(first["expression"]):
                 return tuple(column_of(first["expression"]))
     return ()

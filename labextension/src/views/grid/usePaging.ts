@@ -4,8 +4,8 @@ import { useContext, useLayoutEffect, useState } from "preact/hooks";
 export const PAGE_SIZES = [10, 25, 100] as const;
 const MOST_ROWS = 500;
 const ROW_HEIGHT = 25;
-/** For the footer, and a scroll bar above it. */
-const BELOW_THE_ROWS = 46;
+const FOOTER_LINE = 31;
+const SCROLL_BAR = 15;
 
 /** The element whose height a screen's main grid fills. Null in a notebook, which has no end. */
 export const RoomContext = createContext<HTMLElement | null>(null);
@@ -35,11 +35,17 @@ export function usePaging(fill = false): Paging {
     if (!fill || !room || !head) {
       return;
     }
+    const grid = head.closest(".bf-Grid") ?? head;
+    let footer = { width: 0, height: 0 };
     const measure = () => {
+      // A narrow footer wraps. Its text depends on the page's size, so at one width it may only grow.
+      const now = grid.querySelector<HTMLElement>(".bf-Footer")?.offsetHeight ?? 0;
+      const least = footer.width === grid.clientWidth ? footer.height : FOOTER_LINE;
+      footer = { width: grid.clientWidth, height: Math.max(least, now) };
       const { bottom, height } = head.getBoundingClientRect();
       if (height > 0) {
         const above = bottom - room.getBoundingClientRect().top + room.scrollTop;
-        const fit = Math.floor((room.clientHeight - above - BELOW_THE_ROWS) / ROW_HEIGHT);
+        const fit = Math.floor((room.clientHeight - above - SCROLL_BAR - footer.height) / ROW_HEIGHT);
         const rows = Math.min(MOST_ROWS, Math.max(PAGE_SIZES[0], fit));
         setSpace((before) => (before?.rows === rows && before.height === height ? before : { rows, height }));
       }
@@ -47,7 +53,7 @@ export function usePaging(fill = false): Paging {
     measure();
     // Changing sizes from within an observer's call would have it report an error.
     const observer = new ResizeObserver(() => requestAnimationFrame(measure));
-    [room, head, head.closest(".bf-View") ?? head].forEach((element) => observer.observe(element));
+    [room, head, grid, head.closest(".bf-View") ?? head].forEach((element) => observer.observe(element));
     return () => observer.disconnect();
   }, [fill, room, head]);
 
