@@ -142,6 +142,8 @@ def restore_dataset(branch, before, name, history, overwrite=False):
     skip_if(not held)
     refuse_if(not (definition.source or definition.append), "its rows follow from its code")
     refuse_if(old.recipe and not definition.append, "a step wrote that version")
+    # A column that went and came back is a new one, unless another branch held it meanwhile.
+    skip_if(any((old.schema & held.schema) - table.schema for table in history))
     later = {table.batch for table in history[:-1]} - {old.batch, old.emptied_of}
     dropped = later & waiting.untaken_in(branch, name)
     refuse_if(dropped and branch.deployed and not overwrite, "it would drop a batch")
