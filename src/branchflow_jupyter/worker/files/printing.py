@@ -27,11 +27,12 @@ def printed(value: str, type_: Type, depth: int = 0) -> str:
         case Kind.STRUCT:
             keys = (literal(json.dumps(field.name, ensure_ascii=False) + ":") for field in type_.fields)
             values = (inner(f"struct_extract_at({value}, {at})", each) for at, each in enumerate(members, 1))
-            items = f"if({value} is null, null, [{', '.join(map('{} || {}'.format, keys, values))}])"
+            items = f"[{', '.join(map('{} || {}'.format, keys, values))}]"
         case _:
             return text
     opening, closing = "[]" if type_.kind is Kind.ARRAY else "{}"
-    return f"('{opening}' || array_to_string({items}, ',') || '{closing}')"
+    # `array_to_string` is a macro that repeats its argument, which would multiply the work at each level.
+    return f"if({value} is null, null, concat('{opening}', list_aggr({items}, 'string_agg', ','), '{closing}'))"
 
 
 def _json(value: str, type_: Type, depth: int) -> str:
