@@ -124,3 +124,29 @@ def test_an_export_that_would_lose_values_writes_nothing(main, tmp_path, values,
         main.export("rows", tmp_path / name)
 
     assert not (tmp_path / name).exists()
+
+
+def test_deeply_nested_lists_are_exported(main, tmp_path):
+    main.transform("rows", f"select {'[' * 9}[1.5::double, null], [], null{']' * 9} as x")
+    main.run("rows")
+
+    main.export("rows", path := tmp_path / "out.csv")
+
+    assert path.read_text() == f'x\n"{"[" * 9}[1.5,null],[],null{"]" * 9}"\n'
+
+
+@pytest.mark.parametrize(
+    ("type_", "time", "zone"),
+    [("date", "", ""), ("timestamp", " 00:00:00", ""), ("timestamptz", " 00:00:00", "Z")],
+)
+def test_dates_beyond_a_sheet_are_text_and_no_date_to_an_import(main, tmp_path, type_, time, zone):
+    days = ["9999-12-31", "10000-01-01", "1900-02-28", "0044-03-15 (BC)"]
+    texts = [*(day + time + zone for day in days), "infinity", "-infinity"]
+    main.transform("rows", f"select unnest({texts})::{type_} as x")
+    main.run("rows")
+
+    main.export("rows", path := tmp_path / "out.xlsx")
+
+    assert [cell.value for (cell,) in sheet_of(path)[1:]] == [datetime(9999, 12, 31), *texts[1:]]
+    with pytest.raises(Refused, match="cannot hold '10000-01-01"):
+        main.import_file("back", path, types={"x": type_})

@@ -286,3 +286,31 @@ def test_the_records_of_several_documents_are_read_by_their_path(load):
     pages = '{"data": [{"id": 1}]}\n{"data": [{"id": 2}]}\n{"data": []}\n'
 
     assert load(pages, "a.json", records="data").columns == {"id": [1, 2]}
+
+
+def test_a_json_list_is_refused_wherever_it_is_cut(load):
+    whole = '[\n{"a": [1]},\n{"a": [2]}\n]'
+
+    for end in range(1, len(whole)):
+        with pytest.raises(Invalid, match="cut short"):
+            load(whole[:end], "a.json")
+
+
+def test_a_parquet_file_of_only_an_index_has_no_data(load):
+    with pytest.raises(Invalid, match="no rows of data"):
+        load(pd.DataFrame(index=[3, 5, 6]).to_parquet(), "a.parquet")
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (pa.array([2**62], pa.timestamp("ms")), "out of range"),
+        (pa.array([b"\xff write"]).view(pa.string()), "damaged"),
+    ],
+    ids=["range", "text"],
+)
+def test_a_parquet_value_that_cannot_be_read_has_its_cause_named(main, tmp_path, values, message):
+    pq.write_table(pa.table({"x": values}), path := tmp_path / "a.parquet")
+
+    with pytest.raises(Invalid, match=message):
+        main.import_file("rows", path)

@@ -169,3 +169,32 @@ def test_an_export_has_a_decimal_point_whatever_its_source_remembers(main, saved
     main.import_file("rows", path)
 
     assert read(main, "rows")["x"].to_pylist() == [1.234]
+
+
+def test_an_export_leaves_a_source_its_decimal_mark(main, saved, tmp_path):
+    main.import_file("rows", saved("id;x\n1;0,25\n"))
+    main.export("rows", path := tmp_path / "out.csv")
+    main.import_file("rows", path)
+
+    main.import_file("rows", saved("id;x\n1;1,234\n"))
+
+    assert read(main, "rows")["x"].to_pylist() == [1.234]
+
+
+def test_exported_text_with_commas_is_no_number(main, tmp_path):
+    main.import_frame("rows", pa.table(rows := {"id": [1, 2], "tags": ["1,2", "3,14"]}))
+    main.export("rows", path := tmp_path / "rows.csv")
+
+    main.import_file("back", path)
+
+    assert read(main, "back").to_pydict() == rows
+
+
+def test_an_export_needs_no_sheet_that_its_source_remembers(main, saved, workbook, tmp_path):
+    main.import_file("rows", saved(workbook(Q1=[["a", "b"], [1, 2]]), "in.xlsx"), sheet="Q1")
+    main.export("rows", path := tmp_path / "out.xlsx")
+
+    main.import_file("rows", path, again=True)
+
+    assert openpyxl.load_workbook(path).sheetnames == ["Sheet1"]
+    assert read(main, "rows").to_pylist() == [{"a": 1, "b": 2}]

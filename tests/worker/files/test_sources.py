@@ -74,6 +74,18 @@ def test_a_source_remembers_where_its_records_are(main, saved):
     assert read(main, "rows").to_pylist() == [{"id": 2}]
 
 
+def test_a_bare_list_is_not_the_records_that_had_a_path(main, saved):
+    main.import_file("rows", saved('{"data": [{"id": 1}]}', "a.json"))
+    errors = saved('[{"id": 429}]', "a.json")
+
+    with pytest.raises(Invalid, match=r"(?s)no rows of data at 'data'.*--records auto"):
+        main.import_file("rows", errors)
+    assert read(main, "rows").to_pylist() == [{"id": 1}]
+
+    main.import_file("rows", errors, records="auto")
+    assert read(main, "rows").to_pylist() == [{"id": 429}]
+
+
 @pytest.mark.parametrize("text", ['{"error": "rate limit"}', '{"errors": [{"id": 429}]}'])
 def test_a_source_remembers_that_its_documents_are_lists(main, saved, text):
     main.import_file("rows", saved('[{"id": 1}]', "a.json"))

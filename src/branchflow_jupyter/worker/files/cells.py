@@ -6,7 +6,6 @@ once in Python, and the digits of all its cells are then handled as arrays.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -124,8 +123,10 @@ class Group:
         return self.cells.cell(int(self.rows[0 if among is None else among.argmax()]))
 
     def number(self, digits: range) -> Wholes:
-        values = (self._digit(rank) - ord("0") for rank in digits)
-        return reduce(lambda number, digit: number * 10 + digit, values, np.zeros(len(self), np.int64))
+        number = np.zeros(len(self), np.int64)
+        for rank in digits:
+            number = number * 10 + (self._digit(rank) - ord("0"))
+        return number
 
     def respelled(self, template: str) -> pa.StringArray:
         """Each cell's digits, in order, in the places of the nines of `template`."""

@@ -43,7 +43,8 @@ def convert(cells: Cells, survey: Survey, choice: Choice, report: Report) -> pa.
             raise misfit(survey.name, type_, group.first(np.asarray(parts[-1].is_null())), report)
         if choice.fine and (date := date_shape(group.shape, choice.spelling)):
             digits[group.rows] = nanoseconds(group, date)
-        places[group.rows] = np.arange(taken, taken := taken + len(group))
+        places[group.rows] = taken + np.arange(len(group))
+        taken += len(group)
     values = pa.concat_arrays(parts).take(places)
     return with_digits(values, digits) if choice.fine else values
 

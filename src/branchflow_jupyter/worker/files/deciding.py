@@ -63,7 +63,7 @@ class Decider:
         self._keep_one_mark(found)
         proven = {spellings[0] for _, spellings in found.values() if len(spellings) == 1}
         for option, spellings in (("decimal", MARKS), ("dates", ORDERS)):
-            if len(shown := proven & set(spellings)) == 1:
+            if len(shown := proven & set(spellings)) == 1 and self.options.layout != "exported":
                 self.report.inferred[option] = shown.pop()
         choices = {survey: self._choice(survey, *each, proven) for survey, each in found.items()}
         self._describe(choices)
@@ -108,7 +108,8 @@ class Decider:
         unquoted, at = survey.native or not self.habits.quotes_mean_text, self.report.at
         if _fitting({"": survey.booleans}) and unquoted:
             return Type(Kind.BOOLEAN), ()
-        marks = _fitting(survey.numbers)
+        if (marks := _fitting(survey.numbers)) == ("comma",) and self.options.layout == "exported":
+            return TEXT, ()
         if marks and survey.numbers[marks[0]].sure and not survey.numbers[marks[0]].code:
             if unquoted:
                 return Type(Kind.DOUBLE), marks

@@ -30,11 +30,16 @@ _STAND_INS = {"NaN": "7.0413E+90817261", "Infinity": "7.0413E+90817262"}
 # It would also change half of a character to `?`, unasked.
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 _FAILURES = ("error", "errors", "warnings")
+_MOVED = "If its rows have moved, use `--records auto`."
 _ONE_ROW = "use `--records .` to read the whole as one row."
 
 
 def write_list(path: Path, lines: Path, confinement: Confinement) -> bool:
     """DuckDB is twenty times as quick, for a list in UTF-8 with no fault that would need telling."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 512))
+        if not file.read().rstrip().endswith(b"]"):
+            return False  # DuckDB takes a list that was cut after a comma for a whole one.
     records = f"read_json_objects({literal(str(path))}, format='array', compression='uncompressed')"
     select = f"select replace(replace(json, chr(10), ' '), chr(13), ' ') from {records}"
     with suppress(Invalid), duck.session(confinement) as connection:
@@ -58,6 +63,8 @@ def write_records(opened: Opener, known: str | None, sink: IO[str], report: Repo
             if (event := next(events, ("end",))[0]) == "end" and _has_records(forms, known, report):
                 return
             event = event if given else ""
+    if event == "start_array" and given:
+        raise unreadable(f"The document has no rows of data at {given!r}: it is a list", _MOVED)
     sink.truncate(sink.seek(0))
     with opened() as file:
         for event, value in (events := _events(file)):
@@ -74,7 +81,7 @@ def _has_records(forms: dict[Keys, str], known: str | None, report: Report) -> b
         raise unreadable(f"The document has no rows of data: {given or empty[0]!r} is empty", hint)
     if (given and given not in found) or (known == WHOLE_LIST and failed):
         fault = f"there is no list of objects at {given!r}" if given else "it is not a list, as before"
-        hint = (given and suggest(given, found)) or "If its rows have moved, use `--records auto`."
+        hint = (given and suggest(given, found)) or _MOVED
         raise unreadable(f"The document has no rows of data: {fault}", hint)
     if not given and len(found) > 1:
         hint = f"Choose one, as in `--records {found[0]}`, or {_ONE_ROW}"

@@ -1,6 +1,5 @@
 """Writes a table as a workbook of one sheet. What Excel's cells cannot hold is written as text."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
@@ -10,7 +9,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from ...model.errors import Refused
-from ...model.types import Kind, Type
+from ...model.types import Kind, Schema, Type
 from .. import duck
 from ..protocol import Table, Written
 from .printing import printed
@@ -37,11 +36,11 @@ class _Exact(float):
 
 def write_workbook(connection: duck.Connection, table: Table, path: str, scratch: str) -> Written:
     if (count := connection.execute(f"select count(*) from {duck.scan(table)}").fetchall()[0][0]) > MOST_ROWS:
-        fault = f"{table.name!r} has {count:,} rows, and a sheet holds {MOST_ROWS:,}."
+        fault = f"There are {count:,} rows, and a sheet holds {MOST_ROWS:,}."
         raise Refused(fault, _OTHER_FORMAT).quoting_nothing()
     try:
         with Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book:
-            as_text = _write(book, table, _rows(connection, table))
+            as_text = _write(book, table.schema, _rows(connection, table))
     except FileCreateError as error:
         raise OSError(error) from None
     notes = [f"Excel has no {what}, so these are text in {named(names)}." for what, names in as_text.items()]
@@ -68,15 +67,14 @@ def _number_and_text(value: str, type_: Type) -> str:
         fits = f"isfinite({value})"
     elif type_.kind in _TIMES:
         # Excel believes in 29 February 1900, so programs disagree about the days before it.
-        number = f"epoch_us(try({value}::timestamp)) / 86400e6 + 25569"
-        fits = f"floor({number}) between 61 and 2958465 and microsecond({value}) % 1000 = 0"
+        number = f"epoch_us({value}) / 86400e6 + 25569"
+        fits = f"{value} >= '1900-03-01' and {value} < '10000-01-01' and microsecond({value}) % 1000 = 0"
     return f"if({fits}, {number}, null), {text}"
 
 
-def _write(book: Any, table: Table, rows: Iterator[Any]) -> dict[str, dict[str, None]]:
+def _write(book: Any, fields: Schema, rows: Iterator[Any]) -> dict[str, dict[str, None]]:
     """The result has the columns in which values became text, by what Excel lacks."""
-    fields, name = table.schema, re.sub(r"[\[\]:*?/\\']", "_", table.name)[:31]
-    sheet = book.add_worksheet(name + "_" * (name.lower() == "history"))
+    sheet = book.add_worksheet()
     # A cell in the text format stays text even when someone edits it.
     bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
     formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _TIMES.items()}

@@ -5,7 +5,6 @@ from pathlib import Path
 from ...model.errors import Invalid
 from .. import duck
 from ..channel import Channel
-from ..duck import spill_folder
 from ..protocol import ExportRows, Table, Written
 from ..sql import copy
 from .csv_export import write_delimited
@@ -15,11 +14,11 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 def export_rows(job: ExportRows, _: Channel) -> Written:
-    suffix, table = Path(job.filename).suffix.lower(), job.table
+    suffix, table, confinement = Path(job.filename).suffix.lower(), job.table, job.confinement
     if suffix not in (*_SEPARATORS, ".xlsx", ".parquet"):
         fault = f"{job.filename!r} does not name a format that rows can be exported to."
         raise Invalid(fault, "End the name with .csv, .tsv, .xlsx or .parquet.").quoting_nothing()
-    with duck.session(job.confinement, table.inputs) as connection, spill_folder(job.confinement) as folder:
+    with duck.session(confinement, table.inputs) as connection, duck.spill_folder(confinement) as folder:
         if suffix == ".parquet":
             return Written(copy(connection, duck.scan(table), {}, table.schema, job.path))
         if table.query:

@@ -1,8 +1,9 @@
 """Sorts the rows of a sheet or a text file into column names, rows of data, and rows to skip."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from statistics import mode
 
 from ...model import limits
 from ...model.contract import too_many_columns
@@ -28,8 +29,7 @@ class Grid:
         self.names = self._header if self._verbatim else [layout.column_name(cell) for cell in self._header]
         """Empty for a column that has none."""
         named = max((place for place, name in enumerate(self.names, 1) if name), default=0)
-        widths = Counter(len(cells) for _, cells in self._head if not _is_blank(cells))
-        usual = max(widths, key=widths.__getitem__, default=named)
+        usual = mode([len(cells) for _, cells in self._head if not _is_blank(cells)] or [named])
         self._widths = {len(self.names), named or len(self.names), max(usual, named)}
 
     def _find_header(self, given: int | str | None) -> tuple[list[str], list[Row]]:

@@ -10,7 +10,7 @@ from ..protocol import ImportFile, Written
 from ..sql import write_query
 from ..streams import write_stream
 from .reading import read_file
-from .report import Report, damaged
+from .report import Report, damaged, unreadable
 
 
 def import_file(job: ImportFile, channel: Channel) -> Written:
@@ -20,7 +20,9 @@ def import_file(job: ImportFile, channel: Channel) -> Written:
         else:
             try:
                 written = write_query(connection, rows, {}, job.output, channel)
+            except duckdb.ConversionException as error:
+                raise unreadable(f"A value is out of range ({error})", "Correct it in the file.") from None
             except duckdb.Error as error:
-                ours = isinstance(error, duckdb.OutOfMemoryException) or "write" in str(error)
+                ours = isinstance(error, duckdb.OutOfMemoryException) or "Could not write" in str(error)
                 raise (error if ours else damaged("Parquet file", error)) from None
     return replace(written, notes=(*report.notes(), *written.notes), inferred=report.inferred)

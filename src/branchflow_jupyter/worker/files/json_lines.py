@@ -64,10 +64,8 @@ def _records(lines: range, text: bytes, quoted: pa.Buffer | None, columns: Colum
             table = read_json(pa.BufferReader(quoted), ReadOptions(False, quoted.size + 1), known)
             if len(table) == len(lines):
                 return unmarked(table.to_struct_array().chunk(0), np.arange(lines.start, lines.stop))
-    unit = columns.report.unit.capitalize()
-    filled = {
-        number: line for number, line in enumerate(text.decode().split("\n"), lines.start) if line.strip()
-    }
+    unit, numbered = columns.report.unit.capitalize(), enumerate(text.decode().split("\n"), lines.start)
+    filled = {number: line for number, line in numbered if line.strip()}
     records = [_record(line, f"{unit} {number:,}") for number, line in filled.items()]
     return unmarked(columns.row.array(records, [*filled]), np.array([*filled], np.int64))
 

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache, partial
-from itertools import compress
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -86,7 +85,7 @@ def first_rounded(group: Group, number: NumberShape, floating: type[np.floating]
     printed = texts.cast(pa.from_numpy_dtype(floating)).cast(pa.string())
     unsure = pc.indices_nonzero(pc.not_equal(printed, texts))
     rows, written, back = (each.to_pylist() for each in (unsure, texts.take(unsure), printed.take(unsure)))
-    lost = compress(rows, map(partial(_is_rounded, floating), map(Decimal, written), back))
+    lost = (row for at, row in enumerate(rows) if _is_rounded(floating, Decimal(written[at]), back[at]))
     return next((group.cells.cell(int(group.rows[row])) for row in lost), None)
 
 

@@ -24,17 +24,14 @@ def read_parquet(
     path: Path, new_names: Mapping[str, str], stack: ExitStack, report: Report
 ) -> pa.RecordBatchReader | str:
     """A query, if DuckDB reads all of the file as Arrow does. It is much the quicker."""
-
-    def opened() -> pa.NativeFile:
-        return stack.enter_context(pa.OSFile(str(path)))
-
+    raw = stack.enter_context(pa.OSFile(str(path)))
     with reporting_damage("Parquet file"):
         # Nanoseconds cannot hold the years 1 and 9999, which old Spark files have in this type.
-        file = pq.ParquetFile(opened(), coerce_int96_timestamp_unit="us", page_checksum_verification=True)
+        file = pq.ParquetFile(raw, coerce_int96_timestamp_unit="us", page_checksum_verification=True)
         whole = file.schema_arrow
-    if not file.metadata.num_rows:
-        raise no_rows()
     kept = {at: new_names.get(name, name) for at, name in enumerate(whole.names) if not _INDEX.match(name)}
+    if not (file.metadata.num_rows and kept):
+        raise no_rows()
     report.skipped += ["the unnamed pandas index"] * (len(kept) < len(whole))
 
     def batches_of(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
@@ -47,11 +44,11 @@ def read_parquet(
         return pa.RecordBatchReader.from_batches(schema, batches_of(file))
 
     if all(column.physical_type != "INT96" for column in file.schema):
-        if not _is_plain(whole) or new_names.keys() & whole.names or _has_checksums(file, opened()):
+        if not _is_plain(whole) or new_names.keys() & whole.names or _has_checksums(file, raw):
             return reader_of(file)
         columns = ", ".join(quoted(whole.names[place]) for place in kept)
         return f"select {columns} from read_parquet({literal(str(path))}, hive_partitioning=false)"
-    others = (pq.ParquetFile(opened(), coerce_int96_timestamp_unit=unit) for unit in ("ns", "ms"))
+    others = (pq.ParquetFile(raw, coerce_int96_timestamp_unit=unit) for unit in ("ns", "ms"))
     return _with_nanoseconds(*map(reader_of, (file, *others)))
 
 

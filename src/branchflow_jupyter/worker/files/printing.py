@@ -32,13 +32,14 @@ def printed(value: str, type_: Type, depth: int = 0) -> str:
             return text
     opening, closing = "[]" if type_.kind is Kind.ARRAY else "{}"
     # `array_to_string` is a macro that repeats its argument, which would multiply the work at each level.
-    return f"if({value} is null, null, concat('{opening}', list_aggr({items}, 'string_agg', ','), '{closing}'))"
+    joined = f"concat('{opening}', list_aggr({items}, 'string_agg', ','), '{closing}')"
+    return f"if({value} is null, null, {joined})"
 
 
 def _json(value: str, type_: Type, depth: int) -> str:
     text = printed(value, type_, depth)
     if type_.kind in (Kind.FLOAT, Kind.DOUBLE):
-        text = f"if(isfinite({value}), {text}, to_json({text})::varchar)"
+        text = f"if(isfinite({value}), {value}::varchar, to_json({text})::varchar)"
     elif not type_.fields and type_.kind not in (Kind.BOOLEAN, Kind.INTEGER, Kind.LONG, Kind.DECIMAL):
         text = f"to_json({text})::varchar"
     return f"coalesce({text}, 'null')"

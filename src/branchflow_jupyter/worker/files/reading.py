@@ -73,11 +73,12 @@ def _read_json(path: Path, columns: Columns, spool: Spool) -> pa.RecordBatchRead
     report, records = columns.report, columns.options.records or columns.job.inferred.records
     encoding, named = encoding_of(path, columns.options.encoding, report), report.format is Format.JSON_LINES
     opened = partial(open_text, path, encoding, newline=None)
-    if (records in (None, ".", WHOLE_LIST) or named) and is_json_lines(opened, named=named):
+    at_top = named or records in (None, ".", WHOLE_LIST)
+    if at_top and is_json_lines(opened, named=named):
         return read_json_lines(opened, columns, spool)
     with spill_folder(columns.job.confinement) as folder, opened() as file:
         lines, report.unit = Path(folder, "records"), "record"
-        if listed := file.read(512).lstrip().startswith("["):
+        if listed := at_top and file.read(512).lstrip().startswith("["):
             report.inferred["records"] = WHOLE_LIST
         if not (listed and encoding == "utf-8-sig" and write_list(path, lines, columns.job.confinement)):
             with lines.open("w", encoding="utf-8") as sink:

@@ -47,24 +47,20 @@ def unpacked(path: Path, name: str, member: str | None, folder: str, report: Rep
             start = file.read(512)
         if not start:
             raise no_rows("The file is empty, so it")
-        target = Path(folder, f"unpacked-{layer}")
+        target, suffix = Path(folder, f"unpacked-{layer}"), PurePosixPath(name).suffix.lower()
         kind = next((kind for kind, (magic, _) in _COMPRESSIONS.items() if start.startswith(magic)), None)
         if kind:
             with _COMPRESSIONS[kind][1](path) as source:
                 _copy(source, target, f"{kind} file")
-            name = PurePosixPath(name).stem if _suffix(name) in _COMPRESSED else name
+            name = PurePosixPath(name).stem if suffix in _COMPRESSED else name
             report.how.append(kind)
-        elif start.startswith(_ZIP) and (inner := _extract(path, name, member, target)):
+        elif start.startswith(_ZIP) and (inner := _extract(path, suffix, member, target)):
             name = inner
             report.how.append(f"{inner!r} from the archive")
         else:
-            return path, _format(start, _suffix(name))
+            return path, _format(start, suffix)
         path = target
     raise Refused(f"The file is packed more than {_MOST_LAYERS} times over.", "Unpack it first.")
-
-
-def _suffix(name: str) -> str:
-    return PurePosixPath(name).suffix.lower()
 
 
 def _format(start: bytes, suffix: str) -> Format:
@@ -80,9 +76,9 @@ def _format(start: bytes, suffix: str) -> Format:
     return Format.JSON if suffix == ".json" or opening.startswith((b'{"', b'[{"')) else Format.DELIMITED
 
 
-def _extract(path: Path, name: str, member: str | None, target: Path) -> str | None:
+def _extract(path: Path, suffix: str, member: str | None, target: Path) -> str | None:
     """The name of the file that was taken out, or None if the archive is a workbook."""
-    kind = "zip archive" if _suffix(name) == ".zip" else "workbook or zip archive"
+    kind = "zip archive" if suffix == ".zip" else "workbook or zip archive"
     try:
         with zipfile.ZipFile(path) as archive:
             if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
