@@ -29,11 +29,11 @@ SEALED: dict[str, Any] = {
 }
 
 
-@lru_cache(maxsize=1)
-def _connect(confinement: Confinement) -> Connection:
+def _open(confinement: Confinement, **settings: Any) -> Connection:
     connection = duckdb.connect(
         config={
             **SEALED,
+            **settings,
             **({"memory_limit": f"{confinement.megabytes}MiB"} if confinement.megabytes else {}),
             **({"threads": confinement.threads} if confinement.threads else {}),
             "temp_directory": str(Path(confinement.scratch, f"spill-{os.getpid()}")),
@@ -45,6 +45,15 @@ def _connect(confinement: Confinement) -> Connection:
         f"set allowed_directories = [{folders}]; set enable_external_access = false; set lock_configuration = true"
     )
     return connection
+
+
+_connect = lru_cache(maxsize=1)(_open)
+_connect_apart = lru_cache(maxsize=1)(_open)
+
+
+def unoptimised(confinement: Confinement) -> Connection:
+    """For our own expressions over thousands of columns, on which the optimizer would spend minutes."""
+    return _connect_apart(confinement, enable_optimizer=False).cursor()
 
 
 def spill_folder(confinement: Confinement) -> TemporaryDirectory[str]:

@@ -190,6 +190,15 @@ def test_exported_text_with_commas_is_no_number(main, tmp_path):
     assert read(main, "back").to_pydict() == rows
 
 
+def test_an_export_is_not_renamed_as_its_sources_files_are(main, saved, tmp_path):
+    main.import_file("rows", saved("a,b\n1,2\n"), renames=("a=b", "b=a"))
+    main.export("rows", path := tmp_path / "out.csv")
+
+    main.import_file("rows", path, again=True)
+
+    assert read(main, "rows").to_pylist() == [{"b": 1, "a": 2}]
+
+
 def test_an_export_needs_no_sheet_that_its_source_remembers(main, saved, workbook, tmp_path):
     main.import_file("rows", saved(workbook(Q1=[["a", "b"], [1, 2]]), "in.xlsx"), sheet="Q1")
     main.export("rows", path := tmp_path / "out.xlsx")

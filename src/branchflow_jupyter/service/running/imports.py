@@ -11,7 +11,7 @@ from ...model import authoring, feeds, writes
 from ...model.belonging import Act
 from ...model.definitions import Dataset, Definitions, Sensitivity, key_of
 from ...model.errors import BranchflowError, Problem, Refused, listed
-from ...model.files import Remembered, check_columns, code_below
+from ...model.files import FileOptions, Remembered, check_columns, code_below
 from ...model.ledgers import Ledger
 from ...model.modes import Update
 from ...model.names import Address, check_identifier, is_local, spelled
@@ -85,7 +85,8 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
         task: ImportFrame | ImportFile = ImportFrame(confinement, str(upload), output)
         if op.filename is not None:
             ours = op.options.leaves_layout_open and exports.is_known(tx, upload, op.filename)
-            options = replace(work.remembered.told, layout="exported") if ours else work.remembered.told
+            # What the source was told about other people's files would misread one of ours.
+            options = op.options.over(FileOptions(layout="exported")) if ours else work.remembered.told
             task = ImportFile(
                 confinement, str(upload), op.filename, options, output, work.remembered.inferred
             )

@@ -24,6 +24,7 @@ def export_rows(job: ExportRows, _: Channel) -> Written:
         if table.query:
             copy(connection, table.query, {}, table.schema, stored := f"{folder}/rows")
             table = Table(table.name, table.schema, (stored,))
-        if suffix in _SEPARATORS:
-            return write_delimited(connection, table, job.path, _SEPARATORS[suffix])
-        return write_workbook(connection, table, job.path, folder)
+        with duck.unoptimised(confinement) as cursor:
+            if suffix in _SEPARATORS:
+                return write_delimited(cursor, table, job.path, _SEPARATORS[suffix])
+            return write_workbook(cursor, table, job.path, folder)

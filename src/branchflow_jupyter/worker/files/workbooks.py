@@ -29,11 +29,9 @@ _FORMULA = re.compile(
 
 def sheet_rows(path: Path, options: FileOptions, report: Report) -> tuple[Iterator[Row], Merged]:
     """With the first and the last cell of each merged range, by row number and place."""
-    exported = options.layout == "exported"
     try:
         with path.open("rb") as file, calamine.load_workbook(file) as book:
-            wanted = None if exported and len(book.sheet_names) == 1 else options.sheet
-            sheet = _named(book, wanted) if wanted else _only_table(book)
+            sheet = _named(book, options.sheet) if options.sheet else _only_table(book)
             others = [name for name in book.sheet_names if name != sheet.name]
     except calamine.PasswordError:
         raise Invalid("The workbook is protected by a password.", "Save a copy without one.") from None
@@ -50,7 +48,7 @@ def sheet_rows(path: Path, options: FileOptions, report: Report) -> tuple[Iterat
     with suppress(calamine.MergedCellsNotSupported):
         left = sheet.start[1] if sheet.start else 0
         merged = [((a + 1, b - left), (c + 1, d - left)) for (a, b), (c, d) in sheet.merged_cell_ranges]
-    return _rows(sheet, EMPTY_TEXT if exported else ""), merged
+    return _rows(sheet, EMPTY_TEXT if options.layout == "exported" else ""), merged
 
 
 def unmerged(rows: Iterable[Any], merged: Merged) -> Iterator[Row]:
