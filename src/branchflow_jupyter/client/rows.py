@@ -1,9 +1,10 @@
 """Rows that can be paged through or fetched whole."""
 
 import contextlib
+import io
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -60,9 +61,11 @@ class Rows:
                 partial.unlink()
         return result
 
-    def _fetch(self) -> tuple[Schema, list[bytes]]:
+    @contextlib.contextmanager
+    def _fetched(self) -> Iterator[tuple[Schema, list[str] | list[bytes]]]:
         with self.link.download(api.ReadRows(self.row_set.token)) as (files, stream):
-            return decode(Schema, files.schema), [stream.read(size) for size in files.sizes]
+            schema, path = decode(Schema, files.schema), _path_of(stream)
+            yield schema, [path] if path and len(files.sizes) == 1 else list(map(stream.read, files.sizes))
 
     def to_arrow(self) -> Any:
         return self.to_frame("arrow")
@@ -72,11 +75,11 @@ class Rows:
         from ..frames.convert import as_frame
         from ..frames.stored import read_table, scan_polars
 
-        if library == "polars":
-            return scan_polars(*self._fetch()).collect()
-        return as_frame(
-            read_table(*self._fetch()), library, everyday=not (exact or self.link.transport.in_step)
-        )
+        with self._fetched() as (schema, files):
+            if library == "polars":
+                return scan_polars(schema, files).collect()
+            table = read_table(schema, files)
+        return as_frame(table, library, everyday=not (exact or self.link.transport.in_step))
 
     def to_pandas(self, *, exact: bool = False) -> Any:
         return self.to_frame("pandas", exact=exact)
@@ -85,14 +88,18 @@ class Rows:
         return self.to_frame("polars")
 
 
+def _path_of(stream: IO[bytes]) -> str | None:
+    """In process, a download is a file on this machine, and need not be copied."""
+    return stream.name if isinstance(stream, io.BufferedReader) else None
+
+
 def _save(stream: IO[bytes], path: Path) -> None:
-    """A download that is a file on the same disk only needs a second name."""
     path.unlink()
-    try:
-        path.hardlink_to(stream.name)
-    except (AttributeError, TypeError, OSError):
-        with path.open("wb") as file:
-            shutil.copyfileobj(stream, file, 2**20)
+    if source := _path_of(stream):
+        with contextlib.suppress(OSError):  # It may be on another disk.
+            return path.hardlink_to(source)
+    with path.open("wb") as file:
+        return shutil.copyfileobj(stream, file, 2**20)
 
 
 @dataclass(frozen=True)

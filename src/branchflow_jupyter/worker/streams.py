@@ -14,7 +14,7 @@ from .sql import copy
 
 
 def import_frame(job: ImportFrame, channel: Channel) -> Written:
-    with pa.OSFile(job.path) as file, duck.session(job.confinement) as connection:
+    with pa.memory_map(job.path) as file, duck.session(job.confinement) as connection:
         batches = pa.ipc.open_stream(file)
         notes = (batches.schema.metadata or {}).get(b"notes", b"").decode().splitlines()
         written = write_stream(connection, batches, job.output, channel)

@@ -91,6 +91,5 @@ def _times(group: Group, type_: Type, order: str, century: int) -> pa.Array:
     if date is None or (date.parts["zone"] and type_.kind is not Kind.TIMESTAMPTZ):
         return pa.nulls(len(group))
     values, valid = moments(group, date, century)
-    if type_.kind is Kind.DATE:
-        return pa.array((values // DAY).astype(np.int32), pa.date32(), mask=~valid | (values % DAY != 0))
-    return pa.array(values, arrow_type(type_), mask=~valid)
+    whole_days = type_.kind is not Kind.DATE or values % DAY == 0
+    return pa.array(values, pa.timestamp("us"), mask=~(valid & whole_days)).cast(arrow_type(type_))

@@ -41,7 +41,7 @@ def write_delimited(connection: duck.Connection, table: Table, path: str, separa
     counts = sum(guarded, Counter[int]())
     note = (
         f"Put an apostrophe before {counted(counts.total(), 'cell')} that a spreadsheet would take for a formula, in "
-        f"{named(table.schema[at - 1].name for at in sorted(counts))}. Excel and Parquet files keep such text as it is."
+        f"{named([table.schema[at - 1].name for at in sorted(counts)])}. Excel and Parquet files keep them as they are."
     )
     return Written(rows, notes=(note,) if counts else ())
 
@@ -50,13 +50,12 @@ def _write(connection: duck.Connection, table: Table, path: str, separator: str)
     names = ", ".join(literal(field.name) for field in table.schema)
     statement = f"{_MACROS}; select list_transform([{names}], lambda name, place: cell(name, place))"
     ((header,),) = connection.execute(statement).fetchall()
-    # Most readers drop a line with nothing on it.
-    missing, cells = literal("" if len(header) > 1 else '""'), []
-    for place, (field, name) in enumerate(zip(table.schema, header, strict=True), 1):
-        cell = f"cell(#{place}, {place})" if field.type.kind is Kind.STRING else f"#{place}"
-        cells.append(f"{f'in_quotes({cell})' if field.type.fields else cell} as {quoted(name)}")
     texts = ", ".join(printed(f"#{place}", field.type) for place, field in enumerate(table.schema, 1))
-    select = f"select {', '.join(cells)} from (select {texts} from {duck.scan(table)})"
-    options = f"format csv, delimiter {literal(separator)}, quote '', escape '', nullstr {missing}, header"
-    statement = f"copy ({select}) to {literal(path)} ({options}, use_tmp_file false)"
+    wordy = (field.type.kind is Kind.STRING or field.type.fields for field in table.schema)
+    cells = [f"cell(#{place}, {place})" if each else f"#{place}" for place, each in enumerate(wordy, 1)]
+    # DuckDB writes whole lines faster than cells. Most readers drop a line with nothing on it.
+    joined = f", {literal(separator)}, ".join(cells)
+    line = f"concat({joined})" if cells[1:] else f"""coalesce({joined}, '""')"""
+    select = f"select {line} {quoted(separator.join(header))} from (select {texts} from {duck.scan(table)})"
+    statement = f"copy ({select}) to {literal(path)} (format csv, quote '', escape '', use_tmp_file false)"
     return int(connection.execute(statement).fetchall()[0][0])

@@ -1,9 +1,10 @@
 """Chooses each column's type and spelling from the surveys of all of a file's columns."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
 
 from ...model.errors import Refused, listed
 from ...model.files import FileOptions
@@ -30,7 +31,8 @@ class Habits:
     grouping_commas: bool = False
     """The same for the thousands separator in `1,234`."""
     quotes_mean_text: bool = False
-    trimmed: bool = False
+    cleaned: Callable[[Any], Any] = lambda texts: texts
+    """Takes off an array of cells or names what is only the file's layout."""
 
 
 @dataclass(frozen=True)
@@ -219,7 +221,7 @@ class Decider:
         texts = [survey for survey, choice in choices.items() if choice.type == TEXT]
         if empty := [survey.name for survey in texts if not (survey.filled or survey.expected)]:
             remarks.append(f"With no values to tell a type from, {named(empty)} became text.")
-        if not self.habits.trimmed and (padded := {each.name: each.padded for each in texts if each.padded}):
+        if padded := {each.name: each.padded for each in texts if each.padded}:
             example = self.report.at(next(iter(padded.values())))
             remarks.append(f"Spaces around text such as {example} were kept, in {named(padded)}.")
 

@@ -26,7 +26,7 @@ WHOLE_LIST = "[]"
 """What a source remembers as the path of its records if its last document was just their list."""
 
 # ijson has no NaN, so while it reads, one stands in as a number that is no double's.
-_STAND_INS = {"NaN": "7.0413E+90817261", "Infinity": "7.0413E+90817262"}
+_NAN, _INFINITY = "7.0413E+90817261", "7.0413E+90817262"
 # It would also change half of a character to `?`, unasked.
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 _FAILURES = ("error", "errors", "warnings")
@@ -148,13 +148,9 @@ def _pieces(file: IO[str]) -> Iterator[bytes]:
         text, comma, rest = (rest + more).rpartition(",") if more else (rest, "", "")
         if half := next(filter(None, _ESCAPES.findall(text)), None):
             raise half_a_character(half)
-        for word, number in _STAND_INS.items():
-            text = text.replace(word, number)
         if text or comma:
-            yield (text + comma).encode()
+            yield (text.replace("NaN", _NAN).replace("Infinity", _INFINITY) + comma).encode()
 
 
 def _restored(text: str) -> str:
-    for word, number in _STAND_INS.items():
-        text = text.replace(number, word)
-    return text
+    return text.replace(_NAN, "NaN").replace(_INFINITY, "Infinity")

@@ -99,7 +99,7 @@ def _write(book: Any, fields: Schema, rows: Iterator[Any]) -> dict[str, dict[str
 
 
 def _within_limit(text: str, row: int, column: str) -> str:
-    # Excel counts in UTF-16, where an emoji is two characters.
+    """Excel counts in UTF-16, where an emoji is two characters."""
     if len(text) > LONGEST_TEXT // 2 and len(text.encode("utf-16-le")) // 2 > LONGEST_TEXT:
         fault = f"Row {row:,} of column {column!r} is longer than the {LONGEST_TEXT:,} characters that a cell holds."
         raise Refused(fault, _OTHER_FORMAT).quoting_nothing()

@@ -68,8 +68,8 @@ class Grid:
         """What lies below the header, with a cell for every name, less blank rows and repeated headers."""
         width, blanks, repeats = len(self.names), 0, 0
         for part in chain(self._head, self._rest):
-            if self._ragged and self._ragged[0] < self._tail[0][0]:
-                break  # It is too far from the end to be a footer.
+            if self._ragged and self.is_above_footer(self._ragged[0]):
+                break
             if isinstance(part, list) and self._is_plain(part):
                 self._tail += rows_of([cells.cut(slice(-self._kept, None)) for cells in part])
                 blanks *= width > 1
@@ -91,6 +91,10 @@ class Grid:
                     yield line, (cells + [""] * width)[:width]
         counts = {f"blank {self._report.unit}": blanks, "repeated header": repeats}
         self._report.skipped += (counted(count, what) for what, count in counts.items() if count)
+
+    def is_above_footer(self, line: int) -> bool:
+        """Whether enough rows have followed it already."""
+        return bool(self._tail) and line < self._tail[0][0]
 
     def _is_plain(self, block: Block) -> bool:
         width = len(self.names)

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
+from statistics import mode
 
 from .cells import Row, shape_of
 from .dates import ORDERS, date_shape
@@ -111,12 +112,8 @@ def _unmixed_columns(rows: Sequence[Row]) -> set[int]:
 
 def _typed_columns(rows: Sequence[Row]) -> dict[int, str]:
     """The columns that hold mostly numbers, dates or booleans in the first few of `rows`."""
-    kinds: dict[int, list[str]] = {}
-    for _, cells in rows[:10]:
-        for place, cell in enumerate(cells):
-            if kind := kind_of(cell):
-                kinds.setdefault(place, []).append(kind)
-    usual = {place: max(sorted(set(found)), key=found.count) for place, found in kinds.items()}
+    columns = zip_longest(*(map(kind_of, cells) for _, cells in rows[:10]))
+    usual = {place: mode(sorted(filter(None, kinds))) for place, kinds in enumerate(columns) if any(kinds)}
     return {place: kind for place, kind in usual.items() if kind != "text"}
 
 
@@ -124,9 +121,7 @@ def is_data(cells: Sequence[str], under: Sequence[Row]) -> bool:
     """Whether a row is one more like those `under` it, and not their names."""
     typed = {place: kind for place, kind in _typed_columns(under).items() if place < len(cells)}
     alike = [kind_of(cells[place]) == kind for place, kind in typed.items() if kind_of(cells[place])]
-    if not alike or not all(alike):
-        return False
-    return not _are_periods(cells) or any(_are_periods(other) for _, other in under[:1])
+    return set(alike) == {True} and (not _are_periods(cells) or _are_periods(under[0][1]))
 
 
 def _are_periods(cells: Sequence[str]) -> bool:

@@ -34,13 +34,13 @@ class NumberShape:
     whole: int
     """How many digits come before the decimal mark."""
     fraction: int
-    power: str = ""
+    power: str
     """The shape of the exponent."""
-    grouped: bool = False
-    currency: str = ""
-    code: bool = False
+    grouped: bool
+    currency: str
+    code: bool
     """More likely a code than a number, as `12E3` and `+4930123456` are."""
-    doubtful: bool = False
+    doubtful: bool
     """A number only among surer ones, as `+44` and `(1)` are."""
 
     @property

@@ -64,9 +64,9 @@ def _read_delimited(path: Path, columns: Columns, spool: Spool) -> pa.RecordBatc
         else:
             parts, dialect = split(file, options, report)
         grid = Grid(parts, options, report)
-        habits = Habits(dialect.separator != ";", dialect.separator == ",", trimmed=dialect.padded)
         cleaned = partial(dialect.cleaned, alone=len(grid.names) == 1, exported=exported)
-        return read_table(grid, grid.parts(), columns, habits, spool, cleaned)
+        habits = Habits(dialect.separator != ";", dialect.separator == ",", cleaned=cleaned)
+        return read_table(grid, grid.parts(), columns, habits, spool)
 
 
 def _read_json(path: Path, columns: Columns, spool: Spool) -> pa.RecordBatchReader:

@@ -1,6 +1,6 @@
 """What the user is told about how a file was read, or why it was not."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ...model.errors import BranchflowError, Invalid, listed
@@ -43,9 +43,8 @@ def excerpt(text: str) -> str:
     return repr(text if len(text) <= _LONGEST_EXCERPT else text[:_LONGEST_EXCERPT] + "…")
 
 
-def named(columns: Iterable[str]) -> str:
-    names = list(columns)
-    return f"{'column' if len(names) == 1 else 'columns'} {listed(names)}"
+def named(columns: Collection[str]) -> str:
+    return f"{'column' if len(columns) == 1 else 'columns'} {listed(columns)}"
 
 
 def type_option(column: str, type_: str) -> str:

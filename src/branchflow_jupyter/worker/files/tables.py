@@ -1,7 +1,8 @@
-"""Reads rows of text cells as a typed table: it finds their end, surveys every cell, and then converts."""
+"""Reads rows of text cells as a typed table, in two passes: one to survey every cell and one to convert."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -22,26 +23,28 @@ _BYTES_AT_ONCE = 2**23
 
 
 def read_table(
-    grid: Grid,
-    parts: Iterable[Row | Block],
-    columns: Columns,
-    habits: Habits,
-    spool: Spool,
-    cleaned: Callable[[pa.Array], pa.Array] = lambda texts: texts,
+    grid: Grid, parts: Iterable[Row | Block], columns: Columns, habits: Habits, spool: Spool
 ) -> pa.RecordBatchReader:
-    """`parts` are those of `grid`, and every cell and name is `cleaned` first."""
-    names = cleaned(pa.array(grid.names, pa.string())).to_pylist()
+    """`parts` are those of `grid`."""
+    names = habits.cleaned(pa.array(grid.names, pa.string())).to_pylist()
     nodes = [columns.row.new_child(name or f"column{place}") for place, name in enumerate(names, 1)]
-    for block in ahead(_by_column(parts)):
-        spool.append([replace(cells, texts=cleaned(cells.texts)) for cells in block])
-    last, claims_totals = grid.last_row()
-    end = last[0] + 1 - (claims_totals and _skip_totals(last, _above(last[0], spool), columns))
-    kept = {place for place, name in enumerate(names) if name}
-    for block in ahead(_above(end, spool)):
+    kept, unsure = {place for place, name in enumerate(names) if name}, deque[Block]()
+
+    def observe(block: Block) -> None:
         for place, cells in enumerate(block):
             if place in kept or pc.max(pc.binary_length(cells.texts)).as_py():
                 kept.add(place)
                 nodes[place].observe(cells)
+
+    for block in ahead(_by_column(parts)):
+        unsure.append([replace(cells, texts=habits.cleaned(cells.texts)) for cells in block])
+        spool.append(unsure[-1])
+        while unsure and grid.is_above_footer(unsure[0][0].lines[-1]):
+            observe(unsure.popleft())
+    last, claims_totals = grid.last_row()
+    end = last[0] + 1 - (claims_totals and _skip_totals(last, _above(last[0], spool), columns))
+    for block in _above(end, unsure):
+        observe(block)
     blocks = ([block[place] for place in sorted(kept)] for block in _above(end, spool))
     return columns.read([nodes[place] for place in sorted(kept)], blocks, habits)
 

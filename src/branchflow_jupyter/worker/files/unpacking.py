@@ -33,7 +33,6 @@ _COMPRESSIONS: dict[str, tuple[tuple[bytes, ...], Callable[[Path], Any]]] = {
     "xz": ((b"\xfd7zXZ\0",), lzma.open),
     "zstd": ((b"\x28\xb5\x2f\xfd",), lambda path: pa.input_stream(str(path), compression="zstd")),
 }
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _NO_FILE = re.compile(r"/$|(^|/)(\.(?!/)|__MACOSX)")
@@ -52,7 +51,7 @@ def unpacked(path: Path, name: str, member: str | None, folder: str, report: Rep
         if kind:
             with _COMPRESSIONS[kind][1](path) as source:
                 _copy(source, target, f"{kind} file")
-            name = PurePosixPath(name).stem if suffix in _COMPRESSED else name
+            name = PurePosixPath(name).stem if suffix in (".gz", ".bz2", ".xz", ".zst") else name
             report.how.append(kind)
         elif start.startswith(_ZIP) and (inner := _extract(path, suffix, member, target)):
             name = inner

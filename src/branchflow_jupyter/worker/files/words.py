@@ -11,11 +11,8 @@ _MARKERS = frozenset(
         "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert!"
     ).split()
 )
-_BOOLEANS = {
-    **dict.fromkeys(("true", "wahr", "vrai", "verdadero"), True),
-    **dict.fromkeys(("false", "falsch", "faux", "falso"), False),
-}
-_ANSWERS = {**dict.fromkeys(("yes", "y", "t"), True), **dict.fromkeys(("no", "n", "f"), False)}
+_TRUE, _FALSE = ("true", "wahr", "vrai", "verdadero"), ("false", "falsch", "faux", "falso")
+_ANSWERS = {"yes": True, "y": True, "t": True, "no": False, "n": False, "f": False}
 
 
 def is_marker(shape: str) -> bool:
@@ -25,4 +22,4 @@ def is_marker(shape: str) -> bool:
 def truth(shape: str, *, expected: bool = False) -> bool | None:
     """`yes` and `N` are booleans only in a column that is `expected` to hold them."""
     word = shape.strip().lower()
-    return _BOOLEANS.get(word, _ANSWERS.get(word) if expected else None)
+    return word in _TRUE if word in _TRUE + _FALSE else _ANSWERS.get(word) if expected else None
