@@ -1,6 +1,6 @@
 // Generated from `branchflow_jupyter.api`. To update it: uv run scripts/generate_types.py
 
-export type Action = "execute" | "try" | "check" | "keep" | "block";
+export type Action = "execute" | "try" | "partition" | "check" | "keep" | "block";
 
 export interface ArrivingRows {
   readonly dataset: string;
@@ -196,6 +196,12 @@ export interface DatasetInfo {
   readonly chooses_sensitivity: boolean;
   readonly refusals: DatasetRefusals;
   readonly columns_return: string | null;
+  readonly latest_by: string | null;
+  readonly deleted_when: string | null;
+  readonly close_missing: boolean;
+  readonly partition_by: ReadonlyArray<string>;
+  readonly partitioned_by: ReadonlyArray<string>;
+  readonly partitions: number;
 }
 
 export interface DatasetRef {
@@ -401,6 +407,10 @@ export interface LowCodeStep {
 export interface MetadataEdit {
   readonly mode?: Mode | null;
   readonly key?: ReadonlyArray<string> | null;
+  readonly latest_by?: string | null;
+  readonly deleted_when?: string | null;
+  readonly close_missing?: boolean | null;
+  readonly partition_by?: ReadonlyArray<string> | null;
   readonly title?: string | null;
   readonly description?: string | null;
   readonly owner?: string | null;
@@ -410,7 +420,7 @@ export interface MetadataEdit {
   readonly remove?: ReadonlyArray<string>;
 }
 
-export type Mode = "replace" | "append";
+export type Mode = "replace" | "append" | "upsert" | "history";
 
 export interface Names {
   readonly dataflows: ReadonlyArray<string>;
@@ -482,6 +492,7 @@ export interface PlannedStepInfo {
   readonly name: string;
   readonly action: Action;
   readonly reason: string;
+  readonly how: string;
 }
 
 export interface Problem {
@@ -652,6 +663,7 @@ export interface StepInfo {
   readonly live_only: boolean;
   readonly detail: string | null;
   readonly kept_batch: readonly [string, number] | null;
+  readonly how: string;
 }
 
 export interface StepsForm {

@@ -60,6 +60,14 @@ class DatasetInfo(DatasetSummary):
     refusals: DatasetRefusals
     columns_return: str | None = None
     """What to know before deleting a column that is not retired, where a step writes the dataset."""
+    latest_by: str | None = None
+    deleted_when: str | None = None
+    close_missing: bool = False
+    partition_by: tuple[str, ...] = ()
+    """As declared. The next run moves rows that lie otherwise."""
+    partitioned_by: tuple[str, ...] = ()
+    """As its rows lie."""
+    partitions: int = 0
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ class StepInfo:
     """Names the notes that were withheld, which a live screen fetches."""
     kept_batch: tuple[str, int] | None = None
     """The feed and the number of the kept batch on which it failed, as `DropBatch` takes them."""
+    how: str = ""
+    """Whether it was computed whole, in part or not at all, and why."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class PlannedStepInfo:
     name: str
     action: Action
     reason: str
+    how: str = ""
+    """In a dry run, whether it will be computed whole, in part or not at all, and why."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any, TypeVar, cast
 
-from . import limits
+from . import limits, partitions
 from .definitions import NO_FEED, Analysis, Dataset, Language, Module, Transformation, sql_of
 from .edits import TRANSFORM_OPTIONS, MetadataEdit, TransformationEdit
 from .errors import BranchflowError, Invalid, Refused
@@ -179,6 +179,8 @@ def edited_dataset(dataset: Dataset, edit: MetadataEdit) -> Dataset:
         raise Invalid(f"A piece of metadata can have {limits.METADATA_CHARACTERS:,} characters at most.")
     if edit.owner is not None:
         check_user_name(edit.owner)
+    if edit.partition_by is not None:
+        given["partition_by"] = partitions.declared(edit.partition_by)
     if edit.labels is not None:
         given["labels"] = tuple(sorted({label.strip() for label in edit.labels} - {""}))
     return replace(dataset, **{name: defaults[name] for name in edit.remove}, **given)

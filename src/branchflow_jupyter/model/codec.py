@@ -19,9 +19,9 @@ def adapter(shape: Any) -> "TypeAdapter[Any]":
     return TypeAdapter(shape)
 
 
-def encode(value: object, shape: Any = None) -> bytes:
+def encode(value: object, shape: Any = None, *, without: set[str] | None = None) -> bytes:
     """One line of JSON."""
-    return adapter(shape or cast(Any, type(value))).dump_json(value)
+    return adapter(shape or cast(Any, type(value))).dump_json(value, exclude=without)
 
 
 def decode(shape: type[T], text: str | bytes) -> T:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from . import partitions
 from .definitions import Dataset
 from .errors import Refused
+from .keying import VALID_FROM, VALID_TO
 from .modes import refresh_of
 from .names import is_among
 from .permissions import Standing
@@ -85,6 +87,25 @@ class DatasetRights:
                 f"Column {column!r} is in the dataset's key.",
                 f"Change the key first, with `%dataset set {self.dataset.name} --no-key`.",
             )
+        self._check_not_in_a_setting(column)
         if out_of == 1:
             raise Refused(f"Column {column!r} is the last one.", "Delete the dataset instead.")
         self.standing.must_own_either("delete its columns")
+
+    def _check_not_in_a_setting(self, column: str) -> None:
+        dataset = self.dataset
+        settings = {
+            "partition-by": partitions.columns_in(dataset.partition_by),
+            "latest-by": [dataset.latest_by or ""],
+            "deleted-when": [dataset.deleted_when or ""],
+        }
+        for flag, names in settings.items():
+            if column.lower() in map(str.lower, names):
+                raise Refused(
+                    f"The dataset's `--{flag}` names the column {column!r}.",
+                    f"Change that first, with `%dataset set {dataset.name} --no-{flag}`.",
+                )
+        if refresh_of(dataset.mode).keeps_versions and column in (VALID_FROM, VALID_TO):
+            raise Refused(
+                f"Column {column!r} dates the versions of a history.", "Delete the dataset instead."
+            )

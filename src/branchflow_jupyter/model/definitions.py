@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from .codec import digest
+from .codec import digest, encode
 from .names import find
 from .types import Type, quoted
 
@@ -20,6 +20,8 @@ class Language(StrEnum):
 class Mode(StrEnum):
     REPLACE = "replace"
     APPEND = "append"
+    UPSERT = "upsert"
+    HISTORY = "history"
 
 
 class Classification(StrEnum):
@@ -138,6 +140,10 @@ class Dataset:
     origin: str = ""
     """A hash of the rows that a source began with, which tells two additions of one name apart."""
     kind: Literal["dataset"] = "dataset"
+    partition_by: tuple[str, ...] = ()
+    latest_by: str | None = None
+    deleted_when: str | None = None
+    close_missing: bool = False
 
 
 @dataclass(frozen=True)
@@ -174,6 +180,15 @@ _BY_KIND = {
     "module": "modules",
     "check": "checks",
 }
+
+
+_LATER_FIELDS = ("partition_by", "latest_by", "deleted_when", "close_missing")
+
+
+def text_of(definition: Definition) -> str:
+    """For identities. It has a field that format 0001 lacked only if that is set, so saved looks and choices hold."""
+    unset = {name for name in _LATER_FIELDS if not getattr(definition, name, True)}
+    return encode(definition, without=unset).decode()
 
 
 def key_of(definition: Definition) -> Key:

@@ -29,7 +29,7 @@ class MetadataEdit:
         Option(
             OptionKind.CHOICE,
             "Refresh mode",
-            "whether a write replaces the rows or adds to them",
+            "whether a write replaces the rows, adds to them, replaces those of its keys, or keeps each key's versions",
             choices=tuple(Mode),
             placeholder="Default (replace)",
             needs="dataset",
@@ -40,9 +40,55 @@ class MetadataEdit:
         Option(
             OptionKind.LIST,
             "Key",
-            "columns that are checked to be unique and never null",
+            "columns that are unique and never null, by which upsert and history match rows",
             metavar="COL",
             placeholder="Add a column",
+            group=ROWS,
+            needs="dataset",
+        ),
+    ] = None
+    latest_by: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "Latest by",
+            "in upsert and history mode, the column that says which row of a key is the newer",
+            metavar="COL",
+            placeholder="The later batch",
+            group=ROWS,
+            needs="dataset",
+        ),
+    ] = None
+    deleted_when: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "Deleted when",
+            "in upsert and history mode, the column that is true where a key is deleted",
+            metavar="COL",
+            placeholder="Never",
+            group=ROWS,
+            needs="dataset",
+        ),
+    ] = None
+    close_missing: Annotated[
+        bool | None,
+        Option(
+            OptionKind.SWITCH,
+            "Close missing keys",
+            "in history mode, end the keys that a batch lacks",
+            group=ROWS,
+            needs="dataset",
+        ),
+    ] = None
+    partition_by: Annotated[
+        tuple[str, ...] | None,
+        Option(
+            OptionKind.LIST,
+            "Partition by",
+            "a column, or year(COL), month(COL) or day(COL), by which its rows are stored and refreshed",
+            metavar="COL",
+            placeholder="Add a column, or month(column)",
             group=ROWS,
             needs="dataset",
         ),

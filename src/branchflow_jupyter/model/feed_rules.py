@@ -61,6 +61,7 @@ def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str,
     def origins(name: str) -> dict[str, bool]:
         return {} if is_local(name) else {each.origin: each.accumulates for each in outside(name).carried}
 
+    _check_nothing_is_missed(definitions, step, feed, outside)
     by_ledger = accumulates(feed)
     if by_ledger and feed not in step.inputs:
         raise Refused(
@@ -83,6 +84,22 @@ def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str,
     for name, stacked in repeated.items():
         if stacked or accumulates(name) or any(origins(name).values()):
             raise _repeats(step, feed, name, whole)
+
+
+def _check_nothing_is_missed(
+    definitions: Definitions, step: Transformation, feed: str, outside: Outside
+) -> None:
+    """A keyed dataset passes on the rows that each batch wrote: no unchanged ones, and no deletions."""
+    mine = definitions.datasets.get(step.name)
+    theirs = definitions.datasets.get(feed) if is_local(feed) else outside(feed).dataset
+    if not (mine and theirs and refresh_of(mine.mode).keyed and refresh_of(theirs.mode).keyed):
+        return
+    if mine.close_missing or theirs.close_missing or theirs.deleted_when:
+        lacks = "the keys that did not change" if mine.close_missing else "its deletions"
+        raise Refused(
+            f"{step.name!r} is fed by {feed!r}, which passes on only the rows that each batch wrote, and not {lacks}.",
+            f"Make {step.name!r} a replace step, or use `--feed none` to read all of {feed!r} whenever it is named.",
+        )
 
 
 def _repeats(step: Transformation, feed: str, other: str, whole: list[str]) -> Refused:

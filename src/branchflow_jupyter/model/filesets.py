@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from .codec import digest
+from .partitions import Partition
 
 
 @dataclass(frozen=True)
@@ -13,8 +14,8 @@ class DataFile:
     rows: int
     size: int
     checksum: int = 0
-    partition: tuple[str | None, ...] = ()
-    """The partition value that all of its rows have. It is empty in a dataset without partitions."""
+    partition: Partition = ()
+    """The value that all of its rows have. It has a meaning only in a result with a `partitioning`."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,34 @@ class FileSet:
     added: tuple[DataFile, ...] = ()
     removed: tuple[str, ...] = ()
     """The paths of those files of `base` that it does not have."""
+    same_as: str | None = None
+    """A set with the same rows, if it was made from that one by merging or moving files."""
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """The later rows are the earlier ones with those of `added`, and without those of `removed`."""
+
+    added: tuple[DataFile, ...]
+    removed: tuple[DataFile, ...]
+
+    @classmethod
+    def between(cls, earlier: Sequence[DataFile], later: Sequence[DataFile]) -> "FileChange":
+        had, has = {file.path for file in earlier}, {file.path for file in later}
+        return cls(
+            tuple(file for file in later if file.path not in had),
+            tuple(file for file in earlier if file.path not in has),
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed)
+
+    @property
+    def net_rows(self) -> int:
+        return sum(file.rows for file in self.added) - sum(file.rows for file in self.removed)
+
+    def over(self, base: str | None, set_id: str) -> FileSet:
+        return FileSet(set_id, base, self.added, tuple(file.path for file in self.removed))
 
 
 def files_in(line: Iterable[FileSet]) -> list[DataFile]:

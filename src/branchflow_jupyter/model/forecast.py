@@ -42,8 +42,9 @@ def forecast(
             continue
         name, waiting = step.name, [each for each in step.inputs if each in unknown]
         if feeds.takes_batches(merged.definitions, name):
+            does = "takes batches" if merged[name].refresh.keyed else "appends"
             unknown[name] = (
-                f"it appends, so {target.name} keeps the rows that it has, and new code applies from the next batch"
+                f"it {does}, so {target.name} keeps the rows that it has, and new code applies from the next batch"
             )
         elif not waiting and not merged.reread(name).stale:
             continue

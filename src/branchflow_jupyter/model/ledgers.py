@@ -16,11 +16,13 @@ class Entry:
     batches: tuple[str, ...]
     """Several, where a step took them in one go. Their rows can then no longer be told apart."""
     files: tuple[DataFile, ...] = ()
-    """The rows that they gave, for the steps that this dataset feeds."""
+    """The rows that they gave, for the steps that this dataset feeds. They stay when its own files are merged."""
     content: str | None = None
     """For an import, the hash of its rows."""
     rows_in_0001: int | None = None
     """How many it has, if it is from format 0001. That always used MD5, and left out digits cut from timestamps."""
+    born: int | None = None
+    """When the last of its batches entered, in microseconds since 1970."""
 
 
 @dataclass

@@ -6,8 +6,18 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from .codec import digest, encode
-from .definitions import Check, Dataset, Definition, Definitions, Key, Language, Module, Transformation
+from .codec import digest
+from .definitions import (
+    Check,
+    Dataset,
+    Definition,
+    Definitions,
+    Key,
+    Language,
+    Module,
+    Transformation,
+    text_of,
+)
 from .errors import BranchflowError
 from .status import Choice
 from .textmerge import Overlap, merge_text, overlap
@@ -111,7 +121,7 @@ _DESCRIPTIVE = ("title", "description", "owner", "classification", "labels")
 
 
 def _digest_of(sides: Iterable[Definition | None]) -> str:
-    return digest([each and encode(each).decode() for each in sides])
+    return digest([each and text_of(each) for each in sides])
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 from .definitions import Mode, Sensitivity
-from .filesets import DataFile, FileSet
+from .errors import Refused
+from .filesets import DataFile, FileChange, FileSet
 from .ledgers import Entry, Ledger, Ledgers
+from .partitions import Partitioning
 from .results import Result
 from .types import Schema, field_ids
 
@@ -24,6 +26,15 @@ class NewRows:
     """The hash by which an import of the same rows is to be known."""
     read: tuple[str, ...] = ()
     """Batches that count as taken from now on, though they gave no rows."""
+    partitioning: Partitioning = ()
+    born: int | None = None
+    sketch: tuple[tuple[int, int], ...] = ()
+    differs_from: tuple[str, FileChange] | None = None
+    """A stored set that has many of `files`, and how they differ from it."""
+    displaced: FileChange = FileChange((), ())  # noqa: RUF009
+    """In a keyed mode, the files that held rows which these replace, and those that now hold the rest."""
+    marks: tuple[DataFile, ...] | None = None
+    """In a keyed mode, the result's marks, if they change."""
 
     @property
     def count(self) -> int:
@@ -35,7 +46,8 @@ class Update:
     """A new result, with the records that are to be stored with it."""
 
     result: Result
-    file_set: FileSet | None = None
+    file_sets: tuple[FileSet, ...] = ()
+    """Each after any of them that it builds on."""
     entries: tuple[Entry, ...] = ()
     """They follow the ledger `extends`, and the last is the result's."""
     extends: str | None = None
@@ -51,6 +63,10 @@ class Refresh(ABC):
     """Whether its step has a feed, and executes for the batches that it lacks. If not, it follows from its inputs."""
     accumulates: bool
     """Whether it holds many batches' rows. They cannot be computed again, and a reader takes them by its ledger."""
+    keyed = False
+    """Whether a batch's rows take the place of those with their keys. It then takes one batch at a time."""
+    keeps_versions = False
+    """Whether those stay, as rows that have ended."""
 
     @abstractmethod
     def base(self, held: Result | None, *, inherited: bool) -> Result | None:
@@ -87,18 +103,22 @@ class Replace(Refresh):
 
     def write(self, result_id: str, base: Result | None, rows: NewRows, level: Sensitivity) -> Update:
         ledger = base.ledger if base else None
-        file_set = FileSet(result_id, added=rows.files) if rows.files and not rows.file_set else None
+        earlier, change = rows.differs_from or (None, FileChange(rows.files, ()))
+        file_sets = (change.over(earlier, result_id),) if rows.files and not rows.file_set else ()
         entries = (Entry(result_id, rows.batches, content=rows.content),) if rows.content else ()
         result = Result(
             id=result_id,
             data_id=rows.data_id or result_id,
-            files=file_set.id if file_set else rows.file_set,
+            files=result_id if file_sets else rows.file_set,
             row_count=rows.count,
             sensitivity=level,
             batch=rows.batches[0] if rows.batches else None,
             ledger=result_id if entries else ledger,
+            partitioning=rows.partitioning,
+            born=rows.born,
+            sketch=rows.sketch,
         )
-        return Update(result, file_set, entries, ledger)
+        return Update(result, file_sets, entries, ledger)
 
     def why_skip(self, base: Result, ledger: Ledger, content: str) -> str | None:
         return "Skipped: it has exactly these rows already." if base.data_id == content else None
@@ -114,7 +134,7 @@ class Replace(Refresh):
         result = replace(
             arriving, id=result_id, batch=known or arriving.batch, ledger=result_id if entries else ledger
         )
-        return Update(result, None, entries, ledger)
+        return Update(result, (), entries, ledger)
 
     def emptied(self, blank: Result, held: Result) -> Result:
         return replace(blank, batch=held.batch, content=held.content or held.data_id, ledger=held.ledger)
@@ -125,15 +145,18 @@ class Replace(Refresh):
 
 class Append(Refresh):
     takes_batches = accumulates = True
+    mode = Mode.APPEND
 
     def base(self, held: Result | None, *, inherited: bool) -> Result | None:
         """A branch's first append starts from nothing, whatever it inherited."""
         return None if inherited else held
 
     def write(self, result_id: str, base: Result | None, rows: NewRows, level: Sensitivity) -> Update:
-        entries = [Entry(result_id, rows.batches, rows.files, rows.content)] if rows.batches else []
+        entries = (
+            [Entry(result_id, rows.batches, rows.files, rows.content, born=rows.born)] if rows.batches else []
+        )
         read = [Entry(f"{result_id}-read", rows.read)] if rows.read else []
-        return self._with(result_id, base, read + entries, rows.schema, level)
+        return self._with(result_id, base, read + entries, rows, level)
 
     def why_skip(self, base: Result, ledger: Ledger, content: str) -> str | None:
         seen = "Skipped: exactly these rows were imported before. Use `--again` to append them once more."
@@ -142,33 +165,42 @@ class Append(Refresh):
     def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:
         if base is None:
             return Update(replace(arriving, id=result_id))
-        held = ledgers(base.ledger)
-        lacking = [
-            replace(entry, id=f"{result_id}-{number}")
-            for number, entry in enumerate(ledgers(arriving.ledger).entries())
-            if not any(map(held.holds, entry.batches))
-            and not (entry.content in entry.batches and held.batch_of(entry.content))
-        ]
-        update = self._with(result_id, base, lacking, arriving.schema, arriving.sensitivity)
+        lacking = _lacking(ledgers(base.ledger), ledgers(arriving.ledger))
+        entries = [replace(entry, id=f"{result_id}-{number}") for number, entry in enumerate(lacking)]
+        update = self._with(result_id, base, entries, NewRows(arriving.schema), arriving.sensitivity)
         return update.but(recipe=None, remembered=arriving.remembered)
 
     def _with(
-        self, result_id: str, base: Result | None, entries: list[Entry], schema: Schema, level: Sensitivity
+        self, result_id: str, base: Result | None, entries: list[Entry], rows: NewRows, level: Sensitivity
     ) -> Update:
-        base = base or Result(result_id, result_id, mode=Mode.APPEND, produced=())
+        base = base or Result(result_id, result_id, mode=self.mode, produced=())
         result = replace(base, id=result_id, voided=None, ledger=entries[-1].id if entries else base.ledger)
-        if not (files := tuple(file for entry in entries for file in entry.files)):
-            return Update(result, None, tuple(entries), base.ledger)
+        marks = (FileSet(f"{result_id}-marks", added=rows.marks),) if rows.marks else ()
+        if rows.marks is not None:
+            result = replace(result, marks=marks[0].id if marks else None)
+        files = tuple(file for entry in entries for file in entry.files)
+        if not (change := replace(rows.displaced, added=(*rows.displaced.added, *files))):
+            result = (
+                result
+                if base.row_count or not rows.schema
+                else replace(result, partitioning=rows.partitioning)
+            )
+            return Update(result, marks, tuple(entries), base.ledger)
         result = replace(
             result,
             data_id=result_id,
             files=result_id,
-            row_count=base.row_count + sum(file.rows for file in files),
+            row_count=base.row_count + change.net_rows,
             sensitivity=Sensitivity.highest([base.sensitivity, level]),
             batch=entries[-1].batches[-1],
-            produced=tuple(sorted(field_ids(base.filled) | field_ids(schema))),
+            born=entries[-1].born,
+            produced=tuple(sorted(field_ids(base.filled) | field_ids(rows.schema))),
+            # Files that are split in two ways are in effect not split at all.
+            partitioning=rows.partitioning
+            if base.partitioning == rows.partitioning or not base.row_count
+            else (),
         )
-        return Update(result, FileSet(result_id, base.files, files), tuple(entries), base.ledger)
+        return Update(result, (*marks, change.over(base.files, result_id)), tuple(entries), base.ledger)
 
     def emptied(self, blank: Result, held: Result) -> Result:
         return blank
@@ -178,7 +210,49 @@ class Append(Refresh):
         return replace(earlier, visible=held.visible, intake=replace(earlier.intake, shape=held.intake.shape))
 
 
-_STRATEGIES: dict[Mode, Refresh] = {Mode.REPLACE: Replace(), Mode.APPEND: Append()}
+def _lacking(held: Ledger, other: Ledger) -> list[Entry]:
+    return [
+        entry
+        for entry in other.entries()
+        if not any(map(held.holds, entry.batches))
+        and not (entry.content in entry.batches and held.batch_of(entry.content))
+    ]
+
+
+class Upsert(Append):
+    keyed = True
+    mode = Mode.UPSERT
+
+    def why_skip(self, base: Result, ledger: Ledger, content: str) -> str | None:
+        seen = "Skipped: exactly these rows were imported before. Use `--again` to apply them once more."
+        return seen if ledger.batch_of(content) else None
+
+    def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:
+        """A ledger has only what each batch changed where it was taken, so it cannot be applied to other rows."""
+        held, theirs = ledgers(base.ledger if base else None), ledgers(arriving.ledger)
+        if base and not _lacking(held, theirs):
+            return Update(
+                replace(base, id=result_id, recipe=None, voided=None, remembered=arriving.remembered)
+            )
+        if base and base.ledger and base.ledger not in {entry.id for entry in theirs.entries()}:
+            raise Refused(
+                f"The target has another {self.mode} dataset of this name, and each has batches that the other lacks.",
+                "Start the branch from the target's rows with `%dataset clone` and import again, or use another name.",
+            )
+        return Update(replace(arriving, id=result_id))
+
+
+class History(Upsert):
+    keeps_versions = True
+    mode = Mode.HISTORY
+
+
+_STRATEGIES: dict[Mode, Refresh] = {
+    Mode.REPLACE: Replace(),
+    Mode.APPEND: Append(),
+    Mode.UPSERT: Upsert(),
+    Mode.HISTORY: History(),
+}
 
 
 def refresh_of(mode: Mode) -> Refresh:

@@ -9,6 +9,7 @@ from .codec import digest
 from .definitions import Definitions, Transformation
 from .errors import Refused
 from .names import is_local, spelled
+from .partitions import fits
 from .reading import Reading, Readings
 from .rounds import Round
 from .status import Action
@@ -156,6 +157,8 @@ def _decide(
             return Action.EXECUTE, reason
         if is_tried(readings, wanted, step) and not blocked:
             return Action.TRY, "it has no new batch, so it is tried on its last one"
+    if is_to_be_moved(readings, wanted, name):
+        return Action.PARTITION, "its partitions are declared otherwise"
     if reading.result and reading.result.checked != checks_identity(readings, name):
         return Action.CHECK, "its checks, or what they read, changed"
     if reading.result is None or name not in readings.definitions.checks_on:
@@ -187,6 +190,16 @@ def is_tried(readings: Readings, wanted: Wanted, step: Transformation) -> bool:
         return False
     held = readings[step.name].result if step.name in wanted.reshaped and step.inputs else None
     return step.name in wanted.tried or (held is not None and held.intake.shape != readings.shape(step))
+
+
+def is_to_be_moved(readings: Readings, wanted: Wanted, name: str) -> bool:
+    """Whether rows lie in other partitions than declared. Production's are copied only for a replace step, if named."""
+    reading, dataset = readings[name], readings.definitions.datasets.get(name)
+    if not (dataset and reading.result and reading.schema) or fits(
+        reading.result.partitioning, dataset.partition_by
+    ):
+        return False
+    return not reading.inherited or (name in wanted.named and not reading.refresh.takes_batches)
 
 
 def _why_follow(readings: Readings, step: Transformation, planned: dict[str, PlannedStep]) -> str | None:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from . import feeds, graph
 from .belonging import Act
-from .codec import digest, encode
-from .definitions import Changes, Check, Dataset, Definition, Definitions
+from .codec import digest
+from .definitions import Changes, Check, Dataset, Definition, Definitions, text_of
 from .errors import Refused
 from .modes import refresh_of
 from .plan import Wanted
@@ -53,7 +53,7 @@ def identity(
 ) -> str:
     """What a merge applies. Changes that reach the target by other requests are no part of it."""
     return digest(
-        sorted((key, new and encode(new).decode()) for key, new in changes.items()),
+        sorted((key, new and text_of(new)) for key, new in changes.items()),
         {name: value and value.identity for name, value in values.items()},
         {name: result.identity for name, result in arriving.items()},
         referenced,
@@ -93,11 +93,13 @@ def rows_that_stay(
     sources = [each.name for each in changes.values() if isinstance(each, Dataset) and each.source]
     affected = wanted(reverted, target.definitions, changes, values, sources).reshaped
     held = {name: count for name, count in sorted(rows_appended(target).items()) if name in affected}
+    # Rows that were replaced in place do not show in a count.
+    keyed = {name: None for name, count in held.items() if count and refresh_of(reverted.mode(name)).keyed}
     return {
         name: None if before is None else count - before.get(name, 0)
         for name, count in (held | elsewhere(affected)).items()
         if count > (before or {}).get(name, 0)
-    }
+    } | keyed
 
 
 def merged_state(
@@ -132,7 +134,9 @@ def wanted(
     old_feeds = feeds.feeds_in(before)
     edited |= {name for name, feed in feeds.feeds_in(after).items() if old_feeds.get(name) != feed}
     rechecked = {new.on for new in changes.values() if isinstance(new, Check)}
-    rechecked |= {new.name for new in changes.values() if isinstance(new, Dataset) and new.key}
+    rechecked |= {
+        new.name for new in changes.values() if isinstance(new, Dataset) and _asks_more(new, before)
+    }
     affected = graph.downstream(after, edited.union(arriving))
     rechecked |= {
         check.on
@@ -142,6 +146,12 @@ def wanted(
     return Wanted(
         fresh=frozenset(affected | rechecked), tried=frozenset(edited), reshaped=frozenset(affected)
     )
+
+
+def _asks_more(dataset: Dataset, before: Definitions) -> bool:
+    """Whether its rows may have a key to pass, or other partitions to move to."""
+    earlier = before.datasets.get(dataset.name)
+    return bool(dataset.key) or dataset.partition_by != (earlier.partition_by if earlier else ())
 
 
 def check_promotions(promote: Collection[str], values: Promoted, source: str) -> None:

@@ -7,7 +7,7 @@ from . import contract, feeds, graph
 from .batches import Carried, KeptBatch
 from .belonging import Act, belongs, let_go
 from .codec import digest
-from .definitions import Changes, Definitions, Mode, Sensitivity, Transformation
+from .definitions import Changes, Dataset, Definitions, Mode, Sensitivity, Transformation
 from .errors import Refused
 from .ledgers import Ledgers
 from .modes import Refresh, refresh_of
@@ -75,6 +75,8 @@ class Reading:
     """For the same, finds the origin that its query starts from."""
     impure_checks: bool = False
     """For the same, whether it has checks that every run which reads it evaluates."""
+    dataset: Dataset | None = None
+    """Its settings. A writer has none."""
 
     @property
     def refresh(self) -> Refresh:
@@ -268,6 +270,7 @@ class Readings:
             stale=stale,
             blocked=blocked,
             source=step is None,
+            dataset=self.definitions.datasets.get(name),
             diverged=differs is not None or not (result and theirs and result.identity == theirs.identity),
         )
 

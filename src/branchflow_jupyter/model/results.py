@@ -5,6 +5,7 @@ from functools import cached_property
 
 from .codec import digest
 from .definitions import Mode, Sensitivity
+from .partitions import Partitioning
 from .types import Schema, with_ids
 
 
@@ -85,6 +86,18 @@ class Result:
     """The identity of the checks that the rows have passed."""
     remembered: str = "{}"
     """The options with which a source's last file was read."""
+    partitioning: Partitioning = ()
+    """How its files are split."""
+    born: int | None = None
+    """When its newest batch entered, in microseconds since 1970."""
+    marks: str | None = None
+    """A set of files with what `--latest-by` must remember and no row shows: deletions, and rows seen again."""
+    read: tuple[str, ...] = ()
+    """The ids of the results that a replace step read, in the order of the recipe's inputs."""
+    engine: str = ""
+    """What executed that step."""
+    sketch: tuple[tuple[int, int], ...] = ()
+    """By field id, a few bits of a column's least and greatest value. They can prove that two columns differ."""
 
     @cached_property
     def identity(self) -> str:

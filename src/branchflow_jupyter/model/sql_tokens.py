@@ -71,3 +71,12 @@ def without_comments(code: str) -> str:
     return "".join(
         (" " if gap.strip() else gap) + token.text for gap, token in zip(gaps, tokens, strict=False)
     )
+
+
+def subquery(code: str) -> str:
+    """The author's text in parentheses, where DuckDB allows nothing that writes."""
+    text = bytearray(code.encode())
+    for position, _ in duckdb.tokenize(code):
+        if text[position : position + 1] == b";":
+            text[position] = ord(" ")
+    return f"(\n{text.decode()}\n)"

@@ -75,6 +75,8 @@ class Action(StrEnum):
     """Executes, unless a stored result can be reused or its inputs turn out not to have changed."""
     TRY = "try"
     """An append step with no batch to take runs on its last one, for its columns alone."""
+    PARTITION = "partition"
+    """Its rows stay the same, and move to other partitions."""
     CHECK = "check"
     KEEP = "keep"
     BLOCK = "block"

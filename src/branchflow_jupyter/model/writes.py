@@ -1,6 +1,6 @@
 """What a dataset's columns and batches become when rows are written to it. Its refresh mode decides the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from . import contract
@@ -88,7 +88,9 @@ def emptied(result_id: str, before: Reading, schema: Schema) -> Result:
     if (held := before.result) is None:
         return blank
     blank = replace(blank, visible=contract.surviving(held.visible, schema), remembered=held.remembered)
-    return before.refresh.emptied(blank, held)
+    return before.refresh.emptied(
+        _partitioned_within(replace(blank, partitioning=held.partitioning), schema), held
+    )
 
 
 def restored(result_id: str, before: Reading, earlier: Result, *, is_source: bool) -> Result:
@@ -102,6 +104,7 @@ def restored(result_id: str, before: Reading, earlier: Result, *, is_source: boo
         )
     result = replace(before.refresh.restored(earlier, held), id=result_id, schema=before.schema)
     result = replace(result, produced=tuple(sorted(field_ids(earlier.filled) & field_ids(before.schema))))
+    result = _partitioned_within(result, before.schema)
     # It may have been written while the name was another dataset's, or before its inputs' level was raised.
     result = replace(
         result,
@@ -116,11 +119,16 @@ def restored(result_id: str, before: Reading, earlier: Result, *, is_source: boo
     )
 
 
+def _partitioned_within(result: Result, schema: Schema) -> Result:
+    gone = {each.column.id for each in result.partitioning} - field_ids(schema)
+    return replace(result, partitioning=()) if gone else result
+
+
 def without_column(result_id: str, before: Reading, remaining: Schema) -> Result:
     held = before.result
     assert held is not None
     visible = contract.surviving(held.visible, remaining) or remaining
-    result = replace(held, id=result_id, schema=remaining, visible=visible)
+    result = _partitioned_within(replace(held, id=result_id, schema=remaining, visible=visible), remaining)
     if visible != held.visible:
         result = replace(result, data_id=result_id, content=None)
     if before.source or before.refresh.takes_batches:
@@ -128,21 +136,33 @@ def without_column(result_id: str, before: Reading, remaining: Schema) -> Result
     return replace(result, voided="one of its columns was deleted")
 
 
-def in_other_files(result: Result, copies: Mapping[str, DataFile], ledgers: Ledgers) -> Update:
-    """`result`, and its batches, with a copy in place of each of its files."""
+def in_other_files(
+    result: Result, held: Mapping[str, Sequence[DataFile]], copies: Mapping[str, DataFile], ledgers: Ledgers
+) -> Update:
+    """`result`, its marks and its batches, with a copy in place of each file. `held` has the files of its sets."""
     if not copies:
         return Update(result)
+
+    def copied(files: Sequence[DataFile]) -> tuple[DataFile, ...]:
+        return tuple(copies[file.path] for file in files)
+
     entries = tuple(
-        replace(entry, id=f"{result.id}-{number}", files=tuple(copies[file.path] for file in entry.files))
+        replace(entry, id=f"{result.id}-{number}", files=copied(entry.files))
         for number, entry in enumerate(ledgers(result.ledger).entries())
     )
-    moved = replace(result, files=result.id, ledger=entries[-1].id if entries else None)
-    return Update(moved, FileSet(result.id, added=tuple(copies.values())), entries)
+    ids = {result.marks: f"{result.id}-marks", result.files: result.id, None: None}
+    moved = replace(
+        result, files=ids[result.files], marks=ids[result.marks], ledger=entries[-1].id if entries else None
+    )
+    return Update(
+        moved, tuple(FileSet(ids[old] or "", added=copied(files)) for old, files in held.items()), entries
+    )
 
 
 def without_retired(result_id: str, held: Result) -> Result:
     """A draft's result as it is deployed. A retired column goes, unless rows of earlier batches have values in it."""
-    wanted = contract.merged(held.visible, held.filled)
+    splitting = tuple(each.column for each in held.partitioning)
+    wanted = contract.merged(contract.merged(held.visible, held.filled), splitting)
     schema = contract.surviving(held.schema, wanted) or held.schema
     return held if schema == held.schema else replace(held, id=result_id, schema=schema)
 

@@ -4,6 +4,7 @@ import re
 import secrets
 import sqlite3
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
@@ -17,6 +18,7 @@ import sqlalchemy as sa
 
 from ..model.definitions import Definition, Definitions
 from ..model.errors import Unavailable
+from ..model.filesets import DataFile
 from ..model.results import Result
 from .locks import Guard, writers_turn
 
@@ -29,6 +31,11 @@ _ON_CONNECTING = "pragma foreign_keys = on; pragma secure_delete = on"
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def microseconds() -> int:
+    """Since 1970."""
+    return time.time_ns() // 1000
 
 
 def new_id() -> str:
@@ -64,6 +71,8 @@ class Caches:
     versions: Cache[Definitions] = field(default_factory=lambda: Cache(64))
     definitions: Cache[Definition] = field(default_factory=lambda: Cache(50_000))
     results: Cache[Result] = field(default_factory=lambda: Cache(20_000))
+    file_sets: Cache[tuple[tuple[DataFile, ...], int]] = field(default_factory=lambda: Cache(1_000))
+    """The files of each, and how many sets it takes to list them."""
 
 
 class _Statements(NamedTuple):

@@ -1,20 +1,20 @@
 """Finds and deletes the results and data files that nothing uses."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from ..model.codec import decode, encode
-from ..model.filesets import DataFile
+from ..model.filesets import DataFile, FileSet
 from ..model.ledgers import Entry
 from ..model.modes import refresh_of
 from ..model.names import MAIN
 from ..model.results import Result
 from ..model.status import RunStatus
 from ..model.types import Schema
-from . import filesets
+from . import filesets, ledgers
 from .database import Tx
 from .tables import (
     branches,
@@ -91,16 +91,22 @@ def sweep_results(tx: Tx, also_used: Collection[str], moment: datetime, horizon:
 
 
 def files_in_use(tx: Tx) -> list[DataFile]:
-    """The data files that some result has."""
-    ids = {result.files for result in every_result(tx) if result.files}
-    return list({file.path: file for file in filesets.files_in_any(filesets.every(tx), ids)}.values())
+    return files_needed_by(tx, every_result(tx), filesets.every(tx))
+
+
+def files_needed_by(tx: Tx, some: Collection[Result], sets: dict[str, FileSet]) -> list[DataFile]:
+    """The data files of some results, of their marks and of their batches."""
+    ids = {each for result in some for each in (result.files, result.marks) if each}
+    batches = ledgers.files_in_any(tx, {result.ledger for result in some if result.ledger})
+    return list({file.path: file for file in (*batches, *filesets.files_in_any(sets, ids))}.values())
 
 
 def sweep_records(tx: Tx) -> None:
     """Delete the sets of files and the ledgers' entries that no result leads to."""
     kept = every_result(tx)
-    ledgers = [each for result in kept for each in (result.ledger, *result.intake.read_ledgers)]
-    for table, roots in ((file_sets, [result.files for result in kept]), (ledger_entries, ledgers)):
+    sets = [each for result in kept for each in (result.files, result.marks)]
+    heads = [each for result in kept for each in (result.ledger, *result.intake.read_ledgers)]
+    for table, roots in ((file_sets, sets), (ledger_entries, heads)):
         unreached = dict(tx.execute(sa.select(table.c.id, table.c.base)).all())
         for root in roots:
             while root in unreached:
@@ -151,17 +157,23 @@ def keep_only_held(tx: Tx) -> None:
     sweep_records(tx)
 
 
-def record_rewritten(tx: Tx, files: Mapping[str, DataFile]) -> None:
-    """In a backup: give files, wherever they are listed, the sizes and checksums of their copies."""
+def record_files(tx: Tx, as_copied: Callable[[DataFile], DataFile]) -> None:
+    """In a backup: describe files, wherever they are listed, as their copies are."""
     for each in filesets.every(tx).values():
-        if (added := tuple(files.get(file.path, file) for file in each.added)) != each.added:
+        if (added := tuple(map(as_copied, each.added))) != each.added:
             body = encode(replace(each, added=added)).decode()
             tx.execute(file_sets.update().where(file_sets.c.id == each.id), {"body": body})
     for text in tx.execute(sa.select(ledger_entries.c.body)).scalars().all():
         entry = decode(Entry, text)
-        if (given := tuple(files.get(file.path, file) for file in entry.files)) != entry.files:
+        if (given := tuple(map(as_copied, entry.files))) != entry.files:
             body = encode(replace(entry, files=given)).decode()
             tx.execute(ledger_entries.update().where(ledger_entries.c.id == entry.id), {"body": body})
+
+
+def forget_partitioning(tx: Tx, result: Result) -> None:
+    """In a backup, where the values of its partitions go with their deleted column."""
+    body = encode(replace(result, partitioning=())).decode()
+    tx.execute(results.update().where(results.c.id == result.id), {"body": body})
 
 
 def forget_result(tx: Tx, result_id: str) -> None:

@@ -103,6 +103,13 @@ def add_history(tx: Tx, branch: Branch, held: Mapping[str, Result], run_id: int)
         tx.execute(history.insert(), rows)
 
 
+def amend_history(tx: Tx, branch: Branch, name: str, result: Result) -> None:
+    """Give a dataset's last version the same rows in other files."""
+    last = tx.execute(_LAST_NUMBER, {"id": branch.id, "name": name}).scalar()
+    version = (history.c.branch_id == branch.id) & (history.c.name == name) & (history.c.number == last)
+    tx.execute(history.update().where(version), {"result_id": result.id})
+
+
 def history_of(
     tx: Tx, branch: Branch, name: str, *, number: int | None = None, limit: int = 100
 ) -> list[HistoryEntry]:

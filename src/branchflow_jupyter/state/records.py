@@ -50,6 +50,7 @@ class StepRecord:
     live_only: bool = False
     detail: str | None = None
     kept_batch: tuple[str, int] | None = None
+    how: str = ""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from ..model.codec import decode, encode
 from ..model.errors import NotFound
 from ..model.filesets import DataFile
 from ..model.modes import Update
+from ..model.partitions import sort_key
 from ..model.results import Result
 from . import filesets, ledgers
 from .database import Tx, now
@@ -51,8 +52,8 @@ def reusable(tx: Tx, dataset_id: int, reuse_key: str) -> list[Result]:
 
 
 def store_update(tx: Tx, dataset_id: int, update: Update, reuse_key: str | None = None) -> Result:
-    if update.file_set:
-        filesets.store(tx, dataset_id, update.file_set)
+    for file_set in update.file_sets:
+        filesets.store(tx, dataset_id, file_set)
     ledgers.store(tx, dataset_id, update.extends, update.entries)
     store(tx, dataset_id, update.result, reuse_key)
     return update.result
@@ -68,7 +69,16 @@ def no_longer_kept() -> NotFound:
 
 
 def files_of(tx: Tx, result: Result) -> list[DataFile]:
-    """In the order written."""
+    """In the order of their partitions, and then as written."""
     if (files := filesets.files_of(tx, result.files)) is None:
         raise no_longer_kept()
-    return files
+    return sorted(files, key=lambda file: sort_key(file.partition)) if result.partitioning else files
+
+
+def other_files_of(tx: Tx, result: Result) -> list[DataFile]:
+    """Those of its marks and of its batches. Some of the latter may be its own too."""
+    entries = ledgers.load(tx, result.ledger).entries()
+    return [
+        *(filesets.files_of(tx, result.marks) or ()),
+        *(file for entry in entries for file in entry.files),
+    ]

@@ -6,7 +6,7 @@ It resolves them for every file, which takes ten times as long as reading or wri
 import json
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -84,11 +84,17 @@ class _Output(avro.AvroOutputFile[Any]):
         _HEADER_WRITER.write(self.encoder, avro.AvroFileHeader(avro.MAGIC, meta, self.sync_bytes))
 
 
-class ManifestWriter(m.ManifestWriterV2):
-    """For a table without partitions."""
+_PARTITIONED: dict[str, _Shape] = {}
 
+
+class ManifestWriter(m.ManifestWriterV2):
     def new_writer(self) -> _Output:
-        return _Output(self._output_file, _ENTRIES, self._meta)
+        shape = _ENTRIES
+        if self._spec.fields:
+            if (key := repr(self._spec.partition_type(self._schema))) not in _PARTITIONED:
+                _PARTITIONED[key] = replace(_ENTRIES, schema=self._with_partition(2))
+            shape = _PARTITIONED[key]
+        return _Output(self._output_file, shape, self._meta)
 
 
 class ManifestListWriter(m.ManifestListWriterV2):

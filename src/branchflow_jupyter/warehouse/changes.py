@@ -1,17 +1,19 @@
-"""What a snapshot does to a table's files: the entries of its one new manifest, and its summary."""
+"""What a snapshot does to a table's files: the entries of its new manifests, and its summary."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pyiceberg import manifest as m
+from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.table.snapshots import Operation, Snapshot, Summary
 from pyiceberg.typedef import Record
 
 from ..model.filesets import DataFile
-from .table_files import live_entries, read_manifests
+from .table_files import recall_live_entries, recall_manifests
 
 _MANIFESTS_MERGED_AT = 16
 _FULL_MANIFEST = 128
+_SET_APART_AT = 16
 
 Entries = Sequence[m.ManifestEntry]
 
@@ -27,17 +29,31 @@ class Change:
     carried_size: int = 0
     """The bytes in their data files."""
 
-    def entries(self, snapshot_id: int) -> list[m.ManifestEntry]:
-        return [
-            *(_added(location, file, snapshot_id) for location, file in self.added.items()),
-            *(_restated(each, m.ManifestEntryStatus.EXISTING, each.snapshot_id) for each in self.existing),
-            *(_restated(each, m.ManifestEntryStatus.DELETED, snapshot_id) for each in self.deleted),
+    deleted_from: int = 0
+    """The id of the partition spec that the deleted files had."""
+    same_rows: bool = False
+
+    def manifests(self, snapshot_id: int, spec: PartitionSpec) -> list[tuple[int, list[m.ManifestEntry]]]:
+        """Each with its spec's id. Many files that stay get one of their own, which the next change can carry on."""
+        added = [_added(location, file, snapshot_id, spec) for location, file in self.added.items()]
+        existing = [
+            _restated(each, m.ManifestEntryStatus.EXISTING, each.snapshot_id) for each in self.existing
         ]
+        deleted = [_restated(each, m.ManifestEntryStatus.DELETED, snapshot_id) for each in self.deleted]
+        if deleted and self.deleted_from != spec.spec_id:
+            found = [(spec.spec_id, added), (self.deleted_from, deleted)]
+        elif deleted and len(existing) >= _SET_APART_AT:
+            found = [(spec.spec_id, added + deleted), (spec.spec_id, existing)]
+        else:
+            found = [(spec.spec_id, added + existing + deleted)]
+        return [(spec_id, entries) for spec_id, entries in found if entries]
 
     @property
     def operation(self) -> Operation:
         if not self.deleted:
             return Operation.APPEND
+        if self.same_rows:
+            return Operation.REPLACE
         return Operation.OVERWRITE if self.added else Operation.DELETE
 
     def summary(self, row_count: int) -> Summary:
@@ -61,27 +77,41 @@ class Change:
         return Summary(self.operation, **{name: str(count) for name, count in counts.items()})
 
 
-def replacing(parent: Snapshot, files: Mapping[str, DataFile]) -> Change:
-    """The change after which the table has exactly `files`."""
-    held = {each.data_file.file_path: each for each in live_entries(read_manifests(parent.manifest_list))}
-    return Change(
-        added={location: file for location, file in files.items() if location not in held},
-        existing=[entry for location, entry in held.items() if location in files],
-        deleted=[entry for location, entry in held.items() if location not in files],
+def replacing(parent: Snapshot, files: Mapping[str, DataFile], spec_id: int) -> Change:
+    """The change after which the table has exactly `files`. Those that it has under another spec are added anew."""
+    manifests = recall_manifests(parent.manifest_list)
+    held = {each: [entry.data_file.file_path for entry in recall_live_entries(each)] for each in manifests}
+    specs = {each.partition_spec_id for each in manifests if held[each]} - {spec_id}
+    staying = set() if specs else files.keys() & {location for each in held.values() for location in each}
+    touched = {each for each in manifests if not staying.issuperset(held[each])}
+    change = _merging(parent, {at: file for at, file in files.items() if at not in staying}, touched)
+    return replace(
+        change,
+        existing=[entry for entry in change.existing if entry.data_file.file_path in staying],
+        deleted=[entry for entry in change.existing if entry.data_file.file_path not in staying],
+        deleted_from=min(specs, default=spec_id),
     )
 
 
 def appending(parent: Snapshot, files: Mapping[str, DataFile]) -> Change:
-    """It reads only the manifests that it merges: the small ones once there are many, and any with deletions."""
-    manifests = read_manifests(parent.manifest_list)
+    return _merging(parent, files, set())
+
+
+def _merging(parent: Snapshot, added: Mapping[str, DataFile], touched: set[m.ManifestFile]) -> Change:
+    """It reads only those that it merges: `touched`, the small ones once there are many, and any with deletions."""
+    manifests = recall_manifests(parent.manifest_list)
     small = {each for each in manifests if _live_count(each) < _FULL_MANIFEST}
-    due = small if len(small) >= _MANIFESTS_MERGED_AT else set()
+    due = touched | small if len(small) >= _MANIFESTS_MERGED_AT else touched
     merged = [each for each in manifests if each in due or each.deleted_files_count]
-    existing = live_entries(merged)
+    existing = _live(merged)
     recorded = parent.summary and parent.summary.get("total-files-size")
-    size = int(recorded) if recorded else _size(live_entries(manifests))
+    size = int(recorded) if recorded else _size(_live(manifests))
     carried = [each for each in manifests if each not in merged]
-    return Change(files, existing, carried=carried, carried_size=size - _size(existing))
+    return Change(added, existing, carried=carried, carried_size=size - _size(existing))
+
+
+def _live(manifests: Sequence[m.ManifestFile]) -> Entries:
+    return [entry for each in manifests if _live_count(each) for entry in recall_live_entries(each)]
 
 
 def _live_count(manifest: m.ManifestFile) -> int:
@@ -92,13 +122,13 @@ def _size(entries: Entries) -> int:
     return sum(entry.data_file.file_size_in_bytes for entry in entries)
 
 
-def _added(location: str, file: DataFile, snapshot_id: int) -> m.ManifestEntry:
+def _added(location: str, file: DataFile, snapshot_id: int, spec: PartitionSpec) -> m.ManifestEntry:
     """Entries carry no column bounds: a wrong one makes filtered reads lose rows, and Parquet has its own."""
     data_file = m.DataFile.from_args(
         content=m.DataFileContent.DATA,
         file_path=location,
         file_format=m.FileFormat.PARQUET,
-        partition=Record(),
+        partition=Record(*file.partition[: len(spec.fields)]),
         record_count=file.rows,
         file_size_in_bytes=file.size,
     )

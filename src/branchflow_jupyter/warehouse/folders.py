@@ -6,7 +6,7 @@ import re
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
@@ -53,6 +53,9 @@ class Warehouse:
         """What a worker opens."""
         return str(self.root / relative)
 
+    def paths(self, files: Iterable[DataFile]) -> tuple[str, ...]:
+        return tuple(f"{self.root}/{file.path}" for file in files)
+
     def location(self, relative: str = "") -> str:
         """What Iceberg's metadata and the catalog call a file.
 
@@ -97,7 +100,7 @@ class Warehouse:
                     yield StoredFile(relative, stat.st_size, datetime.fromtimestamp(stat.st_mtime, UTC))
 
     def parts_beside(self, relative: str) -> list[str]:
-        """The files that Spark's tasks wrote in place of one."""
+        """The files that were written in place of one."""
         whole = PurePosixPath(relative)
         parts = (self.root / whole.parent).glob(f"{whole.stem}-*")
         return [str(whole.with_name(part.name)) for part in parts]
@@ -130,6 +133,13 @@ class Warehouse:
         except (OSError, pa.ArrowException) as error:
             return f"{path} cannot be read ({error})"
         return None if rows == file.rows else f"{path} has {rows:,} rows, and should have {file.rows:,}"
+
+    def has_all(self, files: Sequence[DataFile]) -> bool:
+        """At a glance: by their sizes."""
+        try:
+            return all((self.root / file.path).stat().st_size == file.size for file in files)
+        except OSError:
+            return False
 
     def same_bytes(self, a: str, b: str) -> bool:
         """False if either is missing."""

@@ -1,6 +1,7 @@
 """Looks into production's Iceberg metadata, trims its history, and rewrites it for a folder that has moved."""
 
 import errno
+from itertools import pairwise
 from typing import TypeVar
 
 from pyiceberg import manifest as m
@@ -10,7 +11,15 @@ from pyiceberg.table.snapshots import Snapshot
 from ..model.types import Schema
 from .folders import Warehouse
 from .schemas import iceberg_schema
-from .table_files import TableWriter, all_entries, live_entries, read_manifests, read_table
+from .table_files import (
+    TableWriter,
+    all_entries,
+    live_entries,
+    read_manifests,
+    read_table,
+    recall_manifests,
+    recall_table,
+)
 
 R = TypeVar("R", m.DataFile, m.ManifestFile)
 
@@ -47,6 +56,22 @@ def trimmed(warehouse: Warehouse, location: str, before_ms: int) -> tuple[TableM
     ids = {snapshot.snapshot_id for snapshot in kept}
     log = [entry for entry in table.snapshot_log if entry.snapshot_id in ids]
     return table.model_copy(update={"snapshots": kept, "snapshot_log": log}), used
+
+
+def superseded(warehouse: Warehouse, earlier: str, later: str) -> list[str]:
+    """The files of a table's metadata that only what the later has forgotten used: old snapshots, and old metadata."""
+    before, after = recall_table(earlier), recall_table(later)
+    logged, kept = ({each.metadata_file for each in table.metadata_log} for table in (before, after))
+    found, ids = [*(logged - kept)], {each.snapshot_id for each in after.snapshots}
+    for snapshot, following in pairwise(before.snapshots):
+        if snapshot.snapshot_id in ids:
+            break
+        own, later_ones = (
+            {each.manifest_path for each in recall_manifests(one.manifest_list)}
+            for one in (snapshot, following)
+        )
+        found += [snapshot.manifest_list, *(own - later_ones)]
+    return list(map(warehouse.relative, found))
 
 
 def write_metadata(warehouse: Warehouse, table: TableMetadataV2) -> str:
@@ -98,7 +123,8 @@ class _Move:
             for entry in entries:
                 entry.data_file = _with(entry.data_file, file_path=self._here(entry.data_file.file_path))
             schema = self._table.schema_by_id(snapshot.schema_id or 0) or self._table.schema()
-            new = self._writer.manifest(entries, schema, snapshot.snapshot_id)
+            spec = self._table.specs()[manifest.partition_spec_id]
+            new = self._writer.manifest(entries, schema, spec, snapshot.snapshot_id)
             self._rewritten[manifest] = _with(
                 manifest, manifest_path=new.manifest_path, manifest_length=new.manifest_length
             )

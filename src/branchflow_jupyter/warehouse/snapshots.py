@@ -7,23 +7,29 @@ table between them. This writes manifests and metadata directly, at a cost that 
 import secrets
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
 from pyiceberg.table.metadata import TableMetadataV2
 from pyiceberg.table.refs import MAIN_BRANCH, SnapshotRef, SnapshotRefType
-from pyiceberg.table.snapshots import Snapshot, SnapshotLogEntry
+from pyiceberg.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry
 from pyiceberg.table.sorting import UNSORTED_SORT_ORDER
 
 from ..model.errors import Unavailable
 from ..model.filesets import DataFile
+from ..model.partitions import Partitioning
 from ..model.types import Schema
 from .changes import Change, appending, replacing
 from .folders import Warehouse, metadata_folder
 from .schemas import iceberg_schema
-from .table_files import TableWriter, read_table
+from .specs import with_spec
+from .table_files import TableWriter, recall_table
 
 KEPT_SNAPSHOTS = 100
+KEPT_METADATA = 10
+"""Earlier files of a table's metadata, which a reader may have been told of a moment ago."""
 
 
 def write_snapshot(
@@ -35,22 +41,32 @@ def write_snapshot(
     *,
     append: bool = False,
     row_count: int,
+    partitioning: Partitioning = (),
+    same_rows: bool = False,
 ) -> str:
     """Write, durably, the metadata that follows the file `previous`, and return its location.
 
     The table then holds `files`: alone, or with `append`, after those that it held.
     """
     located = {warehouse.location(file.path): file for file in files}
-    if previous:
-        table, change = _following(previous, located, append)
-    else:
-        table, change = _new_table(warehouse.location(dataset_folder), schema), Change(located)
-    table = _with_schema(table, schema)
+    with _reading(previous):
+        before = recall_table(previous) if previous else None
+    table = _with_schema(before or _new_table(warehouse.location(dataset_folder), schema), schema)
+    table, change = with_spec(table, partitioning), Change(located)
+    if parent := table.current_snapshot():
+        with _reading(previous):
+            change = (
+                appending(parent, located) if append else replacing(parent, located, table.default_spec_id)
+            )
+    change = replace(change, same_rows=same_rows)
     snapshot_id, sequence_number = secrets.randbits(62) + 1, table.last_sequence_number + 1
     warehouse.ensure_folder(metadata_folder(dataset_folder))
-    writer, manifests = TableWriter(warehouse, dataset_folder), list(change.carried)
-    if entries := change.entries(snapshot_id):
-        manifests.insert(0, writer.manifest(entries, table.schema(), snapshot_id))
+    writer = TableWriter(warehouse, dataset_folder)
+    manifests = [
+        writer.manifest(entries, table.schema(), table.specs()[spec_id], snapshot_id)
+        for spec_id, entries in change.manifests(snapshot_id, table.spec())
+    ]
+    manifests += change.carried
     manifest_list = writer.manifest_list(manifests, snapshot_id, table.current_snapshot_id, sequence_number)
     snapshot = Snapshot.model_validate(
         {
@@ -63,14 +79,22 @@ def write_snapshot(
             "summary": change.summary(row_count),
         }
     )
-    return writer.commit(_with_snapshot(table, snapshot))
+    return writer.commit(_with_snapshot(_following(table, previous), snapshot))
 
 
-def _following(previous: str, files: Mapping[str, DataFile], append: bool) -> tuple[TableMetadataV2, Change]:
+def _following(table: TableMetadataV2, previous: str | None) -> TableMetadataV2:
+    if previous is None:
+        return table
+    entry = MetadataLogEntry.model_validate(
+        {"metadata-file": previous, "timestamp-ms": table.last_updated_ms}
+    )
+    return table.model_copy(update={"metadata_log": [*table.metadata_log, entry][-KEPT_METADATA:]})
+
+
+@contextmanager
+def _reading(previous: str | None) -> Iterator[None]:
     try:
-        table = read_table(previous)
-        parent = table.current_snapshot()
-        return table, (appending if append else replacing)(parent, files) if parent else Change(files)
+        yield
     except Exception as error:  # pyiceberg makes many things of a damaged file.
         raise Unavailable(
             f"A production table's metadata, {previous}, cannot be read ({type(error).__name__}). "

@@ -1,12 +1,14 @@
 """Reads and writes the three kinds of file in Iceberg's metadata: tables, manifest lists and manifests."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from pyiceberg import manifest as m
 from pyiceberg.io.pyarrow import PyArrowFileIO
-from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
+from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.schema import Schema as IcebergSchema
 from pyiceberg.table.metadata import TableMetadataV2
 
@@ -14,7 +16,10 @@ from ..worker.durable import sync
 from . import avro
 from .folders import Warehouse, metadata_folder
 
+T = TypeVar("T")
+
 _IO = PyArrowFileIO()
+_RECALLED = 512
 
 
 def read_table(location: str) -> TableMetadataV2:
@@ -36,6 +41,37 @@ def all_entries(manifest: m.ManifestFile) -> list[m.ManifestEntry]:
     return avro.read_entries(_IO.new_input(manifest.manifest_path), manifest)
 
 
+def _recalling(read: Callable[[str], T]) -> tuple[Callable[[str], T], Callable[[str, T], None]]:
+    """Commits read what the last one wrote or read. It is read again if it is not the file that it was."""
+    known: dict[str, tuple[tuple[int, int], T]] = {}
+
+    def stamp(location: str) -> tuple[int, int]:
+        stat = Path(location.removeprefix("file://")).stat()
+        return stat.st_size, stat.st_ctime_ns
+
+    def note(location: str, value: T) -> None:
+        if len(known) >= _RECALLED:
+            known.clear()
+        known[location] = stamp(location), value
+
+    def recall(location: str) -> T:
+        if (found := known.get(location)) and found[0] == stamp(location):
+            return found[1]
+        note(location, value := read(location))
+        return value
+
+    return recall, note
+
+
+recall_table, _note_table = _recalling(read_table)
+recall_manifests, _ = _recalling(read_manifests)
+
+
+@lru_cache(maxsize=_RECALLED)
+def recall_live_entries(manifest: m.ManifestFile) -> list[m.ManifestEntry]:
+    return live_entries([manifest])
+
+
 class TableWriter:
     """Writes one new state of a table's metadata. `commit` makes it all durable."""
 
@@ -49,10 +85,9 @@ class TableWriter:
         return self._warehouse.location(self._written[-1])
 
     def manifest(
-        self, entries: Iterable[m.ManifestEntry], schema: IcebergSchema, snapshot_id: int
+        self, entries: Iterable[m.ManifestEntry], schema: IcebergSchema, spec: PartitionSpec, snapshot_id: int
     ) -> m.ManifestFile:
         output = _IO.new_output(self._new_file("", "-m.avro"))
-        spec = UNPARTITIONED_PARTITION_SPEC
         with avro.ManifestWriter(spec, schema, output, snapshot_id, "deflate") as writer:
             for entry in entries:
                 writer.add_entry(entry)
@@ -73,4 +108,5 @@ class TableWriter:
             file.write(table.model_dump_json().encode())
         for relative in (*self._written, self._folder):
             sync(Path(self._warehouse.path(relative)))
+        _note_table(location, table)
         return location

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ..api.datasets import DatasetSummary
 from ..api.rows import DatasetRef, Origin, ReadPage
 from ..client import Dataset, Rows
+from ..model.definitions import Mode
 from ..model.errors import BranchflowError, counted
 from ..model.status import Freshness
 from ..model.types import Kind
@@ -25,7 +26,13 @@ def dataset_listing(datasets: Iterable[DatasetSummary]) -> Listing[DatasetSummar
         kind = "source" if each.source else "orphaned" if each.orphaned else "output"
         origin = "" if each.freshness is Freshness.NOT_RUN else origin_text(each.origin)
         state = f"{each.freshness}: {each.origin.stale}" if each.origin.stale else each.freshness
-        return each.name, f"{kind}{', append' * (each.mode == 'append')}", each.row_count, origin, state
+        return (
+            each.name,
+            kind if each.mode is Mode.REPLACE else f"{kind}, {each.mode}",
+            each.row_count,
+            origin,
+            state,
+        )
 
     header = ("dataset", "kind", "rows", "origin", "state")
     return Listing(
@@ -59,6 +66,8 @@ def _dataset(dataset: Dataset) -> Picture:
     size = "not run" if info.rows is None else f"{counted(info.row_count, 'row')}, {origin_text(info.origin)}"
     tags = [
         size,
+        info.mode is not Mode.REPLACE and info.mode,
+        info.partitions and f"{counted(info.partitions, 'partition')} by {', '.join(info.partitioned_by)}",
         info.classification,
         info.sensitivity,
         info.orphaned and "orphaned",

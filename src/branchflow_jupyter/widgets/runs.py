@@ -67,7 +67,7 @@ def _run_info(info: RunInfo) -> Picture:
             picture.line(text)
         return picture
     if steps:
-        picture.table(("step", "outcome", "rows", "why", "inputs"), map(_row, steps))
+        _table(picture, ("step", "outcome", "rows", "why", "how", "inputs"), list(map(_row, steps)))
     elif info.status is RunStatus.SUCCEEDED and info.kind is RunKind.RUN:
         picture.note("Nothing to do: everything is up to date.")
     if len(steps) < len(info.steps):
@@ -86,15 +86,20 @@ def _in_a_cell(problem: Problem) -> str:
 
 def _row(step: StepInfo) -> tuple[object, ...]:
     inputs = ", ".join(f"{origin.dataset} {origin_text(origin)}" for origin in step.inputs)
-    return step.name, step.outcome, "" if step.rows is None else step.rows, step.reason, inputs
+    return step.name, step.outcome, "" if step.rows is None else step.rows, step.reason, step.how, inputs
+
+
+def _table(picture: Picture, header: tuple[str, ...], rows: list[tuple[object, ...]]) -> Picture:
+    """It has a column for how steps went only if some step says."""
+    shown = [at for at, name in enumerate(header) if name != "how" or any(row[at] for row in rows)]
+    return picture.table([header[at] for at in shown], ([row[at] for at in shown] for row in rows))
 
 
 def draw_steps(steps: Sequence[PlannedStepInfo]) -> Picture:
     if not steps:
         return Picture().note("Nothing: everything is up to date.")
-    return Picture().table(
-        ("step", "action", "why"), ((step.name, step.action, step.reason) for step in steps)
-    )
+    rows: list[tuple[object, ...]] = [(step.name, step.action, step.reason, step.how) for step in steps]
+    return _table(Picture(), ("step", "action", "why", "how"), rows)
 
 
 @draw.register

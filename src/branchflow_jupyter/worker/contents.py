@@ -1,5 +1,7 @@
 """Hashes a table's rows. `model.contents` says what for."""
 
+from collections.abc import Sequence
+
 from ..model import contents
 from ..model.codec import digest
 from ..model.types import Field, Kind, quoted
@@ -20,13 +22,17 @@ def hash_rows(job: HashRows, _: Channel) -> Hashed:
     with duck.session(job.confinement) as connection:
         if not job.quick:
             return Hashed(digest(columns, connection.execute(_md5(fields, rows)).fetchone()))
-        values = [_hashable(field) for field in fields]
-        hashed = ", ".join(part for parts, _ in values for part in parts)
-        totals = ", ".join(total for _, total in values)
+        totals = ", ".join(_hashable(field)[1] for field in fields)
         ((hasher, total, *outline),) = connection.execute(
-            f"select {_PROBE}, sum(hash(hash({hashed}))), count(*), {totals} from {rows}"
+            f"select {_PROBE}, sum({row_hash(fields)}), count(*), {totals} from {rows}"
         ).fetchall()
     return Hashed(contents.quick(digest(columns, outline), f"{hasher:x}", f"{total or 0:x}"))
+
+
+def row_hash(fields: Sequence[Field], *more: str) -> str:
+    """SQL for 64 bits that tell a row from others, in these columns and in `more` whole numbers."""
+    parts = [*(part for field in fields for part in _hashable(field)[0]), *more]
+    return f"hash(hash({', '.join(parts)}))" if parts else "0"
 
 
 def _md5(fields: list[Field], rows: str) -> str:

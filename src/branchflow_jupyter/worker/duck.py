@@ -109,12 +109,12 @@ def _by_id(schema: Schema) -> str:
     return f"map {{{', '.join(map(describe, schema))}}}"
 
 
-def copy_statement(select: str, schema: Schema, path: str) -> str:
+def copy_statement(select: str, schema: Schema, path: str, *more: str) -> str:
     """Its second column is the number of rows. Without `return_stats`, a copy of a PIVOT reports nothing."""
     options = f"format parquet, compression zstd, compression_level 1, field_ids {{{_field_ids(schema)}}}"
     # Small pages let a preview unpack only the start of each column.
-    options += ", data_page_size_limit 262144"
-    return f"copy ({select}) to {literal(path)} ({options}, use_tmp_file false, return_stats)"
+    options = ", ".join([options, "data_page_size_limit 262144", *(more or ["use_tmp_file false"])])
+    return f"copy ({select}) to {literal(path)} ({options}, return_stats)"
 
 
 def _field_ids(schema: Schema) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 
@@ -18,7 +19,11 @@ def sync(path: Path) -> None:
 
 def settle(path: str) -> int:
     """Flush a new file and its folder, and return its size."""
-    file = Path(path)
-    sync(file)
-    sync(file.parent)
-    return file.stat().st_size
+    return settle_all([Path(path)])[0]
+
+
+def settle_all(files: Sequence[Path]) -> list[int]:
+    """The same for several in one folder."""
+    for path in (*files, *(file.parent for file in files[:1])):
+        sync(path)
+    return [file.stat().st_size for file in files]

@@ -1,5 +1,7 @@
 """Cuts a page of a table for the grid."""
 
+from dataclasses import replace
+
 import duckdb
 
 from ..model.errors import Invalid
@@ -9,7 +11,8 @@ from ..model.revealing import revealed
 from ..model.types import Field, Kind, literal, quoted
 from . import duck
 from .channel import Channel
-from .protocol import CutPage, PageCut, Table
+from .protocol import CutPage, PageCut, Sql, Table
+from .skipping import narrowed
 
 _LONGEST_VALUE = 500
 _TIMES = (Kind.DATE, Kind.TIMESTAMP, Kind.TIMESTAMPTZ)
@@ -37,7 +40,9 @@ def filtered(connection: duck.Connection, table: Table, filters: tuple[Filter, .
     """The `from` and `where` clauses of the rows that pass a grid's filters."""
     fields = {field.name: field for field in table.schema}
     tests = [_test(connection, fields[find("column", each.column, fields)], each) for each in filters]
-    return f"from {duck.scan(table)} where {' and '.join(tests) or 'true'}"
+    where = f"where {' and '.join(tests) or 'true'}"
+    (rows,) = narrowed(Sql(f"from rows {where}", (replace(table, name="rows"),))) if tests else (table,)
+    return f"from {duck.scan(rows)} {where}"
 
 
 def shortened(text: str, reveal: bool = False) -> str:

@@ -14,7 +14,9 @@ from ..model.contract import Registry
 from ..model.definitions import Stage
 from ..model.errors import Problem
 from ..model.files import FileOptions
+from ..model.keying import Keying
 from ..model.paging import ColumnProfile, Filter, Sort
+from ..model.partitions import Partition, Partitioning
 from ..model.types import Schema, Type
 from ..model.variables import Value
 
@@ -30,6 +32,9 @@ class Table:
     query: str | None = None
     """In place of files, a table expression over `inputs`."""
     inputs: tuple["Table", ...] = ()
+    partitioning: Partitioning = ()
+    partitions: tuple[Partition, ...] = ()
+    """Of each file, if there is a `partitioning`."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +79,21 @@ class Offer:
 
 
 @dataclass(frozen=True)
+class Splitting:
+    confinement: Confinement
+    dataset: str
+    partitioning: Partitioning
+    most_bytes: int | None = None
+    """About how large a file may be."""
+
+
+@dataclass(frozen=True)
 class Accept:
     schema: Schema
     registry: Registry
     path: str
+    splitting: Splitting | None = None
+    """A writer may heed it. If it does not, its files are split afterwards."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +103,7 @@ class Part:
     name: str
     rows: int
     size: int
+    partition: Partition = ()
 
 
 @dataclass(frozen=True)
@@ -98,11 +115,12 @@ class Written:
     notes: tuple[str, ...] = ()
     state: str = "{}"
     parts: tuple[Part, ...] = ()
-    """Where the rows are, if Spark's executors wrote them."""
+    """Where the rows are, if they were split or Spark's executors wrote them."""
     cut: str = ""
     """A digest of the digits below a microsecond that were cut, and of their rows, in any order. Empty if none were."""
     inferred: dict[str, str] = field(default_factory=dict)
     """The options for reading that an imported file itself settled."""
+    sketch: tuple[tuple[int, int], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -207,6 +225,69 @@ class Hashed:
 
 
 @dataclass(frozen=True)
+class Bind:
+    sql: Sql
+
+
+@dataclass(frozen=True)
+class Bound:
+    plan: str
+    inputs: dict[str, str]
+    """The dataset that each of the plan's tables stands for."""
+
+
+@dataclass(frozen=True)
+class FindChanges:
+    """Both tables have just the columns to compare."""
+
+    confinement: Confinement
+    removed: Table
+    added: Table
+    keys: tuple[tuple[str, ...], ...]
+    """Ways to group their rows, as SQL. An empty one has them all in one group."""
+    in_order: bool
+
+
+@dataclass(frozen=True)
+class ChangesFound:
+    groups: tuple[Partition, ...] | None
+    """Those whose rows differ, or None if there are too many."""
+
+
+@dataclass(frozen=True)
+class Arrange:
+    """Writes a table's rows anew, as parts beside `path`."""
+
+    table: Table
+    path: str
+    splitting: Splitting
+
+
+@dataclass(frozen=True)
+class ApplyBatch:
+    held: Table
+    """It has all the columns that the dataset is to have."""
+    marks: tuple[str, ...]
+    batch: Table
+    keying: Keying
+    born: int
+    path: str
+    splitting: Splitting
+
+
+@dataclass(frozen=True)
+class Applied:
+    fresh: tuple[Part, ...]
+    displaced: tuple[int, ...]
+    """The places, among the held files, of those that had a row which changed."""
+    rest: tuple[Part, ...]
+    """Their other rows."""
+    marks: tuple[Part, ...] | None
+    edited: int
+    """How many rows were replaced, deleted or ended."""
+
+
+@dataclass(frozen=True)
 class Materialise:
     """Stores the result of a query or a check, whatever its types, to be paged through."""
 
@@ -223,6 +304,8 @@ class Materialised:
     rows: int
     deferred: str | None = None
     """The `Table.query` that gives the rows, if nothing was stored."""
+    inputs: tuple[Table, ...] = ()
+    """What that reads."""
 
 
 @dataclass(frozen=True)

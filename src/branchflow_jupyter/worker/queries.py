@@ -5,13 +5,15 @@ from typing import Any
 
 from ..model import contract
 from ..model.errors import Invalid
+from ..model.sql_tokens import subquery
 from ..model.sql_tree import nodes_in, tree_of
 from ..model.types import Field, Kind, Schema, Type, decimal, numbered
 from . import duck
 from .channel import Channel
 from .duck_types import has_nanoseconds, offered_type
 from .protocol import Accept, Materialise, Materialised, Output
-from .sql import as_offered, copy, describe, subquery, write_checked
+from .skipping import narrowed
+from .sql import as_offered, copy, describe, write_checked
 from .variables import bound
 
 _OVERFLOW = re.compile(
@@ -30,7 +32,7 @@ def materialise(job: Materialise, _: Channel) -> Materialised:
 
 
 def _materialise(job: Materialise, *, widening: bool) -> Materialised:
-    with duck.session(job.confinement, job.sql.inputs) as connection:
+    with duck.session(job.confinement, inputs := narrowed(job.sql)) as connection:
         query, parameters = bound(connection, subquery(job.sql.code), job.sql.variables)
         # Selecting from the query numbers the columns that share a name.
         described = describe(connection, f"(from {query})", parameters)
@@ -42,7 +44,7 @@ def _materialise(job: Materialise, *, widening: bool) -> Materialised:
         schema = numbered(offered)
         if job.may_defer and _only_selects(job.sql.code):
             ((count,),) = connection.execute(f"select count(*) from {query}").fetchall()
-            return Materialised(schema, count, f"(from {query})")
+            return Materialised(schema, count, f"(from {query})", inputs)
         if not any(has_nanoseconds(type_) for _, type_ in described):
             return Materialised(schema, copy(connection, query, parameters, schema, job.path))
         registry, select = contract.Registry("the query"), as_offered(query, described, offered)

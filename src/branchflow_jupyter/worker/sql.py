@@ -1,9 +1,9 @@
 """Runs users' SQL."""
 
+import zlib
 from typing import Any
 
-import duckdb
-
+from ..model.sql_tokens import subquery
 from ..model.types import Field, Schema, quoted
 from . import duck
 from .channel import Channel
@@ -16,11 +16,13 @@ from .protocol import (
     SqlStep,
     Written,
 )
+from .skipping import narrowed
+from .splitting import as_written, write_split
 from .variables import bound
 
 
 def run_step(job: SqlStep, channel: Channel) -> Written:
-    with duck.session(job.confinement, job.sql.inputs) as connection:
+    with duck.session(job.confinement, narrowed(job.sql)) as connection:
         code, parameters = bound(connection, job.sql.code, job.sql.variables)
         return write_query(connection, code, parameters, job.output, channel)
 
@@ -38,9 +40,28 @@ def write_query(
         for field, stored, (_, type_) in zip(offered, accept.schema, described, strict=True)
     ]
     if all(exact):
-        rows = copy(connection, query, parameters, accept.schema, accept.path)
-        return Written(rows, settle(accept.path))
+        return write_accepted(connection, query, parameters, accept)
     return write_checked(connection, as_offered(query, described, offered), parameters, accept, output)
+
+
+def write_accepted(
+    connection: duck.Connection, query: str, parameters: dict[str, Any], accept: Accept
+) -> Written:
+    rows = _as_stored(query, accept.schema)
+    if accept.splitting:
+        return as_written(
+            write_split(connection, rows, parameters, accept.schema, accept.path, accept.splitting)
+        )
+    statement = duck.copy_statement(rows, accept.schema, accept.path)
+    ((_, count, _, _, statistics, *_),) = connection.execute(statement, parameters or None).fetchall()
+    measured = ((field.id, statistics.get(quoted(field.name))) for field in accept.schema)
+    sketch = tuple((number, _sketch(each)) for number, each in measured if each)
+    return Written(count, settle(accept.path), sketch=sketch)
+
+
+def _sketch(statistics: dict[str, str]) -> int:
+    """Too few bits to give a value away."""
+    return zlib.crc32(repr([statistics.get(name) for name in ("min", "max", "null_count")]).encode()) % 256
 
 
 def as_offered(query: str, described: list[tuple[str, Any]], offered: Schema) -> str:
@@ -66,15 +87,6 @@ def rewrite(job: Rewrite, _: Channel) -> Written:
     return Written(rows, settle(job.path))
 
 
-def subquery(code: str) -> str:
-    """The author's text in parentheses, where DuckDB allows nothing that writes."""
-    text = bytearray(code.encode())
-    for position, _ in duckdb.tokenize(code):
-        if text[position : position + 1] == b";":
-            text[position] = ord(" ")
-    return f"(\n{text.decode()}\n)"
-
-
 def describe(connection: duck.Connection, query: str, parameters: dict[str, Any]) -> list[tuple[str, Any]]:
     rows = connection.execute(f"describe {query}", parameters or None).fetchall()
     return [(name, duck.parse_type(connection, type_)) for name, type_, *_ in rows]
@@ -83,6 +95,10 @@ def describe(connection: duck.Connection, query: str, parameters: dict[str, Any]
 def copy(
     connection: duck.Connection, query: str, parameters: dict[str, Any], schema: Schema, path: str
 ) -> int:
-    columns = (f"#{position}::{f.type.sql} as {quoted(f.name)}" for position, f in enumerate(schema, 1))
-    statement = duck.copy_statement(f"select {', '.join(columns)} from {query}", schema, path)
+    statement = duck.copy_statement(_as_stored(query, schema), schema, path)
     return int(connection.execute(statement, parameters or None).fetchall()[0][1])
+
+
+def _as_stored(query: str, schema: Schema) -> str:
+    columns = (f"#{position}::{f.type.sql} as {quoted(f.name)}" for position, f in enumerate(schema, 1))
+    return f"select {', '.join(columns)} from {query}"

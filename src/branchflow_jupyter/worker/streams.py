@@ -8,9 +8,8 @@ from ..frames.exact import Conformer
 from ..frames.schemas import offered_schema
 from . import duck
 from .channel import Channel
-from .durable import settle
 from .protocol import ImportFrame, Output, Written
-from .sql import copy
+from .sql import write_accepted
 
 
 def import_frame(job: ImportFrame, channel: Channel) -> Written:
@@ -28,5 +27,5 @@ def write_stream(
     conform = Conformer(accept.schema, accept.registry, output.declared)
     conformed = pa.RecordBatchReader.from_batches(conform.arrow_schema, map(conform, batches))
     with duck.fed(connection, conformed) as source:
-        rows = copy(connection, source, {}, accept.schema, accept.path)
-    return Written(rows, settle(accept.path), tuple(conform.notes), cut=conform.cut)
+        written = write_accepted(connection, source, {}, accept)
+    return replace(written, notes=tuple(conform.notes), cut=conform.cut)

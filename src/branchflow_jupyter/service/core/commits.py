@@ -1,6 +1,6 @@
 """The one way in which a branch's definitions change."""
 
-from ...model import feeds, frozen, graph, validity
+from ...model import feeds, frozen, graph, keying, validity
 from ...model.belonging import Act, let_go
 from ...model.definitions import Changes, Dataset, Definitions
 from ...state import branches, datasets, pointers, takers, versions
@@ -46,6 +46,7 @@ def validated(view: BranchView, changes: Changes, act: Act) -> Definitions:
     for new in changes.values():
         if isinstance(new, Dataset):
             _check_frozen(view, new, after, act)
+            keying.check_options(new)
     validity.check_change(before, after, changes, view.result_for, view.outside)
     if feeds.feeds_in(before).items() - feeds.feeds_in(after).items():
         validity.check_feeds_are_drained(view.readings, after)

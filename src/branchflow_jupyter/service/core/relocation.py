@@ -63,4 +63,12 @@ def rebuilt(tx: Tx, warehouse: Warehouse, dataflow: Dataflow, stored: StoredData
 
     result = pointers.of_branch(tx, branches.main(tx, dataflow.id))[0][stored.name]
     files = results.files_of(tx, result)
-    return write_snapshot(warehouse, stored.folder, None, result.schema, files, row_count=result.row_count)
+    return write_snapshot(
+        warehouse,
+        stored.folder,
+        None,
+        result.schema,
+        files,
+        row_count=result.row_count,
+        partitioning=result.partitioning,
+    )

@@ -112,7 +112,7 @@ def materialise(
         except BranchflowError as error:
             raise judged(project.db, Problem.of(error), level).error() from None
     if over and found.deferred:
-        table = Table("the query", found.schema, (), found.deferred, sql.inputs)
+        table = Table("the query", found.schema, (), found.deferred, found.inputs)
         return lend_table(project, over, table, found.rows, level)
     return keep_rows(path, found.schema, found.rows, level)
 
@@ -194,7 +194,13 @@ def table_of(
     files: Sequence[DataFile] | None = None,
 ) -> Table:
     """A result as a worker reads it: whole, or only some of its `files`."""
-    paths = (file.path for file in (results.files_of(tx, result) if files is None else files))
+    partitioning, files = (
+        (result.partitioning, results.files_of(tx, result)) if files is None else ((), files)
+    )
     return Table(
-        name, result.schema if for_people else result.visible, tuple(map(project.warehouse.path, paths))
+        name,
+        result.schema if for_people else result.visible,
+        project.warehouse.paths(files),
+        partitioning=partitioning,
+        partitions=tuple(file.partition for file in files) if partitioning else (),
     )

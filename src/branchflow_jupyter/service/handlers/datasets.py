@@ -9,12 +9,15 @@ from ...api.changes import Saved
 from ...api.rows import ColumnInfo
 from ...model import contract, limits
 from ...model.authoring import edited_dataset
-from ...model.definitions import Sensitivity
+from ...model.definitions import Dataset, Sensitivity
+from ...model.edits import MetadataEdit
 from ...model.errors import Invalid, NotFound, refusal_of
 from ...model.forecast import return_of_columns
 from ...model.names import find, is_local
+from ...model.partitions import partitioning_of
 from ...model.status import RunKind
-from ...state import datasets, events, pointers
+from ...model.types import Schema
+from ...state import datasets, events, pointers, results
 from ..core.branch_views import locate, origin_of
 from ..core.datasets import earlier_version, holder_of, rights_over, summarise, summarise_all
 from ..core.dispatch import handles
@@ -86,6 +89,14 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
             chooses_sensitivity=not (step and step.inputs),
             refusals=api.DatasetRefusals(*map(refusal, attempts)),
             columns_return=return_of_columns(on_branch=view.role == "branch") if step else None,
+            latest_by=dataset.latest_by,
+            deleted_when=dataset.deleted_when,
+            close_missing=dataset.close_missing,
+            partition_by=dataset.partition_by,
+            partitioned_by=tuple(map(str, reading.result.partitioning)) if reading.result else (),
+            partitions=len({file.partition for file in results.files_of(tx, reading.result)})
+            if reading.result and reading.result.partitioning
+            else 0,
         )
 
 
@@ -96,7 +107,15 @@ def set_metadata(call: Call, op: api.SetMetadata) -> Saved:
         dataset = edited_dataset(view.definitions.dataset(op.name), op.edit)
         if op.edit.key and (columns := [field.name for field in view.readings[dataset.name].schema]):
             dataset = replace(dataset, key=tuple(find("column", column, columns) for column in dataset.key))
+        _check_columns(view.readings[dataset.name].schema, dataset, op.edit)
         return save(view, call.user, dataset.name, {("dataset", dataset.name): dataset}, "Describe")
+
+
+def _check_columns(schema: Schema, dataset: Dataset, edit: MetadataEdit) -> None:
+    if edit.partition_by:
+        partitioning_of(dataset.name, dataset.partition_by, schema)
+    for column in filter(None, (edit.latest_by, edit.deleted_when) if schema else ()):
+        find("column", column, [field.name for field in schema])
 
 
 @handles

@@ -14,8 +14,9 @@ from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.logs import log_path
 from ..core.project import Call
+from ..running.dry_runs import dry_run
 from ..running.queue import POLL_SECONDS, cancel, describe_run, enqueue, launch, reap, wait_for_an_end
-from ..running.runs import describe_plan, plan_of, run_targets
+from ..running.runs import plan_of, run_targets
 
 _LONGEST_WAIT = 30.0
 
@@ -24,7 +25,7 @@ _LONGEST_WAIT = 30.0
 def plan_run(call: Call, op: api.PlanRun) -> api.PlanInfo:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
-        return api.PlanInfo(view.branch.name, describe_plan(plan_of(view, op)))
+        return api.PlanInfo(view.branch.name, dry_run(call.project, view, plan_of(view, op)))
 
 
 @handles

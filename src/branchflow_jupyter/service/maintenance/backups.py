@@ -10,7 +10,7 @@ from ...warehouse.folders import Warehouse, metadata_folder
 from ...worker.durable import sync
 from ..core.logs import log_path
 from ..core.project import Project
-from .deleted_columns import columns_to_keep, copy_columns
+from .deleted_columns import columns_to_keep, copy_columns, forget_partitions
 
 
 def back_up(project: Project, destination: Path, user: str, *, secrets: bool = False) -> None:
@@ -83,4 +83,5 @@ def _copy_data(project: Project, tx: Tx, copy: Warehouse) -> None:
         else:
             project.warehouse.copy_file(file.path, copy)
     if rewritten:
-        garbage.record_rewritten(tx, rewritten)
+        garbage.record_files(tx, lambda file: rewritten.get(file.path, file))
+    forget_partitions(tx)

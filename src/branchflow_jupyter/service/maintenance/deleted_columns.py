@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...model import contract
 from ...model.filesets import DataFile
+from ...model.results import Result
 from ...model.types import Schema, field_ids
 from ...state import filesets, garbage
 from ...state.database import Tx
@@ -19,21 +20,34 @@ from ..core.workers import ask
 
 def columns_to_keep(tx: Tx) -> dict[str, Schema]:
     """By path, for each file that may have a column which no holder of it has. Their results are no longer reused."""
-    whole, partial = set[str](), defaultdict[Schema, set[str]](set)
+    whole, partial = list[Result](), defaultdict[Schema, list[Result]](list)
     for result, schema in garbage.held_results(tx):
-        if result.files and field_ids(result.filled) <= field_ids(schema):
-            whole.add(result.files)
+        if field_ids(result.filled) <= field_ids(schema):
+            whole.append(result)
         elif result.files:
             # A file with no column left still has its number of rows.
-            partial[contract.surviving(result.filled, schema) or schema[:1]].add(result.files)
+            partial[contract.surviving(result.filled, schema) or schema[:1]].append(result)
             garbage.stop_reusing_files(tx, result.files)
     sets = filesets.every(tx) if partial else {}
-    untouched = {file.path for file in filesets.files_in_any(sets, whole)} if partial else set()
+    untouched = {file.path for file in garbage.files_needed_by(tx, whole, sets)} if partial else set()
     kept: dict[str, Schema] = {}
-    for schema, ids in partial.items():
-        for path in {file.path for file in filesets.files_in_any(sets, ids)} - untouched:
+    for schema, some in partial.items():
+        for path in {file.path for file in garbage.files_needed_by(tx, some, sets)} - untouched:
             kept[path] = contract.merged(kept.get(path, ()), schema)
     return kept
+
+
+def forget_partitions(tx: Tx) -> None:
+    """A partition's value is a column's value too. Only the files of a result that is still split by it keep theirs."""
+    for result, schema in garbage.held_results(tx):
+        if not {each.column.id for each in result.partitioning} <= field_ids(schema):
+            garbage.forget_partitioning(tx, result)
+    sets, results = filesets.every(tx), garbage.every_result(tx)
+    split = {
+        file.path
+        for file in filesets.files_in_any(sets, {r.files for r in results if r.files and r.partitioning})
+    }
+    garbage.record_files(tx, lambda file: file if file.path in split else replace(file, partition=()))
 
 
 def copy_columns(project: Project, file: DataFile, schema: Schema, to: Warehouse) -> DataFile:

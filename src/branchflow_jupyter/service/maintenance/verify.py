@@ -92,6 +92,8 @@ class _Checker:
             result = held[name]
             if fault := self.result(result):
                 yield f"{name!r} {where}: {fault}. {_REFILL}"
+            elif fault := next(filter(None, map(self._file, results.other_files_of(self.tx, result))), None):
+                yield f"A batch of {name!r} {where}: {fault}. Restore a backup."
             for entry in pointers.history_of(self.tx, view.branch, name, limit=2**31):
                 if entry.result.files != result.files and (fault := self.result(entry.result)):
                     yield f"Version {entry.number} of {name!r} {where}: {fault}. {_EXPIRE}"

@@ -68,7 +68,7 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
         is_production=target.branch.is_main and not rehearsal,
         posing_as=proposal.source.branch if rehearsal else None,
     )
-    execution.arriving = arriving
+    execution.arriving, execution.proposed = arriving, proposal.source.state.results
     return execution
 
 

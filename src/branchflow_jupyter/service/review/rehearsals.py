@@ -44,7 +44,9 @@ def run_rehearsal(job: Job, request_id: int) -> None:
     datasets = []
     for name, after in sorted({**execution.arriving, **execution.written}.items()):
         old = before.get(name) if name in proposal.target.definitions.datasets else None
-        if old is None or (old.files, old.visible) != (after.files, after.visible):
+        if old is None or (
+            old.identity != after.identity and (old.files, old.visible) != (after.files, after.visible)
+        ):
             key, level = proposal.definitions.datasets[name].key, execution.readings[name].sensitivity
             each = RehearsedDataset(name, old.id if old else None, after.id, key, level)
             sides = _sides(job.project, proposal.request.target, _REHEARSAL, each)

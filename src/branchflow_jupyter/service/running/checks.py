@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from ...api.rows import RowSet
 from ...model.definitions import Check, Key, Sensitivity, key_of
 from ...model.errors import BranchflowError, Refused, counted, listed
+from ...model.keying import VALID_TO
 from ...model.masking import cut
 from ...model.names import find
 from ...model.plan import checks_identity
-from ...model.reading import Readings
+from ...model.reading import Reading, Readings
 from ...model.results import Result
 from ...model.types import quoted
 from ...model.variables import Value
@@ -38,6 +39,8 @@ class Checks:
     others: Mapping[str, Result]
     level: Sensitivity
     variables: Mapping[str, Value]
+    of_versions: bool = False
+    """Whether the key is unique only among the current rows of a history."""
 
     @classmethod
     def of(cls, readings: Readings, name: str) -> "Checks":
@@ -51,7 +54,14 @@ class Checks:
         }
         level = Sensitivity.highest(readings[each].sensitivity for each in (name, *others))
         key = definitions.datasets[name].key if name in definitions.datasets else ()
-        return cls(name, checks_identity(readings, name), key, checks, others, level, readings.own.variables)
+        identity, of_versions = checks_identity(readings, name), readings[name].refresh.keeps_versions
+        return cls(name, identity, key, checks, others, level, readings.own.variables, of_versions)
+
+    def after_a_batch(self, before: Reading) -> "Checks":
+        """A keyed mode keeps a key unique, so that is checked only if the earlier rows had yet to pass."""
+        held = before.base
+        passed = held is None or not held.row_count or held.checked == self.identity
+        return replace(self, key=()) if before.refresh.keyed and passed else self
 
     def unproven_for(self, held: Result) -> "Checks":
         """Those that `held` has yet to pass. One that reads the clock or is random is never passed for good."""
@@ -91,10 +101,11 @@ class Checks:
             names = [field.name for field in result.visible]
             columns = [quoted(find("key column", column, names)) for column in self.key]
             table, key = quoted(self.dataset), ", ".join(columns)
+            current = f"(from {table} where {VALID_TO} is null)" if self.of_versions else table
             nulls = f"from {table} where {' or '.join(f'{column} is null' for column in columns)}"
-            repeated = f"(select {key} from {table} group by all having count(*) > 1)"
+            repeated = f"(select {key} from {current} group by all having count(*) > 1)"
             yield f"The check that the key {listed(self.key)} is never null", nulls, (self.dataset,), {}, None
-            repeats = f"from {table} semi join {repeated} using ({key}) order by {key}"
+            repeats = f"from {current} semi join {repeated} using ({key}) order by {key}"
             yield f"The check that the key {listed(self.key)} is unique", repeats, (self.dataset,), {}, None
         for check in self.checks:
             yield (

@@ -1,20 +1,23 @@
 """Executes a step whose rows follow from its code and its inputs, or an extractor that replaces its rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ...model import contents, writes
 from ...model.batches import pairs
-from ...model.codec import digest
-from ...model.filesets import DataFile, signature
+from ...model.filesets import DataFile
 from ...model.ledgers import Ledgers
 from ...model.modes import NewRows
 from ...model.reading import Readings
 from ...model.results import Result
 from ...model.status import Outcome
 from ...model.types import field_ids, with_ids
+from ...model.ways import Way, Whole, why_never_in_part
 from ...state import pointers, results
-from ...state.database import new_id
+from ...state.database import microseconds, new_id
 from ...worker.protocol import Written
+from .following import Made, follow, rows_of
+from .refreshing import Refresher
 from .steps import Done, Step
 from .writing import Write
 
@@ -27,23 +30,30 @@ class Computation:
     last: Result | None
     """The branch's own result or else production's, even where the branch does not read that."""
 
-    @classmethod
-    def of(cls, step: Step, readings: Readings) -> "Computation":
-        name, production = step.transformation.name, readings.production
-        last = step.before.result or (production.results.get(name) if production else None)
-        return cls(step, pairs(readings.batches.carried_into(name)), readings.ledgers, last)
+    refresher: Refresher
 
-    def execute(self, *, force: bool) -> Done:
+    @classmethod
+    def of(cls, step: Step, readings: Readings, proposed: Result | None) -> "Computation":
+        name, production, job = step.transformation.name, readings.production, step.job
+        last = step.before.result or (production.results.get(name) if production else None)
+        refresher = Refresher.of(
+            job.project, job.workers, readings, name, step.code.variables, step.code.engine, proposed
+        )
+        return cls(step, pairs(readings.batches.carried_into(name)), readings.ledgers, last, refresher)
+
+    def execute(self, *, force: bool, named: bool) -> Done:
         step, transformation, held = self.step, self.step.transformation, self.step.before.result
         write, extracts = step.new_write(), not (transformation.inputs or transformation.writer)
         key = step.recipe.reuse_key(step.code.engine) if transformation.pure else None
         if key and not force and (rows := self._reusable(write, key)):
-            outcome, written, key = Outcome.REUSED, Written(), None
+            made, key = Made(Outcome.REUSED, rows), None
+        elif extracts:
+            written = step.perform(write)
+            made = Made(Outcome.COMPUTED, self._fetched(write, written), written)
         else:
-            outcome, written = Outcome.COMPUTED, step.perform(write)
-            rows = self._fetched(write, written) if extracts else self._computed(write, key)
-        if extracts:
-            rows = self._as_batch(write, rows)
+            made = follow(step, self._way(force=force, named=named), key, self.last)
+        rows, written = self._as_batch(write, made.rows) if extracts else made.rows, made.written
+        rows = replace(rows, born=self._born(rows) if extracts else _newest(step.inputs.values()))
         # The same code on the same inputs has not stopped producing a column: the outside world left it out.
         retires = transformation.pure or held is None or held.recipe != step.recipe
         update = writes.written(new_id(), step.before, rows, step.level, retires=retires).but(
@@ -52,11 +62,26 @@ class Computation:
             origins=self.origins,
             state=written.state,
             checked=step.checks.identity,
+            read=tuple(each.id for each in step.inputs.values()),
+            engine=step.code.engine,
         )
         result = step.store(update, key)
-        step.checks.run(step.job, result)
+        (step.checks.unproven_for(made.kept) if made.kept else step.checks).run(step.job, result)
         notes = (*written.notes, *writes.describe_gaps(step.before, rows, result))
-        return Done(outcome, result, None if transformation.writer else rows.count, notes)
+        if transformation.writer:
+            return Done(made.outcome, result, None, notes)
+        return Done(made.outcome, result, None if made.kept else rows.count, notes, made.how)
+
+    def _way(self, *, force: bool, named: bool) -> Way:
+        transformation = self.step.transformation
+        if force or transformation.writer:
+            return Whole("it is forced")
+        if named and not transformation.pure:
+            return Whole(why_never_in_part(transformation) or "")
+        return self.refresher.way()
+
+    def _born(self, rows: NewRows) -> int | None:
+        return self.last.born if self.last and rows.batches in ((), (self.last.batch,)) else microseconds()
 
     def _reusable(self, write: Write, key: str) -> NewRows | None:
         db = self.step.job.project.db
@@ -67,31 +92,11 @@ class Computation:
         with db.write(durable=False) as tx:
             if (found := next((each for each in candidates if write.adopt(tx, each.visible)), None)) is None:
                 return None
-            return NewRows(found.visible, tuple(results.files_of(tx, found)), found.files, found.data_id)
+            return rows_of(found, results.files_of(tx, found))
 
     def _files_of(self, held: Result) -> tuple[DataFile, ...]:
         with self.step.job.project.db.read() as tx:
             return tuple(results.files_of(tx, held))
-
-    def _computed(self, write: Write, key: str | None) -> NewRows:
-        """The same recipe can give other rows, as a `limit` among ties does. So the files are part of the data id."""
-        rows, held = write.rows(), self.step.before.result
-        if key:
-            again = (
-                held
-                and held.recipe == self.step.recipe
-                and signature(self._files_of(held)) == signature(rows.files)
-            )
-            return replace(
-                rows, data_id=held.data_id if held and again else digest(key, signature(rows.files))
-            )
-        if held and (held.filled, held.row_count) == (rows.schema, rows.count):
-            old, same = self._files_of(held), self.step.job.project.warehouse.same_bytes
-            pairs = zip(old, rows.files, strict=False)
-            if signature(old) == signature(rows.files) and all(same(a.path, b.path) for a, b in pairs):
-                write.abandon()
-                return NewRows(rows.schema, old, held.files, held.data_id)
-        return rows
 
     def _fetched(self, write: Write, written: Written) -> NewRows:
         """The same rows again stay in the files that they are in, and so make no version."""
@@ -100,7 +105,7 @@ class Computation:
             old = self._files_of(held)
             if not any(map(self.step.job.project.warehouse.fault, old)):
                 write.abandon()
-                return replace(rows, files=old, file_set=held.files)
+                return replace(rows, files=old, file_set=held.files, partitioning=held.partitioning)
         return rows
 
     def _last_rows(self, rows: NewRows) -> str | None:
@@ -144,3 +149,7 @@ class Computation:
         if held.row_count != rows.count or not shared or decided:
             return False
         return write.hash_of(shared, self._files_of(held)) == write.hash_of(shared, rows.files)
+
+
+def _newest(inputs: Iterable[Result]) -> int | None:
+    return max((each.born for each in inputs if each.born), default=None)

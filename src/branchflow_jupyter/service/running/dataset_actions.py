@@ -13,13 +13,14 @@ from ...model.names import is_local
 from ...model.reading import Reading
 from ...model.results import Result
 from ...model.status import Outcome, RunKind
-from ...state import datasets, events, results
+from ...state import datasets, events, filesets, results
 from ...state.datasets import StoredDataset
 from ...worker.protocol import Rewrite, Table, Written
 from ..core.branch_views import BranchView, locate
 from ..core.datasets import rights_over
 from ..core.project import Call
 from ..core.workers import ask
+from .arranging import Arranger
 from .checks import CheckFailed, Checks
 from .keeping import Handover
 from .publish import Alongside, publish
@@ -83,6 +84,8 @@ def _apply(job: Job, subject: Subject, change: Change) -> None:
     job.announce([info])
     update = result and (_rewritten(job, subject, result) if change.rewrite else Update(result))
     if update:
+        if job.run.kind is RunKind.RESTORE:
+            update = Arranger(job, subject.stored, subject.reading.dataset).settled(update)
         with job.project.db.write(durable=False) as tx:
             checked = change.checks.identity if change.checks else update.result.checked
             result = results.store_update(tx, subject.stored.id, update.but(checked=checked))
@@ -125,12 +128,18 @@ def _rewritten(job: Job, subject: Subject, result: Result) -> Update:
     """Copy each file with only the result's columns. File by file, so that its batches stay apart."""
     project, copies = job.project, {}
     with project.db.read() as tx:
-        files = results.files_of(tx, result)
-    for file in files:
+        held = {each: filesets.files_of(tx, each) or [] for each in (result.files, result.marks) if each}
+        files = {
+            file.path: file for file in (*results.other_files_of(tx, result), *results.files_of(tx, result))
+        }
+    for file in files.values():
         path = project.warehouse.new_data_file(subject.stored.folder)
         table = Table(subject.name, result.schema, (project.warehouse.path(file.path),))
         written = ask(
             project, Rewrite(project.confinement, table, project.warehouse.path(path)), Written, job.workers
         )
-        copies[file.path] = project.warehouse.sealed(replace(file, path=path, size=written.size))
-    return writes.in_other_files(result, copies, subject.view.readings.ledgers)
+        partition = file.partition if result.partitioning else ()
+        copies[file.path] = project.warehouse.sealed(
+            replace(file, path=path, size=written.size, partition=partition)
+        )
+    return writes.in_other_files(result, held, copies, subject.view.readings.ledgers)

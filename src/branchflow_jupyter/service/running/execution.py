@@ -1,7 +1,7 @@
 """Executes a plan, independent steps side by side. It writes new files and publishes nothing."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
@@ -20,10 +20,9 @@ from ...model.plan import Plan, PlannedStep, Wanted
 from ...model.reading import Readings
 from ...model.results import Result
 from ...model.status import Action, Outcome
-from ...state import clusters, datasets
+from ...state import datasets
 from ...state.branches import Branch
 from ..core.branch_views import BranchView, origin_of
-from ..core.credentials import ready_to_run
 from ..core.logs import StepLog, log_path
 from .catching_up import CatchUp
 from .checks import CheckFailed, Checks
@@ -53,11 +52,10 @@ class Execution:
         self.dataflow = view.dataflow
         self.readings = readings
         self.plan = plan
-        secrets = job.project.vault.reveal(readings.own.variables)
-        told = posing_as or view.branch
-        cluster = ready_to_run(job.project.vault, clusters.of_branch(view.tx, view.branch))
-        self.setting = Setting(told.name, told.uid, is_production, view.dataflow.name, secrets, cluster)
-        job.gate.mask = Masker([*secrets.values(), *credentials(cluster)])
+        self.setting = Setting.of(job.project, view, readings, is_production=is_production, told=posing_as)
+        job.gate.mask = Masker([*self.setting.secrets.values(), *credentials(self.setting.cluster)])
+        self.proposed: Mapping[str, Result] = {}
+        """The results of the branch that is being merged, from which steps may start."""
         self.arriving: dict[str, Result] = {}
         """Results that are published with the run's own, though no step writes them."""
         self.written: dict[str, Result] = {}
@@ -94,7 +92,11 @@ class Execution:
     def _make_up_for(self, number: int, later: set[str]) -> None:
         self.catch_up.begin(each := self.plan.rounds[number])
         names = rounds.steps_of_round(self.readings, self.plan.rounds, number, later)
-        steps = [step for step in self.plan.steps if step.name in names and step.action is not Action.CHECK]
+        steps = [
+            step
+            for step in self.plan.steps
+            if step.name in names and step.action not in (Action.CHECK, Action.PARTITION)
+        ]
         self._execute(steps)
         for name in each.takers:
             if self.job.stopped_for or self.infos[name].outcome in _BROKEN:
@@ -213,16 +215,20 @@ class Execution:
                 )
                 if takes:
                     return partial(Taking.of(prepared, readings).execute, needed=needed, tried=tried)
-                return partial(
-                    Computation.of(prepared, readings).execute, force=wanted.force and name in wanted.named
-                )
+                computation = Computation.of(prepared, readings, self.proposed.get(name))
+                named = name in wanted.named
+                return partial(computation.execute, force=wanted.force and named, named=named)
         if name in self._checks_outside:
             return partial(check_outside, self.job, self._checks_outside[name], readings.rows(name))
         held = readings[name].result
         passed = held is None or held.checked == planning.checks_identity(readings, name)
-        if held is None or (passed and not planning.has_impure_checks(readings.definitions, name)):
+        moving = not self.catch_up.round and planning.is_to_be_moved(readings, wanted, name)
+        if held is None or (
+            passed and not moving and not planning.has_impure_checks(readings.definitions, name)
+        ):
             return None
-        return partial(recheck, self.job, self.stored[name], readings[name], Checks.of(readings, name))
+        checks = Checks.of(readings, name)
+        return partial(recheck, self.job, self.stored[name], readings[name], checks, moving=moving)
 
     def _timed(
         self, info: StepInfo, work: Callable[[], Done], log: StepLog
@@ -230,7 +236,8 @@ class Execution:
         start, result = time.monotonic(), None
         try:
             done = work()
-            info, result = replace(info, outcome=done.outcome, rows=done.rows, notes=done.notes), done.result
+            info = replace(info, outcome=done.outcome, rows=done.rows, notes=done.notes, how=done.how)
+            result = done.result
         except CheckFailed as failed:
             info = replace(
                 info, outcome=Outcome.FAILED, problem=Problem.of(failed.error), offending=failed.rows

@@ -12,18 +12,20 @@ from ...model.belonging import Act
 from ...model.definitions import Dataset, Definitions, Sensitivity, key_of
 from ...model.errors import BranchflowError, Problem, Refused, listed
 from ...model.files import FileOptions, Remembered, check_columns, code_below
+from ...model.keying import given_columns
 from ...model.ledgers import Ledger
 from ...model.modes import Update
 from ...model.names import Address, check_identifier, is_local, spelled
 from ...model.results import Result
 from ...model.status import Outcome
 from ...state import dataflows, datasets, results
-from ...state.database import new_id
+from ...state.database import microseconds, new_id
 from ...worker.protocol import ImportFile, ImportFrame
 from ..core import exports
 from ..core.branch_views import BranchView, main_of
 from ..core.commits import validated
 from ..core.editing import save
+from .applying import applied
 from .checks import CheckFailed, Checks
 from .keeping import Handover
 from .publish import publish
@@ -174,7 +176,8 @@ class _Import:
     def check_columns(self) -> None:
         try:
             if self.guarded is not None:
-                name, held = self.write.dataset.name, self.write.before.schema
+                name, before = self.write.dataset.name, self.write.before
+                held = given_columns(before.dataset, before.schema) if before.dataset else before.schema
                 check_columns(name, held, self.write.schema, self.guarded, frame=self.op.filename is None)
         except Refused:
             self.write.abandon()
@@ -190,7 +193,9 @@ class _Import:
         self.write.abandon()
         self.checks.unproven_for(held).run(job, held)
         result, remembered = None, self.remembered.encoded()
-        if not before.inherited and remembered_by(held) != self.remembered:
+        if not before.inherited and (
+            remembered_by(held) != self.remembered or held.partitioning != self.write.partitioning
+        ):
             result = self._store(Update(replace(held, id=new_id(), remembered=remembered)))
         return Done(Outcome.CURRENT, result, notes=(why, *self._about_the_untaken(held.batch)))
 
@@ -204,22 +209,27 @@ class _Import:
         return any(map(project.warehouse.fault, files))
 
     def land(self, content: str) -> Done:
-        before, rows = self.write.before, replace(self.write.rows(), data_id=content)
+        before, rows = self.write.before, replace(self.write.rows(), data_id=content, born=microseconds())
         batch, seen = writes.imported_batch(self.ledger, content, new_id(), again=self.op.again)
         if rows.count:
             rows = replace(rows, batches=(batch,), content=None if seen else content)
+        count, (rows, effect) = rows.count, applied(self.write, rows)
+        if rows.partitioning and not before.refresh.accumulates:
+            rows = self.write.arranger.sharing(rows, before.result)
         update = writes.written(new_id(), before, rows, self.level, retires=False)
         result = self._store(update.but(checked=self.checks.identity, remembered=self.remembered.encoded()))
-        self.checks.run(self.write.job, result)
+        self.checks.after_a_batch(before).run(self.write.job, result)
         known = seen or any(reader.holds(batch) for reader in self.readers)
         notes = [
             *writes.describe_gaps(before, rows, result),
+            *effect,
             *[_SEEN] * known,
             *self._about_the_untaken(batch),
         ]
-        return Done(Outcome.COMPUTED, result, rows.count, tuple(notes))
+        return Done(Outcome.COMPUTED, result, count, tuple(notes))
 
     def _store(self, update: Update) -> Result:
+        update = self.write.arranger.settled(update)
         with self.write.job.project.db.write(durable=False) as tx:
             return results.store_update(tx, self.write.dataset.id, update)
 

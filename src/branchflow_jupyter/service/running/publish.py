@@ -1,21 +1,19 @@
 """The one way in which a branch's data changes: new pointers, in one transaction."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ...model.belonging import belongs
 from ...model.definitions import Definitions
 from ...model.results import Result
 from ...model.status import RunKind, RunStatus
-from ...state import catalog, datasets, filesets, pointers, results, runs
-from ...state.database import Tx
-from ...state.datasets import StoredDataset
+from ...state import catalog, datasets, pointers, runs
 from ..core.branch_views import BranchView
 from .execution import Execution
 from .keeping import Handover, keep_for_branches, release_taken, settle
 from .queue import Job, finish
 from .routing import routes_through
+from .tables import TableCommit, clear_superseded, only_moves, write_all
 
 Alongside = Callable[[BranchView], None]
 """Whatever else must change in the same transaction. It may refuse, and then nothing changes."""
@@ -96,12 +94,12 @@ def publish(
             name: result for name, result in tables.items() if name in definitions.datasets and result.schema
         }
         stored = datasets.find(tx, view.dataflow, {*written, *tables})
-        snapshots = [
-            _snapshot(tx, job, stored[name], None if deploying else held.get(name), tables[name])
+        moved = {name for name, result in changed.items() if only_moves(tx, held.get(name), result)}
+        commits = [
+            TableCommit.of(tx, stored[name], None if deploying else held.get(name), tables[name])
             for name in tables
         ]
-    with ThreadPoolExecutor(4) as threads:
-        locations = dict(zip(tables, threads.map(lambda write: write(), snapshots), strict=True))
+    locations = dict(zip(tables, write_all(job.project, commits), strict=True))
     with job.project.db.write() as tx:
         if not despite_cancel:
             job.check_not_cancelled(tx)
@@ -126,40 +124,27 @@ def publish(
         }
         pointers.point(tx, view.branch, kept, stored)
         pointers.add_history(
-            tx, view.branch, {name: kept[name] for name in changed if name in kept}, job.run.id
+            tx,
+            view.branch,
+            {name: kept[name] for name in changed if name in kept and name not in moved},
+            job.run.id,
         )
+        for name in moved & kept.keys():
+            pointers.amend_history(tx, view.branch, name, kept[name])
         settle(replace(view), moving, routes, handover)
-        for name, location in locations.items():
-            catalog.swap(tx, view.dataflow, stored[name], location)
+        for name, line in locations.items():
+            catalog.swap(tx, view.dataflow, stored[name], line[-1])
         if changed or deploying:
             runs.change(tx, job.run.id, published=True)
         if final:
             finish(tx, job.run.id, RunStatus.SUCCEEDED)
+    clear_superseded(job.project, locations.values())
 
 
 def _shows(definitions: Definitions, name: str, before: Result | None, after: Result) -> bool:
     """Whether a reader could tell the two apart. A new state or a passed check makes no new version of the rows."""
     return name in definitions.datasets and (
-        before is None or (before.files, before.schema) != (after.files, after.schema)
-    )
-
-
-def _snapshot(
-    tx: Tx, job: Job, dataset: StoredDataset, before: Result | None, after: Result
-) -> Callable[[], str]:
-    """Reads what production's next snapshot lists, and returns the work of writing it."""
-    from ...warehouse.snapshots import write_snapshot  # pyiceberg takes a second to import.
-
-    added = (
-        filesets.added_since(tx, before.files, after.files) if before and dataset.metadata_location else None
-    )
-    files = results.files_of(tx, after) if added is None else added
-    return lambda: write_snapshot(
-        job.project.warehouse,
-        dataset.folder,
-        dataset.metadata_location,
-        after.schema,
-        files,
-        append=added is not None,
-        row_count=after.row_count,
+        before is None
+        or (before.files, before.schema, before.partitioning)
+        != (after.files, after.schema, after.partitioning)
     )

@@ -32,7 +32,9 @@ def recognised(write: Write, written: Written, ledger: Ledger, *, again: bool) -
 
 
 def _files_of(write: Write, entry: Entry) -> tuple[DataFile, ...]:
-    """A replace source has only those of its last import."""
+    """A replace source has only those of its last import, and a keyed one only the rows that changed something."""
+    if write.keying:
+        return ()
     if entry.files or (held := write.before.result) is None or held.data_id != entry.content:
         return entry.files
     with write.job.project.db.read() as tx:

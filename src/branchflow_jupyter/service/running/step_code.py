@@ -17,6 +17,8 @@ from ...model.masking import Masker
 from ...model.places import naming
 from ...model.reading import Readings
 from ...model.variables import Value
+from ...state import clusters
+from ...state.branches import Branch
 from ...worker.protocol import (
     OnSpark,
     Output,
@@ -29,7 +31,10 @@ from ...worker.protocol import (
     Table,
     Written,
 )
+from ..core.branch_views import BranchView
+from ..core.credentials import ready_to_run
 from ..core.logs import StepLog
+from ..core.project import Project
 from ..core.rows import values_for
 from .lowcode import naming_the_step
 from .queue import Job
@@ -46,6 +51,24 @@ class Setting:
     dataflow: str
     secrets: Mapping[str, str]
     cluster: Cluster
+
+    @classmethod
+    def of(
+        cls,
+        project: Project,
+        view: BranchView,
+        readings: Readings,
+        *,
+        is_production: bool,
+        told: Branch | None = None,
+    ) -> "Setting":
+        secrets, told = project.vault.reveal(readings.own.variables), told or view.branch
+        cluster = ready_to_run(project.vault, clusters.of_branch(view.tx, view.branch))
+        return cls(told.name, told.uid, is_production, view.dataflow.name, secrets, cluster)
+
+    def engine(self, language: Language) -> str:
+        hosted = language is Language.PYTHON or self.cluster.spark
+        return engine_version(language, self.cluster, self.guest if hosted else None)
 
     @cached_property
     def guest(self) -> str | None:
@@ -84,9 +107,7 @@ class StepCode:
 
     @property
     def engine(self) -> str:
-        cluster, language = self.setting.cluster, self.transformation.language
-        hosted = language is Language.PYTHON or cluster.spark
-        return engine_version(language, cluster, self.setting.guest if hosted else None)
+        return self.setting.engine(self.transformation.language)
 
     @property
     def _on_spark(self) -> OnSpark | None:
@@ -97,14 +118,20 @@ class StepCode:
             return OnSpark(cluster, self.job.project.confinement.warehouse)
         return None
 
-    def perform(self, write: Write, output: Output, tables: Mapping[str, Table], state: str) -> Written:
+    def perform(
+        self, write: Write, output: Output, tables: Mapping[str, Table], state: str, part: str | None = None
+    ) -> Written:
+        """`part` is a query for some of the step's rows, to execute in place of its own."""
         project, step = self.job.project, self.transformation
         cluster, on = self.setting.cluster, self._on_spark
         if "pyspark" in step.analysis.imports and not cluster.spark:
             raise needs_spark("It")
         if step.language is not Language.PYTHON:
-            sql = Sql(step.sql, tuple(tables.values()), dict(self.variables))
-            with naming(step.kind, step.name), naming_the_step(self.job, sql, step.analysis.stages):
+            sql = Sql(part or step.sql, tuple(tables.values()), dict(self.variables))
+            with (
+                naming(step.kind, step.name),
+                naming_the_step(self.job, sql, () if part else step.analysis.stages),
+            ):
                 if on:
                     return write.perform(SparkSqlStep(on, sql, output), cluster=cluster, on_spark=True)
                 limits = replace(project.confinement, megabytes=cluster.megabytes, threads=cluster.threads)

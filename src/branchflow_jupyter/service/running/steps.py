@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...model.definitions import Sensitivity, Transformation
+from ...model.errors import counted
 from ...model.filesets import DataFile
 from ...model.modes import Update
 from ...model.reading import Reading, Readings
@@ -14,6 +15,7 @@ from ...state.database import new_id
 from ...state.datasets import StoredDataset
 from ...worker.protocol import Written
 from ..core.rows import table_of
+from .arranging import Arranger
 from .checks import Checks
 from .queue import Job
 from .step_code import StepCode
@@ -27,6 +29,7 @@ class Done:
     """Stored, and yet to be published."""
     rows: int | None = None
     notes: tuple[str, ...] = ()
+    how: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,10 @@ class Step:
     def new_write(self) -> Write:
         return Write(self.job, self.dataset, self.before, dict(self.transformation.types))
 
-    def perform(self, write: Write, only: Mapping[str, Sequence[DataFile]] | None = None) -> Written:
-        """Execute the code. `only` gives the files to read of some inputs."""
+    def perform(
+        self, write: Write, only: Mapping[str, Sequence[DataFile]] | None = None, part: str | None = None
+    ) -> Written:
+        """Execute the code, or the query `part`. `only` gives the files to read of some inputs."""
         project, own = self.job.project, None if self.before.inherited else self.before.result
         with project.db.read() as tx:
             output = write.output(tx)
@@ -75,28 +80,41 @@ class Step:
                 for name, rows in self.inputs.items()
             }
         # A branch's first write starts from no state, whatever it inherited.
-        return self.code.perform(write, output, tables, own.state if own else "{}")
+        return self.code.perform(write, output, tables, own.state if own else "{}", part)
 
     def store(self, update: Update, reuse_key: str | None = None) -> Result:
         """A result that differs in nothing from the branch's own is that one, so an idle run stores nothing."""
-        held = self.before.result
+        held, update = (
+            self.before.result,
+            Arranger(self.job, self.dataset, self.before.dataset).settled(update),
+        )
         if held and not self.before.inherited and replace(update.result, id=held.id) == held:
             return held
         with self.job.project.db.write(durable=False) as tx:
             return results.store_update(tx, self.dataset.id, update, reuse_key)
 
 
-def recheck(job: Job, dataset: StoredDataset, before: Reading, checks: Checks) -> Done:
-    """Leave a dataset's rows alone, once they have passed whatever checks they have yet to."""
-    held = before.result
+def recheck(
+    job: Job, dataset: StoredDataset, before: Reading, checks: Checks, *, moving: bool = False
+) -> Done:
+    """Leave a dataset's rows as they are, once they have passed whatever checks they have yet to.
+
+    With `moving`, they go to the partitions that are declared.
+    """
+    held, arranger = before.result, Arranger(job, dataset, before.dataset)
     assert held is not None
     checks.unproven_for(held).run(job, held)
-    if before.inherited or held.checked == checks.identity:
+    if not moving and (before.inherited or held.checked == checks.identity):
         return Done(Outcome.CURRENT)
-    passed = replace(held, id=new_id(), checked=checks.identity)
+    update = Update(
+        replace(held, id=new_id(), checked=checks.identity, state="{}" if before.inherited else held.state)
+    )
+    update = arranger.settled(update) if moving else update
     with job.project.db.write(durable=False) as tx:
-        results.store(tx, dataset.id, passed)
-    return Done(Outcome.CURRENT, passed)
+        passed = results.store_update(tx, dataset.id, update)
+        count = len({file.partition for file in results.files_of(tx, passed)}) if moving else 0
+    where = f"into {counted(count, 'partition')}" if passed.partitioning else "out of their partitions"
+    return Done(Outcome.CURRENT, passed, how=f"the same rows, moved {where}" * moving)
 
 
 def check_outside(job: Job, checks: Checks, held: Result) -> Done:

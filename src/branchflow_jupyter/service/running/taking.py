@@ -8,11 +8,13 @@ from ...model.batches import Due
 from ...model.feed_rules import check_exact
 from ...model.filesets import DataFile, signature
 from ...model.ledgers import Entry, Ledger
-from ...model.modes import NewRows
+from ...model.modes import NewRows, refresh_of
+from ...model.plan import Wanted, is_to_be_moved
 from ...model.reading import Readings
 from ...model.results import Intake, Result
 from ...model.status import Outcome
-from ...state.database import new_id
+from ...state.database import microseconds, new_id
+from .applying import applied
 from .routing import ledgers_elsewhere
 from .steps import Done, Step, recheck
 
@@ -30,6 +32,11 @@ class Taking:
     """For a feed that accumulates, the files of its last batch."""
     below: Mapping[str, Ledger]
     """The steps downstream, with their ledgers. It is known only where there are several batches to take."""
+    singly: bool
+    """Whether it or a step downstream is keyed, and so must have each batch by itself."""
+    moving: bool
+    born: int | None
+    """When the batch of a feed that does not accumulate entered."""
 
     @classmethod
     def of(cls, step: Step, readings: Readings) -> "Taking":
@@ -50,6 +57,9 @@ class Taking:
             read_before=feeds.batches_read_before(readings, transformation, held),
             last=feeds.last_batch(readings, transformation),
             below=dict(zip(names, readings.batches.ledgers_of(names), strict=True)),
+            singly=any(refresh_of(readings.definitions.mode(name)).keyed for name in names),
+            moving=is_to_be_moved(readings, Wanted(), transformation.name),
+            born=rows.born if feed and (rows := readings[feed].result) else None,
         )
 
     def execute(self, *, needed: bool, tried: bool) -> Done:
@@ -58,9 +68,15 @@ class Taking:
             return self._take()
         if needed and not (held and held.recipe):
             return replace(self._try(), outcome=Outcome.COMPUTED, rows=0, notes=())
-        return self._try() if tried else recheck(step.job, step.dataset, step.before, step.checks)
+        return (
+            self._try()
+            if tried
+            else recheck(step.job, step.dataset, step.before, step.checks, moving=self.moving)
+        )
 
     def _groups(self) -> list[list[Entry]]:
+        if self.singly:
+            return [[entry] for entry in self.due.entries]
         readers, job = list(self.below.values()), self.step.job
         if self.below:
             with job.project.db.read() as tx:
@@ -70,23 +86,28 @@ class Taking:
 
     def _take(self) -> Done:
         step, read, count, notes = self.step, self.read_before, 0, list[str]()
-        for group in self._groups():
+        for group in (groups := self._groups()):
             write = step.new_write()
             written = step.perform(
                 write, {feed: [f for entry in group for f in entry.files] for feed in self.last}
             )
             rows = replace(
-                write.rows(), batches=tuple(b for entry in group for b in entry.batches), read=read
+                write.rows(),
+                batches=tuple(b for entry in group for b in entry.batches),
+                read=read,
+                born=(group[-1].born or self.born if group else None) or microseconds(),
             )
             if not group and rows.files:
                 rows = replace(rows, batches=(writes.next_batch(step.before.base, signature(rows.files)),))
+            rows, effect = applied(write, rows)
             result = self._record(step, rows, self.intake, recipe=step.recipe, state=written.state)
             notes += (*written.notes, *writes.describe_gaps(step.before, rows, result))
             step = replace(
                 step, before=replace(step.before, result=result, schema=result.schema, inherited=False)
             )
             read, count = (), count + rows.count
-        step.checks.run(step.job, result)
+        step.checks.after_a_batch(self.step.before).run(step.job, result)
+        notes += effect if len(groups) == 1 else ()
         return Done(Outcome.COMPUTED, result, count, tuple(dict.fromkeys(notes)))
 
     def _try(self) -> Done:
@@ -97,7 +118,9 @@ class Taking:
         if step.before.inherited and not step.before.stale:
             return replace(recheck(step.job, step.dataset, step.before, step.checks), notes=(_TRIED,))
         intake = replace(held.intake if held else Intake(), shape=self.intake.shape)
-        result = self._record(step, NewRows(write.schema), intake, recipe=step.recipe)
+        result = self._record(
+            step, NewRows(write.columns, partitioning=write.partitioning), intake, recipe=step.recipe
+        )
         step.checks.run(step.job, result)
         return Done(Outcome.CURRENT, result, notes=(_TRIED,))
 

@@ -2,19 +2,31 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from ...model import contents, contract, limits
 from ...model.clusters import EMBEDDED, Cluster
 from ...model.definitions import Language
 from ...model.filesets import DataFile
+from ...model.keying import Keying, check_validity_type, keying_of
 from ...model.modes import NewRows
+from ...model.partitions import Partitioning, Transform
 from ...model.reading import Reading
 from ...model.types import Schema, Type, field_ids, walk
 from ...state import datasets
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
-from ...worker.protocol import Accept, Hashed, HashRows, ImportFrame, Output, PythonStep, Table, Written
+from ...worker.protocol import (
+    Accept,
+    Hashed,
+    HashRows,
+    ImportFrame,
+    Output,
+    PythonStep,
+    Splitting,
+    Table,
+    Written,
+)
+from .arranging import Arranger, files_beside, sealed
 from .queue import Job
 from .sandboxed import perform_in
 
@@ -33,6 +45,17 @@ class Write:
     files: tuple[DataFile, ...] = ()
     on_spark: bool = False
     of_a_frame: bool = False
+    few_partitions: bool = False
+    """Whether the rows are known to have no more partitions than the limit."""
+    columns: Schema = ()
+    """`schema`, with those that its refresh mode adds."""
+    partitioning: Partitioning = ()
+    keying: Keying | None = None
+    sketch: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def arranger(self) -> Arranger:
+        return Arranger(self.job, self.dataset, self.before.dataset)
 
     def output(self, tx: Tx) -> Output:
         return Output(datasets.registry(tx, self.dataset), dict(self.declared))
@@ -64,14 +87,17 @@ class Write:
     def _gather(self, written: Written) -> None:
         if self.file is None or not written.rows:
             return
-        if not written.parts:
-            self.files = (DataFile(self.file, written.rows, written.size),)
-            return
-        found = {PurePosixPath(path).name: path for path in self._parts()}
-        self.files = tuple(DataFile(found.pop(p.name), p.rows, p.size) for p in written.parts)
-        # What is left is from tasks that Spark tried more than once.
-        for path in found.values():
+        self.sketch = written.sketch
+        self.files = files_beside(self.file, written.parts) or (
+            DataFile(self.file, written.rows, written.size),
+        )
+        # Spark may have tried a task more than once.
+        for path in set(self._parts()) - {file.path for file in self.files}:
             self.job.project.warehouse.remove_file(path)
+        if self.partitioning and not self.keying and (self.on_spark or not written.parts):
+            whole, self.files = self.files, self.arranger.split(self.schema, self.files, self.partitioning)
+            for file in whole:
+                self.job.project.warehouse.remove_file(file.path)
 
     def _parts(self) -> list[str]:
         return self.job.project.warehouse.parts_beside(self.file) if self.file and self.on_spark else []
@@ -79,14 +105,26 @@ class Write:
     def _admit(self, offered: Schema) -> Accept:
         with self.job.project.db.write(durable=False) as tx:
             registry = replace(datasets.registry(tx, self.dataset), in_python=self.of_a_frame)
-            self.schema = contract.admit(
-                offered, registry, self.declared, datasets.next_field_id(tx, self.dataset)
-            )
-            if (count := len(list(walk(contract.merged(self.before.schema, self.schema))))) > limits.COLUMNS:
+            next_id = datasets.next_field_id(tx, self.dataset)
+            self.columns = self.schema = contract.admit(offered, registry, self.declared, next_id)
+            self.keying = keying_of(self.before.dataset, self.schema) if self.before.dataset else None
+            if added := self.keying and self.keying.added_columns:
+                self.columns = contract.admit((*offered, *added), registry, self.declared, next_id)
+                check_validity_type(self.dataset.name, added, self.columns[len(offered) :])
+            whole = contract.merged(self.before.schema, self.columns)
+            if (count := len(list(walk(whole)))) > limits.COLUMNS:
                 raise contract.too_many_columns(self.dataset.name, count)
-            self._reserve(tx, self.schema)
-        self.file = self.job.project.warehouse.new_data_file(self.dataset.folder)
-        return Accept(self.schema, registry, self.job.project.warehouse.path(self.file))
+            self.partitioning = self.arranger.partitioning(whole)
+            self._reserve(tx, self.columns)
+        self.file = self.arranger.new_file()
+        return Accept(self.schema, registry, self.job.project.warehouse.path(self.file), self._splitting())
+
+    def _splitting(self) -> Splitting | None:
+        """Rows go straight into their partitions unless those have to be counted first."""
+        coarse = all(each.transform in (Transform.YEAR, Transform.MONTH) for each in self.partitioning)
+        given = all(each.column in self.schema for each in self.partitioning)
+        straight = self.partitioning and given and not self.keying and (coarse or self.few_partitions)
+        return self.arranger.splitting(self.partitioning) if straight else None
 
     def _reserve(self, tx: Tx, schema: Schema) -> None:
         """Columns that this branch already has cannot be taken from it during its own run."""
@@ -107,7 +145,7 @@ class Write:
         if not schema:
             return "nothing"
         project = self.job.project
-        table = Table(self.dataset.name, schema, tuple(project.warehouse.path(file.path) for file in files))
+        table = Table(self.dataset.name, schema, project.warehouse.paths(files))
         quick = not by_md5 and sum(file.rows for file in files) > contents.FEW_ROWS
         with self.job.workers.worker() as worker:
             return worker.ask(HashRows(project.confinement, table, quick), Hashed).digest
@@ -116,8 +154,9 @@ class Write:
         """What was written, with the files' checksums."""
         if not self.files:
             self.abandon()
-        return NewRows(self.schema, tuple(map(self.job.project.warehouse.sealed, self.files)))
+        files = sealed(self.job.project.warehouse, self.files)
+        return NewRows(self.schema, files, partitioning=self.partitioning, sketch=self.sketch)
 
     def abandon(self) -> None:
-        for path in filter(None, (self.file, *self._parts())):
+        for path in filter(None, {self.file, *self._parts(), *(file.path for file in self.files)}):
             self.job.project.warehouse.remove_file(path)

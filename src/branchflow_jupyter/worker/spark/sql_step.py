@@ -8,6 +8,7 @@ import duckdb
 
 from ..channel import Channel
 from ..protocol import SparkSqlStep, Table, Written
+from ..skipping import narrowed
 from .errors import explained, is_sparks
 from .session import Session, session_for
 from .sql.expressions import Delegate
@@ -19,7 +20,7 @@ from .sql.translation import Translation, input_view, translation_of
 def run_step(job: SparkSqlStep, channel: Channel) -> Written:
     translation = translation_of(job.sql)
     try:
-        with frame_of(session_for(job.on, channel), translation, job.sql.inputs) as frame:
+        with frame_of(session_for(job.on, channel), translation, narrowed(job.sql)) as frame:
             from .writing import write
 
             return write(frame, translation.schema, job.output, job.on.warehouse, channel)

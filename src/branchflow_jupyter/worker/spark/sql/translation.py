@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import duckdb
 
+from ....model.sql_tokens import subquery
 from ....model.sql_tree import expands
 from ....model.types import Field, Kind, Schema, Type
 from ... import duck
 from ...duck_types import offered_type
+from ...planning import planner, table_name
 from ...protocol import Sql
-from ...sql import describe, subquery
+from ...sql import describe
 from ...variables import bound
-from .binding import plan_of, planner, table_name
+from .binding import plan_of
 from .expressions import Delegate
 from .nodes import refusal
 from .operators import translate

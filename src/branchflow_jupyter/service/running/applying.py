@@ -1,0 +1,59 @@
+"""Has a worker apply a batch to a dataset in upsert or history mode."""
+
+from dataclasses import replace
+
+from ...model import contract
+from ...model.errors import counted
+from ...model.filesets import DataFile, FileChange
+from ...model.modes import NewRows
+from ...state import filesets, results
+from ...worker.protocol import Applied, ApplyBatch, Part, Table
+from ..core.workers import ask
+from .arranging import files_beside, sealed
+from .writing import Write
+
+
+def applied(write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
+    """The rows that the batch in `rows` adds and displaces, with a note on them. In other modes it is as it is."""
+    if (keying := write.keying) is None:
+        return rows, ()
+    base, project, arranger = write.before.base, write.job.project, write.arranger
+    # A later batch is later, whatever the clock did.
+    born = max(rows.born or 0, (base.born or 0) + 1 if base else 0)
+    rows = replace(rows, schema=write.columns, born=born)
+    if not rows.batches:
+        return rows, ()
+    with project.db.read() as tx:
+        held = results.files_of(tx, base) if base else []
+        marks = filesets.files_of(tx, base.marks if base else None) or ()
+    name, paths, path = write.dataset.name, project.warehouse.paths, arranger.new_file()
+    columns = contract.merged(base.filled if base else (), write.columns)
+    task = ApplyBatch(
+        Table(name, contract.merged(columns, tuple(each.column for each in write.partitioning)), paths(held)),
+        paths(marks),
+        Table(name, write.schema, paths(rows.files)),
+        keying,
+        born,
+        project.warehouse.path(path),
+        arranger.splitting(write.partitioning),
+    )
+    try:
+        done = ask(project, task, Applied, write.job.workers)
+    finally:
+        write.abandon()
+
+    def files(parts: tuple[Part, ...]) -> tuple[DataFile, ...]:
+        return sealed(project.warehouse, files_beside(path, parts))
+
+    arranger.check_sound(displaced := tuple(held[place] for place in done.displaced))
+    rows = replace(
+        rows,
+        files=files(done.fresh),
+        displaced=FileChange(files(done.rest), displaced),
+        marks=None if done.marks is None else files(done.marks),
+    )
+    if keying.keeps_versions:
+        return rows, (f"Added {counted(rows.count, 'version')}, and ended {done.edited:,}.",)
+    return rows, (
+        f"Wrote {counted(rows.count, 'new or changed row')}, and replaced or deleted {done.edited:,}.",
+    )

@@ -1,0 +1,92 @@
+"""Gets the rows of a step that follow from its inputs, in the way that was chosen: whole, in part, or as they were."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+
+from ...model.codec import digest
+from ...model.errors import BranchflowError
+from ...model.filesets import DataFile, signature
+from ...model.modes import NewRows
+from ...model.results import Result
+from ...model.sql_tokens import subquery
+from ...model.status import Outcome
+from ...model.ways import Kept, Partial, Way, Whole
+from ...state import results
+from ...worker.protocol import Written
+from .steps import Step
+
+
+@dataclass(frozen=True)
+class Made:
+    outcome: Outcome
+    rows: NewRows
+    written: Written = field(default_factory=Written)
+    how: str = ""
+    kept: Result | None = None
+    """The result whose rows these are, if nothing was executed because nothing that the step reads had changed."""
+
+
+def rows_of(held: Result, files: Sequence[DataFile]) -> NewRows:
+    return NewRows(
+        held.visible,
+        tuple(files),
+        held.files,
+        held.data_id,
+        partitioning=held.partitioning,
+        sketch=held.sketch,
+    )
+
+
+def follow(step: Step, way: Way, key: str | None, last: Result | None) -> Made:
+    """`key` is that of a pure step's recipe. Where a shorter way fails, the whole query has the last word."""
+    if not isinstance(way, Whole):
+        if made := _kept(step, way) if isinstance(way, Kept) else _in_part(step, way, key):
+            return made
+        way = Whole("it could not start from its earlier result")
+    written = step.perform(write := step.new_write())
+    rows, held = write.arranger.sharing(write.rows(), last), step.before.result
+    if key and not rows.data_id:
+        # The same recipe can give other rows, as a `limit` among ties does. So the files are part of the data id.
+        again = (
+            held and held.recipe == step.recipe and signature(_files_of(step, held)) == signature(rows.files)
+        )
+        rows = replace(rows, data_id=held.data_id if held and again else digest(key, signature(rows.files)))
+    return Made(Outcome.COMPUTED, rows, written, str(way))
+
+
+def _files_of(step: Step, held: Result) -> list[DataFile]:
+    with step.job.project.db.read() as tx:
+        return results.files_of(tx, held)
+
+
+def _kept(step: Step, way: Kept) -> Made | None:
+    base, own = way.base, None if step.before.inherited else step.before.result
+    with step.job.project.db.write(durable=False) as tx:
+        if not step.new_write().adopt(tx, base.visible):
+            return None
+        rows = rows_of(base, results.files_of(tx, base))
+    return Made(Outcome.CURRENT, rows, Written(state=own.state if own else "{}"), str(way), base)
+
+
+def _in_part(step: Step, way: Partial, key: str | None) -> Made | None:
+    base, write = way.base, step.new_write()
+    write.few_partitions = len(way.touched) == len(base.partitioning)
+    with step.job.project.db.write(durable=False) if base is not step.before.result else nullcontext() as tx:
+        if tx and not write.adopt(tx, base.visible):
+            return None
+    try:
+        written = step.perform(write, way.only, way.query(subquery(step.transformation.sql)))
+    except BranchflowError:
+        if step.job.stopped_for:
+            raise
+        return None
+    stray = way.touched and not all(way.replaces(file.partition) for file in write.files)
+    if stray or (write.schema, write.partitioning) != (base.filled, base.partitioning):
+        write.abandon()
+        return None
+    held, new = _files_of(step, base), write.rows()
+    staying = (file for file in held if not way.replaces(file.partition))
+    rows = write.arranger.sharing(replace(new, files=(*staying, *new.files), sketch=()), base)
+    rows = replace(rows, data_id=rows.data_id or digest(key, signature(rows.files)))
+    return Made(Outcome.COMPUTED, rows, written, way.described(held, new.files))

@@ -1,0 +1,1 @@
+"""Applies a batch to a dataset in upsert or history mode."""

@@ -1,0 +1,71 @@
+"""Has DuckDB plan a query over empty tables of its inputs' types."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+
+import duckdb
+
+from ..model.sql_variables import constant, with_variables_as
+from ..model.types import literal, quoted
+from ..model.variables import Value
+from . import duck
+from .channel import Channel
+from .protocol import Bind, Bound, Sql, Table
+
+
+@cache
+def _connect(folding: bool) -> duck.Connection:
+    """Of the optimisers, at most the one for expressions is left on. It computes whatever is constant."""
+    connection = duckdb.connect(config=duck.SEALED)
+    names = [name for (name,) in connection.execute("select name from duckdb_optimizers()").fetchall()]
+    connection.execute(
+        f"set disabled_optimizers = {literal(','.join(name for name in names if name != 'expression_rewriter'))};"
+        f"set delim_join_as_cte = {folding}; set TimeZone = 'UTC'; set enable_external_access = false;"
+        "set lock_configuration = true"
+    )
+    return connection
+
+
+def table_name(position: int) -> str:
+    return f"input {position}"
+
+
+@contextmanager
+def planner(tables: Sequence[Table], *, folding: bool = True) -> Iterator[duck.Connection]:
+    connection = _connect(folding)
+    connection.begin()
+    try:
+        for position, table in enumerate(tables):
+            columns = ", ".join(f"{quoted(field.name)} {field.type.sql}" for field in table.schema)
+            connection.execute(f"create table {quoted(table_name(position))} ({columns})")
+            duck.create_view(connection, table.name, quoted(table_name(position)))
+        yield connection
+    except duckdb.Error as error:
+        raise duck.explained(error) from None
+    finally:
+        try:
+            connection.rollback()
+        except duckdb.Error:
+            _connect.cache_clear()
+
+
+def plan_text(
+    connection: duck.Connection, query: str, variables: Mapping[str, Value], *, folding: bool
+) -> str:
+    # A plan cannot be asked for with parameters.
+    query = with_variables_as(query, lambda name: constant(variables[name].python))
+    options = f"optimize := {folding}, skip_null := true, skip_default := true"
+    ((text,),) = connection.execute(f"select json_serialize_plan(?, {options})", [query]).fetchall()
+    return str(text)
+
+
+def bound_plan(sql: Sql) -> Bound:
+    """As it was written, with nothing rearranged."""
+    with planner(sql.inputs, folding=False) as connection:
+        text = plan_text(connection, sql.code, sql.variables, folding=False)
+    return Bound(text, {table_name(position): table.name for position, table in enumerate(sql.inputs)})
+
+
+def bind(job: Bind, _: Channel) -> Bound:
+    return bound_plan(job.sql)

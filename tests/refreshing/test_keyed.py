@@ -1,0 +1,255 @@
+"""Upsert and history."""
+
+import random
+from datetime import UTC, datetime
+from itertools import groupby
+
+import pyarrow as pa
+import pytest
+
+from branchflow_jupyter import BranchflowError, Invalid, Refused
+
+from ..support import catalog, merge, notes, python
+from .conftest import rows, ways
+
+CHANGE = pa.schema({"id": pa.int64(), "name": pa.string(), "at": pa.int64(), "gone": pa.bool_()})
+
+
+def people(*changes, width=None):
+    """Each is an id and a name, and perhaps a time and whether it is deleted."""
+    schema = pa.schema(list(CHANGE)[: width or len(changes[0])])
+    return pa.Table.from_pylist([dict(zip(schema.names, each, strict=False)) for each in changes], schema)
+
+
+def versions(branch, name="people"):
+    found = branch.query(f"select id, name, valid_from, valid_to from {name} order by 1, 3, 4").to_arrow()
+    return [tuple(row.values()) for row in found.to_pylist()]
+
+
+@pytest.fixture
+def main(project):
+    return project.create_dataflow("shop").main
+
+
+def test_an_upsert_replaces_the_rows_of_its_keys_once(main):
+    main.import_frame("people", people((1, "Ann"), (2, "Bo")), mode="upsert", key="id")
+    run = main.import_frame("people", people((2, "Bob"), (3, "Cy"), (1, "Ann")))
+    assert notes(run) == "Wrote 2 new or changed rows, and replaced or deleted 1."
+
+    assert "imported before" in notes(main.import_frame("people", people((2, "Bo"), (1, "Ann"))))
+    assert rows(main, "people") == [(1, "Ann"), (2, "Bob"), (3, "Cy")]
+    main.import_frame("people", people((2, "Bo"), (1, "Ann")), again=True)
+    assert rows(main, "people") == [(1, "Ann"), (2, "Bo"), (3, "Cy")]
+
+
+def test_only_the_files_that_hold_a_changed_key_are_rewritten(project, home, main):
+    def files():
+        return {task.file.file_path for task in catalog(home).load_table("shop.people").scan().plan_files()}
+
+    main.import_frame("people", people((1, "Ann"), (2, "Bo")), mode="upsert", key="id")
+    project.dataflow("shop").deploy()
+    first = files()
+    main.import_frame("people", people((3, "Cy"), (4, "Di")))
+    second = files() - first
+
+    main.import_frame("people", people((1, "Ann"), (3, "Cyd")))
+
+    assert first <= files()
+    assert not second & files()
+    assert catalog(home).load_table("shop.people").scan().to_arrow().num_rows == 4
+
+
+@pytest.mark.parametrize("mode", ["upsert", "history"])
+@pytest.mark.parametrize(
+    ("batch", "options", "message"),
+    [
+        (people((1, "Al"), (1, "Al")), {}, "more than one row for 1 key of 'id', such as 1"),
+        (people((1, "Al", 1), (1, "Bo", 1)), {"latest_by": "at"}, "different rows with the same 'at'"),
+        (people((None, "Al")), {}, "is null in 1 new row"),
+        (people((1, "Al", None)), {"latest_by": "at"}, "is null in 1 new row"),
+        (people((1, "Al")), {"latest_by": "at"}, "lack 'at'"),
+        (people((1, "Al")), {"latest_by": "name"}, "is String"),
+        (people((1, "Al")), {"deleted_when": "name"}, "is String"),
+        (people((1, "Al")).drop_columns("id"), {}, "lack 'id'"),
+        (people((1, "Al")), {"key": ()}, "needs a key"),
+    ],
+)
+def test_an_unclear_batch_is_refused(main, mode, batch, options, message):
+    with pytest.raises(BranchflowError, match=message):
+        main.import_frame("people", batch, **{"mode": mode, "key": "id", **options})
+    assert not main.datasets()
+
+
+def test_a_repeated_key_of_confidential_rows_is_not_quoted(main):
+    with pytest.raises(Invalid, match="more than one row") as refusal:
+        main.import_frame(
+            "people", people((4711, "A"), (4711, "B")), mode="upsert", key="id", sensitivity="restricted"
+        )
+    assert "4711" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "options", [{"latest_by": "id"}, {"mode": "append", "deleted_when": "name"}, {"close_missing": True}]
+)
+def test_an_option_of_another_mode_is_refused(main, options):
+    with pytest.raises(Invalid, match="has no meaning"):
+        main.import_frame("people", people((1, "Ann")), **options)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_batches_in_any_order_give_the_rows_that_their_times_say(main, seed):
+    chance, options = random.Random(seed), {"key": "id", "latest_by": "at", "deleted_when": "gone"}
+    events = []
+    for key in range(6):
+        # Each event changes its key, but for one at the end that may repeat the last.
+        names = [name for name, _ in groupby(chance.choices(["A", "B", None, "gone"], k=7))]
+        names += names[-1:] * chance.randint(0, 1)
+        events += [(key, name, at, name == "gone") for at, name in enumerate(names)]
+    arriving = chance.sample(events, len(events)) + chance.sample(events, 5)
+    partition_by = chance.choice([(), "name"])
+    for start in range(0, len(arriving), 7):
+        for mode in ("upsert", "history"):
+            main.import_frame(
+                mode, people(*arriving[start : start + 7]), mode=mode, partition_by=partition_by, **options
+            )
+
+    last = {event[0]: event for event in events}
+    assert rows(main, "upsert") == sorted((each for each in last.values() if not each[3]), key=repr)
+    current = (
+        main.query("select id, name from history where valid_to is null order by 1").to_arrow().to_pylist()
+    )
+    assert [tuple(row.values()) for row in current] == [each[:2] for each in last.values() if not each[3]]
+    overlaps = "from history a join history b using (id) where a.valid_from < b.valid_from and "
+    assert not main.query(f"{overlaps} (a.valid_to is null or a.valid_to > b.valid_from)").row_count
+    assert {each[:3] for each in versions(main, "history")} <= {each[:3] for each in events if not each[3]}
+
+
+def test_a_late_row_takes_its_place_in_a_history(main):
+    for change in [
+        (1, "Ayr", 1),
+        (1, "Ayr", 5),
+        (1, "Cork", 8),
+        (1, "Bath", 3),
+        (1, "Cork", 7),
+        (1, "Ayr", 1),
+    ]:
+        main.import_frame("people", people(change), mode="history", key="id", latest_by="at", again=True)
+
+    assert versions(main) == [(1, "Ayr", 1, 3), (1, "Bath", 3, 5), (1, "Ayr", 5, 7), (1, "Cork", 7, None)]
+
+
+def test_a_correction_with_the_same_time_keeps_what_it_corrects(main):
+    for change in [(1, "Ayr", 1), (1, "Bath", 1)]:
+        main.import_frame("people", people(change), mode="history", key="id", latest_by="at")
+
+    assert versions(main) == [(1, "Ayr", 1, 1), (1, "Bath", 1, None)]
+
+
+def test_a_key_that_a_snapshot_lacks_ends_and_can_come_back(main):
+    snapshots = [
+        [(1, "Ann", 1), (2, "Bo", 2)],
+        [(2, "Bob", 5)],
+        [(1, "Anna", 3), (2, "Bob", 5), (3, "Cy", 6)],
+        [(1, "Anna", 3), (2, "Bob", 5)],
+    ]
+    for snapshot in snapshots:
+        main.import_frame(
+            "people", people(*snapshot), mode="history", key="id", latest_by="at", close_missing=True
+        )
+
+    assert versions(main) == [
+        (1, "Ann", 1, 5),
+        (1, "Anna", 5, None),
+        (2, "Bo", 2, 5),
+        (2, "Bob", 5, None),
+        (3, "Cy", 6, 6),
+    ]
+
+
+def test_a_history_step_dates_each_batch_by_when_it_entered(project, main):
+    main.import_frame("daily", people((1, "Ann"), (2, "Bo")))
+    main.transform("people", "from daily", mode="history", key="id", close_missing=True)
+    project.dataflow("shop").deploy()
+    main.import_frame("daily", people((1, "Ann"), (2, "Bob")))
+    main.import_frame("daily", people((2, "Bob"), (3, "Cy")))
+    imported = datetime.now(UTC)
+
+    main.run()
+    main.run("people", force=True)
+
+    found = versions(main)
+    first, second, third = times = sorted({each[2] for each in found})
+    assert found == [
+        (1, "Ann", first, third),
+        (2, "Bo", first, second),
+        (2, "Bob", second, None),
+        (3, "Cy", third, None),
+    ]
+    assert max(times) < imported
+
+
+def test_no_change_of_code_loses_history(project, main):
+    main.import_frame("daily", people((1, "Ann", 1)))
+    main.transform("people", "from daily", mode="history", key="id")
+    project.dataflow("shop").deploy()
+    main.import_frame("daily", people((1, "Ann", 2)))
+    main.run()
+    before = versions(main)
+
+    branch = project.dataflow("shop").create_branch("narrow")
+    python(branch, "people", "return daily[['id', 'name']]", "daily")
+    branch.run()
+    merge(branch)
+    main.import_frame("daily", people((1, "Ann", 3), (2, "Bo", 3)))
+    main.run()
+
+    assert versions(main)[:2] == before
+    assert len(versions(main)) == 3
+    assert main.query('select distinct "at" from people where id = 1').row_count == 2
+
+
+def test_a_keyed_step_takes_waiting_batches_one_by_one_also_through_an_append_step(main):
+    main.import_frame("events", people((1, "Ann")), mode="append")
+    main.transform("log", "from events", mode="append")
+    main.transform("people", "from log", mode="upsert", key="id")
+    main.import_frame("events", people((1, "Anna")))
+    main.import_frame("events", people((1, "Annie"), (2, "Bo")))
+    main.run()
+
+    assert rows(main, "people") == [(1, "Annie"), (2, "Bo")]
+
+
+def test_an_upsert_feeds_what_each_batch_wrote_and_a_replace_step_follows_it(main):
+    main.import_frame(
+        "people",
+        people((1, "Ann", 1, False), (2, "Bo", 1, False)),
+        mode="upsert",
+        key="id",
+        deleted_when="gone",
+    )
+    main.transform("log", "select id, name from people", mode="append")
+    main.transform("names", "select name, count(*) as n from people group by 1", partition_by="name")
+    main.run()
+    main.import_frame("people", people((1, "Ann", 1, False), (2, None, 2, True), (3, "Cy", 2, None)))
+
+    assert ways(main.run()) == {"names": "2 of 3 partitions"}
+    assert rows(main, "log") == [(1, "Ann"), (2, "Bo"), (3, "Cy")]
+    assert rows(main, "names") == [("Ann", 1), ("Cy", 1)]
+    with pytest.raises(Refused, match="not its deletions"):
+        main.transform("copy", "from people", mode="upsert", key="id")
+
+
+def test_a_deletion_is_remembered_through_a_deleted_column_and_forgotten_by_a_restore(main):
+    main.import_frame(
+        "people", people((1, "Ann", 1, False)), mode="upsert", key="id", latest_by="at", deleted_when="gone"
+    )
+    main.import_frame("people", people((1, None, 5, True), (2, "Bo", 1, False)))
+    main.drop_column("people", "name")
+    late = people((1, None, 3, False)).drop_columns("name")
+
+    main.import_frame("people", late)
+    assert rows(main, "people") == [(2, 1, False)]
+
+    main.restore_dataset("people", 1)
+    main.import_frame("people", late)
+    assert rows(main, "people") == [(1, 3, False)]
