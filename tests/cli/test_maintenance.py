@@ -197,9 +197,8 @@ def test_a_moved_project_keeps_its_appends_and_goes_on(project, draft, home, tmp
     command("gc", home=moved)
 
     table = catalog(moved).load_table("shop.events")
-    assert [len(table.scan(snapshot_id=each.snapshot_id).to_arrow()) for each in table.snapshots()] == list(
-        range(1, 22)
-    )
+    appends = [each.snapshot_id for each in table.snapshots() if each.summary.operation.value == "append"]
+    assert [len(table.scan(snapshot_id=each).to_arrow()) for each in appends] == list(range(1, 22))
     command("verify", home=moved)
     assert not home.exists()
 

@@ -189,7 +189,7 @@ def test_a_partitions_column_is_deleted_only_after_it_and_leaves_no_value_in_a_b
     main.import_frame(
         "people", pa.table({"name": ["Marker"], "born": [date(2000, 1, 1)]}), partition_by="name"
     )
-    with pytest.raises(Refused, match="--no-partition-by"):
+    with pytest.raises(Refused, match="--partition-by"):
         main.drop_column("people", "name")
 
     main.set_metadata("people", partition_by=None)

@@ -101,7 +101,7 @@ def test_an_idle_schedule_does_not_grow_the_database(project, draft, home):
             eventually(lambda: not server.stoppers)
         return started
 
-    draft.import_frame("orders", ORDERS.slice(1))
+    draft.import_frame("orders", ORDERS.slice(2))
     busy = ticks(1)
     ticks(12)
     before = stored_rows(home)

@@ -41,6 +41,7 @@ export const CONTROLS: readonly (readonly [RegExp, string, string])[] = [
   [/^%dataset drop-column/, "Delete", " beside the column"],
   [/^%dataset drop-batch/, "Drop the batch", " beside the step"],
   [/^%dataset reset/, "Reset data", DATASET],
+  [/^%dataset clone/, "Clone", DATASET],
   [/^%dataset reference/, "Reference", DATASET],
   [/^%dataset set/, "Metadata", DATASET],
   [/^%variable set/, "Set a variable", SIDEBAR],

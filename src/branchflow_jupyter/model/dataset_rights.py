@@ -95,15 +95,15 @@ class DatasetRights:
     def _check_not_in_a_setting(self, column: str) -> None:
         dataset = self.dataset
         settings = {
-            "partition-by": partitions.columns_in(dataset.partition_by),
-            "latest-by": [dataset.latest_by or ""],
-            "deleted-when": [dataset.deleted_when or ""],
+            "--partition-by": partitions.columns_in(dataset.partition_by),
+            "--latest-by": [dataset.latest_by or ""],
+            "--deleted-when": [dataset.deleted_when or ""],
         }
         for flag, names in settings.items():
             if column.lower() in map(str.lower, names):
                 raise Refused(
-                    f"The dataset's `--{flag}` names the column {column!r}.",
-                    f"Change that first, with `%dataset set {dataset.name} --no-{flag}`.",
+                    f"The dataset's `{flag}` names the column {column!r}.",
+                    f"Change that first, with `%dataset set {dataset.name}`.",
                 )
         if refresh_of(dataset.mode).keeps_versions and column in (VALID_FROM, VALID_TO):
             raise Refused(

@@ -34,14 +34,14 @@ def check_options(dataset: Dataset) -> None:
             f"{name!r} is in {dataset.mode} mode, which needs a key.",
             "Name the columns that tell its rows apart, with `--key`.",
         )
-    for flag, given in (("latest-by", dataset.latest_by), ("deleted-when", dataset.deleted_when)):
+    for flag, given in (("--latest-by", dataset.latest_by), ("--deleted-when", dataset.deleted_when)):
         if given and not refresh.keyed:
             raise Invalid(
-                f"{name!r} is in {dataset.mode} mode, where `--{flag}` has no meaning.",
+                f"{name!r} is in {dataset.mode} mode, where `{flag}` has no meaning.",
                 "Use `--mode upsert` or `--mode history`, or leave it out.",
             )
         if given and given.lower() in map(str.lower, dataset.key):
-            raise Invalid(f"{given!r} is in the key of {name!r}.", f"Give `--{flag}` another column.")
+            raise Invalid(f"{given!r} is in the key of {name!r}.", f"Give `{flag}` another column.")
     if dataset.close_missing and not refresh.keeps_versions:
         raise Invalid(
             f"{name!r} is in {dataset.mode} mode, where `--close-missing` has no meaning.",
