@@ -10,10 +10,10 @@ from .workload import STEPS, medians
 
 SIZE, REPEATS = 200, 3
 PEERS = {"SQLMesh": ["sqlmesh"], "dbt": ["dbt-core<1.12", "dbt-duckdb"]}
-AIMS = {"build": 2, "branch": 50, "leaf": 5, "chain": 2.5, "merge": 2.5, "nothing": 8}
+AIMS = {"build": 4, "branch": 50, "leaf": 18, "chain": 6, "merge": 10, "nothing": 8}
 
 
-def peer(name: str) -> dict:
+def peer(name: str, module: str, *arguments: str) -> dict:
     """uv installs each in an environment of its own."""
     packages = [word for package in PEERS[name] for word in ("--with", package)]
     command = [
@@ -25,16 +25,16 @@ def peer(name: str) -> dict:
         *packages,
         "python",
         "-m",
-        "benchmarks.peers",
+        module,
     ]
-    done = subprocess.run([*command, name.lower(), str(SIZE), str(REPEATS)], capture_output=True, text=True)
+    done = subprocess.run([*command, name.lower(), *arguments], capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"{name} failed:\n{done.stderr[-3000:]}")
     return json.loads(done.stdout)
 
 
 def main() -> None:
-    peers = {name: peer(name) for name in PEERS}
+    peers = {name: peer(name, "benchmarks.peers", str(SIZE), str(REPEATS)) for name in PEERS}
     local = medians(Branchflow, SIZE, REPEATS)
     with tempfile.TemporaryDirectory() as folder, jupyter_server(Path(folder)) as url:
         served = medians(lambda _: Branchflow(url), SIZE, REPEATS)

@@ -5,9 +5,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
+
+from branchflow_jupyter import connect
 
 from .notebook import Branchflow, Notebook
 from .timing import expect, header, medians, row, seconds
@@ -36,7 +39,7 @@ def around(times: list[float], number: int) -> float:
     return statistics.median(times[number - 1 - AROUND : number + AROUND])
 
 
-def appends(cell: Notebook) -> None:
+def appends(cell: Notebook, home: Path) -> None:
     def append(number: int) -> float:
         cell.shell.user_ns["batch"] = pa.table({"id": [number]})
         return seconds(lambda: cell("%dataset import events --frame batch --mode append\n%run_transform"))
@@ -53,6 +56,22 @@ def appends(cell: Notebook) -> None:
         around(times, EARLY),
         2,
     )
+    compacted(cell, home)
+
+
+def compacted(cell: Notebook, home: Path) -> None:
+    cell("rows = %dataset read log --as arrow\n%dataflow create once\n%dataset import log --frame rows")
+    logs = [connect(home).dataflow(name).main for name in ("appends", "once")]
+    reads = medians(*(partial(each.read, "log") for each in logs), repeats=11)
+    row("Reading those 2,000 appends, against one file", *reads, 3)
+    previews = medians(*(lambda each=each: each.rows("log").page() for each in logs), repeats=11)
+    row("A preview of them, against one file", *previews, 3)
+    files = list((home / "warehouse").rglob("*.*"))
+    metadata, rows = (
+        sum(p.stat().st_size for p in files if (p.suffix == ".parquet") == data) for data in (False, True)
+    )
+    sizes = f"{metadata / 1e6:.1f} MB | {rows / 1e6:.1f} MB | {metadata / rows:.2f}×"
+    print(f"| Their Iceberg metadata, against their data files | {sizes} | at most 3× |")
 
 
 def versions(cell: Notebook) -> None:
@@ -98,6 +117,6 @@ def main() -> None:
         small, large = (a_leaf_among(size, folder) for size in (200, 2000))
         row("Editing and running a leaf among 2,000, against 200", large, small, 3)
         cell = Notebook(folder / "project")
-        appends(cell)
+        appends(cell, folder / "project")
         versions(cell)
         python(cell)
