@@ -273,3 +273,30 @@ def test_python_that_gives_the_same_rows_leaves_its_readers_alone(main):
 
     python(main, "lines", "return sales.assign(extra=1)", "sales", pure=True)
     assert main.run().outcomes == {"lines": "computed", "total": "current", "count": "computed"}
+
+
+@pytest.mark.parametrize(
+    ("query", "outcome", "total"),
+    [
+        ("select n % 7 as extra, n, n * 2 as twice from many where n > 0", "current", 39_999_800_000),
+        ("select n, n + n as twice from many where n > 0", "current", 39_999_800_000),
+        (
+            "select n, n * 2 + n % 2 * (n = 7)::integer as twice from many where n > 0",
+            "computed",
+            39_999_800_001,
+        ),
+        ("select n, n * 2 as twice from many where n <> 7", "computed", 39_999_799_986),
+    ],
+)
+def test_a_large_result_is_known_by_how_its_columns_are_computed_or_else_by_its_rows(
+    main, query, outcome, total
+):
+    main.import_frame("many", pa.table({"n": pa.arange(0, 200_000)}))
+    main.transform("lines", "select n, n * 2 as twice from many where n > 0")
+    main.transform("total", "select sum(twice) as n from lines")
+    main.run()
+
+    main.transform("lines", query)
+
+    assert main.run().outcomes["total"] == outcome
+    assert rows(main, "total") == [(total,)]

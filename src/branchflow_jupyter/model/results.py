@@ -98,6 +98,8 @@ class Result:
     """What executed that step."""
     sketch: tuple[tuple[int, int], ...] = ()
     """By field id, a few bits of a column's least and greatest value. They can prove that two columns differ."""
+    derivation: tuple[tuple[int, str], ...] = ()
+    """By field id, how a column was computed and from what. It can prove that two columns are the same."""
 
     @cached_property
     def identity(self) -> str:

@@ -8,7 +8,7 @@ from .errors import counted, listed
 from .filesets import DataFile
 from .partitions import Partition, PartitionField, PartitionValue
 from .results import Recipe, Result
-from .types import quoted
+from .types import Schema, quoted
 
 
 @dataclass(frozen=True)
@@ -84,3 +84,9 @@ def differing_columns(before: Result, after: Result) -> set[str]:
     return {
         each.name for each in after.visible if each.id in was.keys() & now and was[each.id] != now[each.id]
     }
+
+
+def derived_alike(before: Result, after: Result, columns: Schema) -> bool:
+    """Whether some columns were computed in the same way from the same rows."""
+    was, now = dict(before.derivation), dict(after.derivation)
+    return bool(columns) and all(each.id in was and was[each.id] == now.get(each.id) for each in columns)

@@ -11,7 +11,7 @@ from ..model.modes import Update
 from ..model.partitions import sort_key
 from ..model.results import Result
 from . import filesets, ledgers
-from .database import Tx, now
+from .database import Database, Tx, now
 from .tables import results as table
 
 _BODIES = sa.select(table.c.body).where(table.c.id.in_(sa.bindparam("ids", expanding=True)))
@@ -37,6 +37,15 @@ def load(tx: Tx, ids: Collection[str]) -> dict[str, Result]:
             result = decode(Result, body)
             found[result.id] = tx.caches.results.put(result.id, result)
     return found
+
+
+def recall(database: Database, ids: Collection[str]) -> dict[str, Result]:
+    """The same, with a transaction only if it takes one."""
+    found = {each: result for each in ids if (result := database.caches.results.get(each))}
+    if len(found) == len(ids):
+        return found
+    with database.read() as tx:
+        return load(tx, ids)
 
 
 def store(tx: Tx, dataset_id: int, result: Result, reuse_key: str | None = None) -> None:

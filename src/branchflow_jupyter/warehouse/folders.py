@@ -80,12 +80,13 @@ class Warehouse:
         self.ensure_folder(dataset_folder)
         return f"{dataset_folder}/{secrets.token_hex(12)}.parquet"
 
-    def ensure_folder(self, relative: str) -> None:
+    def ensure_folder(self, relative: str, unflushed: list[Path] | None = None) -> None:
+        """Durably, unless the caller is to flush `unflushed`."""
         folder = self.root / relative
-        for level in (folder.parent, folder):
+        for level in () if folder.is_dir() else (folder.parent, folder):
             if not level.is_dir():
                 level.mkdir(exist_ok=True)
-                sync(level.parent)
+                (sync if unflushed is None else unflushed.append)(level.parent)
 
     def top_level(self) -> list[str]:
         """The names of all that is directly in the warehouse, whoever put it there."""

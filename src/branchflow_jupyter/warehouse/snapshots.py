@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
 from pyiceberg.table.metadata import TableMetadataV2
@@ -43,6 +44,7 @@ def write_snapshot(
     row_count: int,
     partitioning: Partitioning = (),
     same_rows: bool = False,
+    unflushed: list[Path] | None = None,
 ) -> str:
     """Write, durably, the metadata that follows the file `previous`, and return its location.
 
@@ -60,7 +62,7 @@ def write_snapshot(
             )
     change = replace(change, same_rows=same_rows)
     snapshot_id, sequence_number = secrets.randbits(62) + 1, table.last_sequence_number + 1
-    warehouse.ensure_folder(metadata_folder(dataset_folder))
+    warehouse.ensure_folder(metadata_folder(dataset_folder), unflushed)
     writer = TableWriter(warehouse, dataset_folder)
     manifests = [
         writer.manifest(entries, table.schema(), table.specs()[spec_id], snapshot_id)
@@ -79,7 +81,7 @@ def write_snapshot(
             "summary": change.summary(row_count),
         }
     )
-    return writer.commit(_with_snapshot(_following(table, previous), snapshot))
+    return writer.commit(_with_snapshot(_following(table, previous), snapshot), unflushed)
 
 
 def _following(table: TableMetadataV2, previous: str | None) -> TableMetadataV2:

@@ -12,7 +12,7 @@ from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.schema import Schema as IcebergSchema
 from pyiceberg.table.metadata import TableMetadataV2
 
-from ..worker.durable import sync
+from ..worker.durable import flush
 from . import avro
 from .folders import Warehouse, metadata_folder
 
@@ -101,12 +101,15 @@ class TableWriter:
             writer.add_manifests(manifests)
         return output.location
 
-    def commit(self, table: TableMetadataV2) -> str:
-        """Write the file that the catalog is to name, and return its location."""
+    def commit(self, table: TableMetadataV2, unflushed: list[Path] | None = None) -> str:
+        """Write the file that the catalog is to name, and return its location. The caller flushes `unflushed`."""
         location = self._new_file(f"{table.last_sequence_number:05}-", ".metadata.json")
         with _IO.new_output(location).create() as file:
             file.write(table.model_dump_json().encode())
-        for relative in (*self._written, self._folder):
-            sync(Path(self._warehouse.path(relative)))
+        written = [Path(self._warehouse.path(each)) for each in (*self._written, self._folder)]
+        if unflushed is None:
+            flush(written)
+        else:
+            unflushed += written
         _note_table(location, table)
         return location

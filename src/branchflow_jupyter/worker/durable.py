@@ -3,6 +3,8 @@
 import os
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 
@@ -17,6 +19,21 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def flush(paths: Sequence[Path]) -> None:
+    """Side by side if they are many, since the disk then takes them in one go."""
+    if len(paths) < 3:
+        for path in paths:
+            sync(path)
+    else:
+        list(_flushers(os.getpid()).map(sync, paths))
+
+
+@cache
+def _flushers(process: int) -> ThreadPoolExecutor:
+    """A forked process has none of its parent's threads."""
+    return ThreadPoolExecutor(8, "branchflow-flush")
+
+
 def settle(path: str) -> int:
     """Flush a new file and its folder, and return its size."""
     return settle_all([Path(path)])[0]
@@ -24,6 +41,5 @@ def settle(path: str) -> int:
 
 def settle_all(files: Sequence[Path]) -> list[int]:
     """The same for several in one folder."""
-    for path in (*files, *(file.parent for file in files[:1])):
-        sync(path)
+    flush([*files, *(file.parent for file in files[:1])])
     return [file.stat().st_size for file in files]

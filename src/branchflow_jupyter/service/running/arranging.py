@@ -123,7 +123,8 @@ class Arranger:
         """With `held`'s files in place of new ones that have the same bytes. If all have, so are the data ids."""
         if not held or (held.filled, held.partitioning) != (rows.schema, rows.partitioning):
             return rows
-        if not (held.partitioning or held.row_count == rows.count or rows.files[1:]):
+        unlike = held.row_count != rows.count or (held.sketch and rows.sketch and held.sketch != rows.sketch)
+        if unlike and not (held.partitioning or rows.files[1:]):
             return rows
         warehouse = self.job.project.warehouse
         with self.job.project.db.read() as tx:

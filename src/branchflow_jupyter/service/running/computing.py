@@ -64,6 +64,7 @@ class Computation:
             checked=step.checks.identity,
             read=tuple(each.id for each in step.inputs.values()),
             engine=step.code.engine,
+            derivation=self.refresher.derivation(rows),
         )
         result = step.store(update, key)
         (step.checks.unproven_for(made.kept) if made.kept else step.checks).run(step.job, result)

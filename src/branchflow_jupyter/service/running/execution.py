@@ -27,7 +27,7 @@ from ..core.logs import StepLog, log_path
 from .catching_up import CatchUp
 from .checks import CheckFailed, Checks
 from .computing import Computation
-from .queue import Job, unexpected
+from .queue import POLL_SECONDS, Job, unexpected
 from .step_code import Setting, StepCode
 from .steps import Done, Step, check_outside, recheck
 from .taking import Taking
@@ -61,6 +61,7 @@ class Execution:
         self.written: dict[str, Result] = {}
         self.infos = {step.name: StepInfo(step.name, Outcome.WAITING, step.reason) for step in plan.steps}
         self._unreported: dict[str, StepInfo] = {}
+        self._reported = time.monotonic()
         self.catch_up = CatchUp(readings)
         homes = {step.name: view.home_of(step.name) for step in plan.steps if not is_local(step.name)}
         self._checks_outside = {
@@ -157,8 +158,10 @@ class Execution:
                     else:
                         order.done(name)
                     continue
-                self._report()
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                # Nobody looks more often, and a quick step would spend a tenth of its time on being recorded.
+                if (patience := self._reported + POLL_SECONDS - time.monotonic()) <= 0:
+                    self._report()
+                for future in wait(running, patience if self._unreported else None, FIRST_COMPLETED).done:
                     self._conclude(*future.result())
                     order.done(running.pop(future))
         self._report()
@@ -291,3 +294,4 @@ class Execution:
         if self._unreported:
             self.job.report(*self._unreported.values())
             self._unreported.clear()
+            self._reported = time.monotonic()

@@ -1,6 +1,7 @@
 """Finds the least that a replace step has to compute to get the rows of a whole run."""
 
 from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,8 +11,10 @@ from ...model.codec import digest, encode
 from ...model.definitions import Language, Transformation
 from ...model.errors import BranchflowError, listed
 from ...model.filesets import DataFile, FileChange
+from ...model.modes import NewRows
 from ...model.partitions import Partition, fits
 from ...model.plans.columns import columns_used, meaning
+from ...model.plans.derivation import derivations
 from ...model.plans.operators import Operator, read_plan
 from ...model.plans.row_wise import narrowed_inputs
 from ...model.plans.separable import Separation, separation
@@ -29,15 +32,8 @@ from ..core.project import Project
 from ..core.workers import ask
 
 _PLANS: Cache[tuple[Operator | None]] = Cache(2_000)
+_MANY_ROWS = 100_000
 _UNCLEAR = "its query has a part that cannot be analysed"
-
-
-@dataclass(frozen=True)
-class _Changed:
-    """An input that is not as an earlier result read it."""
-
-    before: Result
-    files: FileChange
 
 
 @dataclass(frozen=True)
@@ -126,60 +122,84 @@ class Refresher:
 
     def _from(self, base: Result) -> Way:
         if isinstance(
-            changed := ways.why_no_base(base, self.recipe, self.engine) or self._changed(base), str
+            earlier := ways.why_no_base(base, self.recipe, self.engine) or self._earlier(base), str
         ):
-            return Whole(changed)
+            return Whole(earlier)
         never = self._why_not_in_part(base)
-        if (never or not base.partitioning) and (name := self._plainly_different(changed, whole=bool(never))):
-            return Whole(never or _replaced(name))
+        for name, before in earlier.items() if never or not base.partitioning else ():
+            if self._plainly_differs(before, self.inputs[name], may_grow=not never):
+                return Whole(never or _replaced(name))
         plan = self._plan({})
         used = self._used(plan, {})
-        earlier = {name: each.before for name, each in changed.items()}
         if reshaped := [name for name, rows in earlier.items() if rows.visible != self.inputs[name].visible]:
             then = self._plan(earlier)
             if not (plan and then and meaning(plan) == meaning(then) and used == self._used(then, earlier)):
                 return Whole(never or f"it reads columns of {reshaped[0]!r} that came or went")
-        if not self._has_its_files(base):
-            return Whole("files of its earlier result are missing")
-        files = {name: each.files for name, each in changed.items() if each.files and name in used}
-        found = self._in_part(base, None if never else plan, files, used) if files else Kept(base)
+        unproved = {
+            name: rows
+            for name, rows in earlier.items()
+            if name in used and not self._same(name, rows, used[name])
+        }
+        if isinstance(changed := self._changes(base, unproved), str):
+            return Whole(changed)
+        found = self._in_part(base, None if never else plan, changed, used)
         if isinstance(found, Whole):
-            different = {name: each for name, each in files.items() if self._differs(each, used[name])}
-            if different != files:
-                found = (
-                    self._in_part(base, None if never else plan, different, used) if different else Kept(base)
-                )
+            different = {name: each for name, each in changed.items() if self._differs(each, used[name])}
+            found = (
+                found
+                if different == changed
+                else self._in_part(base, None if never else plan, different, used)
+            )
         return Whole(never) if never and isinstance(found, Whole) else found
 
-    def _changed(self, base: Result) -> dict[str, _Changed] | str:
+    def _earlier(self, base: Result) -> dict[str, Result] | str:
+        """The results that `base` read, of the inputs that have changed since."""
         assert base.recipe is not None
-        changed = {}
-        with self.project.db.read() as tx:
-            for (name, identity), result_id in zip(base.recipe.inputs, base.read, strict=True):
-                if (now := self.inputs[name]).identity == identity:
-                    continue
-                before = results.load(tx, [result_id]).get(result_id)
-                files = filesets.change_between(tx, before.files, now.files) if before else None
-                if before is None or files is None or before.identity != identity:
-                    return f"the rows of {name!r} that it last read are no longer kept"
-                changed[name] = _Changed(before, files)
+        read = zip(base.recipe.inputs, base.read, strict=True)
+        changed = {name: (was, each) for (name, was), each in read if self.inputs[name].identity != was}
+        found = results.recall(self.project.db, [each for _, each in changed.values()])
+        for name, (identity, result_id) in changed.items():
+            if result_id not in found or found[result_id].identity != identity:
+                return _gone(name)
         # A pure step with nothing changed would have been reused, unless `verify` found its files damaged.
-        return changed if changed or not self.step.pure else "its earlier result cannot be reused"
+        if self.step.pure and not changed:
+            return "its earlier result cannot be reused"
+        return {name: found[result_id] for name, (_, result_id) in changed.items()}
 
-    def _has_its_files(self, base: Result) -> bool:
+    def _plainly_differs(self, before: Result, now: Result, *, may_grow: bool) -> bool:
+        """Whether an input rules out all but a whole run, as far as can be told with no work."""
+        if before.row_count != now.row_count:
+            return not (may_grow and now.row_count > before.row_count)
+        differing = set(map(folded, ways.differing_columns(before, now)))
+        return bool(
+            differing and (self.step.language is Language.PYTHON or differing & columns_named(self.step.sql))
+        )
+
+    def _same(self, name: str, before: Result, columns: Schema) -> bool:
+        return ways.derived_alike(before, self.inputs[name], columns) and not self.order_matters()
+
+    def _changes(self, base: Result, earlier: Mapping[str, Result]) -> dict[str, FileChange] | str:
+        changes = {}
         with self.project.db.read() as tx:
-            return self.project.warehouse.has_all(results.files_of(tx, base))
+            if not self.project.warehouse.has_all(results.files_of(tx, base)):
+                return "files of its earlier result are missing"
+            for name, before in earlier.items():
+                if (change := filesets.change_between(tx, before.files, self.inputs[name].files)) is None:
+                    return _gone(name)
+                changes |= {name: change} if change else {}
+        return changes
 
-    def _plainly_different(self, changed: Mapping[str, _Changed], *, whole: bool) -> str | None:
-        """An input that rules out all but a whole run, found with no work for a worker."""
-        for name, each in changed.items():
-            if not (whole or each.files.removed):
-                continue
-            differing = set(map(folded, ways.differing_columns(each.before, self.inputs[name])))
-            python = self.step.language is Language.PYTHON
-            if each.files.net_rows or (differing and (python or differing & columns_named(self.step.sql))):
-                return name
-        return None
+    def derivation(self, rows: NewRows) -> tuple[tuple[int, str], ...]:
+        """Only of many rows, where comparing them would cost more than reading the query does."""
+        found = []
+        with suppress(BranchflowError):
+            if (
+                rows.count >= _MANY_ROWS
+                and not ways.why_never_in_part(self.step)
+                and (plan := self._plan({}))
+            ):
+                found = derivations(plan, (self.recipe.inputs, self.engine))
+        return tuple((field.id, each) for field, each in zip(rows.schema, found, strict=False))
 
     def _plan(self, other_inputs: Mapping[str, Result]) -> Operator | None:
         if self.step.language is Language.PYTHON:
@@ -213,6 +233,8 @@ class Refresher:
         changed: Mapping[str, FileChange],
         used: Mapping[str, Schema],
     ) -> Way:
+        if not changed:
+            return Kept(base)
         if plan is None:
             return Whole(_UNCLEAR)
         if replaced := [name for name, files in changed.items() if files.removed]:
@@ -256,3 +278,7 @@ class Refresher:
 
 def _replaced(name: str) -> str:
     return f"rows of {name!r} were replaced, and the step has no partitions"
+
+
+def _gone(name: str) -> str:
+    return f"the rows of {name!r} that it last read are no longer kept"

@@ -4,10 +4,10 @@ pyiceberg takes a second to import, so that waits until it is needed.
 """
 
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 from filelock import Timeout
 
@@ -16,6 +16,7 @@ from ...model.results import Result
 from ...state import filesets, results
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
+from ...worker.durable import flush
 from ..core.project import Project
 
 
@@ -61,7 +62,7 @@ class TableCommit:
         listed = files if change.removed else change.added
         return cls(dataset, after, (*first, _Snapshot(listed, after.row_count, append=not change.removed)))
 
-    def write(self, project: Project) -> list[str]:
+    def write(self, project: Project, unflushed: list[Path]) -> list[str]:
         """Where the table's metadata was, if anywhere, and then each new place."""
         from ...warehouse.snapshots import write_snapshot
 
@@ -77,16 +78,17 @@ class TableCommit:
                 row_count=each.row_count,
                 partitioning=self.result.partitioning,
                 same_rows=each.same_rows,
+                unflushed=unflushed,
             )
             line.append(location)
         return line
 
 
 def write_all(project: Project, commits: Sequence[TableCommit]) -> list[list[str]]:
-    if len(commits) < 2:
-        return [each.write(project) for each in commits]
-    with ThreadPoolExecutor(4) as threads:
-        return list(threads.map(lambda each: each.write(project), commits))
+    unflushed: list[Path] = []
+    lines = [each.write(project, unflushed) for each in commits]
+    flush(unflushed)
+    return lines
 
 
 def clear_superseded(project: Project, lines: Collection[Sequence[str]]) -> None:

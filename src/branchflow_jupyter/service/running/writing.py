@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...model import contents, contract, limits
 from ...model.clusters import EMBEDDED, Cluster
+from ...model.contract import Registry
 from ...model.definitions import Language
 from ...model.filesets import DataFile
 from ...model.keying import Keying, check_validity_type, keying_of
@@ -30,6 +31,8 @@ from .arranging import Arranger, files_beside, sealed
 from .queue import Job
 from .sandboxed import perform_in
 
+_UNGIVEN_ID = 2**40
+
 
 @dataclass
 class Write:
@@ -45,6 +48,7 @@ class Write:
     files: tuple[DataFile, ...] = ()
     on_spark: bool = False
     of_a_frame: bool = False
+    registry: Registry | None = None
     few_partitions: bool = False
     """Whether the rows are known to have no more partitions than the limit."""
     columns: Schema = ()
@@ -58,7 +62,8 @@ class Write:
         return Arranger(self.job, self.dataset, self.before.dataset)
 
     def output(self, tx: Tx) -> Output:
-        return Output(datasets.registry(tx, self.dataset), dict(self.declared))
+        self.registry = datasets.registry(tx, self.dataset)
+        return Output(self.registry, dict(self.declared))
 
     def perform(
         self,
@@ -103,21 +108,28 @@ class Write:
         return self.job.project.warehouse.parts_beside(self.file) if self.file and self.on_spark else []
 
     def _admit(self, offered: Schema) -> Accept:
-        with self.job.project.db.write(durable=False) as tx:
-            registry = replace(datasets.registry(tx, self.dataset), in_python=self.of_a_frame)
-            next_id = datasets.next_field_id(tx, self.dataset)
-            self.columns = self.schema = contract.admit(offered, registry, self.declared, next_id)
-            self.keying = keying_of(self.before.dataset, self.schema) if self.before.dataset else None
-            if added := self.keying and self.keying.added_columns:
-                self.columns = contract.admit((*offered, *added), registry, self.declared, next_id)
-                check_validity_type(self.dataset.name, added, self.columns[len(offered) :])
-            whole = contract.merged(self.before.schema, self.columns)
-            if (count := len(list(walk(whole)))) > limits.COLUMNS:
-                raise contract.too_many_columns(self.dataset.name, count)
-            self.partitioning = self.arranger.partitioning(whole)
-            self._reserve(tx, self.columns)
-        self.file = self.arranger.new_file()
+        """Columns that the branch has cannot be taken from it during its own run, so they need no transaction."""
+        held = field_ids(self.before.schema)
+        if not (self.registry and held and self._give_ids(offered, self.registry, _UNGIVEN_ID) <= held):
+            with self.job.project.db.write(durable=False) as tx:
+                self.registry = datasets.registry(tx, self.dataset)
+                self._give_ids(offered, self.registry, datasets.next_field_id(tx, self.dataset))
+                self._reserve(tx, self.columns)
+        self.file, registry = self.arranger.new_file(), replace(self.registry, in_python=self.of_a_frame)
         return Accept(self.schema, registry, self.job.project.warehouse.path(self.file), self._splitting())
+
+    def _give_ids(self, offered: Schema, registry: Registry, next_id: int) -> set[int]:
+        registry = replace(registry, in_python=self.of_a_frame)
+        self.columns = self.schema = contract.admit(offered, registry, self.declared, next_id)
+        self.keying = keying_of(self.before.dataset, self.schema) if self.before.dataset else None
+        if added := self.keying and self.keying.added_columns:
+            self.columns = contract.admit((*offered, *added), registry, self.declared, next_id)
+            check_validity_type(self.dataset.name, added, self.columns[len(offered) :])
+        whole = contract.merged(self.before.schema, self.columns)
+        if (count := len(list(walk(whole)))) > limits.COLUMNS:
+            raise contract.too_many_columns(self.dataset.name, count)
+        self.partitioning = self.arranger.partitioning(whole)
+        return field_ids(self.columns)
 
     def _splitting(self) -> Splitting | None:
         """Rows go straight into their partitions unless those have to be counted first."""
@@ -127,7 +139,6 @@ class Write:
         return self.arranger.splitting(self.partitioning) if straight else None
 
     def _reserve(self, tx: Tx, schema: Schema) -> None:
-        """Columns that this branch already has cannot be taken from it during its own run."""
         if not field_ids(schema) <= field_ids(self.before.schema):
             datasets.reserve(tx, self.dataset, self.job.run.id, schema)
 
