@@ -30,6 +30,9 @@ _TESTS = (
     "date_trunc('month', ts) = '2024-02-01'",
     "date_trunc('week', day) <= '2024-01-29'",
     "strftime(day, '%m') = '01'",
+    "day >= $until - interval 2 day",
+    "date_trunc('hour', ts) >= '2024-01-31 23:00'",
+    "case when k = 1 then day else day + 1 end > '2024-01-31'",
     "g <> 'b'",
     "g is null or k > 1",
     "upper(g) = 'A' or day = '2024-02-01'",
@@ -48,6 +51,7 @@ _FRAMES = (
     "partition by month(day)",
     "partition by strftime(day, '%Y-%m')",
     "partition by ts::date",
+    "partition by date_trunc('hour', ts)",
     "partition by g",
     "partition by k",
     "",
@@ -69,6 +73,9 @@ _ROW_WISE = (
     "select day, ts, k, g, v * 2 + k as v from {a}",
     "select day + 1 as day, ts, k, upper(g) as g, v from {a}",
     "select ts::date as day, ts, k, g, v from {a}",
+    "select (ts - interval 10 hour)::date as day, time_bucket(interval '12 hours', ts) as ts, k, g, v from {a}",
+    "select to_timestamp(epoch_ms(ts) // 1000)::date as day, ts, k, nullif(g, 'a') as g, v from {a}",
+    "select day, ts, k, label as g, v from sizes right join {a} using (k)",
     "select coalesce(day, date '2024-01-01') as day, ts, k % 2 as k, 'x' as g, v from {a}",
     "select case when v > 5 then day end as day, ts, k, g, v from {a}",
     "select day, ts, k, g, v + size as v from {a} join sizes using (k)",
@@ -114,6 +121,10 @@ _OTHERS = (
     "select {columns} from {a} as a where {negation} exists (from {b} as b where {on})",
     "select {columns} from {a} as a where k {negation} in (select k from {b} as b where a.day = b.day)",
     "select {columns} from {a} as a where day {negation} in (select day from {b} where v > 6)",
+    "select {columns} from {a} as a where exists "
+    "(from (from {b} as b where b.k = a.k order by day desc limit 1) as last where last.day = a.day)",
+    "select day, ts, sizes.k, g, v from sizes, lateral "
+    "(select day, ts, g, v from (from {a} as b where b.k = sizes.k {all} limit 2) where day < '2024-02-01')",
     "select day, ts, k, g, (select count(*) from {b} as b where {on}) as v from {a} as a",
     "select day, a.ts, a.k, b.g, coalesce(a.v, 0) + coalesce(b.v, 0) as v "
     "from (select day, {sums} from {a} group by 1) as a "

@@ -253,3 +253,91 @@ def test_a_deletion_is_remembered_through_a_deleted_column_and_forgotten_by_a_re
     main.restore_dataset("people", 1)
     main.import_frame("people", late)
     assert rows(main, "people") == [(1, 3, False)]
+
+
+def test_a_keyed_step_in_another_dataflow_gets_each_batch_apart(project, main):
+    main.import_frame("events", people((1, "Ann")), mode="append")
+    main.transform("log", "from events", mode="append")
+    project.dataflow("shop").deploy(reference_all=True)
+    other = project.create_dataflow("other")
+    other.main.transform("people", "from shop.log", mode="upsert", key="id")
+    other.deploy()
+    main.import_frame("events", people((1, "Anna")))
+    main.import_frame("events", people((1, "Annie")))
+
+    main.run()
+    other.main.run()
+
+    assert rows(other.main, "people") == [(1, "Annie")]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"mode": "upsert"}, "which count as one"),
+        ({"mode": "history", "close_missing": True}, "which keys each of them lacks"),
+    ],
+)
+def test_batches_that_were_taken_in_one_go_before_are_not_passed_off_as_one(main, options, message):
+    for snapshot in ([(1, "Ann"), (2, "Bo")], [(1, "Anna")]):
+        main.import_frame("events", people(*snapshot), mode="append")
+    main.transform("log", "from events", mode="append")
+    main.run()
+    main.transform("people", "from log", key="id", **options)
+
+    with pytest.raises(BranchflowError, match=message):
+        main.run()
+
+
+@pytest.mark.parametrize(
+    ("upstream", "options", "message"),
+    [
+        ({"mode": "upsert"}, {"mode": "history", "close_missing": True}, "the keys that did not change"),
+        ({"mode": "upsert", "deleted_when": "gone"}, {"mode": "upsert"}, "its deletions"),
+        ({"mode": "history", "latest_by": "at"}, {"mode": "upsert"}, "late versions"),
+    ],
+)
+def test_what_a_keyed_feed_leaves_out_is_missed_further_down_too(project, main, upstream, options, message):
+    main.import_frame("people", people((1, "Ann", 1, False)), key="id", **upstream)
+    main.transform("log", "select id, name from people", mode="append")
+    project.dataflow("shop").deploy(reference_all=True)
+
+    for branch, query in (
+        (project.dataflow("shop").create_branch("b"), "from log"),
+        (project.create_dataflow("other").main, "from shop.log"),
+    ):
+        with pytest.raises(Refused, match=message):
+            branch.transform("copy", query, key="id", **options)
+
+
+def test_how_a_history_is_dated_is_fixed_by_its_first_rows(main):
+    main.import_frame("people", people((1, "Ann", 1)), mode="history", key="id")
+
+    with pytest.raises(Refused, match="dated by the times of their batches"):
+        main.import_frame("people", people((1, "Anna", 2)), latest_by="at")
+
+
+def test_a_late_snapshot_ends_and_revives_nothing(main):
+    for snapshot in ([(1, "A", 1), (2, "B", 1)], [(1, "A", 3), (3, "C", 3)], [(1, "X", 2), (2, "B", 2)]):
+        main.import_frame(
+            "people", people(*snapshot), mode="history", key="id", latest_by="at", close_missing=True
+        )
+
+    assert versions(main) == [
+        (1, "A", 1, 2),
+        (1, "X", 2, 3),
+        (1, "A", 3, None),
+        (2, "B", 1, 3),
+        (3, "C", 3, None),
+    ]
+    assert "no key was ended" in notes(main.import_frame("people", people(width=3)))
+
+
+def test_versions_that_differed_in_a_deleted_column_stay(main):
+    for at in (1, 2, 3):
+        main.import_frame("people", people((1, "Ann", at)), mode="history", key="id")
+    main.drop_column("people", "at")
+
+    main.import_frame("people", people((1, "Anna")))
+
+    assert [name for _, name, *_ in versions(main)] == ["Ann", "Ann", "Ann", "Anna"]

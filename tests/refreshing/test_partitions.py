@@ -75,6 +75,7 @@ def without_january(project, home, main):
     [
         ("from sales where day >= '2024-02-01'", 2),
         ("from sales where day >= $since and amount > 30", 1),
+        ("from sales where day >= $since - interval 7 day", 2),
         ("from sales where month(day) = 3", 1),
         ("from sales where day in ('2024-02-10', '2024-03-11') or day is null", 1),
         ("from (select day, sum(amount) as n from sales group by 1) where day - 1 > '2024-02-05'", 2),

@@ -24,6 +24,13 @@ def whole(why):
         ("from sales where amount > 1", (), NEW_ROW),
         ("from sales", MONTHLY, f"{NEW_ROW}, in {ONE_OF_THREE}"),
         ("from sales left join shops using (shop)", (), NEW_ROW),
+        ("from shops right join sales using (shop) where town <> 'collation'", (), NEW_ROW),
+        ("select (day - interval 4 hour)::date as d, count(*) as n from sales group by 1", "d", ONE_OF_THREE),
+        (
+            "select case when shop = 1 then day end as d, count(*) as n from sales group by 1",
+            "d",
+            ONE_OF_THREE,
+        ),
         ("select shop from sales union all select shop from shops", (), NEW_ROW),
         ("select day, n from sales, unnest([shop, amount]) as listed(n)", (), NEW_ROW),
         (
@@ -300,3 +307,59 @@ def test_a_large_result_is_known_by_how_its_columns_are_computed_or_else_by_its_
 
     assert main.run().outcomes["total"] == outcome
     assert rows(main, "total") == [(total,)]
+
+
+def test_a_limit_in_a_correlated_subquery_looks_at_every_partition(main):
+    main.set_metadata("sales", partition_by=MONTHLY)
+    last = "from sales as other where other.shop = s.shop order by day desc limit 1"
+    main.transform(
+        "out",
+        f"from sales as s where exists (from ({last}) as last where last.day = s.day)",
+        partition_by=MONTHLY,
+    )
+    main.run()
+    main.import_frame("sales", sales((MARCH, 1, 5)))
+    main.run()
+
+    assert rows(main, "out") == [(MARCH, 1, 5), (MARCH, 2, 40)]
+    assert not main.query(f"from shops as s, lateral (from ({last}) where day < '2024-03-01')").row_count
+
+
+def test_a_struct_has_a_partitions_column(main):
+    main.transform("nested", "select {'sale': {'day': day}} as event, amount from sales")
+    main.transform(
+        "out", "select event.sale.day, sum(amount) as n from nested group by 1", partition_by="day"
+    )
+    main.run()
+    main.import_frame("sales", sales((MARCH, 1, 5)))
+
+    assert ways(main.run())["out"] == ONE_OF_THREE
+    assert rows(main, "out") == [(JANUARY, 30), (FEBRUARY, 30), (MARCH, 45)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "from lines",
+        "select distinct on (shop) * from lines order by shop",
+        "select amount, sum(amount) over (rows between current row and unbounded following) as n from lines",
+    ],
+)
+def test_an_order_that_was_asked_for_is_passed_on(main, query):
+    main.transform("lines", "from sales order by amount")
+    main.transform("out", query)
+    main.run()
+
+    main.transform("lines", "from sales order by amount desc")
+
+    assert main.run().outcomes["out"] == "computed"
+
+
+def test_new_rows_do_not_jump_the_order_of_a_union_that_counts(main):
+    main.transform("stacked", "select amount from sales union all select floor from shops")
+    main.transform("last", "select last(amount) as n from stacked")
+    main.run()
+    main.import_frame("sales", sales((MARCH, 1, 5)))
+    main.run()
+
+    assert rows(main, "last") == [(1,)]

@@ -1,9 +1,10 @@
 """Refuses an append step for which taking each batch once would be unclear, or would give the wrong rows."""
 
 from collections.abc import Callable
+from typing import cast
 
 from .batches import Due, followed
-from .definitions import NO_FEED, Definitions, Language, Transformation
+from .definitions import NO_FEED, Dataset, Definitions, Language, Transformation
 from .errors import Refused, listed
 from .feeds import between, candidates, carriers, feed_of, passes_on, reached, takes_batches
 from .leading import leading
@@ -44,12 +45,22 @@ def check_feed(
 def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -> None:
     """As it is about to take `due`. The library may have changed since it was saved."""
     _check_no_repeats(readings.definitions, step, feed, readings.external)
+    _check_batches_are_apart(readings[step.name].dataset, feed, due)
     for name in carriers(readings, step, due.origin) if due.origin else ():
         if not any(each.batch in due.entries[0].batches for each in readings.batches.carried(name)):
             raise Refused(
                 f"{step.name!r} reads {feed!r} and {name!r}, which were made from different batches of {due.origin!r}.",
                 "Their owner brings both up to date with `%run_transform`. Then run this again.",
             )
+
+
+def _check_batches_are_apart(dataset: Dataset | None, feed: str, due: Due) -> None:
+    """A key that one batch has and the next lacks would not be missed."""
+    if dataset and dataset.close_missing and any(entry.batches[1:] for entry in due.entries):
+        raise Refused(
+            f"{feed!r} took several batches in one go, so {dataset.name!r} cannot tell which keys each of them lacks.",
+            f"Read the dataset that feeds {feed!r}, where they are apart.",
+        )
 
 
 def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str, outside: Outside) -> None:
@@ -61,13 +72,14 @@ def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str,
     def origins(name: str) -> dict[str, bool]:
         return {} if is_local(name) else {each.origin: each.accumulates for each in outside(name).carried}
 
-    _check_nothing_is_missed(definitions, step, feed, outside)
+    _check_nothing_is_missed(definitions, step, outside)
     by_ledger = accumulates(feed)
     if by_ledger and feed not in step.inputs:
         raise Refused(
             f"{step.name!r} is fed by the append dataset {feed!r} but does not read it directly, "
             "so it would append old rows again.",
-            f"Read {feed!r} directly, or make the steps between them append too.",
+            f"Read {feed!r} directly, or make the steps between them append too. "
+            "To read all that they give whenever it is named, use `--feed none`.",
         )
     whole = between(definitions, feed, step.name) if by_ledger else []
     if not whole and candidates(definitions, step) == [feed]:
@@ -86,20 +98,33 @@ def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str,
             raise _repeats(step, feed, name, whole)
 
 
-def _check_nothing_is_missed(
-    definitions: Definitions, step: Transformation, feed: str, outside: Outside
-) -> None:
-    """A keyed dataset passes on the rows that each batch wrote: no unchanged ones, and no deletions."""
-    mine = definitions.datasets.get(step.name)
-    theirs = definitions.datasets.get(feed) if is_local(feed) else outside(feed).dataset
-    if not (mine and theirs and refresh_of(mine.mode).keyed and refresh_of(theirs.mode).keyed):
+def _check_nothing_is_missed(definitions: Definitions, step: Transformation, outside: Outside) -> None:
+    """A keyed dataset passes on the rows that each batch wrote: no unchanged ones, no deletions, and late ones too."""
+    if (mine := definitions.datasets.get(step.name)) is None or not refresh_of(mine.mode).keyed:
         return
-    if mine.close_missing or theirs.close_missing or theirs.deleted_when:
-        lacks = "the keys that did not change" if mine.close_missing else "its deletions"
-        raise Refused(
-            f"{step.name!r} is fed by {feed!r}, which passes on only the rows that each batch wrote, and not {lacks}.",
-            f"Make {step.name!r} a replace step, or use `--feed none` to read all of {feed!r} whenever it is named.",
-        )
+    for theirs in keyed_feeds(definitions, step.name, outside)[1:]:
+        if mine.close_missing or theirs.close_missing or theirs.deleted_when:
+            lacks = "the keys that did not change" if mine.close_missing else "its deletions"
+            raise Refused(
+                f"{step.name!r} is fed by {theirs.name!r}, which passes on only the rows that each batch wrote, "
+                f"and not {lacks}.",
+                f"Make {step.name!r} a replace step, or use `--feed none` to read it whole whenever it is named.",
+            )
+        if refresh_of(theirs.mode).keeps_versions and theirs.latest_by and not mine.latest_by:
+            raise Refused(
+                f"{step.name!r} is fed by the history {theirs.name!r}, whose late versions would replace newer ones.",
+                "Say which row is the newer with `--latest-by COL`.",
+            )
+
+
+def keyed_feeds(definitions: Definitions, name: str, outside: Outside) -> tuple[Dataset, ...]:
+    """The keyed datasets among `name`, its feed, that one's feed, and so on."""
+    found, seen, feed = [], set(), cast(str | None, name)
+    while feed and is_local(feed) and feed in definitions.datasets and feed not in seen:
+        seen.add(feed)
+        found += [definitions.datasets[feed]] * refresh_of(definitions.mode(feed)).keyed
+        feed = feed_of(definitions, step) if (step := definitions.transformations.get(feed)) else None
+    return (*found, *(outside(feed).keyed_feeds if feed and not is_local(feed) else ()))
 
 
 def _repeats(step: Transformation, feed: str, other: str, whole: list[str]) -> Refused:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from .definitions import Dataset, Mode, Sensitivity
 from .errors import Refused
+from .modes import refresh_of
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,17 @@ def check_mode(dataset: Dataset, written_as: Mode | None) -> None:
         raise Refused(
             f"{dataset.name!r} is in {written_as} mode, which was fixed when it was first written.",
             f"Keep `--mode {written_as}`, or give the new dataset another name.",
+        )
+
+
+def check_dating(dataset: Dataset, written_as: Dataset | None) -> None:
+    """A batch's time and a column's cannot be put in one order."""
+    versions = written_as and refresh_of(written_as.mode).keeps_versions and written_as.mode is dataset.mode
+    if written_as and versions and bool(written_as.latest_by) != bool(dataset.latest_by):
+        by = repr(written_as.latest_by) if written_as.latest_by else "the times of their batches"
+        raise Refused(
+            f"The versions in {dataset.name!r} are dated by {by}, which was fixed when it was first written.",
+            "Leave `--latest-by` as it was, or start a history under another name.",
         )
 
 

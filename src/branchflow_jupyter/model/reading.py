@@ -75,6 +75,8 @@ class Reading:
     """For the same, finds the origin that its query starts from."""
     impure_checks: bool = False
     """For the same, whether it has checks that every run which reads it evaluates."""
+    keyed_feeds: tuple[Dataset, ...] = ()
+    """For the same, the keyed datasets through which its batches have come, itself included."""
     dataset: Dataset | None = None
     """Its settings. A writer has none."""
 

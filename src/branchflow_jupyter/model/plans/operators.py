@@ -82,7 +82,7 @@ class _UnknownError(Exception):
 
 def read_plan(text: str, inputs: Mapping[str, str], query: str) -> Operator | None:
     """`text` is from `json_serialize_plan`, and `inputs` gives the dataset that each of its tables stands for."""
-    if '"collation"' in text or _ROW_OF_A_LATERAL_JOIN in query.lower():
+    if '"collation":' in text or _ROW_OF_A_LATERAL_JOIN in query.lower():
         return None
     try:
         return _Reader(inputs).read(json.loads(text)["plans"][0])
@@ -237,7 +237,8 @@ def _window(node: Node, bare: Operator) -> Operator:
     within = tuple(
         _terms(each["partitions"], bare.columns)
         for each in calls
-        if each.get("alias") != _ROW_OF_A_LATERAL_JOIN
+        # DuckDB gives that name to a correlated limit too, which has partitions.
+        if each["partitions"] or each.get("alias") != _ROW_OF_A_LATERAL_JOIN
     )
     return replace(bare, does=Does.WINDOW if within else Does.FILTER, columns=columns, within=within)
 
@@ -254,7 +255,9 @@ def _set_operation(node: Node, bare: Operator) -> Operator:
 def _join(node: Node, bare: Operator) -> Operator:
     """A side that may be missing, or that is worked out for each row of the other, gives values that are made."""
     (left, right), kind = bare.children, node.get("join_type", "INNER")
-    if kind not in ("INNER", "LEFT", "FULL", "SEMI", "ANTI", "MARK", "SINGLE") or node.get("delim_flipped"):
+    if kind not in ("INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "MARK", "SINGLE") or node.get(
+        "delim_flipped"
+    ):
         raise _UnknownError
     conditions = [{"left": node["condition"]}] if "condition" in node else node.get("conditions", ())
     tests = tuple(
@@ -274,13 +277,17 @@ def _join(node: Node, bare: Operator) -> Operator:
     if style in ("DELIM_JOIN", "ASOF_JOIN"):
         kind = f"{kind} {style}"
     mine, theirs = _kept(left.columns, node.get("left_projection_map")), tuple[Term, ...]()
-    if kind.startswith("FULL"):
+    if kind.startswith(("FULL", "RIGHT")):
         mine = tuple(_made(bare.number, term, Term("left", "")) for term in mine)
     if kind.startswith("MARK"):
         theirs = (_made(bare.number, Term("matches", "BOOLEAN")),)
     elif not kind.startswith(("SEMI", "ANTI")):
         theirs = _kept(right.columns, node.get("right_projection_map"))
-        theirs = theirs if kind == "INNER" else tuple(_made(bare.number, term) for term in theirs)
+        theirs = theirs if kind in ("INNER", "RIGHT") else tuple(_made(bare.number, term) for term in theirs)
+    if kind == "RIGHT":
+        kind, bare = "LEFT", replace(bare, children=(right, left))
+    elif kind.startswith("RIGHT"):
+        raise _UnknownError
     # Whether `x in (…)` is null depends on rows that do not match.
     exact = [test for test in tests if not kind.startswith("MARK") or test.name != "COMPARE_EQUAL"]
     return replace(

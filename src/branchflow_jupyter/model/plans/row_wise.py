@@ -36,11 +36,11 @@ def _obstacle(operator: Operator, narrowed: frozenset[str]) -> str | None:
     changed = [child for child in operator.children if child.inputs & narrowed]
     if operator.does is Does.JOIN:
         if len(changed) > 1:
-            return "both sides of its join changed"
+            return "it reads new rows, or rows that its union stacks on them, on both sides of a join"
         if operator.detail.startswith("FULL"):
             return "it has a full join"
         if not operator.is_symmetric and changed[0] is not operator.children[0]:
-            return f"it looks rows up in {min(changed[0].inputs & narrowed)!r}, which changed"
+            return f"it looks rows up in {min(changed[0].inputs & narrowed)!r}"
     elif operator.does is Does.UNION:
         if len(changed) < len(operator.children):
             return "a part of its union reads no dataset"

@@ -39,6 +39,7 @@ _FUNCTIONS = frozenset(
     "+ - * // % || ~~ ~~* chr lower upper trim ltrim rtrim left right substr substring replace concat "  # noqa: SIM905
     "contains starts_with prefix split_part abs least greatest date_trunc datetrunc date_part datepart time_bucket "
     "year quarter month day week yearweek isoyear hour dayofweek last_day strftime strptime timezone epoch_us "
+    "epoch_ms to_timestamp try_strptime "
     "make_date make_timestamp to_years to_months to_weeks to_days to_hours to_minutes to_microseconds trunc".split()
 )
 """Those whose calls mean the same when they are written out again."""
@@ -105,7 +106,10 @@ def rewritten(term: Term, swap: Callable[[Term], Term | None]) -> Term | None:
 
 def sql_of(term: Term, column: Callable[[str], str | None]) -> str | None:
     """SQL that is sure to give the same values, if there is any. `column` spells a column, by its name."""
-    if not term.can_be_followed or (term.leaves and term.type not in EXACT):
+    if term.name == "struct_extract" and term.type in EXACT:
+        return _member(term, column)
+    widens = term.name == "cast" and term.type == "DOUBLE" and term.arguments[0].type in _WHOLE
+    if not term.can_be_followed or (term.leaves and term.type not in EXACT and not widens):
         return None
     if term.is_leaf:
         return column(term.detail) if term.name == COLUMN else None
@@ -118,15 +122,32 @@ def sql_of(term: Term, column: Callable[[str], str | None]) -> str | None:
         return f"{term.name}({parts[0]} as {term.type})"
     if term.name in (AND, OR):
         return f"({(' and ' if term.name == AND else ' or ').join(parts)})"
+    if term.name == "CASE_EXPR":
+        cases = " ".join(
+            f"when {test} then {value}" for test, value in zip(parts[::2], parts[1::2], strict=False)
+        )
+        return f"(case {cases} else {parts[-1]} end)"
     if term.name in _OPERATORS:
         return _OPERATORS[term.name].format(*parts, rest=", ".join(parts[1:]))
     return f'"{term.name}"({", ".join(parts)})' if term.name in _FUNCTIONS else None
+
+
+def _member(term: Term, column: Callable[[str], str | None]) -> str | None:
+    if term.name == COLUMN:
+        return column(term.detail)
+    if term.name != "struct_extract" or not (name := _text(term.arguments[1])):
+        return None
+    struct = _member(term.arguments[0], column)
+    return struct and f"struct_extract({struct}, {constant(name)})"
 
 
 def _constant(term: Term) -> str | None:
     value = term.detail.get("value")
     if value is None:
         return "null" if term.detail.get("is_null") else None
+    if term.type == "INTERVAL":
+        months, days, micros = (value.get(part, 0) for part in ("months", "days", "micros"))
+        return f"(to_months({months:d}) + to_days({days:d}) + to_microseconds({micros:d}))"
     if term.type == "DATE":
         return f"(date '1970-01-01' + {value:d})"
     if term.type in TIMES:
@@ -134,8 +155,10 @@ def _constant(term: Term) -> str | None:
     return f"{constant(value)}::{term.type}" if term.type in EXACT and isinstance(value, int | str) else None
 
 
-_SPANS = {"day": 1, "month": 2, "quarter": 3, "year": 4}
-_SPANS_OF_FORMATS = {"%Y-%m-%d": 1, "%Y%m%d": 1, "%Y-%m": 2, "%Y%m": 2, "%Y": 4}
+_SPANS = {
+    unit: span for span, unit in enumerate(("second", "minute", "hour", "day", "month", "quarter", "year"), 1)
+}
+_UNITS_OF_FORMATS = {"%Y-%m-%d": "day", "%Y%m%d": "day", "%Y-%m": "month", "%Y%m": "month", "%Y": "year"}
 
 
 def _text(term: Term) -> str:
@@ -145,7 +168,7 @@ def _text(term: Term) -> str:
 
 
 def truncation(term: Term) -> tuple[Term, int]:
-    """The time that `term` cuts down to the start of a day, a month, a quarter or a year, with that span or 0."""
+    """The time that `term` cuts down to the start of an hour, a day, a month or the like, with that span or 0."""
     span: int | None = None
     if term.name == "cast" and term.type in TIMES:
         span = _SPANS["day"] * (term.type == "DATE")
@@ -173,11 +196,13 @@ def cut_to(unit: str, time: Term) -> Term:
 def _spans_fixed_by(given: Collection[Term]) -> list[tuple[Term, int]]:
     parts = set(filter(None, map(_part, given)))
     fixed = [truncation(term) for term in given if term.type in TIMES]
-    fixed += [(time, span) for time, span in parts if span > 1 and (time, _SPANS["year"]) in parts]
+    fixed += [
+        (time, span) for time, span in parts if span > _SPANS["day"] and (time, _SPANS["year"]) in parts
+    ]
     for term in given:
-        if term.name == "strftime" and (span := _SPANS_OF_FORMATS.get(_text(term.arguments[1]), 0)):
+        if term.name == "strftime" and (unit := _UNITS_OF_FORMATS.get(_text(term.arguments[1]))):
             time, inner = truncation(term.arguments[0])
-            fixed.append((time, max(span, inner)))
+            fixed.append((time, max(_SPANS[unit], inner)))
     return fixed
 
 

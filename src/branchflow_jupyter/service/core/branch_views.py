@@ -7,6 +7,7 @@ from ...api import BranchRef
 from ...api.rows import Origin
 from ...model.definitions import Definitions, Sensitivity
 from ...model.errors import NotFound, Refused
+from ...model.feed_rules import keyed_feeds
 from ...model.names import MAIN, Address, find
 from ...model.permissions import Role, Standing
 from ...model.plan import has_impure_checks
@@ -211,6 +212,7 @@ class _Outside:
                 readings[name],
                 carried=readings.batches.carried(name),
                 main_origin=partial(readings.batches.main_origin, name),
+                keyed_feeds=keyed_feeds(view.definitions, name, readings.external),
                 impure_checks=has_impure_checks(view.definitions, name),
             )
         finally:

@@ -61,6 +61,9 @@ def _check_frozen(view: BranchView, dataset: Dataset, after: Definitions, act: A
         # An update brings production's dataset in place of the branch's own, and a new one starts with no rows.
         own = view.result_for(name) if act is Act.RESTORE or (earlier and act is not Act.UPDATE) else None
         frozen.check_mode(dataset, theirs.mode if theirs else own.mode if own else None)
+    if theirs or (earlier and earlier.latest_by != dataset.latest_by and act is not Act.UPDATE):
+        held = None if theirs else view.result_for(name)
+        frozen.check_dating(dataset, theirs or (earlier if held and held.row_count else None))
     deployed = frozen.Deployed(theirs, view.main.readings[name].sensitivity) if theirs else None
     frozen.check_sensitivity(
         dataset, earlier, deployed, has_inputs=bool(step and step.inputs), by_hand=act is Act.EDIT

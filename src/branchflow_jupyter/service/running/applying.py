@@ -22,7 +22,7 @@ def applied(write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
     born = max(rows.born or 0, (base.born or 0) + 1 if base else 0)
     rows = replace(rows, schema=write.columns, born=born)
     if not rows.batches:
-        return rows, ()
+        return rows, ("There are no rows, which is no batch. So no key was ended.",) * keying.close_missing
     with project.db.read() as tx:
         held = results.files_of(tx, base) if base else []
         marks = filesets.files_of(tx, base.marks if base else None) or ()

@@ -36,7 +36,7 @@ from .steps import Done
 from .writing import Write
 
 _SEEN = (
-    "These rows were imported before, so they are the same batch, which no append step takes twice. "
+    "These rows were imported before, so they are the same batch, which no step takes twice. "
     "Use `--again` to make them a new one."
 )
 

@@ -15,7 +15,7 @@ from ...model.modes import NewRows
 from ...model.partitions import Partition, fits
 from ...model.plans.columns import columns_used, meaning
 from ...model.plans.derivation import derivations
-from ...model.plans.operators import Operator, read_plan
+from ...model.plans.operators import Does, Operator, read_plan
 from ...model.plans.row_wise import narrowed_inputs
 from ...model.plans.separable import Separation, separation
 from ...model.reading import Readings
@@ -179,7 +179,7 @@ class Refresher:
         return ways.derived_alike(before, self.inputs[name], columns) and not self.order_matters()
 
     def _changes(self, base: Result, earlier: Mapping[str, Result]) -> dict[str, FileChange] | str:
-        changes = {}
+        changes: dict[str, FileChange] = {}
         with self.project.db.read() as tx:
             if not self.project.warehouse.has_all(results.files_of(tx, base)):
                 return "files of its earlier result are missing"
@@ -241,6 +241,8 @@ class Refresher:
             why = _replaced(replaced[0])
         elif isinstance(narrowed := narrowed_inputs(plan, changed.keys()), str):
             why = f"{narrowed}, and has no partitions"
+        elif any(each.does is Does.UNION for each in plan.walk()) and self.order_matters():
+            why = "the order of its union's rows counts"
         else:
             return Partial(
                 base, only={name: changed[name].added if name in changed else () for name in narrowed}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...model import batches, feeds, graph, writes
 from ...model.batches import Due
+from ...model.errors import Invalid
 from ...model.feed_rules import check_exact
 from ...model.filesets import DataFile, signature
 from ...model.ledgers import Entry, Ledger
@@ -15,8 +16,9 @@ from ...model.results import Intake, Result
 from ...model.status import Outcome
 from ...state.database import microseconds, new_id
 from .applying import applied
-from .routing import ledgers_elsewhere
+from .routing import keyed_elsewhere, ledgers_elsewhere
 from .steps import Done, Step, recheck
+from .writing import Write
 
 _TRIED = "It has no new batch, so it was tried on its last one and no rows were kept."
 
@@ -75,13 +77,14 @@ class Taking:
         )
 
     def _groups(self) -> list[list[Entry]]:
-        if self.singly:
-            return [[entry] for entry in self.due.entries]
-        readers, job = list(self.below.values()), self.step.job
+        readers, job, singly = list(self.below.values()), self.step.job, self.singly
         if self.below:
             with job.project.db.read() as tx:
                 if (view := job.view(tx)).role == "production":
                     readers += ledgers_elsewhere(view, self.below)
+                    singly = singly or keyed_elsewhere(view, self.below)
+        if singly:
+            return [[entry] for entry in self.due.entries]
         return batches.in_groups(self.due.entries, readers) or [[]]
 
     def _take(self) -> Done:
@@ -99,7 +102,7 @@ class Taking:
             )
             if not group and rows.files:
                 rows = replace(rows, batches=(writes.next_batch(step.before.base, signature(rows.files)),))
-            rows, effect = applied(write, rows)
+            rows, effect = self._applied(write, rows)
             result = self._record(step, rows, self.intake, recipe=step.recipe, state=written.state)
             notes += (*written.notes, *writes.describe_gaps(step.before, rows, result))
             step = replace(
@@ -109,6 +112,20 @@ class Taking:
         step.checks.after_a_batch(self.step.before).run(step.job, result)
         notes += effect if len(groups) == 1 else ()
         return Done(Outcome.COMPUTED, result, count, tuple(dict.fromkeys(notes)))
+
+    def _applied(self, write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
+        try:
+            return applied(write, rows)
+        except Invalid as error:
+            if not (feed := self.intake.feed):
+                raise
+            several = f" {feed!r} took several batches in one go, which count as one." * bool(
+                rows.batches[1:]
+            )
+            stays = f"That batch of {feed!r} waits until the step's code or options can take it."
+            raise Invalid(
+                error.message, f"{error.hint} {stays}{several}", error.discreet, detail=error.detail
+            ) from None
 
     def _try(self) -> Done:
         """A trial keeps only the columns."""

@@ -64,7 +64,7 @@ def _news(tables: Tables, values: list[Field], since: str, until: str) -> str:
     )
     rows = f"select {listed(values, 'new')}, {moment} as moment, {gone} as gone from batch as new"
     known = f"{rows} anti join held on {same} and not {gone}{f' and held.{until} is null' * (not latest)}"
-    if not keying.close_missing:
+    if not keying.close_missing or _is_an_earlier_snapshot(tables):
         return known
     # The batch is all that there is. So a key that it lacks ends, and one that it has is current, whatever their times.
     marked = f"select {key}, {since}, false as open from marks"
@@ -89,6 +89,21 @@ def _news(tables: Tables, values: list[Field], since: str, until: str) -> str:
     return f"{staying} union all by name from back union all by name {missing}"
 
 
+def _is_an_earlier_snapshot(tables: Tables) -> bool:
+    """One that only lacks the newest rows may be a later one, in which they were deleted. This has older ones too."""
+    if not (latest := tables.keying.latest_by and named(tables.keying.latest_by)):
+        return False
+    key = tables.key
+    known = f"(select {key}, {latest} from held union all select {key}, {latest} from marks)"
+    was, now = (
+        f"(select {key}, max({latest}) as moment from {rows} group by all)" for rows in (known, "batch")
+    )
+    return tables.any_in(
+        f"from {was} as was join {now} as now using ({key}) where now.moment < was.moment "
+        f"and (select max({latest}) from batch) < (select max({latest}) from {known})"
+    )
+
+
 def _events(tables: Tables, values: list[Field], since: str, until: str) -> str:
     """`rank` orders those of one moment: what was there, and then the batch."""
     key, columns = tables.key, listed(values)
@@ -109,14 +124,17 @@ def _events(tables: Tables, values: list[Field], since: str, until: str) -> str:
 
 
 def _judged(tables: Tables, values: list[Field], events: str) -> str:
-    """An event is `idle` if it leaves its key as it was."""
-    compared = _compared(tables, values)
-    row = f"struct_pack({listed(compared)})"
-    # Versions that differ in a column which this batch lacks must both stay.
-    lacks_columns = not field_ids(tuple(values)) <= field_ids(tables.job.batch.schema)
-    same = f"{row} is not distinct from lag({row}) over turns{' and file is null' * lacks_columns}"
+    """An event is `idle` if it leaves its key as it was. A version that is held gives way only to an earlier start."""
+    row, window = (
+        f"struct_pack({listed(_compared(tables, values))})",
+        f"partition by {tables.key} order by moment, rank",
+    )
     was_gone = "lag(gone, 1, true) over turns"
+    repeats = f"if(gone, {was_gone}, not {was_gone} and {row} is not distinct from lag({row}) over turns)"
+    # Versions that differ in a column which this batch lacks must both stay.
+    comparable = field_ids(tuple(values)) <= field_ids(tables.job.batch.schema)
+    began = "last_value(if(repeats, null, file is null) ignore nulls) over turns"
     return (
-        f"select *, row_number() over turns as turn, if(gone, {was_gone}, not {was_gone} and {same}) as idle "
-        f"from ({events}) window turns as (partition by {tables.key} order by moment, rank)"
+        f"select *, row_number() over turns as turn, repeats and (file is null or ({comparable} and {began})) as idle "
+        f"from (select *, {repeats} as repeats from ({events}) window turns as ({window})) window turns as ({window})"
     )
