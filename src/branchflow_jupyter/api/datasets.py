@@ -144,7 +144,7 @@ class ImportDataset(Operation[RunInfo], route="dataset.import", access="execute"
         Option(
             OptionKind.SWITCH,
             "Drop waiting batches",
-            "drop the earlier batches that an append step has yet to take",
+            "drop the earlier batches that a step has yet to take",
             group=ROWS,
             lifetime=Lifetime.STATED,
         ),

@@ -88,7 +88,7 @@ class MetadataEdit:
             "Partition by",
             "a column, or year(COL), month(COL) or day(COL), by which its rows are stored and refreshed",
             metavar="COL",
-            placeholder="Add a column, or month(column)",
+            placeholder="Add a column",
             group=ROWS,
             needs="dataset",
         ),
@@ -221,7 +221,7 @@ class TransformationEdit:
         Option(
             OptionKind.TEXT,
             "Feed",
-            "the dataset whose batches an append step takes, or `none`",
+            "the dataset whose batches it takes in append, upsert or history mode, or `none`",
             completes="datasets",
             group=ROWS,
         ),

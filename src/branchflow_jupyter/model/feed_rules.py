@@ -23,7 +23,7 @@ def check_feed(
     if not takes_batches(definitions, step.name) or not step.inputs:
         if step.feed not in (None, NO_FEED):
             raise Refused(
-                f"{step.name!r} has a feed, which only an append step with inputs can have.",
+                f"{step.name!r} has a feed, which only an append, upsert or history step with inputs can have.",
                 "Use `--mode append`, or `--no-feed`.",
             )
         return
