@@ -14,13 +14,16 @@ from .lab import Lab
 from .views import button
 
 OPTIONS = {option.name: option for option in (*TRANSFORM_OPTIONS, *IMPORT_OPTIONS)}
+MATCHING = ("latest_by", "deleted_when", "close_missing")
+"""Only a mode that matches rows has these, and then they are in view."""
 
 
 def field(panel: Locator, option: Option | str) -> Locator:
     """An option's field, with its fold opened."""
     option = OPTIONS[option] if isinstance(option, str) else option
-    if option.group and button(panel, option.group).get_attribute("aria-expanded") != "true":
-        button(panel, option.group).click()
+    folded = option.group and option.name not in MATCHING
+    if folded and button(panel, str(option.group)).get_attribute("aria-expanded") != "true":
+        button(panel, str(option.group)).click()
     return panel.get_by_label(option.label, exact=True)
 
 
@@ -33,8 +36,10 @@ def test_the_editor_has_every_option_and_saves_only_what_was_touched(lab: Lab) -
     on = {"dataflow": "optioned", "branch": "main"}
     lab.start()
     panel = lab.open_screen("code", on=on, name="t")
+    field(panel, "mode").select_option("history")
     for option in TRANSFORM_OPTIONS:
         expect(field(panel, option)).to_be_visible()
+    button(panel, "Discard my edits").click()
 
     field(panel, "title").fill("")
     field(panel, "labels").get_by_label("Entry 1").fill("a, b")
@@ -65,7 +70,8 @@ def test_the_editor_has_every_option_and_saves_only_what_was_touched(lab: Lab) -
     panel = lab.open_screen("code", on=on, name="low")
     expect(panel.get_by_label("Step 1")).to_be_visible()
     for option in TRANSFORM_OPTIONS:
-        expect(field(panel, option)).to_have_count(int(option.needs != "python"))
+        meant = option.needs != "python" and option.name not in (*MATCHING, "feed")
+        expect(field(panel, option)).to_have_count(int(meant))
     field(panel, "mode").select_option("append")
     button(panel, "Save").click()
     expect(panel).to_contain_text("Saved on main")
@@ -84,8 +90,10 @@ def test_the_import_form_has_every_option_and_shows_what_a_source_keeps(lab: Lab
     main.import_file("days", file, dates="mdy", separator=";", title="Days", classification="gold")
     lab.start()
     panel = lab.open_screen("import", on={"dataflow": "imported", "branch": "main"})
+    field(panel, "mode").select_option("history")
     for option in IMPORT_OPTIONS:
         expect(field(panel, option)).to_be_visible()
+    field(panel, "mode").select_option("replace")
 
     panel.locator("[type=file]").set_input_files(file)
     expect(field(panel, "dates")).to_have_value("mdy")

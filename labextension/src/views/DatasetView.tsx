@@ -10,6 +10,7 @@ import { clone, discard, reference, reset, type Deed } from "./dataset/deeds";
 import { History } from "./dataset/History";
 import { MetadataForm } from "./dataset/MetadataForm";
 import { Preview } from "./dataset/Preview";
+import { Refreshing } from "./dataset/Refreshing";
 import { useNavigation } from "./navigation";
 import { Notice, Prose } from "./Notice";
 import { useProfiles } from "./profile/Profiles";
@@ -36,6 +37,7 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
   return (
     <section class="bf-View bf-Dataset" aria-label={`Dataset ${name}`}>
       <DatasetHeader dataset={dataset} />
+      <Refreshing dataset={dataset} />
       {rows && origin.stale && <Notice tone="warning">These rows are stale: {origin.stale}.</Notice>}
       <div class="bf-Toolbar">
         <Tabs

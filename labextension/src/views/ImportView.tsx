@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 
 import { problemOf } from "../api/client";
 import { IMPORT_OPTIONS } from "../api/options";
-import type { BranchInfo, DatasetSummary, Problem, RunInfo } from "../api/types";
+import type { BranchInfo, DatasetSummary, Mode, Problem, RunInfo } from "../api/types";
 import { RunBeneath } from "./authoring/RunBeneath";
 import { Place } from "./Badge";
 import { Button } from "./controls/Button";
@@ -13,6 +13,7 @@ import { Icon } from "./Icon";
 import { useLive, useLiveAnswer } from "./live";
 import { useNavigation } from "./navigation";
 import { OutOfDate, ProblemNotice } from "./Notice";
+import { fittedToMode } from "./options/modes";
 import { OptionFields } from "./options/OptionFields";
 import { argumentsOf, type Values } from "./options/values";
 import { succeeded } from "./run/watching";
@@ -28,16 +29,25 @@ function nameFor(file: File): string {
   return file.name.toLowerCase().replace(/\..*/, "").replace(/\W+/g, "_");
 }
 
+const FATES: Record<Mode, (rows: string) => string> = {
+  replace: (rows) => `The file replaces its ${rows}.`,
+  append: (rows) => `The file is added to its ${rows}.`,
+  upsert: (rows) => `The file updates its ${rows} by key, and adds new keys.`,
+  history: (rows) => `What the file changes is added to its ${rows}, as versions.`,
+};
+
 /** What the import will do to the dataset of that name. */
 function fateOf(existing: DatasetSummary | undefined): string {
   if (!existing) {
     return "New, or one to refresh.";
   }
-  const { name, source, mode, row_count: count } = existing;
-  const rows = counted(count, "row");
-  return !source && !existing.orphaned
-    ? `${name} exists, and a transformation writes it.`
-    : `${name} exists. The file ${mode === "replace" ? "replaces" : "is added to"} its ${rows}.`;
+  const { name, source, mode, origin, row_count: count } = existing;
+  if (!source && !existing.orphaned) {
+    return `${name} exists, and a transformation writes it.`;
+  }
+  return origin.inherited && mode !== "replace"
+    ? `${name} is inherited. Unless you clone it first, this branch's copy starts from the file alone.`
+    : `${name} exists. ${FATES[mode](counted(count, "row"))}`;
 }
 
 export function ImportView({ branch: first }: { branch: BranchInfo }) {
@@ -103,7 +113,8 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
       setRun(undefined);
       setImported(undefined);
       setFailure(undefined);
-      const args = { on, name: name.trim(), filename: file?.name, ...argumentsOf(OPTIONS, changed, {}) };
+      const given = argumentsOf(OPTIONS, fittedToMode(changed, kept ?? {}), {});
+      const args = { on, name: name.trim(), filename: file?.name, ...given };
       const queued = file && (await client.upload?.(args, file));
       if (queued) {
         setRun(queued);

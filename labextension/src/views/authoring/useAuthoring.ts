@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 
 import { TRANSFORM_OPTIONS } from "../../api/options";
 import type { Language, RunInfo, Saved } from "../../api/types";
+import { fittedToMode } from "../options/modes";
 import { argumentsOf, type Values } from "../options/values";
 import { useAction, type Action } from "../useAction";
 import { useClient } from "../useCall";
@@ -57,7 +58,8 @@ export function useAuthoring(first: Subject): Authoring {
     return now.saved?.language === "steps" ? now.saved.code : "";
   };
   const store = async (work: Draft) => {
-    const given = argumentsOf(TRANSFORM_OPTIONS, work.options ?? {}, saved?.options ?? {});
+    const before = saved?.options ?? {};
+    const given = argumentsOf(TRANSFORM_OPTIONS, fittedToMode(work.options ?? {}, before), before);
     // A text that was not touched is sent as it is now, which the screen may not know yet.
     const now = await openSubject(client, subject);
     const edit = { ...given, language: optionsOf(now, work).language, code: await textOf(now, work) };

@@ -4,7 +4,7 @@ import type { Change } from "../../api/types";
 import { Badge } from "../Badge";
 import { CodeChange } from "../code/CodeChange";
 import { Entry } from "./Entry";
-import { Fields } from "./Fields";
+import { Settings } from "./Settings";
 
 /** With more entries than this, the list starts as an overview. */
 const MANY = 6;
@@ -56,7 +56,7 @@ export function ChangeList({ changes, data = new Map() }: Props) {
             startOpen={keys.length <= MANY}
           >
             {code && <CodeChange change={code} />}
-            <Fields fields={fields} heads={["Metadata", "Before", "After"]} />
+            <Settings fields={fields} heads={["Before", "After"]} />
             {rows?.details}
             {main && !code && !rows && fields.length === 0 && (
               <div class="bf-Caption">

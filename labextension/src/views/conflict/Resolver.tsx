@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { ConflictInfo, Settlement } from "../../api/types";
 import { Badge, BranchName } from "../Badge";
 import { Fields } from "../changes/Fields";
+import { Settings } from "../changes/Settings";
 import { CodeText } from "../code/CodeText";
 import { MergeEditor } from "../code/MergeEditor";
 import { Button } from "../controls/Button";
@@ -136,10 +137,11 @@ export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onRe
           />
         </div>
       )}
-      <Fields
-        fields={conflict.fields}
-        heads={[kind === "variable" ? "Variable" : "Setting", `On ${theirs}`, `On ${mine}`]}
-      />
+      {kind === "variable" ? (
+        <Fields fields={conflict.fields} heads={["Variable", `On ${theirs}`, `On ${mine}`]} />
+      ) : (
+        <Settings fields={conflict.fields} heads={[`On ${theirs}`, `On ${mine}`]} />
+      )}
       {dropping ? (
         <Question
           title={`Drop ${theirs}'s other edits?`}

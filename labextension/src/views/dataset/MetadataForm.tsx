@@ -1,13 +1,20 @@
-import type { DatasetInfo } from "../../api/types";
+import { TRANSFORM_OPTIONS } from "../../api/options";
+import type { DatasetInfo, Mode } from "../../api/types";
 import { Button } from "../controls/Button";
 import { KeyPicker } from "../controls/Chips";
 import { Field, Form, SelectField, TextField } from "../controls/Form";
 import { ProblemNotice, Prose } from "../Notice";
+import { hasMeaning, isKeyed, MODES } from "../options/modes";
+import { OptionField } from "../options/OptionField";
 import { useAction } from "../useAction";
 import { useClient } from "../useCall";
 import { useDraft } from "../useDraft";
 import { Labels, withLabel } from "./Labels";
 import { editOf, metadataOf, relabelled, type Metadata } from "./metadata";
+
+const REFRESHING = TRANSFORM_OPTIONS.filter(({ name }) =>
+  ["latest_by", "deleted_when", "close_missing", "partition_by"].includes(name),
+);
 
 interface Props {
   readonly dataset: DatasetInfo;
@@ -67,7 +74,6 @@ export function MetadataForm({ dataset, onSaved }: Props) {
         help={dataset.chooses_sensitivity ? undefined : "It follows from the inputs."}
         {...field("sensitivity")}
       />
-      <SelectField label="Refresh mode" options={["replace", "append"]} {...field("mode")} />
       <Field label="Labels" wide>
         <Labels
           chosen={shown.labels}
@@ -75,13 +81,37 @@ export function MetadataForm({ dataset, onSaved }: Props) {
           onChange={(labels, typed) => change({ ...edited, labels }, typed)}
         />
       </Field>
-      <Field label="Key" wide>
-        <KeyPicker
-          columns={dataset.columns.map((column) => column.name)}
-          chosen={shown.key}
-          onChange={field("key").onChange}
+      <div class="bf-Form bf-Fold" role="group" aria-label="How it is refreshed">
+        <SelectField
+          label="Refresh mode"
+          options={Object.keys(MODES) as Mode[]}
+          disabled={dataset.rows !== null && shown.mode === saved.mode}
+          help={`${MODES[shown.mode]} The first write fixes the mode.`}
+          {...field("mode")}
         />
-      </Field>
+        <Field
+          label="Key"
+          help={
+            isKeyed(shown.mode)
+              ? `Needed in ${shown.mode} mode, to match rows.`
+              : "Checked to be unique and never null."
+          }
+        >
+          <KeyPicker
+            columns={dataset.columns.map((column) => column.name)}
+            chosen={shown.key}
+            onChange={field("key").onChange}
+          />
+        </Field>
+        {REFRESHING.filter((option) => hasMeaning(option.name, shown.mode)).map((option) => (
+          <OptionField
+            key={option.name}
+            option={option}
+            value={shown[option.name as keyof Metadata]}
+            onChange={(value) => change({ ...edited, [option.name]: value }, label)}
+          />
+        ))}
+      </div>
       {action.problem && <ProblemNotice problem={action.problem} />}
       <div class="bf-Buttons">
         <Button look="primary" disabled={!edit || action.busy}>
@@ -108,9 +138,12 @@ function ReadOnly({ metadata, refusal }: { metadata: Metadata; refusal: string }
     Owner: metadata.owner,
     Classification: metadata.classification,
     Sensitivity: metadata.sensitivity,
-    "Refresh mode": metadata.mode,
     Labels: metadata.labels.join(", "),
+    "Refresh mode": metadata.mode,
     Key: metadata.key.join(", "),
+    ...(isKeyed(metadata.mode) && { "Latest by": metadata.latest_by, "Deleted when": metadata.deleted_when }),
+    ...(metadata.mode === "history" && { "Close missing keys": metadata.close_missing ? "yes" : "no" }),
+    "Partition by": metadata.partition_by.join(", "),
   };
   return (
     <>

@@ -36,10 +36,11 @@ export function deleteColumn({ on, name, columns_return }: DatasetInfo, column: 
   };
 }
 
-export function reset({ on, name, refusals }: DatasetInfo): Deed {
+export function reset({ on, name, mode, refusals }: DatasetInfo): Deed {
+  const versions = mode === "history" ? ", with every earlier version of each key" : "";
   return {
     question: `Reset ${name}?`,
-    consequence: `Its rows and state on ${on.branch} are emptied. Its columns stay.`,
+    consequence: `Its rows and state on ${on.branch} are emptied${versions}. Its columns stay.`,
     button: "Reset",
     destroys: true,
     refusal: refusals.reset,
@@ -72,13 +73,15 @@ export function discard({ on, name }: DatasetInfo): Deed {
   };
 }
 
-export function restore({ on, name, source, refusals }: DatasetInfo, version: DatasetVersion): Deed {
+export function restore({ on, name, source, mode, refusals }: DatasetInfo, version: DatasetVersion): Deed {
   const later = source
-    ? " An append step will not get the later imports that it has yet to take. To undo those that it has taken, restore its dataset too."
+    ? " A step that takes its batches will not get the later imports that it has yet to take. To undo those that it has taken, restore its dataset too."
     : "";
+  const versions =
+    mode === "history" ? " What its keys went through since then is no longer in its rows." : "";
   return {
     question: `Restore version ${version.number}?`,
-    consequence: `Its ${counted(version.row_count, "row")} will replace those of ${name} on ${on.branch}, as a new version.${later}`,
+    consequence: `Its ${counted(version.row_count, "row")} will replace those of ${name} on ${on.branch}, as a new version.${versions}${later}`,
     button: "Restore this version",
     destroys: false,
     refusal: refusals.restore,

@@ -1,4 +1,6 @@
 import type { DatasetInfo, MetadataEdit } from "../../api/types";
+import { fittedToMode } from "../options/modes";
+import { isSet } from "../options/values";
 
 /** A dataset's metadata as its form holds it. What is absent is empty. */
 export function metadataOf(dataset: DatasetInfo) {
@@ -11,6 +13,10 @@ export function metadataOf(dataset: DatasetInfo) {
     mode: dataset.mode,
     labels: dataset.labels,
     key: dataset.key,
+    latest_by: dataset.latest_by ?? "",
+    deleted_when: dataset.deleted_when ?? "",
+    close_missing: dataset.close_missing,
+    partition_by: dataset.partition_by,
   };
 }
 
@@ -18,15 +24,16 @@ export type Metadata = ReturnType<typeof metadataOf>;
 
 /** Only what differs, so that saving leaves alone what someone else has changed meanwhile. Null if nothing does. */
 export function editOf(saved: Metadata, edited: Partial<Metadata>): MetadataEdit | null {
-  const changed = Object.entries(edited).filter(
+  const partitions = edited.partition_by && { partition_by: edited.partition_by.filter(Boolean) };
+  const changed = Object.entries(fittedToMode({ ...edited, ...partitions }, saved)).filter(
     ([field, value]) => JSON.stringify(value) !== JSON.stringify(saved[field as keyof Metadata]),
   );
   if (changed.length === 0) {
     return null;
   }
   return {
-    ...Object.fromEntries(changed.filter(([, value]) => value.length > 0)),
-    remove: changed.filter(([, value]) => value.length === 0).map(([field]) => field),
+    ...Object.fromEntries(changed.filter(([, value]) => isSet(value))),
+    remove: changed.filter(([, value]) => !isSet(value)).map(([field]) => field),
   };
 }
 

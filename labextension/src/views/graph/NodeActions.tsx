@@ -15,12 +15,12 @@ import { useAction } from "../useAction";
 import { useClient } from "../useCall";
 import { kindOf } from "./looks";
 
-function deletion({ on }: GraphInfo, { name, language, rows_lost_with_it: lost }: Node): Deed {
+function deletion({ on }: GraphInfo, { name, language, mode, rows_lost_with_it: lost }: Node): Deed {
   return {
     question: `Delete ${name}?`,
     consequence: language
       ? lost > 0
-        ? `The transformation is removed from ${on.branch}, with the ${counted(lost, "row")} that it has appended. Those cannot be brought back.`
+        ? `The transformation is removed from ${on.branch}, with the ${counted(lost, "row")} that it has ${mode === "append" ? "appended" : "gathered"}. Those cannot be brought back.`
         : `The transformation is removed from ${on.branch}. A dataset that is in production stays readable.`
       : `The dataset and its rows are removed from ${on.branch}. This cannot be undone.`,
     button: `Delete ${name}`,
@@ -81,7 +81,7 @@ export function NodeActions({ graph, node, onRun, onChanged, children }: Props) 
       <div class="bf-Line">
         <strong>{name}</strong>
         <span class="bf-Muted">
-          {[kindOf(node), node.mode === "append" && "append", node.classification]
+          {[kindOf(node), node.mode !== "replace" && node.mode, node.classification]
             .filter(Boolean)
             .join(" · ")}
         </span>

@@ -5,6 +5,7 @@ import type { Problem } from "../../api/types";
 import { Badge } from "../Badge";
 import { Button } from "../controls/Button";
 import { Icon } from "../Icon";
+import { hasMeaning, isKeyed, MATCHING, modeOf, MODES } from "./modes";
 import { OptionField } from "./OptionField";
 import { isSet, type Values } from "./values";
 
@@ -17,8 +18,15 @@ interface Props {
   readonly onChange: (changed: Values) => void;
 }
 
-/** A field for each option, inside a `bf-Form`. The common ones are in view, and the rest in folds. */
-export function OptionFields({ options, values, problem, onChange }: Props) {
+/**
+ * A field for each option that has a meaning in the chosen mode, inside a `bf-Form`.
+ * The common ones are in view, as are those by which the mode matches rows. The rest are in folds.
+ */
+export function OptionFields({ options: all, values, problem, onChange }: Props) {
+  const mode = modeOf(values);
+  const meant = all.filter(({ name }) => hasMeaning(name, mode));
+  const matching = meant.filter(({ name }) => isKeyed(mode) && MATCHING.includes(name));
+  const options = meant.filter((option) => !matching.includes(option));
   const [opened, setOpened] = useState<string>();
   const words = `${problem?.message} ${problem?.hint}`.replaceAll("--no-", "--").split(/[\s`]/);
   const named = options.find(
@@ -32,8 +40,8 @@ export function OptionFields({ options, values, problem, onChange }: Props) {
 
   const groups = [...new Set(options.flatMap(({ group }) => group ?? []))];
   const within = (group: string | null) => options.filter((option) => option.group === group);
-  const fields = (group: string | null) =>
-    within(group).map((option) => (
+  const fields = (some: readonly Option[]) =>
+    some.map((option) => (
       <OptionField
         key={option.name}
         option={option}
@@ -43,7 +51,7 @@ export function OptionFields({ options, values, problem, onChange }: Props) {
     ));
   return (
     <>
-      {fields(null)}
+      {fields(within(null))}
       {groups.length > 0 && (
         <div class="bf-Folds">
           {groups.map((group) => {
@@ -67,7 +75,15 @@ export function OptionFields({ options, values, problem, onChange }: Props) {
       )}
       {opened && groups.includes(opened) && (
         <div class="bf-Form bf-Fold" role="group" aria-label={opened}>
-          {fields(opened)}
+          {fields(within(opened))}
+        </div>
+      )}
+      {matching.length > 0 && (
+        <div class="bf-Form bf-Fold" role="group" aria-label="Matching rows">
+          <div>
+            {MODES[mode]} {!isSet(values.key) && <strong>It needs a key.</strong>}
+          </div>
+          {fields(matching)}
         </div>
       )}
     </>

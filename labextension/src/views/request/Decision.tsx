@@ -130,7 +130,7 @@ function EndingQuestion({ ending, request: { id, source, target }, onDone, onClo
       onClose={onClose}
     >
       {ending === "Revert" ? (
-        `This submits a new request that undoes it and keeps later work. Rows that were appended stay. ${target} changes only once that is approved.`
+        `This submits a new request that undoes it and keeps later work. What append, upsert and history datasets have taken stays. ${target} changes only once that is approved.`
       ) : (
         <>
           Nothing is merged, and {source} stays as it is.

@@ -10,6 +10,7 @@ import { Rehearse } from "./Rehearse";
 const ACTIONS: Record<Action, string> = {
   execute: "executes",
   try: "is tried, keeping no rows",
+  partition: "is repartitioned, keeping its rows",
   check: "is checked",
   keep: "stays as it is",
   block: "is blocked",
@@ -31,7 +32,14 @@ export function Execution({ request, refresh }: { request: RequestInfo; refresh:
             {plan.map((step) => (
               <li key={step.name}>
                 <strong>{step.name}</strong> <span>{ACTIONS[step.action]}</span>{" "}
-                <span class="bf-Muted">{step.reason && <Prose text={`${capitalized(step.reason)}.`} />}</span>
+                <span class="bf-Muted">
+                  <Prose
+                    text={[step.reason, step.how]
+                      .filter(Boolean)
+                      .map((part) => `${capitalized(part)}.`)
+                      .join(" ")}
+                  />
+                </span>
               </li>
             ))}
           </ol>

@@ -28,7 +28,7 @@ export function DropBatch({ run, batch: [feed, id] }: { run: number; batch: read
       confirm={{ label: "Drop it", action, onConfirm: drop }}
       onClose={() => setAsking(false)}
     >
-      No append step on this branch will get its rows. This cannot be undone.
+      No step on this branch will get its rows. This cannot be undone.
     </Question>
   ) : (
     <div class="bf-Buttons">

@@ -37,6 +37,11 @@ export function Step({ run, step }: { run: RunInfo; step: StepInfo }) {
             <Prose text={`${capitalized(step.reason)}.`} />
           </span>
         )}
+        {step.how && (
+          <span class="bf-Step-how">
+            <Prose text={`${capitalized(step.how)}.`} />
+          </span>
+        )}
         {step.inputs.length > 0 && <Origins origins={step.inputs} />}
       </span>
       <span class="bf-Step-figure">{step.rows !== null && counted(step.rows, "row")}</span>

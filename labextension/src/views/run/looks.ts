@@ -19,7 +19,7 @@ export const OUTCOMES: Record<Outcome, Look> = {
     tone: "success",
     meaning: "It took over a stored result of the same code and inputs.",
   },
-  current: { icon: "same", tone: "neutral", meaning: "It was already up to date." },
+  current: { icon: "same", tone: "neutral", meaning: "It kept the rows that it had." },
   blocked: { icon: "blocked", tone: "warning", meaning: "It may not run on this branch." },
   skipped: { icon: "skipped", tone: "neutral", meaning: "The run did not get as far as this step." },
   waiting: { icon: "waiting", tone: "neutral" },
