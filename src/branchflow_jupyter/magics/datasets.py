@@ -168,17 +168,17 @@ def _history(session: Session, args: Namespace) -> object:
     "restore",
     NAME,
     arg("version", "a number from `%dataset history`", type=int),
-    flag("--overwrite", "even if that drops a batch that an append step has yet to take"),
+    flag("--overwrite", "even if that drops a batch that a step has yet to take"),
 )
 def _restore(session: Session, args: Namespace) -> object:
-    """Give a source or an append dataset the rows of an earlier version."""
+    """Give a source, or a dataset that takes batches, the rows of an earlier version."""
     return session.branch.restore_dataset(args.name, args.version, overwrite=args.overwrite)
 
 
 @dataset.verb("drop-batch", _ADDRESS, arg("number", "as the run that failed on it gave it", type=int), YES)
 def _drop_batch(session: Session, args: Namespace) -> object:
-    """Give up an earlier batch of a feed, which is kept for an append step."""
-    confirm(args, f"No append step on {session.branch.name!r} will get that batch of {args.name!r}")
+    """Give up an earlier batch of a feed, which is kept for a step that has yet to take it."""
+    confirm(args, f"No step on {session.branch.name!r} will get that batch of {args.name!r}")
     return Message(
         f"Dropped the batch that was kept for {listed(session.branch.drop_batch(args.name, args.number))}."
     )

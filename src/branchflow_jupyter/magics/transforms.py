@@ -111,6 +111,7 @@ def _mark_safe(session: Session, args: Namespace) -> object:
 def _delete(session: Session, args: Namespace) -> object:
     """Delete a transformation. A dataset that is in production stays."""
     step = session.branch.transformation(args.name)
-    rows = f" and the {counted(lost, 'row')} that it has appended" if (lost := step.rows_lost_with_it) else ""
+    got = "appended" if step.options.get("mode") == "append" else "gathered"
+    rows = f" and the {counted(lost, 'row')} that it has {got}" if (lost := step.rows_lost_with_it) else ""
     confirm(args, f"This deletes the transformation {step.name!r}{rows}")
     return session.branch.delete_transformation(args.name)

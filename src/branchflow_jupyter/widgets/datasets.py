@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from ..api.datasets import DatasetSummary
+from ..api.datasets import DatasetInfo, DatasetSummary
 from ..api.rows import DatasetRef, Origin, ReadPage
 from ..client import Dataset, Rows
 from ..model.definitions import Mode
 from ..model.errors import BranchflowError, counted
+from ..model.modes import refresh_of
 from ..model.status import Freshness
 from ..model.types import Kind
 from .drawing import Listing, draw
@@ -60,6 +61,19 @@ def draw_first_rows(rows: Rows, *, reveal: bool = False) -> Picture:
     return picture.note(f"… {left_out}") if left_out else picture
 
 
+def _matching(info: DatasetInfo) -> str:
+    """How upsert and history match a batch's rows. It is empty in the other modes."""
+    if not refresh_of(info.mode).keyed:
+        return ""
+    parts = (
+        f"Key {', '.join(info.key)}",
+        info.latest_by and f"latest by {info.latest_by}",
+        info.deleted_when and f"deleted when {info.deleted_when}",
+        "closes missing keys" if info.close_missing else None,
+    )
+    return f"{'; '.join(filter(None, parts))}."
+
+
 @draw.register
 def _dataset(dataset: Dataset) -> Picture:
     info = dataset.info
@@ -79,6 +93,8 @@ def _dataset(dataset: Dataset) -> Picture:
     )
     if info.description:
         picture.line(info.description)
+    if matching := _matching(info):
+        picture.note(matching)
     if info.rows is None:
         command = (
             f"%dataset import {info.name} FILE"
@@ -93,6 +109,11 @@ def _dataset(dataset: Dataset) -> Picture:
         )
     if info.origin.stale:
         picture.warning(f"Stale: {info.origin.stale}.")
+    if ",".join(info.partition_by).lower() != ",".join(info.partitioned_by).lower():
+        by = ", ".join(info.partition_by)
+        picture.note(
+            f"Its rows have yet to move {f'into partitions by {by}' if by else 'out of their partitions'}."
+        )
     picture.extend(draw_first_rows(Rows(dataset.link, info.rows, sources=(DatasetRef(info.on, info.name),))))
     for column in info.columns:
         if column.description or column.retired:

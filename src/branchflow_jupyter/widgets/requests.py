@@ -39,8 +39,8 @@ def _consequences(info: RequestInfo) -> Picture:
             f"It undoes work of request {work.request} ({work.title}, by {work.author}) in {', '.join(work.names)}."
         )
     for rows in info.staying:
-        count = "rows" if rows.row_count is None else counted(rows.row_count, "row")
-        picture.warning(f"{rows.dataset} keeps the {count} appended since that request was merged.")
+        count = "rows written" if rows.row_count is None else f"{counted(rows.row_count, 'row')} appended"
+        picture.warning(f"{rows.dataset} keeps the {count} since that request was merged.")
     for each in info.returning:
         picture.warning(
             f"The column {each.column} of {each.dataset} was deleted on {info.source}. "
