@@ -341,3 +341,14 @@ def test_versions_that_differed_in_a_deleted_column_stay(main):
     main.import_frame("people", people((1, "Anna")))
 
     assert [name for _, name, *_ in versions(main)] == ["Ann", "Ann", "Ann", "Anna"]
+
+
+def test_a_branchs_first_batch_says_that_it_starts_from_no_rows(project, main):
+    main.import_frame("people", people((1, "Ann")), mode="upsert", key="id")
+    project.dataflow("shop").deploy()
+    branch = project.dataflow("shop").create_branch("try")
+
+    assert "starts from no rows" in notes(branch.import_frame("people", people((2, "Bo"))))
+    branch.clone("people")
+    assert "starts from no rows" not in notes(branch.import_frame("people", people((2, "Bo"))))
+    assert (rows(branch, "people"), rows(main, "people")) == ([(1, "Ann"), (2, "Bo")], [(1, "Ann")])

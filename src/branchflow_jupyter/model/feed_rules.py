@@ -36,7 +36,7 @@ def check_feed(
         raise Refused(f"{step.feed!r} cannot be the feed of {step.name!r}.", choose)
     if step.feed is None and (len(found) > 1 or step.analysis.reads_clock):
         cause = "reads the clock" if len(found) == 1 else "could be fed by several datasets"
-        raise Refused(f"The append step {step.name!r} {cause}, so it must say which is its feed.", choose)
+        raise Refused(f"The step {step.name!r} {cause}, so it must say which is its feed.", choose)
     if rows and rows.carried and not rows.refresh.accumulates:
         followed(step.name, step.feed, held(step.name), feed, rows.carried, rows.main_origin)
     _check_no_repeats(definitions, step, feed, outside)

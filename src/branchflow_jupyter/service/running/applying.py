@@ -12,6 +12,10 @@ from ..core.workers import ask
 from .arranging import files_beside, sealed
 from .writing import Write
 
+_FROM_NOTHING = (
+    "A branch's first batch starts from no rows. To start from production's, use `%dataset clone` first."
+)
+
 
 def applied(write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
     """The rows that the batch in `rows` adds and displaces, with a note on them. In other modes it is as it is."""
@@ -52,8 +56,9 @@ def applied(write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
         displaced=FileChange(files(done.rest), displaced),
         marks=None if done.marks is None else files(done.marks),
     )
-    if keying.keeps_versions:
-        return rows, (f"Added {counted(rows.count, 'version')}, and ended {done.edited:,}.",)
-    return rows, (
-        f"Wrote {counted(rows.count, 'new or changed row')}, and replaced or deleted {done.edited:,}.",
+    effect = (
+        f"Added {counted(rows.count, 'version')}, and ended {done.edited:,}."
+        if keying.keeps_versions
+        else f"Wrote {counted(rows.count, 'new or changed row')}, and replaced or deleted {done.edited:,}."
     )
+    return rows, (effect, *[_FROM_NOTHING] * write.before.inherited)

@@ -26,7 +26,7 @@ def recognised(write: Write, written: Written, ledger: Ledger, *, again: bool) -
         raise Refused(
             f"These rows look like an earlier import into {write.dataset.name!r}, and since DuckDB was upgraded "
             "they cannot be compared with it. Nothing was loaded.",
-            "If they are new, or append steps should take them again, use `--again`.",
+            "If they are new, or steps should take them again, use `--again`.",
         ).quoting_nothing()
     return content
 
