@@ -35,7 +35,8 @@ def record_versions(tables: Tables) -> bool:
     if not keying.latest_by:
         return False
     last = (
-        f"select *, moment as {since}, if(gone, moment, null) as {until} from events window turns as "
+        f"select {_as_in_its_version(tables, values)}, moment as {since}, if(gone, moment, null) as {until} "
+        "from events window turns as "
         f"(partition by {key} order by turn) qualify idle and not lead(idle, 1, false) over turns "
         "and (moment > max(if(idle, null, moment)) over turns) is not false"
     )
@@ -54,6 +55,17 @@ def _compared(tables: Tables, values: list[Field]) -> list[Field]:
     ]
 
 
+def _as_in_its_version(tables: Tables, values: list[Field]) -> str:
+    """An idle event's columns. Those that its batch lacks are its version's, or a later batch would find it changed."""
+    given = field_ids(tables.job.batch.schema)
+    taken = [
+        f"(last_value(if(idle, null, [{named(each)}]) ignore nulls) over turns)[1] as {named(each)}"
+        for each in values
+        if each.id not in given
+    ]
+    return f"* replace ({', '.join(taken)})" if taken else "*"
+
+
 def _news(tables: Tables, values: list[Field], since: str, until: str) -> str:
     """The batch's events, less the rows that the dataset plainly has."""
     keying, key, latest = tables.keying, tables.key, tables.keying.latest_by
@@ -63,7 +75,9 @@ def _news(tables: Tables, values: list[Field], since: str, until: str) -> str:
         alike([*_compared(tables, values), *filter(None, [latest])], "new", "held"),
     )
     rows = f"select {listed(values, 'new')}, {moment} as moment, {gone} as gone from batch as new"
-    known = f"{rows} anti join held on {same} and not {gone}{f' and held.{until} is null' * (not latest)}"
+    # A version that was corrected at its own time no longer stands for that time.
+    standing = f"held.{until} is distinct from held.{since}" if latest else f"held.{until} is null"
+    known = f"{rows} anti join held on {same} and not {gone} and {standing}"
     if not keying.close_missing:
         return known
     # The batch is all that there is. So a key that it lacks ends, and one that it has is current, whatever their times.
@@ -91,16 +105,18 @@ def _news(tables: Tables, values: list[Field], since: str, until: str) -> str:
 
 def _events(tables: Tables, values: list[Field], since: str, until: str) -> str:
     """`rank` orders those of one moment: what was there, and then the batch."""
-    key, columns = tables.key, listed(values)
+    key, columns, row = tables.key, listed(values), f"struct_pack({listed(_compared(tables, values))})"
+    # Where a version follows an equal one with no gap, its key was deleted and came back.
     numbered = (
-        f"(select *, 2 * row_number() over turns as rank, lead({since}) over turns as following from old "
+        f"(select *, 2 * row_number() over turns as rank, lead({since}) over turns as following, "
+        f"{row} is not distinct from lead({row}) over turns as repeated from old "
         f"window turns as (partition by {key} order by {since}, {until} nulls last, file, place))"
     )
     return " union all by name ".join(
         [
             f"select {columns}, {since} as moment, false as gone, rank, file, place from {numbered}",
             f"select {key}, {until} as moment, true as gone, rank + 1 as rank from {numbered} "
-            f"where {until} is distinct from following and {until} is not null",
+            f"where ({until} is distinct from following or repeated) and {until} is not null",
             f"select {columns}, {since} as moment, {until} is not null as gone, 0 as rank "
             f"from marks semi join news using ({key})",
             "select *, 1::bigint << 62 as rank from news",

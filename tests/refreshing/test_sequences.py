@@ -1,0 +1,39 @@
+"""Sequences of batches that once left a keyed dataset with the wrong rows."""
+
+import pyarrow as pa
+import pytest
+
+
+@pytest.fixture
+def main(project):
+    return project.create_dataflow("shop").main
+
+
+def record(main, *batches, **options):
+    """Each row is an id, a time, a town and perhaps a floor. Returns the versions, as towns and their times."""
+    for batch in batches:
+        frame = pa.Table.from_pylist(
+            [dict(zip(("id", "at", "town", "floor"), r, strict=False)) for r in batch]
+        )
+        main.import_frame("people", frame, mode="history", key="id", latest_by="at", again=True, **options)
+    found = main.query("select town, valid_from, valid_to from people where id = 1 order by 2, 3, 1")
+    return [tuple(row.values()) for row in found.to_arrow().to_pylist()]
+
+
+def test_a_correction_can_be_corrected_back(main):
+    found = record(main, [(1, 1, "Ayr")], [(1, 1, "Bath")], [(1, 1, "Ayr")])
+
+    assert found == [("Ayr", 1, 1), ("Bath", 1, 1), ("Ayr", 1, None)]
+
+
+def test_the_version_of_a_key_that_came_back_outlasts_its_next_change(main):
+    other = (2, 3, "Cork")
+    snapshots = [(1, 1, "Ayr")], [other], [(1, 1, "Ayr"), other], [(1, 5, "Bath"), other]
+
+    assert record(main, *snapshots, close_missing=True) == [("Ayr", 1, 3), ("Ayr", 3, 5), ("Bath", 5, None)]
+
+
+def test_a_row_seen_again_without_one_of_its_columns_never_becomes_a_version(main):
+    found = record(main, [(1, 1, "Ayr", 7)], [(1, 3, "Ayr")], [(1, 5, "Bath", 7)])
+
+    assert found == [("Ayr", 1, 5), ("Bath", 5, None)]
