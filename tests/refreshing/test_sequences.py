@@ -3,6 +3,8 @@
 import pyarrow as pa
 import pytest
 
+from .conftest import rows
+
 
 @pytest.fixture
 def main(project):
@@ -37,3 +39,19 @@ def test_a_row_seen_again_without_one_of_its_columns_never_becomes_a_version(mai
     found = record(main, [(1, 1, "Ayr", 7)], [(1, 3, "Ayr")], [(1, 5, "Bath", 7)])
 
     assert found == [("Ayr", 1, 5), ("Bath", 5, None)]
+
+
+def test_a_keyed_step_in_another_dataflow_gets_each_batch_by_itself(project, main):
+    main.import_frame("changes", pa.table({"id": [1], "town": ["Ayr"]}), mode="append")
+    main.transform("log", "from changes", mode="append")
+    project.dataflow("shop").deploy(reference_all=True)
+    report = project.create_dataflow("report")
+    report.main.transform("people", "from shop.log", mode="upsert", key="id")
+    report.deploy()
+    for town in ("Bath", "Cork"):
+        main.import_frame("changes", pa.table({"id": [1], "town": [town]}))
+
+    main.run()
+    report.main.run()
+
+    assert rows(report.main, "people") == [(1, "Cork")]

@@ -111,6 +111,12 @@ def ledgers_elsewhere(main: BranchView, names: Collection[str]) -> list[Ledger]:
     return [ledger for view, below in found for ledger in view.readings.batches.ledgers_of(below)]
 
 
+def is_keyed_elsewhere(main: BranchView, names: Collection[str]) -> bool:
+    """Whether the batches of `names` go on to a keyed dataset in another dataflow."""
+    found = _downstream_elsewhere(main, names)
+    return any(refresh_of(view.definitions.mode(name)).keyed for view, below in found for name in below)
+
+
 def appended_elsewhere(view: BranchView, names: Collection[str] | None = None) -> dict[str, int]:
     """By address, the rows of other dataflows' append datasets that come from `names`, or from any dataset here."""
     if view.role != "production":

@@ -15,7 +15,7 @@ from ...model.results import Intake, Result
 from ...model.status import Outcome
 from ...state.database import microseconds, new_id
 from .applying import applied
-from .routing import ledgers_elsewhere
+from .routing import is_keyed_elsewhere, ledgers_elsewhere
 from .steps import Done, Step, recheck
 
 _TRIED = "It has no new batch, so it was tried on its last one and no rows were kept."
@@ -75,13 +75,14 @@ class Taking:
         )
 
     def _groups(self) -> list[list[Entry]]:
-        if self.singly:
-            return [[entry] for entry in self.due.entries]
-        readers, job = list(self.below.values()), self.step.job
-        if self.below:
+        readers, job, singly = list(self.below.values()), self.step.job, self.singly
+        if self.below and not singly:
             with job.project.db.read() as tx:
                 if (view := job.view(tx)).role == "production":
                     readers += ledgers_elsewhere(view, self.below)
+                    singly = is_keyed_elsewhere(view, self.below)
+        if singly:
+            return [[entry] for entry in self.due.entries]
         return batches.in_groups(self.due.entries, readers) or [[]]
 
     def _take(self) -> Done:
