@@ -15,10 +15,9 @@ import psutil
 from branchflow_jupyter import BranchflowError
 
 from ..support import eventually, jupyter_server
-from .workload import Work, acknowledged, check_at_rest, check_while_working, set_up
+from .workload import PIECES, Work, acknowledged, check_at_rest, check_while_working, set_up
 
 _KILLS_PER_PROJECT = 50
-_PIECES = ("importing", "running", "merging", "deploying", "cleaning")
 
 # Forked from a process that has imported everything and run nothing, a kernel starts at once.
 _processes = multiprocessing.get_context("forkserver")
@@ -38,7 +37,7 @@ class Killer:
         set_up(self.home)
 
     def _begun(self):
-        return sum(len(acknowledged(self.acknowledgements, piece)) for piece in _PIECES)
+        return sum(len(acknowledged(self.acknowledgements, piece)) for piece in PIECES)
 
     def _kill_soon(self, kind, choose, begun):
         """Once new work has begun, wait a random moment, and kill."""
@@ -47,7 +46,7 @@ class Killer:
         with contextlib.suppress(psutil.NoSuchProcess):
             eventually(choose).kill()
             lines = [line.split()[0] for line in self.acknowledgements.read_text().splitlines()]
-            self.tally[kind, next(word for word in reversed(lines) if word in _PIECES)] += 1
+            self.tally[kind, next(word for word in reversed(lines) if word in PIECES)] += 1
 
     def a_worker_and_then_its_kernel(self):
         self.seed += 1
@@ -102,7 +101,7 @@ def kill(times, seed, *, server_every=12):
 if __name__ == "__main__":
     killed = kill(int(sys.argv[1]), seed=int(sys.argv[2]) if sys.argv[2:] else 1, server_every=25)
     print(
-        f"{killed.total()} kills, and the project was whole after each.\n\n| Killed | {' | '.join(_PIECES)} |"
+        f"{killed.total()} kills, and the project was whole after each.\n\n| Killed | {' | '.join(PIECES)} |"
     )
     for kind in ("kernel", "worker", "server"):
-        print(f"| {kind} | {' | '.join(str(killed[kind, piece]) for piece in _PIECES)} |")
+        print(f"| {kind} | {' | '.join(str(killed[kind, piece]) for piece in PIECES)} |")

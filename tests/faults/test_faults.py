@@ -24,7 +24,7 @@ from tests.faults.workload import Work
 from branchflow_jupyter import Refused
 home, acknowledgements, seed = sys.argv[1], sys.argv[2], int(sys.argv[3])
 work = Work(home, home, acknowledgements)
-pieces = [work.importing, work.running, work.merging, work.cleaning] * 3
+pieces = [work.importing, work.running, work.merging, work.cleaning] * 3 + [work.keying]
 random.Random(seed).shuffle(pieces)
 for number, piece in enumerate(pieces, seed * 100):
     try:
@@ -49,6 +49,7 @@ def test_eight_processes_at_once_lose_nothing(home, tmp_path):
     assert not errors, errors
     assert [process.returncode for process in crowd] == [0] * 8
     assert len(acknowledged(acknowledgements, "imported")) == 24
+    assert len(acknowledged(acknowledgements, "history")) == 8
     assert acknowledged(acknowledgements, "merged")
     check_at_rest(home, acknowledgements)
 
@@ -57,18 +58,18 @@ FULL_DISK = """
 import os, sys
 from pathlib import Path
 from branchflow_jupyter import Unavailable, RunFailed
-from tests.faults.workload import Work, check_at_rest, set_up
+from tests.faults.workload import PIECES, Work, check_at_rest, set_up
 disk, acknowledgements = Path(sys.argv[1]), sys.argv[2]
 home, filler = disk / "project", disk / "filler"
 set_up(home)
 work, failures = Work(home, home, acknowledgements), 0
 for number, kilobytes in enumerate([0, 4, 12, 24, 48, 96, 160, 280], 1):
-    for offset, piece in enumerate([work.importing, work.running, work.merging, work.deploying, work.cleaning]):
+    for offset, piece in enumerate(PIECES):
         work.importing(number * 100 + 50 + offset)
         free = os.statvfs(disk)
         filler.write_bytes(bytes(free.f_bavail * free.f_frsize - kilobytes * 1024))
         try:
-            piece(number * 100 + offset)
+            getattr(work, piece)(number * 100 + offset)
         except (Unavailable, RunFailed) as error:
             assert "space" in str(error), error
             failures += 1
@@ -91,4 +92,4 @@ def test_a_full_disk_leaves_the_project_whole_and_the_next_command_works(tmp_pat
     )
 
     assert (done.returncode, done.stderr) == (0, "")
-    assert 0 < int(done.stdout) < 40
+    assert 0 < int(done.stdout) < 48
