@@ -6,6 +6,7 @@
 | `product.py` | The same operations, through the Python API. |
 | `choosing.py` | Which operation comes next. |
 | `checking.py` | What must hold after each. |
+| `cases.py` | Which notable things an operation did. |
 | `machine.py` | Applies an operation to both sides, and shortens a sequence on which they disagree. |
 | `soak.py` | `python -m tests.machine.soak 50000` |
 

@@ -1,6 +1,7 @@
 """What must hold after an operation, and at the end."""
 
 from collections import Counter
+from itertools import combinations
 from typing import NamedTuple
 
 from branchflow_jupyter import BranchflowError
@@ -64,8 +65,28 @@ def check_up_to_date_equals_a_recomputation(branch, seen):
             same(f"{name} on {branch.address}, recomputed", seen[name].rows, sorted(rows, key=repr))
 
 
-def check_no_empty_retired_column(handle):
+def check_data_ids(branch, data_ids, rows_of):
+    """`rows_of` has the rows of each data id so far. No other rows may get it, and a step keeps it where it must."""
+    for name, table in branch.own.items():
+        if table.used is not None and name in branch.definitions:
+            rows, what = sorted(table.rows, key=repr), f"{name} on {branch.address}"
+            same(f"The data id of {what}", data_ids.get(name), table.data)
+            same(f"The rows with the data id of {what}", rows_of.setdefault((name, table.data), rows), rows)
+
+
+def check_keys(branch, seen):
+    """One row for each key or, in a history, versions that never overlap. This trusts no model."""
+    for name, each in seen.items():
+        for one, other in combinations(each.rows or (), 2) if branch.definitions[name].keyed else ():
+            apart = any(a.valid_to and a.valid_to <= b.valid_from for a, b in ((one, other), (other, one)))
+            assert one.k != other.k or apart, f"{name} on {branch.address} has both {one} and {other}"
+
+
+def check_no_empty_retired_column(branch, handle):
+    """In a keyed dataset, later batches can have replaced all the rows that filled one."""
     for name in [each.name for each in handle.datasets() if each.freshness != "not run"]:
+        if branch.definitions[name].keyed:
+            continue
         rows = handle.rows(name)
         for column in [column.name for column in rows.columns if column.retired]:
             assert rows.to_arrow()[column].drop_null(), f"{name} was deployed with the retired {column}"
@@ -114,7 +135,7 @@ class Promises:
         self.owed = {way: set() if drops else self.owed.get(way, set()) for way in ways}
         if verb == "import_file":
             name, _, file = arguments
-            keys = [row.k for row in rows_of_file(file)]
+            keys = [row.k for row in rows_of_file(file) if row.k < FETCHED]
             self.again.update(keys if options.get("again") else ())
             for way, owed in self.owed.items():
                 if way[-1] == (address, name):

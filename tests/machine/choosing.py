@@ -5,11 +5,12 @@ from dataclasses import fields, replace
 from typing import NamedTuple
 
 from .model.definitions import Code, input_of
+from .model.keyed import Keyed
 from .model.tables import Table
 
-IMPORTED, NOTHING = "imported", None
+IMPORTED, NOTHING, KEYED = "imported", None, "keyed"
 DATASETS = {
-    # Each name, whether it appends, and what it can be made from. It starts as the first.
+    # Each name, whether it appends or is keyed, and what it can be made from. It starts as the first.
     "daily": (False, [IMPORTED]),
     "clean": (False, ["daily"]),
     "log": (True, ["clean", "daily"]),
@@ -32,7 +33,30 @@ DATASETS = {
     "of_log": (True, ["shop.log"]),
     "of_a": (True, ["shop.a"]),
     "of_tidy": (True, ["shop.tidy"]),
+    "seen": (KEYED, ["api"]),
 }
+REPEATING = {
+    # The same few keys come again and again in these.
+    "people": (KEYED, [IMPORTED]),
+    "current": (False, ["people"]),
+    "shown": (False, ["current"]),
+    "changes": (True, ["people"]),
+    "mirror": (KEYED, ["people"]),
+    "snap": (False, [IMPORTED]),
+    "staged": (False, ["snap"]),
+    "dim": (KEYED, ["staged", "snap"]),
+    "report": (False, ["dim"]),
+    "cdc": (True, [IMPORTED]),
+    "raw": (True, ["cdc"]),
+    "state": (KEYED, ["raw", "cdc"]),
+    "z": (KEYED, [IMPORTED, "cdc"]),
+    "z_log": (True, ["z"]),
+    "of_people": (True, ["shop.people"]),
+    "of_staged": (KEYED, ["shop.staged"]),
+    "of_raw": (KEYED, ["shop.raw"]),
+}
+DATASETS |= REPEATING
+KEYS = range(2001, 2006)
 THEMES = [
     # The datasets that a project starts with, and those that it may add.
     ("daily clean log", "archive"),
@@ -48,6 +72,13 @@ THEMES = [
     ("daily x", "x_log"),
     ("events", "y y_log"),
     ("events y", "y_log"),
+    ("people current shown", "changes"),
+    ("people changes of_people", "mirror current"),
+    ("snap staged dim", "report"),
+    ("snap staged of_staged", "dim"),
+    ("cdc raw state of_raw", ""),
+    ("cdc z", "z_log"),
+    ("api seen", "tidy"),
 ]
 WEIGHTS = {
     "import_file": 16,
@@ -71,10 +102,19 @@ WEIGHTS = {
     "revert": 2,
     "hold": 2,
     "clean": 1,
+    "partition": 3,
+    "import_many": 0.3,
 }
 ON_MAIN = {"deploy", "create_branch", "revert", "add_on_two_branches", "take_over"}
 NOT_IN_A_DRAFT = {"clone", "discard", "merge", "update", "delete_branch"}
-ON_A_BRANCH = NOT_IN_A_DRAFT | {"transform", "reset", "delete", "restore_version", "switch_input"}
+ON_A_BRANCH = NOT_IN_A_DRAFT | {
+    "transform",
+    "reset",
+    "delete",
+    "restore_version",
+    "switch_input",
+    "partition",
+}
 BRANCHES = ("insisting", "yielding")
 
 
@@ -90,10 +130,10 @@ class Operation(NamedTuple):
 
 
 def _brief(value):
-    if not isinstance(value, Code):
+    if not isinstance(value, Code | Keyed):
         return repr(value)
     given = [(f.name, getattr(value, f.name)) for f in fields(value) if getattr(value, f.name) != f.default]
-    return f"Code({', '.join(f'{name}={each!r}' for name, each in given)})"
+    return f"{type(value).__name__}({', '.join(f'{name}={each!r}' for name, each in given)})"
 
 
 def op(verb, address, *arguments, **options):
@@ -112,6 +152,17 @@ class Chooser:
         self.names = self.first + later
         self.weights = [weight * chance.choice([0.3, 1, 1, 2]) for weight in WEIGHTS.values()]
         self.python = chance.random() < 0.1
+        self.modes = {
+            name: self._keyed(name) if mode == KEYED else mode for name, (mode, _) in DATASETS.items()
+        }
+        if chance.random() < 0.4:
+            self.weights[list(WEIGHTS).index("partition")] = 0
+
+    def _keyed(self, name):
+        """A dataset keeps its options for the whole project. What an extractor fetches has no column to go by."""
+        history, has_columns = self.one_in(2), name in REPEATING
+        latest_by, deleted_when = (has_columns and self.chance.random() < share for share in (0.65, 0.5))
+        return Keyed(history, latest_by, deleted_when, close_missing=history and self.one_in(2))
 
     def next(self, world):
         """One operation, or a few that belong together."""
@@ -122,7 +173,7 @@ class Chooser:
         if dataflow not in self.started:
             self.started.add(dataflow)
             return [self._create(main, name) for name in self.first if dataflow_of(name) == dataflow]
-        if not main.deployed and self.one_in(6):
+        if not main.deployed and self.one_in(3 if self.first[0] in REPEATING else 6):
             return [op("deploy", main.address)]
         (verb,) = self.chance.choices(list(WEIGHTS), self.weights)
         if not (branch := self._branch_for(verb, main)):
@@ -152,8 +203,9 @@ class Chooser:
 
     def _create(self, branch, name):
         if DATASETS[name][1][0] == IMPORTED:
-            return op("import_file", branch.address, name, DATASETS[name][0], self._new_file(name))
-        return op("transform", branch.address, name, DATASETS[name][0], Code(self._inputs(branch, name)[0]))
+            return op("import_file", branch.address, name, self.modes[name], self._new_file(name))
+        code = Code(self._inputs(branch, name)[0], carries=name in REPEATING)
+        return op("transform", branch.address, name, self.modes[name], code)
 
     def _inputs(self, branch, name):
         return [each for each in DATASETS[name][1] if each in [*self.first, *branch.definitions]] or [
@@ -161,9 +213,33 @@ class Chooser:
         ]
 
     def _new_file(self, name):
-        number = len(self.files) + 1
-        self.files[number] = name
-        return number
+        file = self._changes() if name in REPEATING else len(self.files) + 1
+        self.files[file] = name
+        return file
+
+    def _changes(self):
+        """Few values and times, so that rows are often unchanged, late or tied. Now and then a key repeats."""
+        chance, note = self.chance, (7,) * self.one_in(6)
+        keys = chance.sample(KEYS[: 5 if self.one_in(4) else 3], chance.randint(1, 3))
+        keys += keys[:1] * self.one_in(6 if self.modes[self.first[0]] is False else 14)
+        now = len(self.files) // 3
+        rows = {(k, chance.choice([10, 20]), now + chance.randint(1, 4), self.one_in(5), *note) for k in keys}
+        return tuple(sorted(rows))
+
+    def import_many(self, branch, _):
+        """Enough for small files to be merged."""
+        sources = [n for n in self.names if self.modes[n] and IMPORTED in DATASETS[n][1]]
+        if not (sources and branch.address.startswith("shop")):
+            return None
+        name = self.chance.choice(sources)
+        return [
+            op("import_file", branch.address, name, self.modes[name], self._new_file(name)) for _ in range(11)
+        ]
+
+    def partition(self, branch, name):
+        columns = [None, "k", "k", *["t", "t", "gone"] * (name in REPEATING)]
+        edit = op("partition", branch.address, name, self.chance.choice(columns))
+        return [edit, *self.merge(branch, name) * self.one_in(3)]
 
     def import_file(self, branch, _):
         address = branch.address if branch.address.startswith("shop") else "shop/main"
@@ -171,14 +247,20 @@ class Chooser:
         if not sources:
             return [op("set_variable", address, "day", self.chance.randrange(6))]
         name = self.chance.choice(sources)
-        return [self._import(address, name) for _ in range(self.chance.choice([1, 1, 2]))]
+        imports = [self._import(address, name) for _ in range(self.chance.choice([1, 1, 2]))]
+        if name not in REPEATING or self.one_in(2):
+            return imports
+        # A keyed step shows little until it has taken several batches.
+        readers = address == "shop/main" and "report" in self.started
+        return [*imports, op("run", address), *[op("run", "report/main")] * readers]
 
     def _import(self, address, name):
         old = [number for number, into in self.files.items() if into == name]
-        file = 0 if self.one_in(14) else self.chance.choice(old[-4:]) if old and self.one_in(3) else None
+        empty = () if name in REPEATING else 0
+        file = empty if self.one_in(14) else self.chance.choice(old[-4:]) if old and self.one_in(3) else None
         file = self._new_file(name) if file is None else file
         options = {"again": self.one_in(8), "overwrite": self.one_in(8)}
-        return op("import_file", address, name, DATASETS[name][0], file, **options)
+        return op("import_file", address, name, self.modes[name], file, **options)
 
     def run(self, branch, name):
         plus = IMPORTED in DATASETS[name][1] or self.one_in(2)
@@ -188,11 +270,13 @@ class Chooser:
         return [op("run", branch.address, *targets, all=every, force=force)]
 
     def transform(self, branch, name):
-        append, inputs = DATASETS[name]
+        mode, inputs = self.modes[name], DATASETS[name][1]
         if inputs == [IMPORTED]:
             return None
         known = branch.definitions.get(name)
-        code = (known and known.code) or Code(self.chance.choice(self._inputs(branch, name)))
+        code = (known and known.code) or Code(
+            self.chance.choice(self._inputs(branch, name)), carries=name in REPEATING
+        )
         read = branch.definitions.get(code.input)
         fitting = read.code.writes if read and read.code else "v"
         if code.input in branch.world.library and "w" in (branch.read(code.input) or Table()).columns:
@@ -203,11 +287,11 @@ class Chooser:
             *[{"writes": "w" if code.writes == "v" else "v"}] * 2,
             {"odd_only": not code.odd_only},
             {"reads": "nothing"},
-            {"picky": append},
+            {"picky": bool(mode)},
         ]
         code = replace(code, **{"reads": fitting, "picky": False} | self.chance.choice(changes))
         python = self.python and code.input in branch.definitions and not code.picky and self.one_in(2)
-        edit = op("transform", branch.address, name, append, replace(code, python=bool(python)))
+        edit = op("transform", branch.address, name, mode, replace(code, python=bool(python)))
         return [edit, *self.merge(branch, name) * self.one_in(4)]
 
     def switch_input(self, branch, _):
@@ -242,7 +326,7 @@ class Chooser:
         return [op("delete", branch.address, each) for each in [*readers * self.one_in(2), name]]
 
     def _either_kind(self):
-        return next((name for name in ("x", "y") if name in self.names), None)
+        return next((name for name in ("x", "y", "z") if name in self.names), None)
 
     def add_on_two_branches(self, main, _):
         """Both import a source of one name. One merges, production adds to it, and the other merges."""
@@ -262,16 +346,16 @@ class Chooser:
         """Delete a dataset, and give its name to a new source or step. In production, by two requests."""
         if not (name := self._either_kind()):
             return None
-        append, (_, source) = DATASETS[name]
+        (_, source), carries = DATASETS[name][1], name in REPEATING
         first, second = self.chance.choices(BRANCHES, k=2) if main.deployed else ("main", "main")
-        made = op("transform", f"shop/{second}", name, append, Code(source))
+        made = op("transform", f"shop/{second}", name, self.modes[name], Code(source, carries=carries))
         return [
             op("create_branch", "shop/main", first),
             *(op("delete", f"shop/{first}", each) for each in (f"{name}_log", name)),
             op("merge", f"shop/{first}", delete_branch=True),
             op("create_branch", "shop/main", second),
             made if self.one_in(2) else self._import(f"shop/{second}", name),
-            op("transform", f"shop/{second}", f"{name}_log", True, Code(name)),
+            op("transform", f"shop/{second}", f"{name}_log", True, Code(name, carries=carries)),
             op("run", f"shop/{second}"),
             op("merge", f"shop/{second}") if main.deployed else op("restore_version", "shop/main", 4),
         ]

@@ -4,11 +4,13 @@ import contextlib
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
-from branchflow_jupyter import NotFound, Refused, RunFailed
+from branchflow_jupyter import Invalid, NotFound, Refused, RunFailed
 
 from . import checking
+from .cases import cases_of
 from .checking import same
 from .choosing import Chooser
 from .model.outcomes import Skip, skip_if
@@ -22,6 +24,7 @@ class Machine:
         self.seen = {address: {} for address in self.world.branches}
         self.versions = {}
         """The model's table for each version in a history, by the dataset's name and the run that wrote it."""
+        self.last_versions, self.rows_of_data = {}, {}
         self.held, self.done, self.outcomes, self.counts = [], [], [], Counter()
 
     def apply(self, operation):
@@ -38,14 +41,19 @@ class Machine:
     def _on_both(self, operation, for_model=None, for_product=None):
         verb, address, arguments, options = operation
         before, seen = self.world, dict(self.seen)
-        self.world, expected = before.after(verb, address, *(for_model or arguments), **options)
+        predict = partial(before.after, verb, address, *(for_model or arguments), **options)
+        made = before.made
+        self.world, expected = predict()
         try:
             self.product.do(verb, address, *(for_product or arguments), **options)
             outcome, error = "done", None
         except RunFailed as failed:
             outcome, error = "failed", failed
-        except (Refused, NotFound) as refused:
+        except (Refused, NotFound, Invalid) as refused:
             outcome, error = "refused", refused
+        if self.world.made is not made:
+            before.made = made
+            self.world, expected = predict(data_ids=self._data_ids(address, verb))
         same(f"The outcome ({error})", outcome, expected)
         same("The conflicts", self.product.conflicts, self.world.conflicts)
         if outcome == "done":
@@ -56,11 +64,32 @@ class Machine:
             if self.world is before or (not on_main and other != address):
                 same(f"{other} changed, though it must not", self.seen[other], seen[other])
         if verb == "deploy" and outcome == "done":
-            checking.check_no_empty_retired_column(self.product.branches[address])
+            checking.check_no_empty_retired_column(
+                self.world.branches[address], self.product.branches[address]
+            )
         if outcome != "done":
             return outcome
-        self.counts.update((case, "seen") for case in _cases(operation, before, self.world))
+        self.counts.update((case, "seen") for case in cases_of(operation, before, self.world))
+        if verb == "import_file" and self._has_merged_files(address, arguments[0]):
+            self.counts["compact", "seen"] += 1
         return "changed" if self.seen != seen or _states(before) != _states(self.world) else "no effect"
+
+    def _data_ids(self, address, verb):
+        """Of the branch that an operation runs steps on."""
+        address = f"{address.split('/')[0]}/main" if verb == "merge" else address
+        branch = self.product.branches[address]
+        steps = {each.name for each in branch.transformations()}
+        return {
+            (address, name): (data_id, self.product.rows(branch.rows(name)))
+            for name, data_id in self.product.data_ids(address).items()
+            if name in steps
+        }
+
+    def _has_merged_files(self, address, name):
+        branch = self.world.branches[address]
+        if branch.definitions[name].mode is not True or self.world.has_partitions:
+            return False
+        return len(self.product.files(address, name)) < len(branch.own[name].parts)
 
     def _check(self, before, addresses):
         self.seen = {address: self.seen.get(address) for address in self.world.branches}
@@ -72,12 +101,30 @@ class Machine:
                 checking.check_code(branch, handle)
             checking.check_datasets(branch, seen)
             checking.check_up_to_date_equals_a_recomputation(branch, seen)
+            checking.check_keys(branch, seen)
+            if not was or was.own != branch.own or seen != earlier:
+                checking.check_data_ids(branch, self.product.data_ids(address), self.rows_of_data)
             for name in seen.keys() & branch.own.keys():
                 if seen[name] != earlier.get(name):
                     (last,) = handle.history(name, 1)
+                    if was and name in earlier and was.own.get(name) is branch.own[name]:
+                        same(
+                            f"The version of {name} on {address}",
+                            last.number,
+                            self.last_versions[address, name],
+                        )
+                        self.counts["move rows and make no version", "seen"] += self._moved(address, name)
+                    self.last_versions[address, name] = last.number
                     table = self.versions.setdefault((name, last.run), branch.own[name])
-                    same(f"The last version of {name} on {address}", table.rows, branch.own[name].rows)
+                    same(
+                        f"The last version of {name} on {address}",
+                        Counter(table.rows),
+                        Counter(branch.own[name].rows),
+                    )
         self.promises.check(self.seen)
+
+    def _moved(self, address, name):
+        return any(file.partition for file in self.product.files(address, name))
 
     def _restore_dataset(self, operation):
         _, address, (name, back), _ = operation
@@ -108,36 +155,6 @@ class Machine:
 
 def _states(world):
     return {address: (b.version, b.deployed, b.variables, b.waiting) for address, b in world.branches.items()}
-
-
-def _cases(operation, before, after):
-    """The notable things that a successful operation did, so that a test can tell that they happen."""
-    verb, address, arguments, options = operation
-    was = before.branches[address]
-    yield from (f"{verb} with {option}" for option, value in options.items() if value)
-    if verb == "import_file":
-        name, append, file = arguments
-        yield f"import {'on a branch' if was.production else 'in production' if was.deployed else 'in a draft'}"
-        if not file or (name in was.own and was.own[name].batch_of(file)):
-            yield f"import {'an old' if file else 'an empty'} file to {'append' if append else 'replace'}"
-    if after.conflicts:
-        yield f"{verb} with a conflict on {address.split('/')[1]}"
-    for address in before.branches.keys() & after.branches.keys() if verb in ("run", "merge") else ():
-        old, new = before.branches[address], after.branches[address]
-        for name, table in new.own.items():
-            held, code = old.own.get(name), name in new.definitions and new.definitions[name].code
-            if held and code and table is not held:
-                if old.waits_for(name):
-                    yield f"{'append' if table.parts else 'pass on'} a batch that waited"
-                if table.parts != held.parts:
-                    where = "from the library" if "." in code.input else "in production"
-                    yield f"append {'on a branch' if new.production else where}"
-                if table.columns != held.columns:
-                    yield "change columns"
-                if table.fetched and held.fetched:
-                    yield f"fetch {'the same' if table.batch == held.batch else 'a new'} batch"
-            elif held and not code and table.parts != held.parts:
-                yield "rows arrive in an append source"
 
 
 @contextlib.contextmanager
@@ -172,7 +189,7 @@ def play(seed, length):
 
 
 def replay(operations):
-    """Takes the list that a disagreement prints, which needs `choosing.op` and `model.definitions.Code`."""
+    """Takes the list that a disagreement prints, which needs `op`, `Code` and `Keyed`."""
     with machine() as m:
         for operation in operations:
             m.apply(operation)

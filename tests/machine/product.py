@@ -2,18 +2,21 @@
 
 import contextlib
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pyarrow as pa
 
 from branchflow_jupyter import BranchflowError, RunFailed, connect
 from branchflow_jupyter.api.requests import PreviewUpdate
+from branchflow_jupyter.service.core.branch_views import locate
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
+from branchflow_jupyter.state import results
 
 from .model.definitions import FETCHED
 from .model.edits import choice_of
+from .model.keyed import VALIDITY, Keyed
 from .model.tables import Row, columns_of_file, rows_of_file
 from .model.world import DATAFLOWS, VARIABLES
 
@@ -26,7 +29,7 @@ def text_of(code):
     value = f"if(k % 5 = 0, error('picky'), {value})" if code.picky else value
     fetched = f"(select ({FETCHED} + $day)::bigint as k, $day::bigint as v where $day > 0)"
     return (
-        f"select k, ({value})::bigint as {code.writes}{', 1::bigint as note' * code.note} "
+        f"select k, ({value})::bigint as {code.writes}{', 1::bigint as note' * code.note}{', t, gone' * code.carries} "
         f"from {code.input or fetched} as input{' where k % 2 = 1' * code.odd_only}"
     )
 
@@ -34,14 +37,26 @@ def text_of(code):
 def _python(code):
     """All that varies is in one line here too."""
     value = f"pl.col({code.reads!r}).add({code.add}).cast(pl.Int64).alias({code.writes!r})"
-    columns = f"'k', {value}" + ", note=pl.lit(1, pl.Int64)" * code.note
+    columns = f"'k', {value}" + ", 't', 'gone'" * code.carries + ", note=pl.lit(1, pl.Int64)" * code.note
     rows = code.input + ".filter(pl.col('k') % 2 == 1)" * code.odd_only
     parameters = f"{code.input}: pl.DataFrame" + f", *, {code.add}" * isinstance(code.add, str)
     return f"import polars as pl\ndef transform({parameters}): return {rows}.select({columns})"
 
 
 def rows_in(table):
-    return sorted((Row(**row) for row in table.to_pylist()), key=repr)
+    """The times at which batches entered are numbered from 1, as the model has them."""
+    rows = table.to_pylist()
+    times = sorted({row[each] for row in rows for each in VALIDITY if isinstance(row.get(each), datetime)})
+    number = {time: position for position, time in enumerate(times, 1)}
+    return sorted((Row(**{name: number.get(v, v) for name, v in row.items()}) for row in rows), key=repr)
+
+
+def _options_of(mode):
+    if not isinstance(mode, Keyed):
+        return {"mode": "append" if mode else "replace"}
+    given = {"latest_by": "t", "deleted_when": "gone", "close_missing": True}
+    options = {name: value for name, value in given.items() if getattr(mode, name)}
+    return {"mode": "history" if mode.history else "upsert", "key": "k", **options}
 
 
 class Product:
@@ -72,6 +87,15 @@ class Product:
             self.known_rows[token] = rows_in(handle.to_arrow())
         return self.known_rows[token]
 
+    def data_ids(self, address):
+        with self.folder.db.read() as tx:
+            held = locate(tx, self.branches[address].ref).state.results
+            return {name: result.data_id for name, result in held.items()}
+
+    def files(self, address, name):
+        with self.folder.db.read() as tx:
+            return results.files_of(tx, locate(tx, self.branches[address].ref).state.results[name])
+
     def clean(self):
         clean(self.folder, "ann", retention=timedelta(0))
         self.known_rows.clear()
@@ -79,15 +103,17 @@ class Product:
     def faults(self):
         return verify(self.folder).faults
 
-    def import_file(self, branch, name, append, file, **options):
+    def import_file(self, branch, name, mode, file, **options):
         rows, columns = rows_of_file(file), columns_of_file(file)
-        if append and file in self.imported:
+        if mode and file in self.imported:
             rows, columns = rows[::-1], columns[::-1]
         self.imported.add(file)
-        frame = pa.table(
-            {each: pa.array([getattr(row, each) for row in rows], pa.int64()) for each in columns}
-        )
-        branch.import_frame(name, frame, mode="append" if append else "replace", **options)
+        schema = pa.schema({each: pa.bool_() if each == "gone" else pa.int64() for each in columns})
+        frame = pa.Table.from_pylist([row._asdict() for row in rows], schema)
+        branch.import_frame(name, frame, **_options_of(mode), **options)
+
+    def partition(self, branch, name, column):
+        branch.set_metadata(name, partition_by=column)
 
     def run(self, branch, *targets, **options):
         try:
@@ -106,10 +132,9 @@ class Product:
     def restore_dataset(self, branch, name, version, **options):
         branch.restore_dataset(name, version, **options)
 
-    def transform(self, branch, name, append, code):
+    def transform(self, branch, name, mode, code):
         language = {"language": "python", "pure": True} if code.python else {}
-        mode = "append" if append else "replace"
-        branch.transform(name, text_of(code), mode=mode, overwrite=True, **language)
+        branch.transform(name, text_of(code), overwrite=True, **_options_of(mode), **language)
 
     def delete(self, branch, name):
         is_step = any(each.name == name for each in branch.transformations())

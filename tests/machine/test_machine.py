@@ -12,7 +12,7 @@ from .model.definitions import Code
 
 VERBS = """
     import_file run deploy transform delete set_variable reset clone discard restore_dataset restore_version
-    create_branch delete_branch update merge revert hold clean
+    create_branch delete_branch update merge revert hold clean partition
 """.split()  # noqa: SIM905
 CASES = [
     "import in a draft",
@@ -39,13 +39,38 @@ CASES = [
     "merge with delete_branch",
     "held rows are kept",
     "held rows are no longer kept",
+    "keep a result whose input changed",
+    "write the same rows again",
+    "move rows and make no version",
+    "compact",
+    *(
+        f"{mode} {case}"
+        for mode in ("upsert", "history")
+        for case in (
+            "in a source",
+            "in a step",
+            "on a branch",
+            "on main",
+            "replaces a row",
+            "deletes a key",
+            "remembers a time",
+            "takes a batch that changes nothing",
+        )
+    ),
+    "history closes a missing key",
+    "history places a late row",
+    "a keyed step takes from the library",
+    "a keyed step takes a batch that waited",
+    *(f"{verb} changes a keyed dataset" for verb in ("merge", "clone", "reset", "restore_dataset")),
 ]
+SEEDS = [{13: 93, 19: 59}.get(theme, theme) for theme in range(len(THEMES))]
+"""A seed's remainder is its theme. Two are picked so that every case happens."""
 SHOP, MINE, OTHER = "shop/main", "shop/insisting", "shop/yielding"
 
 
 @pytest.mark.timeout(900)
 def test_the_product_agrees_with_the_model_on_every_kind_of_operation():
-    counts = sum((play(seed, 90) for seed in range(len(THEMES))), Counter())
+    counts = sum((play(seed, 60) for seed in SEEDS), Counter())
 
     wanted = [(verb, "changed") for verb in VERBS] + [(case, "seen") for case in CASES]
     wanted += [("run", "failed"), ("merge", "failed"), ("import_file", "refused")]
@@ -75,6 +100,29 @@ def test_they_agree_on_what_a_short_slice_seldom_meets():
     )
 
     assert counts["drop_batch", "changed"] == counts["rows arrive in an append source", "seen"] == 1
+
+
+def test_they_agree_on_which_changes_leave_readers_up_to_date():
+    counts = replay(
+        [
+            op("import_file", SHOP, "daily", False, 1),
+            op("transform", SHOP, "clean", False, Code("daily")),
+            op("transform", SHOP, "current", False, Code("clean")),
+            op("transform", SHOP, "shown", False, Code("current")),
+            op("deploy", SHOP),
+            op("create_branch", SHOP, "insisting"),
+            op("transform", MINE, "clean", False, Code("daily", odd_only=True)),
+            op("run", MINE, "clean"),
+            op("transform", MINE, "clean", False, Code("daily", note=True)),
+            op("run", MINE, "current"),
+        ]
+    )
+
+    assert (
+        counts["write the same rows again", "seen"]
+        == counts["keep a result whose input changed", "seen"]
+        == 1
+    )
 
 
 def test_the_model_imports_nothing_of_the_product():

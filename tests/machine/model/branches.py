@@ -77,9 +77,12 @@ class Branch:
             return self.world.branches[f"{dataflow}/main"], name
         return self if name in self.own else self.production or self, name
 
-    def is_append(self, name):
+    def definition_of(self, name):
         home, name = self.home_of(name) if "." in name else (self, name)
-        return home.definitions[name].append
+        return home.definitions[name]
+
+    def is_append(self, name):
+        return self.definition_of(name).append
 
     def read(self, name):
         """Its own copy, or else production's, or None if it is not run."""

@@ -4,42 +4,50 @@ from dataclasses import replace
 
 from . import waiting
 from .definitions import Definition, downstream, feeds
-from .outcomes import Failure, refuse_if, skip_if
+from .keyed import own_columns, taking
+from .outcomes import Failure, Refusal, refuse_if, skip_if
 from .running import Run
 from .tables import Part, Table, columns_of_file, rows_of_file
 
 
-def import_file(branch, before, name, append, file, again=False, overwrite=False):
+def import_file(branch, before, name, mode, file, again=False, overwrite=False):
     known = branch.definitions.get(name)
     refuse_if(known and known.code, "a transformation has the name")
     if is_new := not (known and known.source):
         refuse_if(branch.deployed, "production is not edited")
         refuse_if(not known and branch.production and name in branch.production.definitions, "update first")
-        branch.define(branch.definitions | {name: Definition(append, source=True, first_file=file)})
+        by = known and known.partition_by
+        branch.define(
+            branch.definitions | {name: Definition(mode, source=True, first_file=file, partition_by=by)}
+        )
     read = branch.read(name)
-    base = (branch.own.get(name) if append else read) or Table()
+    base = (branch.own.get(name) if mode else read) or Table()
     seen = base.batch_of(file)
     revives = is_new and name not in branch.own
-    if again or revives or not (seen if append else base.data == ("file", file)):
+    if again or revives or not (seen if mode else base.data == ("file", file)):
         rows = rows_of_file(file)
         batch = (object() if again else seen or ("file", file)) if rows else None
-        if append:
-            table = base.plus([Part((batch,), rows, None if seen else file)] if rows else [])
+        if mode:
+            part = Part((batch,), rows, None if seen else file)
+            try:
+                table = taking(base, mode, part, columns_of_file(file)) if rows else base
+            except Failure:
+                raise Refusal("a key repeats") from None
             table = replace(table, was_reset=False)
         else:
             table = Table(rows, data=("file", file), batch=batch, files=(*base.files, (file, batch)))
             table = table if rows else replace(table, files=base.files)
-        columns = {*columns_of_file(file), *(read.columns if read else ())}
+        columns = {*columns_of_file(file), *own_columns(mode), *(read.columns if read else ())}
         branch.own[name] = table.showing(columns, branch.schema(name))
     waiting.keep_replaced(before, branch.world, dropping=(branch.address, name) if overwrite else None)
 
 
-def arrived(base, table, append):
+def arrived(base, table, definition):
     """What a source's rows from a merged branch leave in production. They land as imports would."""
     if not base:
         files = [(table.data[1], table.batch)] if table.batch else []
         return replace(table, files=tuple(files)).showing(table.schema)
-    if append:
+    if definition.append:
         lacking = [
             part
             for part in table.parts
@@ -47,6 +55,11 @@ def arrived(base, table, append):
             and not (part.batches == (("file", part.file),) and base.batch_of(part.file))
         ]
         landed = replace(base.plus(lacking), recipe=None)
+        if definition.keyed and lacking:
+            refuse_if(
+                base.parts and base.parts[-1] not in table.parts, "each has batches that the other lacks"
+            )
+            landed = table
     elif table.batch:
         file = table.data[1]
         batch = (table.batch == ("file", file) and base.batch_of(file)) or table.batch
@@ -91,7 +104,7 @@ def deploy(branch, before):
         filled = {
             column for column in table.retired for row in table.rows if getattr(row, column) is not None
         }
-        branch.own[name] = replace(table, retired=frozenset(filled))
+        branch.own[name] = replace(table, retired=frozenset(filled) | (table.retired & table.filled))
     branch.world.library |= {f"{branch.address.partition('/')[0]}.{name}" for name in branch.definitions}
 
 

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, fields, replace
 
+from .keyed import Keyed
 from .outcomes import Failure, refuse_if
 from .tables import Row, Value
 
 FETCHED = 1000
-"""An extractor's keys start here, above those of any file."""
+"""An extractor's keys start here, above those of any numbered file."""
+CARRIED = ("t", "gone")
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,12 @@ class Code(Value):
     picky: bool = False
     """Whether it fails on a key that 5 divides."""
     python: bool = False
+    carries: bool = False
+    """Whether it passes on the columns that a keyed dataset goes by."""
 
     @property
     def columns(self):
-        return frozenset(["k", self.writes, *["note"] * self.note])
+        return frozenset(["k", self.writes, *["note"] * self.note, *CARRIED * self.carries])
 
     def values(self, variables):
         return variables.get(self.add, self.add), None if self.input else variables["day"]
@@ -38,20 +42,35 @@ class Code(Value):
         rows = [row for row in rows if row.k % 2 or not self.odd_only]
         if self.reads not in columns or (self.picky and any(row.k % 5 == 0 for row in rows)):
             raise Failure
-        values = [(row.k, getattr(row, self.reads)) for row in rows]
-        note = 1 if self.note else None
-        return tuple(Row(k, note=note, **{self.writes: v if v is None else v + add}) for k, v in values)
+        return tuple(self._made_of(row, add) for row in rows)
+
+    def _made_of(self, row, add):
+        v, carried = getattr(row, self.reads), {each: getattr(row, each) for each in CARRIED * self.carries}
+        return Row(
+            row.k, note=1 if self.note else None, **{self.writes: v if v is None else v + add}, **carried
+        )
 
 
 @dataclass(frozen=True)
 class Definition(Value):
     """A source, an output with its code, or with neither an orphan."""
 
-    append: bool
+    mode: bool | Keyed
+    """False to replace, and True to append."""
     code: Code | None = None
     source: bool = False
-    first_file: int | None = None
+    first_file: int | tuple | None = None
     """Tells apart two sources of one name."""
+    partition_by: str | None = None
+
+    @property
+    def append(self):
+        """Whether it takes batches, as the keyed modes do too."""
+        return bool(self.mode)
+
+    @property
+    def keyed(self):
+        return isinstance(self.mode, Keyed)
 
     @property
     def orphan(self):
@@ -101,7 +120,8 @@ def three_way(base, mine, theirs):
     return mine if theirs in (base, mine) else theirs if mine == base else CLASH
 
 
-def merge_one(base, mine, theirs):
+def merge_one(base, mine, theirs, chosen=None):
+    """Settings that clash, and two edits of the code, go as on the side `chosen`."""
     if (whole := three_way(base, mine, theirs)) is not CLASH:
         return whole
     if base is None:
@@ -109,16 +129,25 @@ def merge_one(base, mine, theirs):
         takes_over = replace(mine, code=None) == theirs or replace(theirs, code=None) == mine
         return (mine if mine.code else theirs) if takes_over else CLASH
     if mine is None or theirs is None:
-        both_deleted_the_code = base.code and (mine or theirs).orphan
+        both_deleted_the_code = base.code and (mine or theirs) == replace(base, code=None)
         return None if both_deleted_the_code else CLASH
     values = [three_way(*(getattr(side, f.name) for side in (base, mine, theirs))) for f in fields(base)]
     step_against_source = (mine.code or theirs.code) and (mine.source or theirs.source)
-    return CLASH if CLASH in values or step_against_source else Definition(*values)
+    if step_against_source or (values[1] is CLASH and not (base.code and mine.code and theirs.code)):
+        return CLASH
+    if chosen:
+        values = [
+            getattr(chosen, f.name) if v is CLASH else v for f, v in zip(fields(base), values, strict=True)
+        ]
+    return CLASH if CLASH in values else Definition(*values)
 
 
 def merge(base, mine, theirs, choice):
     """The merged definitions with every conflict resolved as `choice`, and the names in conflict."""
     merged = {name: merge_one(base.get(name), mine.get(name), theirs.get(name)) for name in mine | theirs}
     conflicts = {name for name, each in merged.items() if each is CLASH}
-    merged |= {name: (mine if choice == "mine" else theirs).get(name) for name in conflicts}
+    for name in conflicts:
+        chosen = (mine if choice == "mine" else theirs).get(name)
+        resolved = merge_one(base.get(name), mine.get(name), theirs.get(name), chosen)
+        merged[name] = chosen if resolved is CLASH else resolved
     return {name: each for name, each in merged.items() if each}, conflicts

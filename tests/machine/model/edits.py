@@ -17,12 +17,25 @@ def choice_of(address):
     return "theirs" if address.endswith("/yielding") else "mine"
 
 
-def transform(branch, before, name, append, code):
-    known = branch.definitions.get(name, Definition(append))
+def transform(branch, before, name, mode, code):
+    known = branch.definitions.get(name, Definition(mode))
     skip_if(known.code == code)
     refuse_if(branch.deployed, "production is not edited")
     refuse_if(known.source, "a source has the name")
     branch.define(branch.definitions | {name: replace(known, code=code)})
+    if (
+        known.keyed
+        and code.input
+        and (feed := branch.definition_of(way_to(branch.definitions, name)[0])).keyed
+    ):
+        refuse_if(not feed.mode.can_feed(mode), "it would miss deletions or unchanged rows")
+
+
+def partition(branch, before, name, column):
+    skip_if(name not in branch.definitions or branch.definitions[name].partition_by == column)
+    refuse_if(branch.deployed, "production is not edited")
+    branch.define(branch.definitions | {name: replace(branch.definitions[name], partition_by=column)})
+    branch.world.has_partitions = True
 
 
 def delete(branch, before, name):
@@ -101,19 +114,26 @@ def merge(branch, before, delete_branch=False):
     refuse_if(_strands_a_batch(main, new, arriving), "a batch waits")
     main.define(new, merged=branch.version)
     for name in arriving:
-        main.own[name] = arrived(main.own.get(name), branch.own[name], new[name].append)
+        main.own[name] = arrived(main.own.get(name), branch.own[name], new[name])
     edited = {name for name, each in new.items() if each.code and each.code != old.get(name, each).code}
     edited |= {name for name in new.keys() - old.keys() if new[name].code}
     edited |= {name for name, feed in feeds(new).items() if feeds(old).get(name) != feed}
     affected = downstream(new, edited | arriving)
     run = Run(main, forced={name for name in edited if new[name].append}, affected=affected)
-    if run.execute(affected).failed:
+    if run.execute(affected | {name for name in new if _is_rechecked(new[name], old.get(name))}).failed:
         raise Failure
     waiting.keep_replaced(before, main.world, passed=run.passed)
     main.merges += (main.version,)
     branch.landed, branch.undone = (*branch.landed, main.version), frozenset()
     if delete_branch:
         del main.world.branches[branch.address]
+
+
+def _is_rechecked(new, old):
+    """An approval also brings up to date a dataset whose partitions change, or a keyed one whose settings do."""
+    if old and replace(new, code=None) == replace(old, code=None):
+        return False
+    return new.keyed or new.partition_by != (old and old.partition_by)
 
 
 def _check_nothing_is_lost(merged, *sides):

@@ -6,7 +6,9 @@ from itertools import groupby
 from . import waiting
 from .branches import Branch
 from .definitions import downstream, feeds, input_of, upstream, way_to
+from .keyed import own_columns, taking
 from .outcomes import Failure
+from .sameness import identified
 from .tables import Part, Row, Table
 
 
@@ -24,6 +26,8 @@ class Run:
     """For a step, the untaken rows that its extractor still holds. They are not kept, so they cannot be dropped."""
     passed: list = field(default_factory=list)
     """What replace steps made of the batches that wait for other dataflows."""
+    direct: bool = True
+    """Whether no step has had to make up for an earlier batch."""
 
     def execute(self, targets):
         branch, definitions = self.branch, self.branch.definitions
@@ -35,6 +39,7 @@ class Run:
             if branch.own.get(name, Table()).recipe and branch.untaken(name, branch.own[name]):
                 self.displaced[name] = branch.read(feed)
                 branch.waiting[name] = (*kept.get(name, ()), (feed, self.displaced[name]))
+        self.direct = not any(branch.waiting.values())
         for name in sorted(names | self._with_upstream(fed), key=lambda n: len(upstream(definitions, n))):
             try:
                 if input_of(definitions, name) in self.failed:
@@ -111,15 +116,16 @@ class Run:
 
     def _write(self, name, table, **fields):
         branch = self.branch
-        table = table.showing(branch.definitions[name].code.columns, branch.schema(name))
+        definition = branch.definitions[name]
+        table = table.showing(definition.code.columns | own_columns(definition.mode), branch.schema(name))
         branch.own[name] = replace(table, recipe=branch.recipe(name), was_reset=False, **fields)
 
     def _replace(self, name):
         branch, rows = self.branch, self._compute(name)
         code, files = branch.definitions[name].code, (branch.read(name) or Table()).files
         if code.input:
-            batch = branch.batch_in(code.input)
-            self._write(name, Table(rows, data=branch.recipe(name), batch=batch, files=files))
+            table = Table(rows, batch=branch.batch_in(code.input), files=files)
+            self._write(name, identified(branch, name, table, forced=name in self.forced, direct=self.direct))
             return
         last = branch.own.get(name) or (branch.production and branch.production.own.get(name)) or Table()
         batch, last_rows, last_columns = last.fetched or (None, (), code.columns)
@@ -143,23 +149,31 @@ class Run:
         held = self.branch.own.get(name, Table())
         if any(held.holds(batch) for part in parts for batch in part.batches):
             raise Failure  # It has only some of the batches that its feed took in one go.
-        below, taken = self._below(name), []
-        for _, group in groupby(parts, lambda part: [table.holds(part.batches[0]) for table in below]):
-            group = list(group)
+        definition = self.branch.definitions[name]
+        for group in self._groups(name, parts):
             rows = self._compute(name, [row for part in group for row in part.rows] or None)
-            taken.append(Part(tuple(batch for part in group for batch in part.batches), rows))
-        self._write(name, held.plus(taken), shape=self._shape(name))
+            taken = Part(tuple(batch for part in group for batch in part.batches), rows)
+            held = taking(held, definition.mode, taken, definition.code.columns)
+        self._write(name, held, shape=self._shape(name))
+
+    def _groups(self, name, parts):
+        """One at a time if a keyed dataset is to have them. Otherwise so that no reader has only some of a group."""
+        below = self._below(name)
+        if any(branch.definitions[each].keyed for branch, each in below):
+            return [[part] for part in parts]
+        tables = [branch.own[each] for branch, each in below if each in branch.own]
+        return [list(group) for _, group in groupby(parts, lambda p: [t.holds(p.batches[0]) for t in tables])]
 
     def _below(self, name):
-        """The tables downstream: on this branch and, from production, in other dataflows."""
+        """The datasets downstream: on this branch and, from production, in other dataflows."""
         branch = self.branch
         names = downstream(branch.definitions, [name])
-        tables = [branch.own.get(each) for each in names]
+        found = [(branch, each) for each in names]
         addresses = {f"{branch.address.partition('/')[0]}.{each}" for each in names}
         for other in branch.world.branches.values() if branch.deployed else ():
             if not other.production:
-                tables += [other.own.get(each) for each in downstream(other.definitions, addresses)]
-        return [table for table in tables if table]
+                found += [(other, each) for each in downstream(other.definitions, addresses)]
+        return found
 
     def _try(self, name):
         """With no batch to take, it runs on the last one for its columns alone."""

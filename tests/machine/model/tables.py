@@ -11,6 +11,10 @@ class Row(NamedTuple):
     v: int | None = None
     w: int | None = None
     note: int | None = None
+    t: int | None = None
+    gone: bool | None = None
+    valid_from: int | None = None
+    valid_to: int | None = None
 
 
 class Value:
@@ -20,13 +24,13 @@ class Value:
         return self
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part(Value):
-    """What an append dataset took in one go."""
+    """What a dataset took in one go. In a keyed mode, it has the rows that this added or changed."""
 
     batches: tuple
     rows: tuple
-    file: int | None = None
+    file: int | tuple | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,12 @@ class Table(Value):
     parts: tuple = ()
     shape: tuple | None = None
     """For an append step, what its columns last followed from."""
+    used: object = None
+    """For a replace step, its input's rows in the columns that it uses."""
+    marks: tuple = ()
+    """In a keyed mode, what `--latest-by` remembers and no row shows."""
+    filled: frozenset = frozenset()
+    """In a keyed mode, the columns that its batches have written."""
 
     @property
     def identity(self):
@@ -80,7 +90,9 @@ class Table(Value):
             return tuple(row._replace(**dict.fromkeys(columns)) for row in rows)
 
         parts = tuple(replace(part, rows=blanked(part.rows)) for part in self.parts)
-        return replace(self, rows=blanked(self.rows), parts=parts, data=object())
+        marks = tuple(each._replace(row=each.row and blanked([each.row])[0]) for each in self.marks)
+        rows, filled = blanked(self.rows), self.filled - columns
+        return replace(self, rows=rows, parts=parts, marks=marks, filled=filled, data=object())
 
     def plus(self, parts):
         rows = tuple(row for part in parts for row in part.rows)
@@ -89,10 +101,17 @@ class Table(Value):
 
 
 def rows_of_file(number):
-    """File 0 is empty. Every third has two rows, and every fourth another column."""
+    """File 0 is empty. Every third has two rows, and every fourth another column.
+
+    A file whose keys come again in others is no number, but its rows: `k`, `v`, `t`, `gone` and perhaps `note`.
+    """
+    if isinstance(number, tuple):
+        return tuple(Row(**dict(zip(columns_of_file(number), row, strict=True))) for row in number)
     keys = [] if number == 0 else [number, number + 500] if number % 3 == 0 else [number]
     return tuple(Row(k, v=10 * k, note=7 if "note" in columns_of_file(number) else None) for k in keys)
 
 
 def columns_of_file(number):
+    if isinstance(number, tuple):
+        return ("k", "v", "t", "gone", "note")[: len(number[0]) if number else 4]
     return ("k", "v", "note") if number and number % 4 == 0 else ("k", "v")

@@ -5,9 +5,15 @@ import copy
 from . import data, edits
 from .branches import Branch, Version
 from .outcomes import Failure, Refusal, skip_if
+from .tables import Value
 
 DATAFLOWS = ("shop", "report")
 VARIABLES = {"offset": 0, "day": 1}
+
+
+class _Made(Value, frozenset):
+    def __or__(self, other):
+        return _Made({*self, *other})
 
 
 class World:
@@ -20,20 +26,30 @@ class World:
         """Those that the last operation met."""
         self.stuck = None
         """If the last operation was a run that failed on a kept batch: the branch, the feed and the batch."""
+        self.cases = frozenset()
+        """The notable rules that the last operation met."""
+        self.has_partitions = False
+        self.made = _Made()
+        """Each replace step with all that it has ever been computed from, also in runs that failed."""
+        self.data_ids = {}
+        """What the product says of the results of the operation in hand: by branch and name, a data id and rows."""
 
     @property
     def has_readers(self):
         """Whether `report` has ever read the library, whose orphans then stay."""
         return self.branches["report/main"].version.parent is not None
 
-    def after(self, verb, address, *arguments, **options):
+    def after(self, verb, address, *arguments, data_ids=None, **options):
         """The world that an operation leaves, and whether it is "done", "refused" or "failed"."""
         skip_if(address not in self.branches)
         world = copy.deepcopy(self)
-        world.conflicts, world.stuck = set(), None
+        world.conflicts, world.stuck, world.cases = set(), None, frozenset()
+        world.data_ids = data_ids or {}
         rule = getattr(data, verb, None) or getattr(edits, verb)
         try:
             return world, rule(world.branches[address], self, *arguments, **options) or "done"
         except (Refusal, Failure) as error:
-            self.conflicts, self.stuck = world.conflicts, world.stuck
+            self.conflicts, self.stuck, self.made = world.conflicts, world.stuck, world.made
             return self, "refused" if isinstance(error, Refusal) else "failed"
+        finally:
+            world.data_ids = {}
