@@ -77,7 +77,9 @@ def run(branch, before, *targets, all=False, force=False):
         name = target.removesuffix("+")
         refuse_if(name not in definitions or (name == target and not definitions[name].code), "no such step")
         named |= {name} if name == target else downstream(definitions, [name])
-    done = Run(branch, forced=named if force else set()).execute(named if targets else definitions)
+    done = Run(branch, forced=named if force else set(), named=named).execute(
+        named if targets else definitions
+    )
     if len(done.stuck) == 1 and done.failed <= downstream(definitions, done.stuck):
         branch.world.stuck = branch.address, *next(iter(done.stuck.values()))
     if done.failed and branch.deployed:

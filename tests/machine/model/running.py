@@ -17,6 +17,8 @@ class Run:
     branch: Branch
     forced: set = field(default_factory=set)
     """These execute though they are up to date. An append step is then only tried."""
+    named: set = field(default_factory=set)
+    """Of these, a replace step whose partitions differ from production's gets a copy of the rows it inherits."""
     affected: set = field(default_factory=set)
     """Of these, an append step is tried if its columns may have changed."""
     failed: set = field(default_factory=set)
@@ -70,6 +72,9 @@ class Run:
         if not branch.is_append(name):
             if self._is_due(name):
                 self._replace(name)
+            table, wanted = branch.read(name), branch.definitions[name].partition_by
+            if table.partitioned_by != wanted and (name in branch.own or name in self.named):
+                branch.own[name] = replace(table, partitioned_by=wanted)
             return
         held = branch.own.get(name)
         reshaped = name in self.affected and held and held.shape != self._shape(name)
@@ -118,6 +123,7 @@ class Run:
         branch = self.branch
         definition = branch.definitions[name]
         table = table.showing(definition.code.columns | own_columns(definition.mode), branch.schema(name))
+        table = replace(table, partitioned_by=definition.partition_by)
         branch.own[name] = replace(table, recipe=branch.recipe(name), was_reset=False, **fields)
 
     def _replace(self, name):

@@ -57,6 +57,8 @@ class Table(Value):
     """For an append step, what its columns last followed from."""
     used: object = None
     """For a replace step, its input's rows in the columns that it uses."""
+    partitioned_by: str | None = None
+    """For a replace step, how its rows lie now."""
     marks: tuple = ()
     """In a keyed mode, what `--latest-by` remembers and no row shows."""
     filled: frozenset = frozenset()
