@@ -111,7 +111,8 @@ def ledgers_elsewhere(main: BranchView, names: Collection[str]) -> list[Ledger]:
     return [ledger for view, below in found for ledger in view.readings.batches.ledgers_of(below)]
 
 
-def keyed_elsewhere(main: BranchView, names: Collection[str]) -> bool:
+def is_keyed_elsewhere(main: BranchView, names: Collection[str]) -> bool:
+    """Whether the batches of `names` go on to a keyed dataset in another dataflow."""
     found = _downstream_elsewhere(main, names)
     return any(refresh_of(view.definitions.mode(name)).keyed for view, below in found for name in below)
 

@@ -16,7 +16,7 @@ from ...model.results import Intake, Result
 from ...model.status import Outcome
 from ...state.database import microseconds, new_id
 from .applying import applied
-from .routing import keyed_elsewhere, ledgers_elsewhere
+from .routing import is_keyed_elsewhere, ledgers_elsewhere
 from .steps import Done, Step, recheck
 from .writing import Write
 
@@ -78,11 +78,11 @@ class Taking:
 
     def _groups(self) -> list[list[Entry]]:
         readers, job, singly = list(self.below.values()), self.step.job, self.singly
-        if self.below:
+        if self.below and not singly:
             with job.project.db.read() as tx:
                 if (view := job.view(tx)).role == "production":
                     readers += ledgers_elsewhere(view, self.below)
-                    singly = singly or keyed_elsewhere(view, self.below)
+                    singly = is_keyed_elsewhere(view, self.below)
         if singly:
             return [[entry] for entry in self.due.entries]
         return batches.in_groups(self.due.entries, readers) or [[]]
