@@ -363,3 +363,13 @@ def test_new_rows_do_not_jump_the_order_of_a_union_that_counts(main):
     main.run()
 
     assert rows(main, "last") == [(1,)]
+
+
+def test_an_infinite_day_that_comes_late_is_refused_as_in_a_whole_run(main):
+    main.transform("far", "select if(amount = 5, 'infinity', day)::date as day from sales")
+    main.transform("out", "select day, count(*) as n from far group by 1", partition_by=MONTHLY)
+    main.run()
+    main.import_frame("sales", sales((MARCH, 1, 5)))
+
+    with pytest.raises(RunFailed, match="is infinite"):
+        main.run()

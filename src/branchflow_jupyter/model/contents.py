@@ -7,7 +7,7 @@ hasher tells when it has, and the outline, which does not depend on it, whether 
 
 from .codec import digest
 
-FEW_ROWS = 10_000
+FEW_ROWS = 1_000
 
 
 def quick(outline: str, hasher: str, total: str) -> str:

@@ -13,6 +13,8 @@ PartitionValue = int | str | None
 """Text stays text. All else is a whole number: a date is its days since 1970, and a timestamp its microseconds."""
 Partition = tuple[PartitionValue, ...]
 
+ENDLESS = "an endless time has no partition"
+
 _CALL = re.compile(r"(\w+)\((.*)\)|(year|month|day)\s+\((.*)\)", re.IGNORECASE | re.DOTALL)
 _EPOCH = "date '1970-01-01'"
 _TIMES = (Kind.DATE, Kind.TIMESTAMP, Kind.TIMESTAMPTZ)
@@ -62,6 +64,11 @@ class PartitionField:
         if self.transform is Transform.MONTH:
             return f"((year({day}) - 1970) * 12 + month({day}) - 1)"
         return f"({day} - {_EPOCH})"
+
+    def finite_value_of(self, column: str) -> str:
+        """The same, but it fails with `ENDLESS` for an infinite time."""
+        value = self.value_of(column)
+        return f"if(isinf({column}), error('{ENDLESS}'), {value})" if self.is_time else value
 
     def bounds_of(self, value: str) -> tuple[str, str]:
         """SQL for the least and the greatest that the column can be, in the partition with the SQL `value`."""

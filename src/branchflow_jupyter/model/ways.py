@@ -35,6 +35,14 @@ class Partial:
     only: Mapping[str, Sequence[DataFile]] = field(default_factory=dict)
     touched: Mapping[PartitionField, Collection[PartitionValue]] = field(default_factory=dict)
 
+    @property
+    def one_partition(self) -> Partition | None:
+        """That which all of its new rows are in, if that is known."""
+        values = tuple(
+            value for each in self.base.partitioning for value in self.touched.get(each, (None, None))
+        )
+        return values if values and len(values) == len(self.base.partitioning) else None
+
     def replaces(self, partition: Partition) -> bool:
         values = dict(zip(self.base.partitioning, partition, strict=False))
         return bool(self.touched) and all(values[each] in touched for each, touched in self.touched.items())

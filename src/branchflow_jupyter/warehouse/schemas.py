@@ -1,5 +1,7 @@
 """Column types as Iceberg's."""
 
+from functools import lru_cache
+
 from pyiceberg import types
 from pyiceberg.schema import Schema as IcebergSchema
 
@@ -20,6 +22,7 @@ _PRIMITIVES: dict[Kind, types.IcebergType] = {
 }
 
 
+@lru_cache(maxsize=1024)
 def iceberg_schema(schema: Schema, schema_id: int) -> IcebergSchema:
     try:
         return IcebergSchema(*map(_field, schema), schema_id=schema_id)

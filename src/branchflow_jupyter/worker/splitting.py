@@ -8,14 +8,12 @@ import duckdb
 
 from ..model import limits
 from ..model.errors import Refused
-from ..model.partitions import Partition, PartitionField, sort_key, too_many
-from ..model.types import Schema, by_name, literal, quoted
+from ..model.partitions import ENDLESS, Partition, PartitionField, sort_key, too_many
+from ..model.types import Schema, by_name, quoted
 from . import duck
 from .channel import Channel
 from .durable import settle_all
 from .protocol import Arrange, Part, Splitting, Table, Written
-
-_ENDLESS = "an endless time has no partition"
 
 
 def arrange(job: Arrange, _: Channel) -> Written:
@@ -59,7 +57,7 @@ def write_split(
         try:
             found = connection.execute(statement, parameters or None).fetchall()
         except duckdb.InvalidInputException as error:
-            if _ENDLESS not in str(error):
+            if ENDLESS not in str(error):
                 raise
             raise Refused(
                 f"{splitting.dataset!r} is partitioned by a time, and one is infinite. Nothing was written.",
@@ -88,9 +86,7 @@ def _unused(name: str, schema: Schema) -> str:
 def _key(field: PartitionField) -> str:
     """DuckDB names a folder after it, and users' text is never part of a path."""
     column = quoted(field.column.name)
-    if field.is_time:
-        return f"if(isinf({column}), error({literal(_ENDLESS)}), {field.value_of(column)})"
-    return f"md5({column})" if field.is_text else field.value_of(column)
+    return f"md5({column})" if field.is_text else field.finite_value_of(column)
 
 
 def _partition(

@@ -27,6 +27,14 @@ class Separation:
     keys: dict[str, tuple[tuple[str, ...], ...]]
     """For each place where a changed input is read, SQL for the values of `fields` that one of its rows touches."""
 
+    def is_that_of(self, name: str, partitioning: Partitioning) -> bool:
+        """Whether an input's rows touch just the partitions of the same values as those in which they lie."""
+        return self.keys[name] == (tuple(_key(each, quoted(each.column.name)) for each in partitioning),)
+
+
+def _key(field: PartitionField, column: str) -> str:
+    return field.finite_value_of(f"({column})::{field.column.type.sql}")
+
 
 def separation(
     plan: Operator, columns: Schema, partitioning: Partitioning, changed: Set[str]
@@ -60,9 +68,11 @@ def _keys(
             continue
         if not isinstance(reached, Term):
             return _why(reached, scan.detail, field)
+        if reached.arguments and reached == cut_to(field.transform, reached.arguments[-1]):
+            reached = reached.arguments[-1]
         if (sql := sql_of(reached, quoted)) is None:
             return unclear
-        found.append((scan.detail, field.value_of(f"({sql})::{field.column.type.sql}")))
+        found.append((scan.detail, _key(field, sql)))
     return found
 
 

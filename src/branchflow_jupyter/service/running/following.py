@@ -71,7 +71,7 @@ def _kept(step: Step, way: Kept) -> Made | None:
 
 def _in_part(step: Step, way: Partial, key: str | None) -> Made | None:
     base, write = way.base, step.new_write()
-    write.few_partitions = len(way.touched) == len(base.partitioning)
+    write.few_partitions, write.one_partition = len(way.touched) == len(base.partitioning), way.one_partition
     with step.job.project.db.write(durable=False) if base is not step.before.result else nullcontext() as tx:
         if tx and not write.adopt(tx, base.visible):
             return None

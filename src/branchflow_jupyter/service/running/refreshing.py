@@ -253,7 +253,11 @@ class Refresher:
         if isinstance(apart, str):
             return Whole(apart)
         found = [
-            self._touched(files, used[name] or self.inputs[name].visible[:1], apart.keys[name])
+            tuple(file.partition for file in files.added)
+            if not files.removed
+            and apart.is_that_of(name, self.inputs[name].partitioning)
+            and self._holds(name, files)
+            else self._touched(files, used[name] or self.inputs[name].visible[:1], apart.keys[name])
             for name, files in changed.items()
         ]
         if None in found:
@@ -263,6 +267,11 @@ class Refresher:
         return Partial(
             base, touched=dict(zip(apart.fields, map(set, zip(*touched, strict=True)), strict=True))
         )
+
+    def _holds(self, name: str, change: FileChange) -> bool:
+        """Files that have been moved since may have been split in another way."""
+        with self.project.db.read() as tx:
+            return set(change.added) <= set(results.files_of(tx, self.inputs[name]))
 
     def _differs(self, files: FileChange, columns: Schema) -> bool:
         return bool(files.net_rows or (columns and self._touched(files, columns, ((),))))

@@ -10,7 +10,7 @@ from ...model.definitions import Language
 from ...model.filesets import DataFile
 from ...model.keying import Keying, check_validity_type, keying_of
 from ...model.modes import NewRows
-from ...model.partitions import Partitioning, Transform
+from ...model.partitions import Partition, Partitioning, Transform
 from ...model.reading import Reading
 from ...model.types import Schema, Type, field_ids, walk
 from ...state import datasets
@@ -51,6 +51,8 @@ class Write:
     registry: Registry | None = None
     few_partitions: bool = False
     """Whether the rows are known to have no more partitions than the limit."""
+    one_partition: Partition | None = None
+    """That which they are known to be in. They then need no splitting."""
     columns: Schema = ()
     """`schema`, with those that its refresh mode adds."""
     partitioning: Partitioning = ()
@@ -99,7 +101,9 @@ class Write:
         # Spark may have tried a task more than once.
         for path in set(self._parts()) - {file.path for file in self.files}:
             self.job.project.warehouse.remove_file(path)
-        if self.partitioning and not self.keying and (self.on_spark or not written.parts):
+        if self.one_partition:
+            self.files = tuple(replace(file, partition=self.one_partition) for file in self.files)
+        elif self.partitioning and not self.keying and (self.on_spark or not written.parts):
             whole, self.files = self.files, self.arranger.split(self.schema, self.files, self.partitioning)
             for file in whole:
                 self.job.project.warehouse.remove_file(file.path)
@@ -136,7 +140,7 @@ class Write:
         coarse = all(each.transform in (Transform.YEAR, Transform.MONTH) for each in self.partitioning)
         given = all(each.column in self.schema for each in self.partitioning)
         straight = self.partitioning and given and not self.keying and (coarse or self.few_partitions)
-        return self.arranger.splitting(self.partitioning) if straight else None
+        return self.arranger.splitting(self.partitioning) if straight and not self.one_partition else None
 
     def _reserve(self, tx: Tx, schema: Schema) -> None:
         if not field_ids(schema) <= field_ids(self.before.schema):
