@@ -8,7 +8,7 @@ from branchflow_jupyter import connect
 
 from . import tpch
 from .branch_loop import PEERS, peer
-from .daily_workload import FIRST, LAST, MODELS, SOURCES, STEPS, UNUSED_COLUMN, measure
+from .daily_workload import MODELS, SOURCES, STEPS, TENTH, UNUSED_COLUMN, measure
 from .timing import header, row
 
 AIMS = {"build": 1.25, "day": 2, "column": 1.25}
@@ -50,7 +50,7 @@ def main() -> None:
         folder = Path(name)
         (data,) = {tpch.generate(folder, table, 1).parent for table in SOURCES}
         peers = {name: peer(name, "benchmarks.daily_peers", str(data)) for name in PEERS}
-        short = measure(Branchflow(folder / "short"), data, LAST - (LAST - FIRST) / 10)
+        short = measure(Branchflow(folder / "short"), data, TENTH)
         ours = measure(Branchflow(folder / "long"), data)
     names = " | ".join(f"{name} {found['version']}" for name, found in peers.items())
     print(f"| Step | {names} | Branchflow | Ahead by | Aim |\n|---|{'--:|' * 5}")

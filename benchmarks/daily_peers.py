@@ -14,7 +14,7 @@ from pathlib import Path
 
 import duckdb
 
-from .daily_workload import FIRST, MODELS, SOURCES, UNUSED_COLUMN, measure
+from .daily_workload import FIRST, MODELS, SOURCES, TENTH, UNUSED_COLUMN, measure
 from .peers import OFFLINE
 
 
@@ -73,6 +73,9 @@ class SqlMesh(Peer):
     def total(self) -> object:
         return self.context.engine_adapter.fetchone("select sum(revenue) from bench.totals")[0]
 
+    def close(self) -> None:
+        self.context.close()
+
 
 class Dbt(Peer):
     def __init__(self, root: Path) -> None:
@@ -130,9 +133,20 @@ class Dbt(Peer):
     def total(self) -> object:
         return self.connection.execute("select sum(revenue) from prod.totals").fetchall()[0][0]
 
+    def close(self) -> None:
+        from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+
+        self.connection.close()
+        DuckDBConnectionManager.close_all_connections()
+
 
 if __name__ == "__main__":
     tool, package = {"sqlmesh": (SqlMesh, "sqlmesh"), "dbt": (Dbt, "dbt-core")}[sys.argv[1]]
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(sys.stderr):
-        seconds = measure(tool(Path(folder)), Path(sys.argv[2]))
+    for first in (TENTH, FIRST):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            contextlib.redirect_stdout(sys.stderr),
+            contextlib.closing(tool(Path(folder))) as opened,
+        ):
+            seconds = measure(opened, Path(sys.argv[2]), first)
     print(json.dumps({"version": version(package), "seconds": seconds}))

@@ -10,6 +10,8 @@ from typing import NamedTuple, Protocol
 import duckdb
 
 FIRST, LAST, DAYS = date(1992, 1, 1), date(1998, 6, 30), 5
+TENTH = LAST - (LAST - FIRST) / 10
+"""Each tool first does a round that starts here, which also warms its process."""
 SOURCES = ("lineitem", "supplier", "nation")
 UNUSED_COLUMN = ", l_tax"
 STEPS = {

@@ -2,6 +2,7 @@
 
 import contextlib
 import filecmp
+import os
 import re
 import secrets
 import shutil
@@ -138,7 +139,7 @@ class Warehouse:
     def has_all(self, files: Sequence[DataFile]) -> bool:
         """At a glance: by their sizes."""
         try:
-            return all((self.root / file.path).stat().st_size == file.size for file in files)
+            return list(map(os.path.getsize, self.paths(files))) == [file.size for file in files]
         except OSError:
             return False
 

@@ -13,6 +13,7 @@ from .protocol import (
     Accept,
     Output,
     Rewrite,
+    Sql,
     SqlStep,
     Written,
 )
@@ -20,19 +21,38 @@ from .skipping import narrowed
 from .splitting import as_written, write_split
 from .variables import bound
 
+_DESCRIBED: dict[object, list[tuple[str, Any]]] = {}
+_MOST_DESCRIBED = 1_000
+
 
 def run_step(job: SqlStep, channel: Channel) -> Written:
     with duck.session(job.confinement, narrowed(job.sql)) as connection:
         code, parameters = bound(connection, job.sql.code, job.sql.variables)
-        return write_query(connection, code, parameters, job.output, channel)
+        return write_query(connection, code, parameters, job.output, channel, _columns(connection, job.sql))
+
+
+def _columns(connection: duck.Connection, sql: Sql) -> list[tuple[str, Any]]:
+    """They follow from the text and its inputs' columns, except for a PIVOT's. So most steps are bound only once."""
+    key = sql.code, tuple((table.name, table.schema) for table in sql.inputs), tuple(sql.variables.items())
+    if key not in _DESCRIBED or "pivot" in sql.code.lower():
+        if len(_DESCRIBED) >= _MOST_DESCRIBED:
+            _DESCRIBED.clear()
+        code, parameters = bound(connection, sql.code, sql.variables)
+        _DESCRIBED[key] = describe(connection, subquery(code), parameters)
+    return _DESCRIBED[key]
 
 
 def write_query(
-    connection: duck.Connection, code: str, parameters: dict[str, Any], output: Output, channel: Channel
+    connection: duck.Connection,
+    code: str,
+    parameters: dict[str, Any],
+    output: Output,
+    channel: Channel,
+    described: list[tuple[str, Any]] | None = None,
 ) -> Written:
     """Offer the query's columns, then write its rows as the types that the service accepted."""
     query = subquery(code)
-    described = describe(connection, query, parameters)
+    described = described or describe(connection, query, parameters)
     offered = tuple(Field(name, offered_type(type_, name)) for name, type_ in described)
     accept = channel.offer(offered)
     exact = [
