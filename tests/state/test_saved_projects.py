@@ -13,6 +13,7 @@ from branchflow_jupyter.state.migrations import REVISIONS
 
 from ..every_type import ALL_TYPES
 from ..support import catalog, column, read, states, total
+from .saved.make import change
 
 
 @pytest.mark.parametrize("revision", REVISIONS)
@@ -48,3 +49,17 @@ def test_a_saved_project_opens_whole_and_work_goes_on(home, revision):
     assert project.approve(pending.id).info.comments[0].text == "Please"
     assert catalog(home).load_table("shop.total").scan().to_arrow().to_pylist() == [{"amount": 60}]
     assert [change.name for change in project.request(merged.id).revert().info.changes] == ["total"]
+
+
+@pytest.mark.parametrize("revision", REVISIONS[1:])
+def test_partitions_merged_files_and_remembered_deletions_go_on_too(home, revision):
+    shutil.unpack_archive(Path(__file__).with_name("saved") / f"{revision}.zip", home)
+    main = connect(home, "ann").dataflow("parts").main
+
+    main.import_frame("changes", change(0, 3))
+    main.run()
+
+    assert column(main, "now", "id") == list(range(1, 12))
+    assert main.query("from versions where valid_to is null").row_count == 11
+    assert column(main, "counts", "n") == [1, 1, 12]
+    assert catalog(home).load_table("parts.changes").scan(row_filter="at > '2024-02-01'").count() == 2

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from datetime import date
 from pathlib import Path
 
 import pyarrow as pa
@@ -49,8 +50,28 @@ def fill(project):
     pending.submit("Everything").comment("Please")
 
 
+def change(number, at, gone=False):
+    return pa.table({"id": [number], "at": [date(2024, at, 1)], "gone": [gone]})
+
+
+def fill_in_parts(project):
+    """What format 0001 had none of."""
+    dataflow = project.create_dataflow("parts")
+    main, keyed = dataflow.main, {"key": "id", "latest_by": "at", "deleted_when": "gone"}
+    main.import_frame("changes", change(0, 1), mode="append", partition_by="month(at)")
+    main.transform("now", "from changes", mode="upsert", **keyed)
+    main.transform("versions", "from changes", mode="history", **keyed)
+    main.transform("counts", 'select "at", count(*) as n from changes group by 1', partition_by="month(at)")
+    dataflow.deploy()
+    for number in range(1, 12):
+        main.import_frame("changes", change(number, 1))
+    main.import_frame("changes", change(0, 5, gone=True))
+    main.run()
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="branchflow-") as folder:
-        fill(connect(Path(folder, "live"), "ann"))
+        fill(project := connect(Path(folder, "live"), "ann"))
+        fill_in_parts(project)
         back_up(Project(Path(folder, "live")), Path(folder, "saved"), "ann")
         shutil.make_archive(str(Path(__file__).with_name(REVISIONS[-1])), "zip", Path(folder, "saved"))
