@@ -107,7 +107,9 @@ class Machine:
             for name in seen.keys() & branch.own.keys():
                 if seen[name] != earlier.get(name):
                     (last,) = handle.history(name, 1)
-                    if was and name in earlier and was.own.get(name) is branch.own[name]:
+                    # A clone is a version if production's files are split in another way than the copy's were.
+                    cloned = self.done[-1].verb == "clone"
+                    if was and name in earlier and was.own.get(name) is branch.own[name] and not cloned:
                         same(
                             f"The version of {name} on {address}",
                             last.number,

@@ -3,6 +3,10 @@
 import pyarrow as pa
 import pytest
 
+from branchflow_jupyter import RunFailed
+
+from ..support import merge
+
 
 @pytest.fixture
 def main(project):
@@ -37,3 +41,20 @@ def test_a_row_seen_again_without_one_of_its_columns_never_becomes_a_version(mai
     found = record(main, [(1, 1, "Ayr", 7)], [(1, 3, "Ayr")], [(1, 5, "Bath", 7)])
 
     assert found == [("Ayr", 1, 5), ("Bath", 5, None)]
+
+
+@pytest.mark.parametrize("options", [{"mode": "append"}, {"mode": "history", "key": "id"}])
+def test_a_step_that_fails_after_taking_an_earlier_batch_fails_the_approval(project, main, options):
+    main.set_variable("day", 1)
+    main.transform("fetched", "select $day as id, 1 as old")
+    main.transform("log", "select id, old from fetched", **options)
+    project.dataflow("shop").deploy()
+    main.set_variable("day", 2)
+    main.run()
+    main.restore_dataset("log", 1)
+    branch = project.dataflow("shop").create_branch("rename")
+    branch.transform("fetched", "select $day as id, 1 as new")
+
+    with pytest.raises(RunFailed, match="'log' failed"):
+        merge(branch)
+    assert main.transformation("fetched").code.endswith("old")

@@ -136,6 +136,9 @@ def merge_one(base, mine, theirs, chosen=None):
     if step_against_source or (values[1] is CLASH and not (base.code and mine.code and theirs.code)):
         return CLASH
     if chosen:
+        if three_way(base.first_file, mine.first_file, theirs.first_file) is CLASH:
+            # Where each side has rows of its own, the chosen one also says whether they are still a source.
+            values[[f.name for f in fields(base)].index("source")] = chosen.source
         values = [
             getattr(chosen, f.name) if v is CLASH else v for f, v in zip(fields(base), values, strict=True)
         ]

@@ -30,9 +30,7 @@ def identified(branch, name, table, *, forced, direct):
         world.cases |= {why}
         return replace(table, data=last.data)
     data, rows = world.data_ids.get((branch.address, name), (None, None))
-    return replace(
-        table, data=data if not branch.rewound and rows == sorted(table.rows, key=repr) else recipe
-    )
+    return replace(table, data=data if rows == sorted(table.rows, key=repr) else recipe)
 
 
 def _why_kept(branch, name, table, last, forced):

@@ -283,7 +283,8 @@ class Execution:
     def _undo(self, names: set[str], extractor: str) -> None:
         self.catch_up.undo(names)
         for name in names:
-            if self.written.pop(name, None):
+            # A step that took an earlier batch and then failed has still failed.
+            if self.written.pop(name, None) and self.infos[name].outcome not in _BROKEN:
                 reason = f"not kept, because a step that {extractor!r} feeds did not complete"
                 self._note(replace(self.infos[name], outcome=Outcome.SKIPPED, reason=reason))
 
