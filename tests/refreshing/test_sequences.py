@@ -1,11 +1,15 @@
-"""Sequences of batches that once left a keyed dataset with the wrong rows."""
+"""Sequences of batches that once left a dataset with the wrong rows."""
+
+from datetime import timedelta
 
 import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import RunFailed
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.gc import clean
 
-from ..support import merge
+from ..support import ids, merge
 
 
 @pytest.fixture
@@ -58,3 +62,19 @@ def test_a_step_that_fails_after_taking_an_earlier_batch_fails_the_approval(proj
     with pytest.raises(RunFailed, match="'log' failed"):
         merge(branch)
     assert main.transformation("fetched").code.endswith("old")
+
+
+def test_an_extractors_last_rows_outlast_cleaning_while_it_gives_none(project, home, main):
+    main.set_variable("open", True)
+    main.transform("fetched", "select 1 as id where $open")
+    main.transform("log", "select id from fetched", mode="append")
+    main.run()
+    main.set_variable("open", False)
+    main.run()
+    clean(folder := Project(home), "ann", retention=timedelta(0))
+    folder.close()
+
+    main.transform("fetched", "select 1 as id, 2 as extra")
+    main.run()
+
+    assert ids(main) == [1]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -44,7 +45,26 @@ def expire_history(tx: Tx, before: datetime) -> int:
         runs.c.id == later.c.run_id,
         runs.c.ended < before,
     )
-    return tx.execute(history.delete().where(replaced)).rowcount
+    return tx.execute(history.delete().where(replaced, ~_is_last_fetched())).rowcount
+
+
+def _is_last_fetched() -> sa.Exists:
+    """Of an extractor that has no rows now, the last that it gave. They tell whether its next are a new batch."""
+    then, now = results.alias(), results.alias()
+
+    def field(result: sa.FromClause, name: str) -> sa.Function[Any]:
+        return sa.func.json_extract(result.c.body, f"$.{name}")
+
+    return sa.exists().where(
+        pointers.c.branch_id == history.c.branch_id,
+        pointers.c.name == history.c.name,
+        now.c.id == pointers.c.result_id,
+        then.c.id == history.c.result_id,
+        field(now, "row_count") == 0,
+        field(then, "row_count") > 0,
+        field(then, "content").is_not(None),
+        field(then, "batch") == field(now, "batch"),
+    )
 
 
 def expire_trials(tx: Tx, keep: int) -> int:
