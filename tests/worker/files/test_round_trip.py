@@ -91,6 +91,10 @@ def names():
 @given(tables())
 @example((["double"], [(-0.0,), (5e-324,), (2.0**53 + 2,)]))
 @example((["varchar"], [(text,) for text in (None, *AWKWARD, None)]))
+@example((["varchar"], [(None,), (None,)]))
+@example((["varchar"], [("",), ("",)]))
+@example((["varchar[]"], [(None,), ([],), ([""],)]))
+@example((["blob"], [(None,), (b"",)]))
 @example(
     (
         ["varchar", "varchar"],
@@ -105,8 +109,6 @@ def test_whatever_is_exported_imports_back_equal(main, tmp_path, names, suffix, 
     ]
     main.import_frame(first := next(names), pa.table(arrays, list(declared)), types=declared)
     expected = read(main, first).to_pylist()
-    if suffix in ("csv", "tsv") and types == ["varchar"]:
-        expected = [{"c0": row["c0"] or None} for row in expected]
 
     main.export(first, path := tmp_path / f"{first}.{suffix}")
     main.import_file(second := next(names), path, types=declared)
@@ -130,6 +132,28 @@ def test_an_export_needs_no_option_until_it_is_saved_again(main, tmp_path, suffi
         openpyxl.load_workbook(path).save(path)
     main.import_file("back", path)
     assert "Total" not in read(main, "back")["firm"].to_pylist()
+
+
+@pytest.mark.parametrize("times", [1, 400_000])
+def test_a_single_column_of_text_keeps_null_and_empty_apart(main, tmp_path, times):
+    main.import_frame("rows", pa.table(rows := {"tag": [None, "", "a", None] * times}))
+
+    (note,) = main.export("rows", path := tmp_path / "rows.csv").notes
+    main.import_file("back", path)
+
+    assert path.read_text() == "tag\n" + '\n""\na\n\n' * times
+    assert f"{2 * times:,} blank lines" in note
+    assert read(main, "back").to_pydict() == rows
+
+
+def test_a_single_column_of_numbers_has_no_blank_line(main, tmp_path):
+    main.import_frame("rows", pa.table(rows := {"n": [1, None, 3]}))
+
+    exported = main.export("rows", path := tmp_path / "rows.csv")
+    main.import_file("back", path)
+
+    assert (path.read_text(), exported.notes) == ('n\n1\n""\n3\n', ())
+    assert read(main, "back").to_pydict() == rows
 
 
 def test_another_project_is_told_that_a_file_is_an_export(main, tmp_path):

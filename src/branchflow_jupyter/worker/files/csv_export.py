@@ -38,12 +38,15 @@ def write_delimited(connection: duck.Connection, table: Table, path: str, separa
         rows = _write(connection, table, path, separator)
     finally:
         connection.remove_function("noted")
-    counts = sum(guarded, Counter[int]())
+    blank = (counts := sum(guarded, Counter[int]())).pop(0, 0)
     note = (
         f"Put an apostrophe before {counted(counts.total(), 'cell')} that a spreadsheet would take for a formula, in "
         f"{named([table.schema[at - 1].name for at in sorted(counts)])}. Excel and Parquet files keep them as they are."
     )
-    return Written(rows, notes=(note,) if counts else ())
+    blanks = (
+        f"Nulls became {counted(blank, 'blank line')}, which pandas reads only with `skip_blank_lines=False`."
+    )
+    return Written(rows, notes=(note,) * bool(counts) + (blanks,) * bool(blank))
 
 
 def _write(connection: duck.Connection, table: Table, path: str, separator: str) -> int:
@@ -53,9 +56,11 @@ def _write(connection: duck.Connection, table: Table, path: str, separator: str)
     texts = ", ".join(printed(f"#{place}", field.type) for place, field in enumerate(table.schema, 1))
     wordy = (field.type.kind is Kind.STRING or field.type.fields for field in table.schema)
     cells = [f"cell(#{place}, {place})" if each else f"#{place}" for place, each in enumerate(wordy, 1)]
-    # DuckDB writes whole lines faster than cells. Most readers drop a line with nothing on it.
+    # Many readers drop a blank line, so a lone null is `""` unless that would be a text. Place 0 counts the blanks.
+    null = "if(noted(0), '', null)" if table.schema[0].type.kind is Kind.STRING else literal('""')
+    # DuckDB writes whole lines faster than cells.
     joined = f", {literal(separator)}, ".join(cells)
-    line = f"concat({joined})" if cells[1:] else f"""coalesce({joined}, '""')"""
+    line = f"concat({joined})" if cells[1:] else f"coalesce({joined}, {null})"
     select = f"select {line} {quoted(separator.join(header))} from (select {texts} from {duck.scan(table)})"
     statement = f"copy ({select}) to {literal(path)} (format csv, quote '', escape '', use_tmp_file false)"
     return int(connection.execute(statement).fetchall()[0][0])

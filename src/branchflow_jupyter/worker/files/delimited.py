@@ -119,9 +119,10 @@ class Dialect:
         return [Cells(column, lines[:-1]) for column in columns], int(lines[-1])
 
     def cleaned(self, texts: pa.Array, *, alone: bool, exported: bool) -> pa.Array:
-        """In a column that is `alone`, `""` is how a missing value is written."""
+        """In a column that is `alone`, `""` is how other programs write a missing value."""
+        if exported:
+            return pc.replace_substring_regex(texts, f"^'({GUARDED})", r"\1")
         texts = pc.utf8_trim_whitespace(texts) if self.padded else texts
-        texts = pc.replace_substring_regex(texts, f"^'({GUARDED})", r"\1") if exported else texts
         return pc.if_else(pc.equal(texts, ""), None, texts) if self.padded or alone else texts
 
     def sample(self, lines: Sequence[str]) -> list[Row]:
