@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 from branchflow_jupyter import BranchflowError, Refused
 from branchflow_jupyter.frames.convert import batches_of
@@ -215,6 +216,21 @@ def test_a_frame_for_the_notebook_works_with_everyday_pandas(main):
         assert frame.long.tolist() == SALES["long"].to_pylist()
 
 
+@pytest.mark.parametrize("cell", ["sales = %dataset read sales", "%%query sales\nfrom sales"])
+def test_a_frame_for_the_notebook_is_plotted(notebook, main, cell):
+    main.import_frame("sales", SALES.append_column("units", [[3, None, 5]]))
+    notebook("%dataflow use frames")
+    notebook(cell)
+    sales = notebook("sales").dropna(subset="day")
+    lines, bars = Figure().subplots(2)
+
+    sales.plot(x="day", ax=lines)
+    sales.resample("MS", on="day").amount.sum().plot.bar(ax=bars)
+
+    assert {line.get_label(): line.get_ydata()[0] for line in lines.lines} == {"amount": 1.1, "units": 3}
+    assert [bar.get_height() for bar in bars.patches] == [1.1]
+
+
 def test_exact_types_are_for_steps_and_for_whoever_asks(notebook, main):
     main.import_frame("sales", SALES)
     body = """from branchflow_jupyter import connect
@@ -273,3 +289,64 @@ def test_a_decimal_of_15_digits_becomes_the_nearest_float_and_comes_back(scale, 
 
     assert floats.to_pylist() == [*map(float, values), None]
     assert decimals_of(floats, decimals.type).equals(decimals)
+
+
+FLOATS = [1.5, np.nan, None, 1e30]
+WITH_NAN = pa.table(
+    {
+        "id": range(4),
+        "double": FLOATS,
+        "single": pa.array(FLOATS, pa.float32()),
+        "nested": [[each] for each in FLOATS],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "t",
+        "t[t.id >= 0].sort_values('double').merge(t[['id']]).sort_values('id')",
+        "pd.concat([t[:2], t[2:]]).set_index(['id'])",
+        "t.assign(double=-(t.double * -1), single=t.single.astype('float64').astype('float32'))",
+    ],
+)
+def test_nan_and_null_stay_apart_through_a_step(main, code):
+    main.import_frame("t", WITH_NAN)
+    python(main, "s", f"return {code}", "t")
+
+    main.run("s")
+
+    assert repr(read(main, "s").to_pydict()) == repr(WITH_NAN.to_pydict())
+
+
+def test_a_stored_nan_is_missing_to_pandas_and_one_that_pandas_makes_is_null(main):
+    main.import_frame("t", WITH_NAN)
+    columns = "'missing': t.double.isna(), 'filled': t.double.fillna(0), 'made': t.double.shift() * 0"
+    python(
+        main,
+        "s",
+        f"return pd.DataFrame({{{columns}, 'whole': t.double // t.double}})",
+        "t",
+        types={"whole": "bigint"},
+    )
+
+    main.run("s")
+
+    assert repr(read(main, "s").to_pydict()) == repr(
+        {
+            "missing": [False, True, True, False],
+            "filled": [1.5, 0.0, 0.0, 1e30],
+            "made": [None, 0.0, np.nan, None],
+            "whole": [1, None, None, 1],
+        }
+    )
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_nan_and_null_stay_apart_through_the_notebook(main, exact):
+    main.import_frame("t", WITH_NAN)
+
+    main.import_frame("back", main.read("t", "pandas", exact=exact))
+
+    assert repr(read(main, "back").to_pydict()) == repr(WITH_NAN.to_pydict())

@@ -16,6 +16,7 @@ from ..model.errors import Refused, listed
 from ..model.masking import cut
 from ..model.types import Kind, Schema, Type, by_name
 from .floats import decimals_of, floats_of, whole_numbers_of
+from .nans import with_nans_marked, with_nans_restored
 from .pandas_indexes import index_columns
 from .schemas import arrow_type, unstorable
 
@@ -26,7 +27,8 @@ _CALENDAR = range(-719_162, 2_932_897)
 
 def to_pandas(table: pa.Table) -> pd.DataFrame:
     """A frame that turns back into the same table. By default, one null makes a column of integers float."""
-    return table.to_pandas(types_mapper=_dtype, ignore_metadata=True)
+    table = pa.Table.from_arrays(list(map(with_nans_marked, table.columns)), names=table.column_names)
+    return table.to_pandas(types_mapper=_dtype)
 
 
 def to_everyday_pandas(table: pa.Table) -> pd.DataFrame:
@@ -44,7 +46,7 @@ def _everyday(column: pa.ChunkedArray) -> pa.ChunkedArray:
         ends = pc.min_max(column.cast(pa.int32())).as_py().values()
         # Seconds reach as far as dates do. pandas cannot even print an Arrow date outside the calendar.
         return column.cast(pa.timestamp("us" if all((day or 0) in _CALENDAR for day in ends) else "s"))
-    return column
+    return with_nans_marked(column)
 
 
 def _dtype(type_: pa.DataType) -> Any:
@@ -82,6 +84,9 @@ def _column(name: str, series: pd.Series, expected: Type | None) -> pa.Array:
             series = series.sparse.to_dense()
         if series.dtype != object:
             array = pa.array(series, from_pandas=True)
+            holds_nan = expected is None or expected.kind in (Kind.FLOAT, Kind.DOUBLE)
+            if holds_nan and series.dtype in (np.float32, np.float64):
+                array = with_nans_restored(array, series.to_numpy())
         elif pd.api.types.infer_dtype(series) == "string":
             array = pa.array(series, pa.large_string(), from_pandas=True)
         else:
