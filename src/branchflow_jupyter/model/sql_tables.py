@@ -19,6 +19,8 @@ class TableName(NamedTuple):
     parts: tuple[str, ...]
     near: int
     """About where it is in the text."""
+    node: Node
+    ctes: frozenset[str]
 
 
 def table_of(node: Node) -> tuple[str, ...]:
@@ -50,7 +52,7 @@ def tables_in(tree: Node) -> Iterator[TableName]:
                 stack.append((query, ctes))
                 ctes |= {name}
             if (parts := table_of(node)) and not _is_a_cte(node, parts, ctes):
-                yield TableName(parts, node.get("query_location", 0))
+                yield TableName(parts, node.get("query_location", 0), node, ctes)
         for key, child in node.items():
             if key == "right" and "cte_name" in node:
                 stack.append((child, ctes | {folded(node["cte_name"])}))
