@@ -55,11 +55,17 @@ def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -
 
 
 def _check_batches_are_apart(dataset: Dataset | None, feed: str, due: Due) -> None:
-    """A key that one batch has and the next lacks would not be missed."""
-    if dataset and dataset.close_missing and any(entry.batches[1:] for entry in due.entries):
+    """A key that one batch has and the next lacks would not be missed, and all rows would get the last one's time."""
+    if not (dataset and any(entry.batches[1:] for entry in due.entries)):
+        return
+    cause = f"{feed!r} took several batches in one go, so {dataset.name!r} cannot tell"
+    apart = f"Read the dataset upstream of {feed!r} in which they are apart"
+    if dataset.close_missing:
+        raise Refused(f"{cause} which keys each of them lacks.", f"{apart}.")
+    if refresh_of(dataset.mode).keeps_versions and not dataset.latest_by:
         raise Refused(
-            f"{feed!r} took several batches in one go, so {dataset.name!r} cannot tell which keys each of them lacks.",
-            f"Read the dataset that feeds {feed!r}, where they are apart.",
+            f"{cause} when each of their rows came.",
+            f"{apart}, or date the rows by a column with `--latest-by COL`.",
         )
 
 
