@@ -1,14 +1,18 @@
 """Upsert and history."""
 
 import random
+from collections import Counter
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from branchflow_jupyter import BranchflowError, Invalid, Refused
 
+from ..machine.model.keyed import Keyed, taking
+from ..machine.model.tables import Part, Row, Table
 from ..support import catalog, merge, notes, python
 from .conftest import rows, ways
 
@@ -101,9 +105,7 @@ def test_batches_in_any_order_give_the_rows_that_their_times_say(main, seed):
     chance, options = random.Random(seed), {"key": "id", "latest_by": "at", "deleted_when": "gone"}
     events = []
     for key in range(6):
-        # Each event changes its key, but for one at the end that may repeat the last.
-        names = [name for name, _ in groupby(chance.choices(["A", "B", None, "gone"], k=7))]
-        names += names[-1:] * chance.randint(0, 1)
+        names = chance.choices(["A", "B", None, "gone"], [5, 2, 1, 3], k=9)
         events += [(key, name, at, name == "gone") for at, name in enumerate(names)]
     arriving = chance.sample(events, len(events)) + chance.sample(events, 5)
     partition_by = chance.choice([(), "name"])
@@ -115,13 +117,72 @@ def test_batches_in_any_order_give_the_rows_that_their_times_say(main, seed):
 
     last = {event[0]: event for event in events}
     assert rows(main, "upsert") == sorted((each for each in last.values() if not each[3]), key=repr)
-    current = (
-        main.query("select id, name from history where valid_to is null order by 1").to_arrow().to_pylist()
-    )
-    assert [tuple(row.values()) for row in current] == [each[:2] for each in last.values() if not each[3]]
-    overlaps = "from history a join history b using (id) where a.valid_from < b.valid_from and "
-    assert not main.query(f"{overlaps} (a.valid_to is null or a.valid_to > b.valid_from)").row_count
-    assert {each[:3] for each in versions(main, "history")} <= {each[:3] for each in events if not each[3]}
+    changes = [next(same) for _, same in groupby(events, lambda each: each[:2])]
+    assert versions(main, "history") == [
+        (key, name, at, following[2] if following[0] == key else None)
+        for (key, name, at, gone), following in pairwise([*changes, (None,)])
+        if not gone
+    ]
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 7, 25])
+def test_a_history_equals_one_worked_out_from_all_the_rows_that_it_took(main, seed):
+    """With ties, snapshots, and batches that lack a column."""
+    chance, expected = random.Random(seed), Table()
+    mode = Keyed(history=True, latest_by=seed % 8 != 7, deleted_when=True, close_missing=seed % 2 == 1)
+    options = {"key": "k", "deleted_when": "gone", "close_missing": mode.close_missing}
+    options |= {"latest_by": "t"} if mode.latest_by else {}
+    options |= {"partition_by": chance.choice([(), "v"])}
+    for number in range(16):
+        columns = ("k", "v", "t", "gone", "note")[: chance.choice([4, 5, 5])]
+        batch = [
+            Row(
+                k,
+                chance.choice([1, 1, 1, 2]),
+                t=t,
+                gone=chance.random() < 0.2,
+                note=7 if columns[4:] else None,
+            )
+            for k in chance.sample(range(20), 15)
+            for t in chance.sample(
+                range(number // 4 + 1, number // 4 + 7), chance.choice([1, 1 + mode.latest_by])
+            )
+        ]
+        frame = pa.table({name: [getattr(row, name) for row in batch] for name in columns})
+        main.import_frame("history", frame, mode="history", **options)
+        expected = taking(expected, mode, Part((number,), tuple(batch)), columns)
+
+        found = [Row(**row) for row in main.read("history").to_pylist()]
+        undated = {} if mode.latest_by else {"valid_from": None, "valid_to": None}
+        assert Counter(row._replace(**undated) for row in found) == Counter(
+            row._replace(**undated) for row in expected.rows
+        )
+
+
+def test_every_time_at_which_a_version_was_seen_is_remembered(main):
+    for change in [(1, "Ayr", 1), (1, "Ayr", 4), (1, "Ayr", 6), (1, "Bath", 3)]:
+        main.import_frame("people", people(change), mode="history", key="id", latest_by="at")
+    assert versions(main) == [(1, "Ayr", 1, 3), (1, "Bath", 3, 4), (1, "Ayr", 4, None)]
+
+    main.import_frame("people", people((1, "Cork", 5)))
+    assert versions(main)[2:] == [(1, "Ayr", 4, 5), (1, "Cork", 5, 6), (1, "Ayr", 6, None)]
+
+
+def test_a_snapshot_adds_only_its_own_marks_and_small_files_of_them_are_merged(home, main):
+    def marks():
+        return set(home.rglob("*-marks-*.parquet"))
+
+    written = []
+    for day in range(1, 14):
+        before = marks()
+        snapshot = people((1, "Ayr", 2 * day), (2, "Bath", 3 if day > 1 else 2))
+        main.import_frame("people", snapshot, mode="history", key="id", latest_by="at")
+        written += [pq.read_table(file) for file in marks() - before]
+    main.import_frame("people", people((1, "Cork", 5)))
+
+    assert [each.num_rows for each in written] == [2, *[1] * 9, 12, 1]
+    assert all(each["name"].null_count == each.num_rows for each in written)
+    assert versions(main)[:3] == [(1, "Ayr", 2, 5), (1, "Cork", 5, 6), (1, "Ayr", 6, None)]
 
 
 def test_a_late_row_takes_its_place_in_a_history(main):
@@ -276,6 +337,7 @@ def test_a_keyed_step_in_another_dataflow_gets_each_batch_apart(project, main):
     [
         ({"mode": "upsert"}, "which count as one"),
         ({"mode": "history", "close_missing": True}, "which keys each of them lacks"),
+        ({"mode": "history"}, "when each of their rows came"),
     ],
 )
 def test_batches_that_were_taken_in_one_go_before_are_not_passed_off_as_one(main, options, message):
@@ -287,6 +349,21 @@ def test_batches_that_were_taken_in_one_go_before_are_not_passed_off_as_one(main
 
     with pytest.raises(BranchflowError, match=message):
         main.run()
+
+
+def test_a_history_that_is_dated_by_a_column_takes_batches_that_were_taken_in_one_go(main):
+    for change in [(1, "Ann", 1), (2, "Bo", 2)]:
+        main.import_frame("events", people(change), mode="append")
+    main.transform("log", "from events", mode="append")
+    main.run()
+    main.transform("people", "from log", mode="history", key="id")
+    with pytest.raises(BranchflowError, match="when each of their rows came"):
+        main.run()
+
+    main.transform("people", "from log", latest_by="at")
+    main.run()
+
+    assert versions(main) == [(1, "Ann", 1, None), (2, "Bo", 2, None)]
 
 
 @pytest.mark.parametrize(

@@ -33,8 +33,8 @@ class NewRows:
     """A stored set that has many of `files`, and how they differ from it."""
     displaced: FileChange = FileChange((), ())  # noqa: RUF009
     """In a keyed mode, the files that held rows which these replace, and those that now hold the rest."""
-    marks: tuple[DataFile, ...] | None = None
-    """In a keyed mode, the result's marks, if they change."""
+    marks: FileChange = FileChange((), ())  # noqa: RUF009
+    """In a keyed mode, how the result's marks change."""
 
     @property
     def count(self) -> int:
@@ -175,9 +175,8 @@ class Append(Refresh):
     ) -> Update:
         base = base or Result(result_id, result_id, mode=self.mode, produced=())
         result = replace(base, id=result_id, voided=None, ledger=entries[-1].id if entries else base.ledger)
-        marks = (FileSet(f"{result_id}-marks", added=rows.marks),) if rows.marks else ()
-        if rows.marks is not None:
-            result = replace(result, marks=marks[0].id if marks else None)
+        marks = (rows.marks.over(base.marks, f"{result_id}-marks"),) if rows.marks else ()
+        result = replace(result, marks=marks[0].id) if marks else result
         files = tuple(file for entry in entries for file in entry.files)
         if not (change := replace(rows.displaced, added=(*rows.displaced.added, *files))):
             result = (

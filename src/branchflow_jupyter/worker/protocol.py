@@ -268,6 +268,8 @@ class ApplyBatch:
     held: Table
     """It has all the columns that the dataset is to have."""
     marks: tuple[str, ...]
+    small_marks: tuple[str, ...]
+    """Those of them that are to be merged with new marks."""
     batch: Table
     keying: Keying
     born: int
@@ -282,7 +284,8 @@ class Applied:
     """The places, among the held files, of those that had a row which changed."""
     rest: tuple[Part, ...]
     """Their other rows."""
-    marks: tuple[Part, ...] | None
+    marks: tuple[Part, ...]
+    """The new marks with the small ones, if there are any new."""
     edited: int
     """How many rows were replaced, deleted or ended."""
 

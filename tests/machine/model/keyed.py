@@ -2,6 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from .outcomes import Failure
@@ -33,8 +35,8 @@ class Event(NamedTuple):
     time: int
     k: int
     row: Row | None = None
-    held: bool = False
-    """Whether it is a version already."""
+    began: bool = False
+    """Whether it began a version, as of the last batch."""
 
 
 def own_columns(mode):
@@ -47,6 +49,8 @@ def taking(table, mode, part, columns):
         return table.plus([part])
     told_apart = [(row.k, row.t) for row in set(part.rows)] if mode.latest_by else [r.k for r in part.rows]
     if len(set(told_apart)) < len(told_apart):
+        raise Failure
+    if part.batches[1:] and mode.history and (mode.close_missing or not mode.latest_by):
         raise Failure
     apply = _history if mode.history else _upsert
     columns = frozenset(columns)
@@ -72,76 +76,77 @@ def _upsert(table, mode, batch, columns):
 
 
 def _history(table, mode, batch, columns):
-    """Without `--latest-by`, time counts the batches that changed something."""
-    compared = sorted(columns - {"t" * mode.latest_by, "gone" * mode.deleted_when})
-    narrower = bool(table.filled - columns - VALIDITY)
+    """Its marks are every event that it ever took, and all versions are worked out from those anew.
 
-    def same(one, other):
-        return all(getattr(one, column) == getattr(other, column) for column in compared)
-
+    Without `--latest-by`, time counts the batches that changed something.
+    """
     now = 1 + max((row.valid_to or row.valid_from for row in table.rows), default=0)
     news = [Event(r.t if mode.latest_by else now, r.k, None if mode.deletes(r) else r) for r in batch]
-    latest = max((each.time for each in news), default=0) if mode.latest_by else now
-    rows, written, marks = [], [], []
-    closes = mode.close_missing and not (mode.latest_by and _is_earlier(table, batch))
-    for k in sorted({each.k for each in (*table.rows, *table.marks, *news)}):
-        versions = [row for row in table.rows if row.k == k]
-        seen = [each for each in table.marks if each.k == k]
-        past = _in_time(seen + _events_of(versions, same))
-        new = _in_time(each for each in news if each.k == k)
-        is_open = any(row.valid_to is None for row in versions)
-        if closes and is_open and not new:
-            new = [Event(max(latest, past[-1].time), k)]
-        elif closes and past and not is_open and new and new[-1].row:
-            new = [new[-1]._replace(time=max(new[-1].time, past[-1].time))]
-        elif mode.latest_by:
-            lasting = [row for row in versions if row.valid_from != row.valid_to]
-            new = [e for e in new if not (e.row and any(r.t == e.time and same(r, e.row) for r in lasting))]
-        if not new:
-            rows, marks = rows + versions, marks + seen
-            continue
-        changes, seen = _changes(_in_time(past + new), same, narrower)
-        marks += seen * mode.latest_by
+    if mode.close_missing and batch and not (mode.latest_by and _is_earlier(table.marks, batch)):
+        news = _as_all_there_is(table, news)
+    telling = set(Row._fields) - VALIDITY - {"t" * mode.latest_by, "gone" * mode.deleted_when}
+    rows, written, log = [], [], []
+    for k in sorted({each.k for each in (*table.marks, *news)}):
+        events = [each for each in table.marks if each.k == k]
+        # Versions that differed only in a column which is now deleted both stay.
+        begun = _changes(events, telling, lambda each: each.began)
+        staying = [later for each, later in pairwise(begun) if _agree(each.row, later.row, telling)]
+        moved = [row for row in table.rows if mode.latest_by and row.t != row.valid_from != row.valid_to]
+        for event in _in_time(each for each in news if each.k == k):
+            if not any(row.t == event.time and _agree(row, event.row, telling & columns) for row in moved):
+                events = _in_time([*events, _completed(event, events, telling & columns, telling - columns)])
+        changes = _changes(events, telling, partial(_is_among, staying))
         for event, end in zip(changes, [*(each.time for each in changes[1:]), None], strict=False):
             if event.row:
                 rows.append(event.row._replace(valid_from=event.time, valid_to=end))
-                written += rows[-1:] * (not event.held)
-    return rows, written, marks
+                written += rows[-1:] * (not event.began)
+        log += (each._replace(began=bool(each.row) and _is_among(changes, each)) for each in events)
+    return rows, written, log
 
 
-def _is_earlier(table, batch):
+def _as_all_there_is(table, news):
+    """A key that a snapshot lacks ends, and one that it has is current, and neither before the key's last event."""
+    current = {row.k for row in table.rows if row.valid_to is None}
+    newest = {each.k: each for each in _in_time(news)}
+    now = max(each.time for each in news)
+    back = [each for each in newest.values() if each.row and each.k not in current]
+    last = {each.k: each.time for each in _in_time(table.marks)}
+    forced = [*back, *(Event(now, k) for k in current - newest.keys())]
+    others = [each for each in news if each not in back]
+    return others + [each._replace(time=max(each.time, last.get(each.k, 0))) for each in forced]
+
+
+def _is_earlier(log, batch):
     """Whether a snapshot is older than the dataset, and has an older row of some key."""
-    known = [(row.k, row.t) for row in (*table.rows, *(mark.row for mark in table.marks if mark.row))]
-    was, now = (dict(sorted(pairs)) for pairs in (known, [(row.k, row.t) for row in batch]))
+    known = [each.row for each in log if each.row]
+    was, now = (dict(sorted((row.k, row.t) for row in rows)) for rows in (known, batch))
     return any(now[k] < was[k] for k in now.keys() & was.keys()) and max(now.values()) < max(was.values())
 
 
 def _in_time(events):
+    """Those of one time stay in the order in which they came."""
     return sorted(events, key=lambda each: each.time)
 
 
-def _events_of(versions, same):
-    """A version was ended by a deletion, unless another that differs begins where it ends."""
-    events = []
-    for row, following in zip(versions, [*versions[1:], None], strict=False):
-        events.append(Event(row.valid_from, row.k, row, held=True))
-        replaced = following and following.valid_from == row.valid_to and not same(row, following)
-        if row.valid_to is not None and not replaced:
-            events.append(Event(row.valid_to, row.k))
-    return events
+def _is_among(events, event):
+    return any(each is event for each in events)
 
 
-def _changes(events, same, narrower):
-    """The events that change a key, and after each the last that only saw it again.
+def _agree(one, other, columns):
+    return (
+        all(getattr(one, each) == getattr(other, each) for each in columns) if one and other else one is other
+    )
 
-    A batch that is `narrower` than the dataset cannot tell that a version repeats the one before it.
-    """
-    changes, seen_again = [], {}
-    for event in events:
-        was = changes[-1].row if changes else None
-        if not (same(was, event.row) if was and event.row else was is event.row) or (narrower and event.held):
-            changes.append(event)
-        elif not changes or event.time > changes[-1].time:
-            row = was and was._replace(t=event.row.t)
-            seen_again[len(changes)] = Event(event.time, event.k, row)
-    return changes, list(seen_again.values())
+
+def _completed(event, events, given, lacking):
+    """A row that repeats the one before it has that one's values in the columns that its batch lacks."""
+    was = next((each.row for each in reversed(events) if each.time <= event.time), None)
+    if not (was and _agree(was, event.row, given)):
+        return event
+    return event._replace(row=event.row._replace(**{each: getattr(was, each) for each in lacking}))
+
+
+def _changes(events, columns, counts_anyway):
+    """The events that leave a key other than it was."""
+    pairs = pairwise([Event(0, 0), *events])
+    return [each for was, each in pairs if counts_anyway(each) or not _agree(was.row, each.row, columns)]

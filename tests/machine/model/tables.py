@@ -60,7 +60,7 @@ class Table(Value):
     partitioned_by: str | None = None
     """For a replace step, how its rows lie now."""
     marks: tuple = ()
-    """In a keyed mode, what `--latest-by` remembers and no row shows."""
+    """In upsert mode the deletions that `--latest-by` remembers, and in a history every event."""
     filled: frozenset = frozenset()
     """In a keyed mode, the columns that its batches have written."""
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ...model import contract
+from ...model.compaction import to_merge
 from ...model.errors import counted
 from ...model.filesets import DataFile, FileChange
 from ...model.modes import NewRows
@@ -35,6 +36,7 @@ def applied(write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
     task = ApplyBatch(
         Table(name, contract.merged(columns, tuple(each.column for each in write.partitioning)), paths(held)),
         paths(marks),
+        paths(small := tuple(to_merge(marks, partitioned=False))),
         Table(name, write.schema, paths(rows.files)),
         keying,
         born,
@@ -49,12 +51,13 @@ def applied(write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
     def files(parts: tuple[Part, ...]) -> tuple[DataFile, ...]:
         return sealed(project.warehouse, files_beside(path, parts))
 
-    arranger.check_sound(displaced := tuple(held[place] for place in done.displaced))
+    displaced, merged = tuple(held[place] for place in done.displaced), small if done.marks else ()
+    arranger.check_sound((*displaced, *merged))
     rows = replace(
         rows,
         files=files(done.fresh),
         displaced=FileChange(files(done.rest), displaced),
-        marks=None if done.marks is None else files(done.marks),
+        marks=FileChange(files(done.marks), merged),
     )
     effect = (
         f"Added {counted(rows.count, 'version')}, and ended {done.edited:,}."

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ...model.keying import VALID_TO
 from ...model.types import quoted
 from .. import duck
 from ..channel import Channel
@@ -20,7 +19,10 @@ def apply_batch(job: ApplyBatch, _: Channel) -> Applied:
         tables, versions = Tables(connection, job), job.keying.keeps_versions
         tables.create_views()
         repeats = check_batch(tables)
-        marked = record_versions(tables) if versions else upsert(tables, repeats=repeats)
+        if versions:
+            record_versions(tables)
+        else:
+            upsert(tables, repeats=repeats)
         displaced = [
             file for (file,) in connection.execute("select distinct file from edits order by 1").fetchall()
         ]
@@ -31,9 +33,7 @@ def apply_batch(job: ApplyBatch, _: Channel) -> Applied:
             fresh=_write(tables, "fresh", "fresh", job.splitting),
             displaced=tuple(displaced),
             rest=_write(tables, "rest", _rest(tables, displaced), job.splitting) if displaced else (),
-            marks=_write(tables, "marks", "new_marks", replace(job.splitting, partitioning=()))
-            if marked
-            else None,
+            marks=_write_marks(tables),
             edited=ended if versions else dropped,
         )
 
@@ -44,11 +44,21 @@ def _rest(tables: Tables, displaced: list[int]) -> str:
     renumbered = f"select * replace ({displaced}[file + 1] as file) from ({rows})"
     if not tables.keying.keeps_versions:
         return f"(from ({renumbered}) anti join edits using (file, place))"
-    (until,) = (named(field) for field in tables.schema if field.name == VALID_TO)
+    _, until = tables.validity
     return (
         f"(select * replace (if(dropped is null, {until}, ending) as {until}) "
         f"from ({renumbered}) left join edits using (file, place) where dropped is not true)"
     )
+
+
+def _write_marks(tables: Tables) -> tuple[Part, ...]:
+    """In the order of time, by which they are looked for, and of keys, in which they take the least room."""
+    if not (tables.keying.latest_by and tables.any_in("from new_marks")):
+        return ()
+    time = tables.validity[0] if tables.keying.keeps_versions else named(tables.keying.latest_by)
+    marks = f"from new_marks union all by name {tables.columns_of(tables.job.small_marks)}"
+    splitting = replace(tables.job.splitting, partitioning=())
+    return _write(tables, "marks", f"({marks}) order by {time}, {tables.key}", splitting)
 
 
 def _write(tables: Tables, name: str, source: str, splitting: Splitting) -> tuple[Part, ...]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ...model.keying import Keying
-from ...model.types import Field, Schema
+from ...model.keying import VALID_FROM, VALID_TO, Keying
+from ...model.types import Field, Schema, by_name
 from .. import duck
 from ..protocol import ApplyBatch, Table
 
@@ -30,7 +30,8 @@ class Tables:
     """It has the views `held`, `marks` and `batch`. Each row of `held` has its `file` and its `place` there.
 
     A mode fills the tables `fresh`, with the rows to add, and `edits`, with the `file` and the `place` of each held
-    row that is `dropped` or, in a history, gets another `ending`. It may fill `new_marks`.
+    row that is `dropped` or, in a history, gets another `ending`. With `--latest-by` it fills `new_marks`,
+    with the marks to add.
     """
 
     connection: duck.Connection
@@ -47,6 +48,28 @@ class Tables:
     @property
     def key(self) -> str:
         return listed(self.keying.key)
+
+    @property
+    def own_columns(self) -> Schema:
+        """In a history, those that date a version."""
+        return tuple(by_name(self.schema)[name] for name in (VALID_FROM, VALID_TO))
+
+    @property
+    def validity(self) -> tuple[str, ...]:
+        return tuple(map(named, self.own_columns))
+
+    @property
+    def values(self) -> Schema:
+        """A history's other columns."""
+        own = self.own_columns
+        return tuple(field for field in self.schema if field not in own)
+
+    @property
+    def telling(self) -> Schema:
+        """Those of them in which one version differs from another."""
+        return tuple(
+            each for each in self.values if each not in (self.keying.latest_by, self.keying.deleted_when)
+        )
 
     def deleted(self, table: str) -> str:
         flag = self.keying.deleted_when
@@ -69,11 +92,15 @@ class Tables:
         return f"select *, {places} from {duck.scan(Table('', schema, files))}"
 
     def create_views(self) -> None:
-        self.connection.execute(f"create view held as {self.rows_of(self.job.held.files)}")
+        self.view("held", self.rows_of(self.job.held.files))
         for name, files in (("marks", self.job.marks), ("batch", self.job.batch.files)):
-            self.connection.execute(
-                f"create view {name} as select {listed(self.schema)} from ({self.rows_of(files)})"
-            )
+            self.view(name, self.columns_of(files))
+
+    def columns_of(self, files: tuple[str, ...]) -> str:
+        return f"select {listed(self.schema)} from ({self.rows_of(files)})"
+
+    def view(self, name: str, query: str) -> None:
+        self.connection.execute(f"create view {name} as {query}")
 
     def make(self, name: str, query: str) -> None:
         self.connection.execute(f"create temp table {name} as {query}")

@@ -3,8 +3,7 @@
 from .tables import Tables, alike, named
 
 
-def upsert(tables: Tables, *, repeats: bool) -> bool:
-    """Returns whether the marks change."""
+def upsert(tables: Tables, *, repeats: bool) -> None:
     keying, key, deleted = tables.keying, tables.key, tables.deleted("new")
     latest, winners = keying.latest_by and named(keying.latest_by), "batch"
     tables.make("old", f"from held semi join batch using ({key})")
@@ -17,13 +16,10 @@ def upsert(tables: Tables, *, repeats: bool) -> bool:
     same = alike(tables.schema, "new", "old")
     tables.make("changes", f"select new.* from {winners} as new anti join {living} as old on {same}")
     tables.make("edits", f"select file, place, true as dropped from old semi join changes using ({key})")
-    tables.connection.execute(f"create view fresh as from changes as new where not {deleted}")
-    if not keying.latest_by:
-        return False
-    ended = (
-        f"select {tables.only((*keying.key, keying.latest_by), 'new')} from changes as new where {deleted}"
-    )
-    if not (tables.any_in(ended) or tables.any_in(f"from marks semi join changes using ({key})")):
-        return False
-    tables.make("new_marks", f"from marks anti join changes using ({key}) union all {ended}")
-    return True
+    tables.view("fresh", f"from changes as new where not {deleted}")
+    if keying.latest_by:
+        tables.make(
+            "new_marks",
+            f"select {tables.only((*keying.key, keying.latest_by), 'new')} "
+            f"from changes as new anti join marks using ({key}, {latest}) where {deleted}",
+        )
