@@ -124,6 +124,34 @@ def test_review(notebook, shop, branch):
     assert total(shop.main) == 63
 
 
+def test_lineage_and_impact(notebook, project, shop, branch):
+    shop.main.reference("large")
+    mart = project.as_user("bob").create_dataflow("mart").main
+    mart.transform("ids", "select id from shop.large")
+    play(
+        notebook,
+        [
+            ("%dataflow use shop\n%branch switch fix\n%lineage orders id", "mart.ids  id       values"),
+            ("%lineage large id", "orders   amount   a filter, join or grouping"),
+            ("%lineage total", "Reaches\nNo other dataset."),
+            ("%%transform large\nselect nosuch from orders", "'large' cannot run as it is"),
+            ("%run_transform --dry-run", 'Referenced column "nosuch" not found'),
+            ("%%transform large\nselect amount from orders", "Once merged, this breaks 'mart.ids'"),
+            ("%merge submit --title Less", "It breaks mart.ids (bob)."),
+        ],
+    )
+    assert notebook("found = %lineage total amount\nfound.upstream") == {"large.amount", "orders.amount"}
+    with pytest.raises(Refused, match="--break-readers"):
+        notebook("%merge approve")
+    play(
+        notebook,
+        [
+            ("%merge approve --break-readers", "approved"),
+            ("%whoami --as bob", "Request 1 of 'shop' was approved, and breaks 'mart.ids'."),
+        ],
+    )
+
+
 def test_sensitive_rows_are_in_no_picture(notebook, shop, branch):
     branch.import_frame("people", ORDERS.append_column("name", [["Secretia"] * 3]), sensitivity="restricted")
     notebook("%dataflow use shop\n%branch switch fix")

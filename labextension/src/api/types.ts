@@ -302,6 +302,16 @@ export interface Events {
   readonly events: ReadonlyArray<Event>;
 }
 
+export interface ExpectedColumn {
+  readonly name: string;
+  readonly type: string;
+}
+
+export interface ExpectedColumns {
+  readonly columns: ReadonlyArray<ExpectedColumn>;
+  readonly known: boolean;
+}
+
 export interface Exported {
   readonly rows: number;
   readonly notes: ReadonlyArray<string>;
@@ -393,6 +403,20 @@ export interface LibraryEntry {
   readonly orphaned: boolean;
   readonly referenced: boolean;
 }
+
+export interface LineageInfo {
+  readonly column: string | null;
+  readonly upstream: ReadonlyArray<TracedColumn>;
+  readonly downstream: ReadonlyArray<TracedColumn>;
+  readonly checks: ReadonlyArray<string>;
+  readonly writers: ReadonlyArray<string>;
+  readonly python: ReadonlyArray<string>;
+  readonly notes: ReadonlyArray<string>;
+  readonly on: BranchRef;
+  readonly dataset: string;
+}
+
+export type Link = "value" | "rows" | "check" | "python" | "assumed";
 
 export interface LowCodeStep {
   readonly kind: "from" | "filter" | "select" | "rename" | "derive" | "cast" | "join" | "union" | "aggregate" | "deduplicate" | "fill_nulls";
@@ -486,6 +510,7 @@ export interface Passage {
 export interface PlanInfo {
   readonly branch: string;
   readonly steps: ReadonlyArray<PlannedStepInfo>;
+  readonly warnings: ReadonlyArray<string>;
 }
 
 export interface PlannedStepInfo {
@@ -507,6 +532,15 @@ export interface Problem {
 export interface QueryInfo {
   readonly rows: RowSet;
   readonly origins: ReadonlyArray<Origin>;
+}
+
+export interface ReachedInfo {
+  readonly kind: "transformation" | "check";
+  readonly name: string;
+  readonly problem: string | null;
+  readonly presumed: boolean;
+  readonly undecided: boolean;
+  readonly owner: string | null;
 }
 
 export interface Rehearsal {
@@ -546,6 +580,7 @@ export interface RequestInfo {
   readonly undone: ReadonlyArray<UndoneWork>;
   readonly staying: ReadonlyArray<StayingRows>;
   readonly returning: ReadonlyArray<ReturningColumn>;
+  readonly reached: ReadonlyArray<ReachedInfo>;
   readonly rights: Rights;
   readonly referenced: ReadonlyArray<string>;
   readonly identity: string;
@@ -678,6 +713,12 @@ export interface StepsPreview {
   readonly columns: ReadonlyArray<ReadonlyArray<ColumnInfo>>;
   readonly problem: Problem | null;
   readonly rows: RowSet | null;
+}
+
+export interface TracedColumn {
+  readonly dataset: string;
+  readonly column: string;
+  readonly link: Link;
 }
 
 export interface TransformationEdit {
@@ -1144,6 +1185,21 @@ export interface Operations {
     };
     result: ReadonlyArray<LibraryEntry>;
   };
+  "lineage.columns": {
+    args: {
+      readonly on: BranchRef;
+      readonly names: ReadonlyArray<string>;
+    };
+    result: Readonly<Record<string, ExpectedColumns>>;
+  };
+  "lineage.trace": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly column?: string | null;
+    };
+    result: LineageInfo;
+  };
   "module.delete": {
     args: {
       readonly on: BranchRef;
@@ -1199,6 +1255,7 @@ export interface Operations {
     args: {
       readonly id: number;
       readonly identity?: string | null;
+      readonly break_readers?: boolean;
     };
     result: RunInfo;
   };

@@ -12,6 +12,7 @@ import { Consequences } from "./request/Consequences";
 import { Decision } from "./request/Decision";
 import { Execution } from "./request/Execution";
 import { Proposal } from "./request/Proposal";
+import { Reach } from "./request/Reach";
 import { Status } from "./request/Status";
 import { SubmitForm } from "./request/SubmitForm";
 import { isOpen, useRequest, type FollowedRequest } from "./request/useRequest";
@@ -53,6 +54,7 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
           followed={followed}
           onSettle={async (settlement) => show(await client.call("request.resolve", { id, settlement }))}
         />
+        <Reach reached={request.reached} />
         {request.status === "open" && <Execution request={request} refresh={refresher.refresh} />}
         <Comments request={request} refresh={refresher.refresh} />
         {run && (

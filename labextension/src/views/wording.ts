@@ -56,6 +56,7 @@ export const CONTROLS: readonly (readonly [RegExp, string, string])[] = [
   [/^%merge submit/, "Submit", SIDEBAR],
   [/^%merge list/, "Requests", SIDEBAR],
   [/^%merge revert/, "Revert", " on the request"],
+  [/^--break-readers$/, "Break these readers", ""],
   [/^%library$/, "Library", SIDEBAR],
 ];
 

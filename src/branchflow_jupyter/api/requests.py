@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from ..model.errors import Problem
+from ..model.lineage.findings import Reached
 from ..model.status import Choice, RequestStatus
 from .changes import Change, FieldChange
 from .operation import BranchRef, Operation
@@ -168,6 +169,14 @@ class ReturningColumn:
 
 
 @dataclass(frozen=True)
+class ReachedInfo(Reached):
+    """A step or a check downstream of what the request changes."""
+
+    owner: str | None = None
+    """Of its dataflow, if that is another."""
+
+
+@dataclass(frozen=True)
 class RequestInfo(RequestSummary):
     description: str
     delete_branch: bool
@@ -192,6 +201,7 @@ class RequestInfo(RequestSummary):
     undone: tuple[UndoneWork, ...] = ()
     staying: tuple[StayingRows, ...] = ()
     returning: tuple[ReturningColumn, ...] = ()
+    reached: tuple[ReachedInfo, ...] = ()
     rights: Rights = Rights()
     referenced: tuple[str, ...] = ()
     """New datasets that the merge lists in the library, for good."""
@@ -234,6 +244,8 @@ class ApproveRequest(Operation[RunInfo], route="request.approve", access="execut
 
     id: int
     identity: str | None = None
+    break_readers: bool = False
+    """Whether it may break steps and checks of other dataflows."""
 
 
 class RejectRequest(Operation[RequestInfo], route="request.reject", access="write"):

@@ -69,6 +69,8 @@ class PlannedStepInfo:
 class PlanInfo:
     branch: str
     steps: tuple[PlannedStepInfo, ...]
+    warnings: tuple[str, ...] = ()
+    """The steps and checks that are sure to fail, and why."""
 
 
 class StartRun(Operation[RunInfo], route="run.start", access="execute"):

@@ -5,6 +5,7 @@ from .connecting import connect
 from .dataflow import Dataflow
 from .datasets import Dataset
 from .diff import Diff, WholeDiff
+from .lineage import Lineage
 from .project import Project
 from .request import Request, Update
 from .rows import QueryResult, Rows
@@ -18,6 +19,7 @@ __all__ = [
     "Diff",
     "Form",
     "Graph",
+    "Lineage",
     "Project",
     "QueryResult",
     "Request",

@@ -8,12 +8,14 @@ from ..api import schedules
 from ..api.changes import Change, Saved
 from ..api.clusters import ClusterInfo, GetCurrentCluster, UseCluster
 from ..api.graph import GetGraph, GraphInfo
+from ..api.lineage import GetLineage
 from ..api.requests import FindRequest, ShowRequest, SubmitRequest, UpdateBranch
 from ..api.runs import ListRuns, PlanInfo, PlanRun, RunInfo, StartRun
 from ..model.options import several
 from ..model.variables import Value, value_of
 from .datasets import DatasetVerbs
 from .imports import ImportVerbs
+from .lineage import Lineage
 from .link import Link
 from .request import Request, Update, shown
 from .run import Run
@@ -102,6 +104,10 @@ class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs):
 
     def graph(self) -> Graph:
         return Graph(self.link, self.link.call(GetGraph(self.ref)))
+
+    def lineage(self, name: str, column: str | None = None) -> Lineage:
+        """Where a column, or any of a dataset's, comes from and what it reaches, by the code that is saved."""
+        return Lineage(self.link, self.link.call(GetLineage(self.ref, name, column)))
 
     def update(self) -> Update:
         """Merge production into this branch. If there are conflicts, nothing changes until they are resolved."""

@@ -44,9 +44,9 @@ class Project(Link):
         info = self.call(ShowRequest(id, glance))
         return Request(self, info) if glance else shown(self, info)
 
-    def approve(self, id: int) -> Request:
+    def approve(self, id: int, *, break_readers: bool = False) -> Request:
         """Approve a request as last shown to you, here or else anywhere. If it never was, as first submitted."""
-        return approve(self, id)
+        return approve(self, id, break_readers=break_readers)
 
     def library(self, *words: str, labels: Iterable[str] = ()) -> tuple[LibraryEntry, ...]:
         return self.call(SearchLibrary(words, several(labels)))

@@ -49,9 +49,9 @@ class Request:
         self._seen = info.identity
         return shown(self.link, info)
 
-    def approve(self) -> "Request":
+    def approve(self, *, break_readers: bool = False) -> "Request":
         """Run the target with the merged definitions that this object showed and, if that succeeds, merge."""
-        return approve(self.link, self.id, self._seen)
+        return approve(self.link, self.id, self._seen, break_readers=break_readers)
 
     def reject(self, comment: str = "") -> "Request":
         return Request(self.link, self.link.call(api.RejectRequest(self.id, comment)))
@@ -115,9 +115,11 @@ def shown(link: Link, info: api.RequestInfo) -> Request:
     return Request(link, info, info.identity)
 
 
-def approve(link: Link, request_id: int, seen: str | None = None) -> Request:
+def approve(link: Link, request_id: int, seen: str | None = None, *, break_readers: bool = False) -> Request:
     """Approve without looking first, so that the approval applies to `seen`, or else to what `link` last showed."""
     identity = link.requests_seen.get(request_id) if seen is None else seen
-    if (queued := link.call(api.ApproveRequest(request_id, identity))).status.active:
+    if (
+        queued := link.call(api.ApproveRequest(request_id, identity, break_readers=break_readers))
+    ).status.active:
         Run(link, queued).wait()
     return Request(link, link.call(api.ShowRequest(request_id)))

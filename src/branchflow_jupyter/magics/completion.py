@@ -8,7 +8,7 @@ from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
-from ..api.dataflows import CompleteSql, ListNames
+from ..api.dataflows import CompleteSql, ListColumns, ListNames
 from ..model.cells import word
 from ..model.errors import BranchflowError
 from .grammar import Argument, Magic, Verb
@@ -73,6 +73,10 @@ def candidates(session: Session, magic: Magic, before: list[str], typed: str) ->
         return [path + "/" * Path(path).is_dir() for path in glob.glob(f"{glob.escape(typed)}*")]  # noqa: PTH207
     if argument.completes is None:
         return [str(choice) for choice in argument.settings.get("choices", ())]
+    if argument.completes == "columns":
+        # They are those of the dataset that the word before names.
+        found = session.project.call(ListColumns(session.reading.ref, (before[-1],)))
+        return found.get(before[-1], ())
     names = session.project.call(ListNames(session.ref))
     if argument.completes == "datasets" and "@" in typed:
         return [f"{typed.partition('@')[0]}@{branch}" for branch in names.branches]

@@ -15,6 +15,7 @@ from . import (
     dataflows,
     datasets,
     library,
+    lineage,
     query,
     requests,
     runs,
@@ -40,6 +41,7 @@ MAGICS = {
         runs,
         datasets,
         library,
+        lineage,
         query,
         requests,
     )

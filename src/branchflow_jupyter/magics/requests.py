@@ -62,10 +62,10 @@ def _show(session: Session, args: Namespace) -> object:
     return session.project.request(request_id(session, args))
 
 
-@merge.verb("approve", ID)
+@merge.verb("approve", ID, flag("--break-readers", "though it breaks steps or checks of other dataflows"))
 def _approve(session: Session, args: Namespace) -> object:
     """Run the target with the merged definitions and, if that succeeds, merge."""
-    approved = session.project.approve(request_id(session, args))
+    approved = session.project.approve(request_id(session, args), break_readers=args.break_readers)
     info, ref = approved.info, session.ref
     if info.delete_branch and ref and (ref.dataflow, ref.branch) == (info.dataflow, info.source):
         session.branch_is_gone = ref.branch not in session.dataflow.info().branches

@@ -116,6 +116,15 @@ class StayingRecord:
 
 
 @dataclass(frozen=True)
+class ReachedRecord:
+    kind: str
+    name: str
+    problem: str | None
+    presumed: bool
+    owner: str | None
+
+
+@dataclass(frozen=True)
 class Proposed:
     """What a request proposed when it ended."""
 
@@ -127,6 +136,7 @@ class Proposed:
     referenced: tuple[str, ...]
     undone: tuple[UndoneRecord, ...] = ()
     staying: tuple[StayingRecord, ...] = ()
+    reached: tuple[ReachedRecord, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,9 @@ from .database import Tx, now
 from .tables import comments, deleted_columns, looks, merged_texts, resolutions
 from .tables import requests as table
 
+_OWED = "owed"
+"""In place of what a user last saw of a request: they have yet to see how it ended."""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -110,6 +113,16 @@ def unread_by(tx: Tx, author: str) -> list[Request]:
 
 def note_look(tx: Tx, request: Request, user: str, identity: str) -> None:
     tx.put(looks, request_id=request.id, user=user.lower(), identity=identity)
+
+
+def tell(tx: Tx, request: Request, user: str) -> None:
+    """Put a request that has ended in a user's inbox, until their next look at it."""
+    note_look(tx, request, user, _OWED)
+
+
+def told_to(tx: Tx, user: str) -> list[Request]:
+    owed = sa.select(looks.c.request_id).where(looks.c.user == user.lower(), looks.c.identity == _OWED)
+    return _where(tx, table.c.id.in_(owed))
 
 
 def last_seen(tx: Tx, request: Request, user: str) -> str:

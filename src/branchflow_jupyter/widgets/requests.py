@@ -8,6 +8,7 @@ from ..model.errors import counted
 from ..model.names import MAIN
 from .definitions import draw_changes, draw_fields
 from .drawing import draw, when
+from .lineage import draw_reach
 from .picture import Picture
 from .runs import draw_steps
 
@@ -78,7 +79,7 @@ def _request(request: Request) -> Picture:
         picture.line(f"Listed in the library, for good: {', '.join(info.referenced)}")
     if info.promoted:
         picture.line("Promoted variables").extend(draw_fields(info.promoted))
-    picture.extend(_consequences(info))
+    picture.extend(_consequences(info)).extend(draw_reach(info.reached, pending=info.status.pending))
     if info.obstacle:
         picture.heading("It cannot be approved yet").warning(str(info.obstacle.error()))
     elif info.status == "open":

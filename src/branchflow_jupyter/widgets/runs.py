@@ -104,7 +104,11 @@ def draw_steps(steps: Sequence[PlannedStepInfo]) -> Picture:
 
 @draw.register
 def _plan(plan: PlanInfo) -> Picture:
-    return Picture().title(f"Dry run on {plan.branch}", "nothing was executed").extend(draw_steps(plan.steps))
+    picture = Picture().title(f"Dry run on {plan.branch}", "nothing was executed")
+    picture.extend(draw_steps(plan.steps))
+    for warning in plan.warnings:
+        picture.warning(warning)
+    return picture
 
 
 @draw.register

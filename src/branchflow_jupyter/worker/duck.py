@@ -84,7 +84,7 @@ def create_view(connection: Connection, dataset: str, source: str) -> None:
     if address.dataflow:
         connection.execute(f"create schema if not exists {quoted(address.dataflow)}")
         name = f"{quoted(address.dataflow)}.{quoted(address.dataset)}"
-    connection.execute(f"create view {name} with (defer_binding) as from {source}")
+    connection.execute(f"create or replace view {name} with (defer_binding) as from {source}")
 
 
 def scan(table: Table) -> str:

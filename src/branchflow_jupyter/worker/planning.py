@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import duckdb
 
@@ -14,10 +15,9 @@ from .channel import Channel
 from .protocol import Bind, Bound, Sql, Table
 
 
-@cache
-def _connect(folding: bool) -> duck.Connection:
+def connect(folding: bool, **settings: Any) -> duck.Connection:
     """Of the optimisers, at most the one for expressions is left on. It computes whatever is constant."""
-    connection = duckdb.connect(config=duck.SEALED)
+    connection = duckdb.connect(config={**duck.SEALED, **settings})
     names = [name for (name,) in connection.execute("select name from duckdb_optimizers()").fetchall()]
     connection.execute(
         f"set disabled_optimizers = {literal(','.join(name for name in names if name != 'expression_rewriter'))};"
@@ -25,6 +25,9 @@ def _connect(folding: bool) -> duck.Connection:
         "set lock_configuration = true"
     )
     return connection
+
+
+_connect = cache(connect)
 
 
 def table_name(position: int) -> str:
@@ -53,11 +56,23 @@ def planner(tables: Sequence[Table], *, folding: bool = True) -> Iterator[duck.C
 def plan_text(
     connection: duck.Connection, query: str, variables: Mapping[str, Value], *, folding: bool
 ) -> str:
-    # A plan cannot be asked for with parameters.
-    query = with_variables_as(query, lambda name: constant(variables[name].python))
+    return plan_texts(connection, [(query, variables)], folding=folding)[0]
+
+
+def plan_texts(
+    connection: duck.Connection, queries: Sequence[tuple[str, Mapping[str, Value]]], *, folding: bool
+) -> list[str]:
+    """To plan a small query costs less than the statement that asks for it, so one asks for many."""
+    codes = [_with_constants(query, variables) for query, variables in queries]
     options = f"optimize := {folding}, skip_null := true, skip_default := true"
-    ((text,),) = connection.execute(f"select json_serialize_plan(?, {options})", [query]).fetchall()
-    return str(text)
+    one = len(codes) == 1
+    statement = f"select json_serialize_plan({'?' if one else 'unnest(?)'}, {options})"
+    return [str(text) for (text,) in connection.execute(statement, codes if one else [codes]).fetchall()]
+
+
+def _with_constants(query: str, variables: Mapping[str, Value]) -> str:
+    """A plan cannot be asked for with parameters."""
+    return with_variables_as(query, lambda name: constant(variables[name].python)) if "$" in query else query
 
 
 def bound_plan(sql: Sql) -> Bound:

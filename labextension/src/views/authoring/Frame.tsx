@@ -92,11 +92,15 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
         {action.problem && <ProblemNotice problem={action.problem} />}
         <div aria-live="polite">
           {receipt && (
-            <Notice tone="success">
+            <Notice tone={receipt.notes.length > 0 ? "warning" : "success"}>
               <div>
-                Saved on {receipt.branch}, at version {receipt.version}.{" "}
-                <Prose text={receipt.notes.join(" ")} />
+                Saved on {receipt.branch}, at version {receipt.version}.
               </div>
+              {receipt.notes.map((note) => (
+                <div key={note}>
+                  <Prose text={note} />
+                </div>
+              ))}
             </Notice>
           )}
         </div>

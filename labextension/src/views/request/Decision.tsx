@@ -2,10 +2,10 @@ import { useState } from "preact/hooks";
 
 import type { RequestInfo } from "../../api/types";
 import { Button } from "../controls/Button";
-import { TextInput } from "../controls/Form";
+import { Checkbox, TextInput } from "../controls/Form";
 import { Question } from "../controls/Question";
 import { counted } from "../format";
-import { ProblemNotice } from "../Notice";
+import { Notice, ProblemNotice } from "../Notice";
 import { isActive } from "../run/looks";
 import { useAction } from "../useAction";
 import { useClient } from "../useCall";
@@ -22,11 +22,19 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
   const approval = useAction();
   const [asking, setAsking] = useState<Ending>();
   const approving = approval.busy || (request.run !== null && isActive(request.run.status));
-  const blocked = changed || request.conflicts.length > 0 || request.obstacle !== null;
+  const readers = request.reached.filter(({ owner }) => owner !== null);
+  const broken = readers.filter(({ problem }) => problem !== null);
+  const atRisk = broken.length > 0 ? broken : readers.filter(({ undecided }) => undecided);
+  // Consent is to the readers that were named when it was given.
+  const names = atRisk.map(({ name }) => name).join(", ");
+  const [accepted, setAccepted] = useState<string>();
+  const breaking = atRisk.length > 0 && accepted === names;
+  const blocked =
+    changed || request.conflicts.length > 0 || request.obstacle !== null || (broken.length > 0 && !breaking);
   const approve = () =>
     approval.perform(async () => {
       try {
-        await client.call("request.approve", { id, identity });
+        await client.call("request.approve", { id, identity, break_readers: breaking });
       } finally {
         await refresher.refresh();
       }
@@ -44,6 +52,18 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
           onDone={asking === "Revert" ? props.onReverted : show}
           onClose={() => setAsking(undefined)}
         />
+      )}
+      {rights.approve && atRisk.length > 0 && (
+        <Notice tone="warning">
+          <div>
+            {broken.length > 0
+              ? `It breaks readers in other dataflows: ${names}.`
+              : `Only its run can tell whether it breaks readers in other dataflows: ${names}. If it does, approval stops.`}
+          </div>
+          <Checkbox checked={breaking} onChange={(checked) => setAccepted(checked ? names : undefined)}>
+            <strong>Break these readers</strong>, and tell their owners
+          </Checkbox>
+        </Notice>
       )}
       <footer class="bf-Decision">
         <span>{standing(request, changed, approving)}</span>

@@ -13,6 +13,7 @@ from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.library import labels_in_use, productions
 from ..core.project import Call
+from ..review.reach import notice_of
 from ..review.reviews import summarise
 from ..running.schedules import failures_for
 
@@ -30,12 +31,14 @@ def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
             for each in involved
             if is_among(call.user, each.approver) or each.status is RequestStatus.CONFLICT
         )
-        decided = (summarise(tx, each) for each in requests.unread_by(tx, call.user))
+        told = requests.told_to(tx, call.user)
+        ended = {each.id: each for each in (*requests.unread_by(tx, call.user), *told)}
+        decided = (summarise(tx, each) for each in ended.values())
         return api.Identity(
             call.user,
             str(call.project.home),
             (*inbox, *decided),
-            failures_for(tx, call.user),
+            (*failures_for(tx, call.user), *(notice_of(tx, each, call.user) for each in told)),
             call.project.names_are_verified,
             call.admin,
         )

@@ -7,12 +7,13 @@ from ...api import runs as api
 from ...model.errors import NotFound
 from ...model.names import is_among
 from ...model.plan import plan, wanted_by_name
-from ...model.status import RunKind, RunStatus
+from ...model.status import Action, RunKind, RunStatus
 from ...model.withholding import Passage
 from ...state import branches, dataflows, details, runs
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.logs import log_path
+from ..core.outlooks import failing_among
 from ..core.project import Call
 from ..running.dry_runs import dry_run
 from ..running.queue import POLL_SECONDS, cancel, describe_run, enqueue, launch, reap, wait_for_an_end
@@ -25,7 +26,9 @@ _LONGEST_WAIT = 30.0
 def plan_run(call: Call, op: api.PlanRun) -> api.PlanInfo:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
-        return api.PlanInfo(view.branch.name, dry_run(call.project, view, plan_of(view, op)))
+        plan = plan_of(view, op)
+        warnings = failing_among(view, (step.name for step in plan.steps if step.action is not Action.BLOCK))
+        return api.PlanInfo(view.branch.name, dry_run(call.project, view, plan), warnings)
 
 
 @handles

@@ -10,6 +10,7 @@ from ...model.places import counting_as_in
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.editing import check_not_superseded, save
+from ..core.outlooks import with_warnings
 from ..core.project import Call
 
 
@@ -71,7 +72,8 @@ def save_check(call: Call, op: api.SaveCheck) -> Saved:
         check = authoring.as_deployed(check, view.main.definitions.checks.get(op.name))
         if not op.overwrite:
             check_not_superseded(view, call.user, check, earlier)
-        return save(view, call.user, op.name, {("check", op.name): check}, "Save")
+        saved = save(view, call.user, op.name, {("check", op.name): check}, "Save")
+    return with_warnings(call.project, op.on, saved, check, view.definitions)
 
 
 @handles

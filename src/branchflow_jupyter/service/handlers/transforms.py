@@ -16,6 +16,7 @@ from ..core.branch_views import BranchView, locate, origin_of
 from ..core.datasets import rows_lost_with
 from ..core.dispatch import handles
 from ..core.editing import check_not_superseded, check_unread, removal_of, save
+from ..core.outlooks import with_warnings
 from ..core.project import Call
 from ..core.rows import lend_table, table_of
 
@@ -46,7 +47,7 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
         saved = save(view, call.user, op.name, wanted, "Save", _unset_variables(view, step))
     if call.project.sandbox is None:
         call.project.pool.warm(Language.PYTHON if step.language is Language.PYTHON else Language.SQL)
-    return saved
+    return with_warnings(call.project, op.on, saved, step, view.definitions)
 
 
 def _check_name_is_free(view: BranchView, name: str) -> None:

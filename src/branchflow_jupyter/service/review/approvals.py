@@ -22,6 +22,7 @@ from ..running.routing import appended_elsewhere
 from .branching import read_by_production, remove_branch
 from .conflicts import forget_merged_texts
 from .proposals import Proposal, pending
+from .reach import settle_readers
 from .reviews import conclude, describe
 
 
@@ -78,16 +79,20 @@ def work_on(source: BranchView) -> object:
     return source.branch.version_id, {name: held.id for name, held in state.results.items()}, state.variables
 
 
-def run_approval(job: Job, request_id: int, seen: str, work: object) -> None:
+def run_approval(job: Job, request_id: int, seen: str, work: object, *, break_readers: bool) -> None:
     """`work` is the source's at the moment that the approver asked."""
     with job.project.db.write(durable=False) as tx:
         if (request := requests.get(tx, request_id)).status is RequestStatus.APPROVED:
             return
         proposal = approvable(tx, request, job.run.user, seen)
         execution, shown = execution_of(job, proposal), describe(proposal, job.run.user)
-    execute_and_publish(
-        execution, atomic=True, alongside=lambda view: _merge(job, proposal, shown, view, work)
-    )
+
+    def merge(view: BranchView) -> None:
+        merged, written, user = execution.readings.own, execution.written, job.run.user
+        found = settle_readers(proposal, shown, view, merged, written, user=user, break_readers=break_readers)
+        _merge(job, proposal, found, view, work)
+
+    execute_and_publish(execution, atomic=True, alongside=merge)
     forget_secrets(job.project)
 
 

@@ -13,7 +13,7 @@ from ...model.forecast import returning_columns
 from ...model.names import is_among
 from ...model.plan import Plan
 from ...model.proposals import rows_that_stay
-from ...model.reading import Reading
+from ...model.reading import Reading, Readings
 from ...model.status import Outcome, RequestStatus
 from ...model.types import walk
 from ...state import branches, dataflows, events, requests, runs
@@ -26,6 +26,7 @@ from ..running.routing import appended_elsewhere
 from ..running.runs import describe_plan
 from .conflicts import describe_conflicts
 from .proposals import Proposal
+from .reach import foreseen
 
 
 def rights_of(proposal: Proposal, user: str) -> api.Rights:
@@ -69,15 +70,16 @@ def describe(proposal: Proposal, user: str) -> api.RequestInfo:
         ),
         staying=() if obstacle else _staying(proposal),
     )
-    return _with_plan(info, proposal, plan) if plan else info
+    return _with_plan(info, proposal, readings, plan) if plan else info
 
 
-def _with_plan(info: api.RequestInfo, proposal: Proposal, plan: Plan) -> api.RequestInfo:
+def _with_plan(info: api.RequestInfo, proposal: Proposal, readings: Readings, plan: Plan) -> api.RequestInfo:
     source, target, forecast = proposal.source, proposal.target.state, proposal.forecast(plan)
     theirs = {name: held.identity for name, held in target.results.items()}
     deleted = requests.columns_deleted_on(source.tx, source.branch)
     return replace(
         info,
+        reached=foreseen(proposal, readings).info,
         plan=describe_plan(plan),
         schemas=tuple(change for pair in _run_as_merged(proposal) if (change := _schema_change(*pair))),
         differing=tuple(sorted(n for n, held in forecast.known.items() if held.identity != theirs.get(n))),
@@ -190,6 +192,7 @@ def describe_ended(tx: Tx, request: Request) -> api.RequestInfo:
         referenced=then.referenced,
         undone=all_converted(then.undone, api.UndoneWork),
         staying=all_converted(then.staying, api.StayingRows),
+        reached=all_converted(then.reached, api.ReachedInfo),
         rights=api.Rights(revert=in_force and branches.by_id(tx, request.target_id) is not None),
     )
 
@@ -207,8 +210,11 @@ def conclude(
 def shown_to(tx: Tx, request: Request, user: str) -> api.RequestInfo:
     """Describe a request, and record that the user has seen it so. Anyone may yet be named its approver."""
     if not request.status.pending:
-        if request.unread and is_among(user, request.author):
+        if told := request in requests.told_to(tx, user):
+            requests.note_look(tx, request, user, "")
+        if unread := request.unread and is_among(user, request.author):
             requests.change(tx, request, unread=False)
+        if told or unread:
             # The event is what takes it out of an open inbox.
             events.record(
                 tx,

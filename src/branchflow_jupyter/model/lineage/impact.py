@@ -1,0 +1,104 @@
+"""What a change reaches, and which of that it breaks."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from ..definitions import Check, Language, Transformation
+from ..errors import Refused, listed
+from .findings import Reached
+from .outlook import Outlook, Reader, dataflow_of
+
+_MOST_NOTES = 10
+
+
+def readers_below(outlook: Outlook, addresses: Iterable[str]) -> list[Reader]:
+    """The steps and checks that read these datasets, however indirectly, the nearest first."""
+    found: dict[tuple[str, str], Reader] = {}
+    seen = set(waiting := sorted(addresses))
+    for address in waiting:
+        for reader in outlook.readers_of(address):
+            found[reader.code.kind, reader.address] = reader
+            if isinstance(reader.code, Transformation) and reader.address not in seen:
+                seen.add(reader.address)
+                waiting.append(reader.address)
+    return list(found.values())
+
+
+def impact(before: Outlook, after: Outlook, changed: Collection[str]) -> list[Reached]:
+    """What reads the `changed` datasets. One that was broken before is not broken by the change."""
+    readers = readers_below(after, changed)
+    touched = {*changed, *(each.address for each in readers if isinstance(each.code, Transformation))}
+    return [_judged(before, after, reader, touched) for reader in readers]
+
+
+def _judged(before: Outlook, after: Outlook, reader: Reader, touched: Collection[str]) -> Reached:
+    code, inputs = reader.code, [each for each in after.inputs_of(reader).values() if each in touched]
+    if problem := after.problem_of(reader):
+        return Reached(code.kind, reader.address, None if _failed(before, reader) else problem)
+    if isinstance(code, Transformation) and code.language is Language.PYTHON and _is_in(before, reader):
+        for address in inputs:
+            will = after[address]
+            kept = {(name.lower(), type_) for name, type_ in will.layout}
+            lost = [name for name, type_ in before[address].layout if (name.lower(), type_) not in kept]
+            if lost and will.known:
+                why = f"Python counts as using every column, and {address!r} loses or changes {listed(lost)}."
+                return Reached(code.kind, reader.address, why, presumed=True)
+    return Reached(code.kind, reader.address, undecided=not all(after[each].known for each in inputs))
+
+
+def _is_in(outlook: Outlook, reader: Reader) -> bool:
+    """Whether it has that very code there."""
+    if isinstance(code := reader.code, Check):
+        return reader in outlook.checks_on(outlook.beside(reader.address, code.on))
+    return outlook.step(reader.address) == reader
+
+
+def _failed(before: Outlook, reader: Reader) -> bool:
+    return _is_in(before, reader) and before.problem_of(reader) is not None
+
+
+def cannot_run(outlook: Outlook, readers: Iterable[Reader]) -> tuple[str, ...]:
+    """A sentence for each that is sure to fail."""
+    return _capped(
+        [
+            f"{'The check ' * isinstance(each.code, Check)}{each.address!r} cannot run as it is. {problem}"
+            for each in readers
+            if (problem := outlook.problem_of(each))
+        ]
+    )
+
+
+def broken_by_saving(before: Outlook, after: Outlook, name: str) -> tuple[str, ...]:
+    """A sentence for each step or check downstream that a new text of `name` breaks."""
+    was, will = before[name], after[name]
+    if not (was.exists and will.known) or (was.known and was.layout == will.layout):
+        return ()
+    return _capped(
+        [
+            f"{'Once merged, this' if dataflow_of(each.name) else 'This'} {'may break' if each.presumed else 'breaks'} "
+            f"{each.title}. {each.problem}"
+            for each in impact(before, after, [name])
+            if each.problem
+        ]
+    )
+
+
+def _capped(notes: list[str]) -> tuple[str, ...]:
+    more = len(notes) - _MOST_NOTES
+    return (*notes[:_MOST_NOTES], *([f"The same goes for {more:,} more."] if more > 0 else []))
+
+
+def broken_elsewhere(reached: Iterable[Reached]) -> list[Reached]:
+    return [each for each in reached if each.problem and dataflow_of(each.name)]
+
+
+def check_breaks_no_reader(request_id: int, reached: Sequence[Reached]) -> None:
+    if broken := broken_elsewhere(reached):
+        raise Refused(
+            "\n".join(
+                [
+                    f"Request {request_id} would break what other dataflows read, so nothing was merged.",
+                    *_capped([f"  {each.title}: {each.problem}" for each in broken]),
+                ]
+            ),
+            "Keep what they read for now, or approve with `--break-readers`, which tells their owners.",
+        ).quoting_nothing()
