@@ -33,6 +33,7 @@ def test_whatever_would_drop_typed_text_asks_first(lab: Lab) -> None:
             fold.click()
         assert holds_the_page(lab)
         lab.command("application:close")
+        expect(lab.page.get_by_role("alertdialog")).to_contain_text("The panel “")
         answer(lab, "Cancel")
         expect(lab.panel).to_be_visible()
         lab.command("application:close")

@@ -61,6 +61,28 @@ def test_the_tabs_change_a_branch_and_follow_changes_from_elsewhere(lab: Lab) ->
     expect(lab.panel.locator(".bf-Run")).to_contain_text("computed")
 
 
+def test_a_form_shows_its_refusal_and_says_what_it_replaces(lab: Lab) -> None:
+    main = lab.server.draft("forms", one="select 1 as n")
+    lab.server.call("variable.set_secret", on=main, name="token", secret="hunter2")
+    lab.page.set_viewport_size({"width": 1280, "height": 600})
+    sidebar = sidebar_on(lab, "forms")
+
+    tab = open_tab(sidebar, "Cluster and schedule")
+    button(tab, "Set a schedule").click()
+    fill(tab, "Set", Cron="daily")
+    expect(tab.get_by_role("alert")).to_be_in_viewport(ratio=0.99)
+    expect(button(tab, "Cancel")).to_be_in_viewport(ratio=0.99)
+    button(tab, "Cancel").click()
+
+    tab = open_tab(sidebar, "Variables")
+    item(tab, "token").get_by_text("token", exact=True).click()
+    expect(tab).to_contain_text("This replaces the secret")
+    expect(button(tab, "Set")).to_be_disabled()
+    tab.get_by_label("Name", exact=True).fill("other")
+    expect(tab).to_contain_text("token stays as it is.")
+    expect(tab).not_to_contain_text("This replaces")
+
+
 def test_an_approver_is_told_and_a_reload_is_not_their_looking(lab: Lab) -> None:
     lab.server.draft("told", one="select 1 as n")
     lab.server.deploy("told")

@@ -78,7 +78,7 @@ export class ScreenPanel extends Widget {
   }
 
   protected override onCloseRequest(message: Message): void {
-    unsavedIn(this.node).guard(this.title.label, () => {
+    unsavedIn(this.node).guard(`The panel “${this.title.label}”`, () => {
       super.onCloseRequest(message);
       this.dispose();
     });

@@ -6,6 +6,7 @@ import { useUnsaved } from "../unsaved";
 import { useAction } from "../useAction";
 import { Button } from "./Button";
 import { Form } from "./Form";
+import { useInView } from "./useInView";
 
 type TextBox = HTMLInputElement | HTMLTextAreaElement;
 
@@ -30,13 +31,13 @@ export function Prompt({ title, button, ready = true, perform, onClose, children
     const opener = document.activeElement;
     const own = element.current;
     own?.querySelector<HTMLElement>("input, select, button")?.focus();
-    own?.scrollIntoView({ block: "nearest" });
     return () => {
       if (opener instanceof HTMLElement && own?.contains(document.activeElement)) {
         opener.focus();
       }
     };
   }, []);
+  useInView(element, action.problem);
 
   const untouched = useRef(new Map<TextBox, string>());
   const settled = useRef(false);

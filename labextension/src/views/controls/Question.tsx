@@ -6,6 +6,7 @@ import { ProblemNotice } from "../Notice";
 import type { Action } from "../useAction";
 import { Button } from "./Button";
 import { OWN_KEYS } from "./Form";
+import { useInView } from "./useInView";
 
 interface Props {
   readonly title: string;
@@ -30,6 +31,7 @@ export function Question({ title, tone, confirm, onClose, children }: Props) {
       }
     };
   }, []);
+  useInView(element, confirm?.action?.problem);
   const busy = confirm?.action?.busy;
 
   return (

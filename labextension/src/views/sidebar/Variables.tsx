@@ -76,6 +76,7 @@ function VariableForm({
   const [name, setName] = useState(variable?.name ?? "");
   const [kind, setKind] = useState<Kind>(variable?.secret ? "secret" : (variable?.type ?? GUESSED));
   const [text, setText] = useState(variable?.text ?? "");
+  const replaced = variable?.name === name.trim() ? variable : undefined;
   const perform = () =>
     kind === "secret"
       ? client.call("variable.set_secret", { on, name: name.trim(), secret: text })
@@ -89,16 +90,24 @@ function VariableForm({
     <Prompt
       title={`Variable on ${on.branch}`}
       button="Set"
-      ready={name.trim() !== ""}
+      ready={name.trim() !== "" && !(kind === "secret" && text === "")}
       perform={perform}
       onClose={onClose}
     >
-      <TextField label="Name" value={name} onChange={setName} />
+      <TextField
+        label="Name"
+        help={variable && !replaced ? `${variable.name} stays as it is.` : undefined}
+        value={name}
+        onChange={setName}
+      />
       <SelectField label="Type" options={Object.keys(EXAMPLES) as Kind[]} value={kind} onChange={setKind} />
       <TextField
         label="Value"
         placeholder={EXAMPLES[kind]}
-        help={variable && `Now ${variable.shown}`}
+        help={
+          replaced &&
+          (replaced.secret ? "This replaces the secret, which is never shown." : `Now ${replaced.shown}`)
+        }
         secret={kind === "secret"}
         multiline={kind !== "secret" && variable?.text.includes("\n")}
         value={text}
