@@ -58,3 +58,42 @@ def test_cells_are_highlighted_and_completed_in_their_own_language(lab: Lab) -> 
     expect(offered).to_have_text(["carrier", "dep_delay"])
     offered.last.click()
     expect(editors.nth(4)).to_contain_text("select f.dep_delay from flights f")
+
+
+COMPLETED = {
+    "%dataset import notes my|": """%dataset import notes "my file's.csv\"""",
+    '%dataset import notes "my f|': """%dataset import notes "my file's.csv\"""",
+    '%dataset import notes "my f|"': """%dataset import notes "my file's.csv\"""",
+    "%dataset import notes 'my f|'": """%dataset import notes "my file's.csv"\'\'""",
+    '%dataset import notes "q1 data/"|': '%dataset import notes "q1 data/notes.csv"',
+    '%dataset show "ord|"': '%dataset show "order"',
+    '%dataset describe order th| ""': '%dataset describe order "the city" ""',
+    "%query from ord|": '%query from "order"',
+    '%query select "the c|" from "order"': '%query select "the city" from "order"',
+    '%query select "pa|" from "order"': '%query select "paid" from "order"',
+    '%%query\nselect o.th| from "order" o': '%%query\nselect o."the city" from "order" o',
+}
+"""The bar is the cursor."""
+
+
+def test_a_completed_name_or_path_has_its_quotes_once_and_runs(lab: Lab) -> None:
+    main = lab.server.draft("quoted", order='select 1 as "the city", 2 as paid')
+    lab.server.wait_for_run(lab.server.call("run.start", on=main)["id"])
+    (lab.server.root / "q1 data").mkdir()
+    for name in ("my file's.csv", "q1 data/notes.csv"):
+        (lab.server.root / name).write_text("id\n1\n")
+    notebook = lab.new_notebook("%load_ext branchflow_jupyter\n%dataflow use quoted", "")
+    notebook.run([0])
+    editor, keyboard = lab.page.locator(".jp-Cell .cm-content").nth(1), lab.page.keyboard
+
+    for typed, completed in COMPLETED.items():
+        before, after = typed.split("|")
+        editor.click()
+        keyboard.press("Control+a")
+        keyboard.insert_text(before + after)
+        for _ in after:
+            keyboard.press("ArrowLeft")
+        keyboard.press("Tab")
+        lab.page.locator(".jp-Completer:visible .jp-Completer-match").click()
+        expect(editor.locator(".cm-line")).to_have_text(completed.splitlines())
+        notebook.run([1])

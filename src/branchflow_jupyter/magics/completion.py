@@ -14,7 +14,7 @@ from ..model.errors import BranchflowError
 from .grammar import Argument, Magic, Verb
 from .session import Session
 from .sql_cells import sql_around
-from .words import being_typed
+from .words import being_typed, open_quote
 
 _LINE = re.compile(r"\s*(?:[\w, ]+=\s*)?(%%?\w+)\s(.*)")
 
@@ -35,6 +35,9 @@ def matcher(session: Session, magics: Mapping[str, Magic]) -> Any:
             options = [each if each.startswith("--") and plain == typed else word(each) for each in found]
         except BranchflowError:
             options = []
+        after = context.full_text.split("\n")[context.cursor_line][context.cursor_position :]
+        if (quote := open_quote(typed)) and after.startswith(quote):
+            options = [_left_open(each, quote) for each in options]
         return {
             "completions": [SimpleCompletion(each, type="param") for each in sorted(set(options))],
             # A name such as `fix/dates` is one word to us, and several to IPython.
@@ -52,11 +55,28 @@ def _in_sql(session: Session, before: str, after: str) -> dict[str, Any]:
         found = session.project.call(CompleteSql(session.reading.ref, before, after))
     except BranchflowError:
         return {"completions": []}
+    closed = found.typed.startswith('"') and after.startswith('"')
     return {
-        "completions": [SimpleCompletion(each.text, type=each.kind) for each in found.options],
+        "completions": [
+            SimpleCompletion(_name_left_open(each.text) if closed else each.text, type=each.kind)
+            for each in found.options
+        ],
         "matched_fragment": found.typed,
         "suppress": True,
     }
+
+
+def _left_open(argument: str, quote: str) -> str:
+    """To stand before the `quote` that follows the cursor, which a kernel's completion cannot replace."""
+    if argument.endswith(quote):
+        return argument[:-1]
+    return argument + quote if argument.endswith(("'", '"')) else quote + argument
+
+
+def _name_left_open(name: str) -> str:
+    """The same in SQL, where a dot stays outside the quotes."""
+    dataflow, dot, last = name.rpartition(".")
+    return name[:-1] if name.endswith('"') else f'{dataflow}{dot}"{last}'
 
 
 def candidates(session: Session, magic: Magic, before: list[str], typed: str) -> Iterable[str]:
@@ -71,6 +91,8 @@ def candidates(session: Session, magic: Magic, before: list[str], typed: str) ->
         return verb.options
     if argument.completes == "file":
         return [path + "/" * Path(path).is_dir() for path in glob.glob(f"{glob.escape(typed)}*")]  # noqa: PTH207
+    if argument.completes == "columns":
+        return [column.name for column in session.reading.dataset(before[named]).columns]
     if argument.completes is None:
         return [str(choice) for choice in argument.settings.get("choices", ())]
     if argument.completes == "columns":

@@ -20,6 +20,7 @@ from .session import Session
 dataset = Magic("%dataset", "import, look at and manage datasets", default="list")
 NAME = arg("name", "the dataset", completes="datasets")
 _ADDRESS = arg("name", "the dataset: NAME, NAME@BRANCH or DATAFLOW.NAME", completes="datasets")
+_COLUMN = arg("column", "the column", completes="columns")
 _METADATA = options_of(MetadataEdit)
 
 
@@ -112,16 +113,14 @@ def _set(session: Session, args: Namespace) -> object:
     return session.branch.set_metadata(args.name, **given)
 
 
-@dataset.verb(
-    "describe", NAME, arg("column", "the column"), arg("text", 'what it holds, in quotes; "" removes it')
-)
+@dataset.verb("describe", NAME, _COLUMN, arg("text", 'what it holds, in quotes; "" removes it'))
 def _describe(session: Session, args: Namespace) -> object:
     """Describe a column, in a draft or in production."""
     session.branch.describe(args.name, args.column, args.text)
     return Message(f"Described {args.column} of {args.name}.")
 
 
-@dataset.verb("drop-column", NAME, arg("column", "the column"), YES)
+@dataset.verb("drop-column", NAME, _COLUMN, YES)
 def _drop_column(session: Session, args: Namespace) -> object:
     """Delete a column that production does not have."""
     if not args.yes:

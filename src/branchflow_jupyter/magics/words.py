@@ -45,6 +45,11 @@ def being_typed(line: str) -> tuple[list[str], str, str]:
     return before, last[:-1], plain[:-1]
 
 
+def open_quote(word: str) -> str:
+    """The quote that `word` has yet to close, if any."""
+    return re.sub(r"""[^"']|"[^"]*"|'[^']*'""", "", word)[:1]
+
+
 def without_comment(sql: str) -> str:
     """One line of SQL, less a trailing ` # comment`. `#1` is a column."""
     for match in re.finditer(r"""'[^']*'|"[^"]*"|(?<!\S)#(?!\d)""", sql):
