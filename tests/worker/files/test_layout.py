@@ -123,6 +123,8 @@ def test_the_first_accent_may_come_late(load, encoding):
         ),
         ("firm,n\nShell,5\nTotal,\n", {}, {"firm": ["Shell", "Total"], "n": [5, None]}),
         ("id,text\n1,a\n,Note: call\n", {}, {"id": [1, None], "text": ["a", "Note: call"]}),
+        ("code\nA\n\nB\n1\n2\n", {}, {"code": ["A", None, "B", "1", "2"]}),
+        ("Weekly report\nNorth region\n\nn\n1\n2\n", {}, {"n": [1, 2]}),
         ('code\nA\n""\nB\n1\n2\n', {}, {"code": ["A", None, "B", "1", "2"]}),
         ("code\nA\n\nB\n1\nC\n2\n3\n", {}, {"code": ["A", None, "B", "1", "C", "2", "3"]}),
         ('a,b\n1,""\n2,x\n', {"nulls": ("",)}, {"a": [1, 2], "b": [None, "x"]}),

@@ -65,8 +65,9 @@ def _is_heading(row: Row, below: Sequence[Row]) -> bool:
         after_gap = line > (below[at - 1] if at else row)[0] + 1
         if after_gap and len(texts) <= width <= 2 and _all_words(cells) and _heads_values(cells, under):
             # Among codes such as `A7` and `12`, a missing value looks like the gap above a header.
-            above = (row, *below[:at])
-            return bool(_unmixed_columns(under)) and not any(is_data(other, under) for _, other in above)
+            above = [other for _, other in (row, *below[:at])]
+            titles = width > 1 or not at or all(" " in "".join(other).strip() for other in above)
+            return titles and bool(_unmixed_columns(under)) and not any(is_data(it, under) for it in above)
         if width > len(texts):
             if 4 * sum(_extent(other) > len(texts) for _, other in under) < len(under):
                 return False
