@@ -7,6 +7,10 @@ from typing import Any, Self
 
 _MOST_NAMES_LISTED = 12
 
+_IN_A_TERMINAL = "in a terminal on the project's machine, or ask its administrator to"
+REPAIR = f"Run `branchflow verify --repair` {_IN_A_TERMINAL}."
+"""Neither a cell nor a screen can repair, so a hint says where to."""
+
 
 class BranchflowError(Exception):
     """A refusal or a failure, with its cause and what to do instead."""
@@ -111,7 +115,7 @@ def refusal_of(attempt: Callable[[], object]) -> str | None:
 def disk_trouble(error: OSError) -> Unavailable:
     return Unavailable(
         f"A file could not be read or written: {error}",
-        "Check the disk's free space. `branchflow verify` finds missing and damaged files.",
+        f"Check the disk's free space. To find missing and damaged files, run `branchflow verify` {_IN_A_TERMINAL}.",
     )
 
 

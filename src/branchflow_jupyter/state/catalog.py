@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from ..model.errors import Refused
+from ..model.errors import REPAIR, Refused
 from . import datasets
 from .database import Tx
 from .dataflows import Dataflow
@@ -44,7 +44,7 @@ def swap(tx: Tx, dataflow: Dataflow, dataset: StoredDataset, location: str) -> N
     if location_of(tx, dataflow, dataset.name) != dataset.metadata_location:
         raise Refused(
             f"Another tool has changed the production table {dataflow.name}.{dataset.name}. Nothing was published.",
-            "Save what that tool wrote, then run `branchflow verify --repair`. Have tools open the catalog read-only.",
+            f"Save what that tool wrote. {REPAIR} Have tools open the catalog read-only.",
         )
     point(tx, dataflow, dataset, location)
 

@@ -18,7 +18,7 @@ from pyiceberg.table.refs import MAIN_BRANCH, SnapshotRef, SnapshotRefType
 from pyiceberg.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry
 from pyiceberg.table.sorting import UNSORTED_SORT_ORDER
 
-from ..model.errors import Unavailable
+from ..model.errors import REPAIR, Unavailable
 from ..model.filesets import DataFile
 from ..model.partitions import Partitioning
 from ..model.types import Schema
@@ -101,7 +101,7 @@ def _reading(previous: str | None) -> Iterator[None]:
         raise Unavailable(
             f"A production table's metadata, {previous}, cannot be read ({type(error).__name__}). "
             "Nothing was published.",
-            "`branchflow verify --repair` writes it anew.",
+            f"{REPAIR} That writes the metadata anew.",
         ) from error
 
 
