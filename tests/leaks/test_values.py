@@ -1,9 +1,13 @@
+from traceback import format_exception
+
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import BranchflowError, Invalid, Refused, RunFailed, connect
 from branchflow_jupyter.api.rows import DatasetRef, FindSensitive
+from branchflow_jupyter.model.paging import Filter
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.backups import back_up
 from branchflow_jupyter.service.maintenance.verify import verify
@@ -162,6 +166,43 @@ def test_a_frame_that_cannot_be_stored_is_not_quoted(notebook, draft):
 
     with pytest.raises(BranchflowError, match="could quote sensitive rows"):
         notebook("%dataflow use shop\n%dataset import people --frame frame --sensitivity confidential")
+
+
+def test_the_client_withholds_what_an_error_could_quote_and_keeps_it_at_hand(draft):
+    draft.import_frame("people", pa.table({"id": [1], "pin": ["Secretia"]}))
+    draft.transform("parsed", "select pin::int as n from people")
+    rows, pin = draft.rows("people"), "Secretia"
+    attempts = [
+        lambda: draft.query("select pin::int from people"),
+        lambda: draft.run("parsed"),
+        lambda: rows.page(filters=[Filter("id", "=", pin)]),
+        lambda: draft.import_frame("people", pd.DataFrame({"pin": pd.Categorical([1, pin])})),
+        lambda: draft.import_frame("people", pl.LazyFrame({"pin": [pin]}).cast(pl.Int64)),
+    ]
+
+    def error_of(attempt):
+        with pytest.raises(BranchflowError) as caught:
+            attempt()
+        return caught.value
+
+    before = list(map(error_of, attempts))
+    draft.set_metadata("people", sensitivity="confidential")
+    after = list(map(error_of, attempts))
+
+    assert all("Secretia" in str(error) for error in before)
+    assert [error for error in after if "Secretia" in repr(error) + "".join(format_exception(error))] == []
+    assert [error.whole for error in after] == list(map(str, before))
+
+
+def test_marking_says_what_it_cannot_reach(draft):
+    rows, said = pa.table({"pin": ["Secretia"]}), "until a Jupyter Server saves them again"
+    draft.import_frame("people", rows)
+    draft.import_frame("staff", rows)
+
+    assert said in draft.set_metadata("people", sensitivity="confidential").notes[0]
+    assert said in notes(draft.import_frame("staff", rows, sensitivity="confidential"))
+    assert draft.set_metadata("people", sensitivity="restricted").notes == ()
+    assert said not in notes(draft.import_frame("new", rows, sensitivity="confidential"))
 
 
 def test_a_bare_read_is_still_the_frame(notebook, draft):

@@ -2,11 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 from ..api import datasets as api
-from ..model.errors import Invalid, NotFound, nearest
+from ..api.rows import DatasetRef
+from ..model.definitions import Sensitivity
+from ..model.errors import BranchflowError, Invalid, NotFound, nearest
 from ..model.files import FileOptions
 from ..model.options import with_options
 from .handle import OnBranch
@@ -38,15 +41,29 @@ class ImportVerbs(OnBranch):
         if operation.options != FileOptions():
             raise Invalid("A frame takes none of the options for reading a file.", "Remove them.")
         expected = self.link.call(api.GetExpectedTypes(self.ref, name, operation.types))
-        batches = batches_of(frame, expected, notes, what="What was given is", everyday=True)
-        offered_schema(batches.schema)
+        level = Sensitivity(operation.metadata.sensitivity or Sensitivity.INTERNAL)
 
         def send(sink: IO[bytes]) -> None:
             with pa.ipc.new_stream(sink, batches.schema.with_metadata({"notes": "\n".join(notes)})) as stream:
-                for batch in batches:
+                for batch in _computed(batches):
                     stream.write_batch(batch)
 
-        return Run(self.link, self.link.call(operation, send)).wait()
+        with self.link.guarding(level, (DatasetRef(self.ref, name),)):
+            batches = batches_of(frame, expected, notes, what="What was given is", everyday=True)
+            offered_schema(batches.schema)
+            queued = self.link.call_unguarded(operation, send)
+        return Run(self.link, queued).wait()
+
+
+def _computed(batches: Iterable[Any]) -> Iterator[Any]:
+    """A lazy frame fails only as it is sent, and its library's message may quote values."""
+    try:
+        yield from batches
+    except BranchflowError:
+        raise
+    except Exception as error:
+        fault = f"The frame could not be computed, so nothing was loaded. {type(error).__name__}"
+        raise Invalid(f"{fault}: {error}", "Correct the code that makes it.", f"{fault}.") from error
 
 
 def _open(path: Path) -> IO[bytes]:

@@ -34,13 +34,20 @@ class Rows:
     def columns(self) -> tuple[api.ColumnInfo, ...]:
         return self.row_set.columns
 
+    def _guarding(self) -> contextlib.AbstractContextManager[None]:
+        return self.link.guarding(self.row_set.sensitivity, self.sources)
+
     def page(
         self, offset: int = 0, limit: int = 10, *, sort: Sort | None = None, filters: Iterable[Filter] = ()
     ) -> api.Page:
-        return self.link.call(api.ReadPage(self.row_set.token, offset, limit, sort, tuple(filters)))
+        with self._guarding():
+            return self.link.call_unguarded(
+                api.ReadPage(self.row_set.token, offset, limit, sort, tuple(filters))
+            )
 
     def profile(self, *columns: str) -> tuple[ColumnProfile, ...]:
-        return self.link.call(api.ProfileColumns(self.row_set.token, columns))
+        with self._guarding():
+            return self.link.call_unguarded(api.ProfileColumns(self.row_set.token, columns))
 
     def export(self, path: str | os.PathLike[str]) -> Exported:
         """Write the rows to a CSV, Excel or Parquet file. A file of that name is replaced only by a whole new one."""
@@ -48,7 +55,10 @@ class Rows:
         partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
         try:
             partial.touch()  # A path that cannot be written fails before the work is done.
-            with self.link.download(ExportRows(self.row_set.token, target.name)) as (result, stream):
+            with (
+                self._guarding(),
+                self.link.download(ExportRows(self.row_set.token, target.name)) as (result, stream),
+            ):
                 _save(stream, partial)
             partial.replace(target)
         except OSError as error:
@@ -63,7 +73,7 @@ class Rows:
 
     @contextlib.contextmanager
     def _fetched(self) -> Iterator[tuple[Schema, list[str] | list[bytes]]]:
-        with self.link.download(api.ReadRows(self.row_set.token)) as (files, stream):
+        with self._guarding(), self.link.download(api.ReadRows(self.row_set.token)) as (files, stream):
             schema, path = decode(Schema, files.schema), _path_of(stream)
             yield schema, [path] if path and len(files.sizes) == 1 else list(map(stream.read, files.sizes))
 

@@ -7,6 +7,7 @@ from ..api import runs as api
 from ..model.errors import BranchflowError, Problem, RunFailed
 from ..model.status import Outcome, RunStatus
 from .link import Link, Progress
+from .withheld import fit_to_save
 
 _QUIET_SECONDS = 0.4
 _POLL_SECONDS = 1.0
@@ -87,4 +88,4 @@ class Run:
         if self.info.status is not RunStatus.FAILED:
             error = RunFailed(error.message, error.hint, detail=error.detail)
         error.run = self
-        return error
+        return fit_to_save(error, self.link.call_unguarded)

@@ -18,6 +18,8 @@ class BranchflowError(Exception):
     run: Any = None
     """The run that it ended, if it ended one, with its steps and outcomes."""
     quotes: tuple[str, ...] | None = None
+    unabridged: "Problem | None" = None
+    """The same with nothing withheld, once the client has fetched that."""
 
     def __init__(
         self, message: str, hint: str | None = None, discreet: str | None = None, detail: str | None = None
@@ -31,6 +33,11 @@ class BranchflowError(Exception):
 
     def __str__(self) -> str:
         return f"{self.message}\nHint: {self.hint}" if self.hint else self.message
+
+    @property
+    def whole(self) -> str:
+        """Its text with whatever was withheld, which may quote sensitive rows."""
+        return str(self.unabridged.error() if self.unabridged else self)
 
     def quoting_nothing(self) -> Self:
         """Vouch that the message holds no value of any row, so that it is saved whatever their sensitivity."""

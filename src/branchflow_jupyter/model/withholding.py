@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from .errors import Problem, counted
 
-IN_JUPYTERLAB = "JupyterLab shows all of it."
+IN_THE_ERROR = "The error keeps all of it. In Python: `import sys; print(sys.last_value.whole)`."
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,14 @@ def withhold_problem(problem: Problem, what: str, where: str) -> tuple[Problem, 
     hint = f"{problem.hint} {where}" if problem.discreet and problem.hint else where
     passages = [Passage(message, problem.message), Passage(hint, problem.hint or "")]
     return replace(problem, message=message, hint=hint, discreet=None), passages
+
+
+def restored(problem: Problem, passages: Sequence[Passage]) -> Problem:
+    """Undoes `withhold_problem`."""
+    message, hint = problem.message, problem.hint or ""
+    for passage in passages:
+        message, hint = (text.replace(passage.saved, passage.whole) for text in (message, hint))
+    return replace(problem, message=message, hint=hint or None, detail=None)
 
 
 def withhold_notes(

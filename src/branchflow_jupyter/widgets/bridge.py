@@ -16,10 +16,11 @@ from ..api import OPERATIONS
 from ..api.cancellation import Cancellation
 from ..api.rows import Query
 from ..api.runs import ReadDetail
+from ..client.withheld import HELD
 from ..model.codec import decode, encode
 from ..model.errors import BranchflowError, Invalid, NotFound, Problem, Unavailable
 from .subshell import BusySignal, listen_beside_cells
-from .withheld import HELD, QUERIES
+from .withheld import QUERIES
 
 if TYPE_CHECKING:
     from ..client.link import Link
@@ -119,4 +120,4 @@ def _call(project: "Link", route: str, arguments: object, cancellation: Cancella
         return as_json(tuple(HELD[operation.id]), operation.result)
     if isinstance(operation, Query):
         operation = replace(operation, sql=QUERIES.get(operation.sql, operation.sql))
-    return as_json(project.call(operation, cancellation=cancellation), operation.result)
+    return as_json(project.call_unguarded(operation, cancellation=cancellation), operation.result)

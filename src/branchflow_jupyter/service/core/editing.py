@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ...api.changes import Saved
 from ...model import graph
 from ...model.belonging import Act
-from ...model.definitions import Definition, Definitions, Key
+from ...model.definitions import Dataset, Definition, Definitions, Key
 from ...model.errors import Refused, listed
 from ...model.merge import Coded
 from ...model.names import is_among
@@ -13,6 +13,7 @@ from ...state import events, versions
 from .branch_views import BranchView
 from .changes import code_of, describe_changes, text_diff
 from .commits import commit
+from .marking import marking_notes
 
 
 def save(
@@ -33,6 +34,8 @@ def save(
     view.standing(user).must_be_able_to_edit()
     version = commit(view, changes, Act.EDIT, user, f"{verb} {name}", by_a_run=by_a_run)
     events.record(view.tx, user, "version.save", view.dataflow.name, view.branch.name, version.message)
+    if isinstance(dataset := changes.get(("dataset", name)), Dataset):
+        notes += marking_notes(before.datasets.get(name), dataset)
     return Saved(name, view.branch.name, version.number, describe_changes(before, changes), notes)
 
 

@@ -10,13 +10,13 @@ from ...api.runs import StepInfo
 from ...model.definitions import Sensitivity
 from ...model.errors import Problem
 from ...model.masking import Masker
-from ...model.withholding import IN_JUPYTERLAB, in_the_log, rows_at, withhold_notes, withhold_problem
+from ...model.withholding import IN_THE_ERROR, in_the_log, rows_at, withhold_notes, withhold_problem
 from ...state import details
 from ...state.database import Database
 
 
 def judged(
-    database: Database, problem: Problem, level: Sensitivity | None, where: str = IN_JUPYTERLAB
+    database: Database, problem: Problem, level: Sensitivity | None, where: str = IN_THE_ERROR
 ) -> Problem:
     """`problem` as it may be saved. Rows whose level is not known count as sensitive."""
     if not problem.may_quote or (level and level.storable):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...model import graph
-from ...model.definitions import Definitions, Sensitivity
+from ...model.definitions import Dataset, Definitions, Sensitivity
 from ...model.errors import Refused
 from ...model.modes import refresh_of
 from ...model.status import RunKind
@@ -14,6 +14,18 @@ from ...state.retracting import inputs_of_recorded_steps, retract, steps_that_fa
 from .branch_views import BranchView
 
 _MARKED = "dataset.mark"
+
+
+def marking_notes(earlier: Dataset | None, now: Dataset) -> tuple[str, ...]:
+    """What to tell whoever makes an existing dataset sensitive."""
+    was, level = earlier and earlier.sensitivity, now.sensitivity
+    if not earlier or not level or level.storable or (was and not was.storable):
+        return ()
+    return (
+        f"Notebooks that showed rows of {now.name} keep them until a Jupyter Server saves them again. "
+        "Clear those that are closed or are saved by other tools, and whatever your own code printed or raised. "
+        "Checkpoints and earlier backups keep them too.",
+    )
 
 
 def pass_on_sensitivity(view: BranchView, name: str) -> None:

@@ -25,6 +25,7 @@ from ..core import exports
 from ..core.branch_views import BranchView, main_of
 from ..core.commits import validated
 from ..core.editing import save
+from ..core.marking import marking_notes
 from .applying import applied
 from .checks import CheckFailed, Checks
 from .keeping import Handover
@@ -82,6 +83,7 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
     with job.project.db.write(durable=False) as tx:
         view = job.view(tx)
         source, definitions = source_of(view, job.run.user, op)
+        marking = marking_notes(view.definitions.datasets.get(source.name), source)
         work = _Import.of(job, op, view, source, definitions)
         confinement, output = job.project.confinement, work.write.output(tx)
         task: ImportFrame | ImportFile = ImportFrame(confinement, str(upload), output)
@@ -109,7 +111,7 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
     except BranchflowError as error:
         job.report(told := job.broken_off(info, error))
         raise (told.problem.error() if told.problem else error) from None
-    notes, seconds = (*written.notes, *done.notes), time.monotonic() - start
+    notes, seconds = (*written.notes, *done.notes, *marking), time.monotonic() - start
     job.report(replace(info, outcome=done.outcome, rows=done.rows, notes=notes, seconds=seconds))
 
     def define(view: BranchView) -> None:
