@@ -172,6 +172,42 @@ def test_a_break_is_followed_through_readers_that_take_every_column(project, mar
     assert [each.name for each in request.info.reached if each.presumed] == ["far.counted"]
 
 
+def test_readers_that_cannot_be_bound_for_sure_are_judged_too(project, mart, branch):
+    odd = project.create_dataflow("odd").main
+    odd.set_secret("token", "s3cr3t")
+    odd.transform("signed", "select id || $token as signed from shop.large")
+    odd.transform("amounts", "select amount || $token as signed from shop.large")
+    odd.transform("wide", "pivot shop.large on id using sum(amount)")
+    python(odd, "fetched", "return pd.DataFrame({'id': [1]})")
+    odd.transform("joined", "from fetched join shop.large using (id)")
+    branch.transform("large", RENAMED)
+
+    reached = branch.submit("Rename").info.reached
+
+    assert {each.name: each.presumed for each in reached if each.problem} == {
+        "mart.ids": False,
+        "odd.signed": False,
+        "odd.wide": False,
+        "odd.joined": True,
+    }
+
+
+def test_python_that_has_run_on_the_new_columns_or_keeps_the_old_is_not_suspected(project, mart, branch):
+    far = project.create_dataflow("far").main
+    python(far, "scored", "return large", "large", inputs={"large": "shop.large"})
+    far.transform("copy", "from scored")
+    python(branch, "counted", "return pd.DataFrame({'n': [len(total)]})", "total")
+    merge(branch)
+    branch.transform("large", "select id, amount from orders")
+    assert "may break 'counted'" in branch.transform("total", "select sum(amount) as n from large").notes[0]
+    branch.run()
+
+    reached = branch.submit("More").info.reached
+
+    assert "far.copy" in {each.name for each in reached}
+    assert [each.name for each in reached if each.problem or each.undecided] == []
+
+
 def test_a_request_into_a_branch_breaks_nobody_elsewhere(mart, shop, branch):
     shop.create_branch("next")
     branch.transform("large", RENAMED)

@@ -61,6 +61,7 @@ QUERIES = [
     ("select list_transform(tags, lambda t: t || shop) as tags from sales", "tags", "tags shop", ""),
     ("pivot sales on shop in ('a', 'b') using sum(net) group by id", "a", "net shop", "id"),
     (f"pivot sales on shop in ({MANY}) using sum(net) group by id", "s7", "net shop", "id"),
+    ("pivot sales on upper(shop) || '_' using sum(net) group by id limit 9", "id", "id", ""),
     ("pivot sales on shop using sum(net) group by id", "id", "id", ""),
     ("from (pivot sales on shop, tax using sum(net), max(net) group by id) where id > 0", "id", "id", ""),
     ("unpivot (select id, net, tax from sales) on net, tax into name k value v", "v", "net tax", ""),

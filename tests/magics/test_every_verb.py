@@ -3,6 +3,8 @@
 import pytest
 
 from branchflow_jupyter import Invalid, Refused, RunFailed
+from branchflow_jupyter.magics.completion import candidates
+from branchflow_jupyter.magics.loading import MAGICS
 
 from ..support import ORDERS, batch, ids, merge, python, total
 
@@ -140,6 +142,7 @@ def test_lineage_and_impact(notebook, project, shop, branch):
             ("%merge submit --title Less", "It breaks mart.ids (bob)."),
         ],
     )
+    assert list(candidates(notebook.shell.branchflow, MAGICS["%lineage"], ["orders"], "")) == ["id", "amount"]
     assert notebook("found = %lineage total amount\nfound.upstream") == {"large.amount", "orders.amount"}
     with pytest.raises(Refused, match="--break-readers"):
         notebook("%merge approve")

@@ -21,7 +21,7 @@ def with_listed_values(code: str) -> str:
 
 
 def with_stand_in(code: str, value: str) -> str:
-    """`pivot t on a using b` as `pivot t on a in ('value') using b`, which can be bound without reading a row."""
+    """`pivot t on a using b` as `pivot t on (a) in ('value') using b`, which can be bound without reading a row."""
     tokens, swaps = tokens_of(code), dict[Token, str]()
     for start in (place for place in range(len(tokens) - 1) if _starts_a_pivot(tokens, place)):
         on, places = _last_on(tokens, start)
@@ -32,7 +32,9 @@ def with_stand_in(code: str, value: str) -> str:
         commas = (each for each in places if on < each < stop and tokens[each].word == ",")
         for first, end in pairwise([on, *commas, stop]):
             if all(tokens[each].word != "in" for each in places if first < each < end):
-                swaps[tokens[end - 1]] = f"{tokens[end - 1].text} in ({literal(value)})"
+                head, tail = tokens[first + 1], tokens[end - 1]
+                swaps[head] = f"({head.text}"
+                swaps[tail] = f"{swaps.get(tail, tail.text)}) in ({literal(value)})"
     return swapped(code, swaps)
 
 

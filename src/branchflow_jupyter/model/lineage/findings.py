@@ -30,7 +30,7 @@ class Trace:
     column: str | None
     upstream: tuple[TracedColumn, ...]
     downstream: tuple[TracedColumn, ...]
-    """Both have the nearest datasets first."""
+    """Both have the most closely linked datasets first."""
     checks: tuple[str, ...]
     writers: tuple[str, ...]
     """Those that use the column, or one that it reaches."""
@@ -48,7 +48,7 @@ class Reached:
     problem: str | None = None
     """How the change breaks it."""
     presumed: bool = False
-    """Whether that is only because Python counts as using every column."""
+    """Whether that is only because it counts as using every column, as Python does."""
     undecided: bool = False
     """Whether only a run can tell, because the columns of one of its inputs are not known."""
 

@@ -1,9 +1,11 @@
 """What a change reaches, and which of that it breaks."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from ..definitions import Check, Language, Transformation
 from ..errors import Refused, listed
+from ..types import Schema
 from .findings import Reached
 from .outlook import Outlook, Reader, dataflow_of
 
@@ -25,24 +27,51 @@ def readers_below(outlook: Outlook, addresses: Iterable[str]) -> list[Reader]:
 
 def impact(before: Outlook, after: Outlook, changed: Collection[str]) -> list[Reached]:
     """What reads the `changed` datasets. One that was broken before is not broken by the change."""
-    readers = readers_below(after, changed)
-    touched = {*changed, *(each.address for each in readers if isinstance(each.code, Transformation))}
-    return [_judged(before, after, reader, touched) for reader in readers]
+    reshaped = [
+        each for each in changed if not after[each].known or after[each].layout != before[each].layout
+    ]
+    below = readers_below(after, reshaped)
+    touched = {*reshaped, *(each.address for each in below if isinstance(each.code, Transformation))}
+    return [_judged(before, after, reader, touched) for reader in readers_below(after, changed)]
 
 
 def _judged(before: Outlook, after: Outlook, reader: Reader, touched: Collection[str]) -> Reached:
-    code, inputs = reader.code, [each for each in after.inputs_of(reader).values() if each in touched]
+    """`touched` are the datasets whose columns may differ between the two."""
+    reached = Reached(reader.code.kind, reader.address)
     if problem := after.problem_of(reader):
-        return Reached(code.kind, reader.address, None if _failed(before, reader) else problem)
-    if isinstance(code, Transformation) and code.language is Language.PYTHON and _is_in(before, reader):
-        for address in inputs:
-            will = after[address]
-            kept = {(name.lower(), type_) for name, type_ in will.layout}
-            lost = [name for name, type_ in before[address].layout if (name.lower(), type_) not in kept]
-            if lost and will.known:
-                why = f"Python counts as using every column, and {address!r} loses or changes {listed(lost)}."
-                return Reached(code.kind, reader.address, why, presumed=True)
-    return Reached(code.kind, reader.address, undecided=not all(after[each].known for each in inputs))
+        return reached if _failed(before, reader) else replace(reached, problem=_without_guess(problem))
+    inputs = [each for each in after.inputs_of(reader).values() if each in touched]
+    if not all(after[each].known for each in inputs):
+        reached = replace(reached, undecided=True)
+    if not (inputs and _is_in(before, reader)) or _has_known_columns(after, reader):
+        return reached
+    # What keeps it from being sure, such as a secret or another input that has yet to run, is the same on both sides.
+    was, will = _offered(before, reader), _offered(after, reader)
+    if isinstance(was, tuple) and will is not None:
+        fails = isinstance(will, str) and not reached.undecided
+        return replace(reached, problem=_without_guess(str(will))) if fails else reached
+    for address in (each for each in inputs if after[each].known and not _failed(before, reader)):
+        kept = {(name.lower(), type_) for name, type_ in after[address].layout}
+        if lost := [name for name, type_ in before[address].layout if (name.lower(), type_) not in kept]:
+            python = isinstance(reader.code, Transformation) and reader.code.language is Language.PYTHON
+            who = "Python" if python else "SQL that cannot be bound"
+            why = f"{who} counts as using every column, and {address!r} loses or changes {listed(lost)}."
+            return replace(reached, problem=why, presumed=True, undecided=False)
+    return reached
+
+
+def _has_known_columns(outlook: Outlook, reader: Reader) -> bool:
+    return isinstance(reader.code, Transformation) and outlook[reader.address].known
+
+
+def _offered(outlook: Outlook, reader: Reader) -> Schema | str | None:
+    query = outlook.query(reader)
+    return outlook.binder.columns(query) if query else None
+
+
+def _without_guess(problem: str) -> str:
+    """A name that has gone was not mistyped."""
+    return problem.partition(" Did you mean")[0]
 
 
 def _is_in(outlook: Outlook, reader: Reader) -> bool:
