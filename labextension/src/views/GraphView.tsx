@@ -11,9 +11,12 @@ import { Canvas } from "./graph/Canvas";
 import { layOut, lineageOf } from "./graph/layout";
 import { matches } from "./graph/looks";
 import { NodeActions } from "./graph/NodeActions";
+import { heightOf } from "./graph/NodeColumns";
 import { NodeFailure } from "./graph/NodeFailure";
 import { RunLine } from "./graph/RunLine";
+import { TraceDetails } from "./graph/TraceDetails";
 import { useCamera } from "./graph/useCamera";
+import { useColumns } from "./graph/useColumns";
 import { useWatchedRun } from "./graph/useWatchedRun";
 import { Icon } from "./Icon";
 import { useNavigation } from "./navigation";
@@ -45,11 +48,16 @@ export function GraphView({ graph, refresh }: { graph: GraphInfo; refresh: () =>
       .filter(({ name }) => !kept || kept.has(name))
       .map((node) => ({ ...node, changed: node.changed && role === "branch" }));
   }, [graph, isolated, role]);
-  const layout = useMemo(() => layOut(nodes), [nodes]);
+  const columns = useColumns(on);
+  const { opened, trace, follow } = columns;
+  const layout = useMemo(
+    () => layOut(nodes, new Map([...opened].map(([name, expected]) => [name, heightOf(expected)]))),
+    [nodes, opened],
+  );
   const home =
     nodes.find(({ name }) => name === isolated) ?? nodes.find(({ changed }) => changed) ?? nodes[0];
   const camera = useCamera(layout, layout.boxes.get(home?.name ?? ""));
-  const node = nodes.find(({ name }) => name === chosen);
+  const node = trace ? undefined : nodes.find(({ name }) => name === chosen);
   const selected = node?.name;
   // A failure stays while another node is selected, so that selecting does not move the graph under the pointer.
   const failing = node?.failed ? node : nodes.find(({ failed }) => failed);
@@ -57,10 +65,10 @@ export function GraphView({ graph, refresh }: { graph: GraphInfo; refresh: () =>
     () => (search.trim() ? nodes.filter((each) => matches(each, search)).map(({ name }) => name) : undefined),
     [nodes, search],
   );
-  const lit = useMemo(
-    () => (found ? new Set(found) : selected ? lineageOf(nodes, selected) : undefined),
-    [found, nodes, selected],
-  );
+  const lit = useMemo(() => {
+    const named = found ?? (trace && [...trace.links.keys(), ...trace.info.writers]);
+    return named ? new Set(named) : selected ? lineageOf(nodes, selected) : undefined;
+  }, [found, trace, nodes, selected]);
   const outcomes = useMemo(() => {
     const live = run && isActive(run.status) && run.kind !== "rehearsal";
     return new Map(live ? run.steps.map((step) => [step.name, step.outcome]) : []);
@@ -68,11 +76,15 @@ export function GraphView({ graph, refresh }: { graph: GraphInfo; refresh: () =>
 
   const start = (...targets: string[]) =>
     action.perform(async () => setRunId((await client.call("run.start", { on, targets })).id));
+  const select = (name?: string) => {
+    follow();
+    setChosen(name);
+  };
   const goToNextMatch = () => {
     const next = found?.[(found.indexOf(selected ?? "") + 1) % found.length];
     const box = layout.boxes.get(next ?? "");
     if (box) {
-      setChosen(next);
+      select(next);
       camera.reveal(box);
     }
   };
@@ -135,13 +147,16 @@ export function GraphView({ graph, refresh }: { graph: GraphInfo; refresh: () =>
         </span>
       </div>
       {action.problem && <ProblemNotice problem={action.problem} />}
+      {columns.problem && <ProblemNotice problem={columns.problem} />}
       {creating.form}
       <Canvas
-        {...{ camera, nodes, layout, outcomes, selected, lit }}
-        onSelect={setChosen}
+        {...{ camera, nodes, layout, outcomes, selected, lit, columns }}
+        onSelect={select}
         onOpen={openNode}
       />
-      {node ? (
+      {trace ? (
+        <TraceDetails info={trace.info} follow={follow} />
+      ) : node ? (
         <NodeActions key={node.name} graph={graph} node={node} onRun={start} onChanged={refresh}>
           <Checkbox
             checked={isolated === node.name}
@@ -153,7 +168,7 @@ export function GraphView({ graph, refresh }: { graph: GraphInfo; refresh: () =>
       ) : (
         <div class="bf-Graph-details bf-Empty">
           {nodes.length > 0
-            ? "Select a node to preview, edit or run it. Drag to pan, and hold Ctrl while scrolling to zoom."
+            ? "Select a node to preview, edit or run it. Its arrow shows its columns. Drag to pan, and hold Ctrl while scrolling to zoom."
             : "This dataflow is empty. Import a file, then write a transformation that reads it."}
         </div>
       )}

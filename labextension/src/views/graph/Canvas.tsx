@@ -34,12 +34,12 @@ function neighbour({ boxes, edges }: Layout, name: string, key: string): string 
 }
 
 /** Pans, zooms and selects, by pointer and by keyboard. */
-export function Canvas({ camera, onSelect, onOpen, nodes, layout, outcomes, selected, lit }: Props) {
+export function Canvas({ camera, onSelect, onOpen, nodes, layout, outcomes, selected, lit, columns }: Props) {
   const drag = useRef({ x: 0, y: 0, pressed: false, moved: false });
   // Panning must move one element, and not draw hundreds again.
   const drawing = useMemo(
-    () => <Drawing {...{ nodes, layout, outcomes, selected, lit }} />,
-    [nodes, layout, outcomes, selected, lit],
+    () => <Drawing {...{ nodes, layout, outcomes, selected, lit, columns }} />,
+    [nodes, layout, outcomes, selected, lit, columns],
   );
 
   const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLElement }) => {

@@ -27,9 +27,15 @@ export interface Layout {
 interface Slot {
   readonly column: number;
   readonly size: number;
+  /** How much of that an open node has beneath the part that its edges meet. */
+  readonly below: number;
   readonly before: Slot[];
   readonly after: Slot[];
   middle: number;
+}
+
+function topOf({ middle, size, below }: Slot): number {
+  return middle - (size - below) / 2;
 }
 
 function columnsOf(nodes: readonly Linked[]): Map<string, number> {
@@ -54,7 +60,7 @@ function align(slots: Slot[], side: "before" | "after"): void {
   slots.sort((one, other) => one.middle - other.middle);
   const stacks: { top: number; size: number; slots: Slot[] }[] = [];
   for (const slot of slots) {
-    let stack = { top: slot.middle - slot.size / 2, size: slot.size, slots: [slot] };
+    let stack = { top: topOf(slot), size: slot.size, slots: [slot] };
     for (let above = stacks.at(-1); above && above.top + above.size > stack.top; above = stacks.at(-1)) {
       stacks.pop();
       const joined = [...above.slots, ...stack.slots];
@@ -66,18 +72,18 @@ function align(slots: Slot[], side: "before" | "after"): void {
   for (const stack of stacks) {
     let top = stack.top;
     for (const slot of stack.slots) {
-      slot.middle = top + slot.size / 2;
+      slot.middle = top + (slot.size - slot.below) / 2;
       top += slot.size;
     }
   }
 }
 
 /** Each node must come after its inputs. Inputs that are not among the nodes are left out. */
-export function layOut(nodes: readonly Linked[]): Layout {
+export function layOut(nodes: readonly Linked[], below?: ReadonlyMap<string, number>): Layout {
   const columnOf = columnsOf(nodes);
   const columns = Array.from({ length: Math.max(0, ...columnOf.values()) + 1 }, (): Slot[] => []);
-  const add = (column: number, size: number) => {
-    const slot: Slot = { column, size, before: [], after: [], middle: 0 };
+  const add = (column: number, size: number, more = 0) => {
+    const slot: Slot = { column, size: size + more, below: more, before: [], after: [], middle: 0 };
     columns[column]?.push(slot);
     return slot;
   };
@@ -90,7 +96,7 @@ export function layOut(nodes: readonly Linked[]): Layout {
   const tracks = new Map<string, { node: Slot; lanes: Slot[] }>();
   const routes: { from: string; to: string; slots: Slot[] }[] = [];
   for (const { name, inputs } of nodes) {
-    const node = add(columnOf.get(name) ?? 0, ROW);
+    const node = add(columnOf.get(name) ?? 0, ROW, below?.get(name));
     for (const input of inputs) {
       const track = tracks.get(input);
       if (track) {
@@ -117,7 +123,7 @@ export function layOut(nodes: readonly Linked[]): Layout {
     .forEach((slots) => align(slots, "after"));
 
   const all = columns.flat();
-  const top = all.reduce((least, slot) => Math.min(least, slot.middle - slot.size / 2), Infinity);
+  const top = all.reduce((least, slot) => Math.min(least, topOf(slot)), Infinity);
   all.forEach((slot) => (slot.middle = Math.round(slot.middle - top)));
   return {
     boxes: new Map(
@@ -128,7 +134,7 @@ export function layOut(nodes: readonly Linked[]): Layout {
     ),
     edges: routes.map(({ from, to, slots }) => ({ from, to, path: pathThrough(slots) })),
     width: (columns.length - 1) * COLUMN + NODE.width,
-    height: all.reduce((most, slot) => Math.max(most, slot.middle + slot.size / 2), 0),
+    height: all.reduce((most, slot) => Math.max(most, topOf(slot) + slot.size), 0),
   };
 }
 

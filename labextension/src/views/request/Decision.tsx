@@ -24,7 +24,9 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
   const approving = approval.busy || (request.run !== null && isActive(request.run.status));
   const readers = request.reached.filter(({ owner }) => owner !== null);
   const broken = readers.filter(({ problem }) => problem !== null);
-  const atRisk = broken.length > 0 ? broken : readers.filter(({ undecided }) => undecided);
+  // An impure step can give the approval's run other columns than it gave the branch.
+  const stopped = request.run?.problem?.hint?.includes("--break-readers") ?? false;
+  const atRisk = broken.length > 0 ? broken : readers.filter(({ undecided }) => undecided || stopped);
   // Consent is to the readers that were named when it was given.
   const names = atRisk.map(({ name }) => name).join(", ");
   const [accepted, setAccepted] = useState<string>();
