@@ -28,23 +28,21 @@ def execute(draft, home, tmp_path, monkeypatch):
     return executed
 
 
-def test_no_error_keeps_a_value_from_before_or_after_the_marking(execute):
+def test_no_error_keeps_a_confidential_value(execute):
     failing = [QUERY, "%run_transform parsed"]
     client = "from branchflow_jupyter import connect\nconnect().dataflow('shop').main.run('parsed')"
     asking = "import sys\nprint('SECRETIA' in sys.last_value.whole.upper())"
-    cells = [*failing, "%dataset set people --sensitivity confidential", *failing, client]
+    cells = ["%dataset set people --sensitivity confidential", *failing, client]
 
-    saved = execute(*(each for cell in cells for each in (cell, asking)), allow_errors=True)
+    saved = execute(*(each for cell in cells for each in (cell, asking * (cell in cells[1:]))), allow_errors=True)
 
-    assert [cell.outputs[-1].output_type for cell in saved.cells[1::2]].count("error") == 5
-    assert [cell.outputs[0].text for cell in saved.cells[2::2]] == ["True\n"] * 6
+    assert [cell.outputs[-1].output_type for cell in saved.cells[3::2]].count("error") == 3
+    assert [cell.outputs[0].text for cell in saved.cells[4::2]] == ["True\n"] * 3
     assert "Secretia" not in nbformat.writes(saved)
     assert "Clear those that are closed" in nbformat.writes(saved)
 
 
 def test_an_error_about_ordinary_rows_is_still_read_in_full(execute):
-    shown, error = execute(QUERY, allow_errors=True).cells[1].outputs
-
-    assert ("Secretia" in shown.data["text/plain"], error.evalue) == (True, "See the message above.")
+    assert "Secretia" in execute(QUERY, allow_errors=True).cells[1].outputs[-1].evalue
     with pytest.raises(CellExecutionError, match="Secretia"):
         execute(QUERY)

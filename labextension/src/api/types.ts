@@ -1,6 +1,6 @@
 // Generated from `branchflow_jupyter.api`. To update it: uv run scripts/generate_types.py
 
-export type Action = "execute" | "try" | "partition" | "check" | "keep" | "block";
+export type Action = "execute" | "try" | "partition" | "rebuild" | "check" | "keep" | "block";
 
 export interface ArrivingRows {
   readonly dataset: string;
@@ -202,6 +202,7 @@ export interface DatasetInfo {
   readonly partition_by: ReadonlyArray<string>;
   readonly partitioned_by: ReadonlyArray<string>;
   readonly partitions: number;
+  readonly can_undo_rebuild: boolean;
 }
 
 export interface DatasetRef {
@@ -543,6 +544,16 @@ export interface ReachedInfo {
   readonly owner: string | null;
 }
 
+export interface RebuildInfo {
+  readonly dataset: string;
+  readonly erase: boolean;
+  readonly how: string;
+  readonly effects: ReadonlyArray<string>;
+  readonly warnings: ReadonlyArray<string>;
+  readonly query_ids: ReadonlyArray<string>;
+  readonly queries: ReadonlyArray<string>;
+}
+
 export interface Rehearsal {
   readonly run: RunInfo;
   readonly effects: ReadonlyArray<Effect>;
@@ -581,6 +592,8 @@ export interface RequestInfo {
   readonly staying: ReadonlyArray<StayingRows>;
   readonly returning: ReadonlyArray<ReturningColumn>;
   readonly reached: ReadonlyArray<ReachedInfo>;
+  readonly rebuilds: ReadonlyArray<RebuildInfo>;
+  readonly renames: ReadonlyArray<FieldChange>;
   readonly rights: Rights;
   readonly referenced: ReadonlyArray<string>;
   readonly identity: string;
@@ -636,7 +649,7 @@ export interface RunInfo {
   readonly problem: Problem | null;
 }
 
-export type RunKind = "run" | "schedule" | "import" | "deploy" | "approval" | "rehearsal" | "reset" | "clone" | "discard" | "restore" | "drop-column" | "delete";
+export type RunKind = "run" | "schedule" | "import" | "deploy" | "approval" | "rehearsal" | "reset" | "clone" | "discard" | "restore" | "drop-column" | "delete" | "rebuild" | "rename";
 
 export type RunStatus = "queued" | "running" | "succeeded" | "failed" | "cancelled" | "interrupted";
 
@@ -1084,6 +1097,26 @@ export interface Operations {
     };
     result: OpenedRows;
   };
+  "dataset.rebuild": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly query?: string | null;
+      readonly metadata?: MetadataEdit;
+      readonly erase?: boolean;
+      readonly exempt?: ReadonlyArray<string>;
+      readonly again?: boolean;
+    };
+    result: RunInfo;
+  };
+  "dataset.rename": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly new_name: string;
+    };
+    result: RunInfo;
+  };
   "dataset.reset": {
     args: {
       readonly on: BranchRef;
@@ -1107,6 +1140,13 @@ export interface Operations {
       readonly edit: MetadataEdit;
     };
     result: Saved;
+  };
+  "dataset.undo_rebuild": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: RunInfo;
   };
   "diff.branch": {
     args: {
@@ -1506,6 +1546,9 @@ export interface Operations {
       readonly name: string;
       readonly edit: TransformationEdit;
       readonly overwrite?: boolean;
+      readonly rebuild?: boolean;
+      readonly erase?: boolean;
+      readonly exempt?: ReadonlyArray<string>;
     };
     result: Saved;
   };

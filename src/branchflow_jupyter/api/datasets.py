@@ -68,6 +68,8 @@ class DatasetInfo(DatasetSummary):
     partitioned_by: tuple[str, ...] = ()
     """As its rows lie."""
     partitions: int = 0
+    can_undo_rebuild: bool = False
+    """Whether its last rebuild has yet to reach production."""
 
 
 @dataclass(frozen=True)
@@ -238,3 +240,27 @@ class DropBatch(Operation[tuple[str, ...]], route="dataset.drop_batch", access="
 class DeleteDataset(Operation[RunInfo], route="dataset.delete", access="execute"):
     on: BranchRef
     name: str
+
+
+class RebuildDataset(Operation[RunInfo], route="dataset.rebuild", access="execute"):
+    """With no `query` over its own rows, it is computed anew from its inputs."""
+
+    on: BranchRef
+    name: str
+    query: str | None = None
+    metadata: MetadataEdit = MetadataEdit()
+    erase: bool = False
+    exempt: tuple[str, ...] = ()
+    again: bool = False
+    """Apply the query even if the branch has applied it before."""
+
+
+class UndoRebuild(Operation[RunInfo], route="dataset.undo_rebuild", access="execute"):
+    on: BranchRef
+    name: str
+
+
+class RenameDataset(Operation[RunInfo], route="dataset.rename", access="execute"):
+    on: BranchRef
+    name: str
+    new_name: str

@@ -177,6 +177,19 @@ class ReachedInfo(Reached):
 
 
 @dataclass(frozen=True)
+class RebuildInfo:
+    dataset: str
+    erase: bool
+    how: str
+    effects: tuple[str, ...]
+    """Which columns, types and rows go, a sentence each."""
+    warnings: tuple[str, ...]
+    query_ids: tuple[str, ...]
+    queries: tuple[str, ...] = ()
+    """In the order in which they run. An erasure takes the values out of them."""
+
+
+@dataclass(frozen=True)
 class RequestInfo(RequestSummary):
     description: str
     delete_branch: bool
@@ -202,6 +215,9 @@ class RequestInfo(RequestSummary):
     staying: tuple[StayingRows, ...] = ()
     returning: tuple[ReturningColumn, ...] = ()
     reached: tuple[ReachedInfo, ...] = ()
+    rebuilds: tuple[RebuildInfo, ...] = ()
+    renames: tuple[FieldChange, ...] = ()
+    """Each dataset with its name before and after."""
     rights: Rights = Rights()
     referenced: tuple[str, ...] = ()
     """New datasets that the merge lists in the library, for good."""

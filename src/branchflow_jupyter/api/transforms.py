@@ -68,6 +68,10 @@ class SaveTransformation(Operation[Saved], route="transformation.save", access="
     name: str
     edit: TransformationEdit
     overwrite: bool = False
+    rebuild: bool = False
+    """Its next run computes the dataset anew, under a fresh contract."""
+    erase: bool = False
+    exempt: tuple[str, ...] = ()
 
 
 class GetTransformation(Operation[TransformationInfo], route="transformation.get", access="read"):

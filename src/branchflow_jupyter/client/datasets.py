@@ -139,6 +139,31 @@ class DatasetVerbs(OnBranch):
     def delete_dataset(self, name: str) -> Run:
         return self._wait(api.DeleteDataset(self.ref, name))
 
+    def rebuild(
+        self,
+        name: str,
+        query: str | None = None,
+        *,
+        erase: bool = False,
+        exempt: Iterable[str] = (),
+        again: bool = False,
+        **metadata: Any,
+    ) -> Run:
+        """Replace a dataset by a new one of the same name: from its inputs, or by a `query` over its own rows.
+
+        It may choose another `mode`, `key` and the like. With `erase`, approval removes every trace of what it drops.
+        """
+        edit = with_options(MetadataEdit(), metadata)
+        return self._wait(api.RebuildDataset(self.ref, name, query, edit, erase, several(exempt), again))
+
+    def undo_rebuild(self, name: str) -> Run:
+        """Take back the last rebuild, if production does not have it yet."""
+        return self._wait(api.UndoRebuild(self.ref, name))
+
+    def rename(self, name: str, new_name: str) -> Run:
+        """Rename a dataset and its transformation, and rewrite the references to it."""
+        return self._wait(api.RenameDataset(self.ref, name, new_name))
+
     def _wait(self, operation: Operation[RunInfo]) -> Run:
         return Run(self.link, self.link.call(operation)).wait()
 

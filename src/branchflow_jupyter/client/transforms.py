@@ -1,15 +1,18 @@
 """A branch's transformations, modules and checks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..api import transforms as api
 from ..api.changes import Saved
 from ..api.lowcode import OpenSteps, StepsForm
+from ..api.runs import StartRun
 from ..model.edits import TransformationEdit
-from ..model.options import with_options
+from ..model.options import several, with_options
 from .handle import OnBranch
 from .link import Link
+from .run import Run
 
 
 @dataclass(frozen=True)
@@ -29,14 +32,23 @@ class TransformationVerbs(OnBranch):
         language: str = "sql",
         pure: bool = False,
         overwrite: bool = False,
+        rebuild: bool = False,
+        erase: bool = False,
+        exempt: Iterable[str] = (),
         **options: Any,
     ) -> Saved:
         """Save a transformation, with the options of `%%transform`. One that is left out keeps its value.
 
         An empty `inputs`, `types` or `feed` removes what was there, and so does None for a piece of metadata.
+        With `rebuild`, its dataset is then computed anew.
         """
         edit = with_options(TransformationEdit(code), {"language": language, "pure": pure, **options})
-        return self.link.call(api.SaveTransformation(self.ref, name, edit, overwrite))
+        saved = self.link.call(
+            api.SaveTransformation(self.ref, name, edit, overwrite, rebuild, erase, several(exempt))
+        )
+        if rebuild and not self.transformation(name).blocked:
+            Run(self.link, self.link.call(StartRun(self.ref, (name,)))).wait()
+        return saved
 
     def transformation(self, name: str) -> api.TransformationInfo:
         return self.link.call(api.GetTransformation(self.ref, name))

@@ -1,22 +1,17 @@
 """Passes every magic's error to its notebook, and remembers which of the outputs quote rows."""
 
-import os
 from typing import Any
 from uuid import uuid4
 
 from IPython.display import display
 
 from ..api.rows import DatasetRef, FindSensitive
-from ..api.wire import SERVER_VARIABLE
 from ..client.outputs import metadata_quoting, quoted_by, retracted
 from ..client.withheld import fit_to_save
 from ..model.errors import BranchflowError, Problem
-from ..widgets.picture import Picture
 from ..widgets.runs import quoted_in
 from ..widgets.withheld import LiveProblem
 from .session import Session
-
-_SHOWN_ABOVE = "See the message above."
 
 
 class Gate:
@@ -35,30 +30,15 @@ class Gate:
         problem, run, lines = Problem.of(error), error.run, self._session.lines
         steps = run.info.steps if run else ()
         quoted = quoted_in(run.info) if run else self._on_this_branch(problem.quotes or ())
-        apart = bool(quoted) and self._error_is_out_of_reach()
         if len(steps) > 1 or any(step.has_log or step.offending for step in steps):
             display(run.without_problem())
-        elif quoted and not apart:
+        elif quoted:
             self._shell.display_pub.publish({}, metadata=metadata_quoting(quoted))
         if problem.detail:
             display(LiveProblem(self._session.project, problem))
         told = lines.in_cells(problem).error()
-        if apart:
-            display(Picture().warning(str(told)).quoting(quoted))
-            told = Problem(problem.kind, _SHOWN_ABOVE).error()
         told.run, told.unabridged = run, lines.in_cells(error.unabridged or problem)
         return told
-
-    def _error_is_out_of_reach(self) -> bool:
-        """Whether an error would stay in the notebook if this kernel went on to mark its rows.
-
-        Only a server can empty an error, and a kernel can empty any other output. A tool that runs cells
-        unattended and stops at an error marks nothing after it, and shows only the error.
-        """
-        if not hasattr(self._shell, "kernel") or SERVER_VARIABLE in os.environ:
-            return False
-        request = self._shell.get_parent().get("content", {})
-        return bool(request.get("allow_stdin") or not request.get("stop_on_error", True))
 
     def _on_this_branch(self, names: tuple[str, ...]) -> list[DatasetRef]:
         return [DatasetRef(self._session.reading.ref, name) for name in names]

@@ -2,7 +2,9 @@
 
 import re
 
-_SQL_CELL = re.compile(r"\s*%%(?:transform|run_transform|query|check)\b(?!.*\s--(?:python|steps)\b).*\n")
+_SQL_CELL = re.compile(
+    r"\s*%%(?:transform|run_transform|query|check|dataset)\b(?!.*\s--(?:python|steps)\b).*\n"
+)
 _SQL_LINE = re.compile(r"\s*(?:\w+\s*=\s*)?%query\s")
 
 

@@ -12,17 +12,21 @@ from ..widgets.drawing import Listing, Message
 from .debugging import put_in_kernel
 from .grammar import YES, Magic, arg, confirm, flag
 from .options import arguments_for, given_in
+from .rebuilds import ERASING
 from .session import Session
 
 _CELL_OPTIONS = (
     arg("name", "the transformation, and the dataset that it writes", completes="transformations"),
     *arguments_for(TRANSFORM_OPTIONS),
     flag("--overwrite", "save it even though it is an earlier version of the text"),
+    flag("--rebuild", "compute its dataset anew from all of its inputs, with any types and mode"),
+    *ERASING,
 )
 
 
 def _save(session: Session, args: Namespace) -> Saved:
     options = given_in(args, TRANSFORM_OPTIONS)
+    options |= {"rebuild": args.rebuild, "erase": args.erase, "exempt": args.exempt or ()}
     saved = session.branch.transform(args.name, args.cell, overwrite=args.overwrite, **options)
     session.lines.saved("transformation", args.name, args.cell)
     return saved

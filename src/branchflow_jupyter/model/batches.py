@@ -19,12 +19,18 @@ class Carried:
     """The batch of one origin from which a dataset's rows were made."""
 
     origin: str
-    """As `dataflow.dataset`."""
+    """As `dataflow.dataset`, by the dataset's id."""
     batch: str | None
     """None if the origin has no rows, or holds many batches."""
     accumulates: bool = False
     via: str | None = None
     """The nearest possible feed through which it comes, or None at the origin itself."""
+    renamed: str | None = None
+    """The origin's address, if that is another now."""
+
+    @property
+    def called(self) -> str:
+        return self.renamed or self.origin
 
 
 def pairs(carried: Iterable[Carried]) -> tuple[tuple[str, str], ...]:
@@ -114,9 +120,11 @@ def followed(
 ) -> tuple[Carried, bool]:
     """The origin whose batches a step takes through a replace feed, and whether that is only presumed."""
     by_origin = {each.origin: each for each in carried}
+    named = next((each.origin for each in carried if each.called == named), named)
     if named not in (None, feed, *by_origin):
         raise Refused(
-            f"{named!r} cannot be the feed of {name!r}.", f"Use `--feed` with one of {listed(by_origin)}."
+            f"{named!r} cannot be the feed of {name!r}.",
+            f"Use `--feed` with one of {listed(each.called for each in carried)}.",
         )
     choices = (named, held.intake.origin if held else None, carried[0].origin if len(carried) == 1 else None)
     known = next((by_origin[each] for each in choices if each in by_origin), None)
@@ -124,16 +132,16 @@ def followed(
         raise _unclear(name, feed, carried)
     if found.accumulates:
         raise Refused(
-            f"{name!r} is fed by {feed!r}, which is made from all the rows of the append dataset {found.origin!r}, "
+            f"{name!r} is fed by {feed!r}, which is made from all the rows of the append dataset {found.called!r}, "
             "so it would append old rows again.",
-            f"Read {found.origin!r} directly, or use `--feed none` to append a whole copy whenever it is named.",
+            f"Read {found.called!r} directly, or use `--feed none` to append a whole copy whenever it is named.",
         )
     return found, known is None
 
 
 def _unclear(name: str, feed: str, carried: Sequence[Carried]) -> Refused:
     return Refused(
-        f"{name!r} is fed by {feed!r}, which is made from {listed(each.origin for each in carried)}, "
+        f"{name!r} is fed by {feed!r}, which is made from {listed(each.called for each in carried)}, "
         "so it must say whose batches it takes.",
         "Use `--feed` with one of those, or `--feed none` to append whenever it is named.",
     )

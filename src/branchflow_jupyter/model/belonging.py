@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from enum import Enum, auto
 
+from . import rebuilds
 from .definitions import Definitions
 from .results import Result
 
@@ -25,7 +26,11 @@ def belongs(result: Result, name: str, definitions: Definitions, *, in_productio
     """
     if (dataset := definitions.datasets.get(name)) is None:
         return name in definitions.transformations and not result.schema
-    if result.mode is not dataset.mode:
+    if result.generation != dataset.generation:
+        line = rebuilds.pending(dataset, result.generation)
+        if line is None or not rebuilds.can_be_executed(line):
+            return False
+    elif result.mode is not dataset.mode:
         return False
     if in_production or definitions.orphaned(name):
         return True
@@ -50,8 +55,11 @@ def let_go(
     def goes(name: str) -> bool:
         if act is not Act.RESTORE and not (before.defines(name) and after.defines(name)):
             return True
-        if not after.defines(name) or (rows := held(name)) is None:
+        if not after.defines(name):
             return False
+        if (rows := held(name)) is None:
+            # It may have been lent the columns of another generation.
+            return name in after.rebuilt and name in rebuilds.brought_by(before, after)
         return not belongs(rows, name, after, in_production=in_production)
 
     return set(filter(goes, names))

@@ -44,8 +44,31 @@ class Registry:
             f"Column {path!r} of {self.dataset!r} is {known.type}{f' on {holder}' if holder else ''}, "
             f"but this run produced {produced}. Nothing was written.",
             f"Cast it{self.how_to_cast(path, known)}, or give the new values another name. "
-            "Where production lacks the column, `%dataset drop-column` frees the name.",
+            "Where production lacks the column, `%dataset drop-column` frees the name. "
+            f"To change its type, use `%dataset rebuild {self.dataset}`.",
         )
+
+    def keeping(self, former: Schema, offered: Schema, declared: Mapping[str, Type]) -> "Registry":
+        """With those of a rebuilt dataset's `former` columns that are offered again as they were."""
+        stated, known = {name.lower(): type_ for name, type_ in declared.items()}, by_name(self.columns)
+        types = {field.name: stated.get(field.name.lower(), field.type) for field in offered}
+        same = (
+            field
+            for field in former
+            if field.name.lower() not in known
+            and field.name in types
+            and field.type.sql
+            in (
+                types[field.name].sql,
+                _as_inferred(types[field.name]).sql * (field.name.lower() not in stated),
+            )
+        )
+        return replace(self, columns=(*self.columns, *same))
+
+
+def _as_inferred(type_: Type) -> Type:
+    members = tuple(replace(field, type=_as_inferred(field.type)) for field in type_.fields)
+    return replace(type_, fields=members, precision=widened(type_.precision) if type_.precision else 0)
 
 
 def merged(held: Schema, written: Schema) -> Schema:

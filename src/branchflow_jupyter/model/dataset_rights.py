@@ -42,7 +42,8 @@ class DatasetRights:
         if self.standing.role == "production":
             raise Refused(
                 f"{self.dataset.name!r} is in production, where data is never reset.",
-                "Reset it on a branch, or go back to an earlier version with `%dataset restore`.",
+                "Reset it on a branch, go back to an earlier version with `%dataset restore`, "
+                f"or replace it by a request, with `%dataset rebuild {self.dataset.name}`.",
             )
         self.standing.must_own_branch("reset its data")
 
@@ -80,7 +81,7 @@ class DatasetRights:
         if column.lower() in self._deployed_columns:
             raise Refused(
                 f"Column {column!r} is in production, so it cannot be deleted.",
-                "Stop producing it and it stays empty, or write a new dataset without it.",
+                f"Stop producing it and it stays empty, or be rid of it with `%dataset rebuild {self.dataset.name}`.",
             )
         if column.lower() in map(str.lower, self.dataset.key):
             raise Refused(

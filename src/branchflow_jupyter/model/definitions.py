@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, TypeVar
 
 from .codec import digest, encode
@@ -125,6 +126,26 @@ class Transformation:
 
 
 @dataclass(frozen=True)
+class Rebuild:
+    """Replaces a dataset by a new one of the same name: from its inputs, by a query, or by what it was before."""
+
+    id: str
+    query: str | None = None
+    """The id of a query over its own rows. The text is stored apart, since an erasure's may name what it erases."""
+    erase: bool = False
+    exempt: tuple[str, ...] = ()
+    """The datasets downstream that an erasure leaves as they are."""
+    back_to: str | None = None
+    """For one that undoes others, the id of the last that stays, or "" if none does."""
+    undoes: str = ""
+    """The id of the last that it undoes."""
+
+    @property
+    def from_inputs(self) -> bool:
+        return self.query is None and self.back_to is None
+
+
+@dataclass(frozen=True)
 class Dataset:
     name: str
     source: bool
@@ -144,6 +165,25 @@ class Dataset:
     latest_by: str | None = None
     deleted_when: str | None = None
     close_missing: bool = False
+    rebuilds: tuple[Rebuild, ...] = ()
+    """Oldest first. Rows that have been through only the first few have yet to go through the rest."""
+    stored_as: str = ""
+    """What tells it from every other dataset on any branch, if that is not its name. A rename keeps it."""
+
+    @property
+    def id(self) -> str:
+        return self.stored_as or self.name
+
+    @cached_property
+    def generations(self) -> tuple[str, ...]:
+        """The identity of its schema contract before its first rebuild, and after each."""
+        return tuple(
+            accumulate((each.id for each in self.rebuilds), lambda *ids: digest(*ids)[:24], initial="")
+        )
+
+    @property
+    def generation(self) -> str:
+        return self.generations[-1] if self.rebuilds else ""
 
 
 @dataclass(frozen=True)
@@ -182,7 +222,7 @@ _BY_KIND = {
 }
 
 
-_LATER_FIELDS = ("partition_by", "latest_by", "deleted_when", "close_missing")
+_LATER_FIELDS = ("partition_by", "latest_by", "deleted_when", "close_missing", "rebuilds", "stored_as")
 
 
 def text_of(definition: Definition) -> str:
@@ -258,6 +298,14 @@ class Definitions:
         return grouped
 
     @cached_property
+    def rebuilt(self) -> frozenset[str]:
+        return frozenset(name for name, dataset in self.datasets.items() if dataset.rebuilds)
+
+    @cached_property
+    def any_renamed(self) -> bool:
+        return any(dataset.stored_as for dataset in self.datasets.values())
+
+    @cached_property
     def checks_on(self) -> dict[str, list[Check]]:
         grouped: dict[str, list[Check]] = {}
         for _, check in sorted(self.checks.items()):
@@ -275,6 +323,9 @@ class Definitions:
     def defines(self, name: str) -> bool:
         """Whether a dataset or a writer bears the name."""
         return ("dataset", name) in self.by_key or ("transformation", name) in self.by_key
+
+    def id_of(self, name: str) -> str:
+        return self.datasets[name].id if name in self.datasets else name
 
     def mode(self, name: str) -> Mode:
         return self.datasets[name].mode if name in self.datasets else Dataset.mode

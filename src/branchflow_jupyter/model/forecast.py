@@ -38,10 +38,15 @@ def forecast(
             known[name] = source.results[name]
     for planned in plan.steps:
         step = merged.definitions.transformations.get(planned.name)
+        if (line := merged[planned.name].rebuilding) and not line[-1].from_inputs:
+            unknown[planned.name] = f"it is rebuilt from the rows that {target.name} has at that moment"
+            continue
         if step is None or step.writer or planned.action not in (Action.EXECUTE, Action.TRY):
             continue
         name, waiting = step.name, [each for each in step.inputs if each in unknown]
-        if feeds.takes_batches(merged.definitions, name):
+        if line and feeds.takes_batches(merged.definitions, name):
+            unknown[name] = f"it is rebuilt from the batches that {target.name} has at that moment"
+        elif feeds.takes_batches(merged.definitions, name):
             does = "takes batches" if merged[name].refresh.keyed else "appends"
             unknown[name] = (
                 f"it {does}, so {target.name} keeps the rows that it has, and new code applies from the next batch"
@@ -62,6 +67,8 @@ def _why_other_rows(
     held, recipe, target = source.results.get(step.name), merged.recipe(step), merged.own.name
     if held is None or held.recipe is None or held.voided:
         return f"it has no complete run on {source.name}"
+    if held.generation != merged[step.name].generation:
+        return f"it has not run on {source.name} since it was rebuilt"
     if held.recipe.code != recipe.code:
         return f"the merged code is not the code that last ran on {source.name}"
     for name, _ in sorted(set(held.recipe.variables) ^ set(recipe.variables)):

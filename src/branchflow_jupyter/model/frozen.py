@@ -19,7 +19,7 @@ def check_mode(dataset: Dataset, written_as: Mode | None) -> None:
     if written_as is not None and written_as is not dataset.mode:
         raise Refused(
             f"{dataset.name!r} is in {written_as} mode, which was fixed when it was first written.",
-            f"Keep `--mode {written_as}`, or give the new dataset another name.",
+            f"Keep `--mode {written_as}`, or choose the mode anew with `%dataset rebuild {dataset.name}`.",
         )
 
 
@@ -30,7 +30,7 @@ def check_dating(dataset: Dataset, written_as: Dataset | None) -> None:
         by = repr(written_as.latest_by) if written_as.latest_by else "the times of their batches"
         raise Refused(
             f"The versions in {dataset.name!r} are dated by {by}, which was fixed when it was first written.",
-            "Leave `--latest-by` as it was, or start a history under another name.",
+            f"Leave `--latest-by` as it was, or choose it anew with `%dataset rebuild {dataset.name}`.",
         )
 
 

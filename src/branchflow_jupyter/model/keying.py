@@ -94,7 +94,7 @@ def check_validity_type(dataset: str, wanted: Schema, stored: Schema) -> None:
         if mine.type != theirs.type:
             raise Refused(
                 f"{theirs.name!r} of {dataset!r} is {theirs.type}, and this batch would date its rows as {mine.type}.",
-                f"Give `--latest-by` a column that is {theirs.type}, or start a history under another name.",
+                f"Give `--latest-by` a column that is {theirs.type}, or change that with `%dataset rebuild {dataset}`.",
             )
 
 

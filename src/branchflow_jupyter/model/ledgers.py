@@ -23,6 +23,8 @@ class Entry:
     """How many it has, if it is from format 0001. That always used MD5, and left out digits cut from timestamps."""
     born: int | None = None
     """When the last of its batches entered, in microseconds since 1970."""
+    condensed: bool = False
+    """Whether a rebuild has left it only the rows that a keyed dataset had then, and not all that its batches wrote."""
 
 
 @dataclass

@@ -49,6 +49,7 @@ class Cause(StrEnum):
     LOW_CODE = "both branches edited its low-code steps"
     FIELDS = "both branches changed the same setting"
     BOTH_ADDED = "both branches added it, differently"
+    RENAMED = "both branches renamed it, differently"
     DELETED_HERE = "this branch deleted it and the target edited it"
     DELETED_THERE = "the target deleted it and this branch edited it"
 
@@ -129,6 +130,8 @@ class Merge:
     definitions: Definitions
     """Where a conflict is unresolved, this holds the source's side."""
     conflicts: tuple[Conflict, ...]
+    clashing: tuple[str, ...] = ()
+    """The names that two different datasets would have. Nothing can be merged until one is renamed."""
 
     @property
     def unresolved(self) -> tuple[Conflict, ...]:
@@ -238,7 +241,7 @@ class _Unit:
         chosen = sides[2] if take_theirs else sides[1]
         if _is_low_code(clash.mine) and _is_low_code(clash.theirs):
             return chosen, Cause.LOW_CODE, []
-        names = [field.name for field in fields(chosen) if field.name not in _TEXT_FIELDS]
+        names = [field.name for field in fields(chosen) if field.name not in _APART]
         outcomes = {name: three_way(*(getattr(side, name) for side in sides)) for name in names}
         clashing = [name for name, outcome in outcomes.items() if isinstance(outcome, Clash)]
         merged = replace(chosen, **{name: outcomes[name] for name in names if name not in clashing})
@@ -269,7 +272,8 @@ def _is_low_code(definition: Definition | None) -> bool:
     return isinstance(definition, Transformation) and definition.language is Language.STEPS
 
 
-_TEXT_FIELDS = ("code", "language", "analysis")
+_APART = ("code", "language", "analysis", "rebuilds")
+"""The fields that are not merged as single values."""
 
 
 def _merged_text(base: Coded, mine: Coded, theirs: Coded) -> dict[str, Any] | Cause:

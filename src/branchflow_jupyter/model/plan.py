@@ -72,7 +72,7 @@ def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: b
             (insisted if name == target else roots).add(definitions.transformation(name).name)
     named = set(steps) if every else insisted | (graph.downstream(definitions, roots) if roots else set())
     named &= steps.keys()
-    fresh = everything(definitions).fresh if every or not targets else frozenset()
+    fresh = everything(definitions).fresh if every or not targets else definitions.rebuilt & roots
     return Wanted(
         frozenset(named), frozenset(insisted), fresh, frozenset(named if force else ()), force=force
     )
@@ -145,6 +145,8 @@ def _decide(
     readings: Readings, wanted: Wanted, name: str, planned: dict[str, PlannedStep], *, replayed: bool
 ) -> tuple[Action, str] | None:
     reading, step = readings[name], readings.definitions.transformations.get(name)
+    if step is None and reading.earlier:
+        return Action.REBUILD, reading.stale or ""
     if step is not None:
         reason = why_execute(readings, wanted, step) or _why_follow(readings, step, planned)
         reason = reason or ("an earlier batch passes through it" if replayed else None)
@@ -215,7 +217,7 @@ def _why_follow(readings: Readings, step: Transformation, planned: dict[str, Pla
     return f"its input {name!r} may change"
 
 
-_WRITING = (Action.EXECUTE, Action.TRY)
+_WRITING = (Action.EXECUTE, Action.TRY, Action.REBUILD)
 
 
 def _why_starved(readings: Readings, step: Transformation, planned: dict[str, PlannedStep]) -> str | None:

@@ -137,7 +137,7 @@ def wanted(
     rechecked |= {
         new.name for new in changes.values() if isinstance(new, Dataset) and _asks_more(new, before)
     }
-    affected = graph.downstream(after, edited.union(arriving))
+    affected = graph.downstream(after, edited.union(arriving, _rebuilt(before, after)))
     rechecked |= {
         check.on
         for check in after.checks.values()
@@ -146,6 +146,15 @@ def wanted(
     return Wanted(
         fresh=frozenset(affected | rechecked), tried=frozenset(edited), reshaped=frozenset(affected)
     )
+
+
+def _rebuilt(before: Definitions, after: Definitions) -> set[str]:
+    earlier = before.datasets
+    return {
+        name
+        for name in after.rebuilt
+        if name in earlier and earlier[name].rebuilds != after.datasets[name].rebuilds
+    }
 
 
 def _asks_more(dataset: Dataset, before: Definitions) -> bool:
@@ -167,6 +176,14 @@ def check_sources_arrive(
     names: Collection[str], source: BranchState, target: Definitions, merged: Readings
 ) -> None:
     for name in names:
+        generations = {
+            each.generation for each in (source.results.get(name), target.datasets.get(name)) if each
+        }
+        if generations - {merged[name].generation}:
+            raise Refused(
+                f"The new source {name!r} cannot arrive with its rows, since one side has rebuilt one of that name.",
+                "Use `%branch update` and import it again, or give it another name with `%dataset rename`.",
+            )
         if name not in source.results and (name in target.datasets or merged[name].result is None):
             raise Refused(
                 f"The new source {name!r} has no rows on {source.name!r} to arrive with.",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from . import contract, feeds, graph
+from . import contract, feeds, graph, rebuilds
 from .batches import Carried, KeptBatch
 from .belonging import Act, belongs, let_go
 from .codec import digest
@@ -79,6 +79,32 @@ class Reading:
     """For the same, the keyed datasets through which its batches have come, itself included."""
     dataset: Dataset | None = None
     """Its settings. A writer has none."""
+    earlier: Result | None = None
+    """Its rows from before a rebuild that has yet to be done here. It has no result until then."""
+    former: Schema = ()
+    """While a rebuild has yet to give it columns, those that it had. One that stays the same keeps its field id."""
+    behind: bool = False
+    """Whether production has rebuilt it, and the branch has not been updated since."""
+
+    @property
+    def generation(self) -> str:
+        return self.dataset.generation if self.dataset else ""
+
+    @property
+    def rebuilding(self) -> rebuilds.Line:
+        found = self.earlier and self.dataset and rebuilds.pending(self.dataset, self.earlier.generation)
+        return rebuilds.to_execute(found or ())
+
+    def check_writable(self) -> None:
+        if self.behind:
+            raise rebuilds.must_update(self.name)
+        if self.earlier:
+            raise rebuilds.must_run(self.name)
+
+    def columns_of(self, rows: Result) -> Schema:
+        """The columns that steps see of earlier rows. Deleted ones stay away."""
+        current = self.result.generation if self.result else self.generation
+        return contract.surviving(rows.visible, self.schema) if rows.generation == current else rows.visible
 
     @property
     def refresh(self) -> Refresh:
@@ -90,11 +116,11 @@ class Reading:
         return self.refresh.base(self.result, inherited=self.inherited)
 
     def as_of(self, kept: KeptBatch) -> "Reading":
-        """With the rows of an earlier batch. Deleted columns stay away.
+        """With the rows of an earlier batch.
 
         Columns that have come since are null, unless others have gone: then they may be the same ones, renamed.
         """
-        rows = replace(kept.result, visible=contract.surviving(kept.result.visible, self.schema))
+        rows = replace(kept.result, visible=self.columns_of(kept.result))
         if self.result and field_ids(kept.result.visible) <= field_ids(self.result.visible):
             rows = replace(rows, visible=self.result.visible)
         return replace(
@@ -144,6 +170,8 @@ class Readings:
         self._external = external
         self._results = dict(own.results)
         self._earlier: dict[str, KeptBatch] = {}
+        self.rebuilt_batches: dict[int, Result] = {}
+        """By the id of a kept batch, what a rebuild in this run has made of its rows."""
         self._outside: dict[str, Reading] = {}
         self._known: dict[str, Reading] = {}
         self.batches = Tracing(self, own.kept)
@@ -167,7 +195,9 @@ class Readings:
 
         From here on the run has the kept batches in hand, so they make nothing stale.
         """
-        self._earlier = {each.feed: each for each in kept}
+        self._earlier = {
+            each.feed: replace(each, result=self.rebuilt_batches.get(each.id, each.result)) for each in kept
+        }
         self._known.clear()
         self.batches = Tracing(self, {})
 
@@ -192,6 +222,8 @@ class Readings:
 
     def not_run(self, name: str) -> Refused:
         reading = self[name]
+        if is_local(name) and (reading.behind or reading.earlier):
+            return (rebuilds.must_update if reading.behind else rebuilds.must_run)(name)
         command = (
             f"%dataset import {reading.name} FILE" if reading.source else f"%run_transform {reading.name}"
         )
@@ -201,7 +233,13 @@ class Readings:
         return Refused(f"{reading.name!r} is not run on {reading.branch!r}: {reading.stale}.", hint)
 
     def own_result(self, name: str) -> Result | None:
-        return self._results.get(name)
+        """None where it is about to be computed anew."""
+        anew = name in self.definitions.rebuilt and any(each.from_inputs for each in self._rebuilding(name))
+        return None if anew else self._results.get(name)
+
+    def _rebuilding(self, name: str) -> rebuilds.Line:
+        held = self._results.get(name)
+        return (held and rebuilds.pending(self.definitions.datasets[name], held.generation)) or ()
 
     def shape(self, step: Transformation) -> str:
         """All that decides which columns a step gives, but for its inputs' rows."""
@@ -245,9 +283,15 @@ class Readings:
         step, production = self.definitions.transformations.get(name), self.production
         own = self._results.get(name)
         theirs = production.results.get(name) if production else None
-        if theirs and step is None and not belongs(theirs, name, self.definitions):
-            theirs = None
+        dataset = self.definitions.datasets.get(name)
+        behind = bool(production and rebuilds.is_behind(dataset, production.definitions.datasets.get(name)))
+        if theirs and step is None:
+            as_known = replace(theirs, generation=dataset.generation) if behind and dataset else theirs
+            theirs = theirs if belongs(as_known, name, self.definitions) else None
         blocked = self._why_blocked(step) if step else None
+        earlier = own or theirs
+        if dataset and earlier and rebuilds.pending(dataset, earlier.generation) is not None:
+            return self._awaiting_rebuild(dataset, earlier, blocked, behind=behind)
         differs = self._difference_from_production(step) if step and not blocked else None
         inherited = own is None and theirs is not None and differs is None
         result = theirs if inherited else own
@@ -255,7 +299,9 @@ class Readings:
             stale = differs if theirs else ("it has never run" if step else "nothing was imported into it")
         else:
             stale = self._why_stale(step, result) if step else None
-        held = result or theirs
+        if behind and not inherited:
+            stale = rebuilds.BEHIND
+        held, first = result or theirs, self.own.results.get(name) or theirs
         levels = [self.sensitivity_of_new_rows(name)]
         if result:
             derived = (step and step.inputs) or (result.recipe and result.recipe.inputs)
@@ -272,8 +318,30 @@ class Readings:
             stale=stale,
             blocked=blocked,
             source=step is None,
-            dataset=self.definitions.datasets.get(name),
+            dataset=dataset,
             diverged=differs is not None or not (result and theirs and result.identity == theirs.identity),
+            former=first.schema if result and first and first.generation != result.generation else (),
+            behind=behind,
+        )
+
+    def _awaiting_rebuild(
+        self, dataset: Dataset, earlier: Result, blocked: str | None, *, behind: bool
+    ) -> Reading:
+        levels = (self.sensitivity_of_new_rows(dataset.name), earlier.sensitivity, earlier.taken_over)
+        return Reading(
+            name=dataset.name,
+            branch=self.own.name,
+            result=None,
+            schema=(),
+            sensitivity=Sensitivity.highest(levels),
+            mode=dataset.mode,
+            stale=rebuilds.BEHIND if behind else rebuilds.PENDING,
+            blocked=blocked,
+            source=dataset.name not in self.definitions.transformations,
+            dataset=dataset,
+            diverged=True,
+            earlier=earlier,
+            behind=behind,
         )
 
     def _difference_from_production(self, step: Transformation) -> str | None:

@@ -17,10 +17,17 @@ class RequestRights:
     approver: str
     source: Standing
     target: Standing
+    rebuilds: bool = False
 
     def decide(self, action: str) -> None:
         """To approve or to reject."""
         if not is_among(self.target.user, self.approver):
+            if self.rebuilds:
+                raise Refused(
+                    f"Request {self.id} rebuilds a dataset, so only the dataflow's owner, {self.approver}, "
+                    f"can {action} it. You are {self.target.user}.",
+                    "Ask them to.",
+                )
             raise Refused(
                 f"Only {self.approver} can {action} request {self.id}. You are {self.target.user}.",
                 "Ask them to. Its author can edit the request to name another approver. "

@@ -17,9 +17,9 @@ class Recipe:
     variables: tuple[tuple[str, str], ...]
     inputs: tuple[tuple[str, str], ...]
 
-    def reuse_key(self, engine: str) -> str:
+    def reuse_key(self, engine: str, generation: str) -> str:
         """Under which the rows that a pure step makes from this recipe are found again."""
-        return digest(self.code, self.variables, self.inputs, engine)
+        return digest(self.code, self.variables, self.inputs, engine + generation)
 
     def change_since(self, earlier: "Recipe") -> str | None:
         if self == earlier:
@@ -47,6 +47,17 @@ class Intake:
     """What its other inputs held, which it read whole."""
     shape: str = ""
     """The identity of its code and variables, and of its inputs' columns."""
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    """What a dataset's last rebuild did."""
+
+    rows_before: int
+    rows_after: int | None = None
+    """None if its step went on to compute them."""
+    renamed: tuple[tuple[str, str], ...] = ()
+    """Each column that has the values of an earlier one of another name, with that name."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +111,9 @@ class Result:
     """By field id, a few bits of a column's least and greatest value. They can prove that two columns differ."""
     derivation: tuple[tuple[int, str], ...] = ()
     """By field id, how a column was computed and from what. It can prove that two columns are the same."""
+    generation: str = ""
+    """Which of its dataset's schema contracts it was written under."""
+    rebuilt: Rebuilt | None = None
 
     @cached_property
     def identity(self) -> str:

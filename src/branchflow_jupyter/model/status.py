@@ -20,6 +20,8 @@ class RunKind(StrEnum):
     RESTORE = "restore"
     DROP_COLUMN = "drop-column"
     DELETE = "delete"
+    REBUILD = "rebuild"
+    RENAME = "rename"
 
 
 class RunStatus(StrEnum):
@@ -77,6 +79,8 @@ class Action(StrEnum):
     """An append step with no batch to take runs on its last one, for its columns alone."""
     PARTITION = "partition"
     """Its rows stay the same, and move to other partitions."""
+    REBUILD = "rebuild"
+    """It is replaced by a new dataset, and no step executes."""
     CHECK = "check"
     KEEP = "keep"
     BLOCK = "block"

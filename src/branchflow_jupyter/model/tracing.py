@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from . import batches, contract, feeds, graph
+from . import batches, feeds, graph
 from .batches import Carried, Due, KeptBatch
 from .definitions import Transformation
 from .ledgers import Ledger
@@ -59,7 +59,12 @@ class Tracing:
             if rows and rows.row_count and not reading.refresh.accumulates
             else None
         )
-        return (Carried(f"{self._readings.own.dataflow}.{name}", batch, reading.refresh.accumulates),)
+        origin, called = (
+            f"{self._readings.own.dataflow}.{each}" for each in (self._definitions.id_of(name), name)
+        )
+        return (
+            Carried(origin, batch, reading.refresh.accumulates, renamed=called if called != origin else None),
+        )
 
     def due(self, step: Transformation, held: Result | None) -> Due:
         """What the feed of `step` has now and `held` lacks."""
@@ -94,8 +99,7 @@ class Tracing:
         kept = tuple(
             each
             for each in kept
-            if each.feed in reached
-            and contract.surviving(each.result.visible, self._readings[each.feed].schema)
+            if each.feed in reached and self._readings[each.feed].columns_of(each.result)
         )
         if not feeds.takes_batches(self._definitions, name):
             return kept

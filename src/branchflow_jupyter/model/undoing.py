@@ -53,7 +53,7 @@ def undoes(
         was, made, has, gets = (
             getattr(side, field.name, field.default) for side in (before, after, now, merged)
         )
-        if field.name not in ("code", "analysis") and was != made == has != gets:
+        if field.name not in ("code", "analysis", "rebuilds") and was != made == has != gets:
             return True
     if isinstance(after, Dataset):
         return False

@@ -1,13 +1,14 @@
 """Whether a set of definitions fits together."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from . import feeds, graph, limits
 from .definitions import Changes, Definitions, Module, Transformation
 from .errors import Refused, listed, refusal_of
 from .feed_rules import check_feed
-from .names import is_local
+from .names import MAIN, is_local
+from .naming import check_ids_differ
 from .reading import Outside, Readings
 from .results import Result
 
@@ -23,6 +24,7 @@ def check_change(
     if len(after.by_key) > limits.DEFINITIONS:
         raise Refused(f"A dataflow can have at most {limits.DEFINITIONS:,} definitions.", "Split it in two.")
     _check_case(before, after, changes)
+    check_ids_differ(after)
     saved = [new for new in changes.values() if new is not None]
     for reader, name in _reads(after if len(saved) < len(changes) else Definitions.of(saved)):
         if is_local(name) and name not in after.datasets:
@@ -104,6 +106,21 @@ def _reads(definitions: Definitions) -> Iterable[tuple[str, str]]:
     yield from ((step.name, name) for step in definitions.transformations.values() for name in step.inputs)
     for check in definitions.checks.values():
         yield from ((check.name, name) for name in (check.on, *check.analysis.inputs))
+
+
+def check_no_address_dangles(
+    merged: Definitions, dataflow: str, branch: str, renamed: Collection[str]
+) -> None:
+    """A rename rewrites plain names, and not those that lead back to the dataset from outside."""
+    gone = {name for name in renamed if name not in merged.datasets}
+    addresses = {f"{name}@{branch}" for name in gone} | {
+        f"{dataflow}.{name}" for name in gone if branch == MAIN
+    }
+    for reader, address in _reads(merged) if addresses else ():
+        if address in addresses:
+            raise Refused(
+                f"{reader!r} reads {address!r}, which this renames.", "Have it read the plain name."
+            )
 
 
 def check_branch_inputs(definitions: Definitions) -> None:

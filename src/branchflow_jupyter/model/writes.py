@@ -30,7 +30,12 @@ def written(
     """
     schema, seen = contract.merged(before.schema, rows.schema), before.result.visible if before.result else ()
     visible = rows.schema if retires and rows.schema else contract.merged(seen, rows.schema) or schema
-    update = before.refresh.write(result_id, before.base, rows, level).but(schema=schema, visible=visible)
+    update = before.refresh.write(result_id, before.base, rows, level).but(
+        schema=schema,
+        visible=visible,
+        generation=before.generation,
+        rebuilt=before.result.rebuilt if before.result else None,
+    )
     if before.refresh.accumulates:
         # A batch that brings its columns in another order moves none of them.
         update = update.but(visible=contract.surviving(schema, visible))
@@ -85,6 +90,7 @@ def next_batch(held: Result | None, content: str) -> str:
 def emptied(result_id: str, before: Reading, schema: Schema) -> Result:
     """A dataset with no rows and no state, and the columns `schema`."""
     blank = Result(result_id, result_id, schema, schema, mode=before.mode, voided="it was reset", produced=())
+    blank = replace(blank, generation=before.generation)
     if (held := before.result) is None:
         return blank
     blank = replace(blank, visible=contract.surviving(held.visible, schema), remembered=held.remembered)
@@ -97,6 +103,11 @@ def restored(result_id: str, before: Reading, earlier: Result, *, is_source: boo
     """An earlier version's rows, with the columns that the dataset has now."""
     held = before.result
     assert held is not None
+    if earlier.generation != held.generation:
+        raise Refused(
+            f"That version of {before.name!r} is from before a rebuild.",
+            f"Take the rebuild back with `%dataset rebuild {before.name} --undo`, or revert its request.",
+        )
     if is_source and earlier.recipe and not before.refresh.accumulates:
         raise Refused(
             f"That version of {before.name!r} was written by a transformation, and it is a source now.",

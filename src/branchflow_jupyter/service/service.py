@@ -1,16 +1,18 @@
 """An open project, as the transports call it."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..api import Operation
 from ..api.cancellation import Cancellation, OpenCalls
 from ..engines.sandbox import Sandbox
-from ..model.errors import disk_trouble
+from ..model.errors import BranchflowError, disk_trouble
 from ..model.names import check_user_name
 from .core.dispatch import HANDLERS
 from .core.project import Call, Project
 from .core.workers import jobs_cancelled_by
+from .running.erasing import resume
 
 
 class Service:
@@ -19,6 +21,8 @@ class Service:
     def __init__(self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None) -> None:
         self.project = Project(home, served=served, sandbox=sandbox)
         self._calls = OpenCalls()
+        with suppress(BranchflowError, OSError):  # Cleaning tries again, and says what is wrong.
+            resume(self.project, waiting=False)
 
     def call(
         self,

@@ -1,5 +1,7 @@
 """Production as other tools see it: the rows of Iceberg's SQL catalog."""
 
+from collections.abc import Mapping
+
 import sqlalchemy as sa
 
 from ..model.errors import REPAIR, Refused
@@ -7,7 +9,6 @@ from . import datasets
 from .database import Tx
 from .dataflows import Dataflow
 from .datasets import StoredDataset
-from .tables import datasets as datasets_table
 from .tables import iceberg_namespaces, iceberg_tables
 
 CATALOG = "branchflow"
@@ -71,15 +72,11 @@ def leave_to_another_tool(tx: Tx, dataflow: Dataflow, name: str, location: str |
     )
 
 
-def drop_table(tx: Tx, dataflow: Dataflow, name: str) -> None:
+def drop_table(tx: Tx, dataflow: Dataflow, dataset: StoredDataset) -> None:
     """Take a table out of production and out of the library."""
-    tx.execute(
-        iceberg_tables.delete().where(
-            iceberg_tables.c.table_namespace == dataflow.name, iceberg_tables.c.table_name == name
-        )
-    )
-    named = (datasets_table.c.dataflow_id == dataflow.id) & (datasets_table.c.name == name)
-    tx.execute(
-        datasets_table.update().where(named),
-        {"metadata_location": None, "referenced": False, "descriptions": {}},
-    )
+    leave_to_another_tool(tx, dataflow, dataset.name, None)
+    datasets.change(tx, dataset, metadata_location=None, referenced=False, descriptions={})
+
+
+def rename_tables(tx: Tx, dataflow: Dataflow, names: Mapping[str, str]) -> None:
+    tx.rename(iceberg_tables.c.table_name, names, iceberg_tables.c.table_namespace == dataflow.name)

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -113,6 +113,21 @@ class Tx:
 
     def change(self, table: sa.Table, row_id: int, **values: Any) -> None:
         self.execute(_statements(table).update, {"key_id": row_id, **values})
+
+    def rename(
+        self, column: sa.Column[str], names: Mapping[str, str], *where: sa.ColumnElement[bool]
+    ) -> None:
+        """Swap names in a column all at once, in place of any row that is left under a new one."""
+        self.execute(column.table.delete().where(column.in_(set(names.values()) - names.keys()), *where))
+        for pairs in (
+            {old: f"\n{new}" for old, new in names.items()},
+            {f"\n{new}": new for new in names.values()},
+        ):
+            self.execute(
+                column.table.update()
+                .where(column.in_(pairs), *where)
+                .values({column: sa.case(pairs, value=column)})
+            )
 
 
 class Database:

@@ -1,12 +1,15 @@
 """What a dataset is across all branches: its folder, its field ids and its catalog entries."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+import itertools
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import sqlalchemy as sa
 
 from ..model.codec import adapter
 from ..model.contract import Registry
+from ..model.definitions import Definitions
 from ..model.types import Schema, field_ids
 from . import results
 from .database import Tx, new_id
@@ -27,6 +30,8 @@ class StoredDataset:
     descriptions: dict[str, str]
     metadata_location: str | None
     """Production's Iceberg metadata file, as Branchflow last wrote it."""
+    called: str | None
+    """Its name in production, once any branch has renamed it."""
 
 
 _NAMED = sa.select(table).where(
@@ -40,42 +45,71 @@ _HELD = (
     .order_by(branches.c.id)
 )
 _RESERVED = (
-    sa.select(runs.c.branch, reservations.c["columns"])
+    sa.select(runs.c.branch, *reservations.c["columns", "generation"])
     .join_from(reservations, runs)
     .where(reservations.c.dataset_id == sa.bindparam("id"))
 )
 
 
-def find(tx: Tx, dataflow: Dataflow, names: Collection[str]) -> dict[str, StoredDataset]:
-    rows = tx.execute(_NAMED, {"dataflow": dataflow.id, "names": list(names)})
-    return {row.name: StoredDataset(*row) for row in rows}
+def _stored(row: Any, name: str | None = None) -> StoredDataset:
+    return replace(StoredDataset(*row), name=name or row.called or row.name)
 
 
-def ensure(tx: Tx, dataflow: Dataflow, names: Collection[str]) -> dict[str, StoredDataset]:
-    found = find(tx, dataflow, names)
+def with_ids(tx: Tx, dataflow: Dataflow, ids: Collection[str]) -> dict[str, StoredDataset]:
+    """By the ids that definitions give them. They have the names that production does."""
+    return {
+        row.name: _stored(row) for row in tx.execute(_NAMED, {"dataflow": dataflow.id, "names": list(ids)})
+    }
+
+
+def find(
+    tx: Tx, dataflow: Dataflow, definitions: Definitions, names: Collection[str]
+) -> dict[str, StoredDataset]:
+    """Those that `definitions` call `names`."""
+    rows = tx.execute(_NAMED, {"dataflow": dataflow.id, "names": list(map(definitions.id_of, names))})
+    by_id = {row.name: row for row in rows}
+    return {name: _stored(row, name) for name in names if (row := by_id.get(definitions.id_of(name)))}
+
+
+def ensure(
+    tx: Tx, dataflow: Dataflow, definitions: Definitions, names: Collection[str]
+) -> dict[str, StoredDataset]:
+    found = find(tx, dataflow, definitions, names)
     blank = {"dataflow_id": dataflow.id, "next_field_id": 1, "referenced": False, "descriptions": {}}
     if new := [
-        {**blank, "name": name, "folder": f"{dataflow.folder}/{new_id()}"}
-        for name in names
-        if name not in found
+        {**blank, "name": each, "folder": f"{dataflow.folder}/{new_id()}"}
+        for each in dict.fromkeys(definitions.id_of(name) for name in names if name not in found)
     ]:
         tx.execute(table.insert(), new)
-        return find(tx, dataflow, names)
+        return find(tx, dataflow, definitions, names)
     return found
+
+
+def again(tx: Tx, dataset: StoredDataset) -> StoredDataset | None:
+    """As it is now, under production's name."""
+    row = tx.execute(sa.select(table).where(table.c.id == dataset.id)).first()
+    return _stored(row) if row else None
+
+
+def unclaimed_id(tx: Tx, dataflow: Dataflow, name: str) -> str:
+    """For a new dataset. It is its name, unless that is the id of one which has been renamed."""
+    ids = (f"{name} {number}" if number > 1 else name for number in itertools.count(1))
+    return next(
+        each for each in ids if not any(row.called for row in with_ids(tx, dataflow, [each]).values())
+    )
 
 
 def published(tx: Tx, dataflow: Dataflow) -> list[StoredDataset]:
     """Those that are tables in production."""
     query = sa.select(table).where(table.c.dataflow_id == dataflow.id, table.c.metadata_location.is_not(None))
-    return [StoredDataset(*row) for row in tx.execute(query)]
+    return list(map(_stored, tx.execute(query)))
 
 
-def referenced(tx: Tx, dataflow: Dataflow) -> set[str]:
-    return set(
-        tx.execute(
-            sa.select(table.c.name).where(table.c.dataflow_id == dataflow.id, table.c.referenced)
-        ).scalars()
-    )
+def referenced(tx: Tx, dataflow: Dataflow, definitions: Definitions) -> set[str]:
+    """By their names in `definitions`."""
+    query = sa.select(table.c.name).where(table.c.dataflow_id == dataflow.id, table.c.referenced)
+    ids = set(tx.execute(query).scalars())
+    return {name for name, each in definitions.datasets.items() if each.id in ids} if ids else set()
 
 
 def propose_reference(tx: Tx, branch_id: int, name: str) -> None:
@@ -92,17 +126,25 @@ def change(tx: Tx, dataset: StoredDataset, **values: object) -> None:
     tx.change(table, dataset.id, **values)
 
 
-def registry(tx: Tx, dataset: StoredDataset) -> Registry:
+def pass_on_descriptions(tx: Tx, dataset: StoredDataset, renamed: Mapping[str, str]) -> None:
+    """`renamed` has the earlier name of each column that has a new one."""
+    held = dataset.descriptions
+    change(tx, dataset, descriptions=held | {new: held[old] for new, old in renamed.items() if old in held})
+
+
+def registry(tx: Tx, dataset: StoredDataset, generation: str) -> Registry:
     """The registry is whatever branches and active runs hold, so it can never fall out of step with them."""
     held = tx.execute(_HELD, {"id": dataset.id}).all()
     loaded = results.load(tx, [result_id for _, result_id in held])
     reserved = [
         (branch, adapter(Schema).validate_json(text))
-        for branch, text in tx.execute(_RESERVED, {"id": dataset.id})
+        for branch, text, of in tx.execute(_RESERVED, {"id": dataset.id})
+        if (of or "") == generation
     ]
-    return Registry.of(
-        dataset.name, [*((branch, loaded[result_id].schema) for branch, result_id in held), *reserved]
+    pointed = (
+        (branch, loaded[each].schema) for branch, each in held if loaded[each].generation == generation
     )
+    return Registry.of(dataset.name, [*pointed, *reserved])
 
 
 def next_field_id(tx: Tx, dataset: StoredDataset) -> int:
@@ -110,17 +152,16 @@ def next_field_id(tx: Tx, dataset: StoredDataset) -> int:
     return number
 
 
-def reserve(tx: Tx, dataset: StoredDataset, run_id: int, schema: Schema) -> None:
+def reserve(tx: Tx, dataset: StoredDataset, run_id: int, schema: Schema, generation: str) -> None:
     """Hold columns for a run until it ends. Their ids are never given out again, even if it fails."""
-    tx.insert(
-        reservations, dataset_id=dataset.id, run_id=run_id, columns=adapter(Schema).dump_json(schema).decode()
-    )
+    columns = adapter(Schema).dump_json(schema).decode()
+    tx.insert(reservations, dataset_id=dataset.id, run_id=run_id, columns=columns, generation=generation)
     change(tx, dataset, next_field_id=max(next_field_id(tx, dataset), max(field_ids(schema), default=0) + 1))
 
 
-def forget_all_but(tx: Tx, dataflow: Dataflow, names: Collection[str]) -> None:
+def forget_all_but(tx: Tx, dataflow: Dataflow, ids: Collection[str]) -> None:
     """Clear the catalog entries of datasets that no branch has, so that a new one of the name starts unlisted."""
     entered = sa.select(table).where(table.c.dataflow_id == dataflow.id)
     for row in tx.execute(entered).all():
-        if row.name not in names and (row.referenced or row.descriptions):
+        if row.name not in ids and (row.referenced or row.descriptions):
             tx.change(table, row.id, referenced=False, descriptions={})

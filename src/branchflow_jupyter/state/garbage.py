@@ -21,6 +21,7 @@ from .tables import (
     branches,
     dataflows,
     file_sets,
+    given_batches,
     history,
     kept_batches,
     ledger_entries,
@@ -103,6 +104,7 @@ def sweep_results(tx: Tx, also_used: Collection[str], moment: datetime, horizon:
             sa.select(pointers.c.result_id),
             sa.select(history.c.result_id),
             sa.select(kept_batches.c.result_id),
+            sa.select(given_batches.c.result_id),
         )
     ) | results.c.id.in_(list(also_used))
     tx.execute(results.update().where(used, results.c.unused_since.is_not(None)), {"unused_since": None})
@@ -146,19 +148,26 @@ def stop_reusing_files(tx: Tx, set_id: str) -> None:
 
 
 def held_results(tx: Tx) -> list[tuple[Result, Schema]]:
-    """Each result whose rows a branch has, had or keeps, with the columns that its dataset has there now."""
+    """Each result whose rows a branch has, had or keeps, with the last columns of its generation there."""
     every = {result.id: result for result in every_result(tx)}
+    versions = sa.select(*history.c["branch_id", "result_id"], results.c.dataset_id).join_from(
+        history, results, results.c.id == history.c.result_id
+    )
     now = {
-        (row.branch_id, row.dataset_id): every[row.result_id].schema
-        for row in tx.execute(sa.select(pointers))
+        (row.branch_id, row.dataset_id, every[row.result_id].generation): every[row.result_id].schema
+        for query in (versions.order_by(history.c.number), sa.select(pointers))
+        for row in tx.execute(query)
     }
     holds = sa.union(
         sa.select(*pointers.c["branch_id", "result_id"]).where(pointers.c.has_rows),
-        *(sa.select(*table.c["branch_id", "result_id"]) for table in (history, kept_batches)),
+        *(sa.select(*table.c["branch_id", "result_id"]) for table in (history, kept_batches, given_batches)),
     ).subquery()
     held = sa.select(holds, results.c.dataset_id).join(results, results.c.id == holds.c.result_id)
     return [
-        (every[result_id], now.get((branch_id, dataset_id)) or every[result_id].schema)
+        (
+            every[result_id],
+            now.get((branch_id, dataset_id, every[result_id].generation)) or every[result_id].schema,
+        )
         for branch_id, result_id, dataset_id in tx.execute(held)
     ]
 
@@ -170,7 +179,14 @@ def keep_only_held(tx: Tx) -> None:
     for result in every_result(tx):
         this = results.c.id == result.id
         if result.id in lending:
-            shell = Result(result.id, result.id, result.schema, result.visible, mode=result.mode)
+            shell = Result(
+                result.id,
+                result.id,
+                result.schema,
+                result.visible,
+                mode=result.mode,
+                generation=result.generation,
+            )
             tx.execute(results.update().where(this), {"body": encode(shell).decode(), "reuse_key": None})
         elif result.id not in held:
             tx.execute(results.delete().where(this))

@@ -125,6 +125,16 @@ class ReachedRecord:
 
 
 @dataclass(frozen=True)
+class RebuildRecord:
+    dataset: str
+    erase: bool
+    how: str
+    effects: tuple[str, ...]
+    warnings: tuple[str, ...]
+    query_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Proposed:
     """What a request proposed when it ended."""
 
@@ -137,6 +147,8 @@ class Proposed:
     undone: tuple[UndoneRecord, ...] = ()
     staying: tuple[StayingRecord, ...] = ()
     reached: tuple[ReachedRecord, ...] = ()
+    rebuilds: tuple[RebuildRecord, ...] = ()
+    renames: tuple[FieldRecord, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -148,6 +160,8 @@ class Merged:
     """The values that promoted variables had before, or None for one that was not set."""
     appended: dict[str, int] | None = None
     """How many rows each append dataset had before. Format 0001 did not record it."""
+    renamed_from: str | None = None
+    """The target's version before the request, if the request's renames made one of their own."""
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,18 @@ from ..model.withholding import in_the_log, withhold_notes, withhold_problem
 from . import details
 from .database import Tx
 from .records import InputRecord, StepRecord
+from .renames import aliases
 from .tables import runs, steps
 
 
 def inputs_of_recorded_steps(tx: Tx, dataflow_id: int) -> set[tuple[str, str]]:
-    """Each step that has run, with each dataset that it read, whatever has become of its code since."""
+    """Each step that has run, with each dataset that it read, whatever has become of its code since.
+
+    The names that one dataset has had count as reading each other.
+    """
     inputs = sa.func.json_extract(sa.cast(steps.c.body, sa.Text), "$.inputs")
     query = sa.select(steps.c.name, inputs).distinct().join(runs).where(runs.c.dataflow_id == dataflow_id)
-    return {
+    return aliases(tx, dataflow_id) | {
         (name, each.dataset)
         for name, read in tx.execute(query).all()
         for each in decode(tuple[InputRecord, ...], read or "[]")
@@ -36,6 +40,7 @@ def steps_that_failed_checks(tx: Tx, dataflow_id: int) -> set[str]:
 
 def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None:
     """Leave the errors, logs and import notes of the steps called `names` to live screens, from now on."""
+    names = {*names, *(other for name, other in aliases(tx, dataflow_id) if name in names)}
     query = (
         sa.select(steps.c.run_id, steps.c.body, runs.c.kind)
         .join(runs)

@@ -151,6 +151,7 @@ datasets = _numbered(
     _column("referenced", sa.Boolean),
     _column("descriptions", sa.JSON),
     _column("metadata_location", null=True),
+    _column("called", null=True),
     sa.UniqueConstraint("dataflow_id", "name"),
 )
 
@@ -176,7 +177,31 @@ feeds = sa.Table(
     _part_of("branch_id", "branches.id", key=True),
     _column("name", key=True),
     _column("feed"),
+    _column("feed_id", null=True),
 )
+
+given_batches = sa.Table(
+    "given_batches",
+    metadata,
+    _part_of("branch_id", "branches.id", key=True),
+    _part_of("dataset_id", "datasets.id", key=True),
+    _column("batch", key=True),
+    _part_of("result_id", "results.id"),
+)
+
+rebuild_queries = sa.Table(
+    "rebuild_queries",
+    metadata,
+    _column("id", key=True),
+    _part_of("dataset_id", "datasets.id"),
+    _column("branch_id", sa.Integer),
+    _column("digest"),
+    _column("text"),
+    _column("inputs", sa.JSON),
+    _column("masked", sa.Boolean),
+)
+
+erasures = _numbered("erasures", _column("run_id", sa.Integer), _column("body"))
 
 kept_batches = _numbered(
     "kept_batches",
@@ -254,6 +279,7 @@ reservations = _numbered(
     _part_of("dataset_id", "datasets.id"),
     _part_of("run_id", "runs.id"),
     _column("columns"),
+    _column("generation", null=True),
 )
 
 requests = _numbered(

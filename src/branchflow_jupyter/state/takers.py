@@ -1,16 +1,18 @@
 """The steps that take batches: where each gets them, and the earlier ones that are kept for it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from ..model.batches import KeptBatch
 from ..model.names import MAIN
+from ..model.results import Result
 from . import results
 from .branches import Branch
 from .database import Tx
 from .tables import branches, feeds, kept_batches, pointers
+from .tables import results as results_table
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Taker:
     feed: str
 
 
-_TAKERS = sa.select(feeds).join_from(feeds, branches)
+_TAKERS = sa.select(*feeds.c["branch_id", "name", "feed"]).join_from(feeds, branches)
 _AT_WORK = (branches.c.name == MAIN) | sa.exists().where(
     pointers.c.branch_id == feeds.c.branch_id, pointers.c.name == feeds.c.name, pointers.c.has_rows
 )
@@ -32,7 +34,7 @@ _own_feed = pointers.alias()
 _FOLLOWERS = _TAKERS.where(
     branches.c.dataflow_id == sa.bindparam("dataflow"),
     branches.c.name != MAIN,
-    feeds.c.feed == sa.bindparam("feed"),
+    sa.func.coalesce(feeds.c.feed_id, feeds.c.feed) == sa.bindparam("feed"),
     _AT_WORK,
     ~sa.exists().where(
         _own_feed.c.branch_id == feeds.c.branch_id, _own_feed.c.name == feeds.c.feed, _own_feed.c.has_rows
@@ -55,7 +57,7 @@ def in_dataflow(tx: Tx, branch: Branch) -> list[Taker]:
 
 
 def followers(tx: Tx, dataflow_id: int, feed: str) -> list[Taker]:
-    """The branches' own copies of steps that read a feed from production."""
+    """The branches' own copies of steps that read from production the feed with this id."""
     return [Taker(*row) for row in tx.execute(_FOLLOWERS, {"dataflow": dataflow_id, "feed": feed})]
 
 
@@ -64,7 +66,7 @@ def of_the_library(tx: Tx) -> list[Taker]:
     return [Taker(*row) for row in tx.execute(_IN_THE_LIBRARY)]
 
 
-def set_feeds(tx: Tx, branch: Branch, wanted: Mapping[str, str]) -> None:
+def set_feeds(tx: Tx, branch: Branch, wanted: Mapping[str, str], id_of: Callable[[str], str]) -> None:
     """Record each step's feed, so that a write finds its takers without loading every branch of the project."""
     held = dict(tx.execute(_FEEDS, {"id": branch.id}).all())
     if moved := [name for name, feed in held.items() if wanted.get(name) != feed]:
@@ -72,7 +74,11 @@ def set_feeds(tx: Tx, branch: Branch, wanted: Mapping[str, str]) -> None:
         give_up(tx, branch, moved)
     if new := [(name, feed) for name, feed in wanted.items() if held.get(name) != feed]:
         tx.execute(
-            feeds.insert(), [{"branch_id": branch.id, "name": name, "feed": feed} for name, feed in new]
+            feeds.insert(),
+            [
+                {"branch_id": branch.id, "name": name, "feed": feed, "feed_id": id_of(feed)}
+                for name, feed in new
+            ],
         )
 
 
@@ -101,6 +107,23 @@ def batches_kept_for(tx: Tx, taker: Taker) -> dict[int, str]:
     """By id, without loading their rows."""
     rows = tx.execute(_KEPT, {"id": taker.branch_id})
     return {row.id: row.batch for row in rows if row.name == taker.name}
+
+
+def kept_from(tx: Tx, dataset_id: int) -> list[tuple[int, KeptBatch]]:
+    """Whatever is kept of one dataset's rows, each after the id of the branch that it is kept on."""
+    rows = tx.execute(
+        sa.select(kept_batches).join(results_table).where(results_table.c.dataset_id == dataset_id)
+    ).all()
+    loaded = results.load(tx, [row.result_id for row in rows])
+    return [
+        (row.branch_id, KeptBatch(row.id, row.feed, row.origin, row.batch, loaded[row.result_id]))
+        for row in rows
+    ]
+
+
+def replace_rows(tx: Tx, rebuilt: Mapping[int, Result]) -> None:
+    for kept_id, result in rebuilt.items():
+        tx.change(kept_batches, kept_id, result_id=result.id)
 
 
 def release(tx: Tx, ids: Collection[int]) -> None:

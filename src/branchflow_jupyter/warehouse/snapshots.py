@@ -21,7 +21,7 @@ from pyiceberg.table.sorting import UNSORTED_SORT_ORDER
 from ..model.errors import REPAIR, Unavailable
 from ..model.filesets import DataFile
 from ..model.partitions import Partitioning
-from ..model.types import Schema
+from ..model.types import Schema, field_ids
 from .changes import Change, appending, replacing
 from .folders import Warehouse, metadata_folder
 from .schemas import iceberg_schema
@@ -44,15 +44,22 @@ def write_snapshot(
     row_count: int,
     partitioning: Partitioning = (),
     same_rows: bool = False,
+    afresh: bool = False,
     unflushed: list[Path] | None = None,
 ) -> str:
     """Write, durably, the metadata that follows the file `previous`, and return its location.
 
-    The table then holds `files`: alone, or with `append`, after those that it held.
+    The table then holds `files`: alone, or with `append`, after those that it held. With `afresh`, it forgets its past.
     """
     located = {warehouse.location(file.path): file for file in files}
     with _reading(previous):
         before = recall_table(previous) if previous else None
+    # Readers cannot make sense of a partition spec whose column has gone.
+    sources = (
+        {field.source_id for spec in before.partition_specs for field in spec.fields} if before else set()
+    )
+    if before and (afresh or not sources <= field_ids(schema)):
+        before, previous = _without_past(before), None
     table = _with_schema(before or _new_table(warehouse.location(dataset_folder), schema), schema)
     table, change = with_spec(table, partitioning), Change(located)
     if parent := table.current_snapshot():
@@ -82,6 +89,13 @@ def write_snapshot(
         }
     )
     return writer.commit(_with_snapshot(_following(table, previous), snapshot), unflushed)
+
+
+def _without_past(table: TableMetadataV2) -> TableMetadataV2:
+    """The same table to its readers, which goes on giving new ids."""
+    specs = {"partition_specs": [UNPARTITIONED_PARTITION_SPEC], "default_spec_id": 0}
+    logs: dict[str, object] = {name: [] for name in ("snapshots", "snapshot_log", "metadata_log")}
+    return table.model_copy(update={**specs, **logs, "current_snapshot_id": None, "refs": {}})
 
 
 def _following(table: TableMetadataV2, previous: str | None) -> TableMetadataV2:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..api.requests import ConflictInfo, Rehearsal, RequestInfo, RequestSummary
+from ..api.requests import ConflictInfo, RebuildInfo, Rehearsal, RequestInfo, RequestSummary
 from ..client import Request, Update
 from ..model.errors import counted
 from ..model.names import MAIN
@@ -33,6 +33,17 @@ def draw_conflict(conflict: ConflictInfo) -> Picture:
     return picture.extend(draw_fields(conflict.fields))
 
 
+def _rebuild(info: RebuildInfo) -> Picture:
+    picture = Picture().heading(f"Rebuilds {'and erases ' * info.erase}{info.dataset}").line(info.how)
+    for query in info.queries:
+        picture.code(query)
+    for effect in info.effects:
+        picture.line(effect)
+    for warning in info.warnings:
+        picture.warning(warning)
+    return picture
+
+
 def _consequences(info: RequestInfo) -> Picture:
     picture = Picture()
     for work in info.undone:
@@ -61,12 +72,14 @@ def _request(request: Request) -> Picture:
     if info.conflicts:
         picture.heading("Conflicts")
     picture.extend(_conflicts(info.conflicts, info.resolved))
-    if info.changes or info.promoted or info.arriving:
+    if info.changes or info.promoted or info.arriving or info.renames:
         picture.heading("Changes").extend(draw_changes(info.changes))
     elif not info.conflicts:
         picture.warning(
             "It changes nothing. Imported rows never merge, and a local variable only with `--promote`."
         )
+    for each in info.renames:
+        picture.line(f"{each.before} is renamed to {each.after}, with its rows, history and state.")
     for schema in info.schemas:
         words = [
             *(f"adds {column}" for column in schema.added),
@@ -79,6 +92,8 @@ def _request(request: Request) -> Picture:
         picture.line(f"Listed in the library, for good: {', '.join(info.referenced)}")
     if info.promoted:
         picture.line("Promoted variables").extend(draw_fields(info.promoted))
+    for rebuild in info.rebuilds:
+        picture.extend(_rebuild(rebuild))
     picture.extend(_consequences(info)).extend(draw_reach(info.reached, pending=info.status.pending))
     if info.obstacle:
         picture.heading("It cannot be approved yet").warning(str(info.obstacle.error()))

@@ -23,3 +23,7 @@ class Answers:
     def find(self, key: str) -> object:
         with self._lock:
             return self._answers.get(key)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._answers.clear()

@@ -1,23 +1,29 @@
 """Finds the branch that an operation is about, and loads what it reads."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from ...api import BranchRef
 from ...api.rows import Origin
-from ...model.definitions import Definitions, Sensitivity
+from ...model import naming, renaming
+from ...model.codec import digest
+from ...model.definitions import Dataset, Definitions, Sensitivity
 from ...model.errors import NotFound, Refused
 from ...model.feed_rules import keyed_feeds
 from ...model.names import MAIN, Address, find
+from ...model.naming import Names
 from ...model.permissions import Role, Standing
 from ...model.plan import has_impure_checks
 from ...model.reading import BranchState, Reading, Readings
 from ...model.results import Result
 from ...model.status import RequestStatus
-from ...state import branches, dataflows, datasets, ledgers, pointers, requests, takers, versions
+from ...state import branches, dataflows, datasets, labels, ledgers, pointers, requests, takers, versions
 from ...state.branches import Branch
 from ...state.database import Tx
 from ...state.dataflows import Dataflow
+from ...state.datasets import StoredDataset
+from ...state.pointers import HistoryEntry
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class BranchView:
     tx: Tx
     dataflow: Dataflow
     branch: Branch
+    renames: Names = field(default_factory=dict)
+    """With any, it shows the branch as if these datasets had been renamed, to be compared with another."""
 
     @property
     def ref(self) -> BranchRef:
@@ -43,14 +51,40 @@ class BranchView:
 
     @cached_property
     def main(self) -> "BranchView":
-        return self if self.branch.is_main else replace(self, branch=branches.main(self.tx, self.dataflow.id))
+        """Its datasets go by the names that they have here."""
+        return (
+            self
+            if self.branch.is_main
+            else self._on(branches.main(self.tx, self.dataflow.id)).named_as(self.definitions)
+        )
+
+    def _on(self, branch: Branch) -> "BranchView":
+        return BranchView(self.tx, self.dataflow, branch)
+
+    @cached_property
+    def as_stored(self) -> "BranchView":
+        return self._on(self.branch) if self.renames else self
+
+    def named_as(self, other: Definitions) -> "BranchView":
+        names = naming.names_as_in(other, self.as_stored.definitions)
+        return replace(self, renames=names) if names else self.as_stored
 
     @cached_property
     def definitions(self) -> Definitions:
-        return versions.definitions_of(self.tx, self.branch.version_id)
+        if not self.renames:
+            return versions.definitions_of(self.tx, self.branch.version_id)
+        key, cache = (
+            digest(self.branch.version_id, labels.epoch(self.tx), self.renames),
+            self.tx.caches.versions,
+        )
+        return cache.get(key) or cache.put(
+            key, renaming.definitions_renamed(self.as_stored.definitions, self.renames)
+        )
 
     @cached_property
     def state(self) -> BranchState:
+        if self.renames:
+            return renaming.state_renamed(self.as_stored.state, self.definitions, self.renames)
         tx, branch = self.tx, self.branch
         marks = {} if branch.is_main else branches.safe_marks_of(tx, branch)
         variables = branches.variables_of(tx, branch).effective
@@ -86,7 +120,7 @@ class BranchView:
     def sibling(self, name: str) -> "BranchView":
         if (branch := branches.find(self.tx, self.dataflow.id, name)) is None:
             raise _no_branch(self.tx, self.dataflow, name)
-        return replace(self, branch=branch)
+        return self._on(branch)
 
     def in_production(self, name: str) -> bool:
         return self.dataflow.deployed and name in self.main.definitions.datasets
@@ -108,7 +142,7 @@ class BranchView:
 
     def listed(self) -> set[str]:
         """The datasets of this dataflow that the library lists."""
-        return {name for name in datasets.referenced(self.tx, self.dataflow) if self.in_production(name)}
+        return {name for name in self.referenced() if self.in_production(name)}
 
     def resolve(self, text: str) -> str:
         """The proper spelling of an address."""
@@ -128,7 +162,34 @@ class BranchView:
 
     def result_for(self, name: str) -> Result | None:
         """One of its own results, without loading them all."""
-        return pointers.result_for(self.tx, self.branch, name)
+        return (
+            self.state.results.get(name) if self.renames else pointers.result_for(self.tx, self.branch, name)
+        )
+
+    def history(self, name: str, *, number: int | None = None, limit: int = 2**31) -> list[HistoryEntry]:
+        """A dataset's versions on this branch, newest first."""
+        name = next((old for old, new in self.renames.items() if new == name), name)
+        return pointers.history_of(self.tx, self.branch, name, number=number, limit=limit)
+
+    def versions_of(self, name: str) -> list[Result]:
+        """The branch's own and then production's, each newest first."""
+        homes = [self] if self.branch.is_main else [self, self.main]
+        return [each.result for home in homes for each in home.history(name)]
+
+    def stored(self, names: Collection[str]) -> dict[str, StoredDataset]:
+        return datasets.find(self.tx, self.dataflow, self.definitions, names)
+
+    def ensure_stored(self, names: Collection[str]) -> dict[str, StoredDataset]:
+        return datasets.ensure(self.tx, self.dataflow, self.definitions, names)
+
+    def new_dataset(self, name: str, *, source: bool) -> Dataset:
+        """It is production's of that name, if there is one, and never one that used to have the name."""
+        theirs = self.main.definitions.datasets.get(name)
+        dataset_id = theirs.id if theirs else datasets.unclaimed_id(self.tx, self.dataflow, name)
+        return Dataset(name, source, stored_as=dataset_id * (dataset_id != name))
+
+    def referenced(self) -> set[str]:
+        return datasets.referenced(self.tx, self.dataflow, self.definitions)
 
     def outside(self, address: str) -> Reading:
         return self.readings.external(address)

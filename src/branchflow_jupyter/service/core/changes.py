@@ -2,13 +2,14 @@
 
 import difflib
 from collections.abc import Mapping
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, replace
 from typing import Any
 
 from ...api.changes import Change, FieldChange
-from ...model.definitions import Dataset, Definition, Definitions, Key
+from ...model import naming
+from ...model.definitions import Dataset, Definition, Definitions, Key, Transformation
 
-_UNSHOWN = ("name", "kind", "code", "analysis", "source")
+_UNSHOWN = ("name", "kind", "code", "analysis", "source", "rebuilds", "stored_as")
 _TITLES = {
     "origin": "hash of its first rows",
     "declared_pure": "pure",
@@ -18,8 +19,24 @@ _TITLES = {
 
 
 def describe_changes(before: Definitions, changes: Mapping[Key, Definition | None]) -> tuple[Change, ...]:
-    described = (_describe(key, before.by_key.get(key), new) for key, new in changes.items())
+    moves = any(getattr(each, "stored_as", "") for each in changes.values()) or before.any_renamed
+    names = naming.renames(before, before.changed(changes)) if moves else {}
+    old_names = {new: old for old, new in names.items()}
+
+    def earlier(kind: str, name: str) -> Definition | None:
+        renamed = kind in ("dataset", "transformation") and (name in names or name in old_names)
+        return before.by_key.get((kind, old_names.get(name, "") if renamed else name))
+
+    pairs = ((key, earlier(*key), new) for key, new in changes.items())
+    described = (
+        _describe(key, old, new) for key, old, new in pairs if (old or new) and not _only_follows(old, new)
+    )
     return tuple(sorted(described, key=lambda change: (change.name, change.kind == "dataset")))
+
+
+def _only_follows(old: Definition | None, new: Definition | None) -> bool:
+    """Whether a transformation is the same, under its dataset's new name."""
+    return isinstance(old, Transformation) and new is not None and replace(old, name=new.name) == new != old
 
 
 def changes_between(before: Definitions, after: Definitions) -> tuple[Change, ...]:
@@ -31,6 +48,12 @@ def _describe(key: Key, old: Definition | None, new: Definition | None) -> Chang
     changed = field_changes(old, new) if new else ()
     if isinstance(old, Dataset) and isinstance(new, Dataset) and old.source != new.source:
         changed += (FieldChange("source", _text(old.source), _text(new.source)),)
+    if isinstance(new, Dataset) and (count := len(new.rebuilds)) != (
+        had := len(getattr(old, "rebuilds", ()))
+    ):
+        changed += (FieldChange("rebuilds", str(had) if old else None, str(count)),)
+    if isinstance(new, Dataset) and old and old.name != new.name:
+        changed += (FieldChange("name", old.name, new.name),)
     return Change(
         *key,
         action="added" if old is None else "deleted" if new is None else "changed",
@@ -67,7 +90,9 @@ def field_changes(
     for field in fields(either) if either else ():
         default = None if field.default is MISSING else field.default
         before, after = (getattr(side, field.name) if side else default for side in (old, new))
-        unremarkable = field.name in _UNSHOWN or (field.name in ("language", "origin") and not (old and new))
+        unremarkable = (field.name in _UNSHOWN and field.name not in (only or ())) or (
+            field.name in ("language", "origin") and not (old and new)
+        )
         if field.name == "origin":
             before, after = (each[:8] or None for each in (str(before), str(after)))
         if before != after and not unremarkable and (only is None or field.name in only):

@@ -1,12 +1,14 @@
 """The one way in which a branch's definitions change."""
 
-from ...model import feeds, frozen, graph, keying, validity
+from ...model import feeds, frozen, graph, keying, naming, rebuilds, validity
 from ...model.belonging import Act, let_go
 from ...model.definitions import Changes, Dataset, Definitions
-from ...state import branches, datasets, pointers, takers, versions
+from ...model.reading import Readings
+from ...state import branches, datasets, pointers, renames, takers, versions
 from ...state.versions import Version
 from .branch_views import BranchView, view_of
 from .marking import pass_on_sensitivity, retract_what_was_said
+from .renames import rename
 
 
 def commit(
@@ -20,13 +22,25 @@ def commit(
     by_a_run: bool = False,
 ) -> Version:
     """Validate `changes`, make their version, and drop the rows that no longer belong. The caller checks the rights."""
+    if view.definitions.any_renamed or any(getattr(each, "stored_as", "") for each in changes.values()):
+        view, changes = _renamed_first(view, changes, user)
+        if not (changes or merged):
+            return versions.get(view.tx, view.branch.version_id)
     tx, branch, before = view.tx, view.branch, view.definitions
     after, names = validated(view, changes, act), graph.named_by(changes)
     gone = let_go(before, after, names, view.result_for, act, in_production=view.role == "production")
+    if act is Act.RESTORE:
+        gone |= renames.held_for_others(
+            tx, branch, {name: after.id_of(name) for name in names & after.datasets.keys()}
+        )
+    if branch.is_main and after.any_renamed:
+        for name, stored in datasets.ensure(tx, view.dataflow, after, names & after.datasets.keys()).items():
+            if stored.called or after.id_of(name) != name:
+                datasets.change(tx, stored, called=name)
     pointers.drop(tx, branch, gone)
     takers.give_up(tx, branch, gone)
     if (fed := feeds.feeds_in(after)) != feeds.feeds_in(before):
-        takers.set_feeds(tx, branch, fed)
+        takers.set_feeds(tx, branch, fed, after.id_of)
     version = versions.commit(
         tx, branch, after, changes, user, message, merged=merged, authored=act is Act.EDIT
     )
@@ -38,6 +52,15 @@ def commit(
     if act is not Act.RESTORE and None in changes.values():
         forget_undefined(view)
     return version
+
+
+def _renamed_first(view: BranchView, changes: Changes, user: str) -> tuple[BranchView, Changes]:
+    """The branch with the names that `changes` give its datasets, and what is left of them."""
+    after = view.definitions.changed(changes)
+    if not (names := naming.names_as_in(after, view.definitions)):
+        return view, changes
+    view = rename(view, names, user)
+    return view, view.definitions.changes_to(after)
 
 
 def validated(view: BranchView, changes: Changes, act: Act) -> Definitions:
@@ -53,17 +76,27 @@ def validated(view: BranchView, changes: Changes, act: Act) -> Definitions:
     return after
 
 
+def readings_after(view: BranchView, changes: Changes) -> Readings:
+    """How the branch would read after an edit, or the refusal of it."""
+    after = validated(view, changes, Act.EDIT)
+    return view.readings_of(view.state.after(changes, after, Act.EDIT, in_production=False))
+
+
 def _check_frozen(view: BranchView, dataset: Dataset, after: Definitions, act: Act) -> None:
     name, step = dataset.name, after.transformations.get(dataset.name)
     earlier = view.definitions.datasets.get(name)
     theirs = view.main.definitions.datasets[name] if view.in_production(name) else None
+    # A rebuild chooses anew whatever the rows of an earlier generation had fixed.
+    fixing = theirs if theirs and rebuilds.pending(dataset, theirs.generation) is None else None
     if earlier is None or earlier.mode != dataset.mode:
         # An update brings production's dataset in place of the branch's own, and a new one starts with no rows.
         own = view.result_for(name) if act is Act.RESTORE or (earlier and act is not Act.UPDATE) else None
-        frozen.check_mode(dataset, theirs.mode if theirs else own.mode if own else None)
-    if theirs or (earlier and earlier.latest_by != dataset.latest_by and act is not Act.UPDATE):
-        held = None if theirs else view.result_for(name)
-        frozen.check_dating(dataset, theirs or (earlier if held and held.row_count else None))
+        own = own if own and own.generation == dataset.generation else None
+        frozen.check_mode(dataset, fixing.mode if fixing else own.mode if own else None)
+    if fixing or (earlier and earlier.latest_by != dataset.latest_by and act is not Act.UPDATE):
+        held = None if fixing else view.result_for(name)
+        written = held and held.row_count and held.generation == dataset.generation
+        frozen.check_dating(dataset, fixing or (earlier if written else None))
     deployed = frozen.Deployed(theirs, view.main.readings[name].sensitivity) if theirs else None
     frozen.check_sensitivity(
         dataset, earlier, deployed, has_inputs=bool(step and step.inputs), by_hand=act is Act.EDIT
@@ -76,4 +109,6 @@ def forget_undefined(view: BranchView) -> None:
         versions.definitions_of(view.tx, each.version_id)
         for each in branches.of_dataflow(view.tx, view.dataflow.id)
     )
-    datasets.forget_all_but(view.tx, view.dataflow, {name for each in remaining for name in each.datasets})
+    datasets.forget_all_but(
+        view.tx, view.dataflow, {dataset.id for each in remaining for dataset in each.datasets.values()}
+    )

@@ -7,7 +7,6 @@ from ...model import graph
 from ...model.dataset_rights import DatasetRights
 from ...model.errors import NotFound
 from ...model.modes import refresh_of
-from ...state import pointers
 from ...state.pointers import HistoryEntry
 from .branch_views import BranchView, origin_of
 
@@ -46,12 +45,16 @@ def rights_over(view: BranchView, name: str, user: str) -> DatasetRights:
 
 def holder_of(view: BranchView, name: str) -> BranchView:
     """The branch whose history a dataset has here."""
-    return view.main if view.readings[name].inherited else view
+    return view.main if view.readings[name].inherited or _awaits_its_first_copy(view, name) else view
+
+
+def _awaits_its_first_copy(view: BranchView, name: str) -> bool:
+    return view.readings[name].earlier is not None and name not in view.state.results
 
 
 def earlier_version(view: BranchView, name: str, number: int) -> HistoryEntry:
     holder = holder_of(view, name)
-    if 0 < number < 2**31 and (found := pointers.history_of(view.tx, holder.branch, name, number=number)):
+    if 0 < number < 2**31 and (found := holder.history(name, number=number)):
         return found[0]
     raise NotFound(
         f"{name!r} has no version {number} on {holder.branch.name!r}.",

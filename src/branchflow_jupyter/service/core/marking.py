@@ -8,7 +8,7 @@ from ...model.errors import Refused
 from ...model.modes import refresh_of
 from ...model.status import RunKind
 from ...model.withholding import rows_at
-from ...state import datasets, events, pointers, results, runs
+from ...state import events, pointers, results, runs
 from ...state.database import new_id
 from ...state.retracting import inputs_of_recorded_steps, retract, steps_that_failed_checks
 from .branch_views import BranchView
@@ -44,7 +44,7 @@ def pass_on_sensitivity(view: BranchView, name: str) -> None:
         )
         if level != held[other].sensitivity:
             raised[other] = replace(held[other], id=new_id(), sensitivity=level)
-    stored = datasets.find(view.tx, view.dataflow, raised)
+    stored = view.stored(raised)
     for other, result in raised.items():
         results.store(view.tx, stored[other].id, result)
     pointers.point(view.tx, view.branch, raised, stored)

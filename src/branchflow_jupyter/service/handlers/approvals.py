@@ -21,7 +21,7 @@ def approve(call: Call, op: api.ApproveRequest) -> RunInfo:
         proposal = approvable(tx, request, call.user, op.identity)
         if not op.break_readers:
             check_readers(proposal)
-        work = work_on(proposal.source)
+        work = work_on(proposal.stored_source)
         run = enqueue(call, proposal.target, RunKind.APPROVAL)
         requests.change(tx, request, run_id=run.id)
     return launch(

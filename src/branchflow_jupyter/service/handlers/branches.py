@@ -5,7 +5,9 @@ from ...api.changes import Change, Saved
 from ...model.belonging import Act
 from ...model.errors import NotFound, Refused, listed
 from ...model.names import MAIN, check_branch_name, is_among
+from ...model.rebuilds import with_lines_kept
 from ...state import branches, events, versions
+from ...state.database import new_id
 from ...state.versions import Version
 from ..core.branch_views import BranchView, locate, main_of, was_merged
 from ..core.changes import changes_between, describe_changes
@@ -71,7 +73,7 @@ def branch_status(call: Call, op: api.GetBranchStatus) -> api.BranchStatus:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
         base = common_base(view, view.main)
-        mine, theirs = base.changes_to(view.definitions), base.changes_to(view.main.definitions)
+        mine, theirs = base.changes_to(view.definitions), base.changes_to(view.main.as_stored.definitions)
         behind = {key: new for key, new in theirs.items() if view.definitions.by_key.get(key) != new}
         return api.BranchStatus(
             describe_branch(view),
@@ -128,6 +130,7 @@ def restore_version(call: Call, op: api.RestoreVersion) -> Saved:
         view = locate(tx, op.on)
         view.standing(call.user).must_be_able_to_edit()
         restored = versions.definitions_of(tx, _version(view, op.number).id)
+        restored = with_lines_kept(view.definitions, restored, new_id())
         changes, name = view.definitions.changes_to(restored), f"version {op.number}"
         if not changes:
             return Saved(name, view.branch.name, versions.number_of(tx, view.branch.version_id), ())

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...api import datasets as api
 from ...api.runs import RunInfo
-from ...model import contract, feeds, graph, writes
+from ...model import contract, graph, writes
 from ...model.belonging import Act, belongs
 from ...model.errors import NotFound, Refused, listed
 from ...model.forecast import run_identity
@@ -24,6 +24,7 @@ from ..core.editing import check_unread, removal_of, save
 from ..core.project import Call
 from ..running.checks import Checks
 from ..running.dataset_actions import Change, Subject, queue_action
+from ..running.keeping import take_productions_place
 from ..running.routing import untaken
 
 
@@ -72,19 +73,10 @@ def clone(call: Call, op: api.CloneDataset) -> RunInfo:
             f"{subject.name!r} has production's rows and state. No data was copied.{_dropping(subject, _every)}",
             replace(theirs, id=new_id()),
             gives_up=_every,
-            alongside=lambda view: _take_productions_place(view, subject.name, cloned=True),
+            alongside=lambda view: take_productions_place(view, subject.name, cloned=True),
         )
 
     return queue_action(call, op.on, op.name, RunKind.CLONE, decide)
-
-
-def _take_productions_place(view: BranchView, name: str, *, cloned: bool) -> None:
-    """Of a feed that is not the branch's own, a clone has yet to take what production's step has yet to."""
-    feed = feeds.feeds_in(view.definitions).get(name)
-    if feed and feed not in view.state.results:
-        takers.give_up(view.tx, view.branch, [name])
-        for kept in view.main.readings.batches.kept_for(name) if cloned else ():
-            takers.keep(view.tx, kept, [(view.branch.id, name)])
 
 
 @handles
@@ -93,7 +85,7 @@ def discard(call: Call, op: api.DiscardDataset) -> RunInfo:
         subject.rights.change_copy("discard")
 
         def drop(view: BranchView) -> None:
-            _take_productions_place(view, subject.name, cloned=False)
+            take_productions_place(view, subject.name, cloned=False)
             pointers.drop(view.tx, view.branch, [subject.name])
 
         note = f"This branch has no copy of {subject.name!r} now.{_dropping(subject, _every)}"
@@ -108,7 +100,7 @@ def restore(call: Call, op: api.RestoreDataset) -> RunInfo:
         subject.rights.restore()
         view, name, reading = subject.view, subject.name, subject.reading
         old = earlier_version(view, name, op.version).result
-        history = pointers.history_of(view.tx, holder_of(view, name).branch, name, limit=2**31)
+        history = holder_of(view, name).history(name)
         later = {each.result.batch for each in history if each.number > op.version} - {old.batch}
         note = f"{name!r} has the rows of version {op.version} again."
         note += _dropping(subject, later.__contains__, refuse=view.role == "production" and not op.overwrite)
@@ -246,5 +238,6 @@ def _check_unread_elsewhere(main: BranchView, name: str) -> None:
 
 def _delete_orphan(view: BranchView, name: str, user: str) -> None:
     _check_unread_elsewhere(view, name)
+    stored = view.ensure_stored([name])[name]
     commit(view, removal_of(view, name), Act.EDIT, user, f"Delete {name}")
-    catalog.drop_table(view.tx, view.dataflow, name)
+    catalog.drop_table(view.tx, view.dataflow, stored)

@@ -17,13 +17,14 @@ from ...model.names import find, is_local
 from ...model.partitions import partitioning_of
 from ...model.status import RunKind
 from ...model.types import Schema
-from ...state import datasets, events, pointers, results
-from ..core.branch_views import locate, origin_of
+from ...state import datasets, events, results
+from ..core.branch_views import BranchView, locate, origin_of
 from ..core.datasets import earlier_version, holder_of, rights_over, summarise, summarise_all
 from ..core.dispatch import handles
 from ..core.editing import save
 from ..core.marking import shown_before_marking
 from ..core.project import Call
+from ..core.rebuilds import unmerged
 from ..core.rows import columns_of, lend_table, row_set, table_of
 
 
@@ -44,7 +45,7 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
             view.readings[name],
         )
         stored, rights = (
-            datasets.find(tx, view.dataflow, [name]).get(name),
+            view.stored([name]).get(name),
             rights_over(view, name, call.user),
         )
         step = view.definitions.transformations.get(name)
@@ -84,11 +85,11 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
             owner=dataset.owner or view.dataflow.owner,
             labels=dataset.labels,
             key=dataset.key,
-            referenced=name
-            in datasets.referenced(tx, view.dataflow) | datasets.proposed_references_of(tx, view.branch.id),
+            referenced=name in view.referenced() | datasets.proposed_references_of(tx, view.branch.id),
             chooses_sensitivity=not (step and step.inputs),
             refusals=api.DatasetRefusals(*map(refusal, attempts)),
             columns_return=return_of_columns(on_branch=view.role == "branch") if step else None,
+            can_undo_rebuild=bool(unmerged(view, name)) and view.role != "production",
             latest_by=dataset.latest_by,
             deleted_when=dataset.deleted_when,
             close_missing=dataset.close_missing,
@@ -130,7 +131,7 @@ def describe_column(call: Call, op: api.DescribeColumn) -> None:
         rights_over(view, name, call.user).describe()
         columns = [field.name for field in view.readings[name].schema]
         column = find("column", op.column, columns, otherwise=f"{name!r} has no columns until it has run.")
-        stored = datasets.ensure(tx, view.dataflow, [name])[name]
+        stored = view.ensure_stored([name])[name]
         described = {**stored.descriptions, column: op.text.strip()}
         datasets.change(tx, stored, descriptions={each: text for each, text in described.items() if text})
         events.record(
@@ -142,9 +143,7 @@ def describe_column(call: Call, op: api.DescribeColumn) -> None:
 def list_history(call: Call, op: api.ListHistory) -> tuple[api.DatasetVersion, ...]:
     with call.project.db.read() as tx:
         view, name = locate(tx, op.on).home_of(op.name)
-        entries = pointers.history_of(
-            tx, holder_of(view, name).branch, name, limit=max(0, min(op.limit, 10_000))
-        )
+        entries = holder_of(view, name).history(name, limit=max(0, min(op.limit, 10_000)))
     return tuple(
         api.DatasetVersion(
             e.number, e.result.row_count, len(e.result.schema), RunKind(e.kind), e.run_id, e.user, e.at
@@ -169,9 +168,18 @@ def open_dataset(call: Call, op: api.OpenDataset) -> api.OpenedRows:
             level = Sensitivity.CONFIDENTIAL
         # A deleted column's values do not come back through the history.
         table = replace(
-            table_of(call.project, tx, name, result), schema=contract.surviving(result.schema, reading.schema)
+            table_of(call.project, tx, name, result),
+            schema=contract.surviving(result.schema, _last_columns(view, name, result.generation)),
         )
         if result.schema and not table.schema:
             raise NotFound(f"Every column of version {op.version} of {name!r} has been deleted since.")
         rows = lend_table(call.project, result, table, result.row_count, level)
         return api.OpenedRows(rows, replace(origin_of(address, reading), stale=None))
+
+
+def _last_columns(view: BranchView, name: str, generation: str) -> Schema:
+    reading = view.readings[name]
+    if reading.result and reading.result.generation == generation:
+        return reading.schema
+    history = holder_of(view, name).history(name)
+    return next(each.result.schema for each in history if each.result.generation == generation)

@@ -1,5 +1,7 @@
 """Comparing a dataset, or a whole branch, with another branch."""
 
+from dataclasses import replace
+
 from ...api import diffs as api
 from ...api.rows import Origin
 from ...model.definitions import Sensitivity
@@ -17,7 +19,18 @@ def _side(view: BranchView, name: str, asked: BranchView) -> Side:
         return Side(Origin(name, view.branch.name), None, Sensitivity.PUBLIC)
     address = name if view.branch == asked.branch else f"{name}@{view.branch.name}"
     reading = view.readings[name]
-    return Side(origin_of(address, reading), asked.readings.rows(address), reading.sensitivity)
+    return Side(
+        origin_of(address, reading),
+        reading.result or asked.readings.rows(_as_stored(view, address)),
+        reading.sensitivity,
+    )
+
+
+def _as_stored(view: BranchView, address: str) -> str:
+    at = Address.parse(address)
+    return str(
+        replace(at, dataset=next((old for old, new in view.renames.items() if new == at.dataset), at.dataset))
+    )
 
 
 def _other(view: BranchView, against: str | None) -> BranchView:
@@ -27,7 +40,7 @@ def _other(view: BranchView, against: str | None) -> BranchView:
             f"This would compare {view.branch.name!r} with itself.",
             "Compare it from another branch. In a cell: name the other side with `--against BRANCH`.",
         )
-    return other
+    return other.named_as(view.definitions)
 
 
 def _own_key(name: str, before: Side, after: Side, *views: BranchView) -> tuple[str, ...]:
@@ -71,7 +84,7 @@ def diff_branch(call: Call, op: api.DiffBranch) -> api.BranchDiff:
             else:
                 before, after = _side(other, name, view), _side(view, name, view)
                 pending.append((name, before, after, _own_key(name, before, after, view, other)))
-        changes = changes_between(other.definitions, view.definitions)
+        changes = changes_between(other.as_stored.definitions, view.definitions)
     diffs = [compare(call.project, *each, tolerance=op.tolerance, reuse=op.reuse) for each in pending]
     differing = tuple(
         diff for diff in diffs if diff.rows.row_count or diff.added_columns or diff.removed_columns

@@ -31,9 +31,7 @@ def get_graph(call: Call, op: api.GetGraph) -> api.GraphInfo:
             if kind in ("dataset", "transformation")
         }
         last = runs.last_steps(tx, view.branch, _RUNS_BACK)
-        referenced = datasets.referenced(tx, view.dataflow) | datasets.proposed_references_of(
-            tx, view.branch.id
-        )
+        referenced = view.referenced() | datasets.proposed_references_of(tx, view.branch.id)
         steps = definitions.transformations
         names = graph.in_order(
             sorted({*definitions.datasets, *steps}), lambda name: steps[name].inputs if name in steps else ()

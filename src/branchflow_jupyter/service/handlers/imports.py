@@ -22,10 +22,10 @@ def expected_types(call: Call, op: api.GetExpectedTypes) -> Schema:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
         name = spelled(op.name, view.definitions.datasets) or op.name
-        stored = datasets.find(tx, view.dataflow, [name]).get(name)
-        return contract.expected(
-            datasets.registry(tx, stored) if stored else Registry(name), authoring.parse_types(op.types)
-        )
+        stored = view.stored([name]).get(name) if name in view.definitions.datasets else None
+        generation = dataset.generation if (dataset := view.definitions.datasets.get(name)) else ""
+        registry = datasets.registry(tx, stored, generation) if stored else Registry(name)
+        return contract.expected(registry, authoring.parse_types(op.types))
 
 
 @handles

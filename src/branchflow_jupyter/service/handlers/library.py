@@ -54,7 +54,7 @@ def reference(call: Call, op: api.ReferenceDatasets) -> tuple[str, ...]:
     with call.project.db.write() as tx:
         view = locate(tx, op.on)
         names = list(dict.fromkeys(view.definitions.dataset(name).name for name in op.names))
-        for name, stored in datasets.ensure(tx, view.dataflow, names).items():
+        for name, stored in view.ensure_stored(names).items():
             rights_over(view, name, call.user).reference()
             if view.role == "branch" and not view.in_production(name):
                 datasets.propose_reference(tx, view.branch.id, name)

@@ -13,6 +13,7 @@ from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.library import labels_in_use, productions
 from ..core.project import Call
+from ..review.proposals import approver_of
 from ..review.reach import notice_of
 from ..review.reviews import summarise
 from ..running.schedules import failures_for
@@ -24,7 +25,7 @@ def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
         involved = (
             summarise(tx, each)
             for each in requests.pending(tx)
-            if is_among(call.user, each.author, each.approver)
+            if is_among(call.user, each.author, approver_of(tx, each))
         )
         inbox = (
             each

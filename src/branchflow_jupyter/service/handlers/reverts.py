@@ -5,20 +5,23 @@ import itertools
 from dataclasses import replace
 
 from ...api import requests as api
+from ...model import rebuilds
 from ...model.belonging import Act
 from ...model.codec import decode
-from ...model.errors import BranchflowError, Refused
+from ...model.errors import BranchflowError, Refused, listed
 from ...model.names import is_among
 from ...model.request_rights import nothing_to_revert
 from ...model.status import RequestStatus
 from ...state import branches, events, requests, versions
-from ...state.records import Merged
+from ...state.database import new_id
+from ...state.records import Merged, Proposed
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import commit
 from ..core.dispatch import handles
 from ..core.project import Call
 from ..review.branching import branch_off
+from ..review.landings import Landing
 from ..review.proposals import Proposal
 from ..review.reviews import shown_to
 from ..review.updates import update
@@ -32,6 +35,11 @@ def revert(call: Call, op: api.RevertRequest) -> api.RequestInfo:
             raise Refused(
                 f"Request {op.id} is {request.status}, so there is nothing to undo.",
                 "Only an approved request can be reverted.",
+            )
+        if erased := [each.dataset for each in decode(Proposed, request.record or "").rebuilds if each.erase]:
+            raise Refused(
+                f"Request {op.id} erased values of {listed(erased)} for good, so it cannot be reverted.",
+                "Correct the rest of what it did on a new branch.",
             )
         if done := requests.undone_by(tx, request):
             return shown_to(tx, done, call.user)
@@ -70,7 +78,8 @@ def _undoing_branch(target: BranchView, request: Request, merged: Merged, user: 
     names = (f"revert/{request.id}{f'-{n}' * (n > 1)}" for n in itertools.count(1))
     name = next(name for name in names if branches.find(tx, target.dataflow.id, name) is None)
     branch = branch_off(replace(target, branch=replace(target.branch, version_id=version.id)), name, user)
-    earlier = versions.definitions_of(tx, version.parent or versions.EMPTY)
+    earlier = Landing(request, merged, version).before(tx)
+    earlier = rebuilds.with_lines_kept(branch.definitions, earlier, new_id())
     commit(branch, branch.definitions.changes_to(earlier), Act.UPDATE, user, f"Revert request {request.id}")
     for variable, value in merged.replaced.items():
         if value:

@@ -13,12 +13,15 @@ from ...model.names import check_identifier, is_local, spelled
 from ...model.places import counting_as_in
 from ...state import branches, events
 from ..core.branch_views import BranchView, locate, origin_of
+from ..core.commits import readings_after
 from ..core.datasets import rows_lost_with
 from ..core.dispatch import handles
 from ..core.editing import check_not_superseded, check_unread, removal_of, save
 from ..core.outlooks import with_warnings
 from ..core.project import Call
+from ..core.rebuilds import new_rebuild, unmerged, with_rebuild
 from ..core.rows import lend_table, table_of
+from ..running.rebuilding import check_rebuildable
 
 
 @handles
@@ -44,6 +47,9 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
             check_not_superseded(view, call.user, step, earlier)
         wanted: dict[Key, Definition | None] = {("transformation", op.name): step}
         wanted["dataset", op.name] = _output_of(view, step, op.edit.metadata)
+        if op.rebuild or op.erase or op.exempt:
+            view.standing(call.user).must_be_able_to_edit()
+            wanted["dataset", op.name] = _rebuilt(view, op, wanted)
         saved = save(view, call.user, op.name, wanted, "Save", _unset_variables(view, step))
     if call.project.sandbox is None:
         call.project.pool.warm(Language.PYTHON if step.language is Language.PYTHON else Language.SQL)
@@ -66,7 +72,7 @@ def _check_name_is_free(view: BranchView, name: str) -> None:
 def _output_of(view: BranchView, step: Transformation, metadata: MetadataEdit) -> Dataset | None:
     dataset = view.definitions.datasets.get(step.name)
     if not step.writer:
-        dataset = dataset or Dataset(step.name, source=False)
+        dataset = dataset or view.new_dataset(step.name, source=False)
         return authoring.edited_dataset(dataset, metadata)
     if dataset or view.in_production(step.name):
         raise Refused(
@@ -77,6 +83,29 @@ def _output_of(view: BranchView, step: Transformation, metadata: MetadataEdit) -
             "A writer has no dataset, so it takes no mode, key, type or metadata.", "Remove those options."
         )
     return None
+
+
+def _rebuilt(view: BranchView, op: api.SaveTransformation, wanted: dict[Key, Definition | None]) -> Dataset:
+    """Running the same cell again on a branch rebuilds nothing again."""
+    if not (op.rebuild and isinstance(dataset := wanted["dataset", op.name], Dataset)):
+        raise Invalid(
+            "Only a dataset that is rebuilt can be erased, and a writer has none.", "Use `--rebuild`."
+        )
+    if op.erase and view.role == "draft":
+        raise Invalid(
+            "In a draft, an erasure happens at once, and so is not part of saving.",
+            f"Save it, and then use `%dataset rebuild {op.name} --erase`.",
+        )
+    last = unmerged(view, op.name)[-1:] if view.role == "branch" else ()
+    same = (
+        last
+        and last[0].from_inputs
+        and all(view.definitions.by_key.get(key) == new for key, new in wanted.items())
+    )
+    rebuild = new_rebuild(view, op.name, None, erase=op.erase, exempt=op.exempt)
+    dataset = with_rebuild(dataset, rebuild, last[0] if same else None)
+    check_rebuildable(view, readings_after(view, {**wanted, ("dataset", op.name): dataset}), op.name)
+    return dataset
 
 
 def _unset_variables(view: BranchView, step: Transformation) -> tuple[str, ...]:

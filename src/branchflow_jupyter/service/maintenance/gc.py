@@ -7,7 +7,18 @@ from datetime import datetime, timedelta
 from pathlib import Path, PurePosixPath
 
 from ...model.codec import decode
-from ...state import branches, catalog, dataflows, datasets, events, garbage, requests, runs, settings
+from ...state import (
+    branches,
+    catalog,
+    dataflows,
+    datasets,
+    events,
+    garbage,
+    rebuilds,
+    requests,
+    runs,
+    settings,
+)
 from ...state.database import Tx, is_id, now
 from ...state.dataflows import Dataflow
 from ...state.datasets import StoredDataset
@@ -15,6 +26,7 @@ from ...state.records import Rehearsed
 from ...warehouse.folders import StoredFile
 from ..core.project import Project
 from ..core.secrets import forget_secrets
+from ..running.erasing import resume
 from ..running.queue import reap
 
 RETENTION = timedelta(days=30)
@@ -53,6 +65,8 @@ class _OnlyLooking(Exception):
 
 def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_run: bool = False) -> Cleaned:
     """Safe beside any other work. The database lets go first, so a crash leaves at worst files for the next time."""
+    if not dry_run:
+        resume(project, waiting=True)
     with project.maintenance_lock():
         with project.db.read() as tx:
             active = [run for dataflow in dataflows.every(tx) for run in runs.active_in(tx, dataflow.id)]
@@ -131,15 +145,15 @@ def _trim_table(
         kept.folders.add(folder)
         return
     with project.db.write() if trimmed else project.db.read() as tx:
-        current = datasets.find(tx, dataflow, [stored.name]).get(stored.name)
+        current = datasets.again(tx, stored)
         ours = current is not None and current.metadata_location == location == catalog.location_of(
-            tx, dataflow, stored.name
+            tx, dataflow, current.name
         )
         # An active run may have read the present location, and would then take the new one for another tool's.
         if not ours or (table and runs.queue_of(tx, branches.main(tx, dataflow.id).id)):
             kept.folders.add(folder)
-        elif trimmed:
-            catalog.point(tx, dataflow, stored, trimmed)
+        elif trimmed and current:
+            catalog.point(tx, dataflow, current, trimmed)
         kept.files.add(warehouse.relative(trimmed or location))
     if table and dry_run:
         kept.files.discard(warehouse.relative(location))
@@ -148,6 +162,7 @@ def _trim_table(
 def _let_go(tx: Tx, cutoff: datetime, kept: _Kept, old: list[StoredFile]) -> tuple[int, list[StoredFile]]:
     moment = now()
     versions = garbage.expire_history(tx, cutoff) + garbage.expire_trials(tx, TRIALS_KEPT)
+    rebuilds.expire_given(tx, cutoff)
     rehearsals = (
         decode(Rehearsed, request.rehearsal) for request in requests.pending(tx) if request.rehearsal
     )

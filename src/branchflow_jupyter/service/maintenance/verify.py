@@ -48,7 +48,7 @@ def repair(project: Project, user: str) -> list[str]:
             if checker.result(result):
                 garbage.forget_result(tx, result.id)
         for view in every_view(tx):
-            for name, stored in datasets.find(tx, view.dataflow, view.state.results).items():
+            for name, stored in view.stored(view.state.results).items():
                 result = view.state.results[name]
                 if checker.result(result):
                     garbage.stop_reusing(tx, stored.id)
@@ -88,7 +88,7 @@ class _Checker:
         for name, all_kept in view.state.kept.items():
             for damage in filter(None, (self.result(kept.result) for kept in all_kept)):
                 yield f"A batch that is kept for {name!r} {where}: {damage}. {_EXPIRE}"
-        for name, stored in datasets.find(self.tx, view.dataflow, held).items():
+        for name, stored in view.stored(held).items():
             result = held[name]
             if fault := self.result(result):
                 yield f"{name!r} {where}: {fault}. {_REFILL}"
@@ -97,7 +97,9 @@ class _Checker:
             for entry in pointers.history_of(self.tx, view.branch, name, limit=2**31):
                 if entry.result.files != result.files and (fault := self.result(entry.result)):
                     yield f"Version {entry.number} of {name!r} {where}: {fault}. {_EXPIRE}"
-            if not contract.agrees(result.schema, datasets.registry(self.tx, stored).columns):
+            if not contract.agrees(
+                result.schema, datasets.registry(self.tx, stored, result.generation).columns
+            ):
                 yield f"The columns of {name!r} {where} disagree with another branch's. Discard one of the copies."
             if view.role == "production" and result.schema and (fault := self.table(view, stored, result)):
                 yield f"The production table {view.dataflow.name}.{name} {fault}. {_REPAIR}"

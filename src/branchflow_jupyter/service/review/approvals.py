@@ -8,15 +8,15 @@ from ...model.errors import Refused, listed
 from ...model.names import is_among
 from ...model.proposals import rows_appended
 from ...model.status import RequestStatus
-from ...state import branches, datasets, requests, results, runs
+from ...state import branches, datasets, requests, results, runs, versions
 from ...state.database import Tx, new_id
 from ...state.records import Merged
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import commit
 from ..core.secrets import forget_secrets
+from ..running.erasing import execute_and_erase
 from ..running.execution import Execution
-from ..running.publish import execute_and_publish
 from ..running.queue import Job
 from ..running.routing import appended_elsewhere
 from .branching import read_by_production, remove_branch
@@ -55,11 +55,13 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
     In a rehearsal, steps are told that they are on the source branch, so none takes it for the real thing.
     """
     target, arriving = proposal.target, {}
-    for name, dataset in datasets.find(target.tx, target.dataflow, proposal.arriving).items():
+    for name, dataset in datasets.find(
+        target.tx, target.dataflow, proposal.definitions, proposal.arriving
+    ).items():
         before = target.readings[name] if name in target.definitions.datasets else None
         update = writes.arrived(new_id(), before, proposal.source.readings[name], target.readings.ledgers)
         arriving[name] = results.store_update(target.tx, dataset.id, update)
-        datasets.reserve(target.tx, dataset, job.run.id, arriving[name].schema)
+        datasets.reserve(target.tx, dataset, job.run.id, arriving[name].schema, arriving[name].generation)
     readings = proposal.readings(rehearsal=rehearsal, arrived=arriving)
     execution = Execution(
         job,
@@ -92,7 +94,7 @@ def run_approval(job: Job, request_id: int, seen: str, work: object, *, break_re
         found = settle_readers(proposal, shown, view, merged, written, user=user, break_readers=break_readers)
         _merge(job, proposal, found, view, work)
 
-    execute_and_publish(execution, atomic=True, alongside=merge)
+    execute_and_erase(execution, proposal.extent, merge)
     forget_secrets(job.project)
 
 
@@ -100,7 +102,8 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
     tx, user, was = target.tx, job.run.user, proposal.target
     request = requests.get(tx, proposal.request.id)
     pending(tx, request).rights(user).decide("approve")
-    if (target.branch.version_id, target.state.variables) != (
+    renamed_from = versions.get(tx, target.branch.version_id).parent if was.renames else None
+    if (renamed_from or target.branch.version_id, target.state.variables) != (
         was.branch.version_id,
         was.state.variables,
     ):
@@ -123,7 +126,9 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
             branches.unset_variable(tx, target.branch, name, local=not target.branch.is_main)
         else:
             branches.set_variable(tx, target.branch, name, value, local=not target.branch.is_main)
-    for name, dataset in datasets.ensure(tx, target.dataflow, proposal.referenced).items():
+    for name, dataset in datasets.ensure(
+        tx, target.dataflow, proposal.definitions, proposal.referenced
+    ).items():
         if target.branch.is_main:
             datasets.change(tx, dataset, referenced=True)
         else:
@@ -133,7 +138,7 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
     replaced = {
         name: held.get(name) for name in proposal.promoted if not (name in held and held[name].secret)
     }
-    merged = Merged(version.id, replaced, rows_appended(was.state) | appended_elsewhere(target))
+    merged = Merged(version.id, replaced, rows_appended(was.state) | appended_elsewhere(target), renamed_from)
     requests.change(tx, request, run_id=job.run.id, merge=encode(merged).decode())
     if request.reverts and not is_among(user, (reverted := requests.get(tx, request.reverts)).author):
         requests.change(tx, reverted, unread=True)

@@ -18,7 +18,7 @@ def branch_off(parent: BranchView, name: str, owner: str) -> BranchView:
     variables = branches.variables_of(tx, parent.branch)
     branches.copy_variables(tx, variables.globals, branch, local=False)
     clusters.choose(tx, branch, clusters.of_branch(tx, parent.branch))
-    takers.set_feeds(tx, branch, feeds.feeds_in(parent.definitions))
+    takers.set_feeds(tx, branch, feeds.feeds_in(parent.definitions), parent.definitions.id_of)
     if not parent.branch.is_main:
         branches.copy_variables(tx, variables.locals, branch, local=True)
         pointers.lend_schemas(tx, parent.branch, branch)
@@ -27,7 +27,7 @@ def branch_off(parent: BranchView, name: str, owner: str) -> BranchView:
 
 
 def read_by_production(view: BranchView) -> list[str]:
-    inputs = graph.external_inputs(view.main.definitions)
+    inputs = graph.external_inputs(view.main.as_stored.definitions)
     return sorted(name for name in inputs if Address.parse(name).branch == view.branch.name)
 
 

@@ -11,7 +11,7 @@ from ...model.definitions import Sensitivity
 from ...model.errors import Invalid, listed
 from ...model.names import find
 from ...model.results import Result
-from ...model.types import Kind, Schema, by_name, walk
+from ...model.types import Kind, Schema, Type, by_name, walk
 from ...worker.protocol import Compare, Compared, Table
 from ..core.project import Project
 from ..core.rows import is_kept, keep_rows, row_set, scratch_rows, table_of
@@ -96,8 +96,8 @@ def compare(
         removed=found.removed,
         changed=found.changed,
         unchanged=(after.result.row_count if after.result else 0) - found.added - found.changed,
-        added_columns=_lacking(after.schema, before.schema),
-        removed_columns=_lacking(before.schema, after.schema),
+        added_columns=_lacking(after.schema, shared if before.schema else ()),
+        removed_columns=_lacking(before.schema, shared if after.schema else ()),
         columns=tuple(
             api.ComparedColumn(field.name, *counts)
             for field, counts in zip(shared, found.columns, strict=True)
@@ -119,11 +119,14 @@ def _common(one: Schema, other: Schema) -> Schema:
     theirs, common = by_name(other), []
     for field in one:
         match = theirs.get(field.name.lower())
-        if match and match.type.kind is field.type.kind:
+        if match and {match.type.kind, field.type.kind} == {Kind.INTEGER, Kind.LONG}:
+            common.append(replace(field, type=Type(Kind.LONG)))
+        elif match and (match.type.kind, match.type.scale) == (field.type.kind, field.type.scale):
             members = _common(field.type.fields, match.type.fields)
             whole = len(members) == len(field.type.fields)
             if whole or (members and field.type.kind is Kind.STRUCT):
-                common.append(replace(field, type=replace(field.type, fields=members)))
+                digits = max(field.type.precision, match.type.precision)
+                common.append(replace(field, type=replace(field.type, fields=members, precision=digits)))
     return tuple(common)
 
 

@@ -1,11 +1,14 @@
 """The requests that have been merged into a target, and what they mean for a branch's next merge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...model.codec import decode
 from ...model.definitions import Definitions
 from ...model.merge import Analyse, base_without
+from ...model.naming import names_as_in
 from ...model.proposals import with_orphans
+from ...model.renaming import definitions_renamed, in_one_naming
 from ...state import requests, versions
 from ...state.database import Tx
 from ...state.records import Merged
@@ -28,7 +31,7 @@ class Landing:
         return cls(request, merged, versions.get(tx, merged.version_id))
 
     def before(self, tx: Tx) -> Definitions:
-        return versions.definitions_of(tx, self.version.parent or versions.EMPTY)
+        return versions.definitions_of(tx, self.merged.renamed_from or self.version.parent or versions.EMPTY)
 
     def after(self, tx: Tx) -> Definitions:
         return versions.definitions_of(tx, self.version.id)
@@ -47,7 +50,9 @@ def landed_since_parting(mine: BranchView, theirs: BranchView) -> list[Landing]:
     )
 
 
-def base_of(mine: BranchView, theirs: BranchView, analyse: Analyse) -> Definitions:
+def base_of(
+    mine: BranchView, theirs: BranchView, analyser: Callable[[Definitions, Definitions], Analyse]
+) -> Definitions:
     """What two branches have in common. That leaves out the work of `mine` that `theirs` has reverted."""
     tx = mine.tx
     base = versions.definitions_of(
@@ -58,8 +63,13 @@ def base_of(mine: BranchView, theirs: BranchView, analyse: Analyse) -> Definitio
         earlier = versions.latest_common(
             tx, version.merged or versions.EMPTY, version.parent or versions.EMPTY
         )
+        _, (after, before, base) = in_one_naming(after, before, base, {})
         reverted = with_orphans(before, after) if theirs.branch.is_main else before
-        base = base_without(base, after, reverted, versions.definitions_of(tx, earlier), analyse)
+        first, own = (
+            definitions_renamed(each, names_as_in(base, each))
+            for each in (versions.definitions_of(tx, earlier), mine.definitions)
+        )
+        base = base_without(base, after, reverted, first, analyser(own, reverted))
     return base
 
 

@@ -1,9 +1,9 @@
 """What a request would do to its target, worked out from where the two branches stand now."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
-from ...model import authoring, graph, promotions, validity
+from ...model import authoring, graph, naming, promotions, rebuilds, validity
 from ...model import proposals as rules
 from ...model.belonging import Act
 from ...model.codec import decode, digest
@@ -14,39 +14,50 @@ from ...model.names import is_local, spelled
 from ...model.plan import Plan, plan
 from ...model.promotions import Promotion, VariableConflict
 from ...model.reading import Readings
+from ...model.rebuilds import Line
+from ...model.renaming import definitions_renamed, in_one_naming
 from ...model.request_rights import RequestRights, check_pending
 from ...model.results import Result
 from ...model.status import RequestStatus
 from ...model.undoing import undoes
-from ...state import branches, clusters, datasets, requests, versions
+from ...state import branches, clusters, datasets, requests
 from ...state.database import Tx
 from ...state.records import Proposed
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import validated
+from ..running.extent import Extent, extent_of
 from ..running.keeping import check_none_is_stranded
+from ..running.rebuilding import check_rebuildable
 from .landings import Landing, base_of, landed_since_parting
 
 
 def common_base(mine: BranchView, theirs: BranchView) -> Definitions:
-    return base_of(mine, theirs, analyser(mine, theirs))
+    mine, theirs = mine.as_stored, theirs.as_stored
+    return base_of(mine, theirs, partial(analyser, mine))
 
 
 def merge_of(mine: BranchView, theirs: BranchView, *, trying: Resolution | None = None) -> Merge:
     """`trying` is a resolution that is not stored yet. If its text is not valid, it is refused."""
+    mine, theirs = mine.as_stored, theirs.as_stored
     resolutions = requests.resolutions_of(mine.tx, mine.branch) | ({trying.basis: trying} if trying else {})
-    sides = common_base(mine, theirs), mine.definitions, theirs.definitions
-    return merge(*sides, analyser(mine, theirs), resolutions, trying.basis if trying else None)
+    agreed, sides = in_one_naming(
+        common_base(mine, theirs), mine.definitions, theirs.definitions, resolutions
+    )
+    merged = merge(*sides, analyser(mine, *sides[1:]), resolutions, trying.basis if trying else None)
+    definitions = rebuilds.with_merged_lines(merged.definitions, *sides)
+    return Merge(definitions, (*agreed.conflicts, *merged.conflicts), agreed.clashing)
 
 
-def analyser(mine: BranchView, theirs: BranchView) -> Analyse:
-    """Reads a text that may use the datasets of either branch."""
+def analyser(view: BranchView, mine: Definitions, theirs: Definitions) -> Analyse:
+    """Reads a text that may use the datasets of either side."""
 
     def resolve(name: str) -> str:
-        return (is_local(name) and spelled(name, theirs.definitions.datasets)) or mine.resolve_input(name)
+        local = is_local(name) and (spelled(name, theirs.datasets) or spelled(name, mine.datasets))
+        return local or view.named_as(mine).resolve_input(name)
 
     def analyse(definition: Coded) -> Coded:
-        earlier = mine.definitions.by_key.get((definition.kind, definition.name))
+        earlier = mine.by_key.get((definition.kind, definition.name))
         analysed = authoring.analysed(definition, resolve, None if isinstance(earlier, Dataset) else earlier)
         if analysed.kind == "transformation":
             authoring.check_purity(analysed)
@@ -58,8 +69,8 @@ def analyser(mine: BranchView, theirs: BranchView) -> Analyse:
 @dataclass(frozen=True)
 class Proposal:
     request: Request
-    source: BranchView
-    target: BranchView
+    stored_source: BranchView
+    stored_target: BranchView
 
     @classmethod
     def of(cls, tx: Tx, request: Request) -> "Proposal":
@@ -67,7 +78,20 @@ class Proposal:
 
     @cached_property
     def merge(self) -> Merge:
-        return merge_of(self.source, self.target)
+        return merge_of(self.stored_source, self.stored_target)
+
+    @cached_property
+    def source(self) -> BranchView:
+        """Both branches are seen with the names that their datasets have after the merge."""
+        return self._as_merged(self.stored_source)
+
+    @cached_property
+    def target(self) -> BranchView:
+        return self._as_merged(self.stored_target)
+
+    def _as_merged(self, view: BranchView) -> BranchView:
+        renames = self.stored_source.definitions.any_renamed or self.stored_target.definitions.any_renamed
+        return view.named_as(self.merge.definitions) if renames else view
 
     @cached_property
     def definitions(self) -> Definitions:
@@ -77,6 +101,25 @@ class Proposal:
     @cached_property
     def changes(self) -> dict[Key, Definition | None]:
         return self.target.definitions.changes_to(self.definitions)
+
+    @cached_property
+    def rebuilds(self) -> dict[str, Line]:
+        return rebuilds.brought_by(self.target.definitions, self.definitions)
+
+    @cached_property
+    def extent(self) -> Extent | None:
+        """How far it erases, if it does."""
+        return extent_of(self.target, self.definitions, self.rebuilds)
+
+    @property
+    def _rebuilds_production(self) -> bool:
+        return self.target.branch.is_main and not self.rebuilds.keys().isdisjoint(
+            self.target.definitions.datasets
+        )
+
+    @property
+    def approver(self) -> str:
+        return self.target.dataflow.owner if self._rebuilds_production else self.request.approver
 
     @cached_property
     def _asked(self) -> rules.Promoted:
@@ -126,7 +169,9 @@ class Proposal:
 
     @property
     def is_empty(self) -> bool:
-        return not self.merge.conflicts and rules.is_empty(self.changes, self.promoted, self.target.state)
+        return not (self.merge.conflicts or self.target.renames) and rules.is_empty(
+            self.changes, self.promoted, self.target.state
+        )
 
     @cached_property
     def undone(self) -> list[tuple[Request, tuple[str, ...]]]:
@@ -137,15 +182,15 @@ class Proposal:
         for landing in self._landed:
             if landing.request.source_id == self.source.branch.id:
                 continue
+            before, after = (
+                definitions_renamed(each, naming.names_as_in(self.definitions, each))
+                for each in (landing.before(tx), landing.after(tx))
+            )
             names = {
                 key[1]
-                for key in versions.edited_by(tx, landing.version.id) & self.changes.keys()
-                if undoes(
-                    landing.before(tx).by_key.get(key),
-                    landing.after(tx).by_key.get(key),
-                    now.get(key),
-                    self.changes[key],
-                )
+                for key, new in self.changes.items()
+                if before.by_key.get(key) != after.by_key.get(key)
+                and undoes(before.by_key.get(key), after.by_key.get(key), now.get(key), new)
             }
             if overwritten & landing.merged.replaced.keys():
                 names |= overwritten & self._values_left_by(landing.request)
@@ -173,7 +218,8 @@ class Proposal:
     @cached_property
     def content(self) -> str:
         """Stands for what the merge applies."""
-        return rules.identity(self.changes, self.promoted, self.arriving, self.referenced)
+        content = rules.identity(self.changes, self.promoted, self.arriving, self.referenced)
+        return digest(content, self.target.renames) if self.target.renames else content
 
     @cached_property
     def identity(self) -> str:
@@ -217,7 +263,10 @@ class Proposal:
 
     def plan(self, readings: Readings) -> Plan:
         before, after = self.target.definitions, self.definitions
-        return plan(readings, rules.wanted(before, after, self.changes, self.promoted, self.arriving))
+        wanted = rules.wanted(before, after, self.changes, self.promoted, self.arriving)
+        return plan(
+            readings, replace(wanted, fresh=wanted.fresh | self.extent.here) if self.extent else wanted
+        )
 
     def forecast(self, planned: Plan) -> Forecast:
         source, target = self.source, self.target
@@ -231,22 +280,35 @@ class Proposal:
         return RequestRights(
             request.id,
             request.author,
-            request.approver,
+            self.approver,
             self.source.standing(user),
             self.target.standing(user),
+            self._rebuilds_production,
         )
 
     def check_approvable(self, readings: Readings) -> None:
         """Refuse a merge, free of conflicts, that would leave the target unable to run."""
+        naming.check_no_clash(self.merge.clashing)
         merged = validated(self.target, self.changes, Act.MERGE)
         validity.check_nothing_lost(merged, self.source.definitions, self.target.definitions)
         if self.target.branch.is_main:
             validity.check_branch_inputs(merged)
+        target = self.target
+        validity.check_no_address_dangles(merged, target.dataflow.name, target.branch.name, target.renames)
         check_none_is_stranded(self.target, merged, self.arriving)
         rules.check_promotions(self.request.promote, self._asked, self.request.source)
         rules.check_sources_arrive(self._new_sources, self.source.state, self.target.definitions, readings)
+        for name in self.rebuilds:
+            check_rebuildable(self.target, readings, name)
+        if self.extent:
+            self.extent.check()
         for new in merged if self.request.unset else self.changes.values():
             rules.check_variables(new, readings)
+
+
+def approver_of(tx: Tx, request: Request) -> str:
+    rebuilds_any = request.status.pending and view_of(tx, request.source_id).definitions.rebuilt
+    return Proposal.of(tx, request).approver if rebuilds_any else request.approver
 
 
 def pending(tx: Tx, request: Request) -> Proposal:

@@ -32,7 +32,9 @@ class Reach:
     @classmethod
     def of(cls, proposal: Proposal, target: BranchView, merged: Readings, ran: Sequence[Readings]) -> "Reach":
         around = Around(target, across=target.branch.is_main)
-        reached = impact(around.outlook(), around.outlook(merged, ran), _changed_by(proposal))
+        # Other dataflows read it by the names that it had, whatever `target` has been renamed to by now.
+        before = target.readings_of(proposal.stored_target.state) if proposal.target.renames else None
+        reached = impact(around.outlook(before), around.outlook(merged, ran), _changed_by(proposal))
         flows = {dataflow_of(each.name) for each in reached} - {""}
         return cls(reached, {name: around.readers[name].dataflow.owner for name in flows})
 
@@ -48,7 +50,11 @@ def _changed_by(proposal: Proposal) -> set[str]:
     """The datasets whose rows or columns the merge can change, those that it takes away, and those that it orphans."""
     before, after = proposal.target.definitions, proposal.definitions
     wanted = rules.wanted(before, after, proposal.changes, proposal.promoted, proposal.arriving)
-    return {*wanted.reshaped, *graph.named_by(key for key, new in proposal.changes.items() if new is None)}
+    return {
+        *wanted.reshaped,
+        *proposal.target.renames,
+        *graph.named_by(key for key, new in proposal.changes.items() if new is None),
+    }
 
 
 def foreseen(proposal: Proposal, merged: Readings) -> Reach:

@@ -25,8 +25,9 @@ from ..running.queue import describe_run
 from ..running.routing import appended_elsewhere
 from ..running.runs import describe_plan
 from .conflicts import describe_conflicts
-from .proposals import Proposal
+from .proposals import Proposal, approver_of
 from .reach import foreseen
+from .rebuilds import describe_rebuilds, with_queries
 
 
 def rights_of(proposal: Proposal, user: str) -> api.Rights:
@@ -46,11 +47,13 @@ def describe(proposal: Proposal, user: str) -> api.RequestInfo:
         except BranchflowError as error:
             obstacle = Problem.of(error)
     in_conflict = {conflict.name for conflict in proposal.merge.unresolved}
-    agreed = {key: new for key, new in proposal.changes.items() if key[1] not in in_conflict}
+    before = proposal.stored_target.definitions
+    changes = before.changes_to(proposal.definitions) if proposal.target.renames else proposal.changes
+    in_conflict |= {old for old, new in proposal.target.renames.items() if new in in_conflict}
     theirs = proposal.target.state.variables
     info = replace(
         _bare(proposal.source.tx, request, proposal.status),
-        changes=describe_changes(proposal.target.definitions, agreed),
+        changes=tuple(each for each in describe_changes(before, changes) if each.name not in in_conflict),
         conflicts=unresolved,
         resolved=resolved,
         promoted=tuple(
@@ -69,6 +72,8 @@ def describe(proposal: Proposal, user: str) -> api.RequestInfo:
             api.UndoneWork(each.id, each.title, each.author, names) for each, names in proposal.undone
         ),
         staying=() if obstacle else _staying(proposal),
+        rebuilds=describe_rebuilds(proposal),
+        renames=tuple(FieldChange(new, old, new) for old, new in sorted(proposal.target.renames.items())),
     )
     return _with_plan(info, proposal, readings, plan) if plan else info
 
@@ -101,7 +106,7 @@ def _staying(proposal: Proposal) -> tuple[api.StayingRows, ...]:
         before,
         partial(appended_elsewhere, proposal.target),
     )
-    return tuple(api.StayingRows(*each) for each in found.items())
+    return tuple(api.StayingRows(*each) for each in found.items() if each[0] not in proposal.rebuilds)
 
 
 def _run_as_merged(proposal: Proposal) -> Iterator[tuple[Reading, Reading | None]]:
@@ -114,7 +119,12 @@ def _run_as_merged(proposal: Proposal) -> Iterator[tuple[Reading, Reading | None
     )
     for name, held in sorted(source.state.results.items()):
         merges = (name in merged.transformations and name not in recoded) or name in proposal.arriving
-        if merges and name in source.definitions.datasets and not source.readings[name].stale:
+        if (
+            merges
+            and name not in proposal.rebuilds
+            and name in source.definitions.datasets
+            and not source.readings[name].stale
+        ):
             theirs = target.readings[name] if name in target.definitions.datasets else None
             if not (theirs and theirs.result and theirs.result.identity == held.identity):
                 yield source.readings[name], theirs
@@ -159,7 +169,7 @@ def summarise(tx: Tx, request: Request, status: RequestStatus | None = None) -> 
         target=request.target,
         title=request.title,
         author=request.author,
-        approver=request.approver,
+        approver=approver_of(tx, request),
         status=status,
         created=request.created,
         reverted_by=revert.id if revert else None,
@@ -182,6 +192,7 @@ def describe_ended(tx: Tx, request: Request) -> api.RequestInfo:
     then = decode(Proposed, request.record or "")
     info = _bare(tx, request, request.status)
     in_force = request.merge is not None and info.reverted_by is None
+    in_force &= not any(each.erase for each in then.rebuilds)
     return replace(
         info,
         changes=all_converted(then.changes, Change),
@@ -193,6 +204,8 @@ def describe_ended(tx: Tx, request: Request) -> api.RequestInfo:
         undone=all_converted(then.undone, api.UndoneWork),
         staying=all_converted(then.staying, api.StayingRows),
         reached=all_converted(then.reached, api.ReachedInfo),
+        rebuilds=with_queries(tx, all_converted(then.rebuilds, api.RebuildInfo)),
+        renames=all_converted(then.renames, FieldChange),
         rights=api.Rights(revert=in_force and branches.by_id(tx, request.target_id) is not None),
     )
 
@@ -204,7 +217,8 @@ def conclude(
     events.record(tx, user, f"request.{status}", shown.dataflow, request.source, request.id)
     record = converted(shown, Proposed)
     unread = not is_among(user, request.author)
-    return requests.change(tx, request, status=status, record=encode(record).decode(), unread=unread)
+    ending = {"status": status, "approver": shown.approver, "unread": unread}
+    return requests.change(tx, request, record=encode(record).decode(), **ending)
 
 
 def shown_to(tx: Tx, request: Request, user: str) -> api.RequestInfo:

@@ -8,6 +8,7 @@ from ...model.belonging import Act
 from ...model.errors import Refused
 from ...model.merge import Merge
 from ...model.names import is_among
+from ...model.naming import check_no_clash
 from ...state import branches, events, versions
 from ..core.branch_views import BranchView
 from ..core.changes import describe_changes
@@ -22,6 +23,7 @@ def preview(view: BranchView, user: str) -> tuple[api.UpdateInfo, Merge]:
             "You are on main, and an update brings production into a branch.", "Switch to the branch first."
         )
     merge = merge_of(view, view.main)
+    check_no_clash(merge.clashing)
     old = branches.variables_of(view.tx, view.branch).globals
     new = {name: value for name, value in view.main.state.variables.items() if not value.secret}
     variables = tuple(

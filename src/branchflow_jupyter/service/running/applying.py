@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from ...model import contract
 from ...model.compaction import to_merge
+from ...model.definitions import Mode
 from ...model.errors import counted
 from ...model.filesets import DataFile, FileChange
-from ...model.modes import NewRows
-from ...state import filesets, results
+from ...model.modes import NewRows, refresh_of
+from ...state import filesets, rebuilds, results
+from ...state.database import new_id
 from ...worker.protocol import Applied, ApplyBatch, Part, Table
 from ..core.workers import ask
 from .arranging import files_beside, sealed
@@ -45,7 +47,10 @@ def applied(write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
     )
     try:
         done = ask(project, task, Applied, write.job.workers)
-    finally:
+    except BaseException:
+        write.abandon()
+        raise
+    if not _kept_as_given(write, rows):
         write.abandon()
 
     def files(parts: tuple[Part, ...]) -> tuple[DataFile, ...]:
@@ -65,3 +70,21 @@ def applied(write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
         else f"Wrote {counted(rows.count, 'new or changed row')}, and replaced or deleted {done.edited:,}."
     )
     return rows, (effect, *[_FROM_NOTHING] * write.before.inherited)
+
+
+def _kept_as_given(write: Write, rows: NewRows) -> bool:
+    """While a rebuild can be undone. The rows that it changed here are not those that it would change there."""
+    if not (generation := write.before.generation):
+        return False
+    with write.job.project.db.write(durable=False) as tx:
+        branch = write.job.view(tx).branch
+        if branch.is_main and rebuilds.oldest_generation(tx, branch.id, write.dataset.name) == generation:
+            return False
+        update = refresh_of(Mode.REPLACE).write(
+            new_id(), None, NewRows(write.schema, rows.files), write.before.sensitivity
+        )
+        given = results.store_update(
+            tx, write.dataset.id, update.but(schema=write.schema, visible=write.schema, generation=generation)
+        )
+        rebuilds.keep_given(tx, branch.id, write.dataset.id, rows.batches[-1], given.id)
+    return True

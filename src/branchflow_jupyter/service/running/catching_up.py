@@ -39,7 +39,12 @@ class CatchUp:
 
     @property
     def handover(self) -> Handover:
-        return Handover([each.id for kept in self._delivered.values() for each in kept], self._delivered)
+        delivered = [each.id for kept in self._delivered.values() for each in kept]
+        return Handover(delivered, self._delivered, rebuilt=self._readings.rebuilt_batches)
+
+    def remember(self, info: StepInfo) -> None:
+        """Count a turn that a step had before the rounds."""
+        self._so_far[info.name] = info
 
     def account(self, info: StepInfo) -> StepInfo:
         """One account of all of a step's turns, of which `info` is the latest."""
@@ -60,6 +65,7 @@ def _in_all(earlier: StepInfo, latest: StepInfo, *, adds: bool) -> StepInfo:
         seconds=(earlier.seconds or 0) + (latest.seconds or 0),
         notes=tuple(dict.fromkeys((*earlier.notes, *latest.notes))),
         has_log=earlier.has_log or latest.has_log,
+        how=latest.how or earlier.how,
     )
 
 

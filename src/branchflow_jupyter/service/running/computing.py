@@ -13,7 +13,7 @@ from ...model.results import Result
 from ...model.status import Outcome
 from ...model.types import field_ids, with_ids
 from ...model.ways import Way, Whole, why_never_in_part
-from ...state import pointers, results
+from ...state import results
 from ...state.database import microseconds, new_id
 from ...worker.protocol import Written
 from .following import Made, follow, rows_of
@@ -44,7 +44,7 @@ class Computation:
     def execute(self, *, force: bool, named: bool) -> Done:
         step, transformation, held = self.step, self.step.transformation, self.step.before.result
         write, extracts = step.new_write(), not (transformation.inputs or transformation.writer)
-        key = step.recipe.reuse_key(step.code.engine) if transformation.pure else None
+        key = step.recipe.reuse_key(step.code.engine, step.before.generation) if transformation.pure else None
         if key and not force and (rows := self._reusable(write, key)):
             made, key = Made(Outcome.REUSED, rows), None
         elif extracts:
@@ -132,12 +132,7 @@ class Computation:
     def _version_with(self, batch: str | None) -> Result | None:
         """After a reset, or a run that gave nothing, the last rows are only in the history."""
         with self.step.job.project.db.read() as tx:
-            view, name = self.step.job.view(tx), self.step.dataset.name
-            versions = (
-                each.result
-                for b in (view.branch, view.main.branch)
-                for each in pointers.history_of(tx, b, name)
-            )
+            versions = self.step.job.view(tx).versions_of(self.step.dataset.name)
             return next((each for each in versions if each.batch == batch and each.row_count), None)
 
     def _equal(self, write: Write, rows: NewRows, held: Result) -> bool:

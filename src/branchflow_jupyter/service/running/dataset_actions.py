@@ -13,7 +13,7 @@ from ...model.names import is_local
 from ...model.reading import Reading
 from ...model.results import Result
 from ...model.status import Outcome, RunKind
-from ...state import datasets, events, filesets, results
+from ...state import events, filesets, results
 from ...state.datasets import StoredDataset
 from ...worker.protocol import Rewrite, Table, Written
 from ..core.branch_views import BranchView, locate
@@ -25,6 +25,8 @@ from .checks import CheckFailed, Checks
 from .keeping import Handover
 from .publish import Alongside, publish
 from .queue import Job, enqueue, launch
+
+_ON_ITS_ROWS = (RunKind.RESET, RunKind.RESTORE, RunKind.DROP_COLUMN)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,9 @@ def queue_action(
                 "Switch to where it is.",
             )
         name = view.definitions.dataset(address).name
-        stored = datasets.ensure(view.tx, view.dataflow, [name])[name]
+        if kind in _ON_ITS_ROWS or (kind is RunKind.CLONE and view.readings[name].behind):
+            view.readings[name].check_writable()
+        stored = view.ensure_stored([name])[name]
         return Subject(view, name, rights_over(view, name, call.user), view.readings[name], stored)
 
     def work(job: Job) -> None:

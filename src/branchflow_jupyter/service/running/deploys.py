@@ -58,7 +58,7 @@ def run_deploy(job: Job, op: api.Deploy) -> None:
         pointers.drop(
             view.tx, view.branch, [name for name in view.state.results if not view.definitions.defines(name)]
         )
-        for name, dataset in datasets.find(view.tx, view.dataflow, trimmed).items():
+        for name, dataset in view.stored(trimmed).items():
             results.store(view.tx, dataset.id, trimmed[name])
             pointers.forget_versions_beyond(view.tx, view.branch, name, trimmed[name].schema)
             columns = {field.name for field in trimmed[name].schema}
@@ -67,7 +67,7 @@ def run_deploy(job: Job, op: api.Deploy) -> None:
             )
         dataflows.change(view.tx, view.dataflow, deployed=True)
         catalog.add_namespace(view.tx, view.dataflow)
-        for dataset in datasets.ensure(view.tx, view.dataflow, referenced).values():
+        for dataset in view.ensure_stored(referenced).values():
             datasets.change(view.tx, dataset, referenced=True)
 
     execute_and_publish(execution, atomic=True, alongside=go_live, deploying=without_retired_columns)

@@ -9,7 +9,7 @@ from ...model.errors import BranchflowError
 from ...model.plan import Plan
 from ...model.status import Action
 from ...model.ways import Partial, Whole, why_never_in_part
-from ...state import datasets, results
+from ...state import results
 from ..core.branch_views import BranchView
 from ..core.project import Project
 from ..core.rows import values_for
@@ -49,11 +49,13 @@ def _how(
             return refresher.foreseen(waiting)
     except BranchflowError:
         return ""
-    stored = datasets.find(view.tx, view.dataflow, [name]).get(name)
+    stored = view.stored([name]).get(name)
     if (
         step.pure
         and stored
-        and results.reusable(view.tx, stored.id, refresher.recipe.reuse_key(refresher.engine))
+        and results.reusable(
+            view.tx, stored.id, refresher.recipe.reuse_key(refresher.engine, readings[name].generation)
+        )
     ):
         return "reused, because these rows were computed before"
     way = refresher.way()

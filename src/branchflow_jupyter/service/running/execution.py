@@ -12,7 +12,7 @@ from ...engines.pool import PARALLEL_STEPS
 from ...model import feeds, graph, rounds
 from ...model import plan as planning
 from ...model.clusters import credentials
-from ...model.definitions import Language
+from ...model.definitions import Language, Sensitivity
 from ...model.errors import BranchflowError, Problem, RunFailed, listed
 from ...model.masking import Masker
 from ...model.names import is_local
@@ -28,6 +28,7 @@ from .catching_up import CatchUp
 from .checks import CheckFailed, Checks
 from .computing import Computation
 from .queue import POLL_SECONDS, Job, unexpected
+from .rebuilding import Rebuilder
 from .step_code import Setting, StepCode
 from .steps import Done, Step, check_outside, recheck
 from .taking import Taking
@@ -50,6 +51,8 @@ class Execution:
     ) -> None:
         self.job = job
         self.dataflow = view.dataflow
+        self.renames = view.renames
+        """The names that publishing gives the branch's datasets, and under which the run knows them."""
         self.readings = readings
         self.plan = plan
         self.setting = Setting.of(job.project, view, readings, is_production=is_production, told=posing_as)
@@ -67,6 +70,13 @@ class Execution:
         self._checks_outside = {
             address: Checks.of(home.readings, name) for address, (home, name) in homes.items()
         }
+        self._rebuilders = {
+            step.name: Rebuilder.of(job, view, readings, step.name)
+            for step in plan.steps
+            if step.name in readings.definitions.rebuilt and readings[step.name].earlier
+        }
+        self.cloned = self._rebuilders.keys() - readings.own.results.keys()
+        """The datasets whose first copy on the branch a rebuild makes from production's."""
         for step in plan.steps:
             for check in readings.definitions.checks_on.get(step.name, ()):
                 for name in check.analysis.inputs:
@@ -76,8 +86,15 @@ class Execution:
         """Execute every step but the writers."""
         if self.plan.steps:
             with self.job.project.db.write(durable=False) as tx:
-                self.stored = datasets.ensure(tx, self.dataflow, list(filter(is_local, self.infos)))
+                self.stored = datasets.ensure(
+                    tx, self.dataflow, self.readings.definitions, list(filter(is_local, self.infos))
+                )
             self.job.announce(self.infos.values())
+            if self._rebuilders:
+                self._execute(
+                    [replace(each, after=()) for each in self.plan.steps if each.name in self._rebuilders],
+                    rebuilding=True,
+                )
             steps = [step for step in self.plan.steps if not self._is_writer(step)]
             later = rounds.unsettled(
                 self.readings.definitions, self.plan.rounds, {step.name: step.after for step in steps}
@@ -96,7 +113,7 @@ class Execution:
         steps = [
             step
             for step in self.plan.steps
-            if step.name in names and step.action not in (Action.CHECK, Action.PARTITION)
+            if step.name in names and step.action not in (Action.CHECK, Action.PARTITION, Action.REBUILD)
         ]
         self._execute(steps)
         for name in each.takers:
@@ -140,7 +157,7 @@ class Execution:
         step = self.readings.definitions.transformations.get(planned.name)
         return step is not None and step.writer
 
-    def _execute(self, steps: list[PlannedStep]) -> None:
+    def _execute(self, steps: list[PlannedStep], *, rebuilding: bool = False) -> None:
         by_name = {step.name: step for step in steps}
         order = TopologicalSorter(
             {step.name: [name for name in step.after if name in by_name] for step in steps}
@@ -153,7 +170,7 @@ class Execution:
                 ready += order.get_ready()
                 if ready and len(running) < PARALLEL_STEPS and not self.job.stopped_for:
                     name = ready.pop(0)
-                    if task := self._begin(by_name[name]):
+                    if task := self._begin_rebuild(name) if rebuilding else self._begin(by_name[name]):
                         running[threads.submit(task)] = name
                     else:
                         order.done(name)
@@ -162,9 +179,23 @@ class Execution:
                 if (patience := self._reported + POLL_SECONDS - time.monotonic()) <= 0:
                     self._report()
                 for future in wait(running, patience if self._unreported else None, FIRST_COMPLETED).done:
-                    self._conclude(*future.result())
+                    (self._conclude_rebuild if rebuilding else self._conclude)(*future.result())
                     order.done(running.pop(future))
         self._report()
+
+    def _begin_rebuild(self, name: str) -> Callable[[], tuple[StepInfo, Result | None]]:
+        log = StepLog(log_path(self.job.project, self.job.run.id, name), self.job.gate.mask)
+        self.job.gate.levels[name] = self._rebuilders[name].level
+        self._note(info := replace(self.infos[name], outcome=Outcome.RUNNING))
+        return partial(self._timed, info, self._rebuilders[name].execute, log)
+
+    def _conclude_rebuild(self, info: StepInfo, result: Result | None) -> None:
+        if info.outcome is Outcome.WAITING:
+            self._note(info)
+            self.readings.reread(info.name, result)
+        else:
+            self._conclude(info, result)
+            self.catch_up.remember(info)
 
     def _begin(self, planned: PlannedStep) -> Callable[[], tuple[StepInfo, Result | None]] | None:
         """Decide what a step does now that its inputs are known. Returns the work, if there is any."""
@@ -180,7 +211,8 @@ class Execution:
             self._note(replace(info, outcome=Outcome.BLOCKED))
             return None
         log = StepLog(log_path(self.job.project, self.job.run.id, name), self.job.gate.mask)
-        self.job.gate.levels[name] = self.readings.sensitivity_of_new_rows(name)
+        level = self.readings.sensitivity_of_new_rows(name)
+        self.job.gate.levels[name] = Sensitivity.highest([level, self.job.gate.levels.get(name, level)])
         try:
             work = self._work(planned, log)
         except BranchflowError as error:

@@ -60,7 +60,9 @@ def source_of(view: BranchView, user: str, op: api.ImportDataset) -> tuple[Datas
             f"Production has a dataset {taken!r} that this branch lacks.",
             "Bring it in with `%branch update`.",
         )
-    source = authoring.edited_dataset(replace(earlier or Dataset(name, True), source=True), op.metadata)
+    source = authoring.edited_dataset(
+        replace(earlier or view.new_dataset(name, source=True), source=True), op.metadata
+    )
     if source == earlier:
         return source, definitions
     view.standing(user).must_be_able_to_edit()
@@ -159,7 +161,8 @@ class _Import:
         readings = view.readings
         if definitions is not view.definitions:
             readings = view.readings_of(view.state.after(changes, definitions, Act.EDIT, in_production=False))
-        before, stored = readings[name], datasets.ensure(view.tx, view.dataflow, [name])[name]
+        before, stored = readings[name], datasets.ensure(view.tx, view.dataflow, definitions, [name])[name]
+        before.check_writable()
         guards = view.role == "production" and not op.accept_columns
         return cls(
             op=op,

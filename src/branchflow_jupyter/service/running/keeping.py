@@ -25,6 +25,10 @@ class Handover:
     """What the run made of them, for each dataset through which they go on to another dataflow."""
     given_up: Mapping[str, Callable[[str], bool]] = field(default_factory=dict)
     """For a dataset, which of its untaken batches are dropped on purpose."""
+    rebuilt: Mapping[int, Result] = field(default_factory=dict)
+    """By id, the rows that some have after a rebuild of their dataset."""
+    cloned: Collection[str] = ()
+    """The steps whose copies start from production's, and so have yet to take what it has yet to."""
 
 
 def settle(view: BranchView, names: Collection[str], before: list[Route], handover: Handover) -> None:
@@ -66,6 +70,15 @@ def release_taken(view: BranchView, names: Collection[str]) -> None:
         takers.release(view.tx, {each.id for each in view.state.kept[name]} - waiting)
 
 
+def take_productions_place(view: BranchView, name: str, *, cloned: bool) -> None:
+    """Of a feed that is not the branch's own, a clone has yet to take what production's step has yet to."""
+    feed = feeds.feeds_in(view.definitions).get(name)
+    if feed and feed not in view.state.results:
+        takers.give_up(view.tx, view.branch, [name])
+        for kept in view.main.readings.batches.kept_for(name) if cloned else ():
+            takers.keep(view.tx, kept, [(view.branch.id, name)])
+
+
 def keep_for_branches(
     main: BranchView, held: Mapping[str, Result], written: Mapping[str, Result], handover: Handover
 ) -> None:
@@ -78,16 +91,16 @@ def keep_for_branches(
         old, new, drops = held[name], written.get(name, held[name]), handover.given_up.get(name)
         if refresh_of(old.mode).accumulates or not (drops or (old.batch and old.row_count)):
             continue
-        steps = takers.followers(main.tx, main.dataflow.id, name)
+        steps = takers.followers(main.tx, main.dataflow.id, dataset_id := main.definitions.id_of(name))
         for step in steps if drops else ():
             kept = takers.batches_kept_for(main.tx, step)
             takers.release(main.tx, [each for each, batch in kept.items() if drops and drops(batch)])
         gone = old.row_count and (old.batch != new.batch or not new.row_count)
         if old.batch and gone and not (drops and drops(old.batch)):
-            displaced = KeptBatch(0, name, f"{main.dataflow.name}.{name}", old.batch, old)
-            if old.recipe:
-                steps = [each for each in steps if view_of(main.tx, each.branch_id).readings[name].inherited]
-            takers.keep(main.tx, displaced, [(each.branch_id, each.name) for each in steps])
+            for each in steps:
+                if not old.recipe or view_of(main.tx, each.branch_id).readings[each.feed].inherited:
+                    displaced = KeptBatch(0, each.feed, f"{main.dataflow.name}.{dataset_id}", old.batch, old)
+                    takers.keep(main.tx, displaced, [(each.branch_id, each.name)])
 
 
 def check_none_is_stranded(target: BranchView, merged: Definitions, arriving: Collection[str]) -> None:

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from ...model.belonging import belongs
 from ...model.definitions import Definitions
+from ...model.naming import Names
 from ...model.results import Result
 from ...model.status import RunKind, RunStatus
-from ...state import catalog, datasets, pointers, runs
+from ...state import catalog, datasets, pointers, runs, takers
 from ..core.branch_views import BranchView
+from ..core.renames import rename
 from .execution import Execution
-from .keeping import Handover, keep_for_branches, release_taken, settle
+from .keeping import Handover, keep_for_branches, release_taken, settle, take_productions_place
 from .queue import Job, finish
 from .routing import routes_through
 from .tables import TableCommit, clear_superseded, only_moves, write_all
@@ -34,8 +36,9 @@ def execute_and_publish(
     atomic: bool,
     alongside: Alongside | None = None,
     deploying: Deploying | None = None,
+    final: bool = True,
 ) -> None:
-    """The path of every run, deploy and approval, once it has its plan."""
+    """The path of every run, deploy and approval, once it has its plan. Without `final`, the run goes on after it."""
     job, definitions = execution.job, execution.readings.definitions
     execution.compute()
     if failure := execution.failure("Nothing was published." if atomic else ""):
@@ -45,13 +48,14 @@ def execute_and_publish(
     written = {**execution.arriving, **execution.written}
     written |= deploying(written) if deploying else {}
     if written or alongside or execution.catch_up.handover.delivered:
-        final = not (failure or execution.writers)
+        final = final and not (failure or execution.writers)
         publish(
             job,
             written,
             definitions,
             alongside=alongside,
-            handover=execution.catch_up.handover,
+            handover=replace(execution.catch_up.handover, cloned=execution.cloned),
+            renames=execution.renames,
             deploying=deploying is not None,
             final=final,
             despite_cancel=bool(failure),
@@ -73,6 +77,7 @@ def publish(
     *,
     alongside: Alongside | None = None,
     handover: Handover | None = None,
+    renames: Names | None = None,
     deploying: bool = False,
     final: bool = True,
     despite_cancel: bool = False,
@@ -82,7 +87,7 @@ def publish(
     In production the Iceberg catalog moves in the same transaction. With `final`, so does the run's status.
     """
     with job.project.db.read() as tx:
-        view = job.view(tx)
+        view = replace(job.view(tx), renames=renames or {})
         held = view.state.results
         changed = {
             name: result
@@ -93,7 +98,7 @@ def publish(
         tables = {
             name: result for name, result in tables.items() if name in definitions.datasets and result.schema
         }
-        stored = datasets.find(tx, view.dataflow, {*written, *tables})
+        stored = datasets.find(tx, view.dataflow, definitions, {*written, *tables})
         moved = {name for name, result in changed.items() if only_moves(tx, held.get(name), result)}
         commits = [
             TableCommit.of(tx, stored[name], None if deploying else held.get(name), tables[name])
@@ -105,6 +110,9 @@ def publish(
             job.check_not_cancelled(tx)
         handover = handover or Handover()
         moving = {*written, *handover.given_up, *handover.passed}
+        takers.replace_rows(tx, handover.rebuilt)
+        if renames:
+            rename(job.view(tx), renames, job.run.user)
         view = job.view(tx)
         if view.role == "production":
             # A step that is up to date has its inputs' latest batch. As an orphan it has only the one that it ran on.
@@ -121,8 +129,18 @@ def publish(
             name: result
             for name, result in written.items()
             if belongs(result, name, view.definitions, in_production=view.role == "production")
+            and definitions.id_of(name) == view.definitions.id_of(name)
         }
+        for name in kept.keys() & handover.cloned:
+            take_productions_place(view, name, cloned=True)
         pointers.point(tx, view.branch, kept, stored)
+        for name in definitions.rebuilt & kept.keys() if view.branch.is_main else ():
+            if (
+                name in held
+                and held[name].generation != kept[name].generation
+                and (last := kept[name].rebuilt)
+            ):
+                datasets.pass_on_descriptions(tx, stored[name], dict(last.renamed))
         pointers.add_history(
             tx,
             view.branch,
@@ -145,6 +163,6 @@ def _shows(definitions: Definitions, name: str, before: Result | None, after: Re
     """Whether a reader could tell the two apart. A new state or a passed check makes no new version of the rows."""
     return name in definitions.datasets and (
         before is None
-        or (before.files, before.schema, before.partitioning)
-        != (after.files, after.schema, after.partitioning)
+        or (before.files, before.schema, before.partitioning, before.generation)
+        != (after.files, after.schema, after.partitioning, after.generation)
     )

@@ -64,7 +64,8 @@ class Refresher:
         """`proposed` is the result of the branch that is being merged."""
         step, reading = readings.definitions.transformations[name], readings[name]
         theirs = readings.production.results.get(name) if readings.production else None
-        bases = {each.id: each for each in (reading.result, theirs, proposed if step.pure else None) if each}
+        held = (reading.result, theirs, proposed if step.pure else None)
+        bases = {each.id: each for each in held if each and each.generation == reading.generation}
         return cls(
             project=project,
             workers=workers,

@@ -20,7 +20,12 @@ def routes_through(view: BranchView, names: Collection[str]) -> list[Route]:
     if not replaced:
         return []
 
-    near = takers.in_dataflow(view.tx, view.branch)
+    near = [
+        Taker(each.branch_id, *(view.renames.get(name, name) for name in (each.name, each.feed)))
+        if each.branch_id == view.branch.id
+        else each
+        for each in takers.in_dataflow(view.tx, view.branch)
+    ]
     found = [each for each in near if each.feed in replaced or "@" in each.feed]
     if view.role == "production" and view.listed():
         may_lead_here = cache(partial(_may_lead_to, view))
@@ -106,9 +111,14 @@ def _downstream_elsewhere(main: BranchView, names: Collection[str]) -> Iterator[
             yield view, below
 
 
-def ledgers_elsewhere(main: BranchView, names: Collection[str]) -> list[Ledger]:
-    found = _downstream_elsewhere(main, names)
-    return [ledger for view, below in found for ledger in view.readings.batches.ledgers_of(below)]
+def readers_elsewhere(main: BranchView, names: Collection[str]) -> dict[str, Ledger]:
+    """By address, the ledgers of the steps that have run on them."""
+    return {
+        f"{view.dataflow.name}.{name}": view.readings.ledgers(held.ledger)
+        for view, below in _downstream_elsewhere(main, names)
+        for name in sorted(below & feeds.feeds_in(view.definitions).keys())
+        if (held := view.state.results.get(name))
+    }
 
 
 def is_keyed_elsewhere(main: BranchView, names: Collection[str]) -> bool:

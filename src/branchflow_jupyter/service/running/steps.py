@@ -47,6 +47,7 @@ class Step:
     @classmethod
     def of(cls, code: StepCode, readings: Readings, dataset: StoredDataset) -> "Step":
         step = code.transformation
+        readings[step.name].check_writable()
         return cls(
             code=code,
             dataset=dataset,

@@ -22,7 +22,11 @@ from ..core.project import Project
 
 def only_moves(tx: Tx, before: Result | None, after: Result) -> bool:
     """Whether the same rows went to other files, which makes no version."""
-    if before is None or (before.data_id, before.schema) != (after.data_id, after.schema):
+    if before is None or (before.data_id, before.schema, before.generation) != (
+        after.data_id,
+        after.schema,
+        after.generation,
+    ):
         return False
     last = filesets.find(tx, after.files)
     return before.files == after.files or (last is not None and last.same_as == before.files)
@@ -46,7 +50,10 @@ class TableCommit:
     @classmethod
     def of(cls, tx: Tx, dataset: StoredDataset, before: Result | None, after: Result) -> "TableCommit":
         files, first = results.files_of(tx, after), tuple[_Snapshot, ...]()
-        if not (before and dataset.metadata_location) or before.partitioning != after.partitioning:
+        if not (before and dataset.metadata_location) or (before.partitioning, before.generation) != (
+            after.partitioning,
+            after.generation,
+        ):
             return cls(
                 dataset, after, (_Snapshot(files, after.row_count, same_rows=only_moves(tx, before, after)),)
             )

@@ -16,7 +16,7 @@ from ...model.results import Intake, Result
 from ...model.status import Outcome
 from ...state.database import microseconds, new_id
 from .applying import applied
-from .routing import is_keyed_elsewhere, ledgers_elsewhere
+from .routing import is_keyed_elsewhere, readers_elsewhere
 from .steps import Done, Step, recheck
 from .writing import Write
 
@@ -81,7 +81,7 @@ class Taking:
         if self.below and not singly:
             with job.project.db.read() as tx:
                 if (view := job.view(tx)).role == "production":
-                    readers += ledgers_elsewhere(view, self.below)
+                    readers += readers_elsewhere(view, self.below).values()
                     singly = is_keyed_elsewhere(view, self.below)
         if singly:
             return [[entry] for entry in self.due.entries]

@@ -64,7 +64,7 @@ class Write:
         return Arranger(self.job, self.dataset, self.before.dataset)
 
     def output(self, tx: Tx) -> Output:
-        self.registry = datasets.registry(tx, self.dataset)
+        self.registry = datasets.registry(tx, self.dataset, self.before.generation)
         return Output(self.registry, dict(self.declared))
 
     def perform(
@@ -116,7 +116,7 @@ class Write:
         held = field_ids(self.before.schema)
         if not (self.registry and held and self._give_ids(offered, self.registry, _UNGIVEN_ID) <= held):
             with self.job.project.db.write(durable=False) as tx:
-                self.registry = datasets.registry(tx, self.dataset)
+                self.registry = datasets.registry(tx, self.dataset, self.before.generation)
                 self._give_ids(offered, self.registry, datasets.next_field_id(tx, self.dataset))
                 self._reserve(tx, self.columns)
         self.file, registry = self.arranger.new_file(), replace(self.registry, in_python=self.of_a_frame)
@@ -124,9 +124,12 @@ class Write:
 
     def _give_ids(self, offered: Schema, registry: Registry, next_id: int) -> set[int]:
         registry = replace(registry, in_python=self.of_a_frame)
+        former = () if self.before.schema else self.before.former
+        registry = registry.keeping(former, offered, self.declared) if former else registry
         self.columns = self.schema = contract.admit(offered, registry, self.declared, next_id)
         self.keying = keying_of(self.before.dataset, self.schema) if self.before.dataset else None
         if added := self.keying and self.keying.added_columns:
+            registry = registry.keeping(former, added, {})
             self.columns = contract.admit((*offered, *added), registry, self.declared, next_id)
             check_validity_type(self.dataset.name, added, self.columns[len(offered) :])
         whole = contract.merged(self.before.schema, self.columns)
@@ -144,11 +147,13 @@ class Write:
 
     def _reserve(self, tx: Tx, schema: Schema) -> None:
         if not field_ids(schema) <= field_ids(self.before.schema):
-            datasets.reserve(tx, self.dataset, self.job.run.id, schema)
+            datasets.reserve(tx, self.dataset, self.job.run.id, schema, self.before.generation)
 
     def adopt(self, tx: Tx, schema: Schema) -> bool:
         """Take on the columns of stored files, unless a branch has since given one of their names to another."""
-        if agreed := contract.agrees(schema, datasets.registry(tx, self.dataset).columns):
+        if agreed := contract.agrees(
+            schema, datasets.registry(tx, self.dataset, self.before.generation).columns
+        ):
             self._reserve(tx, schema)
         return agreed
 

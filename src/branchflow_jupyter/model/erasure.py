@@ -1,0 +1,53 @@
+"""How far an erasure reaches, and what stands in its way."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from .errors import Refused, listed
+from .modes import refresh_of
+from .rebuilds import Line, in_force
+from .results import Result
+
+
+class Copy(NamedTuple):
+    """A dataset on one branch."""
+
+    branch_id: int
+    dataset: str
+    """Its id, which a rename keeps."""
+
+
+def erasing(brought: Mapping[str, Line]) -> list[str]:
+    return [name for name, line in brought.items() if any(each.erase for each in in_force(line))]
+
+
+def exempted(brought: Mapping[str, Line]) -> set[str]:
+    return {name for line in brought.values() for each in line for name in each.exempt}
+
+
+def reached(
+    start: Iterable[Copy], readers: Mapping[Copy, Collection[Copy]], exempt: Collection[Copy]
+) -> set[Copy]:
+    found, waiting = set[Copy](), list(start)
+    while waiting:
+        if (copy := waiting.pop()) not in found:
+            found.add(copy)
+            waiting += (each for each in readers.get(copy, ()) if each not in exempt)
+    return found
+
+
+def keeps_old_rows(held: Result | None, *, has_step: bool) -> bool:
+    """Whether no run would replace its rows: it gathers batches, or it is an orphan."""
+    if held is None or not (held.row_count or held.marks or held.ledger):
+        return False
+    return held.recipe is not None and (refresh_of(held.mode).accumulates or not has_step)
+
+
+def in_the_way(erased: Collection[str], here: Collection[str], elsewhere: Collection[str]) -> Refused:
+    names = [*sorted(here), *sorted(elsewhere)]
+    hints = [f"Rebuild {listed(sorted(here))} too, with `%dataset rebuild {names[0]}`."] * bool(here)
+    hints += ["A dataset of another dataflow is its owner's to erase."] * bool(elsewhere)
+    return Refused(
+        f"{listed(names)} would keep the values that are erased from {listed(erased)}.",
+        f"{' '.join(hints)} To leave the values there, give the erasure `--exempt {' '.join(names)}`.",
+    )

@@ -1,0 +1,106 @@
+"""The SQL that a rebuild runs, and what can be told from its plan."""
+
+from collections.abc import Mapping
+
+from .definitions import Dataset
+from .keying import VALID_FROM, VALID_TO
+from .modes import refresh_of
+from .plans.operators import Does, Operator
+from .plans.row_wise import narrowed_inputs
+from .plans.terms import COLUMN
+from .results import Result
+from .sql_tokens import same_level, subquery, swapped, tokens_of, without_comments
+from .types import Field, Kind, Schema, by_name, literal, quoted
+
+_AFTER_WHERE = (
+    "group",
+    "having",
+    "qualify",
+    "window",
+    "order",
+    "limit",
+    "offset",
+    "union",
+    "except",
+    "intersect",
+)
+
+
+def goes_row_by_row(plan: Operator | None, name: str) -> bool:
+    """Whether the query gives the same rows for a dataset as for its parts, one after another."""
+    if plan is None or any(each.does is Does.UNION for each in plan.walk()):
+        return False
+    return not isinstance(narrowed_inputs(plan, {name}), str)
+
+
+def renamed_columns(plan: Operator | None, name: str, before: Schema, after: Schema) -> dict[str, str]:
+    """Each new column that only passes on, or casts, one that has gone, with that one's name."""
+    if plan is None:
+        return {}
+    scans = {each.number for each in plan.walk() if each.does is Does.SCAN and each.detail == name}
+    had, has, found = by_name(before), by_name(after), dict[str, str]()
+    for field, term in zip(after, plan.columns, strict=False):
+        while term.name == "cast":
+            (term,) = term.arguments
+        passed_on = term.name == COLUMN and term.operator in scans and term.detail not in found.values()
+        if passed_on and field.name.lower() not in had and term.detail.lower() not in has:
+            found[field.name] = term.detail
+    return found
+
+
+def for_marks(code: str) -> str:
+    """A mark of a deletion has nulls in most columns. It stays unless the query's filter is sure that it goes."""
+    tokens = tokens_of(code := without_comments(code))
+    clauses = [tokens[place] for place in same_level(tokens, 0)]
+    if (start := next((each for each in clauses if each.word == "where"), None)) is None:
+        return code
+    ends = (each.start for each in clauses if each.start > start.start and each.word in _AFTER_WHERE)
+    end = next(ends, len(code))
+    return f"{code[: start.end]} ({code[start.end : end]}) is not false {code[end:]}"
+
+
+def for_keys_in(table: str, code: str, dataset: Dataset, *, deletions_too: bool) -> str:
+    """The marks that `code` gives, less those of keys that `table` lacks. A filter on other columns cannot tell."""
+    same = " and ".join(f"known.{quoted(each)} = marks.{quoted(each)}" for each in dataset.key)
+    spared = (
+        "false"
+        if deletions_too
+        else f"{VALID_TO} is not null"
+        if refresh_of(dataset.mode).keeps_versions
+        else "true"
+    )
+    return f"from {subquery(code)} as marks where {spared} or exists (from {quoted(table)} as known where {same})"
+
+
+def as_a_history(code: str, held: Result, dataset: Dataset) -> str:
+    """Rows that become a history are its first versions, unless the query dates them itself."""
+    if VALID_FROM in by_name(held.schema) or any(each.name.lower() == VALID_FROM for each in tokens_of(code)):
+        return code
+    since = (
+        quoted(dataset.latest_by) if dataset.latest_by else f"make_timestamp({held.born or 0})::timestamptz"
+    )
+    return f"select *, {since} as {VALID_FROM}, if(false, {since}, null) as {VALID_TO} from {subquery(code)}"
+
+
+def back_into(old: Schema, later: Schema, renamed: Mapping[str, str], table: str) -> str:
+    """Gives the rows of a `later` batch the names and types from before a rebuild. It fails on a value that changes."""
+    known, present = by_name(old), by_name(later)
+
+    def column(field: Field) -> str:
+        name = renamed.get(field.name, field.name)
+        name, value = field.name if name.lower() in present else name, quoted(field.name)
+        was = known.get(name.lower())
+        if was and was.type.sql != field.type.sql and Kind.STRUCT not in (was.type.kind, field.type.kind):
+            cast = f"try_cast({value} as {was.type.sql})"
+            unfit = literal(f"A value of {field.name!r} does not fit {was.type}")
+            value = f"if(try_cast({cast} as {field.type.sql}) is not distinct from {value}, {cast}, error({unfit}))"
+        return f"{value} as {quoted(name)}"
+
+    return f"select {', '.join(map(column, later))} from {quoted(table)}"
+
+
+def without_values(code: str) -> str:
+    """What is kept of an erasure's query, whose texts, numbers and comments may be the very values that it erases."""
+    tokens = tokens_of(code := without_comments(code))
+    values = (each for each in tokens if each.text[-1] in "'$" or each.text.lstrip(".")[:1].isdigit())
+    return swapped(code, dict.fromkeys(values, "…"))

@@ -1,0 +1,46 @@
+"""What a request shows of the datasets that it rebuilds."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ...api.requests import RebuildInfo
+from ...model import erasure, rebuild_effects
+from ...model.rebuilds import Line, in_force, to_execute
+from ...state import rebuilds
+from ...state.database import Tx
+from .proposals import Proposal
+
+
+def describe_rebuilds(proposal: Proposal) -> tuple[RebuildInfo, ...]:
+    return with_queries(
+        proposal.source.tx, (_describe(proposal, *each) for each in proposal.rebuilds.items())
+    )
+
+
+def _describe(proposal: Proposal, name: str, line: Line) -> RebuildInfo:
+    source, target = proposal.source, proposal.target
+    before = proposal.readings()[name].earlier
+    after = source.readings[name].result if name in source.state.results else None
+    effects = [rebuild_effects.unknown(source.branch.name)] if before else []
+    if before and after and after.generation != before.generation:
+        counts = rebuild_effects.rows(before, after, source.branch.name, target.branch.name)
+        effects = [*rebuild_effects.columns(before, after), *counts]
+    warnings, erases = [], any(each.erase for each in in_force(line))
+    if erases and (extent := proposal.extent):
+        derived = [*sorted(extent.here.difference(extent.erased)), *extent.elsewhere]
+        warnings = rebuild_effects.of_erasing(
+            derived, sorted(erasure.exempted(proposal.rebuilds) - extent.here)
+        )
+    elif erases:
+        warnings = ["It erases nothing until it is merged into production."]
+    how, ids = rebuild_effects.how(line, target.branch.name), (each.query for each in to_execute(line))
+    return RebuildInfo(
+        name, erases and bool(proposal.extent), how, tuple(effects), tuple(warnings), tuple(filter(None, ids))
+    )
+
+
+def with_queries(tx: Tx, infos: Iterable[RebuildInfo]) -> tuple[RebuildInfo, ...]:
+    """The texts are looked up each time, so that no record keeps what an erasure takes out of them."""
+    infos = list(infos)
+    stored = rebuilds.queries(tx, (each for info in infos for each in info.query_ids))
+    return tuple(replace(info, queries=tuple(stored[each].text for each in info.query_ids)) for info in infos)

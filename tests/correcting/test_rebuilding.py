@@ -1,0 +1,367 @@
+import pyarrow as pa
+import pytest
+
+from branchflow_jupyter import Invalid, Refused, RunFailed
+
+from ..support import as_user, catalog, everything, merge, notes, python, states
+from .conftest import events, rows, types
+
+WITHOUT_BO = "from events where customer <> 'bo'"
+WIDER = f"select * replace (id::bigint as id) {WITHOUT_BO}"
+
+
+def test_a_query_shows_on_the_branch_at_once_and_leaves_production_alone(main, branch):
+    before = everything(main)
+    branch.rebuild("events", WIDER)
+    assert rows(branch, "events") == [(1, "ada", 10), (3, "ada", 30)]
+    assert types(branch, "events")["id"] == "Long"
+    assert everything(main) == before
+
+
+def test_approval_covers_the_batches_that_came_meanwhile_and_runs_everything_downstream(main, branch):
+    branch.rebuild("events", "select * replace (amount * 2 as amount) from events")
+    request = branch.submit("Double")
+    main.import_frame("events", events((4, "cy", 40)))
+    request.approve()
+    assert [row[2] for row in rows(main, "events")] == [20, 40, 60, 80]
+    assert rows(main, "totals") == [("ada", 80), ("bo", 40), ("cy", 80)]
+    assert [row[2] for row in rows(main, "log")] == [10, 20, 30, 80], (
+        "It takes only the batch that it lacked."
+    )
+    assert set(states(main).values()) == {"up to date"}
+
+
+def test_it_happens_exactly_once(shop, main, branch):
+    double = "select * replace (amount * 2 as amount) from events"
+    for _ in range(2):
+        run = branch.rebuild("events", double)
+    assert "already" in notes(run)
+    merge(branch)
+    branch.rebuild("events", double)
+    branch.transform("other", "from events")
+    merge(branch)
+    main.run(all=True)
+    assert [row[2] for row in rows(main, "events")] == [20, 40, 60]
+    branch.rebuild("events", double, again=True)
+    merge(branch)
+    assert [row[2] for row in rows(main, "events")] == [40, 80, 120]
+
+
+def test_an_import_that_landed_before_is_still_known(main, branch):
+    branch.rebuild("events", WITHOUT_BO)
+    merge(branch)
+    assert "imported before" in notes(main.import_frame("events", events((1, "ada", 10), (2, "bo", 20))))
+    main.import_frame("events", events((4, "bo", 40)))
+    assert [row[0] for row in rows(main, "events")] == [1, 3, 4]
+
+
+def test_a_step_that_starts_later_gets_the_rebuilt_rows_batch_by_batch(shop, main, branch):
+    main.import_frame("events", events((1, "ada", 11)))
+    branch.rebuild("events", WITHOUT_BO)
+    branch.transform("latest", "from events", mode="upsert", key="id")
+    merge(branch)
+    assert rows(main, "latest") == [(1, "ada", 11), (3, "ada", 30)]
+
+
+def test_two_queries_follow_each_other_and_so_do_two_requests(shop, main, branch):
+    other = shop.create_branch("other")
+    other.rebuild("events", "from events where id <> 1")
+    branch.rebuild("events", "select * rename (amount as cents) from events")
+    branch.rebuild("events", "select id, customer, cents + 1 as amount from events")
+    requests = [each.submit("Correct") for each in (other, branch)]
+    for request in requests:
+        request.show().approve()
+    assert rows(main, "events") == [(2, "bo", 21), (3, "ada", 31)]
+
+
+def test_a_query_that_fails_changes_nothing(branch):
+    before = everything(branch)
+    with pytest.raises(RunFailed, match="convert"):
+        branch.rebuild("events", "select * replace (customer::int as customer) from events")
+    assert everything(branch) == before
+
+
+def test_an_approval_that_fails_downstream_changes_nothing(main, branch):
+    before = everything(main)
+    branch.rebuild("events", "select id, customer from events")
+    with pytest.raises((RunFailed, Refused), match="amount"):
+        merge(branch)
+    assert everything(main) == before
+
+
+def test_a_backfill_applies_new_code_to_every_batch_and_repeats_nothing_downstream(shop, main, branch):
+    branch.transform("copy", "from log", mode="append")
+    merge(branch)
+    fix = shop.create_branch("tax")
+    fix.transform("log", "select id::varchar as id, amount * 2 as amount from events", rebuild=True)
+    assert rows(fix, "log") == [("1", 20), ("2", 40), ("3", 60)]
+    main.import_frame("events", events((4, "cy", 40)))
+    fix.transform("copy", "select id::int as id, amount from log")
+    merge(fix)
+    assert types(main, "log") == {"id": "String", "amount": "Long"}
+    assert rows(main, "log") == [("1", 20), ("2", 40), ("3", 60), ("4", 80)]
+    assert [(row[0], row[2]) for row in rows(main, "copy")] == [(1, 10), (2, 20), (3, 30), (4, 80)]
+
+
+def test_a_wider_key_reaches_everything_downstream_in_one_request(main, branch):
+    branch.transform("latest", "select max(id) as id from log")
+    merge(branch)
+    branch.rebuild("events", WIDER)
+    assert branch.rebuild("events+").outcomes.keys() == {"log", "latest", "totals"}
+    merge(branch)
+    assert [types(main, name)["id"] for name in ("events", "log", "latest")] == ["Long"] * 3
+    assert rows(main, "log") == [(1, "ada", 10), (3, "ada", 30)]
+
+
+def test_computing_anew_is_refused_where_the_inputs_have_lost_a_batch(branch):
+    before = everything(branch)
+    for attempt in (
+        lambda: branch.rebuild("days"),
+        lambda: branch.transform("days", "from daily", rebuild=True),
+    ):
+        with pytest.raises(Refused, match=r"no longer hold 1 of the 2 batches(?s:.*)%%dataset rebuild days"):
+            attempt()
+    with pytest.raises(Refused, match=r"No transformation writes(?s:.*)%%dataset rebuild events"):
+        branch.rebuild("events")
+    assert everything(branch) == before
+
+
+def test_a_replace_step_is_rid_of_a_column_and_takes_another_type(main, branch):
+    with pytest.raises(Refused, match="follow from its code"):
+        branch.rebuild("totals", "select customer from totals")
+    branch.transform("totals", "select sum(amount)::varchar as amount from events")
+    with pytest.raises(RunFailed, match="%dataset rebuild totals"):
+        branch.run()
+    branch.rebuild("totals")
+    merge(branch)
+    assert (types(main, "totals"), rows(main, "totals")) == ({"amount": "String"}, [("60",)])
+
+
+def test_a_query_keeps_the_steps_state_and_the_batches_that_it_took(shop, main, branch):
+    body = "ctx.state['n'] = n = ctx.state.get('n', 0) + 1\nreturn pd.DataFrame({'n': [n], 'junk': ['x']})"
+    python(branch, "ticks", body, "ctx", mode="append")
+    merge(branch)
+    main.run("ticks")
+    fix = shop.create_branch("tidy")
+    python(fix, "ticks", body.replace(", 'junk': ['x']", ""), "ctx")
+    fix.rebuild("ticks", "select n from ticks")
+    fix.rebuild("days", "from days where id > 1")
+    merge(fix)
+    main.run("ticks", "days")
+    assert rows(main, "ticks") == [(1,), (2,), (3,)]
+    assert rows(main, "days") == [(2, "bo", 2)]
+
+
+def test_batches_that_wait_are_corrected_too(main, branch):
+    branch.rebuild("daily", "select * replace (amount * 100 as amount) from daily")
+    request = branch.submit("Cents")
+    for number in (3, 4):
+        main.import_frame("daily", events((number, "cy", number)))
+    request.approve()
+    assert [row[2] for row in rows(main, "days")] == [1, 2, 300, 400]
+
+
+def test_a_query_that_mixes_batches_waits_until_its_readers_have_them_all(main, branch):
+    branch.rebuild(
+        "events", "from events qualify row_number() over (partition by customer order by id desc) = 1"
+    )
+    request = branch.submit("Latest")
+    main.import_frame("events", events((4, "bo", 40)))
+    with pytest.raises(RunFailed, match="'log' has yet to take a batch of 'events'"):
+        request.approve()
+    main.run()
+    request.approve()
+    assert [row[0] for row in rows(main, "events")] == [3, 4]
+    assert [row[0] for row in rows(main, "log")] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [
+        ("upsert", [(1, 11), (2, 20), (3, 30)]),
+        ("history", [(1, 10), (1, 11), (2, 20), (3, 30)]),
+        ("replace", [(1, 11)]),
+    ],
+)
+def test_a_source_may_choose_another_mode(project, mode, expected):
+    shop = project.create_dataflow("shop")
+    shop.main.import_frame("events", events((1, "ada", 10), (2, "bo", 20), (3, "cy", 30)), mode="append")
+    shop.deploy()
+    branch = shop.create_branch("fix")
+    with pytest.raises(Refused, match="%dataset rebuild events"):
+        branch.set_metadata("events", mode=mode, key="id")
+    branch.rebuild("events", "from events", mode=mode, key="id")
+    merge(branch)
+    shop.main.import_frame("events", events((1, "ada", 11)))
+    assert [(row[0], row[2]) for row in rows(shop.main, "events")] == expected
+
+
+def test_a_key_that_repeats_is_no_upsert_dataset(branch):
+    with pytest.raises(RunFailed, match="is unique failed"):
+        branch.rebuild("events", "from events", mode="upsert", key="customer")
+
+
+def test_a_deletion_is_still_remembered_after_a_filter_on_other_columns(project):
+    main = project.create_dataflow("shop").main
+
+    def load(*each, **options):
+        table = pa.Table.from_pylist(
+            [dict(zip(("id", "town", "at", "gone"), row, strict=True)) for row in each]
+        )
+        main.import_frame("people", table, **options)
+
+    options = {"mode": "upsert", "key": "id", "latest_by": "at", "deleted_when": "gone"}
+    load((1, "Ayr", 1, False), (2, "Bath", 1, False), (3, "Ayr", 1, False), **options)
+    load((1, "Ayr", 5, True))
+    main.rebuild("people", "select * replace (id::varchar as id) from people where town <> 'Bath' -- moved")
+    load(("1", "Ayr", 2, False))
+    assert rows(main, "people") == [("3", "Ayr", 1, False)]
+
+
+def test_a_query_may_look_rows_up_in_a_source_and_use_variables(main, branch):
+    branch.import_frame("unwanted", pa.table({"customer": ["bo"]}))
+    for each in (main, branch):
+        each.set_variable("factor", 3)
+    branch.rebuild(
+        "events",
+        "select * replace (amount * $factor as amount) from events anti join unwanted using (customer)",
+    )
+    with pytest.raises(Refused, match="cannot read 'totals'"):
+        branch.rebuild("events", "from events semi join totals using (customer)")
+    with pytest.raises(Refused, match="does not read 'events'"):
+        branch.rebuild("events", "from daily")
+    merge(branch)
+    assert rows(main, "events") == [(1, "ada", 30), (3, "ada", 90)]
+
+
+def test_the_request_says_which_columns_types_and_rows_go(main, branch):
+    branch.rebuild("days", "select id::bigint as id, amount as cents from days where id > 1")
+    branch.transform("days", "select id, amount as cents from daily")
+    (info,) = branch.submit("Tidy").info.rebuilds
+    assert info.effects == (
+        "The column customer (String) goes, with its values.",
+        "The column id changes from Integer to Long.",
+        "The column amount is renamed to cents.",
+        "1 of its 2 rows goes, leaving 1.",
+    )
+    assert info.queries == ("select id::bigint as id, amount as cents from days where id > 1",)
+
+
+def test_a_rehearsal_shows_the_rows_and_publishes_nothing(main, branch):
+    before = everything(main)
+    branch.rebuild("events", WITHOUT_BO)
+    request = branch.submit("Widen")
+    with pytest.raises(Refused, match="not known"):
+        request.diff("events")
+    request.rehearse()
+    assert (request.diff("events").info.removed, request.diff("events").info.added) == (1, 0)
+    assert everything(main) == before
+
+
+def test_only_the_dataflows_owner_approves_it(project, shop, main):
+    bobs = as_user(shop, "bob").create_branch("fix")
+    bobs.transform("other", "from events")
+    request = bobs.submit("Tidy", approver="cy")
+    bobs.rebuild("events", WITHOUT_BO)
+    with pytest.raises(Refused, match="only the dataflow's owner, ann"):
+        project.as_user("cy").request(request.id).approve()
+    assert [each.id for each in project.whoami().inbox] == [request.id]
+    project.request(request.id).approve()
+    assert len(rows(main, "events")) == 2
+    for who, where in ((main, "production"), (as_user(bobs, "cy"), "bob")):
+        with pytest.raises(Refused, match=where):
+            who.rebuild("events", "from events")
+
+
+def test_an_older_branch_blocks_nothing_and_is_told_to_update(shop, main, branch):
+    older = shop.create_branch("older")
+    older.import_frame("events", events((9, "zed", 90)))
+    older.transform("count", "select count(*) as n from daily")
+    branch.rebuild("events", "select * replace (id::varchar as id) from events")
+    branch.transform("log", "select id::int as id, customer, amount from events")
+    merge(branch)
+    assert "%branch update" in older.dataset("events").info.origin.stale
+    with pytest.raises(Refused, match="%branch update"):
+        older.import_frame("events", events((8, "yan", 80)))
+    merge(older)
+    assert types(main, "events")["id"] == "String"
+    older.update()
+    older.run("events+")
+    assert rows(older, "events") == [("9", "zed", 90)], "Its own copy goes through the rebuild too."
+
+
+def test_outside_readers_see_a_valid_change_of_schema(home, main, branch):
+    table = catalog(home).load_table("shop.events")
+    ids, snapshot = {field.name: field.field_id for field in table.schema().fields}, table.current_snapshot()
+    branch.rebuild("events", "select * replace (id::varchar as id) from events")
+    branch.transform("log", "select id::int as id, customer, amount from events")
+    merge(branch)
+    after = catalog(home).load_table("shop.events")
+    now = {field.name: field.field_id for field in after.schema().fields}
+    assert after.metadata.table_uuid == table.metadata.table_uuid
+    assert now["id"] > max(ids.values())
+    assert now["amount"] == ids["amount"]
+    assert sorted(after.scan().to_arrow()["id"].to_pylist()) == ["1", "2", "3"]
+    assert sorted(after.scan(snapshot_id=snapshot.snapshot_id).to_arrow()["id"].to_pylist()) == [1, 2, 3]
+    assert rows(main, "events", version=2)[0] == (1, "ada", 10)
+
+
+def test_a_partitions_column_may_change_its_type(project, home):
+    shop = project.create_dataflow("shop")
+    shop.main.import_frame("events", events((1, "ada", 10), (2, "bo", 20)), mode="append", partition_by="id")
+    shop.deploy()
+    branch = shop.create_branch("fix")
+    branch.rebuild("events", "select * replace (id::varchar as id) from events")
+    request = merge(branch)
+    assert catalog(home).load_table("shop.events").scan("id = '2'").to_arrow()["amount"].to_pylist() == [20]
+    request.revert().approve()
+    assert catalog(home).load_table("shop.events").scan("id = 2").to_arrow()["amount"].to_pylist() == [20]
+
+
+def test_columns_that_stay_keep_their_type_and_description(project):
+    main = project.create_dataflow("shop").main
+    main.import_frame(
+        "prices", pa.table({"price": ["1.50"], "note": ["x"]}), types={"price": "decimal(10,2)"}
+    )
+    main.describe("prices", "note", "Why")
+    main.rebuild("prices", "select price, note as reason from prices")
+    assert [(each.type, each.description) for each in main.dataset("prices").columns] == [
+        ("Decimal(10,2)", None),
+        ("String", "Why"),
+    ]
+
+
+@pytest.mark.parametrize("in_a_draft", [True, False])
+def test_a_rebuild_can_be_taken_back_before_it_is_merged(project, in_a_draft):
+    shop = project.create_dataflow("shop")
+    shop.main.import_frame("events", events((1, "ada", 10), (2, "bo", 20)), mode="append")
+    branch = shop.main if in_a_draft else (shop.deploy(), shop.create_branch("fix"))[1]
+    branch.rebuild("events", "select id from events where id = 1", mode="upsert", key="id")
+    if in_a_draft:
+        with pytest.raises(Refused, match="from before a rebuild"):
+            branch.restore_dataset("events", 1)
+    branch.undo_rebuild("events")
+    assert (rows(branch, "events"), branch.dataset("events").info.mode) == (
+        [(1, "ada", 10), (2, "bo", 20)],
+        "append",
+    )
+    with pytest.raises(Refused, match="no rebuild"):
+        branch.undo_rebuild("events")
+    if not in_a_draft:
+        with pytest.raises(Refused, match="nothing"):
+            branch.submit("Nothing")
+
+
+def test_restoring_a_drafts_version_from_before_a_rebuild_loses_no_rows(project):
+    main = project.create_dataflow("shop").main
+    main.import_frame("events", events((1, "ada", 10), (2, "bo", 20)), mode="append")
+    main.rebuild("events", "select id from events where id = 1")
+    for version, expected in ((1, [(1, "ada", 10), (2, "bo", 20)]), (2, [(1,)])):
+        main.restore(version)
+        main.run()
+        assert rows(main, "events") == expected
+
+
+def test_an_exemption_needs_an_erasure(branch):
+    with pytest.raises(Invalid, match="--erase"):
+        branch.rebuild("events", WITHOUT_BO, exempt="log")
