@@ -234,7 +234,7 @@ def test_a_library_dataset_made_from_all_of_an_append_dataset_feeds_nothing(proj
     merge(branch)
     take(main, "s", 2)
 
-    with pytest.raises(RunFailed, match=r"all the rows of the append dataset 'shop\.log'"):
+    with pytest.raises(RunFailed, match=r"all the batches of 'shop\.log'"):
         archive.run()
     with pytest.raises(Refused, match="would append old rows again"):
         reader(project, "late", "from shop.clean")

@@ -387,6 +387,29 @@ def test_what_a_keyed_feed_leaves_out_is_missed_further_down_too(project, main, 
             branch.transform("copy", query, key="id", **options)
 
 
+@pytest.mark.parametrize("mode", ["upsert", "history"])
+@pytest.mark.parametrize(
+    ("query", "feed", "message"),
+    [
+        ("from copy", None, "fed by the upsert dataset 'people' .* would apply old rows again"),
+        ("from people union all from copy", None, "through 'copy', so it would apply old rows again"),
+        ("from people union all from staff", "people", "would apply them again"),
+        ("from people join staff using (id)", None, "`--feed none` to apply its rows"),
+        ("from shop.copy", None, "all the batches of 'shop.people', so it would apply old rows again"),
+    ],
+)
+def test_a_refusal_speaks_of_the_mode_at_hand(project, main, mode, query, feed, message):
+    main.import_frame("people", people((1, "Ann")), mode="upsert", key="id")
+    main.import_frame("staff", people((2, "Bo")))
+    main.transform("copy", "from people")
+    if "shop." in query:
+        project.dataflow("shop").deploy(reference_all=True)
+        main = project.create_dataflow("other").main
+
+    with pytest.raises(Refused, match=message):
+        main.transform("out", query, mode=mode, key="id", feed=feed)
+
+
 def test_how_a_history_is_dated_is_fixed_by_its_first_rows(main):
     main.import_frame("people", people((1, "Ann", 1)), mode="history", key="id")
 

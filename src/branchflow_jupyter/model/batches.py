@@ -1,4 +1,4 @@
-"""Which batches an append step has yet to take.
+"""Which batches a step in append, upsert or history mode has yet to take.
 
 A batch is born where rows enter from outside: in a source, in an extractor, or in a step with `--feed none`. That
 dataset is its *origin*. Its identity stays the same wherever its rows go.
@@ -117,8 +117,12 @@ def followed(
     feed: str,
     carried: Sequence[Carried],
     main_origin: Callable[[], str | None],
+    verb: str,
 ) -> tuple[Carried, bool]:
-    """The origin whose batches a step takes through a replace feed, and whether that is only presumed."""
+    """The origin whose batches a step takes through a replace feed, and whether that is only presumed.
+
+    `verb` is that of the step's mode.
+    """
     by_origin = {each.origin: each for each in carried}
     named = next((each.origin for each in carried if each.called == named), named)
     if named not in (None, feed, *by_origin):
@@ -129,21 +133,21 @@ def followed(
     choices = (named, held.intake.origin if held else None, carried[0].origin if len(carried) == 1 else None)
     known = next((by_origin[each] for each in choices if each in by_origin), None)
     if (found := known or by_origin.get(main_origin() or "")) is None:
-        raise _unclear(name, feed, carried)
+        raise _unclear(name, feed, carried, verb)
     if found.accumulates:
         raise Refused(
-            f"{name!r} is fed by {feed!r}, which is made from all the rows of the append dataset {found.called!r}, "
-            "so it would append old rows again.",
-            f"Read {found.called!r} directly, or use `--feed none` to append a whole copy whenever it is named.",
+            f"{name!r} is fed by {feed!r}, which is made from all the batches of {found.called!r}, "
+            f"so it would {verb} old rows again.",
+            f"Read {found.called!r} directly, or use `--feed none` to {verb} a whole copy whenever it is named.",
         )
     return found, known is None
 
 
-def _unclear(name: str, feed: str, carried: Sequence[Carried]) -> Refused:
+def _unclear(name: str, feed: str, carried: Sequence[Carried], verb: str) -> Refused:
     return Refused(
         f"{name!r} is fed by {feed!r}, which is made from {listed(each.called for each in carried)}, "
         "so it must say whose batches it takes.",
-        "Use `--feed` with one of those, or `--feed none` to append whenever it is named.",
+        f"Use `--feed` with one of those, or `--feed none` to {verb} its rows whenever it is named.",
     )
 
 
@@ -155,11 +159,12 @@ def due_from_rows(
     carried: Sequence[Carried],
     main_origin: Callable[[], str | None],
     ledgers: Ledgers,
+    verb: str,
 ) -> Due:
     """For a feed that replaces its rows."""
     changed = not (held and held.intake.caught_up == rows.data_id)
     try:
-        each, presumed = followed(step.name, step.feed, held, feed, carried, main_origin)
+        each, presumed = followed(step.name, step.feed, held, feed, carried, main_origin, verb)
     except Refused as obstacle:
         return Due(obstacle=obstacle if changed else None)
     if each.batch and not holdings_of(held, feed, each.origin, ledgers)(each.batch):
@@ -170,7 +175,7 @@ def due_from_rows(
     doubt = (
         presumed and changed and any(then.get(other.origin, other.batch) != other.batch for other in others)
     )
-    return Due((), each.origin, presumed, _unclear(step.name, feed, carried) if doubt else None)
+    return Due((), each.origin, presumed, _unclear(step.name, feed, carried, verb) if doubt else None)
 
 
 def in_groups(entries: Iterable[Entry], readers: Sequence[Ledger]) -> list[list[Entry]]:

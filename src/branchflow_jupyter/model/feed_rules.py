@@ -1,4 +1,4 @@
-"""Refuses an append step for which taking each batch once would be unclear, or would give the wrong rows."""
+"""Refuses a step for which taking each batch once would be unclear, or would give the wrong rows."""
 
 from collections.abc import Callable
 from typing import cast
@@ -9,7 +9,7 @@ from .errors import Refused, listed
 from .feeds import between, candidates, carriers, feed_of, passes_on, reached, takes_batches
 from .leading import leading
 from .leads import Leads
-from .modes import refresh_of
+from .modes import Refresh, refresh_of
 from .names import is_local
 from .reading import Outside, Readings
 from .results import Result
@@ -31,14 +31,17 @@ def check_feed(
     if (feed := feed_of(definitions, step)) is None:
         return
     found, rows = candidates(definitions, step), None if is_local(feed) else outside(feed)
-    choose = f"Use `--feed` with one of {listed(found)}, or `--feed none` to append whenever it is named."
+    verb = refresh_of(definitions.mode(step.name)).verb
+    choose = (
+        f"Use `--feed` with one of {listed(found)}, or `--feed none` to {verb} its rows whenever it is named."
+    )
     if feed not in found or (rows and rows.refresh.accumulates and step.feed not in (None, feed)):
         raise Refused(f"{step.feed!r} cannot be the feed of {step.name!r}.", choose)
     if step.feed is None and (len(found) > 1 or step.analysis.reads_clock):
         cause = "reads the clock" if len(found) == 1 else "could be fed by several datasets"
         raise Refused(f"The step {step.name!r} {cause}, so it must say which is its feed.", choose)
     if rows and rows.carried and not rows.refresh.accumulates:
-        followed(step.name, step.feed, held(step.name), feed, rows.carried, rows.main_origin)
+        followed(step.name, step.feed, held(step.name), feed, rows.carried, rows.main_origin, verb)
     _check_no_repeats(definitions, step, feed, outside)
 
 
@@ -70,21 +73,21 @@ def _check_batches_are_apart(dataset: Dataset | None, feed: str, due: Due) -> No
 
 
 def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str, outside: Outside) -> None:
-    """Refuse a step that would append, with each batch, rows that are not of that batch."""
+    """Refuse a step that would take, with each batch, rows that are not of that batch."""
 
-    def accumulates(name: str) -> bool:
-        return (refresh_of(definitions.mode(name)) if is_local(name) else outside(name).refresh).accumulates
+    def refresh(name: str) -> Refresh:
+        return refresh_of(definitions.mode(name)) if is_local(name) else outside(name).refresh
 
     def origins(name: str) -> dict[str, bool]:
         return {} if is_local(name) else {each.origin: each.accumulates for each in outside(name).carried}
 
     _check_nothing_is_missed(definitions, step, outside)
-    by_ledger = accumulates(feed)
+    by_ledger, verb = refresh(feed).accumulates, refresh(step.name).verb
     if by_ledger and feed not in step.inputs:
         raise Refused(
-            f"{step.name!r} is fed by the append dataset {feed!r} but does not read it directly, "
-            "so it would append old rows again.",
-            f"Read {feed!r} directly, or make the steps between them append too. "
+            f"{step.name!r} is fed by the {refresh(feed).mode} dataset {feed!r} but does not read it directly, "
+            f"so it would {verb} old rows again.",
+            f"Read {feed!r} directly, or give the steps between them `--mode append`. "
             "To read all that they give whenever it is named, use `--feed none`.",
         )
     whole = between(definitions, feed, step.name) if by_ledger else []
@@ -100,8 +103,8 @@ def _check_no_repeats(definitions: Definitions, step: Transformation, feed: str,
             leads[name] = {} if of_the_batch and not by_ledger else {name: False}
     repeated = leading(definitions, step, lambda name: {} if name == feed else leads[name])
     for name, stacked in repeated.items():
-        if stacked or accumulates(name) or any(origins(name).values()):
-            raise _repeats(step, feed, name, whole)
+        if stacked or refresh(name).accumulates or any(origins(name).values()):
+            raise _repeats(step, feed, name, whole, verb)
 
 
 def _check_nothing_is_missed(definitions: Definitions, step: Transformation, outside: Outside) -> None:
@@ -133,15 +136,15 @@ def keyed_feeds(definitions: Definitions, name: str, outside: Outside) -> tuple[
     return (*found, *(outside(feed).keyed_feeds if feed and not is_local(feed) else ()))
 
 
-def _repeats(step: Transformation, feed: str, other: str, whole: list[str]) -> Refused:
+def _repeats(step: Transformation, feed: str, other: str, whole: list[str], verb: str) -> Refused:
     name = step.name
     followed = _FOLLOWED if step.language is Language.PYTHON else ""
     if other == feed:
         return Refused(
-            f"{name!r} also reads all of its feed {feed!r} through {whole[-1]!r}, so it would append old rows again.",
+            f"{name!r} also reads all of its feed {feed!r} through {whole[-1]!r}, so it would {verb} old rows again.",
             f"Start from {feed!r} and only join {whole[-1]!r} to it, or make {name!r} a replace step.{followed}",
         )
     return Refused(
-        f"{name!r} passes on the rows of {other!r}, so it would append them again with each batch of {feed!r}.",
+        f"{name!r} passes on the rows of {other!r}, so it would {verb} them again with each batch of {feed!r}.",
         f"Start from {feed!r} and only join {other!r} to it. To combine the two, use a replace step.{followed}",
     )

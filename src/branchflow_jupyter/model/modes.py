@@ -67,6 +67,9 @@ class Refresh(ABC):
     """Whether a batch's rows take the place of those with their keys. It then takes one batch at a time."""
     keeps_versions = False
     """Whether those stay, as rows that have ended."""
+    mode = Mode.REPLACE
+    verb = "append"
+    """What a message says that it does with a batch's rows."""
 
     @abstractmethod
     def base(self, held: Result | None, *, inherited: bool) -> Result | None:
@@ -159,7 +162,9 @@ class Append(Refresh):
         return self._with(result_id, base, read + entries, rows, level)
 
     def why_skip(self, base: Result, ledger: Ledger, content: str) -> str | None:
-        seen = "Skipped: exactly these rows were imported before. Use `--again` to append them once more."
+        seen = (
+            f"Skipped: exactly these rows were imported before. Use `--again` to {self.verb} them once more."
+        )
         return seen if ledger.batch_of(content) else None
 
     def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:
@@ -221,10 +226,7 @@ def _lacking(held: Ledger, other: Ledger) -> list[Entry]:
 class Upsert(Append):
     keyed = True
     mode = Mode.UPSERT
-
-    def why_skip(self, base: Result, ledger: Ledger, content: str) -> str | None:
-        seen = "Skipped: exactly these rows were imported before. Use `--again` to apply them once more."
-        return seen if ledger.batch_of(content) else None
+    verb = "apply"
 
     def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:
         """A ledger has only what each batch changed where it was taken, so it cannot be applied to other rows."""

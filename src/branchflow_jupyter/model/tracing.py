@@ -8,6 +8,7 @@ from . import batches, feeds, graph
 from .batches import Carried, Due, KeptBatch
 from .definitions import Transformation
 from .ledgers import Ledger
+from .modes import refresh_of
 from .names import is_local
 from .results import Result
 
@@ -75,8 +76,9 @@ class Tracing:
             return batches.due_from_ledger(step.name, held, feed, rows, self._ledgers)
         # A dataset of this branch has several origins only as an orphan, whose rows never change.
         carried = self.carried(feed)[: 1 if is_local(feed) else None]
+        verb = refresh_of(self._definitions.mode(step.name)).verb
         return batches.due_from_rows(
-            step, held, feed, rows, carried, self._readings[feed].main_origin, self._ledgers
+            step, held, feed, rows, carried, self._readings[feed].main_origin, self._ledgers, verb
         )
 
     def main_origin(self, name: str) -> str | None:
