@@ -36,6 +36,8 @@ _TESTS = (
     "g <> 'b'",
     "g is null or k > 1",
     "upper(g) = 'A' or day = '2024-02-01'",
+    "g collate nocase = 'A'",
+    "g collate nocase in ('B', 'x') and day > '2024-01-29'",
     "k in (1, 2, 4)",
     "k in (select k from sizes where size > 1)",
     "k not in (select k from sizes where size = 2)",
@@ -66,6 +68,7 @@ _ON = (
     "date_trunc('month', a.day) = date_trunc('month', b.day) and a.k = b.k",
     "a.day = b.day or a.v = b.v",
 )
+_EQUALS = ("=", "=", "is not distinct from")
 _ROW_WISE = (
     "select {columns} from {a} as a where {test}",
     "select {columns} from {a} as a where {test}",
@@ -87,6 +90,17 @@ _ROW_WISE = (
     "select day, ts, k, g, n as v from {a}, unnest([v, 1]) as listed(n)",
     "select {columns} from {a} union all select {columns} from {b}",
     "select {columns} from {a} union all select date '2024-02-01', null, 1, 'z', 1",
+    "select date '2024-01-31' as day, null::timestamp as ts, 0 as k, 'z' as g, 1 as v "
+    "union all select {columns} from {a}",
+    "select {columns} from {a} join sizes using (k) union all select null, null, k, label, size from sizes",
+    "select {columns} from {a} union all select day, {sums} from {b} group by day",
+    "(select {columns} from {a}) union all by name (select {columns} from {b} {all} limit 2) "
+    "union all by name select 7 as v",
+    "with u as (select {columns} from {a} union all values (null, null, 2, 'z', 1)) "
+    "select day, ts, k, g, v + size as v from u join sizes using (k)",
+    "with s as (select k from sizes union all select 3) "
+    "select {columns} from {a} join s using (k) union all select null, null, k, 's', 0 from s",
+    "select {columns} from (select day, ts, k, g collate nocase as g, v from {a}) where g <> 'A'",
     "with everything as (select * from {a}) select {columns} from everything",
 )
 _OTHERS = (
@@ -129,6 +143,27 @@ _OTHERS = (
     "select day, a.ts, a.k, b.g, coalesce(a.v, 0) + coalesce(b.v, 0) as v "
     "from (select day, {sums} from {a} group by 1) as a "
     "full join (select day, {sums} from {b} group by 1) as b using (day)",
+    "select day, a.ts, b.k, c.g, c.v from (select day, {sums} from {a} group by 1) as a "
+    "full join (select day, {sums} from {b} group by 1) as b using (day) {side} join {c} as c using (day)",
+    "select coalesce(a.day, b.day, c.day) as day, a.ts, b.k, c.g, c.v "
+    "from (select day, {sums} from {a} group by 1) as a "
+    "full join (select day, {sums} from {b} group by 1) as b on a.day {equals} b.day "
+    "full join {c} as c on c.day {other_equals} {earlier_day}",
+    "select a.day, a.ts, b.k, c.g, c.v from {a} as a left join {b} as b on {on} "
+    "{side} join (select day, {sums} from {c} group by 1) as c on c.day {equals} b.day",
+    "select a.day, a.ts, b.k, c.g, d.v from {a} as a "
+    "left join (select day, {sums} from {b} group by 1) as b on a.day {equals} b.day "
+    "left join (select day, {sums} from {c} group by 1) as c on c.day {other_equals} b.day "
+    "left join (select day, {sums} from {a} group by 1) as d on d.day = c.day",
+    "select {columns} from {a} as a where (day, k) {negation} in (select day, k from {b}) and ({test})",
+    "select {columns} from {a} as a where day in (select day from {b} where v > 6) or k = 1",
+    "select day, ts, k, g, coalesce((day in (select day from {b} where v > 4))::bigint, 2) as v from {a}",
+    "select day, min(ts) as ts, max(k) as k, lower(name) as g, count(*) as v "
+    "from (select *, if(v > 4, upper(g), g) collate nocase as name from {a}) group by day, name",
+    "select day, ts, k, g, count(*) over (partition by g collate nocase) as v "
+    "from (select day, ts, k, if(v > 4, upper(g), g) as g from {a})",
+    "select a.day, a.ts, a.k, a.g, b.v from {a} as a join {b} as b "
+    "on a.day = b.day and a.g collate nocase = upper(b.g)",
     "select a.day, a.ts, a.k, a.g, b.k as v from {a} as a asof left join (select distinct day, k from {b}) as b "
     "on a.k = b.k and a.day > b.day",
     "with a as (from {a}), sums as (select day, sum(v) as total from a group by day) "
@@ -149,6 +184,10 @@ def random_query(random, tables, depth=1):
     return random.choice(random.choice([_ROW_WISE, _OTHERS])).format(
         a=table(),
         b=table(),
+        c=random.choice(tables),
+        equals=random.choice(_EQUALS),
+        other_equals=random.choice(_EQUALS),
+        earlier_day=random.choice(["a.day", "b.day", "coalesce(a.day, b.day)"]),
         columns=COLUMNS,
         sums=_SUMS,
         all=_ALL,

@@ -12,6 +12,12 @@ from .conftest import FEBRUARY, JANUARY, MARCH, rows, sales, ways
 
 MONTHLY = "month(day)"
 NEW_ROW, ONE_OF_THREE = "only the 1 new row of 'sales'", "1 of 3 partitions"
+JOIN_CROSSES = "'sales' changed, and its join to that crosses days"
+CHAIN = "select a.day, c.amount from sales as a left join sales as b on a.day = b.day and b.shop = 1"
+FULL = (
+    "select coalesce(a.day, b.day, c.day) as day, c.amount "
+    "from sales as a full join sales as b on a.day = b.day full join sales as c"
+)
 
 
 def whole(why):
@@ -32,6 +38,56 @@ def whole(why):
             ONE_OF_THREE,
         ),
         ("select shop from sales union all select shop from shops", (), NEW_ROW),
+        ("select shop from sales union all select 0;", (), NEW_ROW),
+        ("select null as day, 'é' as note union all select day, null from sales -- the rest", (), NEW_ROW),
+        ("select town from sales join shops using (shop) union all select town from shops", (), NEW_ROW),
+        ("with s as (from sales) select shop from s union all select count(*) from shops", (), NEW_ROW),
+        ("(select shop from sales) union all by name (from shops order by shop limit 1)", (), NEW_ROW),
+        ("from (select shop from sales union all values (1), (2)) join shops using (shop)", (), NEW_ROW),
+        (
+            "select shop from sales union all (select 1 union all select 2) union all (select 1 union select 3)",
+            (),
+            NEW_ROW,
+        ),
+        (
+            "select 1 as shop union select 2 union all select shop from sales",
+            (),
+            whole("an unchanged part of its union cannot be left out, and has no partitions"),
+        ),
+        ("from sales join shops using (shop) where town collate nocase = 'AYR'", (), NEW_ROW),
+        (
+            "select day, town collate nocase as t, count(*) as n from sales join shops using (shop) group by all",
+            "day",
+            ONE_OF_THREE,
+        ),
+        (
+            "select shop::varchar collate nocase as name, count(*) as n from sales group by 1",
+            "name",
+            whole("the partition of a changed row cannot be told from how 'name' is computed"),
+        ),
+        ("from sales where day in (select day from sales where amount <> 10)", "day", ONE_OF_THREE),
+        (
+            "from sales where (day, shop) in (select day, max(shop) from sales group by 1)",
+            "day",
+            ONE_OF_THREE,
+        ),
+        ("from sales where day not in (select day from sales where amount < 10)", "day", whole(JOIN_CROSSES)),
+        ("from sales where day in (select day from sales) or shop = 1", "day", whole(JOIN_CROSSES)),
+        (f"{CHAIN} left join sales as c on c.day = b.day", MONTHLY, ONE_OF_THREE),
+        (
+            f"{CHAIN} join sales as c on c.day = b.day left join sales as d on d.day = c.day",
+            "day",
+            "1 of 2 partitions",
+        ),
+        (f"{CHAIN} left join sales as c on c.day is not distinct from b.day", "day", whole(JOIN_CROSSES)),
+        (
+            "select day, c.amount from sales as a full join sales as b using (day) full join sales as c using (day)",
+            MONTHLY,
+            ONE_OF_THREE,
+        ),
+        (f"{FULL} on c.day = coalesce(a.day, b.day)", "day", ONE_OF_THREE),
+        (f"{FULL} on c.day = a.day", "day", ONE_OF_THREE),
+        (f"{FULL} on c.day is not distinct from a.day", "day", whole(JOIN_CROSSES)),
         ("select day, n from sales, unnest([shop, amount]) as listed(n)", (), NEW_ROW),
         (
             "select day, (select max(town) from shops where shop <= s.shop) as town from sales as s",
@@ -98,7 +154,7 @@ def test_a_late_row(main, query, partition_by, how):
 
     foreseen = ways(main.plan())["out"]
     assert ways(main.run()) == {"out": how}
-    assert how.startswith(foreseen)
+    assert how.startswith(foreseen.removesuffix(", and any new ones"))
     got = rows(main, "out")
     assert ways(main.run("out", force=True)) == {"out": whole("it is forced")}
     assert got == rows(main, "out")
@@ -139,6 +195,25 @@ def test_a_dry_run_says_what_it_can_of_steps_whose_inputs_have_yet_to_change(mai
         "some": "only the new rows, if rows are only added to 'lines', and otherwise whole",
         "running": whole("its window crosses days, unless nothing that it reads changes"),
     }
+
+
+@pytest.mark.parametrize(
+    ("partition_by", "least", "foreseen", "how"),
+    [
+        ("day", 100, "1 of 1 partition", "1 of 1 partition"),
+        ("day", 6, "1 of 4 partitions", "1 of 4 partitions"),
+        (("day", "shop"), 0, "1 of 5 partitions", "1 of 5 partitions"),
+        (("day", "n"), 0, "0 of 4 partitions, and any new ones", "1 of 5 partitions"),
+    ],
+)
+def test_a_dry_run_counts_a_new_partition_as_the_run_does(main, partition_by, least, foreseen, how):
+    query = f"select day, shop, sum(amount)::bigint as n from sales where amount > {least} group by all"
+    main.transform("out", query, partition_by=partition_by)
+    main.run()
+    main.import_frame("sales", sales((date(2024, 4, 1), 1, 5)))
+
+    assert ways(main.plan()) == {"out": foreseen}
+    assert ways(main.run()) == {"out": how}
 
 
 def test_a_changed_lookup_changes_old_rows_too(main):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 from .definitions import Language, Transformation
 from .errors import counted, listed
@@ -32,6 +33,7 @@ class Partial:
     """The rows of `base`, less some partitions, and what the query gives for those or for some files alone."""
 
     base: Result
+    sql: str
     only: Mapping[str, Sequence[DataFile]] = field(default_factory=dict)
     touched: Mapping[PartitionField, Collection[PartitionValue]] = field(default_factory=dict)
 
@@ -52,15 +54,22 @@ class Partial:
         tests = (each.among(f"{quoted(each.column.name)}", values) for each, values in self.touched.items())
         return f"from {whole} where {' and '.join(tests) or 'true'}"
 
+    @property
+    def _named_partitions(self) -> set[Partition] | None:
+        """Those that are computed, whether or not they come to have rows. None if only the rows can tell."""
+        values = [self.touched.get(each, ()) for each in self.base.partitioning]
+        known = all(values) and sum(len(each) > 1 for each in values) <= 1
+        return set(product(*values)) if self.touched and known else None
+
     def described(self, held: Sequence[DataFile], written: Sequence[DataFile] | None = None) -> str:
         """`held` are the files of `base`. A dry run has none `written`."""
         before = {file.partition for file in held}
         changed = set(filter(self.replaces, before)) | {file.partition for file in written or ()}
-        if written is None and len(self.touched) == len(self.base.partitioning) == 1:
-            changed |= {(value,) for values in self.touched.values() for value in values}
+        if (named := self._named_partitions) is not None:
+            changed |= named
         share = f"{len(changed):,} of {counted(len(before | changed), 'partition')}"
         if self.touched:
-            return share
+            return f"{share}, and any new ones" if named is None and written is None else share
         rows = counted(sum(file.rows for files in self.only.values() for file in files), "new row")
         gained = f"only the {rows} of {listed(name for name, files in self.only.items() if files)}"
         return f"{gained}, in {share}" if self.base.partitioning and written else gained

@@ -6,7 +6,7 @@ which `t` has that value. So the same rule tells which partitions a change touch
 
 from collections.abc import Iterator
 
-from .operators import Does, Operator, Pairs
+from .operators import Does, Operator, Pairs, strict_equalities
 from .terms import MADE, Term, follows_from, rewritten
 
 
@@ -61,14 +61,26 @@ def _equal_in(child: Operator, term: Term, pairs: Pairs) -> Term | None:
 
 
 def _joined_on(join: Operator, side: int, term: Term) -> Term | None:
-    """A full join's `using` column is whichever side has it."""
-    if term.name != "OPERATOR_COALESCE" or len(term.arguments) != 2:
+    """A full join's `using` column is whichever side has it. After an earlier one, a side has several candidates."""
+    parts = _candidates(term)
+    if any((each.name, each.operator) != (MADE, join.number) for each in parts):
         return None
-    if any((each.name, each.operator) != (MADE, join.number) for each in term.arguments):
+    below = [each for part in parts for each in _candidates(part.arguments[0])]
+    sides = [[each for each in below if each.leaves and child.gives(each)] for child in join.children]
+    if not all(sides) or sum(map(len, sides)) != len(below):
         return None
-    both = {each.arguments[0] for each in term.arguments}
+    strict = strict_equalities(join.deciding)
     for pair in join.matching:
-        sides = [each for child in join.children for each in pair if each.leaves and child.gives(each)]
-        if set(pair) == both and len(sides) == 2 and join.children[side].gives(sides[side]):
-            return sides[side] if join.children[1 - side].gives(sides[1 - side]) else None
+        for keys in ([*map(_candidates, pair)], [*map(_candidates, pair[::-1])]):
+            # A key that is never null where it matches need only be the first of its side's candidates.
+            firsts = [each[: len(key)] for each, key in zip(sides, keys, strict=True)]
+            if keys == (firsts if pair in strict else sides):
+                return term.of(sides[side]) if sides[side][1:] else sides[side][0]
     return None
+
+
+def _candidates(term: Term) -> list[Term]:
+    """It is the first of these that is not null."""
+    if term.name != "OPERATOR_COALESCE":
+        return [term]
+    return [each for argument in term.arguments for each in _candidates(argument)]

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from .terms import COLUMN, MADE, Term, conjuncts
+from .terms import COLUMN, MADE, Term, conjuncts, rewritten
 
 Node = dict[str, Any]
 Pairs = tuple[tuple[Term, Term], ...]
@@ -16,6 +16,9 @@ _MOST_OPERATORS = 2_000
 _INCIDENTAL = ("alias", "query_location", "query_location_length")
 _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOT_DISTINCT_FROM")
 _ROW_OF_A_LATERAL_JOIN = "limit_rownum"
+_NULL_FOR_NULL = ("cast", "date_trunc", "datetrunc")
+_COLLATED = " COLLATED"
+"""It ends the type of a term whose equal values may differ. No rule knows such a type, so none writes the term out."""
 
 
 class Does(StrEnum):
@@ -82,7 +85,7 @@ class _UnknownError(Exception):
 
 def read_plan(text: str, inputs: Mapping[str, str], query: str) -> Operator | None:
     """`text` is from `json_serialize_plan`, and `inputs` gives the dataset that each of its tables stands for."""
-    if '"collation":' in text or _ROW_OF_A_LATERAL_JOIN in query.lower():
+    if _ROW_OF_A_LATERAL_JOIN in query.lower():
         return None
     try:
         return _Reader(inputs).read(json.loads(text)["plans"][0])
@@ -92,7 +95,17 @@ def read_plan(text: str, inputs: Mapping[str, str], query: str) -> Operator | No
 
 def _type_of(node: Node) -> str:
     type_ = node["value"]["type"] if "value" in node else node.get("return_type", {"id": "BOOLEAN"})
-    return str(type_["id"])
+    return str(type_["id"]) + _COLLATED * (len(type_) > 1 and '"collation":' in json.dumps(type_))
+
+
+def _collated(term: Term, how: Any = None) -> Term:
+    if (term.name, term.detail) == ("collate", how):
+        return term
+    return Term("collate", f"{term.type.removesuffix(_COLLATED)}{_COLLATED}", (term,), how)
+
+
+def _is_collated(*terms: Term) -> bool:
+    return any(each.type.endswith(_COLLATED) for each in terms)
 
 
 def _split(part: Any, found: list[Node]) -> Any:
@@ -110,7 +123,8 @@ def _split(part: Any, found: list[Node]) -> Any:
 def _term(node: Node, columns: Sequence[Term]) -> Term:
     kind, type_ = node["expression_class"], _type_of(node)
     if kind == "BOUND_REF":
-        return columns[node.get("index", 0)]
+        column = columns[node.get("index", 0)]
+        return _collated(column, node["return_type"]) if type_.endswith(_COLLATED) else column
     if kind == "BOUND_COLUMN_REF":
         return Term("any of", type_, tuple(columns), node["binding"].get("column_index"))
     if kind == "BOUND_CONSTANT":
@@ -144,7 +158,42 @@ def _kept(columns: Sequence[Term], positions: Sequence[int] | None) -> tuple[Ter
 
 
 def _equalities(tests: Sequence[Term]) -> Pairs:
-    return tuple((test.arguments[0], test.arguments[1]) for test in tests if test.name in _EQUALITIES)
+    pairs = ((test.arguments[0], test.arguments[1]) for test in tests if test.name in _EQUALITIES)
+    return tuple(pair for pair in pairs if not _is_collated(*pair))
+
+
+def strict_equalities(tests: Sequence[Term]) -> Pairs:
+    """Those that a null never passes."""
+    return _equalities([test for test in tests if test.name == "COMPARE_EQUAL"])
+
+
+def _implied(tests: Sequence[Term], above: Operator) -> Pairs:
+    """What else is equal where `tests` hold, because they show that a join below has found a match."""
+    present = [*(term for pair in strict_equalities(tests) for term in pair)]
+    for term in present:
+        present += term.arguments if term.name in _NULL_FOR_NULL else ()
+    made = {each.operator: each for each in (*present, *tests) if each.name == MADE}
+    found: Pairs = ()
+    for join in above.walk() if made else ():
+        if join.does is Does.JOIN and (value := made.get(join.number)):
+            if join.detail == "MARK" and value in tests:
+                found += strict_equalities(join.deciding)
+            elif join.detail == "LEFT":
+                found += _as_joined(join, value)
+    return found
+
+
+def _as_joined(join: Operator, example: Term) -> Pairs:
+    """What a left join matches on, over the columns that it gives. `example` is one of its optional side."""
+    kept, optional = join.children
+
+    def given(part: Term) -> Term | None:
+        if part in optional.columns:
+            return _made(join.number, part, *example.arguments[1:])
+        return part if kept.gives(part) else None
+
+    pairs = ((rewritten(one, given), rewritten(other, given)) for one, other in join.matching)
+    return tuple((one, other) for one, other in pairs if one and other)
 
 
 class _Reader:
@@ -195,9 +244,8 @@ def _scan(node: Node, bare: Operator, name: str) -> Operator:
 def _filter(node: Node, bare: Operator) -> Operator:
     tests = tuple(each for term in _terms(node.get("expressions"), bare.columns) for each in conjuncts(term))
     columns = _kept(bare.columns, node.get("projection_map"))
-    return replace(
-        bare, does=Does.FILTER, columns=columns, deciding=tests, tests=tests, matching=_equalities(tests)
-    )
+    matching = (*_equalities(tests), *_implied(tests, bare))
+    return replace(bare, does=Does.FILTER, columns=columns, deciding=tests, tests=tests, matching=matching)
 
 
 def _passing(does: Does) -> Callable[[Node, Operator], Operator]:
@@ -245,7 +293,8 @@ def _window(node: Node, bare: Operator) -> Operator:
 
 def _set_operation(node: Node, bare: Operator) -> Operator:
     stacked = zip(*(child.columns[: node["column_count"]] for child in bare.children), strict=True)
-    columns = tuple(_made(bare.number, *terms) for terms in stacked)
+    made = (_made(bare.number, *terms) for terms in stacked)
+    columns = tuple(_collated(each) if _is_collated(*each.arguments) else each for each in made)
     if node["type"] == "LOGICAL_UNION" and node.get("setop_all", True):
         return replace(bare, does=Does.UNION, columns=columns)
     detail = [node["type"], node.get("setop_all", True)]
@@ -296,7 +345,7 @@ def _join(node: Node, bare: Operator) -> Operator:
         columns=(*mine, *theirs),
         deciding=(*tests, *_terms(node.get("duplicate_eliminated_columns"), left.columns)),
         detail=kind,
-        matching=() if kind == "MARK" else _equalities(exact),
+        matching=() if kind == "MARK" else (*_equalities(exact), *_implied(exact, bare)),
         tests=tests if kind == "INNER" else (),
     )
 

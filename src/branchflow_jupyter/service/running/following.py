@@ -76,7 +76,7 @@ def _in_part(step: Step, way: Partial, key: str | None) -> Made | None:
         if tx and not write.adopt(tx, base.visible):
             return None
     try:
-        written = step.perform(write, way.only, way.query(subquery(step.transformation.sql)))
+        written = step.perform(write, way.only, way.query(subquery(way.sql)))
     except BranchflowError:
         if step.job.stopped_for:
             raise

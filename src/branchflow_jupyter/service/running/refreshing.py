@@ -16,7 +16,7 @@ from ...model.partitions import Partition, fits
 from ...model.plans.columns import columns_used, meaning
 from ...model.plans.derivation import derivations
 from ...model.plans.operators import Does, Operator, read_plan
-from ...model.plans.row_wise import narrowed_inputs
+from ...model.plans.row_wise import Narrowing, narrowing
 from ...model.plans.separable import Separation, separation
 from ...model.reading import Readings
 from ...model.results import Recipe, Result
@@ -111,7 +111,7 @@ class Refresher:
         apart = separation(plan, base.visible, base.partitioning, changed) if base.partitioning else None
         if isinstance(apart, Separation):
             return f"only the partitions that the change of {listed(sorted(changed))} touches"
-        if isinstance(narrowed := narrowed_inputs(plan, changed), str):
+        if isinstance(narrowed := self._narrowing(plan, changed), str):
             return f"{Whole(apart or f'{narrowed}, and has no partitions')}, {unless}"
         return f"only the new rows, if rows are only added to {listed(sorted(changed))}, and otherwise whole"
 
@@ -202,17 +202,25 @@ class Refresher:
                 found = derivations(plan, (self.recipe.inputs, self.engine))
         return tuple((field.id, each) for field, each in zip(rows.schema, found, strict=False))
 
-    def _plan(self, other_inputs: Mapping[str, Result]) -> Operator | None:
+    def _plan(self, other_inputs: Mapping[str, Result], query: str | None = None) -> Operator | None:
         if self.step.language is Language.PYTHON:
             return None
         tables = tuple(
             Table(name, rows.visible, ()) for name, rows in {**self.inputs, **other_inputs}.items()
         )
-        sql = Sql(self.step.sql, tables, dict(self.variables))
+        sql = Sql(query or self.step.sql, tables, dict(self.variables))
         if (known := _PLANS.get(key := digest(encode(sql).decode()))) is None:
             bound = ask(self.project, Bind(sql), Bound, self.workers)
             known = _PLANS.put(key, (read_plan(bound.plan, bound.inputs, sql.code),))
         return known[0]
+
+    def _narrowing(self, plan: Operator, grown: Set[str]) -> Narrowing | str:
+        def plan_of(query: str) -> Operator | None:
+            with suppress(BranchflowError):
+                return self._plan({}, query)
+            return None
+
+        return narrowing(self.step.sql, plan, grown, plan_of)
 
     def _used(self, plan: Operator | None, other_inputs: Mapping[str, Result]) -> dict[str, Schema]:
         """Without a plan, a step is taken to use every column."""
@@ -240,14 +248,13 @@ class Refresher:
             return Whole(_UNCLEAR)
         if replaced := [name for name, files in changed.items() if files.removed]:
             why = _replaced(replaced[0])
-        elif isinstance(narrowed := narrowed_inputs(plan, changed.keys()), str):
+        elif isinstance(narrowed := self._narrowing(plan, changed.keys()), str):
             why = f"{narrowed}, and has no partitions"
         elif any(each.does is Does.UNION for each in plan.walk()) and self.order_matters():
             why = "the order of its union's rows counts"
         else:
-            return Partial(
-                base, only={name: changed[name].added if name in changed else () for name in narrowed}
-            )
+            only = {name: changed[name].added if name in changed else () for name in narrowed.inputs}
+            return Partial(base, narrowed.query, only)
         apart = (
             separation(plan, base.visible, base.partitioning, changed.keys()) if base.partitioning else why
         )
@@ -266,7 +273,9 @@ class Refresher:
         if not (touched := [partition for each in found for partition in each or ()]):
             return Kept(base)
         return Partial(
-            base, touched=dict(zip(apart.fields, map(set, zip(*touched, strict=True)), strict=True))
+            base,
+            self.step.sql,
+            touched=dict(zip(apart.fields, map(set, zip(*touched, strict=True)), strict=True)),
         )
 
     def _holds(self, name: str, change: FileChange) -> bool:
