@@ -8,7 +8,17 @@ import sys
 import psutil
 
 # `memory` counts this process too, so it comes before those that fill it.
-NAMES = ("memory", "branch_loop", "daily", "in_and_out", "big_data", "verbs", "growth", "lineage")
+NAMES = (
+    "memory",
+    "branch_loop",
+    "daily",
+    "in_and_out",
+    "big_data",
+    "keys_and_partitions",
+    "verbs",
+    "growth",
+    "lineage",
+)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from {', '.join(NAMES)}.")
