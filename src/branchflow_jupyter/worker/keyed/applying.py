@@ -19,10 +19,7 @@ def apply_batch(job: ApplyBatch, _: Channel) -> Applied:
         tables, versions = Tables(connection, job), job.keying.keeps_versions
         tables.create_views()
         repeats = check_batch(tables)
-        if versions:
-            record_versions(tables)
-        else:
-            upsert(tables, repeats=repeats)
+        (record_versions if versions else upsert)(tables, repeats=repeats)
         displaced = [
             file for (file,) in connection.execute("select distinct file from edits order by 1").fetchall()
         ]

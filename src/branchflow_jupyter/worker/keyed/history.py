@@ -13,9 +13,9 @@ _NEW = "(1::bigint << 62)"
 _WAS_GONE = "lag(gone, 1, true) over turns"
 
 
-def record_versions(tables: Tables) -> None:
+def record_versions(tables: Tables, *, repeats: bool) -> None:
     key, (since, until) = tables.key, tables.validity
-    sort_batch(tables)
+    sort_batch(tables, repeats=repeats)
     tables.make("old", f"from recent semi join news using ({key})")
     tables.make("events", _judged(tables, _completed(tables, _events(tables))))
     tables.make(
@@ -24,7 +24,8 @@ def record_versions(tables: Tables) -> None:
     )
     tables.view(
         "fresh",
-        f"select *, moment as {since}, ending as {until} from versions where not gone and file is null",
+        f"select *, moment as {since}, ending as {until} from versions where not gone and file is null "
+        f"union all by name select *, moment as {since} from founding",
     )
     tables.make(
         "edits",

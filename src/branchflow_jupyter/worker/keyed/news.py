@@ -1,13 +1,17 @@
-"""Sorts a batch for a history into `news`, the events that may change a key, and `sightings`, the rest.
+"""Sorts a batch for a history by the work that its rows need.
 
-A sighting is a row that only shows a version to have still held at some time.
+| Rows | Are |
+|---|---|
+| `founding` | those of an empty history, if each is its key's only one. They are versions as they stand. |
+| `sightings` | those that only show a version to have still held at some time, where their key has no news |
+| `news` | the events that may change a key |
 """
 
 from ...model.types import Field, field_ids, literal
 from .tables import Tables, alike, listed, named
 
 
-def sort_batch(tables: Tables) -> None:
+def sort_batch(tables: Tables, *, repeats: bool) -> None:
     """It also makes the views `recent` and `recent_marks`, without what was over before the batch's earliest row."""
     keying, key, (since, until) = tables.keying, tables.key, tables.validity
     latest = keying.latest_by and named(keying.latest_by)
@@ -15,10 +19,11 @@ def sort_batch(tables: Tables) -> None:
     earliest = _earliest(tables, keying.latest_by) if keying.latest_by else _birth(tables)
     tables.view("recent", f"from held where {until} is null or {until} >= {earliest}")
     tables.view("recent_marks", f"from marks where {since} >= {earliest}")
-    tables.view(
-        "given",
-        f"select {listed(tables.values)}, {latest or earliest} as moment, {tables.deleted('batch')} as gone from batch",
-    )
+    event = f"{latest or earliest} as moment, {tables.deleted('batch')} as gone"
+    rows = f"select {listed(tables.values)}, {event} from batch"
+    founding = "false" if repeats or tables.job.held.files or tables.job.marks else "not gone"
+    tables.view("founding", f"from ({rows}) where {founding}")
+    tables.view("given", f"from ({rows}) where not ({founding})")
     same = f"{alike(compared(tables), 'given', 'recent')} and not gone"
     if latest:
         # A version that was corrected at its own time no longer stands for that time.
@@ -27,20 +32,21 @@ def sort_batch(tables: Tables) -> None:
         flag = listed(filter(None, [keying.deleted_when]), "given")
         tables.make(
             "unchanged",
-            f"select {listed(keying.key, 'given')}, moment, {f'{flag}, ' * bool(flag)}bool_or({known}) as known "
-            f"from given join recent on {same} and ({known} or {within}) group by all",
+            f"select {listed(keying.key, 'given')}, moment, {f'{flag}, ' * bool(flag)}{known} is true as known "
+            f"from given join recent on {same} and ({known} or {within})",
         )
-        changed = f"(select {key} from given anti join unchanged using ({key}, moment))"
-        news = (
-            f"from given semi join {changed} using ({key}) "
-            f"anti join (from unchanged where known) using ({key}, moment)"
-        )
+        tables.view("known", f"select {key}, moment from unchanged where known")
+        # Keys first, so that the batch's other columns are read for few rows or none.
+        tables.make("changed", f"select {key} from given anti join unchanged using ({key}, moment)")
+        news = f"from given semi join changed using ({key}) anti join known using ({key}, moment)"
     else:
         news = f"from given anti join (from recent where {until} is null) as recent on {same}"
     closes = keying.close_missing and not (latest and _is_an_earlier_snapshot(tables, latest))
     tables.make("news", _as_all_there_is(tables, news) if closes else news)
     if latest:
-        tables.view("sightings", f"from unchanged anti join news using ({key}) where not known")
+        tables.view(
+            "sightings", f"from unchanged anti join news using ({key}) anti join known using ({key}, moment)"
+        )
 
 
 def compared(tables: Tables) -> list[Field]:
@@ -72,9 +78,10 @@ def _as_all_there_is(tables: Tables, news: str) -> str:
         f"select {key}, greatest(max(last), {now}) as moment, true as gone "
         f"from {known} semi join ({missing}) using ({key}) group by {key}"
     )
+    tables.make("other_keys", f"select {key} from given anti join open_keys using ({key})")
     tables.make(
         "newest",
-        f"from given anti join open_keys using ({key}) "
+        f"from given semi join other_keys using ({key}) "
         f"qualify row_number() over (partition by {key} order by moment desc) = 1 and not gone",
     )
     lasts = f"(select {key}, max(last) as last from {known} semi join newest using ({key}) group by all)"
