@@ -415,6 +415,9 @@ def test_how_a_history_is_dated_is_fixed_by_its_first_rows(main):
 
     with pytest.raises(Refused, match="dated by the times of their batches"):
         main.import_frame("people", people((1, "Anna", 2)), latest_by="at")
+    with pytest.raises(Invalid, match="more than one row") as refusal:
+        main.import_frame("people", people((1, "Anna", 2), (1, "Annie", 3)))
+    assert "--latest-by" not in str(refusal.value)
 
 
 def test_a_late_snapshot_ends_and_revives_nothing(main):

@@ -11,7 +11,7 @@ from .leading import leading
 from .leads import Leads
 from .modes import Refresh, refresh_of
 from .names import is_local
-from .reading import Outside, Readings
+from .reading import Outside, Reading, Readings
 from .results import Result
 
 _FOLLOWED = " In Python, any use of its rows but a join, `isin`, `map` or a total counts as passing them on."
@@ -48,7 +48,7 @@ def check_feed(
 def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -> None:
     """As it is about to take `due`. The library may have changed since it was saved."""
     _check_no_repeats(readings.definitions, step, feed, readings.external)
-    _check_batches_are_apart(readings[step.name].dataset, feed, due)
+    _check_batches_are_apart(readings[step.name], feed, due)
     for name in carriers(readings, step, due.origin) if due.origin else ():
         if not any(each.batch in due.entries[0].batches for each in readings.batches.carried(name)):
             raise Refused(
@@ -57,18 +57,20 @@ def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -
             )
 
 
-def _check_batches_are_apart(dataset: Dataset | None, feed: str, due: Due) -> None:
+def _check_batches_are_apart(reading: Reading, feed: str, due: Due) -> None:
     """A key that one batch has and the next lacks would not be missed, and all rows would get the last one's time."""
-    if not (dataset and any(entry.batches[1:] for entry in due.entries)):
+    if not ((dataset := reading.dataset) and any(entry.batches[1:] for entry in due.entries)):
         return
     cause = f"{feed!r} took several batches in one go, so {dataset.name!r} cannot tell"
     apart = f"Read the dataset upstream of {feed!r} in which they are apart"
     if dataset.close_missing:
         raise Refused(f"{cause} which keys each of them lacks.", f"{apart}.")
     if refresh_of(dataset.mode).keeps_versions and not dataset.latest_by:
+        # Its first write fixes how it is dated.
+        dating = "start a history under another name that is dated" if reading.result else "date the rows"
         raise Refused(
             f"{cause} when each of their rows came.",
-            f"{apart}, or date the rows by a column with `--latest-by COL`.",
+            f"{apart}, or {dating} by a column with `--latest-by COL`.",
         )
 
 

@@ -51,7 +51,11 @@ def _consequences(info: RequestInfo) -> Picture:
             f"It undoes work of request {work.request} ({work.title}, by {work.author}) in {', '.join(work.names)}."
         )
     for rows in info.staying:
-        count = "rows written" if rows.row_count is None else f"{counted(rows.row_count, 'row')} appended"
+        count = (
+            "changes that batches have made"
+            if rows.row_count is None
+            else f"{counted(rows.row_count, 'row')} appended"
+        )
         picture.warning(f"{rows.dataset} keeps the {count} since that request was merged.")
     for each in info.returning:
         picture.warning(

@@ -7,6 +7,7 @@ import { OWN_KEYS } from "../controls/Form";
 import { Icon } from "../Icon";
 import { useNavigation } from "../navigation";
 import { Notice, OutOfDate, ProblemNotice, Prose } from "../Notice";
+import { modeOf } from "../options/modes";
 import { OptionFields } from "../options/OptionFields";
 import { applies } from "../options/values";
 import { RunBeneath } from "./RunBeneath";
@@ -84,6 +85,7 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
           <OptionFields
             options={TRANSFORM_OPTIONS.filter((option) => applies(option, options))}
             values={options}
+            modeIsFixed={!!saved && saved.freshness !== "not run" && saved.mode === modeOf(options)}
             problem={action.problem}
             onChange={(changed) => change({ options: { ...draft?.options, ...changed } })}
           />

@@ -36,11 +36,14 @@ export function deleteColumn({ on, name, columns_return }: DatasetInfo, column: 
   };
 }
 
-export function reset({ on, name, mode, refusals }: DatasetInfo): Deed {
+export function reset({ on, name, mode, source, refusals }: DatasetInfo): Deed {
   const versions = mode === "history" ? ", with every earlier version of each key" : "";
+  const afterwards = source
+    ? " It forgets which files it has had, so they can be imported again."
+    : " A run does not bring back batches that are no longer upstream.";
   return {
     question: `Reset ${name}?`,
-    consequence: `Its rows and state on ${on.branch} are emptied${versions}. Its columns stay.`,
+    consequence: `Its rows and state on ${on.branch} are emptied${versions}. Its columns stay.${mode === "replace" ? "" : afterwards}`,
     button: "Reset",
     destroys: true,
     refusal: refusals.reset,

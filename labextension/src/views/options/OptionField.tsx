@@ -6,11 +6,13 @@ import type { Pair, Value } from "./values";
 interface Props {
   readonly option: Option;
   readonly value: Value | undefined;
+  /** Why a choice can no longer be changed. */
+  readonly locked?: string;
   readonly onChange: (value: Value) => void;
 }
 
 /** The control that suits an option's kind. One that is always in view has its help as a tooltip. */
-export function OptionField({ option, value, onChange }: Props) {
+export function OptionField({ option, value, locked, onChange }: Props) {
   const { kind, label, placeholder } = option;
   const sentence = `${option.help.charAt(0).toUpperCase()}${option.help.slice(1).replaceAll("`", "")}.`;
   const help = option.group ? sentence : undefined;
@@ -31,7 +33,8 @@ export function OptionField({ option, value, onChange }: Props) {
           <select
             class="bf-Input"
             aria-label={label}
-            title={sentence}
+            title={locked ?? sentence}
+            disabled={locked !== undefined}
             value={(value ?? "") as string}
             onChange={({ currentTarget }) => onChange(currentTarget.value)}
           >

@@ -12,6 +12,7 @@ import { isSet, type Values } from "./values";
 interface Props {
   readonly options: readonly Option[];
   readonly values: Values;
+  readonly modeIsFixed?: boolean;
   /** The fold opens that holds an option which this names. */
   readonly problem?: Problem;
   /** It is given the one value that changed. */
@@ -22,7 +23,7 @@ interface Props {
  * A field for each option that has a meaning in the chosen mode, inside a `bf-Form`.
  * The common ones are in view, as are those by which the mode matches rows. The rest are in folds.
  */
-export function OptionFields({ options: all, values, problem, onChange }: Props) {
+export function OptionFields({ options: all, values, modeIsFixed, problem, onChange }: Props) {
   const mode = modeOf(values);
   const meant = all.filter(({ name }) => hasMeaning(name, mode));
   const matching = meant.filter(({ name }) => isKeyed(mode) && MATCHING.includes(name));
@@ -46,6 +47,7 @@ export function OptionFields({ options: all, values, problem, onChange }: Props)
         key={option.name}
         option={option}
         value={values[option.name]}
+        locked={modeIsFixed && option.name === "mode" ? "The first write fixed the mode." : undefined}
         onChange={(value) => onChange({ [option.name]: value })}
       />
     ));

@@ -12,7 +12,7 @@ export function Consequences({ request }: { request: RequestInfo }) {
     ),
     ...staying.map(
       ({ dataset, row_count }) =>
-        `${dataset} keeps the ${row_count === null ? "rows written" : `${counted(row_count, "row")} appended`} since that request was merged.`,
+        `${dataset} keeps the ${row_count === null ? "changes that batches have made" : `${counted(row_count, "row")} appended`} since that request was merged.`,
     ),
     ...returning.map(
       ({ dataset, column }) =>

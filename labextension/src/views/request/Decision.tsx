@@ -152,7 +152,7 @@ function EndingQuestion({ ending, request: { id, source, target }, onDone, onClo
       onClose={onClose}
     >
       {ending === "Revert" ? (
-        `This submits a new request that undoes it and keeps later work. What append, upsert and history datasets have taken stays. ${target} changes only once that is approved.`
+        `This submits a new request that undoes it and keeps later work. Batches that were taken meanwhile are not undone: added rows stay, and replaced or deleted ones do not come back. ${target} changes only once that is approved.`
       ) : (
         <>
           Nothing is merged, and {source} stays as it is.

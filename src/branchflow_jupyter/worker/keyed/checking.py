@@ -23,6 +23,8 @@ def check_batch(tables: Tables) -> bool:
     if not (repeated := _repeated(tables, "batch", tables.key)):
         return False
     hint = "Say which row wins with `--latest-by COL`, or keep one row for each key."
+    if keying.keeps_versions and tables.job.held.files:
+        hint = "Keep one row for each key."  # Its first rows fixed how it is dated.
     if latest := keying.latest_by:
         hint = f"Give `--latest-by` a column that tells them apart, or keep one row for each key and {latest.name!r}."
         if not (repeated := _repeated(tables, "(select distinct * from batch)", listed(needed))):
