@@ -48,14 +48,16 @@ def test_late_rows_compute_only_themselves_or_their_partitions(main):
     for (name, query), partition_by in zip(queries.items(), PARTITIONS.values(), strict=True):
         main.transform(name, query, partition_by=partition_by)
     queries["doubled"] = "select day, amount * 2 as n from sales where amount > 1"
-    main.transform("doubled", queries["doubled"])
+    queries["stacked"] = "select amount from sales union all select 0"
+    for name in ("doubled", "stacked"):
+        main.transform(name, queries[name])
     main.run()
 
     main.import_frame("sales", sales((LAST, ODD, 16), (None, None, 32)))
 
-    assert ways(main.run()) == dict.fromkeys(queries, "2 of 4 partitions") | {
-        "doubled": "only the 2 new rows of 'sales'"
-    }
+    assert ways(main.run()) == dict.fromkeys(queries, "2 of 4 partitions") | dict.fromkeys(
+        ("doubled", "stacked"), "only the 2 new rows of 'sales'"
+    )
     for name, query in queries.items():
         whole = main.query(query).to_arrow().to_pylist()
         assert rows(main, name) == sorted((tuple(row.values()) for row in whole), key=repr)
