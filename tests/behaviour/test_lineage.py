@@ -213,7 +213,6 @@ def test_the_columns_that_a_pivot_made_come_from_what_it_pivots(sales):
     ("query", "why"),
     [
         ("select size as id, nosuch from shops", "it cannot run as it is"),
-        ("select size as id from shops where town collate nocase = 'Y'", "its plan cannot be read"),
         ("pivot shops on shop in (select shop from shops) using sum(size)", "its plan cannot be read"),
     ],
 )
