@@ -6,7 +6,7 @@ from .definitions import Dataset
 from .keying import VALID_FROM, VALID_TO
 from .modes import refresh_of
 from .plans.operators import Does, Operator
-from .plans.row_wise import narrowed_inputs
+from .plans.row_wise import why_not_row_wise
 from .plans.terms import COLUMN
 from .results import Result
 from .sql_tokens import same_level, subquery, swapped, tokens_of, without_comments
@@ -30,7 +30,7 @@ def goes_row_by_row(plan: Operator | None, name: str) -> bool:
     """Whether the query gives the same rows for a dataset as for its parts, one after another."""
     if plan is None or any(each.does is Does.UNION for each in plan.walk()):
         return False
-    return not isinstance(narrowed_inputs(plan, {name}), str)
+    return why_not_row_wise(plan, frozenset([name])) is None
 
 
 def renamed_columns(plan: Operator | None, name: str, before: Schema, after: Schema) -> dict[str, str]:

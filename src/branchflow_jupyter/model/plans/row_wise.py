@@ -30,11 +30,11 @@ def narrowing(
     The other parts of a union must not give their rows again. They get no files to read where that is enough, and
     are otherwise left out of the query.
     """
-    if why := _obstacle(plan, narrowed := frozenset(grown)):
+    if why := why_not_row_wise(plan, narrowed := frozenset(grown)):
         return why
     while more := {_first_input(part) for part in _old_parts(plan, narrowed) if part.inputs}:
         narrowed |= more
-    if not (_old_parts(plan, narrowed) or _obstacle(plan, narrowed)):
+    if not (_old_parts(plan, narrowed) or why_not_row_wise(plan, narrowed)):
         return Narrowing(narrowed, query)
     if shorter := without_old_parts(query, plan, grown, plan_of):
         return Narrowing(frozenset(grown), shorter)
@@ -50,7 +50,8 @@ def _first_input(part: Operator) -> str:
     return next(str(each.detail) for each in part.walk() if each.does is Does.SCAN)
 
 
-def _obstacle(operator: Operator, narrowed: frozenset[str]) -> str | None:
+def why_not_row_wise(operator: Operator, narrowed: frozenset[str]) -> str | None:
+    """It does not look at the parts of a union that read none of `narrowed`."""
     changed = [child for child in operator.children if child.inputs & narrowed]
     if operator.does is Does.JOIN:
         if len(changed) > 1:
@@ -61,4 +62,4 @@ def _obstacle(operator: Operator, narrowed: frozenset[str]) -> str | None:
             return f"it looks rows up in {min(changed[0].inputs & narrowed)!r}"
     elif operator.does not in (Does.SCAN, Does.FILTER, Does.UNNEST, Does.UNION):
         return _OBSTACLES.get(operator.does, f"it has a {operator.does}")
-    return next(filter(None, (_obstacle(child, narrowed) for child in changed)), None)
+    return next(filter(None, (why_not_row_wise(child, narrowed) for child in changed)), None)
