@@ -203,6 +203,7 @@ export interface DatasetInfo {
   readonly partitioned_by: ReadonlyArray<string>;
   readonly partitions: number;
   readonly can_undo_rebuild: boolean;
+  readonly awaits: "rebuild" | "update" | null;
 }
 
 export interface DatasetRef {
@@ -458,6 +459,7 @@ export interface Names {
   readonly labels: ReadonlyArray<string>;
   readonly library: ReadonlyArray<string>;
   readonly clusters: ReadonlyArray<string>;
+  readonly renamed: ReadonlyArray<readonly [string, string]>;
 }
 
 export interface Node {

@@ -43,6 +43,8 @@ class Names:
     labels: tuple[str, ...] = ()
     library: tuple[str, ...] = ()
     clusters: tuple[str, ...] = ()
+    renamed: tuple[tuple[str, str], ...] = ()
+    """Each name that a dataset of the branch has had and that none has now, with its present one."""
 
 
 class CreateDataflow(Operation[DataflowInfo], route="dataflow.create", access="write"):

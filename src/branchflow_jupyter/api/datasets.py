@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from ..model.definitions import Classification, Mode, Sensitivity
 from ..model.edits import COLUMN_TYPES, ROWS, MetadataEdit
@@ -70,6 +70,8 @@ class DatasetInfo(DatasetSummary):
     partitions: int = 0
     can_undo_rebuild: bool = False
     """Whether its last rebuild has yet to reach production."""
+    awaits: Literal["rebuild", "update"] | None = None
+    """What must happen before it can be written here: its rebuild's run, or taking in production's rebuild."""
 
 
 @dataclass(frozen=True)

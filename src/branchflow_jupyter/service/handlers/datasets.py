@@ -90,6 +90,7 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
             refusals=api.DatasetRefusals(*map(refusal, attempts)),
             columns_return=return_of_columns(on_branch=view.role == "branch") if step else None,
             can_undo_rebuild=bool(unmerged(view, name)) and view.role != "production",
+            awaits="update" if reading.behind else "rebuild" if reading.earlier else None,
             latest_by=dataset.latest_by,
             deleted_when=dataset.deleted_when,
             close_missing=dataset.close_missing,

@@ -7,7 +7,7 @@ from ...model.errors import BranchflowError, NotFound
 from ...model.names import is_among
 from ...model.sql_completion import Completions, Vocabulary, complete_sql
 from ...model.status import RequestStatus
-from ...state import branches, clusters, dataflows, requests
+from ...state import branches, clusters, dataflows, renames, requests
 from ...state.database import Tx
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
@@ -67,6 +67,11 @@ def list_names(call: Call, op: api.ListNames) -> api.Names:
             checks=tuple(definitions.checks),
             labels=tuple(labels_in_use(tx)),
             library=_library(tx),
+            renamed=tuple(
+                (old, new)
+                for old, new in sorted(renames.aliases(tx, view.dataflow.id))
+                if new in definitions.datasets and not definitions.defines(old)
+            ),
         )
 
 
