@@ -18,6 +18,7 @@ NAMES = (
     "verbs",
     "growth",
     "lineage",
+    "correcting",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

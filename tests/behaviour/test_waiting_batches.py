@@ -321,7 +321,7 @@ def test_a_kept_batch_is_not_read_as_nulls_after_a_rename(project, flow, main):
     take(main, "s", 2, 3)
     branch = flow.create_branch("fix")
     branch.transform("clean", "select id as key from s")
-    merge(branch)
+    branch.submit("Rename").approve(break_readers=True)
 
     archive.transform("log", "select key as id from shop.clean")
     with pytest.raises(RunFailed, match=r"(?s)key.*earlier batch"):

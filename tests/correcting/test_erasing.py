@@ -1,5 +1,4 @@
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -237,11 +236,11 @@ def test_a_dataflow_that_cannot_run_is_named_and_cleaning_finishes_the_job(proje
     with pytest.raises(RunFailed, match=r"'report\.buyers' could not be computed again"):
         merge(branch)
     assert len(traces(home)) == 1
+    assert "See that 'report.buyers' can run" in verify(Service(home).project).faults[0]
     report.main.set_variable("n", 2)
     clean(Service(home).project, "ann")
     assert traces(home) == []
-    with closing(sqlite3.connect(f"file:{home}/state.db?mode=ro", uri=True)) as database:
-        assert database.execute("select * from erasures").fetchall() == []
+    assert whole(home)
 
 
 def test_one_that_was_cut_short_is_finished_when_the_project_is_opened(home, marked, branch, monkeypatch):

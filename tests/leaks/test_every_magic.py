@@ -114,6 +114,10 @@ CELLS = [
     "%merge submit --title Again\n%merge rehearse\n%merge approve\n%merge revert\n%merge close\n%merge list",
     "%branch switch fix\n%branch status\n%branch list\n%branch versions\n%runs list\n%dataflow audit",
     "%%transform extra\nfrom people",
+    "%dataset rename extra spare\n%dataset rebuild spare\n%dataset rebuild spare --undo",
+    Fails("%%dataset rebuild people\nselect id, name::int as name from people"),
+    "%%dataset rebuild people --erase\nfrom people where id > 1",
+    "%merge submit --title Erase\n%dataset rebuild people --undo",
     "%branch restore 1",
     "%branch delete other --yes\n%dataflow create spare\n%dataflow delete spare --yes\n%dataflow use clinic",
 ]

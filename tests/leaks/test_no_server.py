@@ -34,7 +34,9 @@ def test_no_error_keeps_a_confidential_value(execute):
     asking = "import sys\nprint('SECRETIA' in sys.last_value.whole.upper())"
     cells = ["%dataset set people --sensitivity confidential", *failing, client]
 
-    saved = execute(*(each for cell in cells for each in (cell, asking * (cell in cells[1:]))), allow_errors=True)
+    saved = execute(
+        *(each for cell in cells for each in (cell, asking * (cell in cells[1:]))), allow_errors=True
+    )
 
     assert [cell.outputs[-1].output_type for cell in saved.cells[3::2]].count("error") == 3
     assert [cell.outputs[0].text for cell in saved.cells[4::2]] == ["True\n"] * 3

@@ -174,3 +174,24 @@ def test_a_failed_runs_hint_drops_the_kept_batch(notebook, draft):
     assert "kept for 'log'" in notebook.text(failure.value.hint.split("`")[-2] + " --yes")
     notebook("%run_transform log")
     assert ids(draft) == [1, 2, 3, 7]
+
+
+def test_a_correction_by_magics(notebook, shop):
+    notebook("%dataflow use shop\n%branch create fix\n%dataset rename orders sales")
+    assert "Rebuilt it from 3 rows, which gave 2." in notebook.text(
+        "%%dataset rebuild sales --erase\nfrom sales where id <> 3"
+    )
+    notebook("%%transform total --rebuild\nselect sum(amount)::varchar as amount from large")
+
+    shown = notebook.text("%merge submit --title Correct")
+
+    for words in (
+        "orders is renamed to sales",
+        "Rebuilds and erases sales",
+        "1 of its 3 rows goes",
+        "from what derives from it: 'large', 'total'",
+        "The column amount changes from Decimal(38,0) to String.",
+    ):
+        assert words in shown
+    notebook("%merge approve")
+    assert shop.main.read("total").to_pylist() == [{"amount": "20"}]

@@ -24,8 +24,8 @@ PYTHON = "def transform(rows):\n    return rows"
 @pytest.mark.parametrize(
     ("magic", "verb", "declared", "otherwise"),
     [
-        # The editor has "Save and run", and warns before it replaces a text.
-        ("%%transform", "", TRANSFORM_OPTIONS, {"--run", "--overwrite"}),
+        # The editor has "Save and run", warns before it replaces a text, and shares the controls of a rebuild.
+        ("%%transform", "", TRANSFORM_OPTIONS, {"--run", "--overwrite", "--rebuild", "--erase", "--exempt"}),
         # A panel has no kernel, and so no frames.
         ("%dataset", "import", IMPORT_OPTIONS, {"--frame"}),
     ],

@@ -18,7 +18,7 @@ def test_any_tree_of_sets_reads_back_as_plain_lists_do(home, draft):
     @given(st.data())
     def check(data):
         with db.write(durable=False) as tx:
-            dataset = datasets.ensure(tx, dataflows.get(tx, "shop"), ["orders"])["orders"]
+            dataset = datasets.with_ids(tx, dataflows.get(tx, "shop"), ["orders"])["orders"]
             expected, names = {None: []}, (f"set {number}" for number in numbers)
             for name in islice(names, data.draw(st.integers(1, 8))):
                 base = data.draw(st.sampled_from(list(expected)))

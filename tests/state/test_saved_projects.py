@@ -63,3 +63,15 @@ def test_partitions_merged_files_and_remembered_deletions_go_on_too(home, revisi
     assert main.query("from versions where valid_to is null").row_count == 11
     assert column(main, "counts", "n") == [1, 1, 12]
     assert catalog(home).load_table("parts.changes").scan(row_filter="at > '2024-02-01'").count() == 2
+
+
+@pytest.mark.parametrize("revision", REVISIONS[2:])
+@pytest.mark.parametrize(("branch", "name", "ids"), [("fix", "people", [1, 2]), ("open", "members", [2])])
+def test_a_rebuild_can_still_be_reverted_or_approved(home, revision, branch, name, ids):
+    shutil.unpack_archive(Path(__file__).with_name("saved") / f"{revision}.zip", home)
+    dataflow = connect(home, "ann").dataflow("corrected")
+    request = dataflow.branch(branch).request()
+
+    (request.revert() if request.status == "approved" else request).approve()
+
+    assert column(dataflow.main, name, "id") == ids

@@ -35,18 +35,19 @@ class TransformationVerbs(OnBranch):
         rebuild: bool = False,
         erase: bool = False,
         exempt: Iterable[str] = (),
+        run: bool = True,
         **options: Any,
     ) -> Saved:
         """Save a transformation, with the options of `%%transform`. One that is left out keeps its value.
 
         An empty `inputs`, `types` or `feed` removes what was there, and so does None for a piece of metadata.
-        With `rebuild`, its dataset is then computed anew.
+        With `rebuild`, its dataset is computed anew: at once or, without `run`, by its next run.
         """
         edit = with_options(TransformationEdit(code), {"language": language, "pure": pure, **options})
         saved = self.link.call(
             api.SaveTransformation(self.ref, name, edit, overwrite, rebuild, erase, several(exempt))
         )
-        if rebuild and not self.transformation(name).blocked:
+        if rebuild and run and (step := self.transformation(name)).reason and not step.blocked:
             Run(self.link, self.link.call(StartRun(self.ref, (name,)))).wait()
         return saved
 

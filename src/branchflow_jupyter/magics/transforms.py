@@ -26,7 +26,7 @@ _CELL_OPTIONS = (
 
 def _save(session: Session, args: Namespace) -> Saved:
     options = given_in(args, TRANSFORM_OPTIONS)
-    options |= {"rebuild": args.rebuild, "erase": args.erase, "exempt": args.exempt or ()}
+    options |= {"rebuild": args.rebuild, "erase": args.erase, "exempt": args.exempt or (), "run": False}
     saved = session.branch.transform(args.name, args.cell, overwrite=args.overwrite, **options)
     session.lines.saved("transformation", args.name, args.cell)
     return saved
@@ -39,7 +39,7 @@ run_cell = Magic("%%run_transform", "save the cell as a transformation, and run 
 @transform_cell.verb("", _CELL_OPTIONS, flag("--run", "run it once it is saved"))
 def _transform(session: Session, args: Namespace) -> object:
     """Save the cell as a transformation. An option left out keeps its value, but for the language and --pure."""
-    return _save_and_run(session, args) if args.run else _save(session, args)
+    return _save_and_run(session, args) if args.run or args.rebuild else _save(session, args)
 
 
 @run_cell.verb("", _CELL_OPTIONS)
@@ -48,6 +48,8 @@ def _save_and_run(session: Session, args: Namespace) -> object:
     saved = _save(session, args)
     if saved.changes or saved.notes:
         display(saved)
+    if args.rebuild and (step := session.branch.transformation(saved.name)).blocked:
+        return Message(f"{step.name} is blocked here, since {step.blocked}. Approval rebuilds it.")
     return session.branch.run(saved.name)
 
 

@@ -65,11 +65,8 @@ def ids_once_called(tx: Tx, dataflow_id: int) -> dict[str, set[str]]:
 
 def aliases(tx: Tx, dataflow_id: int) -> set[tuple[str, str]]:
     """Each two names that one dataset has had, both ways round."""
-    renamed = sa.select(datasets.c.id).where(
-        datasets.c.dataflow_id == dataflow_id, datasets.c.called.is_not(None)
-    )
     names: dict[str, set[str]] = {}
-    for name, ids in ids_once_called(tx, dataflow_id).items() if tx.execute(renamed).first() else ():
+    for name, ids in ids_once_called(tx, dataflow_id).items():
         for each in ids:
             names.setdefault(each, set()).add(name)
     return {(one, other) for known in names.values() for one in known for other in known if one != other}

@@ -69,9 +69,25 @@ def fill_in_parts(project):
     main.run()
 
 
+def fill_and_correct(project):
+    """What format 0002 had none of: a renamed dataset, a rebuild that can be reverted, and one that is proposed."""
+    dataflow = project.create_dataflow("corrected")
+    dataflow.main.import_frame("people", change(1, 1), mode="upsert", key="id")
+    dataflow.deploy()
+    branch = dataflow.create_branch("fix")
+    branch.rename("people", "members")
+    branch.rebuild("members", "select * replace (id + 100 as id) from members")
+    branch.submit("Renumber").approve()
+    dataflow.main.import_frame("members", change(2, 1))
+    branch = dataflow.create_branch("open")
+    branch.rebuild("members", "from members where id < 100", erase=True)
+    branch.submit("Erase")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="branchflow-") as folder:
         fill(project := connect(Path(folder, "live"), "ann"))
         fill_in_parts(project)
+        fill_and_correct(project)
         back_up(Project(Path(folder, "live")), Path(folder, "saved"), "ann")
         shutil.make_archive(str(Path(__file__).with_name(REVISIONS[-1])), "zip", Path(folder, "saved"))

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...api.changes import Change, FieldChange
 from ...model import naming
-from ...model.definitions import Dataset, Definition, Definitions, Key, Transformation
+from ...model.definitions import Dataset, Definition, Definitions, Key, Rebuild, Transformation
 
 _UNSHOWN = ("name", "kind", "code", "analysis", "source", "rebuilds", "stored_as")
 _TITLES = {
@@ -48,10 +48,9 @@ def _describe(key: Key, old: Definition | None, new: Definition | None) -> Chang
     changed = field_changes(old, new) if new else ()
     if isinstance(old, Dataset) and isinstance(new, Dataset) and old.source != new.source:
         changed += (FieldChange("source", _text(old.source), _text(new.source)),)
-    if isinstance(new, Dataset) and (count := len(new.rebuilds)) != (
-        had := len(getattr(old, "rebuilds", ()))
-    ):
-        changed += (FieldChange("rebuilds", str(had) if old else None, str(count)),)
+    if isinstance(new, Dataset) and (line := getattr(old, "rebuilds", ())) != new.rebuilds:
+        ways = dict.fromkeys(_way(each) for each in new.rebuilds if each not in line)
+        changed += (FieldChange("rebuilt", None, ", then ".join(ways) or "as in the target"),)
     if isinstance(new, Dataset) and old and old.name != new.name:
         changed += (FieldChange("name", old.name, new.name),)
     return Change(
@@ -63,6 +62,13 @@ def _describe(key: Key, old: Definition | None, new: Definition | None) -> Chang
         diff=text_diff(before, after),
         fields=changed,
     )
+
+
+def _way(rebuild: Rebuild) -> str:
+    way = (
+        "from its inputs" if rebuild.from_inputs else "by a query" if rebuild.query else "back to what it was"
+    )
+    return way + " with erasure" * rebuild.erase
 
 
 def code_of(definition: Definition | None) -> str | None:

@@ -12,6 +12,7 @@ from ...state.datasets import StoredDataset
 from ..core.branch_views import BranchView, every_view
 from ..core.project import Project
 from ..core.relocation import rebuilt
+from ..running.erasing import unfinished_erasures
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ def verify(project: Project) -> Verified:
         ]
         for view in () if faults else every_view(tx):
             faults += checker.branch(view)
+        faults += [] if faults else unfinished_erasures(project, tx)
         return Verified(len(checker.results), len(checker.files), tuple(faults))
 
 

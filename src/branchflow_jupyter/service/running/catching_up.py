@@ -65,7 +65,6 @@ def _in_all(earlier: StepInfo, latest: StepInfo, *, adds: bool) -> StepInfo:
         seconds=(earlier.seconds or 0) + (latest.seconds or 0),
         notes=tuple(dict.fromkeys((*earlier.notes, *latest.notes))),
         has_log=earlier.has_log or latest.has_log,
-        how=latest.how or earlier.how,
     )
 
 

@@ -64,10 +64,27 @@ def execute_and_erase(execution: Execution, extent: Extent | None, alongside: Al
 def resume(project: Project, *, waiting: bool) -> None:
     """Take up the erasures whose runs have ended. Without `waiting`, it does only what needs no other run."""
     with project.db.read() as tx:
-        begun = {run_id: runs.find(tx, run_id) for run_id in erasing.unfinished(tx)}
-    for run_id, run in begun.items():
-        if not (run and run.status.active and project.lease.is_held(run.lease)):
-            finish(project, run_id, lambda: waiting)
+        abandoned = _abandoned(project, tx)
+    for run_id in abandoned:
+        finish(project, run_id, lambda: waiting)
+
+
+def _abandoned(project: Project, tx: Tx) -> dict[int, Erasure]:
+    return {
+        run_id: erasure
+        for run_id, erasure in erasing.unfinished(tx).items()
+        if not ((run := runs.find(tx, run_id)) and run.status.active and project.lease.is_held(run.lease))
+    }
+
+
+def unfinished_erasures(project: Project, tx: Tx) -> list[str]:
+    """A sentence for each, with the way to finish it."""
+    found = []
+    for run_id, erasure in _abandoned(project, tx).items():
+        stale = _stale_addresses(tx, erasure)
+        first = f"See that {listed(stale)} can run. " * bool(stale)
+        found.append(f"The erasure of run {run_id} is not finished. {first}`branchflow gc` finishes it.")
+    return found
 
 
 def finish(project: Project, run_id: int, may_wait: Callable[[], bool]) -> str | None:
@@ -85,11 +102,7 @@ def finish(project: Project, run_id: int, may_wait: Callable[[], bool]) -> str |
         while True:
             with project.db.write() as tx:
                 if not (busy := _make_way(project, tx, erasure, run_id)):
-                    stale = [
-                        f"{view.dataflow.name}.{name}"
-                        for view, names in _stale(tx, erasure)
-                        for name in names
-                    ]
+                    stale = _stale_addresses(tx, erasure)
                     doomed, logs = _forget(project, tx, erasure, run_id)
                     break
             if not reap(project, busy):
@@ -122,6 +135,10 @@ def _stale(tx: Tx, erasure: Erasure) -> list[tuple[BranchView, list[str]]]:
             if stale := sorted(name for name in names if view.readings[name].stale):
                 found.append((view, stale))
     return found
+
+
+def _stale_addresses(tx: Tx, erasure: Erasure) -> list[str]:
+    return [f"{view.dataflow.name}.{name}" for view, names in _stale(tx, erasure) for name in names]
 
 
 def _refresh_other_dataflows(project: Project, erasure: Erasure, patient: Callable[[], bool]) -> None:

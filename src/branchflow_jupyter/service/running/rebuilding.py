@@ -130,9 +130,8 @@ class Rebuilder:
         held = replace(held, id=new_id(), generation=dataset.generation, rebuilt=rebuilt)
         with self.job.project.db.write(durable=False) as tx:
             results.store(tx, self.stored_id, held)
-        return Done(
-            Outcome.COMPUTED, held, held.row_count, how=f"rebuilt from {counted(first.row_count, 'row')}"
-        )
+        note = f"Rebuilt it from {counted(first.row_count, 'row')}, which gave {held.row_count:,}."
+        return Done(Outcome.COMPUTED, held, held.row_count, (note,))
 
     def _rebuild_kept(self, way: Requery, held: Result, settings: Dataset) -> None:
         """They have yet to land, so the correction is theirs too."""
