@@ -79,7 +79,9 @@ def test_a_lost_key_is_named(draft):
 
 
 def test_a_known_column_keeps_its_type_for_its_readers(branch):
-    assert branch.transform("large", "select id, amount::varchar as amount from orders").notes == ()
+    assert branch.transform("large", "select id, amount::varchar as amount from orders").notes == (
+        "'large' cannot run as it is. Column 'amount' of 'large' is Long, but its code gives String.",
+    )
     branch.transform("large", "select id, amount, 1 as rate from orders")
     branch.transform("total", "select sum(amount * rate) as amount from large")
 

@@ -247,6 +247,36 @@ def test_the_request_says_which_columns_types_and_rows_go(main, branch):
     assert info.queries == ("select id::bigint as id, amount as cents from days where id > 1",)
 
 
+def test_the_request_warns_where_the_code_does_not_fit_the_rebuilt_rows(branch):
+    branch.rebuild("days", "select id::bigint as id, customer, amount from days")
+    branch.rebuild("log", "select id, amount from log")
+    days, log = branch.submit("Tidy").info.rebuilds
+    assert "'id' of 'days' is Long, but" in days.warnings[0]
+    assert log.warnings == ("Its code still gives 'customer', so its next batch brings that back.",)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda branch: (branch.rebuild("events", WIDER), branch.rebuild("events+")),
+        lambda branch: branch.rename("events", "sales"),
+    ],
+    ids=["a wider key", "another name"],
+)
+def test_a_reader_in_another_dataflow_is_not_broken_unasked(project, main, branch, change):
+    report = project.as_user("bob").create_dataflow("report")
+    report.main.transform("ids", "select id from shop.events")
+    report.main.transform("fine", "from shop.daily")
+    report.deploy()
+    change(branch)
+    request = branch.submit("Change")
+    assert [each.name for each in request.info.reached if each.problem] == ["report.ids"]
+    with pytest.raises(Refused, match="--break-readers"):
+        request.approve()
+    assert request.approve(break_readers=True).status == "approved"
+    assert "report.ids" in str(project.as_user("bob").whoami())
+
+
 def test_a_rehearsal_shows_the_rows_and_publishes_nothing(main, branch):
     before = everything(main)
     branch.rebuild("events", WITHOUT_BO)

@@ -190,7 +190,7 @@ def test_a_correction_by_magics(notebook, shop):
         "Rebuilds and erases sales",
         "1 of its 3 rows goes",
         "from what derives from it: 'large', 'total'",
-        "The column amount changes from Decimal(38,0) to String.",
+        "The column amount changes from Long to String.",
     ):
         assert words in shown
     notebook("%merge approve")

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from . import limits
@@ -152,6 +152,17 @@ def admit(offered: Schema, registry: Registry, declared: Mapping[str, Type], nex
     if path := _new_clash(registry.columns, admitted):
         raise clashing_paths(path, registry.dataset, None if clashes(admitted) else registry.holder_of(path))
     return admitted
+
+
+def check_kinds(offered: Schema, admitted: Schema, registry: Registry, declared: Collection[str]) -> None:
+    """Refuse, as the writer would, a query's column that no value but null can make fit."""
+    stated = set(map(str.lower, declared))
+    for mine, stored in zip(offered, admitted, strict=True):
+        may_fit = mine.type.kind in (Kind.NULL, stored.type.kind) or stored.type.kind is Kind.MAP
+        if not may_fit and mine.name.lower() not in stated:
+            raise Refused(
+                f"Column {stored.name!r} of {registry.dataset!r} is {stored.type}, but its code gives {mine.type}."
+            )
 
 
 def clashes(schema: Schema) -> list[str]:

@@ -87,7 +87,17 @@ class Outlook:
 
     def reading(self, address: str) -> Reading | None:
         readings, name = self._locate(address)
-        return readings[name] if readings and readings.definitions.defines(name) else None
+        if not (readings and readings.definitions.defines(name)):
+            return None
+        reading = readings[name]
+        if reading.earlier and not (reading.rebuilding and reading.rebuilding[-1].from_inputs):
+            # A query, or going back, will give it the columns that it gave where it has run.
+            ran = (each.own_result(name) for each in self._ran if readings is self.home)
+            if held := next(
+                (each for each in ran if each and each.generation != reading.earlier.generation), None
+            ):
+                return replace(reading, result=held, schema=held.schema)
+        return reading
 
     def step(self, address: str) -> Reader | None:
         readings, name = self._locate(address)
@@ -165,6 +175,8 @@ class Outlook:
             held = branch[step.name].result
             if held is None or held.voided or held.recipe is None or held.recipe != branch.recipe(step):
                 continue
+            if held.rebuilt and held.rebuilt.rows_after is not None and step.language is not Language.PYTHON:
+                continue  # A query gave it those.
             inputs = ((branch[name], self[each]) for name, each in self.inputs_of(reader).items())
             if (branch is readings or held.recipe.variables == readings.recipe(step).variables) and all(
                 will.known and (_held(had) is will.columns or layout_of(_held(had)) == will.layout)
@@ -253,6 +265,7 @@ def _stored(offered: Expected, step: Transformation, reading: Reading) -> Expect
         return offered
     registry = contract.Registry(step.name, reading.schema)
     columns = contract.admit(named, registry, dict(step.types), 0)
+    contract.check_kinds(named, columns, registry, dict(step.types))
     if keying := keying_of(reading.dataset, columns):
         columns += contract.admit(keying.added_columns, registry, {}, 0) if keying.added_columns else ()
     if reading.refresh.accumulates:

@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...api.requests import RebuildInfo
-from ...model import erasure, rebuild_effects
+from ...model import contract, erasure, rebuild_effects
+from ...model.errors import listed
 from ...model.rebuilds import Line, in_force, to_execute
+from ...model.results import Result
 from ...state import rebuilds
 from ...state.database import Tx
+from ..core.outlooks import Around
 from .proposals import Proposal
 
 
@@ -33,10 +36,22 @@ def _describe(proposal: Proposal, name: str, line: Line) -> RebuildInfo:
         )
     elif erases:
         warnings = ["It erases nothing until it is merged into production."]
+    warnings = [*_about_the_code(proposal, name, line, after), *warnings]
     how, ids = rebuild_effects.how(line, target.branch.name), (each.query for each in to_execute(line))
     return RebuildInfo(
         name, erases and bool(proposal.extent), how, tuple(effects), tuple(warnings), tuple(filter(None, ids))
     )
+
+
+def _about_the_code(proposal: Proposal, name: str, line: Line, after: Result | None) -> list[str]:
+    """A step that has no batch to take does not execute at approval, so nothing else would show this."""
+    if not (after and line[-1].query and name in proposal.definitions.transformations):
+        return []
+    expected = Around(proposal.target).outlook(proposal.readings(), [proposal.source.readings])[name]
+    if expected.problem:
+        return [f"Its next batch would fail. {expected.problem}"]
+    back = list(contract.missing(expected.columns, after.schema)) if expected.known else []
+    return [f"Its code still gives {listed(back)}, so its next batch brings that back."] * bool(back)
 
 
 def with_queries(tx: Tx, infos: Iterable[RebuildInfo]) -> tuple[RebuildInfo, ...]:
