@@ -201,3 +201,19 @@ def test_a_partitions_column_is_deleted_only_after_it_and_leaves_no_value_in_a_b
         b"Marker" in path.read_bytes() for path in (tmp_path / "copy").rglob("*") if path.is_file()
     )
     assert rows(connect(tmp_path / "copy", "ann").dataflow("shop").main, "people") == [(date(2000, 1, 1),)]
+
+
+def test_a_version_whose_rows_were_moved_lacks_the_batches_that_came_after_it(project):
+    main = project.create_dataflow("shop").main
+    main.import_frame("events", pa.table({"id": [1]}), mode="append")
+    main.transform("log", "from events where id = 1", mode="append")
+    main.run()
+    main.import_frame("events", pa.table({"id": [2]}))
+    main.run()
+    main.transform("log", "from events", partition_by="id")
+    main.run()
+
+    main.restore_dataset("log", 1)
+    main.run()
+
+    assert sorted(main.read("log")["id"].to_pylist()) == [1, 2]

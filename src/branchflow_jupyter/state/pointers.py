@@ -1,7 +1,7 @@
 """Which result each branch holds for each dataset, and which it held before."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -10,7 +10,7 @@ from ..model.results import Result
 from ..model.types import Schema, field_ids
 from . import results
 from .branches import Branch
-from .database import Tx
+from .database import Tx, new_id
 from .datasets import StoredDataset
 from .tables import history, runs
 from .tables import pointers as table
@@ -103,11 +103,15 @@ def add_history(tx: Tx, branch: Branch, held: Mapping[str, Result], run_id: int)
         tx.execute(history.insert(), rows)
 
 
-def amend_history(tx: Tx, branch: Branch, name: str, result: Result) -> None:
-    """Give a dataset's last version the same rows in other files."""
-    last = tx.execute(_LAST_NUMBER, {"id": branch.id, "name": name}).scalar()
-    version = (history.c.branch_id == branch.id) & (history.c.name == name) & (history.c.number == last)
-    tx.execute(history.update().where(version), {"result_id": result.id})
+def amend_history(tx: Tx, branch: Branch, dataset: StoredDataset, moved: Result) -> None:
+    """Give a dataset's last version the same rows in other files. Its batches and its state stay those of its day."""
+    for last in history_of(tx, branch, dataset.name, limit=1):
+        if (last.result.ledger, last.result.state) != (moved.ledger, moved.state):
+            moved = replace(last.result, id=new_id(), files=moved.files, partitioning=moved.partitioning)
+            results.store(tx, dataset.id, moved)
+        of_dataset = (history.c.branch_id == branch.id) & (history.c.name == dataset.name)
+        version = of_dataset & (history.c.number == last.number)
+        tx.execute(history.update().where(version), {"result_id": moved.id})
 
 
 def history_of(

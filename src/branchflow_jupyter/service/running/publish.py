@@ -148,7 +148,7 @@ def publish(
             job.run.id,
         )
         for name in moved & kept.keys():
-            pointers.amend_history(tx, view.branch, name, kept[name])
+            pointers.amend_history(tx, view.branch, stored[name], kept[name])
         settle(replace(view), moving, routes, handover)
         for name, line in locations.items():
             catalog.swap(tx, view.dataflow, stored[name], line[-1])
