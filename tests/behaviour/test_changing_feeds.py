@@ -111,3 +111,19 @@ def test_a_bad_batch_is_rolled_back_for_good(flow):
     take(flow.main, "daily", 3)
 
     assert ids(flow.main) == [1, 2, 3]
+
+
+def test_a_batch_waits_in_the_old_feed_also_among_others_that_were_taken(project):
+    shop = project.create_dataflow("shop")
+    shop.main.import_frame("events", batch(1), mode="append")
+    for name, feed in (("a", "events"), ("copy", "events"), ("b", "a")):
+        shop.main.transform(name, f"from {feed}", mode="append")
+    shop.deploy()
+    branch = shop.create_branch("fix")
+    branch.clone("events")
+    branch.import_frame("events", batch(2))
+    branch.run("a")
+    branch.clone("b")
+
+    with pytest.raises(Refused, match="'b' has yet to take a batch of 'a'"):
+        branch.transform("b", "from copy")

@@ -61,6 +61,8 @@ class Due:
     """Whether nobody has said that `origin` is the one, and it is only where the feed's query starts."""
     obstacle: Refused | None = None
     """Why it cannot be taken exactly."""
+    in_part: bool = False
+    """Whether that is because the step has only some of the batches that its feed took in one go."""
 
     def __bool__(self) -> bool:
         return bool(self.entries or self.obstacle)
@@ -95,7 +97,7 @@ def due_from_ledger(name: str, held: Result | None, feed: str, rows: Result, led
     for entry in ledgers(rows.ledger).entries(after=caught_up):
         taken = set(map(holds, entry.batches))
         if entry.files and len(taken) > 1:
-            return Due(obstacle=_mixed(name, feed))
+            return Due(obstacle=_mixed(name, feed), in_part=True)
         if entry.files and taken == {False}:
             lacking.append(entry)
     return Due(tuple(lacking))

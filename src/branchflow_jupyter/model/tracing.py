@@ -120,4 +120,4 @@ class Tracing:
 
     def has_untaken(self, name: str) -> bool:
         due = self.due(self._definitions.transformations[name], self._readings[name].result)
-        return bool(due.entries or self.kept_for(name))
+        return bool(due.entries or due.in_part or self.kept_for(name))
