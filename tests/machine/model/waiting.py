@@ -72,7 +72,8 @@ def keep_replaced(before, after, *, passed=(), dropping=None, drops=lambda batch
             gone = drops if dropping in homes else lambda batch: False
             nearer |= {table.batch for table in at.waits_for(taker) + current(at, feed)}
             replaced = []
-            for table in current(old, feed) + [table for where, table in passed if where == homes[0]]:
+            in_passing = [table for where, table in passed if where == homes[0] and "." in feed]
+            for table in current(old, feed) + in_passing:
                 if table.batch not in nearer and not held.holds(table.batch):
                     nearer.add(table.batch)
                     replaced.append((feed, table))
