@@ -179,7 +179,7 @@ class Product:
         self.conflicts = {each.name for each in (*request.conflicts, *request.info.resolved)}
         for conflict in request.conflicts:
             request.resolve(conflict.name, choice)
-        request = request.show().approve()
+        request = request.show().approve(break_readers=True)
         assert request.status == "approved"
         self.approved[request.info.dataflow].append(request)
 

@@ -6,7 +6,7 @@ read the home branch in place of production, as they will once it is merged.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from .. import contract, graph
 from ..definitions import Check, Language, Transformation, sql_of
@@ -15,7 +15,7 @@ from ..keying import keying_of
 from ..names import MAIN
 from ..partitions import columns_in
 from ..reading import Reading, Readings
-from ..types import Schema, by_name
+from ..types import Schema, Type, by_name
 from .queries import STAND_IN, Binder, Layout, Query, layout_of, names_its_columns, query_of
 
 Code = Transformation | Check
@@ -263,15 +263,24 @@ def _stored(offered: Expected, step: Transformation, reading: Reading) -> Expect
         return Expected(contract.merged(named, _held(reading)), known=False, unnamed=not _held(reading))
     if reading.dataset is None:
         return offered
-    registry = contract.Registry(step.name, reading.schema)
-    columns = contract.admit(named, registry, dict(step.types), 0)
-    contract.check_kinds(named, columns, registry, dict(step.types))
+    columns = _admitted(named, step.name, reading.schema, step.types)
     if keying := keying_of(reading.dataset, columns):
-        columns += contract.admit(keying.added_columns, registry, {}, 0) if keying.added_columns else ()
+        columns += (
+            _admitted(keying.added_columns, step.name, reading.schema, ()) if keying.added_columns else ()
+        )
     if reading.refresh.accumulates:
         places = {name: place for place, name in enumerate(by_name(reading.schema))}
         columns = tuple(sorted(columns, key=lambda field: places.get(field.name.lower(), len(places))))
     return Expected(columns, offered.known)
+
+
+@lru_cache(maxsize=4096)
+def _admitted(offered: Schema, dataset: str, held: Schema, declared: tuple[tuple[str, Type], ...]) -> Schema:
+    """Every save asks again about each step upstream that has yet to run."""
+    registry = contract.Registry(dataset, held)
+    columns = contract.admit(offered, registry, dict(declared), 0)
+    contract.check_kinds(offered, columns, registry, dict(declared))
+    return columns
 
 
 def _lacking(found: Expected, reading: Reading) -> str | None:
