@@ -54,7 +54,7 @@ class Orders:
 
     def upsert(self) -> None:
         def batch(turn: int) -> str:
-            raised = "select * replace ((o_totalprice + 1)::decimal(15, 2) as o_totalprice)"
+            raised = f"select * replace ((o_totalprice + {turn})::decimal(15, 2) as o_totalprice)"
             return f"{raised} from '{self.given}' where {_CHANGED.format(turn) if turn else 'true'}"
 
         by_hand = "from held anti join batch using (o_orderkey) union all from batch"
