@@ -140,6 +140,15 @@ def test_it_is_refused_until_each_dataset_that_gathers_rows_is_rebuilt_or_exempt
     assert len(marked.history("log")) == 3
 
 
+def test_it_follows_values_that_a_rebuild_has_looked_up(project):
+    main = project.create_dataflow("draft").main
+    main.import_frame("events", events((1, "ada", 10), (4, MARKER, 40)))
+    main.import_frame("tickets", pa.table({"id": [1, 4]}))
+    main.rebuild("tickets", "select id, customer from tickets join events using (id)")
+    with pytest.raises(Refused, match="'tickets' would keep the values"):
+        erase(main)
+
+
 def test_it_cannot_be_reverted(project, marked, branch):
     erase(branch, "log")
     request = merge(branch)

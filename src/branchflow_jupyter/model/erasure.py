@@ -37,10 +37,10 @@ def reached(
 
 
 def keeps_old_rows(held: Result | None, *, has_step: bool) -> bool:
-    """Whether no run would replace its rows: it gathers batches, or it is an orphan."""
+    """Whether no run would replace its rows: it gathers batches, or has no step."""
     if held is None or not (held.row_count or held.marks or held.ledger):
         return False
-    return held.recipe is not None and (refresh_of(held.mode).accumulates or not has_step)
+    return refresh_of(held.mode).accumulates or not has_step
 
 
 def in_the_way(erased: Collection[str], here: Collection[str], elsewhere: Collection[str]) -> Refused:

@@ -36,7 +36,9 @@ from ..running.rebuilding import check_rebuildable
 _Decide = Callable[[BranchView, Dataset], list[Dataset]]
 """Given the dataset that was named, those to save."""
 
-_SEEN = "This query has rebuilt it on this branch already. Use `%%dataset rebuild --again` to apply it once more."
+_SEEN = (
+    "This query has rebuilt it on this branch already. Use `%%dataset rebuild --again` to apply it once more."
+)
 
 
 @handles

@@ -8,6 +8,7 @@ from ...model import proposals as rules
 from ...model.belonging import Act
 from ...model.codec import decode, digest
 from ...model.definitions import Dataset, Definition, Definitions, Key
+from ...model.erasure import erasing
 from ...model.forecast import Forecast, forecast
 from ...model.merge import Analyse, Coded, Merge, Resolution, merge
 from ...model.names import is_local, spelled
@@ -113,9 +114,8 @@ class Proposal:
 
     @property
     def _rebuilds_production(self) -> bool:
-        return self.target.branch.is_main and not self.rebuilds.keys().isdisjoint(
-            self.target.definitions.datasets
-        )
+        loses = self.rebuilds.keys() & self.target.definitions.datasets.keys() or erasing(self.rebuilds)
+        return self.target.branch.is_main and bool(loses)
 
     @property
     def approver(self) -> str:

@@ -65,6 +65,7 @@ def _in_all(earlier: StepInfo, latest: StepInfo, *, adds: bool) -> StepInfo:
         seconds=(earlier.seconds or 0) + (latest.seconds or 0),
         notes=tuple(dict.fromkeys((*earlier.notes, *latest.notes))),
         has_log=earlier.has_log or latest.has_log,
+        inputs=tuple({each.dataset: each for each in (*earlier.inputs, *latest.inputs)}.values()),
     )
 
 

@@ -186,7 +186,9 @@ class Execution:
     def _begin_rebuild(self, name: str) -> Callable[[], tuple[StepInfo, Result | None]]:
         log = StepLog(log_path(self.job.project, self.job.run.id, name), self.job.gate.mask)
         self.job.gate.levels[name] = self._rebuilders[name].level
-        self._note(info := replace(self.infos[name], outcome=Outcome.RUNNING))
+        self._note(
+            info := replace(self.infos[name], outcome=Outcome.RUNNING, inputs=self._rebuilders[name].origins)
+        )
         return partial(self._timed, info, self._rebuilders[name].execute, log)
 
     def _conclude_rebuild(self, info: StepInfo, result: Result | None) -> None:

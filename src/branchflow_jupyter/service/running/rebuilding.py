@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ...api.rows import Origin
 from ...model import frozen, graph, rebuilding
 from ...model.batches import KeptBatch
 from ...model.definitions import Dataset, Rebuild, Sensitivity
@@ -106,6 +107,11 @@ class Rebuilder:
     def level(self) -> Sensitivity:
         lookups = (way.level for _, way in self.ways if isinstance(way, Requery))
         return Sensitivity.highest([self.reading.sensitivity, *lookups])
+
+    @property
+    def origins(self) -> tuple[Origin, ...]:
+        """What its queries look rows up in. The run records it, so that a later erasure or marking follows."""
+        return tuple(each for _, way in self.ways if isinstance(way, Requery) for each in way.origins)
 
     def execute(self) -> Done:
         """Its outcome is `WAITING` where it leaves a blank for the step to fill, which is never published."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+from ...api.rows import Origin
 from ...engines.pool import PARALLEL_STEPS
 from ...model import keying, rebuild_queries, rebuilding
 from ...model.codec import digest
@@ -24,6 +25,7 @@ from ...state.database import new_id
 from ...state.datasets import StoredDataset
 from ...state.rebuilds import StoredQuery
 from ...worker.protocol import Bind, Bound, Sql, SqlStep, Table
+from ..core.branch_views import origin_of
 from ..core.rows import table_of, values_for
 from ..core.workers import ask
 from .arranging import Arranger
@@ -48,6 +50,7 @@ class Requery:
     table: str
     """What the text calls the dataset."""
     lookups: Mapping[str, Result]
+    origins: tuple[Origin, ...]
     variables: Mapping[str, Value]
     pure: bool
     level: Sensitivity
@@ -72,6 +75,7 @@ class Requery:
             code=query.text,
             table=next(written for written in read if written not in others),
             lookups={written: readings.rows(name) for written, name in others.items()},
+            origins=tuple(origin_of(name, readings[name]) for name in others.values()),
             variables=values_for(analysis, readings.own.variables),
             pure=not (analysis.reads_clock or analysis.random),
             level=Sensitivity.highest(
