@@ -218,6 +218,29 @@ def test_a_deletion_is_still_remembered_after_a_filter_on_other_columns(project)
     assert rows(main, "people") == [("3", "Ayr", 1, False)]
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select people.* rename (id as person) from people join towns using (town)",
+        "with wanted as (from people where town <> 'Bath') select * rename (id as person) from wanted",
+        "select id as person, town, coalesce(day, 0) as day, valid_from, valid_to from people",
+    ],
+)
+def test_a_history_still_knows_when_it_saw_a_row_again(project, query):
+    main = project.create_dataflow("shop").main
+    main.import_frame("towns", pa.table({"town": ["Ayr"]}))
+    for day in (1, 4, 6):
+        seen = pa.table({"id": [1], "town": ["Ayr"], "day": [day]})
+        main.import_frame("people", seen, mode="history", key="id", latest_by="day")
+    main.rebuild("people", query, key="person")
+    main.import_frame("people", pa.table({"person": [1], "town": ["Crewe"], "day": [3]}))
+    assert sorted((*row[3:], row[1]) for row in rows(main, "people")) == [
+        (1, 3, "Ayr"),
+        (3, 4, "Crewe"),
+        (4, None, "Ayr"),
+    ]
+
+
 def test_a_query_may_look_rows_up_in_a_source_and_use_variables(main, branch):
     branch.import_frame("unwanted", pa.table({"customer": ["bo"]}))
     for each in (main, branch):

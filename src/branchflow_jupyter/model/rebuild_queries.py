@@ -4,26 +4,12 @@ from collections.abc import Mapping
 
 from .definitions import Dataset
 from .keying import VALID_FROM, VALID_TO
-from .modes import refresh_of
 from .plans.operators import Does, Operator
 from .plans.row_wise import why_not_row_wise
 from .plans.terms import COLUMN
 from .results import Result
-from .sql_tokens import same_level, subquery, swapped, tokens_of, without_comments
+from .sql_tokens import subquery, swapped, tokens_of, without_comments
 from .types import Field, Kind, Schema, by_name, literal, quoted
-
-_AFTER_WHERE = (
-    "group",
-    "having",
-    "qualify",
-    "window",
-    "order",
-    "limit",
-    "offset",
-    "union",
-    "except",
-    "intersect",
-)
 
 
 def goes_row_by_row(plan: Operator | None, name: str) -> bool:
@@ -46,30 +32,6 @@ def renamed_columns(plan: Operator | None, name: str, before: Schema, after: Sch
         if passed_on and field.name.lower() not in had and term.detail.lower() not in has:
             found[field.name] = term.detail
     return found
-
-
-def for_marks(code: str) -> str:
-    """A mark of a deletion has nulls in most columns. It stays unless the query's filter is sure that it goes."""
-    tokens = tokens_of(code := without_comments(code))
-    clauses = [tokens[place] for place in same_level(tokens, 0)]
-    if (start := next((each for each in clauses if each.word == "where"), None)) is None:
-        return code
-    ends = (each.start for each in clauses if each.start > start.start and each.word in _AFTER_WHERE)
-    end = next(ends, len(code))
-    return f"{code[: start.end]} ({code[start.end : end]}) is not false {code[end:]}"
-
-
-def for_keys_in(table: str, code: str, dataset: Dataset, *, deletions_too: bool) -> str:
-    """The marks that `code` gives, less those of keys that `table` lacks. A filter on other columns cannot tell."""
-    same = " and ".join(f"known.{quoted(each)} = marks.{quoted(each)}" for each in dataset.key)
-    spared = (
-        "false"
-        if deletions_too
-        else f"{VALID_TO} is not null"
-        if refresh_of(dataset.mode).keeps_versions
-        else "true"
-    )
-    return f"from {subquery(code)} as marks where {spared} or exists (from {quoted(table)} as known where {same})"
 
 
 def as_a_history(code: str, held: Result, dataset: Dataset) -> str:

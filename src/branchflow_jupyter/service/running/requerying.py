@@ -16,6 +16,7 @@ from ...model.modes import NewRows, refresh_of
 from ...model.partitions import fits
 from ...model.plans.operators import Operator, read_plan
 from ...model.reading import Reading, Readings
+from ...model.rebuild_marks import AFTER, BEFORE, MARKS, marks_query
 from ...model.results import Rebuilt, Result
 from ...model.sql import analyse_sql
 from ...model.types import Schema, by_name
@@ -113,17 +114,13 @@ class Requery:
             made |= aside.write_each(
                 [each.files for each in ledger.entries() if each.files and each.files not in made]
             )
+        renamed = rebuild_queries.renamed_columns(plan, self.table, held.schema, rows.schema)
         if marks := marks if held.mode is dataset.mode and dataset.latest_by else ():
-            known = tuple(file for each in made.values() for file in each)
-            aside = replace(aside, code=rebuild_queries.for_marks(code))
-            marks = (
-                (aside.for_keys_in(known, erasing=apart and self.erasing) if last else aside)
-                .write(marks)
-                .files
-            )
+            left = [file for each in made.values() for file in each]
+            erasing = self.erasing and last and (apart or after.keeps_versions)
+            marks = aside.write_marks(marks, files, left, renamed, erasing=erasing)
         entries = rebuilding.entries_after(held, dataset, ledger, new, made if apart else None)
         update = rebuilding.requeried(new_id(), held, dataset, rows.schema, new, marks, entries, self.level)
-        renamed = rebuild_queries.renamed_columns(plan, self.table, held.schema, rows.schema)
         update = update.but(
             partitioning=rows.partitioning,
             rebuilt=Rebuilt(held.row_count, update.result.row_count, tuple(renamed.items())),
@@ -174,11 +171,23 @@ class _Pass:
         bound = ask(job.project, Bind(self._sql(())), Bound, job.workers)
         return read_plan(bound.plan, bound.inputs, self.code)
 
-    def for_keys_in(self, files: Sequence[DataFile], *, erasing: bool) -> "_Pass":
-        """`files` have all the rows that the dataset and its batches are left with."""
-        known = Table("rebuilt rows", self.schema, self.query.job.project.warehouse.paths(files))
-        code = rebuild_queries.for_keys_in(known.name, self.code, self.dataset, deletions_too=erasing)
-        return replace(self, code=code, lookups=(*self.lookups, known))
+    def write_marks(
+        self,
+        marks: Sequence[DataFile],
+        before: Sequence[DataFile],
+        after: Sequence[DataFile],
+        renamed: Mapping[str, str],
+        *,
+        erasing: bool,
+    ) -> tuple[DataFile, ...]:
+        paths, had = self.query.job.project.warehouse.paths, self.held.schema
+        tables = (
+            Table(MARKS, had, paths(marks)),
+            Table(BEFORE, had, paths(before)),
+            Table(AFTER, self.schema, paths(after)),
+        )
+        code = marks_query(self.code, self.query.table, self.dataset, had, renamed, erasing=erasing)
+        return replace(self, code=code, lookups=(*self.lookups, *tables)).write(marks).files
 
     def write(self, files: Sequence[DataFile]) -> NewRows:
         dataset, job, stored = self.dataset, self.query.job, self.query.stored
