@@ -40,11 +40,13 @@ def test_cells_are_highlighted_and_completed_in_their_own_language(lab: Lab) -> 
         "%%transform b --python\ndef transform(): ...  # a remark",
         "%%transform c --steps\n- from: flights # a remark",
         "%%query\nselect f.",
+        "%%dataset rebuild flights\nfrom flights -- a remark",
     )
     notebook.run([0])
     editors = lab.page.locator(".jp-Cell .cm-content")
     for cell, remark in enumerate(["-- a remark", "# a remark", "# a remark"], 1):
         expect(editors.nth(cell).get_by_text(remark, exact=True)).to_have_css("font-style", "italic")
+    expect(editors.nth(5).get_by_text("-- a remark", exact=True)).to_have_css("font-style", "italic")
     # Python would take it for a keyword.
     expect(editors.nth(3).get_by_text("from", exact=True)).to_have_css("font-weight", "400")
 

@@ -33,15 +33,17 @@ export function keyOf({ view, at }: Address): string {
   return JSON.stringify([view, on?.dataflow, on?.branch, own.sort()]);
 }
 
-/** A screen in the main area. Its address never changes, whichever branch is chosen elsewhere. */
+/** A screen in the main area. It stays on its branch, whichever is chosen elsewhere, and follows a rename. */
 export class ScreenPanel extends Widget {
   constructor(
-    readonly address: Address,
+    id: string,
+    public address: Address,
     private readonly connection: Connection,
     private readonly navigation: Navigation,
+    private readonly onMoved: (panel: ScreenPanel) => void,
   ) {
     super();
-    this.id = `branchflow-${encodeURIComponent(keyOf(address))}`;
+    this.id = id;
     this.addClass("bf-Panel");
     this.node.tabIndex = -1;
     this.title.label = this.title.caption = titleOf(address);
@@ -53,7 +55,13 @@ export class ScreenPanel extends Widget {
   /** Only a request that the user has `asked` for counts as their looking at it. */
   load({ asked }: { asked: boolean }): void {
     const { address, connection } = this;
-    const host = { client: connection.client, ...LIBRARIES, tall: true, ...this.navigation };
+    const host = {
+      client: connection.client,
+      ...LIBRARIES,
+      tall: true,
+      onNamed: this.follow,
+      ...this.navigation,
+    };
     showScreen(this.node, host, null);
     if (address.view === "request") {
       const { id } = address.at;
@@ -65,6 +73,15 @@ export class ScreenPanel extends Widget {
       showScreen(this.node, host, address);
     }
   }
+
+  private readonly follow = (name: string): void => {
+    const { view, at } = this.address;
+    if ("name" in at && at.name !== name) {
+      this.address = { view, at: { ...at, name } } as Address;
+      this.title.label = this.title.caption = titleOf(this.address);
+      this.onMoved(this);
+    }
+  };
 
   override dispose(): void {
     showScreen(this.node, { client: this.connection.client, ...LIBRARIES, ...this.navigation }, null);

@@ -20,9 +20,26 @@ export function addPanels(
   const tracker = new WidgetTracker<ScreenPanel>({ namespace: "branchflow" });
   const navigation: Navigation = { open: (address) => show(address, true), openCell };
 
-  function show(address: Address, asked: boolean): void {
+  /** A panel that has followed a rename keeps its id, by which the saved layout knows it. */
+  function newId(address: Address): string {
+    let id = `branchflow-${encodeURIComponent(keyOf(address))}`;
+    while (tracker.find((each) => each.id === id)) {
+      id += "-";
+    }
+    return id;
+  }
+
+  function show(address: Address, asked: boolean, id?: string): void {
     const known = tracker.find((each) => keyOf(each.address) === keyOf(address));
-    const panel = known ?? new ScreenPanel(address, connection, navigation);
+    const panel =
+      known ??
+      new ScreenPanel(
+        id ?? newId(address),
+        address,
+        connection,
+        navigation,
+        (moved) => void tracker.save(moved),
+      );
     if (!known) {
       void tracker.add(panel);
       app.shell.add(panel, "main", { activate: asked });
@@ -38,13 +55,17 @@ export function addPanels(
   app.commands.addCommand(OPEN, {
     label: "Open a Branchflow Screen",
     describedBy: {
-      args: { type: "object", properties: { address: { type: "object" }, restored: { type: "boolean" } } },
+      args: {
+        type: "object",
+        properties: { address: { type: "object" }, restored: { type: "boolean" }, id: { type: "string" } },
+      },
     },
-    execute: ({ address, restored }) => show(address as unknown as Address, !restored),
+    execute: ({ address, restored, id }) =>
+      show(address as unknown as Address, !restored, id as string | undefined),
   });
   void restorer?.restore(tracker, {
     command: OPEN,
-    args: ({ address }) => ({ address: address as never, restored: true }),
+    args: ({ address, id }) => ({ address: address as never, restored: true, id }),
     name: ({ id }) => id,
   });
   return navigation;

@@ -3,6 +3,8 @@ import { useState } from "preact/hooks";
 import type { DatasetInfo } from "../api/types";
 import { Button } from "./controls/Button";
 import { TabPanel, Tabs } from "./controls/Tabs";
+import { RebuildStatus } from "./correcting/RebuildStatus";
+import { useCorrections, type Correction } from "./correcting/useCorrections";
 import { Columns } from "./dataset/Columns";
 import { DatasetHeader } from "./dataset/DatasetHeader";
 import { DeedQuestion } from "./dataset/DeedQuestion";
@@ -14,6 +16,7 @@ import { Refreshing } from "./dataset/Refreshing";
 import { useNavigation } from "./navigation";
 import { Notice, Prose } from "./Notice";
 import { useProfiles } from "./profile/Profiles";
+import { useName } from "./renames";
 
 const TABS = ["Rows", "Columns", "Metadata", "History"] as const;
 
@@ -33,12 +36,21 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
     setDeed(undefined);
     setDone(words);
   };
+  const corrections = useCorrections(finish, dataset);
+  const correct = (kind: Correction["kind"]) => {
+    ask();
+    corrections.open({ kind, dataset });
+  };
+  useName(dataset.on, name, "metadata", "rebuild");
 
   return (
     <section class="bf-View bf-Dataset" aria-label={`Dataset ${name}`}>
       <DatasetHeader dataset={dataset} />
       <Refreshing dataset={dataset} />
-      {rows && origin.stale && <Notice tone="warning">These rows are stale: {origin.stale}.</Notice>}
+      <RebuildStatus dataset={dataset} onAsk={ask} />
+      {rows && origin.stale && !dataset.awaits && (
+        <Notice tone="warning">These rows are stale: {origin.stale}.</Notice>
+      )}
       <div class="bf-Toolbar">
         <Tabs
           names={TABS}
@@ -83,6 +95,20 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
           )}
           <Button
             look="plain"
+            title={refusals.edit ?? "Correct its rows, columns, types or mode"}
+            onClick={() => correct("rebuild")}
+          >
+            Rebuild
+          </Button>
+          <Button
+            look="plain"
+            title={refusals.edit ?? "Give it another name"}
+            onClick={() => correct("rename")}
+          >
+            Rename
+          </Button>
+          <Button
+            look="plain"
             title={refusals.reset ?? "Empty it, and keep its columns"}
             onClick={() => ask(reset(dataset))}
           >
@@ -91,6 +117,7 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
         </span>
       </div>
       {deed && <DeedQuestion key={deed.question} deed={deed} onDone={finish} onClose={() => ask()} />}
+      {corrections.form}
       <div aria-live="polite">
         {done && (
           <Notice tone="success">

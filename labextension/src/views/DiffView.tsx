@@ -2,10 +2,12 @@ import { FromTo } from "./Badge";
 import { sidesOf, type Comparison } from "./diff/comparison";
 import { DatasetDiff } from "./diff/DatasetDiff";
 import { Icon } from "./Icon";
+import { useNamed } from "./renames";
 
 export function DiffView({ comparison }: { comparison: Comparison }) {
   const { before, after } = sidesOf(comparison);
   const { dataset } = comparison.info;
+  useNamed(dataset);
   return (
     <section class="bf-View" aria-label={`Diff of ${dataset}`}>
       <header class="bf-Header">

@@ -157,7 +157,14 @@ export function GraphView({ graph, refresh }: { graph: GraphInfo; refresh: () =>
       {trace ? (
         <TraceDetails info={trace.info} follow={follow} />
       ) : node ? (
-        <NodeActions key={node.name} graph={graph} node={node} onRun={start} onChanged={refresh}>
+        <NodeActions
+          key={node.name}
+          graph={graph}
+          node={node}
+          onRun={start}
+          onChanged={refresh}
+          onCorrected={setChosen}
+        >
           <Checkbox
             checked={isolated === node.name}
             onChange={(only) => isolate(only ? node.name : undefined)}

@@ -9,6 +9,7 @@ import { Icon } from "./Icon";
 import { Notice, OutOfDate, ProblemNotice } from "./Notice";
 import { Comments } from "./request/Comments";
 import { Consequences } from "./request/Consequences";
+import { Corrections } from "./request/Corrections";
 import { Decision } from "./request/Decision";
 import { Execution } from "./request/Execution";
 import { Proposal } from "./request/Proposal";
@@ -50,6 +51,7 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
         <OutOfDate refresher={refresher} />
         <About followed={followed} />
         <Consequences request={request} />
+        <Corrections request={request} />
         <Proposal
           followed={followed}
           onSettle={async (settlement) => show(await client.call("request.resolve", { id, settlement }))}

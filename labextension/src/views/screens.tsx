@@ -18,7 +18,7 @@ import type {
   RunInfo,
   UpdateInfo,
 } from "../api/types";
-import { openSubject, type Subject, type SubjectAddress } from "./authoring/subject";
+import { followSubject, openSubject, type Subject, type SubjectAddress } from "./authoring/subject";
 import { BranchDiffView } from "./BranchDiffView";
 import { ChartsContext, type LoadCharts } from "./chart/charts";
 import { EditorsContext, type LoadEditors } from "./code/editors";
@@ -38,6 +38,7 @@ import { ProblemNotice } from "./Notice";
 import { LinesAboveContext } from "./places";
 import { openSql, type SqlAddress, type SqlStart } from "./query/start";
 import { QueryView } from "./QueryView";
+import { following, NamedContext } from "./renames";
 import { RequestView } from "./RequestView";
 import { FollowedRunView, RunView } from "./RunView";
 import { SqlView } from "./SqlView";
@@ -88,7 +89,8 @@ export type Given<N extends ScreenName = ScreenName> = {
 const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Name]["value"]> } = {
   dataset: {
     title: ({ name, on }) => `${name} on ${on.branch}`,
-    load: (client, at) => client.call("dataset.get", at),
+    load: (client, at, last) =>
+      following(client, last ?? at, (name) => client.call("dataset.get", { ...at, name })),
     draw: (dataset, { refresh }) => <DatasetView dataset={dataset} refresh={refresh} />,
   },
   query: {
@@ -144,9 +146,11 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
   },
   diff: {
     title: ({ name }) => `Diff of ${name}`,
-    load: compare,
+    load: (client, at) =>
+      "id" in at ? compare(client, at) : following(client, at, (name) => compare(client, { ...at, name })),
     answer: true,
-    draw: (info, { at }) => at && <DiffView comparison={{ at, info }} />,
+    draw: (info, { at }) =>
+      at && <DiffView comparison={{ at: "id" in at ? at : { ...at, name: info.dataset }, info }} />,
   },
   "branch-diff": {
     title: ({ on }) => `Diff of ${on.branch}`,
@@ -162,7 +166,7 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
   code: {
     once: true,
     title: ({ name, on }) => `${name} on ${on.branch}`,
-    load: openSubject,
+    load: (client, at) => (at.language ? openSubject : followSubject)(client, at),
     draw: (subject) => <TransformationView subject={subject} />,
   },
   import: {
@@ -191,6 +195,8 @@ export interface Host {
   /** Left out by a host with no panels. A screen then opens others beneath itself. */
   readonly open?: Navigation["open"];
   readonly openCell: Navigation["openCell"];
+  /** Told what the screen's dataset is called, which a rename changes. */
+  readonly onNamed?: (name: string) => void;
   /** Whether its screens are a cell's output, where lines of code are counted as in their cells. */
   readonly inCell?: boolean;
   /** Whether the element has a height of its own, which a screen is to fill. */
@@ -240,7 +246,9 @@ function Hosted({ element, host, screen }: { element: HTMLElement; host: Host; s
           <ChartsContext.Provider value={host.loadCharts}>
             <NavigationContext.Provider value={{ open: host.open ?? beneath.open, openCell: host.openCell }}>
               <RoomContext.Provider value={host.tall ? element : null}>
-                <Shown key={JSON.stringify([screen.view, screen.at])} screen={screen} />
+                <NamedContext.Provider value={host.onNamed}>
+                  <Shown key={JSON.stringify([screen.view, screen.at])} screen={screen} />
+                </NamedContext.Provider>
               </RoomContext.Provider>
               {beneath.form}
             </NavigationContext.Provider>

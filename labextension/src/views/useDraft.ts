@@ -16,14 +16,27 @@ function store(key: string, draft?: unknown): void {
   }
 }
 
+type Name = readonly (string | number)[];
+
+function keyOf(name: Name): string {
+  return `branchflow:draft:${JSON.stringify(name)}`;
+}
+
+/** Gives a draft another name, unless one has that already. */
+export function moveDraft(from: Name, to: Name): void {
+  const draft = drafts.get(keyOf(from));
+  if (draft !== undefined && drafts.get(keyOf(to)) === undefined) {
+    store(keyOf(to), draft);
+    store(keyOf(from));
+  }
+}
+
 /**
  * Unsaved work. It lasts as long as the browser's tab, so neither running a cell again nor reloading loses any.
  * The third member drops the draft once it has been sent, unless more was typed meanwhile.
  */
-export function useDraft<T>(
-  ...name: readonly (string | number)[]
-): [T | undefined, (draft?: T) => void, () => void] {
-  const key = `branchflow:draft:${JSON.stringify(name)}`;
+export function useDraft<T>(...name: Name): [T | undefined, (draft?: T) => void, () => void] {
+  const key = keyOf(name);
   if (!drafts.has(key)) {
     drafts.set(key, JSON.parse(sessionStorage.getItem(key) ?? "null") ?? undefined);
   }

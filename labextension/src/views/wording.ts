@@ -13,6 +13,7 @@ const FOR_TYPING = /(?<=\.) In (?:a cell|Python): (?:[^`.]*`[^`]*`)+[^`.]*\./g;
 const GRAPH = " in the graph";
 const SIDEBAR = " in the sidebar";
 const DATASET = " on the dataset's screen";
+const REBUILD = " in the dataset's Rebuild form";
 const CLUSTER = " in the cluster's form";
 
 /** How a command starts, its control, and where that is. The first that fits counts. A capture is what it acts on. */
@@ -43,6 +44,17 @@ export const CONTROLS: readonly (readonly [RegExp, string, string])[] = [
   [/^%dataset reset/, "Reset data", DATASET],
   [/^%dataset clone/, "Clone", DATASET],
   [/^%dataset reference/, "Reference", DATASET],
+  [/^%dataset rebuild .*--undo|^--undo$/, "Undo the rebuild", DATASET],
+  [/^%dataset rebuild .*--erase/, "Erase", REBUILD],
+  [/^%dataset rebuild/, "Rebuild", DATASET],
+  [/^%%dataset rebuild .*--again/, "Apply again", ""],
+  [/^%%dataset rebuild/, "By a query over its rows", REBUILD],
+  [/^%dataset rename/, "Rename", DATASET],
+  [/^--rebuild$/, "Save with a rebuild", ""],
+  [/^--erase$/, "Erase", ""],
+  [/^--exempt$/, "Exempt", ""],
+  [/^--exempt (.+)/, "Exempt", REBUILD],
+  [/^%lineage/, "Only its lineage", GRAPH],
   [/^%dataset set/, "Metadata", DATASET],
   [/^%variable set/, "Set a variable", SIDEBAR],
   [/^--type text$/, "Type", ": `text`"],

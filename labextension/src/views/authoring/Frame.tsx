@@ -3,7 +3,8 @@ import type { ComponentChildren } from "preact";
 import { TRANSFORM_OPTIONS } from "../../api/options";
 import { Badge, Place } from "../Badge";
 import { Button } from "../controls/Button";
-import { OWN_KEYS } from "../controls/Form";
+import { Checkbox, OWN_KEYS } from "../controls/Form";
+import { ErasureFields } from "../correcting/ErasureFields";
 import { Icon } from "../Icon";
 import { useNavigation } from "../navigation";
 import { Notice, OutOfDate, ProblemNotice, Prose } from "../Notice";
@@ -21,6 +22,8 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
   const { on, name, branch, saved } = subject;
   const { open } = useNavigation();
   const edited = draft !== undefined;
+  const rebuild = draft?.rebuild;
+  const rebuildable = saved !== null && !saved.writer && branch.role !== "production";
   const onKeyDown = (event: KeyboardEvent) => {
     const running = event.key === "Enter" && event.shiftKey;
     if (running || (event.key === "s" && (event.ctrlKey || event.metaKey))) {
@@ -52,17 +55,27 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
             disabled={action.busy || (!edited && !saved)}
             onClick={() => save(true)}
           >
-            {edited || !saved ? "Save and run" : "Run"}
+            {rebuild ? "Save and rebuild" : edited || !saved ? "Save and run" : "Run"}
           </Button>
-          <Button title="Ctrl+S" disabled={action.busy || !edited} onClick={() => save(false)}>
-            Save
-          </Button>
+          {!rebuild && (
+            <Button title="Ctrl+S" disabled={action.busy || !edited} onClick={() => save(false)}>
+              Save
+            </Button>
+          )}
           {edited && (
             <Button look="plain" onClick={discard}>
               Discard my edits
             </Button>
           )}
           <span class="bf-Header-end">
+            {(rebuildable || rebuild) && (
+              <Checkbox
+                checked={rebuild !== undefined}
+                onChange={(checked) => change({ rebuild: checked ? {} : undefined })}
+              >
+                Save with a rebuild
+              </Checkbox>
+            )}
             {saved && !saved.writer && (
               <Button look="plain" onClick={() => open({ view: "dataset", at: { on, name } })}>
                 <Icon name="table" /> Preview
@@ -81,11 +94,28 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
             This was changed elsewhere since you began. Saving replaces that change.
           </Notice>
         )}
+        {rebuild && (
+          <Notice tone="info">
+            Saving computes {name} anew from all of its inputs, so its columns, their types and its refresh
+            mode can change.
+          </Notice>
+        )}
+        {rebuild && branch.role === "branch" && (
+          <ErasureFields
+            on={on}
+            name={name}
+            atOnce={false}
+            erasure={rebuild}
+            onChange={(changed) => change({ rebuild: { ...rebuild, ...changed } })}
+          />
+        )}
         <div class="bf-Form bf-Authoring-options" role="group" aria-label="Options">
           <OptionFields
             options={TRANSFORM_OPTIONS.filter((option) => applies(option, options))}
             values={options}
-            modeIsFixed={!!saved && saved.freshness !== "not run" && saved.mode === modeOf(options)}
+            modeIsFixed={
+              !rebuild && !!saved && saved.freshness !== "not run" && saved.mode === modeOf(options)
+            }
             problem={action.problem}
             onChange={(changed) => change({ options: { ...draft?.options, ...changed } })}
           />

@@ -1,4 +1,5 @@
 import type { Language, LowCodeStep } from "../../api/types";
+import type { Erasure } from "../correcting/ErasureFields";
 import type { Values } from "../options/values";
 import type { Subject } from "./subject";
 
@@ -7,6 +8,8 @@ export interface Draft {
   readonly code?: string;
   readonly steps?: readonly LowCodeStep[];
   readonly options?: Values;
+  /** Given if saving is to rebuild the dataset. */
+  readonly rebuild?: Erasure;
   /** What was saved when each of those was first touched. */
   readonly base: Readonly<Record<string, string>>;
 }
@@ -40,7 +43,7 @@ export function changed(subject: Subject, draft: Draft | undefined, change: Chan
 
 /** The same draft, as if it had been begun on what is saved now. */
 export function rebased(subject: Subject, draft: Draft): Draft {
-  return { ...draft, base: savedParts(subject, draft) };
+  return { ...draft, rebuild: undefined, base: savedParts(subject, draft) };
 }
 
 export function isOvertaken(subject: Subject, draft: Draft): boolean {

@@ -1,6 +1,7 @@
 import type { Client } from "../../api/client";
 import { TRANSFORM_OPTIONS } from "../../api/options";
 import type { BranchInfo, BranchRef, Language, LowCodeStep, TransformationInfo } from "../../api/types";
+import { presentName } from "../renames";
 
 export const LANGUAGE = TRANSFORM_OPTIONS.filter((option) => option.name === "language");
 export const LANGUAGES = LANGUAGE[0]?.choice_labels as Record<Language, string>;
@@ -31,4 +32,11 @@ export async function openSubject(client: Client, at: SubjectAddress): Promise<S
   const language = saved?.language ?? at.language ?? "sql";
   const steps = language === "steps" ? (await client.call("steps.open", { on, name })).steps : [];
   return { on, name, language, branch, saved, steps };
+}
+
+/** The same for one that has been saved, and may have been renamed since. */
+export async function followSubject(client: Client, at: SubjectAddress): Promise<Subject> {
+  const subject = await openSubject(client, at);
+  const name = !subject.saved && (await presentName(client, at.on, at.name));
+  return name ? openSubject(client, { ...at, name }) : subject;
 }

@@ -2,15 +2,17 @@ import { useState } from "preact/hooks";
 
 import { TRANSFORM_OPTIONS } from "../../api/options";
 import type { Language, RunInfo, Saved } from "../../api/types";
+import { erasureArguments } from "../correcting/ErasureFields";
 import { fittedToMode } from "../options/modes";
 import { argumentsOf, type Values } from "../options/values";
+import { useName } from "../renames";
 import { useAction, type Action } from "../useAction";
 import { useClient } from "../useCall";
 import { useDraft } from "../useDraft";
 import { useLatest } from "../useLatest";
 import { useRefresh, type Refresher } from "../useRefresh";
 import { changed, codeOf, isOvertaken, optionsOf, rebased, type Change, type Draft } from "./draft";
-import { openSubject, type Subject } from "./subject";
+import { followSubject, openSubject, type Subject } from "./subject";
 
 export interface Authoring {
   readonly subject: Subject;
@@ -28,7 +30,7 @@ export interface Authoring {
   readonly run: RunInfo | undefined;
   readonly change: (change: Change) => void;
   readonly discard: () => void;
-  /** Saves the draft if there is one, and then runs if asked to. */
+  /** Saves the draft if there is one, and then runs if asked to, or if it rebuilds. */
   readonly save: (run: boolean) => void;
 }
 
@@ -42,10 +44,9 @@ export function useAuthoring(first: Subject): Authoring {
   const latest = useLatest(draft);
   const [receipt, setReceipt] = useState<Saved>();
   const [run, setRun] = useState<RunInfo>();
-  const refresher = useRefresh({
-    load: () => openSubject(client, subject),
-    onLoad: setSubject,
-  });
+  const reopen = () => (saved ? followSubject : openSubject)(client, subject);
+  const refresher = useRefresh({ load: reopen, onLoad: setSubject });
+  useName(on, name, "transformation");
   const options = optionsOf(subject, draft);
 
   const textOf = async (now: Subject, work: Draft) => {
@@ -61,14 +62,18 @@ export function useAuthoring(first: Subject): Authoring {
     const before = saved?.options ?? {};
     const given = argumentsOf(TRANSFORM_OPTIONS, fittedToMode(work.options ?? {}, before), before);
     // A text that was not touched is sent as it is now, which the screen may not know yet.
-    const now = await openSubject(client, subject);
+    const now = await reopen();
     const edit = { ...given, language: optionsOf(now, work).language, code: await textOf(now, work) };
+    const rebuild = work.rebuild && { rebuild: true, ...erasureArguments(work.rebuild) };
     // The screen follows the saved code and warns of a change, so earlier text here is meant.
-    setReceipt(await client.call("transformation.save", { on, name, edit, overwrite: true }));
-    const stored = await openSubject(client, subject);
+    setReceipt(
+      await client.call("transformation.save", { on, name: now.name, edit, overwrite: true, ...rebuild }),
+    );
+    const stored = await openSubject(client, now);
     refresher.overtake();
     setSubject(stored);
     setDraft(latest.current && latest.current !== work ? rebased(stored, latest.current) : undefined);
+    return stored;
   };
 
   return {
@@ -93,11 +98,9 @@ export function useAuthoring(first: Subject): Authoring {
     save: (thenRun) =>
       action.perform(async () => {
         setRun(undefined);
-        if (draft) {
-          await store(draft);
-        }
-        if (thenRun) {
-          setRun(await client.call("run.start", { on, targets: [name] }));
+        const stored = draft ? await store(draft) : subject;
+        if (thenRun || (draft?.rebuild && !stored.saved?.blocked)) {
+          setRun(await client.call("run.start", { on, targets: [stored.name] }));
         }
       }),
   };

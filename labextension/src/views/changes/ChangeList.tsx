@@ -39,7 +39,10 @@ export function ChangeList({ changes, data = new Map() }: Props) {
         const group = groups.get(key) ?? [];
         const [main] = group;
         const code = group.find((change) => change.diff);
-        const fields = group.flatMap((change) => change.fields);
+        const all = group.flatMap((change) => change.fields);
+        const formerly = all.find(({ field }) => field === "name")?.before;
+        const rebuilt = all.find(({ field }) => field === "rebuilt")?.after;
+        const fields = all.filter(({ field }) => field !== "name" && field !== "rebuilt");
         const rows = data.get(key);
         return (
           <Entry
@@ -49,16 +52,23 @@ export function ChangeList({ changes, data = new Map() }: Props) {
             about={
               <>
                 <span class="bf-Muted">{main ? main.kind : "data only"}</span>{" "}
-                {main && <Badge tone={TONES[main.action]}>{main.action}</Badge>}
+                {main && (!formerly || code || fields.length > 0) && (
+                  <Badge tone={TONES[main.action]}>{main.action}</Badge>
+                )}{" "}
+                {formerly && <Badge tone="info">renamed from {formerly}</Badge>}
               </>
             }
             end={rows?.summary}
             startOpen={keys.length <= MANY}
           >
+            {formerly && (
+              <div class="bf-Caption">It was called {formerly}. Its rows and history follow it.</div>
+            )}
+            {rebuilt && <div class="bf-Caption">It is rebuilt {rebuilt}.</div>}
             {code && <CodeChange change={code} />}
             <Settings fields={fields} heads={["Before", "After"]} />
             {rows?.details}
-            {main && !code && !rows && fields.length === 0 && (
+            {main && !code && !rows && all.length === 0 && (
               <div class="bf-Caption">
                 The {main.kind} is {main.action}.
               </div>

@@ -79,6 +79,8 @@ export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onRe
       write(whole);
       setBrought(true);
     });
+  const what =
+    kind === "dataset" && conflict.fields.some(({ field }) => field === "name") ? "name" : "version";
   const offered =
     combined !== null && conflict.resolution !== "theirs" && text !== combined && !(brought && edited);
 
@@ -163,7 +165,7 @@ export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onRe
       {settle ? (
         <div class="bf-Buttons bf-Resolver-buttons">
           <Button disabled={action.busy} onClick={() => choose("theirs")}>
-            Take {theirs}'s version
+            Take {theirs}'s {what}
           </Button>
           <span class="bf-Header-end">
             {edited && editable && (
@@ -187,7 +189,7 @@ export function Resolver(props: { conflict: ConflictInfo; parties: Parties; onRe
               disabled={action.busy}
               onClick={() => choose(edited ? "edited" : "mine")}
             >
-              {edited ? "Save the new version" : "Keep my version"}
+              {edited ? "Save the new version" : `Keep my ${what}`}
             </Button>
           </span>
         </div>

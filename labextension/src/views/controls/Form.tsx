@@ -136,3 +136,24 @@ export function Checkbox(props: {
     </label>
   );
 }
+
+/** One of the choices of a `Form`'s only `radiogroup`. */
+export function Radio(props: {
+  checked: boolean;
+  disabled?: boolean;
+  onChoose: () => void;
+  children: ComponentChildren;
+}) {
+  return (
+    <label class={props.disabled ? "bf-Checkbox bf-Muted" : "bf-Checkbox"}>
+      <input
+        type="radio"
+        name="choice"
+        checked={props.checked}
+        disabled={props.disabled}
+        onChange={props.onChoose}
+      />
+      <span>{props.children}</span>
+    </label>
+  );
+}

@@ -86,7 +86,7 @@ export function MetadataForm({ dataset, onSaved }: Props) {
           label="Refresh mode"
           options={Object.keys(MODES) as Mode[]}
           disabled={dataset.rows !== null && shown.mode === saved.mode}
-          help={`${MODES[shown.mode]} The first write fixes the mode.`}
+          help={`${MODES[shown.mode]} The first write fixes the mode, until a rebuild.`}
           {...field("mode")}
         />
         <Field

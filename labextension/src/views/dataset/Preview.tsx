@@ -44,7 +44,10 @@ export function Preview({ dataset, profiles, onAsk }: Props) {
   return <Grid rows={rows} underNames={summaries} fill />;
 }
 
-function whyEmpty({ name, origin, source }: DatasetInfo): string {
+function whyEmpty({ name, origin, source, awaits }: DatasetInfo): string {
+  if (awaits) {
+    return `No rows here until ${awaits === "update" ? "the branch is updated" : "it is rebuilt"}.`;
+  }
   const command = source ? `%dataset import ${name} FILE` : `%run_transform ${name}`;
   return `No rows here yet${origin.stale ? `: ${origin.stale}` : ""}. Fill it with \`${command}\`.`;
 }

@@ -17,7 +17,7 @@ export function Refreshing({ dataset }: { dataset: DatasetInfo }) {
       ? actual.length > 0 && `${counted(partitions, "partition")} by ${actual.join(", ")}`
       : declared.length > 0 && `partitioned by ${declared.join(", ")}`,
   ].filter(Boolean);
-  const moves = rows && declared.join().toLowerCase() !== actual.join().toLowerCase();
+  const moves = rows && !dataset.awaits && declared.join().toLowerCase() !== actual.join().toLowerCase();
   return (
     <>
       {(mode !== "replace" || facts.length > 0) && (

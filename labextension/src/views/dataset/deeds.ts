@@ -94,6 +94,19 @@ export function restore({ on, name, source, mode, refusals }: DatasetInfo, versi
   };
 }
 
+export function undoRebuild({ on, name, refusals }: DatasetInfo): Deed {
+  return {
+    question: `Undo the rebuild of ${name}?`,
+    consequence: `Its last rebuild on ${on.branch} is taken back, with the settings that it chose. Its code stays as it is.`,
+    button: "Undo it",
+    destroys: false,
+    refusal: refusals.edit,
+    refused: `The rebuild of ${name} cannot be undone here`,
+    perform: async (client) =>
+      `The rebuild is undone. ${await notesOf(client, client.call("dataset.undo_rebuild", { on, name }))}`,
+  };
+}
+
 export function reference({ on, name, refusals }: DatasetInfo): Deed {
   const address = `\`${on.dataflow}.${name}\``;
   return {

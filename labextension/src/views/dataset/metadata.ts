@@ -25,7 +25,8 @@ export type Metadata = ReturnType<typeof metadataOf>;
 /** Only what differs, so that saving leaves alone what someone else has changed meanwhile. Null if nothing does. */
 export function editOf(saved: Metadata, edited: Partial<Metadata>): MetadataEdit | null {
   const partitions = edited.partition_by && { partition_by: edited.partition_by.filter(Boolean) };
-  const changed = Object.entries(fittedToMode({ ...edited, ...partitions }, saved)).filter(
+  const key = edited.key && { key: edited.key.filter(Boolean) };
+  const changed = Object.entries(fittedToMode({ ...edited, ...key, ...partitions }, saved)).filter(
     ([field, value]) => JSON.stringify(value) !== JSON.stringify(saved[field as keyof Metadata]),
   );
   if (changed.length === 0) {

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import type { GraphInfo, Node } from "../../api/types";
 import { Badge } from "../Badge";
 import { Button } from "../controls/Button";
+import { useCorrections, type Correction } from "../correcting/useCorrections";
 import { DeedQuestion } from "../dataset/DeedQuestion";
 import { notesOf, reference, reset, type Deed } from "../dataset/deeds";
 import { capitalized } from "../format";
@@ -39,12 +40,14 @@ interface Props {
   readonly node: Node;
   readonly onRun: (target: string) => void;
   readonly onChanged: () => Promise<void>;
+  /** It is given the node's name after a rebuild or a rename. */
+  readonly onCorrected: (name: string) => void;
   /** Stands at the end of the first line. */
   readonly children: ComponentChildren;
 }
 
 /** What the selected node is, and all that can be done to it. */
-export function NodeActions({ graph, node, onRun, onChanged, children }: Props) {
+export function NodeActions({ graph, node, onRun, onChanged, onCorrected, children }: Props) {
   const { on } = graph;
   const { name, kind, language } = node;
   const client = useClient();
@@ -70,6 +73,15 @@ export function NodeActions({ graph, node, onRun, onChanged, children }: Props) 
     setDeed(undefined);
     setDone(words);
   };
+  const corrections = useCorrections(async (words, called) => {
+    await finish(words);
+    onCorrected(called);
+  });
+  const correct = (what: Correction["kind"]) =>
+    action.perform(async () => {
+      setDone("");
+      corrections.open({ kind: what, dataset: await client.call("dataset.get", { on, name }) });
+    });
   const button = (label: string, onClick: () => void) => (
     <Button look="plain" onClick={onClick}>
       {label}
@@ -119,6 +131,8 @@ export function NodeActions({ graph, node, onRun, onChanged, children }: Props) 
           button("Compare", () => open({ view: "diff", at: { on, name } }))}
         {button("Open as a cell", () => action.perform(toCell))}
         {stored && !node.referenced && button("Reference", () => ask(reference))}
+        {stored && button("Rebuild", () => correct("rebuild"))}
+        {stored && button("Rename", () => correct("rename"))}
         {stored && button("Reset data", () => ask(reset))}
         {own && button("Delete", () => setDeed(deletion(graph, node)))}
       </div>
@@ -126,6 +140,7 @@ export function NodeActions({ graph, node, onRun, onChanged, children }: Props) 
       {deed && (
         <DeedQuestion key={deed.question} deed={deed} onDone={finish} onClose={() => setDeed(undefined)} />
       )}
+      {corrections.form}
       {done && !deed && (
         <Notice tone="success">
           <div>

@@ -47,7 +47,11 @@ export function OptionFields({ options: all, values, modeIsFixed, problem, onCha
         key={option.name}
         option={option}
         value={values[option.name]}
-        locked={modeIsFixed && option.name === "mode" ? "The first write fixed the mode." : undefined}
+        locked={
+          modeIsFixed && option.name === "mode"
+            ? "The first write fixed the mode. Only a rebuild changes it."
+            : undefined
+        }
         onChange={(value) => onChange({ [option.name]: value })}
       />
     ));

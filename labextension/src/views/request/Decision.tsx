@@ -10,6 +10,7 @@ import { isActive } from "../run/looks";
 import { useAction } from "../useAction";
 import { useClient } from "../useCall";
 import { useDraft } from "../useDraft";
+import { Warnings } from "./Corrections";
 import { isOpen, type FollowedRequest } from "./useRequest";
 
 type Ending = "Reject" | "Close" | "Revert";
@@ -33,8 +34,11 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
   const breaking = atRisk.length > 0 && accepted === names;
   const blocked =
     changed || request.conflicts.length > 0 || request.obstacle !== null || (broken.length > 0 && !breaking);
+  const erasures = request.rebuilds.filter(({ erase }) => erase);
+  const [confirming, setConfirming] = useState(false);
   const approve = () =>
     approval.perform(async () => {
+      setConfirming(false);
       try {
         await client.call("request.approve", { id, identity, break_readers: breaking });
       } finally {
@@ -67,6 +71,16 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
           </Checkbox>
         </Notice>
       )}
+      {confirming && rights.approve && !blocked && (
+        <Question
+          title={`Approve, and erase from ${erasures.map(({ dataset }) => dataset).join(", ")} for good?`}
+          tone="error"
+          confirm={{ label: "Approve and erase", onConfirm: approve }}
+          onClose={() => setConfirming(false)}
+        >
+          <Warnings warnings={[...new Set(erasures.flatMap(({ warnings }) => warnings))]} />
+        </Question>
+      )}
       <footer class="bf-Decision">
         <span>{standing(request, changed, approving)}</span>
         <span class="bf-Header-end">
@@ -79,7 +93,12 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
               ),
           )}
           {rights.approve && (
-            <Button key="approve" look="primary" disabled={approving || blocked} onClick={approve}>
+            <Button
+              key="approve"
+              look="primary"
+              disabled={approving || blocked}
+              onClick={erasures.length > 0 ? () => setConfirming(true) : approve}
+            >
               Approve
             </Button>
           )}
@@ -96,7 +115,7 @@ function standing(request: RequestInfo, changed: boolean, approving: boolean): s
   }
   if (!isOpen(request)) {
     const outcomes = {
-      approved: `${approver} approved it, and it is merged into ${target}.`,
+      approved: `${approver} approved it, and it is merged into ${target}.${request.rebuilds.some(({ erase }) => erase) ? " It erased values, so it cannot be reverted." : ""}`,
       rejected: `${approver} rejected it.`,
     };
     return status === "approved" || status === "rejected"
@@ -127,7 +146,21 @@ interface EndingProps {
   readonly onClose: () => void;
 }
 
-function EndingQuestion({ ending, request: { id, source, target }, onDone, onClose }: EndingProps) {
+function whatRevertingDoes({ target, rebuilds, renames }: RequestInfo): string {
+  return [
+    "This submits a new request that undoes it and keeps later work.",
+    ...rebuilds.map(
+      ({ dataset }) =>
+        `${dataset} goes back to what it was before this request, if its history still has that, and loses no later batch.`,
+    ),
+    ...renames.map(({ before, after }) => `${after} is called ${before} again.`),
+    `${rebuilds.length > 0 ? "In other datasets, batches" : "Batches"} that were taken meanwhile are not undone: added rows stay, and replaced or deleted ones do not come back.`,
+    `${target} changes only once that is approved.`,
+  ].join(" ");
+}
+
+function EndingQuestion({ ending, request, onDone, onClose }: EndingProps) {
+  const { id, source } = request;
   const client = useClient();
   const action = useAction();
   const [comment = "", setComment] = useDraft<string>("ending", id);
@@ -152,7 +185,7 @@ function EndingQuestion({ ending, request: { id, source, target }, onDone, onClo
       onClose={onClose}
     >
       {ending === "Revert" ? (
-        `This submits a new request that undoes it and keeps later work. Batches that were taken meanwhile are not undone: added rows stay, and replaced or deleted ones do not come back. ${target} changes only once that is approved.`
+        whatRevertingDoes(request)
       ) : (
         <>
           Nothing is merged, and {source} stays as it is.

@@ -11,6 +11,7 @@ const ACTIONS: Record<Action, string> = {
   execute: "executes",
   try: "is tried, keeping no rows",
   partition: "is repartitioned, keeping its rows",
+  rebuild: "is rebuilt",
   check: "is checked",
   keep: "stays as it is",
   block: "is blocked",

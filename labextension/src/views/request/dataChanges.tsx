@@ -94,7 +94,7 @@ export function dataChanges(followed: FollowedRequest): Map<string, DataChange> 
           <ColumnChanges
             added={schema?.added ?? effect?.added_columns ?? []}
             removed={schema?.retired ?? effect?.removed_columns ?? []}
-            gone="retired"
+            gone={request.rebuilds.some(({ dataset }) => dataset === name) ? "removed" : "retired"}
           />
           {rows(name)}
         </>

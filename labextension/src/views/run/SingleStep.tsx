@@ -13,6 +13,7 @@ const DEEDS: Partial<Record<RunKind, string>> = {
   restore: "Restore",
   "drop-column": "Delete a column of",
   delete: "Delete",
+  rename: "Rename",
 };
 
 export function singleStep({ kind, steps }: RunInfo): StepInfo | undefined {
