@@ -255,10 +255,72 @@ def test_a_dataflow_that_cannot_run_is_named_and_cleaning_finishes_the_job(proje
 def test_one_that_was_cut_short_is_finished_when_the_project_is_opened(home, marked, branch, monkeypatch):
     erase(branch, "log")
     with monkeypatch.context() as patched, suppress(BranchflowError):
-        patched.setattr(erasing, "_clear_loose_files", lambda *_: 1 / 0)
+        patched.setattr(erasing, "clear_loose_files", lambda *_: 1 / 0)
         marked.query("select upper(customer), customer from events order by 1")
         merge(branch)
     assert traces(home)
     Service(home).close()
     assert traces(home) == []
     assert len(rows(connect(home, "ann").dataflow("shop").main, "events")) == 4
+
+
+def test_approval_erases_whom_the_branch_showed_whatever_the_targets_variable(home, marked, branch):
+    marked.set_variable("who", "ada")
+    branch.set_variable("who", MARKER)
+    branch.rebuild("events", "from events where customer <> $who", erase=True)
+    branch.rebuild("log")
+    request = branch.submit("Erase", delete_branch=True)
+    assert MARKER in request.info.rebuilds[0].queries[0]
+    request.approve()
+    assert ([row[0] for row in rows(marked, "events")], traces(home)) == ([1, 2, 3, 5], [])
+
+
+def test_a_lookup_that_only_the_branch_has_imported_stops_the_approval(marked, branch):
+    branch.import_frame("daily", events((4, MARKER, 0)))
+    branch.rebuild("events", "from events anti join daily using (customer)")
+    with pytest.raises(Refused, match="read other rows of 'daily' than 'main' has"):
+        merge(branch)
+
+
+@pytest.mark.parametrize("mode", ["upsert", "history"])
+@pytest.mark.parametrize(
+    ("query", "left"),
+    [
+        ("from people where email <> 'new@x' {}", [1]),
+        ("select * replace (if(email = 'new@x' {}, null, name) as name) from people", [1, 2]),
+    ],
+    ids=["dropped", "blanked"],
+)
+def test_a_keys_earlier_rows_go_with_its_present_one(project, home, mode, query, left):
+    main = project.create_dataflow("draft").main
+    for email in ("old@x", "new@x"):
+        people = pa.table({"id": [1, 2], "email": ["a@x", email], "name": ["ada", MARKER]})
+        main.import_frame("people", people, mode=mode, key="id")
+    # A history's earlier version is one of its rows, and only its end tells it from the row that its batch wrote.
+    ended = ("and valid_to is null" if "where" in query else "or valid_to is not null") * (mode == "history")
+    main.rebuild("people", query.format(ended), erase=True)
+    main.transform("later", "select id from people", mode="append")
+    main.run()
+    assert (sorted({row[0] for row in rows(main, "later")}), traces(home)) == (left, [])
+
+
+def test_a_value_that_a_pivot_made_a_columns_name_goes_too(home, shop, marked, branch):
+    branch.transform("wide", "pivot events on customer using sum(amount) group by id")
+    branch.run()
+    merge(branch)
+    fix = shop.create_branch("forget")
+    erase(fix, "log")
+    with pytest.raises(Refused, match="'wide' would keep"):
+        merge(fix)
+    fix.rebuild("wide")
+    merge(fix)
+    assert traces(home) == []
+
+
+def test_the_request_warns_of_a_query_downstream_that_drops_nothing(marked, branch):
+    branch.rebuild("log", "select * replace (amount + 1 as amount) from log")
+    erase(branch)
+    branch.rebuild("events", WITHOUT.format("events"))
+    first, second = branch.submit("Erase").info.rebuilds
+    assert first.erase, "Running the cell again without the option does not take it away."
+    assert "drops no row and no column" in second.warnings[0]

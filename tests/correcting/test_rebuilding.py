@@ -201,7 +201,14 @@ def test_a_key_that_repeats_is_no_upsert_dataset(branch):
         branch.rebuild("events", "from events", mode="upsert", key="customer")
 
 
-def test_a_deletion_is_still_remembered_after_a_filter_on_other_columns(project):
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select * replace (id::varchar as id) from (from people where town <> 'Bath')",
+        "select * replace (format('{}', id) as id) from people where town <> 'Bath' -- moved",
+    ],
+)
+def test_a_deletion_is_still_remembered_after_a_filter_on_other_columns(project, query):
     main = project.create_dataflow("shop").main
 
     def load(*each, **options):
@@ -213,7 +220,7 @@ def test_a_deletion_is_still_remembered_after_a_filter_on_other_columns(project)
     options = {"mode": "upsert", "key": "id", "latest_by": "at", "deleted_when": "gone"}
     load((1, "Ayr", 1, False), (2, "Bath", 1, False), (3, "Ayr", 1, False), **options)
     load((1, "Ayr", 5, True))
-    main.rebuild("people", "select * replace (id::varchar as id) from people where town <> 'Bath' -- moved")
+    main.rebuild("people", query)
     load(("1", "Ayr", 2, False))
     assert rows(main, "people") == [("3", "Ayr", 1, False)]
 
@@ -418,3 +425,51 @@ def test_restoring_a_drafts_version_from_before_a_rebuild_loses_no_rows(project)
 def test_an_exemption_needs_an_erasure(branch):
     with pytest.raises(Invalid, match="--erase"):
         branch.rebuild("events", WITHOUT_BO, exempt="log")
+
+
+def test_a_query_that_is_only_laid_out_otherwise_is_not_applied_again(branch):
+    branch.rebuild("events", "select * replace (amount * 2 as amount) from events")
+    branch.rebuild("events", "-- In cents\nSELECT * REPLACE (amount * 2 AS amount)\nFROM events")
+    assert rows(branch, "events")[0] == (1, "ada", 20)
+
+
+def test_a_column_that_takes_anothers_name_is_said_to_replace_it(branch):
+    branch.rebuild("daily", "select customer, amount as id from daily")
+    assert branch.submit("Swap").info.rebuilds[0].effects[:2] == (
+        "The column id (Integer) goes, with its values.",
+        "The column amount is renamed to id.",
+    )
+
+
+def test_a_query_over_a_branchs_own_copy_says_so(branch):
+    branch.transform("log", "select id, customer, amount * 100 as amount from events")
+    branch.run("log")
+    assert "branch's own rows" in notes(
+        branch.rebuild("log", "select * replace (amount * 100 as amount) from log")
+    )
+    assert "own copy" in branch.submit("Cents").info.rebuilds[0].effects[-1]
+    branch.clone("log")
+    assert "own rows" not in notes(branch.run("log"))
+    assert rows(branch, "log")[0] == (1, "ada", 1000)
+
+
+def test_a_batch_that_a_query_emptied_is_not_at_hand_for_a_history_that_closes_keys(project):
+    main = project.create_dataflow("shop").main
+    main.import_frame("events", events((1, "ada", 10), (2, "bo", 20)), mode="append")
+    main.transform("versions", "from events", mode="history", key="id", close_missing=True)
+    main.import_frame("events", events((2, "bo", 21)))
+    main.run()
+    main.rebuild("events", WITHOUT_BO)
+    with pytest.raises(Refused, match="no longer hold 1 of the 2"):
+        main.rebuild("versions")
+
+
+def test_a_mode_that_another_dataflow_cannot_take_batches_from_needs_breaking_it(project, branch):
+    report = project.create_dataflow("report")
+    report.main.transform("versions", "from shop.events", mode="history", key="id", close_missing=True)
+    report.deploy()
+    branch.rebuild("events", "from events", mode="upsert", key="id")
+    with pytest.raises(
+        Refused, match=r"(?s)report\.versions.*only the rows that each batch wrote.*--break-readers"
+    ):
+        merge(branch)

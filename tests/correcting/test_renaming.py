@@ -1,6 +1,6 @@
 import pytest
 
-from branchflow_jupyter import Invalid, NotFound, Refused
+from branchflow_jupyter import Invalid, NotFound, Refused, RunFailed
 from branchflow_jupyter.service import Service
 from branchflow_jupyter.service.maintenance.verify import verify
 
@@ -235,3 +235,18 @@ def test_what_is_refused(main, branch):
     branch.rename("sales", "events")
     with pytest.raises(Refused, match="nothing"):
         branch.submit("Nothing")
+
+
+def test_a_reader_elsewhere_fails_until_it_reads_the_new_name_and_then_loses_nothing(project, main, branch):
+    report = project.create_dataflow("report")
+    report.main.transform("archive", "from shop.events", mode="append")
+    report.deploy()
+    branch.rename("events", "sales")
+    branch.submit("Rename").approve(break_readers=True)
+    main.import_frame("sales", events((4, "cy", 40)))
+    with pytest.raises(RunFailed, match=r"'shop\.events' cannot be read"):
+        report.main.run()
+    fix = report.create_branch("fix")
+    fix.transform("archive", "from shop.sales")
+    merge(fix)
+    assert rows(report.main, "archive") == [*EVENTS, (4, "cy", 40)]

@@ -3,10 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from . import graph
+from .definitions import Definitions, Language
 from .errors import Refused, listed
 from .modes import refresh_of
 from .rebuilds import Line, in_force
 from .results import Result
+from .sql_tree import expands
 
 
 class Copy(NamedTuple):
@@ -41,6 +44,15 @@ def keeps_old_rows(held: Result | None, *, has_step: bool) -> bool:
     if held is None or not (held.row_count or held.marks or held.ledger):
         return False
     return refresh_of(held.mode).accumulates or not has_step
+
+
+def named_by_values(definitions: Definitions, names: Iterable[str]) -> set[str]:
+    """Those of `names` that a PIVOT gives columns, and all below them. Only a rebuild takes a column's name away."""
+    steps = (definitions.transformations.get(name) for name in names)
+    pivots = [
+        step.name for step in steps if step and step.language is not Language.PYTHON and expands(step.sql)
+    ]
+    return graph.downstream(definitions, pivots) if pivots else set()
 
 
 def in_the_way(erased: Collection[str], here: Collection[str], elsewhere: Collection[str]) -> Refused:

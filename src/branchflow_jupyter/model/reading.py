@@ -11,7 +11,7 @@ from .definitions import Changes, Dataset, Definitions, Mode, Sensitivity, Trans
 from .errors import Refused
 from .ledgers import Ledgers
 from .modes import Refresh, refresh_of
-from .names import is_local
+from .names import Address, is_local
 from .results import Recipe, Result
 from .status import Freshness
 from .tracing import Tracing
@@ -224,6 +224,11 @@ class Readings:
         reading = self[name]
         if is_local(name) and (reading.behind or reading.earlier):
             return (rebuilds.must_update if reading.behind else rebuilds.must_run)(name)
+        if not is_local(name) and reading.dataset is None and reading.result is None:
+            return Refused(
+                f"{name!r} cannot be read: {reading.stale}.",
+                "Have the code read another. `%library` lists them.",
+            )
         command = (
             f"%dataset import {reading.name} FILE" if reading.source else f"%run_transform {reading.name}"
         )
@@ -370,6 +375,8 @@ class Readings:
                 return change
         elif (feed := feeds.feed_of(self.definitions, step)) is None:
             return None
+        elif Address.parse(feed).dataflow and self._known[feed].dataset is None:
+            return f"its feed {feed!r} is not in the library"
         elif due := self.batches.due(step, result):
             return f"its feed {feed!r} has {'a new batch' if due.entries else 'rows that it cannot take exactly once'}"
         inputs = (self._known[name] for name in step.inputs if is_local(name))

@@ -20,18 +20,15 @@ def how(line: Line, target: str) -> str:
 def columns(before: Result, after: Result) -> list[str]:
     had, has = by_name(before.schema), by_name(after.schema)
     renamed = {new.lower(): old.lower() for new, old in (after.rebuilt.renamed if after.rebuilt else ())}
-    renamed = {
-        new: old
-        for new, old in renamed.items()
-        if new in has and new not in had and old in had and old not in has
-    }
+    sources = {name: renamed[name] if renamed.get(name) in had else name for name in has}
+    sources = {name: old for name, old in sources.items() if name != old or name not in renamed.values()}
     said = [
         f"The column {field.name} ({field.type}) goes, with its values."
         for name, field in had.items()
-        if name not in has and name not in renamed.values()
+        if name not in sources.values()
     ]
     for name, field in has.items():
-        if (old := had.get(renamed.get(name, name))) is None:
+        if (old := had.get(sources.get(name, ""))) is None:
             said.append(f"The column {field.name} ({field.type}) is new.")
             continue
         if old.name != field.name:
@@ -54,6 +51,11 @@ def rows(before: Result, after: Result, source: str, target: str) -> list[str]:
     else:
         said = f"It has {counted(has, 'row')}, {f'{has - had:,} more than' if has > had else 'as many as'} before."
     since = f"That was counted on {source}. Approval rebuilds what {target} has then, now {before.row_count:,} rows."
+    if after.rebuilt and after.rebuilt.of_own_rows:
+        return [
+            said,
+            f"That was counted on {source}'s own copy. A rehearsal shows what approval makes of {target}'s rows.",
+        ]
     return [said, since] if had != before.row_count else [said]
 
 
@@ -71,3 +73,13 @@ def of_erasing(derived: Collection[str], exempt: Collection[str]) -> list[str]:
         *[f"The values stay in {listed(exempt)}, which the request exempts."] * bool(exempt),
         "It cannot be reverted. Backups, exports and saved notebooks are out of its reach.",
     ]
+
+
+def drops_nothing(before: Result, after: Result) -> bool:
+    """Whether a query kept every row and every column, so that only changed values could have erased anything."""
+    counts, renamed = after.rebuilt, dict(after.rebuilt.renamed if after.rebuilt else ())
+    kept = {renamed.get(field.name, field.name) for field in after.schema}
+    all_rows = (
+        counts is not None and counts.rows_after is not None and counts.rows_after >= counts.rows_before
+    )
+    return all_rows and all(field.name in kept for field in before.schema)

@@ -1,6 +1,7 @@
 """Takes a keyed dataset's marks through the query that rebuilds its rows, though they have nulls in most columns."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from .definitions import Dataset
 from .keying import VALID_FROM, VALID_TO
@@ -25,28 +26,67 @@ _AFTER_WHERE = (
 )
 
 
-def marks_query(
-    code: str, table: str, dataset: Dataset, before: Schema, renamed: Mapping[str, str], *, erasing: bool
-) -> str:
-    """`table` is what `code` calls the dataset, and `renamed` has the earlier name of each renamed column."""
-    latest, *key = (renamed.get(each, each) for each in (dataset.latest_by or "", *dataset.key))
-    versions = refresh_of(dataset.mode).keeps_versions
-    if not (versions and {each.lower() for each in (*key, latest)} <= by_name(before).keys()):
-        rows = _over(f"from {quoted(MARKS)}", table, _unless_surely_dropped(code))
+@dataclass(frozen=True)
+class Reshaping:
+    """What a query makes of a dataset's columns."""
+
+    code: str
+    table: str
+    """What `code` calls the dataset."""
+    dataset: Dataset
+    before: Schema
+    after: Schema
+    passed: Mapping[str, str]
+    """Each column that passes on or casts an earlier one, with that one's name."""
+
+    def earlier(self, names: Iterable[str]) -> list[str] | None:
+        """What some columns were called. None if one of them is new."""
+        found = [self.passed.get(each, each) for each in self.spelled(names)]
+        return found if {each.lower() for each in found} <= by_name(self.before).keys() else None
+
+    def spelled(self, names: Iterable[str]) -> list[str]:
+        known = by_name(self.after)
+        return [known[each.lower()].name if each.lower() in known else each for each in names]
+
+    def over(self, rows: str, code: str | None = None) -> str:
+        return f"from (with {quoted(self.table)} as ({rows}) from {subquery(code or self.code)})"
+
+
+def marks_query(query: Reshaping, *, erasing: bool, batches_tell: bool) -> str:
+    """With `batches_tell`, `AFTER` has every key that the query has kept, also those that are deleted."""
+    dataset, marks = query.dataset, f"from {quoted(MARKS)} as mark"
+    versions, was = (
+        refresh_of(dataset.mode).keeps_versions,
+        query.earlier([dataset.latest_by or "", *dataset.key]),
+    )
+    if was is None:
+        rows = query.over(marks, _unless_surely_dropped(query.code))
     else:
-        bare = f"mark.{quoted(latest)} is null and mark.{VALID_TO} is null"
-        others = _over(
-            f"from {quoted(MARKS)} as mark where not ({bare})", table, _unless_surely_dropped(code)
-        )
-        kept = ", ".join(map(quoted, filter(None, (*dataset.key, dataset.deleted_when, VALID_FROM))))
-        rows = f"{others} union all by name select {kept} {_over(_filled(key, latest, bare), table, code)}"
-    if not erasing:
+        latest, *key = was
+        deleted = f"mark.{VALID_TO} is not null" if versions else "true"
+        rows = _deletions(query, f"{marks} where {deleted}", by_the_query=erasing and not batches_tell)
+        if versions:
+            bare = f"not {deleted} and mark.{quoted(latest)} is null"
+            kept = ", ".join(map(quoted, filter(None, (*dataset.key, dataset.deleted_when, VALID_FROM))))
+            rows += f" union all by name select {kept} {query.over(_filled(key, latest, bare))}"
+            rows += f" union all by name {query.over(f'{marks} where not ({deleted} or {bare})')}"
+    if not (erasing and batches_tell):
         return rows
     return f"from ({rows}) as mark where exists (from {quoted(AFTER)} as version where {_same(dataset.key)})"
 
 
-def _over(rows: str, table: str, code: str) -> str:
-    return f"from (with {quoted(table)} as ({rows}) from {subquery(code)})"
+def _deletions(query: Reshaping, marks: str, *, by_the_query: bool) -> str:
+    """They have only a key and a time. Where the query passes those on, its filters and joins have no say."""
+    dataset = query.dataset
+    times = (VALID_FROM, VALID_TO) if refresh_of(dataset.mode).keeps_versions else (dataset.latest_by or "",)
+    own = query.spelled((*dataset.key, *times))
+    if by_the_query or not query.passed.keys() >= set(own):
+        return query.over(marks, _unless_surely_dropped(query.code))
+    casts = (
+        f"{quoted(query.passed[f.name]) if f.name in own else 'null'}::{f.type.sql} as {quoted(f.name)}"
+        for f in query.after
+    )
+    return f"select {', '.join(casts)} {marks}"
 
 
 def _same(key: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """The SQL that a rebuild runs, and what can be told from its plan."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from .definitions import Dataset
@@ -19,19 +20,23 @@ def goes_row_by_row(plan: Operator | None, name: str) -> bool:
     return why_not_row_wise(plan, frozenset([name])) is None
 
 
-def renamed_columns(plan: Operator | None, name: str, before: Schema, after: Schema) -> dict[str, str]:
-    """Each new column that only passes on, or casts, one that has gone, with that one's name."""
+def passed_on(plan: Operator | None, name: str, after: Schema) -> dict[str, str]:
+    """Each new column that only passes on, or casts, one of the dataset's, with that one's name."""
     if plan is None:
         return {}
-    scans = {each.number for each in plan.walk() if each.does is Does.SCAN and each.detail == name}
-    had, has, found = by_name(before), by_name(after), dict[str, str]()
+    scans, found = {each.number for each in plan.walk() if each.does is Does.SCAN and each.detail == name}, {}
     for field, term in zip(after, plan.columns, strict=False):
         while term.name == "cast":
             (term,) = term.arguments
-        passed_on = term.name == COLUMN and term.operator in scans and term.detail not in found.values()
-        if passed_on and field.name.lower() not in had and term.detail.lower() not in has:
+        if term.name == COLUMN and term.operator in scans:
             found[field.name] = term.detail
     return found
+
+
+def renamed_columns(passed: Mapping[str, str]) -> dict[str, str]:
+    """Those of them that are the only place where their values go on, under another name."""
+    uses = Counter(passed.values())
+    return {new: old for new, old in passed.items() if new != old and uses[old] == 1}
 
 
 def as_a_history(code: str, held: Result, dataset: Dataset) -> str:
@@ -46,11 +51,11 @@ def as_a_history(code: str, held: Result, dataset: Dataset) -> str:
 
 def back_into(old: Schema, later: Schema, renamed: Mapping[str, str], table: str) -> str:
     """Gives the rows of a `later` batch the names and types from before a rebuild. It fails on a value that changes."""
-    known, present = by_name(old), by_name(later)
+    known, staying = by_name(old), {field.name.lower() for field in later if field.name not in renamed}
 
     def column(field: Field) -> str:
         name = renamed.get(field.name, field.name)
-        name, value = field.name if name.lower() in present else name, quoted(field.name)
+        name, value = field.name if name.lower() in staying else name, quoted(field.name)
         was = known.get(name.lower())
         if was and was.type.sql != field.type.sql and Kind.STRUCT not in (was.type.kind, field.type.kind):
             cast = f"try_cast({value} as {was.type.sql})"

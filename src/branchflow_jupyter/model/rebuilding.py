@@ -30,11 +30,14 @@ def batches_at_hand(readings: Readings, name: str) -> set[str]:
         return set()
     feed, found = feeds.feed_of(definitions, step), {each.batch for each in readings.own.kept.get(name, ())}
     whole = [] if feeds.takes_batches(definitions, name) else feeds.candidates(definitions, step)
+    closing = name in definitions.datasets and definitions.datasets[name].close_missing
     for other in [feed] if feed else whole:
         reading, rows = readings[other], last_rows(readings, other)
         if reading.refresh.accumulates:
             entries = readings.ledgers(rows.ledger if rows else None).entries()
-            found |= {batch for entry in entries if not entry.condensed for batch in entry.batches}
+            # One that a rebuild has emptied is passed over, and so would end no key.
+            whole_ones = (each for each in entries if not each.condensed and (each.files or not closing))
+            found |= {batch for entry in whole_ones for batch in entry.batches}
             found |= batches_at_hand(readings, other) if is_local(other) and reading.stale else set()
         elif rows and not (is_local(other) and not reading.source and reading.stale):
             found |= {each.batch or "" for each in readings.batches.carried(other)} | {rows.batch or ""}

@@ -58,6 +58,8 @@ class Rebuilt:
     """None if its step went on to compute them."""
     renamed: tuple[tuple[str, str], ...] = ()
     """Each column that has the values of an earlier one of another name, with that name."""
+    of_own_rows: bool = False
+    """Whether it began with a branch's own rows, which production never had."""
 
 
 @dataclass(frozen=True)

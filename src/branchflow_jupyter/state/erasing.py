@@ -13,7 +13,7 @@ from ..model.ledgers import Entry
 from ..model.results import Result
 from . import filesets, garbage, ledgers
 from .database import Tx
-from .records import InputRecord, StepRecord
+from .records import InputRecord, Proposed, StepRecord
 from .tables import (
     erasures,
     file_sets,
@@ -22,6 +22,7 @@ from .tables import (
     kept_batches,
     ledger_entries,
     pointers,
+    requests,
     results,
     runs,
     steps,
@@ -36,6 +37,8 @@ class Erasure:
     """All that may hold the erased values, each after its dataflow's id. The branch may be gone."""
     home: int
     """The branch whose rows were rebuilt, and have none of them."""
+    in_names: bool = False
+    """Whether a PIVOT has made names of columns from them."""
 
 
 def begin(tx: Tx, run_id: int, erasure: Erasure) -> None:
@@ -133,6 +136,23 @@ def forget_what_was_said(
             this = (steps.c.run_id == run_id) & (steps.c.name == step.name)
             tx.execute(steps.update().where(this), {"body": encode(bare).decode()})
     return found
+
+
+def forget_columns(tx: Tx, dataflow_id: int, names: Collection[str]) -> None:
+    """What requests have recorded of the columns of some datasets."""
+    for row in tx.execute(
+        sa.select(*requests.c["id", "record"]).where(requests.c.dataflow_id == dataflow_id)
+    ).all():
+        if then := row.record and decode(Proposed, row.record):
+            then = replace(
+                then,
+                schemas=tuple(each for each in then.schemas if each.dataset not in names),
+                rebuilds=tuple(
+                    replace(each, effects=()) if each.dataset in names else each for each in then.rebuilds
+                ),
+                reached=tuple(replace(each, problem=each.problem and _ERASED) for each in then.reached),
+            )
+        tx.change(requests, row.id, record=then and encode(then).decode(), rehearsal=None)
 
 
 def _erased(problem: Problem) -> Problem:

@@ -6,10 +6,12 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from ..model.codec import digest
+from ..model.codec import decode
+from ..model.definitions import Definitions
 from ..model.results import Result
+from ..model.variables import Value
 from . import results
-from .database import Tx, new_id
+from .database import Tx
 from .tables import given_batches, history, rebuild_queries
 from .tables import results as results_table
 
@@ -21,15 +23,28 @@ class StoredQuery:
     branch_id: int
     """Where it was written."""
     digest: str
+    """Equal for queries that differ only in layout and comments, and have the same values."""
     text: str
     inputs: dict[str, str]
     """For each name in the text, the id of that dataset or its address, which a rename leaves as they are."""
-    masked: bool
+    lookups: dict[str, str]
+    """By the same names, the identity of the rows that it read of each other dataset when it was written."""
+    variables: str
+    masked: bool = False
     """Whether an erasure has taken its values out."""
 
+    @property
+    def values(self) -> dict[str, Value]:
+        """Those that its variables had when it was written, and keep wherever it runs."""
+        return decode(dict[str, Value], self.variables)
 
-def keep_query(tx: Tx, dataset_id: int, branch_id: int, text: str, inputs: dict[str, str]) -> str:
-    query = StoredQuery(new_id(), dataset_id, branch_id, digest(text), text, inputs, masked=False)
+    def read(self, definitions: Definitions) -> dict[str, str]:
+        """What each name in the text is called in `definitions`."""
+        names = {each.id: each.name for each in definitions.datasets.values()}
+        return {written: names.get(each, each) for written, each in self.inputs.items()}
+
+
+def keep_query(tx: Tx, query: StoredQuery) -> str:
     tx.insert(rebuild_queries, **vars(query))
     return query.id
 
@@ -47,7 +62,8 @@ def queries_of(tx: Tx, dataset_ids: Collection[int]) -> list[StoredQuery]:
 
 def mask_query(tx: Tx, query_id: str, text: str) -> None:
     tx.execute(
-        rebuild_queries.update().where(rebuild_queries.c.id == query_id), {"text": text, "masked": True}
+        rebuild_queries.update().where(rebuild_queries.c.id == query_id),
+        {"text": text, "variables": "{}", "masked": True},
     )
 
 

@@ -198,6 +198,8 @@ rebuild_queries = sa.Table(
     _column("digest"),
     _column("text"),
     _column("inputs", sa.JSON),
+    _column("lookups", sa.JSON),
+    _column("variables"),
     _column("masked", sa.Boolean),
 )
 

@@ -245,6 +245,16 @@ def origin_of(address: str, reading: Reading) -> Origin:
     return Origin(address, reading.branch, reading.inherited, reading.stale)
 
 
+def seen_from_outside(readings: Readings, name: str) -> Reading:
+    return replace(
+        readings[name],
+        carried=readings.batches.carried(name),
+        main_origin=partial(readings.batches.main_origin, name),
+        keyed_feeds=keyed_feeds(readings.definitions, name, readings.external),
+        impure_checks=has_impure_checks(readings.definitions, name),
+    )
+
+
 class _Outside:
     """Reads datasets of other branches and of the library, which may in turn read each other."""
 
@@ -268,13 +278,6 @@ class _Outside:
             self._readings[view.branch.id] = view.readings_of(view.state, outside=self)
         self._underway.add(key)
         try:
-            readings = self._readings[view.branch.id]
-            return replace(
-                readings[name],
-                carried=readings.batches.carried(name),
-                main_origin=partial(readings.batches.main_origin, name),
-                keyed_feeds=keyed_feeds(view.definitions, name, readings.external),
-                impure_checks=has_impure_checks(view.definitions, name),
-            )
+            return seen_from_outside(self._readings[view.branch.id], name)
         finally:
             self._underway.remove(key)

@@ -42,10 +42,12 @@ def _spelled(view: BranchView, text: str) -> str:
 
 
 def with_rebuild(dataset: Dataset, rebuild: Rebuild, repeating: Rebuild | None = None) -> Dataset:
-    """One that only repeats an earlier one is not done again, and says anew whether that one erases."""
+    """One that only repeats an earlier one is not done again, though it can make that one an erasure."""
     if repeating is None:
         return replace(dataset, rebuilds=(*dataset.rebuilds, rebuild))
-    amended = replace(repeating, erase=rebuild.erase, exempt=rebuild.exempt)
+    amended = replace(
+        repeating, erase=rebuild.erase or repeating.erase, exempt=rebuild.exempt or repeating.exempt
+    )
     return replace(
         dataset, rebuilds=tuple(amended if each == repeating else each for each in dataset.rebuilds)
     )

@@ -8,7 +8,7 @@ from ...api import BranchRef
 from ...api import datasets as api
 from ...api.runs import RunInfo, StepInfo
 from ...model import authoring, graph, rebuilding, rebuilds
-from ...model.codec import digest
+from ...model.codec import digest, encode
 from ...model.definitions import Dataset, Key, Rebuild, key_of
 from ...model.edits import MetadataEdit
 from ...model.errors import Invalid, Refused
@@ -18,15 +18,18 @@ from ...model.plan import Plan, PlannedStep, Wanted, plan
 from ...model.reading import Readings
 from ...model.sql import analyse_sql
 from ...model.status import Action, Outcome, RunKind
+from ...model.variables import Value
 from ...state import rebuilds as stored_rebuilds
 from ...state import versions
 from ...state.database import new_id
+from ...state.rebuilds import StoredQuery
 from ..core.branch_views import BranchView, locate
 from ..core.commits import readings_after
 from ..core.dispatch import handles
 from ..core.editing import save
 from ..core.project import Call
 from ..core.rebuilds import new_rebuild, unmerged, with_rebuild
+from ..core.rows import values_for
 from ..running.erasing import execute_and_erase
 from ..running.execution import Execution
 from ..running.extent import Extent, extent_of
@@ -56,20 +59,22 @@ def rebuild(call: Call, op: api.RebuildDataset) -> RunInfo:
             return with_rebuild(dataset, asked)
         if (earlier := None if op.again else _applied_before(view, name, op.query)) is None:
             return with_rebuild(dataset, replace(asked, query=_keep(view, name, op.query)))
-        if earlier not in (own := unmerged(view, name)) or view.role == "draft":
-            # An erasure in a draft has no approval to wait for, so it takes a rebuild of its own.
-            again = op.erase and not earlier.erase
-            return (
-                with_rebuild(dataset, replace(asked, query=_keep(view, name, f'from "{name}"')))
-                if again
-                else dataset
+        own, erases_now = unmerged(view, name), op.erase and not earlier.erase
+        settings = any(getattr(dataset, each) != getattr(before, each) for each in rebuilds.SETTINGS)
+        # An erasure in a draft has no approval to wait for, so it is done again as one.
+        if earlier in own[-1:] and (settings or (erases_now and view.role == "draft")):
+            line = rebuilds.going_back(
+                dataset.rebuilds, dataset.rebuilds[: dataset.rebuilds.index(earlier)], new_id()
             )
-        if earlier is own[-1] and any(
-            getattr(dataset, each) != getattr(before, each) for each in rebuilds.SETTINGS
-        ):
-            line = rebuilds.going_back(dataset.rebuilds, rebuilds.in_force(dataset.rebuilds)[:-1], new_id())
-            return with_rebuild(replace(dataset, rebuilds=line), replace(asked, query=earlier.query))
-        return with_rebuild(dataset, asked, earlier)
+            again = replace(asked, query=earlier.query, erase=asked.erase or earlier.erase)
+            return with_rebuild(replace(dataset, rebuilds=line), again)
+        if earlier in own and view.role == "branch":
+            return with_rebuild(dataset, asked, earlier)
+        return (
+            with_rebuild(dataset, replace(asked, query=_keep(view, name, f'from "{name}"')))
+            if erases_now
+            else dataset
+        )
 
     return _queue(call, op.on, op.name, "Rebuild", lambda view, before: [decide(view, before)])
 
@@ -98,18 +103,14 @@ def _applied_before(view: BranchView, name: str, text: str) -> Rebuild | None:
     if replaced and any(each.kind != RunKind.REBUILD for each in view.history(name, limit=1)):
         return None
     line = rebuilds.in_force(view.definitions.datasets[name].rebuilds)
-    queries, wanted = (
-        stored_rebuilds.queries(view.tx, (each.query for each in line)),
-        digest(authoring.tidy(text)),
-    )
+    queries, wanted = stored_rebuilds.queries(view.tx, (each.query for each in line)), _read(view, text)[2]
     same = {each.id for each in queries.values() if (each.digest, each.branch_id) == (wanted, view.branch.id)}
     return next((each for each in reversed(line) if each.query in same), None)
 
 
 def _keep(view: BranchView, name: str, text: str) -> str:
     """Store a query that may rebuild the dataset, and return its id."""
-    with counting_as_in(text):
-        read = analyse_sql(authoring.tidy(text), view.resolve_input).inputs
+    read, values, identity = _read(view, text)
     if name not in read:
         raise Refused(
             f"The query does not read {name!r}, so it would keep none of its rows.", f"Select from {name!r}."
@@ -131,9 +132,29 @@ def _keep(view: BranchView, name: str, text: str) -> str:
         (*unmerged(view, name), Rebuild("", "")) if view.role == "branch" else ()
     ):
         raise rebuilds.query_after_computing(name)
-    inputs = {each: view.definitions.id_of(each) for each in read}
-    stored = view.ensure_stored([name])[name]
-    return stored_rebuilds.keep_query(view.tx, stored.id, view.branch.id, authoring.tidy(text), inputs)
+    query = StoredQuery(
+        id=new_id(),
+        dataset_id=view.ensure_stored([name])[name].id,
+        branch_id=view.branch.id,
+        digest=identity,
+        text=authoring.tidy(text),
+        inputs={each: view.definitions.id_of(each) for each in read},
+        lookups={each: view.readings.rows(each).identity for each in read if each != name},
+        variables=encode(values, dict[str, Value]).decode(),
+    )
+    return stored_rebuilds.keep_query(view.tx, query)
+
+
+def _read(view: BranchView, text: str) -> tuple[tuple[str, ...], dict[str, Value], str]:
+    """A query's inputs, its variables' values, and what tells it from any other."""
+    with counting_as_in(text):
+        analysis = analyse_sql(authoring.tidy(text), view.resolve_input)
+    values = values_for(analysis, view.state.variables)
+    return (
+        analysis.inputs,
+        values,
+        digest(analysis.fingerprint, {name: each.identity for name, each in values.items()}),
+    )
 
 
 @handles

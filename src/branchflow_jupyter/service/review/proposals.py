@@ -29,7 +29,7 @@ from ..core.branch_views import BranchView, view_of
 from ..core.commits import validated
 from ..running.extent import Extent, extent_of
 from ..running.keeping import check_none_is_stranded
-from ..running.rebuilding import check_rebuildable
+from ..running.rebuilding import check_lookups, check_rebuildable
 from .landings import Landing, base_of, landed_since_parting
 
 
@@ -300,6 +300,7 @@ class Proposal:
         rules.check_sources_arrive(self._new_sources, self.source.state, self.target.definitions, readings)
         for name in self.rebuilds:
             check_rebuildable(self.target, readings, name)
+            check_lookups(self.target.tx, readings, name)
         if self.extent:
             self.extent.check()
         for new in merged if self.request.unset else self.changes.values():

@@ -2,23 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ...api import requests as api
-from ...model import graph
+from ...model import feeds, graph
 from ...model import proposals as rules
 from ...model.codec import decode
-from ...model.errors import listed
+from ...model.errors import listed, refusal_of
+from ...model.feed_rules import check_feed
 from ...model.lineage.findings import Reached
 from ...model.lineage.impact import broken_elsewhere, check_breaks_no_reader, impact
 from ...model.lineage.outlook import dataflow_of
-from ...model.names import is_among
-from ...model.reading import BranchState, Readings
+from ...model.names import Address, is_among
+from ...model.reading import BranchState, Reading, Readings
 from ...model.results import Result
 from ...state import dataflows, requests
 from ...state.database import Tx
 from ...state.records import Proposed
 from ...state.requests import Request
-from ..core.branch_views import BranchView
+from ..core.branch_views import BranchView, seen_from_outside
 from ..core.outlooks import Around
 from .proposals import Proposal
 
@@ -35,6 +37,7 @@ class Reach:
         # Other dataflows read it by the names that it had, whatever `target` has been renamed to by now.
         before = target.readings_of(proposal.stored_target.state) if proposal.target.renames else None
         reached = impact(around.outlook(before), around.outlook(merged, ran), _changed_by(proposal))
+        reached = [_with_its_feed(each, around, merged) for each in reached]
         flows = {dataflow_of(each.name) for each in reached} - {""}
         return cls(reached, {name: around.readers[name].dataflow.owner for name in flows})
 
@@ -44,6 +47,36 @@ class Reach:
             api.ReachedInfo(**vars(each), owner=self.owners.get(dataflow_of(each.name)))
             for each in self.reached
         )
+
+
+def _with_its_feed(reached: Reached, around: Around, merged: Readings) -> Reached:
+    """A step elsewhere that takes batches may be unable to take them from a dataset in another mode."""
+    view, name = (
+        around.readers.get(dataflow_of(reached.name)) if dataflow_of(reached.name) else None,
+        Address.parse(reached.name).dataset,
+    )
+    if (
+        view is None
+        or reached.problem
+        or reached.kind == "check"
+        or not feeds.takes_batches(view.definitions, name)
+    ):
+        return reached
+
+    def once_merged(text: str) -> Reading:
+        address = Address.parse(text)
+        ours = address.dataflow == merged.own.dataflow and address.dataset in merged.definitions.datasets
+        return seen_from_outside(merged, address.dataset) if ours else view.outside(text)
+
+    was, will = (
+        refusal_of(
+            partial(
+                check_feed, view.definitions, view.definitions.transformations[name], view.result_for, each
+            )
+        )
+        for each in (view.outside, once_merged)
+    )
+    return replace(reached, problem=will.splitlines()[0]) if will and not was else reached
 
 
 def _changed_by(proposal: Proposal) -> set[str]:

@@ -10,6 +10,7 @@ from ...model.rebuilds import Line, in_force, to_execute
 from ...model.results import Result
 from ...state import rebuilds
 from ...state.database import Tx
+from ...state.rebuilds import StoredQuery
 from ..core.outlooks import Around
 from .proposals import Proposal
 
@@ -36,6 +37,16 @@ def _describe(proposal: Proposal, name: str, line: Line) -> RebuildInfo:
         )
     elif erases:
         warnings = ["It erases nothing until it is merged into production."]
+    if (
+        before
+        and after
+        and proposal.extent
+        and name in proposal.extent.here
+        and rebuild_effects.drops_nothing(before, after)
+    ):
+        warnings.insert(
+            0, "Its query drops no row and no column, so it keeps every value that the query does not change."
+        )
     warnings = [*_about_the_code(proposal, name, line, after), *warnings]
     how, ids = rebuild_effects.how(line, target.branch.name), (each.query for each in to_execute(line))
     return RebuildInfo(
@@ -58,4 +69,10 @@ def with_queries(tx: Tx, infos: Iterable[RebuildInfo]) -> tuple[RebuildInfo, ...
     """The texts are looked up each time, so that no record keeps what an erasure takes out of them."""
     infos = list(infos)
     stored = rebuilds.queries(tx, (each for info in infos for each in info.query_ids))
-    return tuple(replace(info, queries=tuple(stored[each].text for each in info.query_ids)) for info in infos)
+    return tuple(
+        replace(info, queries=tuple(_shown(stored[each]) for each in info.query_ids)) for info in infos
+    )
+
+
+def _shown(query: StoredQuery) -> str:
+    return "\n".join([query.text, *(f"-- ${name} is {value!s}" for name, value in query.values.items())])

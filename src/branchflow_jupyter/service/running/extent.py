@@ -46,17 +46,25 @@ def extent_of(home: BranchView, after: Definitions, brought: Mapping[str, Line])
     exempt = {copy for address in erasure.exempted(brought) - brought.keys() for copy in named(address)}
     copies = erasure.reached((copy for name in erased for copy in named(name)), readers, exempt)
     here, elsewhere, unprepared = set[str](), list[str](), (list[str](), list[str]())
+    pivoting = False
     for view in mains.values():
         definitions = after if view is home else view.definitions
+        made = (
+            name for name, each in definitions.datasets.items() if Copy(view.branch.id, each.id) in copies
+        )
+        pivoting |= bool(named_by_values := erasure.named_by_values(definitions, made))
         for name, dataset in sorted(definitions.datasets.items()):
             if Copy(view.branch.id, dataset.id) not in copies:
                 continue
             address = name if view is home else f"{view.dataflow.name}.{name}"
             here.add(name) if view is home else elsewhere.append(address)
             held, has_step = view.state.results.get(name), name in definitions.transformations
-            if address not in brought and erasure.keeps_old_rows(held, has_step=has_step):
+            keeps = erasure.keeps_old_rows(held, has_step=has_step) or (held and name in named_by_values)
+            if address not in brought and keeps:
                 unprepared[view is not home].append(address)
-    recorded = Erasure(tuple((dataflow_of[copy.branch_id], copy) for copy in sorted(copies)), home.branch.id)
+    recorded = Erasure(
+        tuple((dataflow_of[copy.branch_id], copy) for copy in sorted(copies)), home.branch.id, pivoting
+    )
     return Extent(recorded, erased, frozenset(here), tuple(elsewhere), unprepared)
 
 

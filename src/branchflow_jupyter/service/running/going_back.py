@@ -20,8 +20,8 @@ from ...worker.protocol import Sql, Table
 from ..core.branch_views import BranchView
 from .applying import applied
 from .arranging import Arranger
+from .query_passes import write_query
 from .queue import Job
-from .requerying import write_query
 from .writing import Write
 
 

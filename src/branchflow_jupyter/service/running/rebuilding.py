@@ -6,7 +6,7 @@ from ...api.rows import Origin
 from ...model import frozen, graph, rebuilding
 from ...model.batches import KeptBatch
 from ...model.definitions import Dataset, Rebuild, Sensitivity
-from ...model.errors import counted
+from ...model.errors import Refused, counted
 from ...model.ledgers import Ledger
 from ...model.modes import refresh_of
 from ...model.reading import Reading, Readings
@@ -14,7 +14,7 @@ from ...model.rebuilds import can_be_executed, must_update, query_after_computin
 from ...model.results import Rebuilt, Result
 from ...model.status import Outcome
 from ...state import rebuilds, results, takers
-from ...state.database import new_id
+from ...state.database import Tx, new_id
 from ..core.branch_views import BranchView, view_of
 from .going_back import GoingBack, version_before
 from .queue import Job
@@ -23,6 +23,10 @@ from .routing import readers_elsewhere
 from .steps import Done
 
 _OTHER_MODE = "a rebuild into another mode would lose it"
+_OWN_ROWS = (
+    "Those were this branch's own rows, and approval rebuilds production's. "
+    "To see that here, use `%dataset clone` and run again."
+)
 
 
 def check_rebuildable(view: BranchView, readings: Readings, name: str) -> None:
@@ -50,6 +54,18 @@ def check_rebuildable(view: BranchView, readings: Readings, name: str) -> None:
     if reading.refresh.accumulates and not accumulated and (kept := _kept(view, name)):
         waiting = [step for step, all_kept in view.state.kept.items() if set(all_kept) & set(kept)]
         raise rebuilding.undrained(name, waiting or ["a step of another dataflow"], _OTHER_MODE)
+
+
+def check_lookups(tx: Tx, readings: Readings, name: str) -> None:
+    """Refuse to approve a query that would look up other rows than those with which it was seen to work."""
+    for query in rebuilds.queries(tx, (each.query for each in readings[name].rebuilding)).values():
+        for written, other in query.read(readings.definitions).items():
+            held = readings[other].result if written in query.lookups else None
+            if written in query.lookups and (held is None or held.identity != query.lookups[written]):
+                raise Refused(
+                    f"The query that rebuilds {name!r} read other rows of {other!r} than {readings.own.name!r} has.",
+                    f"Give both the same rows. Then use `%dataset rebuild {name} --undo`, and rebuild it again.",
+                )
 
 
 def _readers(view: BranchView, readings: Readings, name: str) -> dict[str, Ledger]:
@@ -80,6 +96,7 @@ class Rebuilder:
     readers: dict[str, Ledger]
     kept: list[KeptBatch]
     rebuilt_batches: dict[int, Result]
+    of_own_rows: bool
 
     @classmethod
     def of(cls, job: Job, view: BranchView, readings: Readings, name: str) -> "Rebuilder":
@@ -101,6 +118,7 @@ class Rebuilder:
             _readers(view, readings, name),
             _kept(view, name),
             readings.rebuilt_batches,
+            _has_own_rows(view, reading),
         )
 
     @property
@@ -132,12 +150,12 @@ class Rebuilder:
         if held.voided == rebuilding.BEING_REBUILT:
             return Done(Outcome.WAITING, held)
         frozen.check_mode(dataset, held.mode)
-        rebuilt = Rebuilt(first.row_count, held.row_count, tuple(renamed.items()))
+        rebuilt = Rebuilt(first.row_count, held.row_count, tuple(renamed.items()), self.of_own_rows)
         held = replace(held, id=new_id(), generation=dataset.generation, rebuilt=rebuilt)
         with self.job.project.db.write(durable=False) as tx:
             results.store(tx, self.stored_id, held)
         note = f"Rebuilt it from {counted(first.row_count, 'row')}, which gave {held.row_count:,}."
-        return Done(Outcome.COMPUTED, held, held.row_count, (note,))
+        return Done(Outcome.COMPUTED, held, held.row_count, (note, *[_OWN_ROWS] * self.of_own_rows))
 
     def _rebuild_kept(self, way: Requery, held: Result, settings: Dataset) -> None:
         """They have yet to land, so the correction is theirs too."""
@@ -149,6 +167,14 @@ class Rebuilder:
                     replace(rows, schema=held.schema), settings, {}, last=False
                 )
                 self.rebuilt_batches[each.id] = made[rows.id]
+
+
+def _has_own_rows(view: BranchView, reading: Reading) -> bool:
+    if (held := reading.earlier) is None or view.role != "branch" or not view.in_production(reading.name):
+        return False
+    if held.rebuilt and held.generation not in view.main.definitions.datasets[reading.name].generations:
+        return held.rebuilt.of_own_rows
+    return all(each.result.data_id != held.data_id for each in view.main.history(reading.name))
 
 
 def _on_the_way(dataset: Dataset, rebuild: Rebuild, held: Result) -> Dataset:

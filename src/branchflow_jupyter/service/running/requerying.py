@@ -1,22 +1,18 @@
 """Rebuilds a dataset by a query over its own rows. Where it can, it keeps their batches apart."""
 
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ...api.rows import Origin
-from ...engines.pool import PARALLEL_STEPS
-from ...model import keying, rebuild_queries, rebuilding
+from ...model import keying, rebuild_batches, rebuild_queries, rebuilding
 from ...model.codec import digest
 from ...model.definitions import Dataset, Sensitivity
 from ...model.errors import Refused
-from ...model.filesets import DataFile
 from ...model.ledgers import Ledger, Ledgers
-from ...model.modes import NewRows, refresh_of
-from ...model.partitions import fits
-from ...model.plans.operators import Operator, read_plan
-from ...model.reading import Reading, Readings
-from ...model.rebuild_marks import AFTER, BEFORE, MARKS, marks_query
+from ...model.modes import refresh_of
+from ...model.reading import Readings
+from ...model.rebuild_batches import AFFECTED, BATCHES, CORRECTED, NOW
+from ...model.rebuild_marks import AFTER, BEFORE, MARKS, Reshaping, marks_query
 from ...model.results import Rebuilt, Result
 from ...model.sql import analyse_sql
 from ...model.types import Schema, by_name
@@ -25,22 +21,13 @@ from ...state import filesets, results
 from ...state.database import new_id
 from ...state.datasets import StoredDataset
 from ...state.rebuilds import StoredQuery
-from ...worker.protocol import Bind, Bound, Sql, SqlStep, Table
 from ..core.branch_views import origin_of
-from ..core.rows import table_of, values_for
-from ..core.workers import ask
+from ..core.rows import table_of
 from .arranging import Arranger
+from .query_passes import Files, Pass
 from .queue import Job
-from .writing import Write
 
 _MIXES = "this query would mix the rows of its batches, as it does not go row by row"
-
-
-def write_query(write: Write, sql: Sql) -> NewRows:
-    with write.job.project.db.read() as tx:
-        output = write.output(tx)
-    write.perform(SqlStep(write.job.project.confinement, sql, output))
-    return write.rows()
 
 
 @dataclass(frozen=True)
@@ -66,8 +53,7 @@ class Requery:
                 f"An erasure has taken the values out of the query that rebuilds {stored.name!r}.",
                 f"Use `%branch update`, and write it again with `%%dataset rebuild {stored.name}`.",
             )
-        names = {each.id: each.name for each in readings.definitions.datasets.values()}
-        read = {written: names.get(each, each) for written, each in query.inputs.items()}
+        read = query.read(readings.definitions)
         others = {written: name for written, name in read.items() if name != stored.name}
         analysis = analyse_sql(query.text, str)
         return cls(
@@ -77,7 +63,7 @@ class Requery:
             table=next(written for written in read if written not in others),
             lookups={written: readings.rows(name) for written, name in others.items()},
             origins=tuple(origin_of(name, readings[name]) for name in others.values()),
-            variables=values_for(analysis, readings.own.variables),
+            variables=query.values,
             pure=not (analysis.reads_clock or analysis.random),
             level=Sensitivity.highest(
                 [Sensitivity.PUBLIC, *(readings[name].sensitivity for name in others.values())]
@@ -96,7 +82,7 @@ class Requery:
             lookups = tuple(table_of(self.job.project, tx, *each) for each in self.lookups.items())
         dated = after.keeps_versions and not before.keeps_versions
         code = rebuild_queries.as_a_history(self.code, held, dataset) if dated else self.code
-        pass_ = _Pass(self, held, dataset, code, lookups)
+        pass_ = Pass(self.job, self.stored, held, dataset, code, self.table, lookups, self.variables)
         plan = pass_.plan()
         row_by_row = self.pure and rebuild_queries.goes_row_by_row(plan, self.table)
         apart = row_by_row and before.accumulates and after.accumulates
@@ -108,18 +94,38 @@ class Requery:
             _check_settings_fit(dataset, rows.schema)
         pass_, made = replace(pass_, schema=rows.schema), {first: rows.files}
         made |= pass_.write_each(others)
-        new = tuple(file for each in made.values() for file in each)
-        aside = replace(pass_, dataset=replace(dataset, partition_by=()))
-        if apart:
-            made |= aside.write_each(
-                [each.files for each in ledger.entries() if each.files and each.files not in made]
-            )
-        renamed = rebuild_queries.renamed_columns(plan, self.table, held.schema, rows.schema)
+        new, aside = _flat(made.values()), replace(pass_, dataset=replace(dataset, partition_by=()))
+        own = (
+            [each.files for each in ledger.entries() if each.files and each.files not in made]
+            if apart
+            else []
+        )
+        batches, rewritten = aside.write_each(own), False
+        query = Reshaping(
+            code,
+            self.table,
+            dataset,
+            held.schema,
+            rows.schema,
+            rebuild_queries.passed_on(plan, self.table, rows.schema),
+        )
+        aside = aside.reading(BEFORE, held.schema, files)
+        if before.keyed:
+            comparing = aside.reading(BATCHES, held.schema, _flat(own)).reading(NOW, rows.schema, new)
+            comparing = comparing.reading(AFTER, rows.schema, _flat(batches.values()))
+            batches, rewritten = _in_line(comparing, query, batches, erasing=self.erasing)
         if marks := marks if held.mode is dataset.mode and dataset.latest_by else ():
-            left = [file for each in made.values() for file in each]
-            erasing = self.erasing and last and (apart or after.keeps_versions)
-            marks = aside.write_marks(marks, files, left, renamed, erasing=erasing)
-        entries = rebuilding.entries_after(held, dataset, ledger, new, made if apart else None)
+            told = last and (apart or after.keeps_versions)
+            aside = aside.reading(MARKS, held.schema, marks).reading(
+                AFTER, rows.schema, (*new, *_flat(batches.values()))
+            )
+            marks = (
+                replace(aside, code=marks_query(query, erasing=self.erasing, batches_tell=told)).write().files
+            )
+        entries = rebuilding.entries_after(held, dataset, ledger, new, made | batches if apart else None)
+        if rewritten and not before.keeps_versions:
+            entries = [replace(each, condensed=True) for each in entries]
+        renamed = rebuild_queries.renamed_columns(query.passed)
         update = rebuilding.requeried(new_id(), held, dataset, rows.schema, new, marks, entries, self.level)
         update = update.but(
             partitioning=rows.partitioning,
@@ -150,64 +156,28 @@ def _check_settings_fit(dataset: Dataset, schema: Schema) -> None:
     keying.check_validity_type(dataset.name, wanted, tuple(columns[field.name] for field in wanted))
 
 
-@dataclass(frozen=True)
-class _Pass:
-    """The query, to be run over some of a result's files."""
+def _flat(some: Iterable[Files]) -> Files:
+    return tuple(file for files in some for file in files)
 
-    query: Requery
-    held: Result
-    dataset: Dataset
-    code: str
-    lookups: tuple[Table, ...]
-    schema: Schema = ()
-    """The new columns, once the first files have given them."""
 
-    def _sql(self, files: Sequence[DataFile]) -> Sql:
-        own = Table(self.query.table, self.held.schema, self.query.job.project.warehouse.paths(files))
-        return Sql(self.code, (own, *self.lookups), dict(self.query.variables))
-
-    def plan(self) -> Operator | None:
-        job = self.query.job
-        bound = ask(job.project, Bind(self._sql(())), Bound, job.workers)
-        return read_plan(bound.plan, bound.inputs, self.code)
-
-    def write_marks(
-        self,
-        marks: Sequence[DataFile],
-        before: Sequence[DataFile],
-        after: Sequence[DataFile],
-        renamed: Mapping[str, str],
-        *,
-        erasing: bool,
-    ) -> tuple[DataFile, ...]:
-        paths, had = self.query.job.project.warehouse.paths, self.held.schema
-        tables = (
-            Table(MARKS, had, paths(marks)),
-            Table(BEFORE, had, paths(before)),
-            Table(AFTER, self.schema, paths(after)),
-        )
-        code = marks_query(self.code, self.query.table, self.dataset, had, renamed, erasing=erasing)
-        return replace(self, code=code, lookups=(*self.lookups, *tables)).write(marks).files
-
-    def write(self, files: Sequence[DataFile]) -> NewRows:
-        dataset, job, stored = self.dataset, self.query.job, self.query.stored
-        Arranger(job, stored, dataset).check_sound(files)
-        # With no mode, so that the rows are stored as they are and not applied as a batch.
-        plain = Dataset(
-            dataset.name, source=False, partition_by=dataset.partition_by, rebuilds=dataset.rebuilds
-        )
-        before = Reading(
-            dataset.name, "", None, self.schema, self.held.sensitivity, dataset=plain, former=self.held.schema
-        )
-        write = Write(
-            job, stored, before, {}, few_partitions=fits(self.held.partitioning, dataset.partition_by)
-        )
-        return write_query(write, self._sql(files))
-
-    def write_each(
-        self, some: Sequence[tuple[DataFile, ...]]
-    ) -> dict[tuple[DataFile, ...], tuple[DataFile, ...]]:
-        with ThreadPoolExecutor(PARALLEL_STEPS, "branchflow-rebuild") as threads:
-            return {
-                files: rows.files for files, rows in zip(some, threads.map(self.write, some), strict=True)
-            }
+def _in_line(
+    pass_: Pass, query: Reshaping, batches: Mapping[Files, Files], *, erasing: bool
+) -> tuple[dict[Files, Files], bool]:
+    """What becomes of the earlier rows of a keyed dataset, and whether any were given their key's present values."""
+    if not (batches and (names := rebuild_batches.identity(query))):
+        return dict(batches), False
+    affected = replace(pass_, code=rebuild_batches.affected(query, names, erasing=erasing)).write()
+    if not affected.count:
+        return dict(batches), False
+    pass_ = pass_.reading(AFFECTED, affected.schema, affected.files)
+    corrected = replace(pass_, code=rebuild_batches.corrected(names)).write()
+    pass_ = replace(
+        pass_,
+        held=replace(pass_.held, schema=pass_.schema),
+        code=rebuild_batches.in_line(pass_.table, names),
+        others=pass_.others[-1:],
+    )
+    again = pass_.reading(CORRECTED, pass_.schema, corrected.files).write_each(
+        [each for each in batches.values() if each]
+    )
+    return {given: again.get(made, ()) for given, made in batches.items()}, bool(corrected.count)

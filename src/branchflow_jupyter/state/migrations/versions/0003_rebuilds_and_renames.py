@@ -37,6 +37,8 @@ def upgrade() -> None:
         _required("digest"),
         _required("text"),
         _required("inputs", sa.JSON),
+        _required("lookups", sa.JSON),
+        _required("variables"),
         _required("masked", sa.Boolean),
     )
     op.create_table(
