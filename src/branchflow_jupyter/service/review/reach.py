@@ -37,7 +37,11 @@ class Reach:
         # Other dataflows read it by the names that it had, whatever `target` has been renamed to by now.
         before = target.readings_of(proposal.stored_target.state) if proposal.target.renames else None
         reached = impact(around.outlook(before), around.outlook(merged, ran), _changed_by(proposal))
-        reached = [_with_its_feed(each, around, merged) for each in reached]
+        if any(
+            proposal.definitions.mode(name) is not proposal.target.definitions.mode(name)
+            for name in proposal.rebuilds
+        ):
+            reached = [_with_its_feed(each, around, merged) for each in reached]
         flows = {dataflow_of(each.name) for each in reached} - {""}
         return cls(reached, {name: around.readers[name].dataflow.owner for name in flows})
 
