@@ -206,6 +206,9 @@ def test_a_draft_erases_at_once(project, home):
     assert traces(home)
     erase(main)
     assert (rows(main, "copy"), traces(home)) == ([(1, "ada", 10)], [])
+    assert not main.dataset("events").info.can_undo_rebuild
+    with pytest.raises(Refused, match="erased"):
+        main.undo_rebuild("events")
 
 
 def test_it_follows_a_renamed_dataset_into_its_past(home, shop, marked, branch):

@@ -68,7 +68,7 @@ def unknown(source: str) -> str:
 def of_erasing(derived: Collection[str], exempt: Collection[str]) -> list[str]:
     also = f", and from what derives from it: {listed(derived)}" if derived else ""
     return [
-        f"Approval erases what the rebuild drops from every earlier version, snapshot and log of it{also}. "
+        f"What the rebuild drops is erased from every earlier version, snapshot and log of it{also}. "
         "Every branch loses its copies of them.",
         *[f"The values stay in {listed(exempt)}, which the request exempts."] * bool(exempt),
         "It cannot be reverted. Backups, exports and saved notebooks are out of its reach.",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...model import rebuilds
 from ...model.definitions import Dataset, Rebuild
-from ...model.errors import Invalid
+from ...model.errors import Invalid, Refused
 from ...model.names import Address
 from ...model.rebuilds import Line
 from ...state.database import new_id
@@ -19,6 +19,22 @@ def unmerged(view: BranchView, name: str) -> Line:
     theirs = view.main.definitions.datasets[name].rebuilds if view.in_production(name) else ()
     merged = {each.id for each in rebuilds.in_force(theirs)}
     return tuple(each for each in rebuilds.in_force(dataset.rebuilds) if each.id not in merged)
+
+
+def to_undo(view: BranchView, name: str) -> Rebuild:
+    """The rebuild that can be taken back here, or the refusal."""
+    view.standing(view.branch.owner).must_be_able_to_edit()
+    if not (own := unmerged(view, name)):
+        raise Refused(
+            f"{name!r} has no rebuild on this branch to take back.",
+            "One that is in production is undone by `%merge revert`.",
+        )
+    if own[-1].erase and view.role == "draft":
+        raise Refused(
+            f"The last rebuild of {name!r} erased what it dropped.",
+            "Import those rows again if you need them.",
+        )
+    return own[-1]
 
 
 def new_rebuild(

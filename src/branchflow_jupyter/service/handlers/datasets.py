@@ -24,7 +24,7 @@ from ..core.dispatch import handles
 from ..core.editing import save
 from ..core.marking import shown_before_marking
 from ..core.project import Call
-from ..core.rebuilds import unmerged
+from ..core.rebuilds import to_undo
 from ..core.rows import columns_of, lend_table, row_set, table_of
 
 
@@ -89,7 +89,7 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
             chooses_sensitivity=not (step and step.inputs),
             refusals=api.DatasetRefusals(*map(refusal, attempts)),
             columns_return=return_of_columns(on_branch=view.role == "branch") if step else None,
-            can_undo_rebuild=bool(unmerged(view, name)) and view.role != "production",
+            can_undo_rebuild=bool(dataset.rebuilds) and refusal_of(partial(to_undo, view, name)) is None,
             awaits="update" if reading.behind else "rebuild" if reading.earlier else None,
             latest_by=dataset.latest_by,
             deleted_when=dataset.deleted_when,

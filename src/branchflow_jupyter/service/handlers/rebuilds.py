@@ -28,7 +28,7 @@ from ..core.commits import readings_after
 from ..core.dispatch import handles
 from ..core.editing import save
 from ..core.project import Call
-from ..core.rebuilds import new_rebuild, unmerged, with_rebuild
+from ..core.rebuilds import new_rebuild, to_undo, unmerged, with_rebuild
 from ..core.rows import values_for
 from ..running.erasing import execute_and_erase
 from ..running.execution import Execution
@@ -160,14 +160,9 @@ def _read(view: BranchView, text: str) -> tuple[tuple[str, ...], dict[str, Value
 @handles
 def undo(call: Call, op: api.UndoRebuild) -> RunInfo:
     def decide(view: BranchView, dataset: Dataset) -> Dataset:
-        if not (own := unmerged(view, dataset.name)):
-            raise Refused(
-                f"{dataset.name!r} has no rebuild on this branch to take back.",
-                "One that is in production is undone by `%merge revert`.",
-            )
-        place = dataset.rebuilds.index(own[-1])
+        place = dataset.rebuilds.index(last := to_undo(view, dataset.name))
         line = rebuilds.going_back(dataset.rebuilds, dataset.rebuilds[:place], new_id())
-        then = _before(view, dataset, own[-1])
+        then = _before(view, dataset, last)
         return replace(dataset, rebuilds=line, **{each: getattr(then, each) for each in rebuilds.SETTINGS})
 
     return _queue(call, op.on, op.name, "Undo the rebuild of", lambda view, before: [decide(view, before)])
@@ -237,6 +232,6 @@ def _plan(readings: Readings, names: list[str], extent: Extent | None) -> Plan:
         extent is None
         and (reading.rebuilding or readings.definitions.datasets[reading.name].rebuilds)[-1].query
     ):
-        steps = [PlannedStep(reading.name, Action.REBUILD, rebuilds.PENDING)] if reading.earlier else []
+        steps = [PlannedStep(reading.name, Action.REBUILD, "it was given a query")] if reading.earlier else []
         return Plan(Wanted(), tuple(steps))
     return plan(readings, Wanted(fresh=frozenset(names).union(extent.here if extent else ())))
