@@ -81,10 +81,14 @@ def check_feeds_are_drained(before: Readings, after: Definitions) -> None:
 
 def check_nothing_lost(merged: Definitions, *sides: Definitions) -> None:
     """Refuse a merge in which one side uses what the other deleted."""
-    on_purpose = {pair for side in sides for pair in _reads(side) if side.orphaned(pair[1])}
-    for reader, name in _reads(merged):
-        if merged.orphaned(name) and (reader, name) not in on_purpose and reader in merged.transformations:
-            raise missing_input(reader, name)
+    orphans = {
+        name for name in merged.datasets.keys() - merged.transformations.keys() if merged.orphaned(name)
+    }
+    for reader, name in _reads(merged) if orphans else ():
+        if name in orphans and reader in merged.transformations:
+            on_purpose = (side.orphaned(name) and (reader, name) in _reads(side) for side in sides)
+            if not any(on_purpose):
+                raise missing_input(reader, name)
     gone = {name for side in sides for name in side.modules} - merged.modules.keys()
     importers: list[Transformation | Module] = [*merged.transformations.values(), *merged.modules.values()]
     for user in importers:

@@ -23,7 +23,7 @@ from .branching import read_by_production, remove_branch
 from .conflicts import forget_merged_texts
 from .proposals import Proposal, pending
 from .reach import settle_readers
-from .reviews import conclude, describe
+from .reviews import conclude, describe_for_the_record
 
 
 def check_no_conflict(proposal: Proposal) -> None:
@@ -87,7 +87,8 @@ def run_approval(job: Job, request_id: int, seen: str, work: object, *, break_re
         if (request := requests.get(tx, request_id)).status is RequestStatus.APPROVED:
             return
         proposal = approvable(tx, request, job.run.user, seen)
-        execution, shown = execution_of(job, proposal), describe(proposal, job.run.user)
+        execution = execution_of(job, proposal)
+        shown = describe_for_the_record(proposal, execution.readings, job.run.user)
 
     def merge(view: BranchView) -> None:
         merged, written, user = execution.readings.own, execution.written, job.run.user

@@ -11,7 +11,7 @@ from ...model.codec import decode
 from ...model.errors import listed, refusal_of
 from ...model.feed_rules import check_feed
 from ...model.lineage.findings import Reached
-from ...model.lineage.impact import broken_elsewhere, check_breaks_no_reader, impact
+from ...model.lineage.impact import broken_elsewhere, check_breaks_no_reader, impact, readers_below
 from ...model.lineage.outlook import dataflow_of
 from ...model.names import Address, is_among
 from ...model.reading import BranchState, Reading, Readings
@@ -97,6 +97,12 @@ def _changed_by(proposal: Proposal) -> set[str]:
 def foreseen(proposal: Proposal, merged: Readings) -> Reach:
     """Before anything has run in the target. The source's runs tell the columns of its Python steps."""
     return Reach.of(proposal, proposal.target, merged, [proposal.source.readings])
+
+
+def readers_reached(proposal: Proposal, merged: Readings) -> tuple[api.ReachedInfo, ...]:
+    """Those of its own dataflow, with no word on how they fare."""
+    below = readers_below(Around(proposal.target, across=False).outlook(merged), _changed_by(proposal))
+    return tuple(api.ReachedInfo(each.code.kind, each.address) for each in below)
 
 
 def check_readers(proposal: Proposal) -> None:

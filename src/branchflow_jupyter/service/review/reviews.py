@@ -26,7 +26,7 @@ from ..running.routing import appended_elsewhere
 from ..running.runs import describe_plan
 from .conflicts import describe_conflicts
 from .proposals import Proposal, approver_of
-from .reach import foreseen
+from .reach import foreseen, readers_reached
 from .rebuilds import describe_rebuilds, with_queries
 
 
@@ -37,21 +37,36 @@ def rights_of(proposal: Proposal, user: str) -> api.Rights:
 
 
 def describe(proposal: Proposal, user: str) -> api.RequestInfo:
-    request, readings = proposal.request, proposal.readings()
-    obstacle, plan = None, None
+    info, readings = _proposed(proposal, user), proposal.readings()
+    if info.conflicts:
+        return replace(info, staying=_staying(proposal))
+    try:
+        proposal.check_approvable(readings)
+        plan = proposal.plan(readings)
+    except BranchflowError as error:
+        return replace(info, obstacle=Problem.of(error))
+    return _with_plan(replace(info, staying=_staying(proposal)), proposal, readings, plan)
+
+
+def describe_for_the_record(proposal: Proposal, readings: Readings, user: str) -> api.RequestInfo:
+    """As it is being approved. Its run shows what it executes, and whether that works."""
+    return replace(
+        _proposed(proposal, user),
+        reached=readers_reached(proposal, readings),
+        staying=_staying(proposal),
+        schemas=_schemas(proposal),
+    )
+
+
+def _proposed(proposal: Proposal, user: str) -> api.RequestInfo:
+    request = proposal.request
     unresolved, resolved = describe_conflicts(proposal.source, proposal.merge, proposal.variable_conflicts)
-    if not unresolved:
-        try:
-            proposal.check_approvable(readings)
-            plan = proposal.plan(readings)
-        except BranchflowError as error:
-            obstacle = Problem.of(error)
     in_conflict = {conflict.name for conflict in proposal.merge.unresolved}
     before = proposal.stored_target.definitions
     changes = before.changes_to(proposal.definitions) if proposal.target.renames else proposal.changes
     in_conflict |= {old for old, new in proposal.target.renames.items() if new in in_conflict}
     theirs = proposal.target.state.variables
-    info = replace(
+    return replace(
         _bare(proposal.source.tx, request, proposal.status),
         changes=tuple(each for each in describe_changes(before, changes) if each.name not in in_conflict),
         conflicts=unresolved,
@@ -63,7 +78,6 @@ def describe(proposal: Proposal, user: str) -> api.RequestInfo:
         arriving=tuple(
             api.ArrivingRows(name, result.row_count) for name, result in proposal.arriving.items()
         ),
-        obstacle=obstacle,
         rehearsal=describe_rehearsal(proposal),
         rights=rights_of(proposal, user),
         referenced=proposal.referenced,
@@ -71,11 +85,9 @@ def describe(proposal: Proposal, user: str) -> api.RequestInfo:
         undone=tuple(
             api.UndoneWork(each.id, each.title, each.author, names) for each, names in proposal.undone
         ),
-        staying=() if obstacle else _staying(proposal),
         rebuilds=describe_rebuilds(proposal),
         renames=tuple(FieldChange(new, old, new) for old, new in sorted(proposal.target.renames.items())),
     )
-    return _with_plan(info, proposal, readings, plan) if plan else info
 
 
 def _with_plan(info: api.RequestInfo, proposal: Proposal, readings: Readings, plan: Plan) -> api.RequestInfo:
@@ -86,7 +98,7 @@ def _with_plan(info: api.RequestInfo, proposal: Proposal, readings: Readings, pl
         info,
         reached=foreseen(proposal, readings).info,
         plan=describe_plan(plan),
-        schemas=tuple(change for pair in _run_as_merged(proposal) if (change := _schema_change(*pair))),
+        schemas=_schemas(proposal),
         differing=tuple(sorted(n for n, held in forecast.known.items() if held.identity != theirs.get(n))),
         unknown_rows=tuple(api.UnknownRows(*each) for each in sorted(forecast.unknown.items())),
         returning=tuple(
@@ -107,6 +119,10 @@ def _staying(proposal: Proposal) -> tuple[api.StayingRows, ...]:
         partial(appended_elsewhere, proposal.target),
     )
     return tuple(api.StayingRows(*each) for each in found.items() if each[0] not in proposal.rebuilds)
+
+
+def _schemas(proposal: Proposal) -> tuple[api.SchemaChange, ...]:
+    return tuple(change for pair in _run_as_merged(proposal) if (change := _schema_change(*pair)))
 
 
 def _run_as_merged(proposal: Proposal) -> Iterator[tuple[Reading, Reading | None]]:
