@@ -127,3 +127,17 @@ def test_a_batch_waits_in_the_old_feed_also_among_others_that_were_taken(project
 
     with pytest.raises(Refused, match="'b' has yet to take a batch of 'a'"):
         branch.transform("b", "from copy")
+
+
+def test_a_branch_that_deleted_the_step_in_between_misses_none_of_its_batches(flow):
+    branch = flow.create_branch("fix")
+    branch.delete_transformation("log")
+    branch.delete_transformation("clean")
+    branch.transform("copy", "from clean", mode="append")
+    branch.run()
+
+    for number in (2, 3):
+        take(flow.main, "daily", number)
+    branch.run()
+
+    assert ids(branch, "copy") == [1, 2, 3]

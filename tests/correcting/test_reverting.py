@@ -153,3 +153,29 @@ def test_a_backup_keeps_what_a_revert_needs(home, tmp_path, branch):
     copy = connect(tmp_path / "copy", "ann")
     copy.request(request.id).revert().approve()
     assert rows(copy.dataflow("shop").main, "days") == [(1, "ada", 1), (2, "bo", 2)]
+
+
+def test_a_branch_takes_back_its_own_rebuild_and_not_one_that_landed_before_it(shop, main, branch):
+    other, start = shop.create_branch("other"), branch.info().version
+    other.rebuild("events", "from events where id <> 1")
+    branch.rebuild("events", "from events where id <> 2")
+    merge(other)
+    merge(branch)
+    branch.restore(start)
+    merge(branch)
+    assert rows(main, "events") == ORIGINAL[1:]
+
+
+def test_nor_one_that_landed_after_it(shop, main, branch):
+    start = branch.info().version
+    branch.rebuild("events", "from events where id <> 1")
+    merge(branch)
+    other = shop.create_branch("other")
+    branch.rebuild("events", "from events where id <> 3")
+    branch.undo_rebuild("events")
+    branch.restore(start)
+    other.rebuild("events", "from events where id <> 2")
+    merge(other)
+    with pytest.raises(Refused, match="rebuilt again since"):
+        merge(branch)
+    assert rows(main, "events") == ORIGINAL[2:]

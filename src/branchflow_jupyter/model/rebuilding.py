@@ -40,7 +40,8 @@ def batches_at_hand(readings: Readings, name: str) -> set[str]:
             found |= {batch for entry in whole_ones for batch in entry.batches}
             found |= batches_at_hand(readings, other) if is_local(other) and reading.stale else set()
         elif rows and not (is_local(other) and not reading.source and reading.stale):
-            found |= {each.batch or "" for each in readings.batches.carried(other)} | {rows.batch or ""}
+            found |= {each.batch or "" for each in readings.batches.carried(other)}
+            found |= {rows.batch} if rows.batch and rows.row_count else set()
     return found
 
 

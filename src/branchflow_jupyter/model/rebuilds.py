@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from .codec import digest
 from .definitions import Changes, Dataset, Definitions, Key, Rebuild
@@ -94,8 +95,26 @@ def merged_line(base: Line, mine: Line, theirs: Line) -> Line:
         # One that the target had, and has undone since, comes again as another.
         while each.id in had and each.back_to is None and each not in in_force(line):
             each = replace(each, id=digest(each.id)[:24])
-        line += (each,) * (each.id not in had)
+        if each.id not in had:
+            line += (each if each.back_to is None else _undoing_only_its_own(each, mine, line),)
     return line
+
+
+def _undoing_only_its_own(undoing: Rebuild, mine: Line, line: Line) -> Rebuild:
+    """For the end of `line`, which may have other branches' rebuilds among those that it takes back.
+
+    Those before them stay. One that follows any of them is a later rebuild, for which it is refused.
+    """
+    own = [each.id for each in in_force(mine, undoing.undoes)]
+    if all(each.id != undoing.undoes for each in line):
+        undoing = replace(undoing, undoes=own[-1] if own else "")
+    staying = in_force(line, undoing.back_to)
+    going = [each for each in in_force(line, undoing.undoes) if each not in staying]
+    before = list(takewhile(lambda each: each.id not in own, going))
+    first = list(takewhile(lambda each: each.id in own, going[len(before) :]))
+    if not first or first == going:
+        return undoing
+    return replace(undoing, back_to=_last(before) or undoing.back_to, undoes=_last(first))
 
 
 def with_merged_lines(merged: Definitions, *sides: Definitions) -> Definitions:

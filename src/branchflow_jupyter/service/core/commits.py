@@ -38,8 +38,11 @@ def commit(
             if stored.called or after.id_of(name) != name:
                 datasets.change(tx, stored, called=name)
     pointers.drop(tx, branch, gone)
-    takers.give_up(tx, branch, gone)
-    if (fed := feeds.feeds_in(after)) != feeds.feeds_in(before):
+    fed = feeds.feeds_in(after)
+    # A rebuilt step that loses its copy has still to take the branch's own batches.
+    waiting = {name for name in gone & after.rebuilt & fed.keys() if view.result_for(fed[name])}
+    takers.give_up(tx, branch, gone - waiting)
+    if fed != feeds.feeds_in(before):
         takers.set_feeds(tx, branch, fed, after.id_of)
     version = versions.commit(
         tx, branch, after, changes, user, message, merged=merged, authored=act is Act.EDIT

@@ -27,6 +27,7 @@ from ..core.logs import StepLog, log_path
 from .catching_up import CatchUp
 from .checks import CheckFailed, Checks
 from .computing import Computation
+from .keeping import Handover
 from .queue import POLL_SECONDS, Job, unexpected
 from .rebuilding import Rebuilder
 from .step_code import Setting, StepCode
@@ -75,8 +76,9 @@ class Execution:
             for step in plan.steps
             if step.name in readings.definitions.rebuilt and readings[step.name].earlier
         }
-        self.cloned = self._rebuilders.keys() - readings.own.results.keys()
+        self._cloned = self._rebuilders.keys() - readings.own.results.keys()
         """The datasets whose first copy on the branch a rebuild makes from production's."""
+        self._emptied: dict[str, Callable[[str], bool]] = {}
         for step in plan.steps:
             for check in readings.definitions.checks_on.get(step.name, ()):
                 for name in check.analysis.inputs:
@@ -133,6 +135,10 @@ class Execution:
                 and feeds.passes_on(self.readings.definitions, info.name)
             ):
                 self._note(replace(info, outcome=Outcome.SKIPPED, reason=f"{taker!r} did not complete"))
+
+    @property
+    def handover(self) -> Handover:
+        return replace(self.catch_up.handover, cloned=self._cloned, given_up=self._emptied)
 
     @property
     def writers(self) -> list[PlannedStep]:
@@ -198,6 +204,8 @@ class Execution:
         else:
             self._conclude(info, result)
             self.catch_up.remember(info)
+            if result and (batch := self._rebuilders[info.name].batch_emptied_by(result)):
+                self._emptied[info.name] = {batch}.__contains__
 
     def _begin(self, planned: PlannedStep) -> Callable[[], tuple[StepInfo, Result | None]] | None:
         """Decide what a step does now that its inputs are known. Returns the work, if there is any."""

@@ -89,34 +89,44 @@ def keep_for_branches(
     """
     for name in {*written, *handover.given_up} & held.keys():
         old, new, drops = held[name], written.get(name, held[name]), handover.given_up.get(name)
-        if refresh_of(old.mode).accumulates or not (drops or (old.batch and old.row_count)):
+        dataset_id = main.definitions.id_of(name)
+        (origin, batch), (_, now) = (
+            _batch_in(each, f"{main.dataflow.name}.{dataset_id}") for each in (old, new)
+        )
+        if refresh_of(old.mode).accumulates or not (drops or batch):
             continue
-        steps = takers.followers(main.tx, main.dataflow.id, dataset_id := main.definitions.id_of(name))
+        steps = takers.followers(main.tx, main.dataflow.id, dataset_id)
         for step in steps if drops else ():
             kept = takers.batches_kept_for(main.tx, step)
-            takers.release(main.tx, [each for each, batch in kept.items() if drops and drops(batch)])
-        gone = old.row_count and (old.batch != new.batch or not new.row_count)
-        if old.batch and gone and not (drops and drops(old.batch)):
+            takers.release(main.tx, [each for each, its in kept.items() if drops and drops(its)])
+        if batch and batch != now and not (drops and drops(batch)):
             for each in steps:
                 if not old.recipe or view_of(main.tx, each.branch_id).readings[each.feed].inherited:
-                    displaced = KeptBatch(0, each.feed, f"{main.dataflow.name}.{dataset_id}", old.batch, old)
+                    displaced = KeptBatch(0, each.feed, origin, batch, old)
                     takers.keep(main.tx, displaced, [(each.branch_id, each.name)])
+
+
+def _batch_in(rows: Result, address: str) -> tuple[str, str | None]:
+    """With its origin. A step that passes batches on is a feed on a branch that has deleted its code."""
+    return rows.origins[0] if rows.origins else (address, rows.batch if rows.row_count else None)
 
 
 def check_none_is_stranded(target: BranchView, merged: Definitions, arriving: Collection[str]) -> None:
     """Refuse a merge that would cut a waiting batch off from its taker, or put another ahead of it."""
-    here = target.branch.id
-    for route in routes_through(target, {*arriving, *(target.listed() if target.branch.is_main else ())}):
+    # Other dataflows know its datasets by the names that they have before the merge.
+    here, names, target = target.branch.id, target.renames, target.as_stored
+    written = {name for name in target.definitions.datasets if names.get(name, name) in arriving}
+    for route in routes_through(target, {*written, *(target.listed() if target.branch.is_main else ())}):
         for hop in route.hops:
-            branch_id, name = hop.taker
+            (branch_id, name), feed = hop.taker, names.get(hop.feed, hop.feed)
             if (
                 branch_id != here
                 or not route.untaken_at(hop.home)
-                or (hop is route.hops[0] and hop.feed not in arriving)
+                or (hop is route.hops[0] and feed not in arriving)
             ):
                 continue
-            step = merged.transformations.get(name)
-            if hop.feed in arriving or step is None or hop.feed not in feeds.candidates(merged, step):
+            step = merged.transformations.get(names.get(name, name))
+            if feed in arriving or step is None or feed not in feeds.candidates(merged, step):
                 raise Refused(
                     f"A batch of {hop.feed!r} on {target.branch.name!r} has yet to reach {route.label!r}, "
                     "and this merge would get in its way.",

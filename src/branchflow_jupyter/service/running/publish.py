@@ -54,7 +54,7 @@ def execute_and_publish(
             written,
             definitions,
             alongside=alongside,
-            handover=replace(execution.catch_up.handover, cloned=execution.cloned),
+            handover=execution.handover,
             renames=execution.renames,
             deploying=deploying is not None,
             final=final,

@@ -13,8 +13,9 @@ from ...model.reading import Reading, Readings
 from ...model.rebuilds import can_be_executed, must_update, query_after_computing
 from ...model.results import Rebuilt, Result
 from ...model.status import Outcome
-from ...state import rebuilds, results, takers
+from ...state import datasets, rebuilds, results, takers
 from ...state.database import Tx, new_id
+from ...state.datasets import StoredDataset
 from ..core.branch_views import BranchView, view_of
 from .going_back import GoingBack, version_before
 from .queue import Job
@@ -89,7 +90,7 @@ def _kept(view: BranchView, name: str) -> list[KeptBatch]:
 @dataclass(frozen=True)
 class Rebuilder:
     job: Job
-    stored_id: int
+    stored: StoredDataset
     reading: Reading
     ways: tuple[tuple[Rebuild, Requery | GoingBack | None], ...]
     """None for a rebuild from the inputs, which the step sees to."""
@@ -112,7 +113,7 @@ class Rebuilder:
         ways = tuple((each, way(each)) for each in reading.rebuilding)
         return cls(
             job,
-            stored.id,
+            stored,
             reading,
             ways,
             _readers(view, readings, name),
@@ -153,9 +154,17 @@ class Rebuilder:
         rebuilt = Rebuilt(first.row_count, held.row_count, tuple(renamed.items()), self.of_own_rows)
         held = replace(held, id=new_id(), generation=dataset.generation, rebuilt=rebuilt)
         with self.job.project.db.write(durable=False) as tx:
-            results.store(tx, self.stored_id, held)
+            datasets.reserve(tx, self.stored, self.job.run.id, held.schema, held.generation)
+            results.store(tx, self.stored.id, held)
         note = f"Rebuilt it from {counted(first.row_count, 'row')}, which gave {held.row_count:,}."
         return Done(Outcome.COMPUTED, held, held.row_count, (note, *[_OWN_ROWS] * self.of_own_rows))
+
+    def batch_emptied_by(self, rebuilt: Result) -> str | None:
+        """A replace dataset's, if no row of it is left. It must not be kept for its readers as it was."""
+        held = self.reading.earlier
+        if held and held.row_count and not (rebuilt.row_count or refresh_of(held.mode).accumulates):
+            return held.batch or held.data_id
+        return None
 
     def _rebuild_kept(self, way: Requery, held: Result, settings: Dataset) -> None:
         """They have yet to land, so the correction is theirs too."""

@@ -1,0 +1,83 @@
+"""Batches that wait for a step while its dataset, or its feed, is rebuilt or renamed."""
+
+import pytest
+
+from branchflow_jupyter import Refused
+
+from ..support import merge, states
+from .conftest import events, rows
+
+
+def ids(branch, name):
+    return [row[0] for row in rows(branch, name)]
+
+
+def test_a_batch_of_which_a_query_leaves_no_row_reaches_no_reader(project, shop, main, branch):
+    report = project.create_dataflow("report")
+    report.main.transform("seen", "from shop.daily", mode="append")
+    report.deploy()
+    other = shop.create_branch("other")
+    other.clone("days")
+    main.import_frame("daily", events((3, "cy", 3)))
+
+    branch.rebuild("daily", "from daily where customer <> 'cy'")
+    merge(branch)
+    other.update()
+    for each in (main, other, report.main):
+        each.run()
+
+    assert (ids(main, "days"), ids(other, "days"), ids(report.main, "seen")) == ([1, 2], [1, 2], [2])
+
+
+def test_a_step_that_is_rebuilt_still_takes_the_branchs_own_imports(branch):
+    for number in (3, 4):
+        branch.import_frame("daily", events((number, "cy", number)))
+
+    branch.rebuild("days", "from days where id > 1")
+    branch.run()
+
+    assert ids(branch, "days") == [2, 3, 4]
+
+
+def test_a_source_is_renamed_while_its_batch_is_on_the_way_to_another_dataflow(project, shop, main, branch):
+    branch.transform("clean", "from daily")
+    branch.reference("clean")
+    merge(branch)
+    report = project.create_dataflow("report")
+    report.main.transform("seen", "from shop.clean", mode="append")
+    report.deploy()
+    for number in (3, 4):
+        main.import_frame("daily", events((number, "cy", number)))
+
+    branch.rename("daily", "inbox")
+    merge(branch)
+    main.run()
+    report.main.run()
+
+    assert ids(report.main, "seen") == [2, 3, 4]
+
+
+def test_a_step_keeps_its_columns_through_a_rebuild_that_was_undone(main, branch):
+    branch.rebuild("totals")
+    branch.undo_rebuild("totals")
+    branch.discard("totals")
+    branch.import_frame("events", events((4, "cy", 40)))
+    branch.run()
+
+    branch.reset("totals")
+    branch.transform("buyers", "select customer from totals")
+    branch.run()
+
+    assert [column.retired for column in branch.rows("totals").columns] == [False, False]
+    assert (states(branch)["buyers"], rows(branch, "buyers")) == ("up to date", [("cy",)])
+
+
+def test_a_feed_that_was_reset_no_longer_holds_its_batch(project):
+    main = project.create_dataflow("draft").main
+    main.import_frame("daily", events((1, "ada", 1)))
+    main.transform("days", "from daily", mode="append")
+    main.run()
+    main.reset("daily")
+
+    with pytest.raises(Refused, match="would lose rows"):
+        main.rebuild("days")
