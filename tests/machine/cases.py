@@ -12,6 +12,7 @@ def cases_of(operation, before, after):
             yield f"import {'an old' if file else 'an empty'} file to {'append' if append else 'replace'}"
     yield from after.cases
     yield from _keyed(verb, before, after)
+    yield from _corrections(verb, address, before, after)
     if after.conflicts:
         yield f"{verb} with a conflict on {address.split('/')[1]}"
     for address in before.branches.keys() & after.branches.keys() if verb in ("run", "merge") else ():
@@ -30,6 +31,21 @@ def cases_of(operation, before, after):
                     yield f"fetch {'the same' if table.batch == held.batch else 'a new'} batch"
             elif held and not code and table.parts != held.parts:
                 yield "rows arrive in an append source"
+
+
+def _corrections(verb, address, before, after):
+    for other in before.branches.keys() & after.branches.keys():
+        old, new = before.branches[other], after.branches[other]
+        where = "on a branch" if new.production else "in production" if new.deployed else "in a draft"
+        for name in after.pinned.keys() & new.definitions.keys():
+            if old.definitions[name].called != new.definitions[name].called:
+                yield f"{verb} renames {where}"
+            if name in new.own and old.own.get(name, new.own[name]).rebuilds != new.own[name].rebuilds:
+                yield f"{verb} rebuilds {where}"
+            if other == address and old.awaited(name) is None and new.awaited(name) is not None:
+                yield f"{verb} leaves a rebuild to the next run"
+            if verb == "merge" and other == address and old.is_behind(name):
+                yield "merge a branch that lacks a rebuild"
 
 
 def _keyed(verb, before, after):

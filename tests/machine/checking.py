@@ -9,7 +9,7 @@ from branchflow_jupyter import BranchflowError
 from ..support import catalog
 from .model.definitions import FETCHED, input_of, upstream
 from .model.tables import rows_of_file
-from .product import rows_in, text_of
+from .product import first_name, names_in, rows_in, text_of
 
 
 class Seen(NamedTuple):
@@ -20,6 +20,7 @@ class Seen(NamedTuple):
     rows: list | None = None
     columns: frozenset | None = None
     token: str | None = None
+    name: str | None = None
 
 
 def same(what, got, expected):
@@ -29,20 +30,23 @@ def same(what, got, expected):
 def look_at(product, address):
     branch, seen = product.branches[address], {}
     for each in branch.datasets():
-        seen[each.name] = Seen(str(each.freshness))
+        seen[first_name(each.name)] = Seen(str(each.freshness), name=each.name)
         if each.freshness != "not run":
             handle = branch.rows(each.name)
             columns = frozenset(column.name for column in handle.columns if not column.retired)
             rows, token = product.rows(handle), handle.row_set.token
-            seen[each.name] = Seen(str(each.freshness), each.origin.inherited, rows, columns, token)
+            seen[first_name(each.name)] = Seen(
+                str(each.freshness), each.origin.inherited, rows, columns, token, each.name
+            )
     return seen
 
 
 def expected_of(branch, name):
+    called = names_in(branch).get(name, name)
     if not (table := branch.read(name)):
-        return Seen("not run")
+        return Seen("not run", name=called)
     freshness = "stale" if branch.is_stale(name) else "up to date"
-    return Seen(freshness, name not in branch.own, sorted(table.rows, key=repr), table.columns)
+    return Seen(freshness, name not in branch.own, sorted(table.rows, key=repr), table.columns, name=called)
 
 
 def check_datasets(branch, seen):
@@ -52,8 +56,10 @@ def check_datasets(branch, seen):
 
 
 def check_code(branch, handle):
-    expected = {name: text_of(each.code) for name, each in branch.definitions.items() if each.code}
-    got = {each.name: each.code.strip() for each in handle.transformations()}
+    expected = {
+        name: text_of(each.code, names_in(branch)) for name, each in branch.definitions.items() if each.code
+    }
+    got = {first_name(each.name): each.code.strip() for each in handle.transformations()}
     same(f"The code of {branch.address}", got, expected)
 
 
@@ -85,7 +91,7 @@ def check_keys(branch, seen):
 def check_no_empty_retired_column(branch, handle):
     """In a keyed dataset, later batches can have replaced all the rows that filled one."""
     for name in [each.name for each in handle.datasets() if each.freshness != "not run"]:
-        if branch.definitions[name].keyed:
+        if branch.definitions[first_name(name)].keyed:
             continue
         rows = handle.rows(name)
         for column in [column.name for column in rows.columns if column.retired]:
@@ -110,10 +116,18 @@ def check_at_rest(product, world):
         for dataflow in product.dataflows:
             if (main := world.branches[f"{dataflow}/main"]).deployed:
                 names = [name for _, name in tables.list_tables(dataflow)]
-                same(f"The catalog of {dataflow}", sorted(names), sorted(main.own))
+                same(
+                    f"The catalog of {dataflow}",
+                    sorted(names),
+                    sorted(names_in(main).get(name, name) for name in main.own),
+                )
                 for name in names:
                     rows = rows_in(tables.load_table((dataflow, name)).scan().to_arrow())
-                    same(f"{dataflow}.{name} in the catalog", rows, sorted(main.own[name].rows, key=repr))
+                    same(
+                        f"{dataflow}.{name} in the catalog",
+                        rows,
+                        sorted(main.own[first_name(name)].rows, key=repr),
+                    )
     finally:
         tables.engine.dispose()
 

@@ -105,6 +105,7 @@ WEIGHTS = {
     "partition": 3,
     "import_many": 0.3,
 }
+CORRECTING = {"rebuild": 12, "undo_rebuild": 2, "rename": 6}
 ON_MAIN = {"deploy", "create_branch", "revert", "add_on_two_branches", "take_over"}
 NOT_IN_A_DRAFT = {"clone", "discard", "merge", "update", "delete_branch"}
 ON_A_BRANCH = NOT_IN_A_DRAFT | {
@@ -114,6 +115,7 @@ ON_A_BRANCH = NOT_IN_A_DRAFT | {
     "restore_version",
     "switch_input",
     "partition",
+    *CORRECTING,
 }
 BRANCHES = ("insisting", "yielding")
 
@@ -157,6 +159,8 @@ class Chooser:
         }
         if chance.random() < 0.4:
             self.weights[list(WEIGHTS).index("partition")] = 0
+        # A dataset that is rebuilt or renamed is never deleted, so half of the projects do neither.
+        self.weights += [weight * (seed // len(THEMES) % 2) for weight in CORRECTING.values()]
 
     def _keyed(self, name):
         """A dataset keeps its options for the whole project. What an extractor fetches has no column to go by."""
@@ -175,19 +179,27 @@ class Chooser:
             return [self._create(main, name) for name in self.first if dataflow_of(name) == dataflow]
         if not main.deployed and self.one_in(3 if self.first[0] in REPEATING else 6):
             return [op("deploy", main.address)]
-        (verb,) = self.chance.choices(list(WEIGHTS), self.weights)
+        (verb,) = self.chance.choices([*WEIGHTS, *CORRECTING], self.weights)
         if not (branch := self._branch_for(verb, main)):
             return self.create_branch(main, None)
         self.last = branch.address
         names = [name for name in self.names if dataflow_of(name) == dataflow]
         if verb not in ("transform", "import_file") and not self.one_in(20):
             names = [name for name in names if name in branch.definitions] or names
+        if verb == "undo_rebuild":
+            names = [n for n in names if n in branch.definitions and branch.definitions[n].rebuilds] or names
         if verb == "discard":
             names = [name for name in names if name in branch.own] or names
         name = self.chance.choice(names)
         if hasattr(self, verb):
             return getattr(self, verb)(branch, name) or []
-        return [op(verb, branch.address, *[name] * (verb in ("reset", "clone", "discard", "hold")))]
+        return [
+            op(
+                verb,
+                branch.address,
+                *[name] * (verb in ("reset", "clone", "discard", "hold", "undo_rebuild")),
+            )
+        ]
 
     def _branch_for(self, verb, main):
         """Work tends to stay where it was, and now and then goes where it is refused."""
@@ -240,6 +252,29 @@ class Chooser:
         columns = [None, "k", "k", *["t", "t", "gone"] * (name in REPEATING)]
         edit = op("partition", branch.address, name, self.chance.choice(columns))
         return [edit, *self.merge(branch, name) * self.one_in(3)]
+
+    def rebuild(self, branch, name):
+        """Only even keys go, since `Promises` follows the odd ones. Often a batch arrives before the approval."""
+        is_source = IMPORTED in DATASETS[name][1]
+        by_query = not self.one_in(20 if is_source else 2 if self.modes[name] else 1.05)
+        query = (self.chance.choice([1000, 3000]), self.chance.choice([None, 2, 4])) * by_query
+        return [op("rebuild", branch.address, name, *query), *self._through_review(branch, name)]
+
+    def rename(self, branch, name):
+        """Not what another dataflow reads, since that would break."""
+        if any(f"shop.{name}" in DATASETS[other][1] for other in self.names):
+            return None
+        edit = op("rename", branch.address, name, self.chance.choice(["one", "two", "three", None]))
+        return [edit, *self._through_review(branch, name)]
+
+    def _through_review(self, branch, name):
+        if not (main := branch.production) or self.one_in(2):
+            return []
+        return [
+            *self.import_file(main, name) * self.one_in(2),
+            *self.merge(branch, name),
+            *[*self.import_file(main, name), op("revert", main.address, 0)] * self.one_in(4),
+        ]
 
     def import_file(self, branch, _):
         address = branch.address if branch.address.startswith("shop") else "shop/main"

@@ -4,7 +4,7 @@ import contextlib
 import tempfile
 import time
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from branchflow_jupyter import Invalid, NotFound, Refused, RunFailed
@@ -15,7 +15,7 @@ from .checking import same
 from .choosing import Chooser
 from .model.outcomes import Skip, skip_if
 from .model.world import World
-from .product import Product
+from .product import Product, first_name, names_in
 
 
 class Machine:
@@ -24,6 +24,8 @@ class Machine:
         self.seen = {address: {} for address in self.world.branches}
         self.versions = {}
         """The model's table for each version in a history, by the dataset's name and the run that wrote it."""
+        self.numbers = {}
+        """The product's number for each of the model's versions of definitions."""
         self.last_versions, self.rows_of_data = {}, {}
         self.held, self.done, self.outcomes, self.counts = [], [], [], Counter()
 
@@ -41,11 +43,14 @@ class Machine:
     def _on_both(self, operation, for_model=None, for_product=None):
         verb, address, arguments, options = operation
         before, seen = self.world, dict(self.seen)
-        predict = partial(before.after, verb, address, *(for_model or arguments), **options)
+        history = cache(self._history)
+        predict = partial(before.after, verb, address, *(for_model or arguments), history=history, **options)
         made = before.made
         self.world, expected = predict()
         try:
-            self.product.do(verb, address, *(for_product or arguments), **options)
+            self.product.do(
+                verb, address, names_in(before.branches[address]), *(for_product or arguments), **options
+            )
             outcome, error = "done", None
         except RunFailed as failed:
             outcome, error = "failed", failed
@@ -74,22 +79,27 @@ class Machine:
             self.counts["compact", "seen"] += 1
         return "changed" if self.seen != seen or _states(before) != _states(self.world) else "no effect"
 
+    def _history(self, address, name):
+        runs = self.product.runs_in_history(address, self.seen[address][name].name)
+        return [self.versions[name, run] for run in runs]
+
     def _data_ids(self, address, verb):
         """Of the branch that an operation runs steps on."""
         address = f"{address.split('/')[0]}/main" if verb == "merge" else address
         branch = self.product.branches[address]
-        steps = {each.name for each in branch.transformations()}
+        steps = {first_name(each.name): each.name for each in branch.transformations()}
+        filled = {each.name for each in branch.datasets() if each.freshness != "not run"}
         return {
-            (address, name): (data_id, self.product.rows(branch.rows(name)))
+            (address, name): (data_id, self.product.rows(branch.rows(steps[name])))
             for name, data_id in self.product.data_ids(address).items()
-            if name in steps
+            if steps.get(name) in filled
         }
 
     def _has_merged_files(self, address, name):
         branch = self.world.branches[address]
         if branch.definitions[name].mode is not True or self.world.has_partitions:
             return False
-        return len(self.product.files(address, name)) < len(branch.own[name].parts)
+        return len(self._files(address, name)) < len(branch.own[name].parts)
 
     def _check(self, before, addresses):
         self.seen = {address: self.seen.get(address) for address in self.world.branches}
@@ -99,14 +109,16 @@ class Machine:
             seen = self.seen[address] = checking.look_at(self.product, address)
             if not was or was.version is not branch.version:
                 checking.check_code(branch, handle)
+                self.numbers[branch.version] = handle.info().version
             checking.check_datasets(branch, seen)
             checking.check_up_to_date_equals_a_recomputation(branch, seen)
             checking.check_keys(branch, seen)
             if not was or was.own != branch.own or seen != earlier:
                 checking.check_data_ids(branch, self.product.data_ids(address), self.rows_of_data)
             for name in seen.keys() & branch.own.keys():
-                if seen[name] != earlier.get(name):
-                    (last,) = handle.history(name, 1)
+                awaits = seen[name].rows is None and (not was or was.own.get(name) is not branch.own[name])
+                if awaits or seen[name] != earlier.get(name):
+                    (last,) = handle.history(seen[name].name, 1)
                     # A clone is a version if production's files are split in another way than the copy's were.
                     cloned = self.done[-1].verb == "clone"
                     if was and name in earlier and was.own.get(name) is branch.own[name] and not cloned:
@@ -126,19 +138,31 @@ class Machine:
         self.promises.check(self.seen)
 
     def _moved(self, address, name):
-        return any(file.partition for file in self.product.files(address, name))
+        return any(file.partition for file in self._files(address, name))
+
+    def _files(self, address, name):
+        return self.product.files(address, self.seen[address][name].name)
+
+    def _restore_version(self, operation):
+        """A merge or an update that renames makes two of the product's versions, and one of the model's."""
+        _, address, (back,), _ = operation
+        skip_if(address not in self.world.branches)
+        line = self.world.branches[address].version.line()
+        skip_if(back >= len(line) - 1)
+        return self._on_both(operation, for_product=(self.numbers[line[back]],))
 
     def _restore_dataset(self, operation):
         _, address, (name, back), _ = operation
         skip_if(name not in self.seen.get(address, ()) or self.seen[address][name].rows is None)
-        history = self.product.branches[address].history(name, back + 1)
+        history = self.product.branches[address].history(self.seen[address][name].name, back + 1)
         tables = [self.versions[name, each.run] for each in history]
         return self._on_both(operation, (name, tables), (name, history[-1].number))
 
     def _hold(self, operation):
         _, address, (name,), _ = operation
         skip_if(name not in self.seen.get(address, ()) or self.seen[address][name].rows is None)
-        self.held.append((self.product.branches[address].rows(name), self.seen[address][name].rows))
+        seen = self.seen[address][name]
+        self.held.append((self.product.branches[address].rows(seen.name), seen.rows))
         return "changed"
 
     def _clean(self, operation):

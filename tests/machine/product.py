@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import pyarrow as pa
@@ -21,8 +22,19 @@ from .model.tables import Row, columns_of_file, rows_of_file
 from .model.world import DATAFLOWS, VARIABLES
 
 
-def text_of(code):
+def first_name(name):
+    """The model knows a dataset by that, and a rename only adds to it."""
+    return name.partition("__")[0]
+
+
+def names_in(branch):
+    """What a branch of the model calls its datasets now."""
+    return {name: f"{name}__{each.called}" for name, each in branch.definitions.items() if each.called}
+
+
+def text_of(code, names):
     """SQL is one line, so that any two edits of it conflict."""
+    code = replace(code, input=names.get(code.input, code.input))
     if code.python:
         return _python(code)
     value = f"{code.reads} + {'$' * isinstance(code.add, str)}{code.add}"
@@ -69,15 +81,21 @@ class Product:
                 main.set_variable(name, value)
         self.approved = {name: [] for name in DATAFLOWS}
         self.imported, self.known_rows, self.hint = set(), {}, None
+        self.names = {}
+        """Of the renamed datasets on the branch of the operation in hand."""
         self.conflicts = set()
         """Those that the last operation met."""
 
     def close(self):
         self.folder.close()
 
-    def do(self, verb, address, *arguments, **options):
-        self.conflicts, branch = set(), self.branches[address]
-        if verb in ("set_variable", "reset", "clone", "discard"):
+    def do(self, verb, address, names, *arguments, **options):
+        self.conflicts, self.names, branch = set(), names, self.branches[address]
+        if verb == "run":
+            arguments = [re.sub(r"\w+", lambda name: names.get(name[0], name[0]), each) for each in arguments]
+        elif arguments and verb != "create_branch":
+            arguments = (names.get(arguments[0], arguments[0]), *arguments[1:])
+        if verb in ("set_variable", "reset", "clone", "discard", "undo_rebuild"):
             getattr(branch, verb)(*arguments, **options)
         else:
             getattr(self, verb)(branch, *arguments, **options)
@@ -90,11 +108,16 @@ class Product:
     def data_ids(self, address):
         with self.folder.db.read() as tx:
             held = locate(tx, self.branches[address].ref).state.results
-            return {name: result.data_id for name, result in held.items()}
+            return {first_name(name): result.data_id for name, result in held.items()}
 
     def files(self, address, name):
         with self.folder.db.read() as tx:
             return results.files_of(tx, locate(tx, self.branches[address].ref).state.results[name])
+
+    def runs_in_history(self, address, name):
+        """Those that wrote the versions which a branch keeps of its own, newest first."""
+        with self.folder.db.read() as tx:
+            return [each.run_id for each in locate(tx, self.branches[address].ref).history(name)]
 
     def clean(self):
         clean(self.folder, "ann", retention=timedelta(0))
@@ -134,14 +157,21 @@ class Product:
 
     def transform(self, branch, name, mode, code):
         language = {"language": "python", "pure": True} if code.python else {}
-        branch.transform(name, text_of(code), overwrite=True, **_options_of(mode), **language)
+        branch.transform(name, text_of(code, self.names), overwrite=True, **_options_of(mode), **language)
 
     def delete(self, branch, name):
         is_step = any(each.name == name for each in branch.transformations())
         (branch.delete_transformation if is_step else branch.delete_dataset)(name)
 
-    def restore_version(self, branch, back):
-        branch.restore(branch.versions(back + 1)[back].number)
+    def restore_version(self, branch, number):
+        branch.restore(number)
+
+    def rename(self, branch, name, called):
+        branch.rename(name, first_name(name) + f"__{called}" * bool(called))
+
+    def rebuild(self, branch, name, add=None, drop=None):
+        query = f"select * replace (v + {add} as v) from {name}" + f" where k % {drop} <> 0" * bool(drop)
+        branch.rebuild(name, add and query, again=True)
 
     def create_branch(self, main, name):
         branch = self.dataflows[main.ref.dataflow].create_branch(name, again=True)
@@ -154,7 +184,7 @@ class Product:
     def update(self, branch):
         # An update whose conflicts were resolved earlier can be refused at once, and then names none.
         preview = branch.link.call(PreviewUpdate(branch.ref))
-        self.conflicts = {each.name for each in (*preview.conflicts, *preview.resolved)}
+        self.conflicts = {first_name(each.name) for each in (*preview.conflicts, *preview.resolved)}
         update = branch.update()
         for conflict in update.conflicts:
             update.resolve(conflict.name, choice_of(_address(branch)))
@@ -176,7 +206,7 @@ class Product:
         approved.remove(undone)
 
     def _approve(self, request, choice):
-        self.conflicts = {each.name for each in (*request.conflicts, *request.info.resolved)}
+        self.conflicts = {first_name(each.name) for each in (*request.conflicts, *request.info.resolved)}
         for conflict in request.conflicts:
             request.resolve(conflict.name, choice)
         request = request.show().approve(break_readers=True)

@@ -9,10 +9,11 @@ import pytest
 from .choosing import THEMES, op
 from .machine import play, replay
 from .model.definitions import Code
+from .model.keyed import Keyed
 
 VERBS = """
     import_file run deploy transform delete set_variable reset clone discard restore_dataset restore_version
-    create_branch delete_branch update merge revert hold clean partition
+    create_branch delete_branch update merge revert hold clean partition rebuild undo_rebuild rename
 """.split()  # noqa: SIM905
 CASES = [
     "import in a draft",
@@ -62,9 +63,26 @@ CASES = [
     "a keyed step takes from the library",
     "a keyed step takes a batch that waited",
     *(f"{verb} changes a keyed dataset" for verb in ("merge", "clone", "reset", "restore_dataset")),
+    *(
+        case.format(kind)
+        for kind in ("a replace source", "an append source", "a keyed source", "an append step")
+        for case in ("a query rebuilds {}", "a rebuild of {} is undone")
+    ),
+    "the inputs rebuild a replace step",
+    "a batch outlasts an undone rebuild",
+    "merge a branch that lacks a rebuild",
+    *(f"{verb} leaves a rebuild to the next run" for verb in ("clone", "restore_version")),
+    *(f"{verb} {does} in production" for verb in ("merge", "revert") for does in ("rebuilds", "renames")),
+    *(f"{verb} rebuilds on a branch" for verb in ("rebuild", "undo_rebuild", "run")),
+    *(
+        f"{verb} renames {where}"
+        for verb in ("rename", "restore_version")
+        for where in ("in a draft", "on a branch")
+    ),
+    "rebuild rebuilds in a draft",
 ]
-SEEDS = [{13: 93, 19: 59}.get(theme, theme) for theme in range(len(THEMES))]
-"""A seed's remainder is its theme. Two are picked so that every case happens."""
+SEEDS = [{13: 93, 19: 59}.get(theme, theme) for theme in range(len(THEMES))] + [140, 146, 154]
+"""A seed's remainder is its theme. Some are picked so that every case happens. The last three also correct."""
 SHOP, MINE, OTHER = "shop/main", "shop/insisting", "shop/yielding"
 
 
@@ -123,6 +141,43 @@ def test_they_agree_on_which_changes_leave_readers_up_to_date():
         == counts["keep a result whose input changed", "seen"]
         == 1
     )
+
+
+def test_they_agree_on_the_rebuilds_that_a_short_slice_seldom_meets():
+    first, second, third = (((2001, v, v, False), (2002, v, v, False)) for v in (1, 2, 3))
+    counts = replay(
+        [
+            op("import_file", SHOP, "snap", False, first),
+            op("transform", SHOP, "dim", Keyed(history=True), Code("snap", carries=True)),
+            op("transform", SHOP, "changes", True, Code("dim", carries=True)),
+            op("deploy", SHOP),
+            op("create_branch", SHOP, "insisting"),
+            op("create_branch", SHOP, "yielding"),
+            op("clone", OTHER, "dim"),
+            op("rebuild", MINE, "snap", 1000, 2),
+            op("rebuild", MINE, "dim", 3000, None),
+            op("rebuild", MINE, "changes"),
+            op("rename", MINE, "dim", "one"),
+            op("import_file", SHOP, "snap", False, second),
+            op("import_file", SHOP, "snap", False, third),
+            op("merge", MINE),
+            op("run", OTHER),
+            op("update", OTHER),
+            op("run", OTHER),
+            op("revert", SHOP, 0),
+        ]
+    )
+
+    wanted = [
+        "a query corrects a batch that waits",
+        "a query rebuilds a keyed step",
+        "a rebuild of a keyed step is undone",
+        "the inputs rebuild an append step",
+        "update leaves a rebuild to the next run",
+        "update renames on a branch",
+    ]
+    assert [case for case in wanted if not counts[case, "seen"]] == []
+    assert counts["run", "failed"] == 1
 
 
 def test_the_model_imports_nothing_of_the_product():

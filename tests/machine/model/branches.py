@@ -1,10 +1,11 @@
 """What a branch has, what it reads, and what is stale there."""
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .definitions import check_inputs, feeds, input_of, upstream, way_to
-from .outcomes import refuse_if
+from .lines import is_query, pending, starts_with
+from .outcomes import refuse_if, skip_if
 from .tables import Part, Table, Value
 
 _clock = itertools.count()
@@ -88,9 +89,37 @@ class Branch:
         """Its own copy, or else production's, or None if it is not run."""
         if name in self.rewound:
             return self.rewound[name]
+        if self.awaited(name) is not None:
+            return None
         home, local = self.home_of(name)
         table = home.own.get(local)
         return table if table and (home is self or "." in name or self._inherits(name, table)) else None
+
+    def last_rows(self, name):
+        """Its own or production's, whether or not it reads them."""
+        home, local = self.home_of(name)
+        return home.own.get(local)
+
+    def awaited(self, name):
+        """The rebuilds that its rows have yet to go through. If there are none, it may still await the run."""
+        if name not in self.definitions or not (table := self.last_rows(name)):
+            return None
+        found = pending(self.definitions[name].rebuilds, table.rebuilds)
+        skip_if(found and found[1:] and not all(map(is_query, found)))
+        return found
+
+    def is_behind(self, name):
+        theirs = self.production and self.production.definitions.get(name)
+        return bool(theirs) and not starts_with(self.definitions[name].rebuilds, theirs.rebuilds)
+
+    def check_writable(self, name):
+        refuse_if(self.is_behind(name), "production has rebuilt it since")
+        refuse_if(self.awaited(name) is not None, "it has yet to be rebuilt")
+
+    def take_productions_place(self, name):
+        """Unless the feed is the branch's own, a copy of a step has yet to take what production's has."""
+        if (feed := feeds(self.definitions).get(name)) and feed not in self.own:
+            self.waiting[name] = self.production.waiting.get(name, ())
 
     def _inherits(self, name, table):
         definition = self.definitions[name]
@@ -125,6 +154,8 @@ class Branch:
     def is_stale(self, name):
         """Or not run."""
         table, code = self.read(name), self.definitions[name].code
+        if name in self.own and self.is_behind(name):
+            return True
         if not table or not code:
             return not table
         if table.recipe is None or self.waits_for(name):
@@ -163,17 +194,39 @@ class Branch:
         before = self.definitions
         if definitions == before and not merged:
             return
+        self.world.check_pins(self, definitions)
         check_inputs(definitions, self.world.library)
         self._check_feeds_are_drained(definitions)
         for name in before | definitions:
             old, new, table = before.get(name), definitions.get(name), self.own.get(name)
             foreign = new and table and not self.deployed and not new.can_have(table)
+            foreign = foreign or (new and table and not starts_with(new.rebuilds, table.rebuilds))
             if old != new and (foreign or not (restoring or (old and new))):
                 self.own.pop(name, None)
-                self.waiting.pop(name, None)
+                if not (new and new.rebuilds and feeds(definitions).get(name) in self.own):
+                    self.waiting.pop(name, None)
             if not (new and new.code):
                 self.waiting.pop(name, None)
+        self._forget_other_code(definitions)
         self.version = Version(definitions, self.version, merged)
+
+    def _forget_other_code(self, definitions):
+        """Rows of earlier code are no longer known for what it gives, once a name in it has changed."""
+        was = self.definitions
+        renamed = {
+            name for name in was.keys() & definitions.keys() if was[name].called != definitions[name].called
+        }
+        for name, table in self.own.items():
+            code = name in was and was[name].code
+            if (
+                code
+                and table.recipe
+                and table.recipe[0] != code
+                and {code.input, table.recipe[0].input} & renamed
+            ):
+                self.own[name] = replace(
+                    table, recipe=(replace(table.recipe[0], add=object()), *table.recipe[1:])
+                )
 
     def _check_feeds_are_drained(self, definitions):
         old, new = feeds(self.definitions), feeds(definitions)

@@ -20,6 +20,7 @@ def import_file(branch, before, name, mode, file, again=False, overwrite=False):
         branch.define(
             branch.definitions | {name: Definition(mode, source=True, first_file=file, partition_by=by)}
         )
+    branch.check_writable(name)
     read = branch.read(name)
     base = (branch.own.get(name) if mode else read) or Table()
     seen = base.batch_of(file)
@@ -38,6 +39,7 @@ def import_file(branch, before, name, mode, file, again=False, overwrite=False):
             table = Table(rows, data=("file", file), batch=batch, files=(*base.files, (file, batch)))
             table = table if rows else replace(table, files=base.files)
         columns = {*columns_of_file(file), *own_columns(mode), *(read.columns if read else ())}
+        table = replace(table, rebuilds=branch.definitions[name].rebuilds)
         branch.own[name] = table.showing(columns, branch.schema(name))
     waiting.keep_replaced(before, branch.world, dropping=(branch.address, name) if overwrite else None)
 
@@ -121,22 +123,24 @@ def _changed(branch, before, name, **options):
 
 def reset(branch, before, name):
     refuse_if(name not in branch.definitions or branch.deployed, "production is never reset")
+    branch.check_writable(name)
     if schema := branch.schema(name):
         held = branch.read(name) or Table(columns=schema)
         empty = Table(
             was_reset=True, emptied_of=held.batch or held.emptied_of, files=held.files, fetched=held.fetched
         )
+        empty = replace(empty, rebuilds=branch.definitions[name].rebuilds)
         branch.own[name] = empty.showing(held.columns, schema)
         _changed(branch, before, name)
 
 
 def clone(branch, before, name):
     refuse_if(name not in branch.definitions or not branch.production, "only a branch has copies")
+    refuse_if(branch.is_behind(name), "production has rebuilt it since")
     table = branch.production.own.get(name)
     refuse_if(not (table and branch.definitions[name].can_have(table)), "production has none")
     branch.own[name] = table
-    if (feed := feeds(branch.definitions).get(name)) and feed not in branch.own:
-        branch.waiting[name] = branch.production.waiting.get(name, ())
+    branch.take_productions_place(name)
     _changed(branch, before, name)
 
 
@@ -155,6 +159,8 @@ def restore_dataset(branch, before, name, history, overwrite=False):
     """Restore the last table of `history`, which is newest first."""
     definition, held, old = branch.definitions[name], branch.read(name), history[-1]
     skip_if(not held)
+    branch.check_writable(name)
+    refuse_if(old.rebuilds != held.rebuilds, "that version is from before a rebuild")
     refuse_if(not (definition.source or definition.append), "its rows follow from its code")
     refuse_if(old.recipe and not definition.append, "a step wrote that version")
     # A column that went and came back is a new one, unless another branch held it meanwhile.

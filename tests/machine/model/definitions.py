@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 
 from .keyed import Keyed
+from .lines import joined
 from .outcomes import Failure, refuse_if
 from .tables import Row, Value
 
@@ -62,6 +63,23 @@ class Definition(Value):
     first_file: int | tuple | None = None
     """Tells apart two sources of one name."""
     partition_by: str | None = None
+    rebuilds: tuple = ()
+    called: str | None = None
+    """Its name, once it is renamed. The model goes on knowing it by its first."""
+
+    @property
+    def bare(self):
+        """Without what is merged apart from the rest."""
+        return replace(self, rebuilds=(), called=None)
+
+    @property
+    def kind(self):
+        return self.source, self.first_file, bool(self.code)
+
+    @property
+    def follows(self):
+        """Whether its rows follow from its inputs."""
+        return bool(self.code and self.code.input and not self.mode)
 
     @property
     def append(self):
@@ -147,6 +165,19 @@ def merge_one(base, mine, theirs, chosen=None):
 
 def merge(base, mine, theirs, choice):
     """The merged definitions with every conflict resolved as `choice`, and the names in conflict."""
+    sides = base, mine, theirs
+    merged, conflicts = _merge_bare(*({n: each.bare for n, each in side.items()} for side in sides), choice)
+    for name in set(merged).intersection(*sides):
+        names = [side[name].called for side in sides]
+        if (called := three_way(*names)) is CLASH:
+            called = (mine if choice == "mine" else theirs)[name].called
+            conflicts.add(name)
+        line = joined(*(side[name].rebuilds for side in sides))
+        merged[name] = replace(merged[name], called=called, rebuilds=line)
+    return merged, conflicts
+
+
+def _merge_bare(base, mine, theirs, choice):
     merged = {name: merge_one(base.get(name), mine.get(name), theirs.get(name)) for name in mine | theirs}
     conflicts = {name for name, each in merged.items() if each is CLASH}
     for name in conflicts:

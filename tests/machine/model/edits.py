@@ -8,6 +8,7 @@ from . import waiting
 from .branches import Branch, Version
 from .data import arrived
 from .definitions import Definition, downstream, feeds, input_of, way_to
+from .lines import undone_to
 from .outcomes import Failure, Refusal, refuse_if, skip_if
 from .running import Run
 
@@ -55,7 +56,16 @@ def restore_version(branch, before, back):
     line = branch.version.line()
     skip_if(back >= len(line) - 1)
     refuse_if(branch.deployed, "production is not edited")
-    branch.define(line[back].definitions, restoring=True)
+    branch.define(_with_rebuilds_undone(branch.definitions, line[back].definitions), restoring=True)
+
+
+def _with_rebuilds_undone(now, earlier):
+    """`earlier`, to take the place of `now`. A line of rebuilds only grows."""
+    return earlier | {
+        name: replace(earlier[name], rebuilds=undone_to(each.rebuilds, earlier[name].rebuilds))
+        for name, each in now.items()
+        if each.rebuilds and name in earlier
+    }
 
 
 def create_branch(main, before, name):
@@ -84,10 +94,16 @@ def base_of(branch):
         earlier = landing.merged.base_with(landing.parent).definitions
         base = {name: each for name, each in base.items() if name not in unclear}
         base |= {name: earlier[name] for name in unclear & earlier.keys()}
+        for name in base.keys() & without.keys() & landing.definitions.keys():
+            brought = set(landing.definitions[name].rebuilds) - set(without[name].rebuilds)
+            line = tuple(each for each in base[name].rebuilds if each not in brought)
+            base[name] = replace(base[name], rebuilds=line)
+    branch.world.check_pins(branch, base)
     return base
 
 
 def merged_with_production(branch):
+    branch.world.check_pins(branch, branch.definitions)
     return rules.merge(
         base_of(branch), branch.definitions, branch.production.definitions, choice_of(branch.address)
     )
@@ -118,7 +134,8 @@ def merge(branch, before, delete_branch=False):
     edited = {name for name, each in new.items() if each.code and each.code != old.get(name, each).code}
     edited |= {name for name in new.keys() - old.keys() if new[name].code}
     edited |= {name for name, feed in feeds(new).items() if feeds(old).get(name) != feed}
-    affected = downstream(new, edited | arriving)
+    rebuilt = {name for name in new.keys() & old.keys() if new[name].rebuilds != old[name].rebuilds}
+    affected = downstream(new, edited | arriving | rebuilt)
     run = Run(main, forced={name for name in edited if new[name].append}, affected=affected)
     if run.execute(affected | {name for name in new if _is_rechecked(new[name], old.get(name))}).failed:
         raise Failure
@@ -131,7 +148,7 @@ def merge(branch, before, delete_branch=False):
 
 def _is_rechecked(new, old):
     """An approval also brings up to date a dataset whose partitions change, or a keyed one whose settings do."""
-    if old and replace(new, code=None) == replace(old, code=None):
+    if old and replace(new.bare, code=None) == replace(old.bare, code=None):
         return False
     return new.keyed or new.partition_by != (old and old.partition_by)
 
@@ -166,7 +183,8 @@ def revert(main, before, back):
     undone = main.merges[-1 - back]
     main.merges = tuple(each for each in main.merges if each is not undone)
     address = main.address.replace("/main", "/revert")
-    branch = Branch(main.world, address, Version(undone.parent.definitions, undone), main.globals, main)
+    earlier = _with_rebuilds_undone(undone.definitions, undone.parent.definitions)
+    branch = Branch(main.world, address, Version(earlier, undone), main.globals, main)
     if not merged_with_production(branch)[1]:
         with contextlib.suppress(Refusal):
             update(branch, before)

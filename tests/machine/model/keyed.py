@@ -55,7 +55,8 @@ def taking(table, mode, part, columns):
     apply = _history if mode.history else _upsert
     columns = frozenset(columns)
     rows, written, marks = apply(table, mode, part.rows, columns)
-    taken = replace(table.plus([Part(part.batches, tuple(written), part.file)]), marks=tuple(marks))
+    recorded = Part(part.batches, tuple(written), part.file, (part.rows, columns))
+    taken = replace(table.plus([recorded]), marks=tuple(marks))
     if not written and Counter(rows) == Counter(table.rows):
         return taken
     return replace(taken, rows=tuple(rows), data=object(), filled=table.filled | columns | own_columns(mode))

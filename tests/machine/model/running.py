@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from . import waiting
+from . import rebuilding, waiting
 from .branches import Branch
 from .definitions import downstream, feeds, input_of, upstream, way_to
 from .keyed import own_columns, taking
@@ -37,6 +37,7 @@ class Run:
         names = self._with_upstream(targets)
         extractors = {name for name in names if not input_of(definitions, name) and self._is_due(name)}
         fed = {name: feed for name, feed in feeds(definitions).items() if feed in extractors}
+        self._rebuild({other for name in (*targets, *fed) for other in upstream(definitions, name)})
         for name, feed in fed.items():
             if branch.own.get(name, Table()).recipe and branch.untaken(name, branch.own[name]):
                 self.displaced[name] = branch.read(feed)
@@ -44,7 +45,7 @@ class Run:
         self.direct = not any(branch.waiting.values())
         for name in sorted(names | self._with_upstream(fed), key=lambda n: len(upstream(definitions, n))):
             try:
-                if input_of(definitions, name) in self.failed:
+                if self.failed & {name, input_of(definitions, name)}:
                     raise Failure
                 self._step(name)
             except Failure:
@@ -56,6 +57,17 @@ class Run:
                 now |= {name: then[name]} if name in then else {}
         return self
 
+    def _rebuild(self, names):
+        """That comes before all else."""
+        due = sorted(name for name in names if self.branch.awaited(name) is not None)
+        for name in due:
+            rebuilding.check(self.branch, name)
+        for name in due:
+            try:
+                rebuilding.rebuild(self.branch, name)
+            except Failure:
+                self.failed.add(name)
+
     def _with_upstream(self, names):
         definitions = self.branch.definitions
         found = {other for name in names for other in upstream(definitions, name)}
@@ -66,6 +78,8 @@ class Run:
 
     def _step(self, name):
         branch = self.branch
+        if branch.is_behind(name) and self._is_due(name):
+            raise Failure
         had_waiting = bool(branch.waits_for(name))
         for table in branch.waits_for(name):
             self._catch_up(name, table)
@@ -123,7 +137,7 @@ class Run:
         branch = self.branch
         definition = branch.definitions[name]
         table = table.showing(definition.code.columns | own_columns(definition.mode), branch.schema(name))
-        table = replace(table, partitioned_by=definition.partition_by)
+        table = replace(table, partitioned_by=definition.partition_by, rebuilds=definition.rebuilds)
         branch.own[name] = replace(table, recipe=branch.recipe(name), was_reset=False, **fields)
 
     def _replace(self, name):

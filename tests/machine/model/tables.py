@@ -31,6 +31,8 @@ class Part(Value):
     batches: tuple
     rows: tuple
     file: int | tuple | None = None
+    given: tuple | None = None
+    """In a keyed mode, all the rows and the columns that the batches had."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Table(Value):
     """In upsert mode the deletions that `--latest-by` remembers, and in a history every event."""
     filled: frozenset = frozenset()
     """In a keyed mode, the columns that its batches have written."""
+    rebuilds: tuple = ()
+    """Those that it has been through."""
 
     @property
     def identity(self):

@@ -73,6 +73,8 @@ def keep_replaced(before, after, *, passed=(), dropping=None, drops=lambda batch
             nearer |= {table.batch for table in at.waits_for(taker) + current(at, feed)}
             replaced = []
             in_passing = [table for where, table in passed if where == homes[0] and "." in feed]
+            if emptied := _emptied_by_a_rebuild(old, at, feed):
+                gone = {emptied}.__contains__
             for table in current(old, feed) + in_passing:
                 if table.batch not in nearer and not held.holds(table.batch):
                     nearer.add(table.batch)
@@ -83,6 +85,13 @@ def keep_replaced(before, after, *, passed=(), dropping=None, drops=lambda batch
         known = {(feed, table.batch) for feed, table in kept}
         kept += tuple((feed, table) for feed, table in replaced if (feed, table.batch) not in known)
         at.waiting[taker] = tuple((feed, table) for feed, table in kept if not gone(table.batch))
+
+
+def _emptied_by_a_rebuild(old, now, feed):
+    """The batch of a source, if none of its rows is left for a reader."""
+    was, rows = old.last_rows(feed), now.last_rows(feed)
+    is_rebuilt = was and rows and was.rebuilds != rows.rebuilds and not now.definition_of(feed).code
+    return is_rebuilt and not rows.rows and was.batch
 
 
 def release(branch, name):

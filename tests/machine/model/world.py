@@ -2,7 +2,7 @@
 
 import copy
 
-from . import data, edits
+from . import corrections, data, edits
 from .branches import Branch, Version
 from .outcomes import Failure, Refusal, skip_if
 from .tables import Value
@@ -33,23 +33,43 @@ class World:
         """Each replace step with all that it has ever been computed from, also in runs that failed."""
         self.data_ids = {}
         """What the product says of the results of the operation in hand: by branch and name, a data id and rows."""
+        self.history = None
+        """Given a branch and a name, the tables of the versions that the product still keeps, newest first."""
+        self.pinned = {}
+        """The kind of each dataset that has been rebuilt or renamed. The model knows no more of one that changes it."""
+
+    def pin(self, branch, name):
+        self.pinned[name] = branch.definitions[name].kind
+        skip_if(branch.definitions[name].orphan)
+        for other in self.branches.values():
+            self.check_pins(other, other.definitions)
+
+    def check_pins(self, branch, definitions):
+        for name, kind in self.pinned.items():
+            if name.startswith("of_") == branch.address.startswith("report"):
+                skip_if(name not in definitions or definitions[name].kind != kind)
 
     @property
     def has_readers(self):
         """Whether `report` has ever read the library, whose orphans then stay."""
         return self.branches["report/main"].version.parent is not None
 
-    def after(self, verb, address, *arguments, data_ids=None, **options):
+    def after(self, verb, address, *arguments, data_ids=None, history=None, **options):
         """The world that an operation leaves, and whether it is "done", "refused" or "failed"."""
         skip_if(address not in self.branches)
         world = copy.deepcopy(self)
         world.conflicts, world.stuck, world.cases = set(), None, frozenset()
-        world.data_ids = data_ids or {}
-        rule = getattr(data, verb, None) or getattr(edits, verb)
+        world.data_ids, world.history = data_ids or {}, history
+        rule = getattr(data, verb, None) or getattr(corrections, verb, None) or getattr(edits, verb)
         try:
-            return world, rule(world.branches[address], self, *arguments, **options) or "done"
+            outcome = rule(world.branches[address], self, *arguments, **options) or "done"
+            # `awaited` skips what is too intricate, and must do so before the product is asked.
+            for branch in world.branches.values():
+                for name in world.pinned.keys() & branch.definitions.keys():
+                    branch.awaited(name)
+            return world, outcome
         except (Refusal, Failure) as error:
             self.conflicts, self.stuck, self.made = world.conflicts, world.stuck, world.made
             return self, "refused" if isinstance(error, Refusal) else "failed"
         finally:
-            world.data_ids = {}
+            world.data_ids, world.history = {}, None

@@ -1,0 +1,144 @@
+"""What a rebuild needs, and what it makes of a dataset's rows."""
+
+from dataclasses import replace
+
+from .definitions import input_of, way_to
+from .keyed import VALIDITY, taking
+from .lines import is_from_inputs, is_query, since, up_to
+from .outcomes import Failure, refuse_if
+from .tables import Table
+
+
+def batches_of(table):
+    return {batch for part in table.parts for batch in part.batches}
+
+
+def at_hand(branch, name):
+    """The batches that a step would get if it started from nothing."""
+    if not input_of(branch.definitions, name):
+        return set()
+    feed = way_to(branch.definitions, name)[0]
+    found = {table.batch for _, table in branch.waiting.get(name, ())}
+    rows, is_due = branch.last_rows(feed), input_of(branch.definitions, feed) and branch.is_stale(feed)
+    if branch.is_append(feed):
+        return found | batches_of(rows or Table()) | (at_hand(branch, feed) if is_due else set())
+    if not rows or (feed in branch.definitions and branch.definitions[feed].code and branch.is_stale(feed)):
+        return found
+    return found | {branch.batch_in(feed), rows.batch}
+
+
+def check(branch, name):
+    refuse_if(branch.is_behind(name), "production has rebuilt it since")
+    definition, held = branch.definitions[name], branch.last_rows(name)
+    for each in branch.awaited(name):
+        if is_from_inputs(each):
+            refuse_if(definition.append and batches_of(held) - at_hand(branch, name), "it would lose rows")
+        elif not is_query(each):
+            before = up_to(definition.rebuilds, each)[:-1]
+            refuse_if(since(before) != since(up_to(before, each.last)), "it was rebuilt again since")
+            refuse_if(not (definition.follows or _version_before(branch, name, each)), "it is no longer kept")
+
+
+def _version_before(branch, name, undo):
+    line = branch.definitions[name].rebuilds
+    like = [line[:end] for end in range(len(line)) if since(line[:end]) == since(up_to(line, undo.to))]
+    homes = filter(None, (branch, branch.production))
+    versions = (table for home in homes for table in branch.world.history(home.address, name))
+    return next((table for table in versions if table.rebuilds in like), None)
+
+
+def rebuild(branch, name):
+    """Take a dataset through what it awaits. One that its step is to fill is left blank."""
+    definition, table, awaited = branch.definitions[name], branch.last_rows(name), branch.awaited(name)
+    if any("v" not in table.schema for each in awaited if is_query(each)):
+        raise Failure
+    for each in awaited:
+        if is_query(each):
+            _correct_what_waits(branch, name, table.rebuilds, each)
+            table = corrected(table, each, definition)
+            branch.world.cases |= {f"a query rebuilds {_kind(definition)}"}
+        elif is_from_inputs(each):
+            table = Table(was_reset=True)
+            branch.world.cases |= {f"the inputs rebuild {_kind(definition)}"}
+        else:
+            table = _gone_back(branch, name, table, _version_before(branch, name, each))
+            branch.world.cases |= {f"a rebuild of {_kind(definition)} is undone"}
+        table = replace(table, rebuilds=up_to(definition.rebuilds, each))
+    if name not in branch.own:
+        branch.take_productions_place(name)
+    branch.own[name] = replace(table, rebuilds=definition.rebuilds)
+
+
+def _kind(definition):
+    mode = "a keyed" if definition.keyed else "an append" if definition.append else "a replace"
+    return f"{mode} {'step' if definition.code else 'source'}"
+
+
+def corrected(table, query, definition):
+    marks = (
+        each._replace(row=each.row and query.corrected([each.row])[0])
+        for each in table.marks
+        if query.spares(each.k)
+    )
+    rows = query.corrected(table.rows)
+    table = replace(
+        table,
+        rows=rows,
+        parts=tuple(replace(part, rows=query.corrected(part.rows)) for part in table.parts),
+        marks=tuple(marks),
+        batch=table.batch if rows else None,
+        emptied_of=table.emptied_of if rows else table.batch or table.emptied_of,
+        data=(definition.rebuilds, definition.partition_by, table.identity),
+    )
+    return _renumbered(table) if definition.keyed and not definition.mode.latest_by else table
+
+
+def _renumbered(table):
+    """Without `--latest-by`, a history's times count the batches that show in its rows."""
+    times = {getattr(row, each) for row in table.rows for each in VALIDITY} - {None}
+
+    def number(time):
+        return time and sum(each <= time for each in times)
+
+    rows = (row._replace(**{each: number(getattr(row, each)) for each in VALIDITY}) for row in table.rows)
+    marks = (each._replace(time=number(each.time)) for each in table.marks)
+    return replace(table, rows=tuple(rows), marks=tuple(marks))
+
+
+def _correct_what_waits(home, name, done, query):
+    """For the steps of its branch and, in production, of other dataflows."""
+    dataflow = home.address.partition("/")[0]
+    for branch in home.world.branches.values():
+        elsewhere = home.deployed and not branch.address.startswith(dataflow)
+        address = name if branch is home else elsewhere and f"{dataflow}.{name}"
+        for step, kept in branch.waiting.items():
+            due = [table for feed, table in kept if feed == address and table.rebuilds == done]
+            line = up_to(home.definitions[name].rebuilds, query)
+            made = {
+                id(t): replace(t, rows=query.corrected(t.rows), data=object(), rebuilds=line) for t in due
+            }
+            branch.waiting[step] = tuple((feed, made.get(id(table), table)) for feed, table in kept)
+            home.world.cases |= {"a query corrects a batch that waits" for _ in due}
+
+
+def _gone_back(branch, name, held, old):
+    """The rows from before, and the batches that came since, but for those that its step can take again."""
+    definition = branch.definitions[name]
+    if definition.follows:
+        return replace(Table(was_reset=True), columns=old.columns, retired=old.retired) if old else Table()
+    if not definition.append:
+        if not held.batch or held.batch == (old.batch or old.emptied_of):
+            return replace(old, files=held.files)
+        branch.world.cases |= {"a batch outlasts an undone rebuild"}
+        return replace(held, data=object()).showing(old.columns | held.columns, old.schema)
+    table, again = old, at_hand(branch, name)
+    for part in held.parts:
+        if (new := set(part.batches) - batches_of(old)) <= again:
+            continue
+        if part.rows and len(new) < len(part.batches):
+            raise Failure
+        rows, columns = part.given or (part.rows, held.schema if part.rows else ())
+        table = taking(table, definition.mode, replace(part, rows=rows), columns)
+        table = table.showing(table.columns | set(columns))
+        branch.world.cases |= {"a batch outlasts an undone rebuild"}
+    return table
