@@ -1,10 +1,7 @@
 from contextlib import suppress
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
-from pyiceberg.avro.file import AvroFile
-from pyiceberg.io.pyarrow import PyArrowFileIO
 
 from branchflow_jupyter import BranchflowError, Refused, RunFailed, connect
 from branchflow_jupyter.service import Service
@@ -12,28 +9,16 @@ from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
 from branchflow_jupyter.service.running import erasing
 
-from ..leaks.searching import holding
 from ..support import as_user, catalog, merge, python
 from .conftest import events, rows
+from .traces import traces_of
 
 MARKER = "zq7marker"
 WITHOUT = f"from {{}} where customer <> '{MARKER}' -- at {MARKER}'s wish"
 
 
 def traces(home):
-    """The files that have the marker: as bytes, the database's free pages and log included, or once decoded."""
-    found = set(holding(home, MARKER))
-    for path in home.rglob("*"):
-        if path.suffix in (".parquet", ".query"):
-            file = pq.ParquetFile(path)
-            decoded = [file.read().to_pylist(), file.metadata.to_dict()]
-        elif path.suffix == ".avro":
-            with AvroFile(PyArrowFileIO().new_input(str(path))) as records:
-                decoded = list(records)
-        else:
-            continue
-        found |= {str(path.relative_to(home))} if MARKER in repr(decoded) else set()
-    return sorted(found)
+    return traces_of(MARKER, home)
 
 
 def whole(home):

@@ -12,9 +12,10 @@ from pathlib import Path
 
 import psutil
 
-from branchflow_jupyter import BranchflowError
+from branchflow_jupyter import BranchflowError, connect
 
 from ..support import eventually, jupyter_server
+from .correcting import propose
 from .workload import PIECES, Work, acknowledged, check_at_rest, check_while_working, set_up
 
 _KILLS_PER_PROJECT = 50
@@ -28,6 +29,13 @@ _processes.set_forkserver_preload(
 
 def _work(home, acknowledgements, seed):
     Work(home, home, acknowledgements).for_ever(seed)
+
+
+def _approve(home, acknowledgements, request, number):
+    work = Work(home, home, acknowledgements)
+    work.acknowledge("correcting", number)
+    work.approving(request, number)
+    work.for_ever(number // 10_000)
 
 
 class Killer:
@@ -68,6 +76,27 @@ class Killer:
             started.join()
         check_at_rest(self.home, self.acknowledgements)
 
+    def an_approval(self):
+        """Other kills come too soon for the end of a correction. Its erasure begins once it is approved."""
+        self.seed += 1
+        project, begun, number = connect(self.home, "ann"), self._begun(), self.seed * 10_000
+        erase = self.tally["approver", "correcting"] % 3 != 1
+        request = propose(project.dataflow("shop"), number, erase=erase).id
+        started = _processes.Process(
+            target=_approve, args=(self.home, self.acknowledgements, request, number)
+        )
+        started.start()
+        try:
+            eventually(lambda: self._begun() > begun)
+            if late := self.tally["approver", "correcting"] % 2 == 0:
+                eventually(lambda: project.request(request).status == "approved")
+            time.sleep(self.chance.uniform(0, 0.1 if late else 1))
+        finally:
+            started.kill()
+            started.join()
+        self.tally["approver", "correcting"] += 1
+        check_at_rest(self.home, self.acknowledgements)
+
     def a_server(self):
         self.seed += 1
         with jupyter_server(
@@ -94,7 +123,12 @@ def kill(times, seed, *, server_every=12):
             killer, goal = Killer(Path(folder), chance, tally), min(times, tally.total() + _KILLS_PER_PROJECT)
             while tally.total() < goal:
                 rounds += 1
-                killer.a_worker_and_then_its_kernel() if rounds % server_every else killer.a_server()
+                if rounds % server_every == 0:
+                    killer.a_server()
+                elif rounds % 4 == 1:
+                    killer.an_approval()
+                else:
+                    killer.a_worker_and_then_its_kernel()
     return tally
 
 
@@ -103,5 +137,5 @@ if __name__ == "__main__":
     print(
         f"{killed.total()} kills, and the project was whole after each.\n\n| Killed | {' | '.join(PIECES)} |"
     )
-    for kind in ("kernel", "worker", "server"):
+    for kind in ("kernel", "worker", "server", "approver"):
         print(f"| {kind} | {' | '.join(str(killed[kind, piece]) for piece in PIECES)} |")

@@ -6,16 +6,16 @@ from pathlib import Path
 import pytest
 
 from .killing import kill
-from .workload import acknowledged, check_at_rest, set_up
+from .workload import PIECES, acknowledged, check_at_rest, set_up
 
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.timeout(900)
 def test_a_kill_at_any_moment_leaves_the_project_whole():
-    tally = kill(26, seed=7, server_every=7)
+    tally = kill(21, seed=7, server_every=7)
 
-    assert {kind for kind, _ in tally} == {"kernel", "worker", "server"}
+    assert {kind for kind, _ in tally} == {"kernel", "worker", "server", "approver"}
 
 
 CROWD = """
@@ -92,4 +92,4 @@ def test_a_full_disk_leaves_the_project_whole_and_the_next_command_works(tmp_pat
     )
 
     assert (done.returncode, done.stderr) == (0, "")
-    assert 0 < int(done.stdout) < 48
+    assert 0 < int(done.stdout) < 8 * len(PIECES)

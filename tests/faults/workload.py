@@ -21,11 +21,21 @@ from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
 
 from ..support import catalog
+from . import correcting
 
 SIDES = ("left_side", "right_side")
 MODES = ("upsert", "history")
-DATASETS = ["events", "log", "totals", *SIDES, *MODES, *(f"{mode}_source" for mode in MODES)]
-PIECES = ("importing", "keying", "running", "merging", "deploying", "cleaning")
+DATASETS = [
+    "events",
+    "log",
+    "totals",
+    "accounts",
+    "entries",
+    *SIDES,
+    *MODES,
+    *(f"{mode}_source" for mode in MODES),
+]
+PIECES = ("importing", "keying", "running", "merging", "correcting", "deploying", "cleaning")
 BUCKETS, SHARED_KEY = 3, -1
 
 
@@ -44,6 +54,7 @@ def set_up(home):
     for mode in MODES:
         shop.main.transform(mode, f"select {bucket}, id from log", mode=mode, key="bucket")
         shop.main.import_frame(f"{mode}_source", _keyed_batch(0), mode=mode, key="key")
+    correcting.set_up(shop.main)
     shop.deploy()
 
 
@@ -88,6 +99,13 @@ class Work:
             request.approve()
             self.acknowledge("merged", number)
 
+    def correcting(self, number):
+        self.approving(correcting.propose(self.shop, number, erase=number % 3 == 0).id, number)
+
+    def approving(self, request, number):
+        self.project.request(request).approve()
+        self.acknowledge("corrected", number)
+
     def deploying(self, number):
         dataflow = self.project.create_dataflow(f"small{number % 3}", sandbox=True)
         dataflow.main.import_frame("people", pa.table({"id": [1, 2], "pin": ["a", "b"]}))
@@ -123,12 +141,13 @@ def check_while_working(home, acknowledgements):
     statuses = {request.title: request.status for request in shop.requests()}
     assert {statuses[str(number)] for number in merged} <= {"approved"}
     tables = catalog(home).list_tables("shop")
-    assert sorted(name for _, name in tables) == sorted(DATASETS)
+    assert sorted(name for _, name in tables if not name.startswith("balance_")) == sorted(DATASETS)
     return imported
 
 
 def check_at_rest(home, acknowledgements):
     """What holds once the work has been cut short, and that the next command works."""
+    correcting.check(home, acknowledged(acknowledgements, "corrected"))
     imported = check_while_working(home, acknowledgements)
     project = connect(home, "ann")
     main = project.dataflow("shop").main
@@ -139,7 +158,7 @@ def check_at_rest(home, acknowledgements):
         ]
         assert left == right
         assert f"select {left['merged']}::" in main.transformation(SIDES[0]).code
-        assert str(left["merged"]) in (approved or ["0"])
+        assert str(left["merged"]) in ([title for title in approved if title.isdigit()] or ["0"])
         for info in project.dataflows():
             if info.sandbox:
                 _check_sandbox(project.dataflow(info.name), home)
