@@ -89,6 +89,8 @@ def run_approval(job: Job, request_id: int, seen: str, work: object, *, break_re
         proposal = approvable(tx, request, job.run.user, seen)
         execution = execution_of(job, proposal)
         shown = describe_for_the_record(proposal, execution.readings, job.run.user)
+        if proposal.target.renames:
+            _ = proposal.stored_target.state  # `settle_readers` needs it once this transaction has ended.
 
     def merge(view: BranchView) -> None:
         merged, written, user = execution.readings.own, execution.written, job.run.user
