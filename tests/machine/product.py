@@ -186,8 +186,7 @@ class Product:
         preview = branch.link.call(PreviewUpdate(branch.ref))
         self.conflicts = {first_name(each.name) for each in (*preview.conflicts, *preview.resolved)}
         update = branch.update()
-        for conflict in update.conflicts:
-            update.resolve(conflict.name, choice_of(_address(branch)))
+        _resolve_all(update, choice_of(_address(branch)))
 
     def merge(self, branch, delete_branch=False):
         self._approve(branch.submit("Merge", delete_branch=delete_branch), choice_of(_address(branch)))
@@ -207,11 +206,16 @@ class Product:
 
     def _approve(self, request, choice):
         self.conflicts = {first_name(each.name) for each in (*request.conflicts, *request.info.resolved)}
-        for conflict in request.conflicts:
-            request.resolve(conflict.name, choice)
+        _resolve_all(request, choice)
         request = request.show().approve(break_readers=True)
         assert request.status == "approved"
         self.approved[request.info.dataflow].append(request)
+
+
+def _resolve_all(merge, choice):
+    """Once a conflict over a name is resolved, the dataset's others go by that name."""
+    for _ in range(len(merge.conflicts)):
+        merge = merge.resolve(merge.conflicts[0].name, choice)
 
 
 def _address(branch):
