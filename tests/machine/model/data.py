@@ -38,6 +38,7 @@ def import_file(branch, before, name, mode, file, again=False, overwrite=False):
         else:
             table = Table(rows, data=("file", file), batch=batch, files=(*base.files, (file, batch)))
             table = table if rows else replace(table, files=base.files)
+            table = replace(table, filled=frozenset(columns_of_file(file)))
         columns = {*columns_of_file(file), *own_columns(mode), *(read.columns if read else ())}
         table = replace(table, rebuilds=branch.definitions[name].rebuilds)
         branch.own[name] = table.showing(columns, branch.schema(name))

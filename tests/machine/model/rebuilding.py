@@ -8,6 +8,8 @@ from .lines import is_from_inputs, is_query, since, up_to
 from .outcomes import Failure, refuse_if
 from .tables import Table
 
+BLANK = Table(was_reset=True, data=None)
+
 
 def batches_of(table):
     return {batch for part in table.parts for batch in part.batches}
@@ -58,7 +60,7 @@ def rebuild(branch, name):
             table = corrected(table, each, definition)
             branch.world.cases |= {f"a query rebuilds {_kind(definition)}"}
         elif is_from_inputs(each):
-            table = Table(was_reset=True)
+            table = BLANK
             branch.world.cases |= {f"the inputs rebuild {_kind(definition)}"}
         else:
             table = _gone_back(branch, name, table, _version_before(branch, name, each))
@@ -86,6 +88,7 @@ def corrected(table, query, definition):
         rows=rows,
         parts=tuple(replace(part, rows=query.corrected(part.rows)) for part in table.parts),
         marks=tuple(marks),
+        filled=table.filled if definition.append else table.schema,
         batch=table.batch if rows else None,
         emptied_of=table.emptied_of if rows else table.batch or table.emptied_of,
         data=(definition.rebuilds, definition.partition_by, table.identity),
@@ -125,12 +128,14 @@ def _gone_back(branch, name, held, old):
     """The rows from before, and the batches that came since, but for those that its step can take again."""
     definition = branch.definitions[name]
     if definition.follows:
-        return replace(Table(was_reset=True), columns=old.columns, retired=old.retired) if old else Table()
+        return replace(BLANK, columns=old.columns, retired=old.retired) if old else BLANK
     if not definition.append:
         if not held.batch or held.batch == (old.batch or old.emptied_of):
             return replace(old, files=held.files)
         branch.world.cases |= {"a batch outlasts an undone rebuild"}
-        return replace(held, data=object()).showing(old.columns | held.columns, old.schema)
+        return replace(
+            held, data=object(), columns=old.columns | held.filled, retired=old.retired - held.filled
+        )
     table, again = old, at_hand(branch, name)
     for part in held.parts:
         if (new := set(part.batches) - batches_of(old)) <= again:

@@ -37,7 +37,7 @@ class Run:
         names = self._with_upstream(targets)
         extractors = {name for name in names if not input_of(definitions, name) and self._is_due(name)}
         fed = {name: feed for name, feed in feeds(definitions).items() if feed in extractors}
-        self._rebuild({other for name in (*targets, *fed) for other in upstream(definitions, name)})
+        blanks = self._rebuild({other for name in (*targets, *fed) for other in upstream(definitions, name)})
         for name, feed in fed.items():
             if branch.own.get(name, Table()).recipe and branch.untaken(name, branch.own[name]):
                 self.displaced[name] = branch.read(feed)
@@ -51,15 +51,17 @@ class Run:
             except Failure:
                 self.failed.add(name)
         # An extractor and the append steps that it feeds are all kept or none.
-        for name in downstream(definitions, {feed for name, feed in fed.items() if name in self.failed}):
+        starved = {feed for name, feed in fed.items() if name in self.failed} - self.failed
+        unfilled = {name for name, table in blanks.items() if branch.own[name] is table}
+        for name in downstream(definitions, starved) | unfilled:
             for now, then in ((branch.own, own), (branch.waiting, kept)):
                 now.pop(name, None)
                 now |= {name: then[name]} if name in then else {}
         return self
 
     def _rebuild(self, names):
-        """That comes before all else."""
-        due = sorted(name for name in names if self.branch.awaited(name) is not None)
+        """That comes before all else. Returns the blanks that it leaves for steps to fill."""
+        own, due = self.branch.own, sorted(name for name in names if self.branch.awaited(name) is not None)
         for name in due:
             rebuilding.check(self.branch, name)
         for name in due:
@@ -67,6 +69,7 @@ class Run:
                 rebuilding.rebuild(self.branch, name)
             except Failure:
                 self.failed.add(name)
+        return {name: own[name] for name in due if name not in self.failed and own[name].was_blanked}
 
     def _with_upstream(self, names):
         definitions = self.branch.definitions
@@ -138,6 +141,7 @@ class Run:
         definition = branch.definitions[name]
         table = table.showing(definition.code.columns | own_columns(definition.mode), branch.schema(name))
         table = replace(table, partitioned_by=definition.partition_by, rebuilds=definition.rebuilds)
+        table = replace(table, data=object()) if table.was_blanked else table
         branch.own[name] = replace(table, recipe=branch.recipe(name), was_reset=False, **fields)
 
     def _replace(self, name):

@@ -64,7 +64,7 @@ class Table(Value):
     marks: tuple = ()
     """In upsert mode the deletions that `--latest-by` remembers, and in a history every event."""
     filled: frozenset = frozenset()
-    """In a keyed mode, the columns that its batches have written."""
+    """In a keyed mode or a replace source, the columns that its batches have written."""
     rebuilds: tuple = ()
     """Those that it has been through."""
 
@@ -75,6 +75,11 @@ class Table(Value):
     @property
     def schema(self):
         return self.columns | self.retired
+
+    @property
+    def was_blanked(self):
+        """By a rebuild from the inputs, for its step to fill."""
+        return self.was_reset and self.data is None
 
     @property
     def imported(self):
