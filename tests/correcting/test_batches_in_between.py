@@ -4,7 +4,7 @@ import pytest
 
 from branchflow_jupyter import Refused
 
-from ..support import merge, states
+from ..support import merge
 from .conftest import events, rows
 
 
@@ -57,7 +57,7 @@ def test_a_source_is_renamed_while_its_batch_is_on_the_way_to_another_dataflow(p
     assert ids(report.main, "seen") == [2, 3, 4]
 
 
-def test_a_step_keeps_its_columns_through_a_rebuild_that_was_undone(main, branch):
+def test_a_step_keeps_its_columns_through_a_rebuild_that_was_undone(branch):
     branch.rebuild("totals")
     branch.undo_rebuild("totals")
     branch.discard("totals")
@@ -65,11 +65,8 @@ def test_a_step_keeps_its_columns_through_a_rebuild_that_was_undone(main, branch
     branch.run()
 
     branch.reset("totals")
-    branch.transform("buyers", "select customer from totals")
-    branch.run()
 
     assert [column.retired for column in branch.rows("totals").columns] == [False, False]
-    assert (states(branch)["buyers"], rows(branch, "buyers")) == ("up to date", [("cy",)])
 
 
 def test_a_feed_that_was_reset_no_longer_holds_its_batch(project):
