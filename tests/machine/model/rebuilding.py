@@ -91,7 +91,7 @@ def corrected(table, query, definition):
         filled=table.filled if definition.append else table.schema,
         batch=table.batch if rows else None,
         emptied_of=table.emptied_of if rows else table.batch or table.emptied_of,
-        data=(definition.rebuilds, definition.partition_by, table.identity),
+        data=(up_to(definition.rebuilds, query), definition.partition_by, table.identity),
     )
     return _renumbered(table) if definition.keyed and not definition.mode.latest_by else table
 
