@@ -420,6 +420,17 @@ def test_how_a_history_is_dated_is_fixed_by_its_first_rows(main):
     assert "--latest-by" not in str(refusal.value)
 
 
+def test_a_snapshot_that_is_filtered_out_ends_a_key_when_it_was_last_seen(main):
+    main.import_frame("today", people((1, "A", 2), (1, "A", 3)))
+    options = {"mode": "history", "key": "id", "latest_by": "at", "close_missing": True}
+    main.transform("people", "from today where id = 1", **options)
+    main.run()
+    main.import_frame("today", people((2, "B", 4)))
+    main.run()
+
+    assert versions(main) == [(1, "A", 2, 3)]
+
+
 def test_a_late_snapshot_ends_and_revives_nothing(main):
     for snapshot in ([(1, "A", 1), (2, "B", 1)], [(1, "A", 3), (3, "C", 3)], [(1, "X", 2), (2, "B", 2)]):
         main.import_frame(

@@ -83,8 +83,10 @@ def _history(table, mode, batch, columns):
     """
     now = 1 + max((row.valid_to or row.valid_from for row in table.rows), default=0)
     news = [Event(r.t if mode.latest_by else now, r.k, None if mode.deletes(r) else r) for r in batch]
-    if mode.close_missing and batch and not (mode.latest_by and _is_earlier(table.marks, batch)):
-        news = _as_all_there_is(table, news)
+    if mode.close_missing and not (mode.latest_by and _is_earlier(table.marks, batch)):
+        news = _as_all_there_is(
+            table, news, max((row.t for row in batch), default=0) if mode.latest_by else now
+        )
     telling = set(Row._fields) - VALIDITY - {"t" * mode.latest_by, "gone" * mode.deleted_when}
     rows, written, log = [], [], []
     for k in sorted({each.k for each in (*table.marks, *news)}):
@@ -105,11 +107,10 @@ def _history(table, mode, batch, columns):
     return rows, written, log
 
 
-def _as_all_there_is(table, news):
+def _as_all_there_is(table, news, now):
     """A key that a snapshot lacks ends, and one that it has is current, and neither before the key's last event."""
     current = {row.k for row in table.rows if row.valid_to is None}
     newest = {each.k: each for each in _in_time(news)}
-    now = max(each.time for each in news)
     back = [each for each in newest.values() if each.row and each.k not in current]
     last = {each.k: each.time for each in _in_time(table.marks)}
     forced = [*back, *(Event(now, k) for k in current - newest.keys())]

@@ -17,8 +17,9 @@ def sort_batch(tables: Tables, *, repeats: bool) -> None:
     latest = keying.latest_by and named(keying.latest_by)
     # As a constant, it spares reading the files that are older.
     earliest = _earliest(tables, keying.latest_by) if keying.latest_by else _birth(tables)
-    tables.view("recent", f"from held where {until} is null or {until} >= {earliest}")
-    tables.view("recent_marks", f"from marks where {since} >= {earliest}")
+    is_empty = f"{earliest} is null"
+    tables.view("recent", f"from held where {until} is null or {until} >= {earliest} or {is_empty}")
+    tables.view("recent_marks", f"from marks where {since} >= {earliest} or {is_empty}")
     event = f"{latest or earliest} as moment, {tables.deleted('batch')} as gone"
     rows = f"select {listed(tables.values)}, {event} from batch"
     founding = "false" if repeats or tables.job.held.files or tables.job.marks else "not gone"
