@@ -179,3 +179,34 @@ def test_nor_one_that_landed_after_it(shop, main, branch):
     with pytest.raises(Refused, match="rebuilt again since"):
         merge(branch)
     assert rows(main, "events") == ORIGINAL[2:]
+
+
+def test_a_clone_goes_back_to_productions_rows_and_not_to_the_copy_that_it_replaced(shop, branch):
+    other = shop.create_branch("other")
+    start = other.info().version
+    other.import_frame("events", events((9, "zed", 90)))
+    branch.rebuild("events", "from events where id <> 1")
+    merge(branch)
+    other.update()
+    other.clone("events")
+    other.restore(start)
+    other.run()
+    assert rows(other, "events") == ORIGINAL
+
+
+def test_a_step_goes_back_to_its_reset_rows_though_the_step_before_it_fails(project):
+    main = project.create_dataflow("draft").main
+    main.import_frame("daily", events((1, "ada", 10)))
+    main.transform("clean", "from daily")
+    main.transform("log", "from clean", mode="append")
+    main.run()
+    main.reset("log")
+    main.transform("clean", "from daily where error('broken')")
+    broken = main.info().version
+    main.transform("clean", "from daily")
+    main.rebuild("log")
+    main.import_frame("daily", events((2, "bo", 20)))
+    main.restore(broken)
+    with pytest.raises(RunFailed, match="broken"):
+        main.run()
+    assert rows(main, "log") == [(1, "ada", 10)]

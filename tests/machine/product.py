@@ -115,9 +115,10 @@ class Product:
             return results.files_of(tx, locate(tx, self.branches[address].ref).state.results[name])
 
     def runs_in_history(self, address, name):
-        """Those that wrote the versions which a branch keeps of its own, newest first."""
+        """Those that wrote the versions which a branch keeps of its own, newest first, back to a clone."""
         with self.folder.db.read() as tx:
-            return [each.run_id for each in locate(tx, self.branches[address].ref).history(name)]
+            history = locate(tx, self.branches[address].ref).history(name)
+        return [each.run_id for each in history[: [*(e.kind for e in history), "clone"].index("clone") + 1]]
 
     def clean(self):
         clean(self.folder, "ann", retention=timedelta(0))

@@ -47,6 +47,8 @@ def import_file(branch, before, name, mode, file, again=False, overwrite=False):
 
 def arrived(base, table, definition):
     """What a source's rows from a merged branch leave in production. They land as imports would."""
+    # The model knows the file of a replace source's rows only until a rebuild has changed them.
+    skip_if(table.batch and not (isinstance(table.data, tuple) and table.data[0] == "file"))
     if not base:
         files = [(table.data[1], table.batch)] if table.batch else []
         return replace(table, files=tuple(files)).showing(table.schema)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from .definitions import input_of, way_to
 from .keyed import VALIDITY, taking
 from .lines import is_from_inputs, is_query, since, up_to
-from .outcomes import Failure, refuse_if
+from .outcomes import Failure, refuse_if, skip_if
 from .tables import Table
 
 BLANK = Table(was_reset=True, data=None)
@@ -34,11 +34,19 @@ def check(branch, name):
     definition, held = branch.definitions[name], branch.last_rows(name)
     for each in branch.awaited(name):
         if is_from_inputs(each):
-            refuse_if(definition.append and batches_of(held) - at_hand(branch, name), "it would lose rows")
+            lost = definition.append and batches_of(held) - at_hand(branch, name)
+            # Production keeps what it replaces for a branch's copy, until a run finds that the copy has it already.
+            skip_if(lost and branch.production and name in branch.own and _is_fed_by_production(branch, name))
+            refuse_if(lost, "it would lose rows")
         elif not is_query(each):
             before = up_to(definition.rebuilds, each)[:-1]
             refuse_if(since(before) != since(up_to(before, each.last)), "it was rebuilt again since")
             refuse_if(not (definition.follows or _version_before(branch, name, each)), "it is no longer kept")
+
+
+def _is_fed_by_production(branch, name):
+    feed = way_to(branch.definitions, name)[0]
+    return feed not in branch.own and not branch.is_append(feed)
 
 
 def _version_before(branch, name, undo):
@@ -77,11 +85,15 @@ def _kind(definition):
 
 
 def corrected(table, query, definition):
-    marks = (
+    remembers = definition.keyed and definition.mode.latest_by
+    # A deletion outlasts its key's rows, unless it was only the end of a version. The model does not tell which.
+    deleted = [each for each in table.marks if remembers and not (each.row or query.spares(each.k))]
+    skip_if(deleted and definition.mode.history)
+    marks = [
         each._replace(row=each.row and query.corrected([each.row])[0])
         for each in table.marks
-        if query.spares(each.k)
-    )
+        if query.spares(each.k) or each in deleted
+    ]
     rows = query.corrected(table.rows)
     table = replace(
         table,
@@ -146,4 +158,4 @@ def _gone_back(branch, name, held, old):
         table = taking(table, definition.mode, replace(part, rows=rows), columns)
         table = table.showing(table.columns | set(columns))
         branch.world.cases |= {"a batch outlasts an undone rebuild"}
-    return table
+    return replace(table, was_reset=old.was_reset) if held.recipe else table

@@ -97,7 +97,7 @@ class Run:
         reshaped = name in self.affected and held and held.shape != self._shape(name)
         if branch.is_stale(name) and (parts := branch.untaken(name, held or Table())):
             self._take(name, parts)
-        elif branch.is_stale(name) or name in self.forced or reshaped:
+        elif (branch.is_stale(name) and not (held and held.recipe)) or name in self.forced or reshaped:
             self._try(name)
         if had_waiting or branch.own.get(name) is not held:
             waiting.release(branch, name)

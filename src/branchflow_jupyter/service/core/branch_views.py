@@ -17,7 +17,7 @@ from ...model.permissions import Role, Standing
 from ...model.plan import has_impure_checks
 from ...model.reading import BranchState, Reading, Readings
 from ...model.results import Result
-from ...model.status import RequestStatus
+from ...model.status import RequestStatus, RunKind
 from ...state import branches, dataflows, datasets, labels, ledgers, pointers, requests, takers, versions
 from ...state.branches import Branch
 from ...state.database import Tx
@@ -175,6 +175,14 @@ class BranchView:
         """The branch's own and then production's, each newest first."""
         homes = [self] if self.branch.is_main else [self, self.main]
         return [each.result for home in homes for each in home.history(name)]
+
+    def forebears_of(self, name: str) -> list[Result]:
+        """Like `versions_of`, but without the copy that a clone has replaced, since its rows are no part of these."""
+        if self.branch.is_main:
+            return self.versions_of(name)
+        own = self.history(name)
+        clone = next((place for place, each in enumerate(own) if each.kind == RunKind.CLONE), len(own))
+        return [each.result for each in own[: clone + 1]] + self.main.versions_of(name)
 
     def stored(self, names: Collection[str]) -> dict[str, StoredDataset]:
         return datasets.find(self.tx, self.dataflow, self.definitions, names)

@@ -30,7 +30,7 @@ def version_before(view: BranchView, readings: Readings, name: str, undoing: Reb
     dataset = readings.definitions.datasets[name]
     rebuilds.check_undoes_the_latest(dataset, undoing)
     wanted = rebuilds.generations_like(dataset, undoing.back_to or "") - {dataset.generation}
-    old = next((each for each in view.versions_of(name) if each.generation in wanted), None)
+    old = next((each for each in view.forebears_of(name) if each.generation in wanted), None)
     step = readings.definitions.transformations.get(name)
     if old is None and not (step and step.inputs and not refresh_of(dataset.mode).accumulates):
         raise Refused(
@@ -69,7 +69,7 @@ class GoingBack:
             job=job,
             stored=stored,
             old=version_before(view, readings, name, undoing),
-            versions=view.versions_of(name),
+            versions=view.forebears_of(name),
             given=stored_rebuilds.given(view.tx, (view.main.branch.id, view.branch.id), stored.id),
             at_hand=rebuilding.batches_at_hand(readings, name),
             computed=bool(step and step.inputs) and not readings[name].refresh.accumulates,
@@ -97,6 +97,8 @@ class GoingBack:
             result,
             id=new_id(),
             recipe=old.recipe,
+            # A step's rows with neither would pass for imported ones.
+            voided=old.voided if held.recipe and not old.recipe else result.voided,
             state=state,
             content=content,
             remembered=old.remembered,
