@@ -15,7 +15,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import psutil
 import pytest
 
-from branchflow_jupyter import Unavailable, connect
+from branchflow_jupyter import BranchflowError, connect
 
 from ..support import eventually
 
@@ -102,7 +102,7 @@ def hub(tmp_path_factory):
         assert process.poll() is None, (folder / "hub.log").read_text()
         try:
             return running.project_of("ann").whoami()
-        except (Unavailable, URLError):
+        except (BranchflowError, URLError):  # The Hub itself refuses it, until the service has its route.
             return None
 
     try:
