@@ -210,3 +210,23 @@ def test_a_step_goes_back_to_its_reset_rows_though_the_step_before_it_fails(proj
     with pytest.raises(RunFailed, match="broken"):
         main.run()
     assert rows(main, "log") == [(1, "ada", 10)]
+
+
+@pytest.mark.parametrize("merged", [True, False])
+def test_going_back_remembers_a_batch_that_changed_no_row(project, merged):
+    def see(branch, name, at):
+        seen = pa.table({"id": [1], "name": [name], "at": [at]})
+        branch.import_frame("people", seen, mode="history", key="id", latest_by="at")
+
+    shop = project.create_dataflow("people")
+    see(shop.main, "A", 1)
+    shop.deploy()
+    see(shop.main, "A", 4)
+    branch = shop.create_branch("fix")
+    branch.rebuild("people", "select * replace (lower(name) as name) from people")
+    if merged:
+        merge(branch).revert().approve()
+    else:
+        branch.undo_rebuild("people")
+    see(where := shop.main if merged else branch, "B", 2)
+    assert sorted(row[1:3] for row in rows(where, "people")) == [("A", 1), ("A", 4), ("B", 2)]

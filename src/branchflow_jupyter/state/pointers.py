@@ -109,9 +109,19 @@ def amend_history(tx: Tx, branch: Branch, dataset: StoredDataset, moved: Result)
         if (last.result.ledger, last.result.state) != (moved.ledger, moved.state):
             moved = replace(last.result, id=new_id(), files=moved.files, partitioning=moved.partitioning)
             results.store(tx, dataset.id, moved)
-        of_dataset = (history.c.branch_id == branch.id) & (history.c.name == dataset.name)
-        version = of_dataset & (history.c.number == last.number)
-        tx.execute(history.update().where(version), {"result_id": moved.id})
+        _set_version(tx, branch, dataset.name, last.number, moved)
+
+
+def close_history(tx: Tx, branch: Branch, name: str, held: Result) -> None:
+    """Before a rebuild, give the last version the marks that have come since, so that going back to it loses none."""
+    for last in history_of(tx, branch, name, limit=1):
+        if last.result.generation == held.generation and last.result.marks != held.marks:
+            _set_version(tx, branch, name, last.number, held)
+
+
+def _set_version(tx: Tx, branch: Branch, name: str, number: int, result: Result) -> None:
+    version = (history.c.branch_id == branch.id) & (history.c.name == name) & (history.c.number == number)
+    tx.execute(history.update().where(version), {"result_id": result.id})
 
 
 def history_of(

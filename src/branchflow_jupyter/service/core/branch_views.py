@@ -182,7 +182,10 @@ class BranchView:
             return self.versions_of(name)
         own = self.history(name)
         clone = next((place for place, each in enumerate(own) if each.kind == RunKind.CLONE), len(own))
-        return [each.result for each in own[: clone + 1]] + self.main.versions_of(name)
+        theirs, now = self.main.versions_of(name), self.main.state.results.get(name)
+        # A batch that leaves only marks makes no version.
+        later = [now] if now and theirs and now.marks != theirs[0].marks else []
+        return [each.result for each in own[: clone + 1]] + later + theirs
 
     def stored(self, names: Collection[str]) -> dict[str, StoredDataset]:
         return datasets.find(self.tx, self.dataflow, self.definitions, names)

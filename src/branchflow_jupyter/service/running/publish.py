@@ -141,6 +141,9 @@ def publish(
                 and (last := kept[name].rebuilt)
             ):
                 datasets.pass_on_descriptions(tx, stored[name], dict(last.renamed))
+        for name in kept.keys() & held.keys():
+            if held[name].generation != kept[name].generation:
+                pointers.close_history(tx, view.branch, name, held[name])
         pointers.add_history(
             tx,
             view.branch,
