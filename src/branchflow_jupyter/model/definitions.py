@@ -1,4 +1,4 @@
-"""What a version holds: transformations, dataset metadata, modules and checks."""
+"""What a version holds: transformations, dataset metadata, modules, macros, checks and unit tests."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -195,19 +195,40 @@ class Module:
 
 
 @dataclass(frozen=True)
+class Macro:
+    name: str
+    code: str
+    """One `create macro` statement."""
+    analysis: Analysis
+    kind: Literal["macro"] = "macro"
+
+
+@dataclass(frozen=True)
+class UnitTest:
+    name: str
+    on: str
+    """The transformation that it tests."""
+    code: str
+    """YAML with `given`, `expect` and perhaps `variables`."""
+    analysis: Analysis
+    kind: Literal["test"] = "test"
+
+
+@dataclass(frozen=True)
 class Check:
     name: str
     on: str
     code: str
     analysis: Analysis
     kind: Literal["check"] = "check"
+    warn: bool = False
 
     @property
     def pure(self) -> bool:
         return not (self.analysis.reads_clock or self.analysis.random)
 
 
-Definition = Transformation | Dataset | Module | Check
+Definition = Transformation | Dataset | Module | Macro | Check | UnitTest
 Key = tuple[str, str]
 """A definition's kind and name."""
 
@@ -218,11 +239,21 @@ _BY_KIND = {
     "transformation": "transformations",
     "dataset": "datasets",
     "module": "modules",
+    "macro": "macros",
     "check": "checks",
+    "test": "tests",
 }
 
 
-_LATER_FIELDS = ("partition_by", "latest_by", "deleted_when", "close_missing", "rebuilds", "stored_as")
+_LATER_FIELDS = (
+    "partition_by",
+    "latest_by",
+    "deleted_when",
+    "close_missing",
+    "rebuilds",
+    "stored_as",
+    "warn",
+)
 
 
 def text_of(definition: Definition) -> str:
@@ -289,6 +320,14 @@ class Definitions:
     @cached_property
     def checks(self) -> dict[str, Check]:
         return self._of_kind(Check)
+
+    @cached_property
+    def macros(self) -> dict[str, Macro]:
+        return self._of_kind(Macro)
+
+    @cached_property
+    def tests(self) -> dict[str, UnitTest]:
+        return self._of_kind(UnitTest)
 
     @cached_property
     def by_mode(self) -> dict[Mode, list[str]]:

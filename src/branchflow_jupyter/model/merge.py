@@ -14,8 +14,10 @@ from .definitions import (
     Definitions,
     Key,
     Language,
+    Macro,
     Module,
     Transformation,
+    UnitTest,
     text_of,
 )
 from .errors import BranchflowError
@@ -24,7 +26,7 @@ from .textmerge import Overlap, merge_text, overlap
 from .undoing import lost_edits
 
 T = TypeVar("T")
-Coded = Transformation | Module | Check
+Coded = Transformation | Module | Macro | Check | UnitTest
 Analyse = Callable[[Coded], Coded]
 """Gives a definition the analysis of its text, or refuses the text."""
 
