@@ -46,14 +46,12 @@ class Grid:
         if line and (not head or head[0][0] != line):
             hint = f"Count {unit}s from 1, blank ones included, or use `--header auto`."
             raise Invalid(f"`--header {line}` names a {unit} that is empty or past the end.", hint)
-        # A line of only `""` is a missing value in a single column, and not the gap below a title.
-        gaps_are_data = any(len(cells) == 1 and cells[0] is EMPTY_TEXT for _, cells in seen)
-        (line, cells), *under = head[0 if given or gaps_are_data else layout.first_row(head) :]
+        (line, cells), *under = head[(start := 0 if given else layout.first_row(head)) :]
         self._report.skipped += [f"{counted(line - 1, unit)} above the table"] * (line > 1)
         seen = [row for row in seen if row[0] >= line]
-        if not given and (doubt := layout.doubt_about_header(cells, under)):
-            hint = f"Use `--header none` if it is data, or `--header {line}` if it is names."
-            raise self._report.refusal(Cell(line, ", ".join(cells)), f"The row {CELL} {doubt}", hint)
+        if not given and (doubt := layout.doubt_about_header(head, start)):
+            hint = f"Use `--header {doubt[1]}` if it is data, or `--header {line}` if it is names."
+            raise self._report.refusal(Cell(line, ", ".join(cells)), f"The row {CELL} {doubt[0]}", hint)
         if given == "none" or (not given and layout.is_data(cells, under)):
             self._report.how.append("no header" if given else f"no header (else use `--header {line}`)")
             return [""] * len(cells), seen

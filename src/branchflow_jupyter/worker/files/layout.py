@@ -32,8 +32,7 @@ def filled(cells: Sequence[str]) -> list[str]:
 
 def kind_of(cell: str) -> str | None:
     """None for a cell that says nothing."""
-    shape = shape_of(cell.strip())
-    if not shape or is_marker(shape):
+    if not (shape := shape_of(cell.strip())) or is_marker(shape):
         return None
     if any(number_shape(shape, mark) for mark in MARKS):
         return "number"
@@ -134,11 +133,14 @@ def _are_periods(cells: Sequence[str]) -> bool:
     return in_order and all(map(_PERIOD.fullmatch, texts)) and len(filled(cells)) > 1
 
 
-def doubt_about_header(cells: Sequence[str], under: Sequence[Row]) -> str | None:
-    if not under:
-        return None if _all_words(cells) else "is the only one, so nothing tells whether it is names or data"
-    either = is_data(cells, under) and _counts_up(cells) and not _counts_up(under[0][1])
-    return "could be column names or data" if either else None
+def doubt_about_header(rows: Sequence[Row], start: int) -> tuple[str, str] | None:
+    """Why a row may not be the header, and which then is. In one column, a title's gap may be a missing value."""
+    (_, cells), *under = rows[start:]
+    if len(filled(cells)) == 1 and not all(_COMMENT.match(each[0]) for _, each in rows[:start]):
+        return "could be a column's name below a title, or data", str(rows[0][0])
+    if under and is_data(cells, under) and _counts_up(cells) and not _counts_up(under[0][1]):
+        return "could be column names or data", "none"
+    return None if under or _all_words(cells) else ("is the only one, so it could be names or data", "none")
 
 
 def _counts_up(cells: Sequence[str]) -> bool:
