@@ -1,10 +1,13 @@
 """Batches that wait for a step while its dataset, or its feed, is rebuilt or renamed."""
 
+import random
+
+import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import Refused
 
-from ..support import merge
+from ..support import merge, read
 from .conftest import events, rows
 
 
@@ -78,3 +81,20 @@ def test_a_feed_that_was_reset_no_longer_holds_its_batch(project):
 
     with pytest.raises(Refused, match="would lose rows"):
         main.rebuild("days")
+
+
+def test_large_batches_that_were_merged_are_rebuilt_once_and_stay_apart(project):
+    shop = project.create_dataflow("large")
+    main, noise = shop.main, random.Random(1)
+    for number in range(11):
+        ids = range(number * 500, (number + 1) * 500)
+        batch = {"id": list(ids), "note": [noise.randbytes(600).hex() for _ in ids]}
+        main.import_frame("events", pa.table(batch), mode="append")
+
+    main.rebuild("events", "from events where id % 2 = 0")
+    main.transform("sizes", "select min(id) as id, count(*) as n from events", mode="upsert", key=["id"])
+    main.import_frame("events", pa.table({"id": [9000], "note": ["late"]}))
+    main.run()
+
+    assert read(main, "events")["id"].to_pylist() == [*range(0, 5500, 2), 9000]
+    assert set(rows(main, "sizes")) == {(9000, 1), *((number * 500, 250) for number in range(11))}

@@ -10,6 +10,12 @@ _SMALL = 4 * 2**20
 _TINY = 256 * 2**10
 _MERGED_AT = 10
 _LEAST_MERGED = 6
+_ENOUGH = 8 * _SMALL
+
+
+def can_stay_apart(files: Sequence[DataFile]) -> bool:
+    """Whether they are large enough, on average, to be read about as fast as one."""
+    return sum(file.size for file in files) >= _TINY * len(files)
 
 
 def to_merge(files: Sequence[DataFile], *, partitioned: bool) -> list[DataFile]:
@@ -28,6 +34,6 @@ def _newest(files: list[DataFile]) -> list[DataFile]:
     if len(small) < _MERGED_AT:
         return []
     count, size = _LEAST_MERGED, sum(file.size for file in small[:_LEAST_MERGED])
-    while count < len(small) and small[count].size <= max(_TINY, 2 * size):
+    while count < len(small) and size < _ENOUGH and small[count].size <= max(_TINY, 2 * size):
         count, size = count + 1, size + small[count].size
     return files[-count:]

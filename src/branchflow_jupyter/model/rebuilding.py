@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from . import feeds, graph
+from .compaction import can_stay_apart
 from .definitions import Dataset, Sensitivity
 from .errors import Refused, counted, listed
 from .filesets import DataFile, FileSet
@@ -116,8 +117,16 @@ def blank(result_id: str, dataset: Dataset, held: Result, like: Result | None = 
     return refresh_of(dataset.mode).emptied(empty, held) if held.mode is dataset.mode else empty
 
 
-def pieces(held: Sequence[DataFile], ledger: Ledger) -> list[tuple[DataFile, ...]]:
-    """A dataset's files, in order, with those of each batch that still has its own among them set apart."""
+def pieces(held: Sequence[DataFile], ledger: Ledger, *, keyed: bool) -> list[tuple[DataFile, ...]]:
+    """A dataset's files, in order, with those of each batch that still has its own among them set apart.
+
+    The batches' files are rebuilt in any case. So where they hold just the same rows, merged copies are left out.
+    """
+    batches = [entry.files for entry in ledger.entries() if entry.files]
+    theirs = [file for files in batches for file in files]
+    whole = sum(file.rows for file in theirs) == sum(file.rows for file in held)
+    if whole and not keyed and can_stay_apart(theirs):
+        return batches
     paths = {file.path for file in held}
     own = (entry.files for entry in ledger.entries() if paths.issuperset(file.path for file in entry.files))
     of_file = {file.path: files for files in own for file in files}

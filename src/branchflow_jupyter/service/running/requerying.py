@@ -88,7 +88,7 @@ class Requery:
         apart = row_by_row and before.accumulates and after.accumulates
         if before.accumulates and after.accumulates and not apart:
             rebuilding.check_drained(dataset.name, ledger, readers, _MIXES, partly=True)
-        first, *others = (rebuilding.pieces(files, ledger) if apart else []) or [files]
+        first, *others = (rebuilding.pieces(files, ledger, keyed=before.keyed) if apart else []) or [files]
         rows = pass_.write(first)
         if last:
             _check_settings_fit(dataset, rows.schema)
