@@ -13,7 +13,6 @@ from unittest.mock import patch
 import duckdb
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
-from jupyter_server.serverapp import list_running_servers
 
 from .workload import EVENTS, name_of, sql_of
 
@@ -71,6 +70,8 @@ class Branchflow:
 @contextmanager
 def jupyter_server(folder: Path) -> Iterator[str]:
     """The URL of a Jupyter Server on loopback that holds a project in `folder`."""
+    from jupyter_server.serverapp import list_running_servers  # A kernel has none of this in its memory.
+
     token, runtime = os.urandom(16).hex(), folder / "runtime"
     settings = {
         "JUPYTER_RUNTIME_DIR": str(runtime),

@@ -84,10 +84,11 @@ class Warehouse:
     def ensure_folder(self, relative: str, unflushed: list[Path] | None = None) -> None:
         """Durably, unless the caller is to flush `unflushed`."""
         folder = self.root / relative
-        for level in () if folder.is_dir() else (folder.parent, folder):
-            if not level.is_dir():
-                level.mkdir(exist_ok=True)
-                (sync if unflushed is None else unflushed.append)(level.parent)
+        missing = [] if folder.is_dir() else [level for level in (folder.parent, folder) if not level.is_dir()]
+        for level in missing:
+            level.mkdir(exist_ok=True)
+        for level in missing:  # Only now, so that the disk takes both in one go.
+            (sync if unflushed is None else unflushed.append)(level.parent)
 
     def top_level(self) -> list[str]:
         """The names of all that is directly in the warehouse, whoever put it there."""
