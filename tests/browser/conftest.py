@@ -2,7 +2,7 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Browser, expect, sync_playwright
+from playwright.sync_api import BrowserContext, expect, sync_playwright
 
 from . import chromium
 from .lab import Lab
@@ -46,17 +46,28 @@ def lab_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[LabServer]:
 
 # Playwright runs an event loop in this thread, which must be gone before other packages' tests begin.
 @pytest.fixture(scope="package")
-def browser() -> Iterator[Browser]:
+def browser(tmp_path_factory: pytest.TempPathFactory) -> Iterator[BrowserContext]:
+    """One profile, whose cache of JupyterLab's compiled scripts takes a third off each page's loading."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium.on_path(), args=chromium.QUIET)
+        context = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"),
+            executable_path=chromium.on_path(),
+            args=chromium.QUIET,
+            viewport={"width": 1280, "height": 900},
+        )
+        context.set_default_timeout(PATIENCE_MS)
+        yield context
 
 
 @pytest.fixture
-def lab(lab_server: LabServer, browser: Browser) -> Iterator[Lab]:
-    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        yield Lab(lab_server, context.new_page())
+def lab(lab_server: LabServer, browser: BrowserContext) -> Iterator[Lab]:
+    blank = browser.pages[0]
+    yield Lab(lab_server, browser.new_page())
+    for page in browser.pages[1:]:
+        page.close()
+    stored = {"origin": lab_server.url.rstrip("/"), "storageTypes": "cookies,local_storage,indexeddb"}
+    browser.new_cdp_session(blank).send("Storage.clearDataForOrigin", stored)
     lab_server.stop_kernels()
 
 

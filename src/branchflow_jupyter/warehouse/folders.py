@@ -84,7 +84,9 @@ class Warehouse:
     def ensure_folder(self, relative: str, unflushed: list[Path] | None = None) -> None:
         """Durably, unless the caller is to flush `unflushed`."""
         folder = self.root / relative
-        missing = [] if folder.is_dir() else [level for level in (folder.parent, folder) if not level.is_dir()]
+        missing = (
+            [] if folder.is_dir() else [level for level in (folder.parent, folder) if not level.is_dir()]
+        )
         for level in missing:
             level.mkdir(exist_ok=True)
         for level in missing:  # Only now, so that the disk takes both in one go.
