@@ -11,6 +11,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from branchflow_jupyter.api import OPERATIONS
 from branchflow_jupyter.api.datasets import IMPORT_OPTIONS
+from branchflow_jupyter.model.check_edits import CHECK_OPTIONS
 from branchflow_jupyter.model.edits import TRANSFORM_OPTIONS
 from branchflow_jupyter.model.errors import Problem
 from branchflow_jupyter.model.options import Option, OptionKind
@@ -52,7 +53,11 @@ def options() -> str:
     """The whole of `options.ts`."""
     shapes = get_type_hints(Option) | {"flags": tuple[str, ...], "choice_labels": dict[str, str]}
     members = "".join(f"  readonly {name}: {_spelling(shapes[name])};\n" for name in _FOR_FORMS)
-    lists = {"TRANSFORM_OPTIONS": TRANSFORM_OPTIONS, "IMPORT_OPTIONS": IMPORT_OPTIONS}
+    lists = {
+        "TRANSFORM_OPTIONS": TRANSFORM_OPTIONS,
+        "IMPORT_OPTIONS": IMPORT_OPTIONS,
+        "CHECK_OPTIONS": CHECK_OPTIONS,
+    }
     texts = {name: [_for_forms(option) for option in declared] for name, declared in lists.items()}
     return (
         "\n\n".join(

@@ -20,7 +20,7 @@ NEVER_ON_A_SCREEN = (
     "model/options.py",  # It makes flags of names.
     "engines/sandbox.py",  # It writes a command line.
 )
-NOT_MESSAGES = re.compile(r"%%(module|check) x.*\nx|--properties-file|--load-spark-defaults")
+NOT_MESSAGES = re.compile(r"%%(module|sql_macro|check) x.*\nx|--properties-file|--load-spark-defaults")
 IN_A_TERMINAL = "branchflow verify --repair"
 """An administrator's remedy, which neither a cell nor a screen has."""
 FOR_TYPING = re.compile(rf"(?<![\w-])--[a-z]|(?<!\w)({'|'.join(MAGICS)})\b|In a cell")

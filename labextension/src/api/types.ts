@@ -80,6 +80,18 @@ export interface ChartPoint {
   readonly label: string | null;
 }
 
+export interface CheckEdit {
+  readonly code?: string;
+  readonly on?: string | null;
+  readonly warn?: boolean | null;
+  readonly not_null?: ReadonlyArray<string> | null;
+  readonly unique?: ReadonlyArray<string> | null;
+  readonly column?: string | null;
+  readonly accepted?: ReadonlyArray<string> | null;
+  readonly references?: string | null;
+  readonly parent_column?: string | null;
+}
+
 export type Classification = "bronze" | "silver" | "gold";
 
 export interface ClusterInfo {
@@ -100,6 +112,8 @@ export interface CodeInfo {
   readonly code: string;
   readonly cell: string;
   readonly used_by: ReadonlyArray<string>;
+  readonly options: Readonly<Record<string, boolean | string | ReadonlyArray<string> | ReadonlyArray<readonly [string, string]>>>;
+  readonly generated: boolean;
 }
 
 export interface ColumnInfo {
@@ -455,6 +469,7 @@ export interface Names {
   readonly transformations: ReadonlyArray<string>;
   readonly variables: ReadonlyArray<string>;
   readonly modules: ReadonlyArray<string>;
+  readonly macros: ReadonlyArray<string>;
   readonly checks: ReadonlyArray<string>;
   readonly labels: ReadonlyArray<string>;
   readonly library: ReadonlyArray<string>;
@@ -887,8 +902,7 @@ export interface Operations {
     args: {
       readonly on: BranchRef;
       readonly name: string;
-      readonly code: string;
-      readonly dataset?: string | null;
+      readonly edit: CheckEdit;
       readonly overwrite?: boolean;
     };
     result: Saved;
@@ -1241,6 +1255,28 @@ export interface Operations {
       readonly column?: string | null;
     };
     result: LineageInfo;
+  };
+  "macro.delete": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: Saved;
+  };
+  "macro.list": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ReadonlyArray<CodeInfo>;
+  };
+  "macro.save": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly code: string;
+      readonly overwrite?: boolean;
+    };
+    result: Saved;
   };
   "module.delete": {
     args: {

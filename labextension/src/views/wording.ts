@@ -1,6 +1,6 @@
 /** The service words its messages for cells. Here each flag and magic in one becomes the control that does the same. */
 
-import { IMPORT_OPTIONS, TRANSFORM_OPTIONS } from "../api/options";
+import { CHECK_OPTIONS, IMPORT_OPTIONS, TRANSFORM_OPTIONS } from "../api/options";
 
 export interface Words {
   readonly text: string;
@@ -113,7 +113,8 @@ function command(typed: string): Words[] | undefined {
 
 function option(typed: string): Words[] | undefined {
   const [, negated, name, value = ""] = /^--(no-)?(\S+) ?(.*)/.exec(typed) ?? [];
-  const found = [...TRANSFORM_OPTIONS, ...IMPORT_OPTIONS].find(({ flags }) => flags.includes(`--${name}`));
+  const options = [...TRANSFORM_OPTIONS, ...IMPORT_OPTIONS, ...CHECK_OPTIONS];
+  const found = options.find(({ flags }) => flags.includes(`--${name}`));
   if (!found || !name) {
     return undefined;
   }

@@ -14,7 +14,7 @@ class FieldChange:
 @dataclass(frozen=True)
 class Change:
     kind: str
-    """`transformation`, `dataset`, `module` or `check`."""
+    """`transformation`, `dataset`, `module`, `macro` or `check`."""
     name: str
     action: Literal["added", "changed", "deleted"]
     language: str | None = None

@@ -39,6 +39,7 @@ class Names:
     transformations: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
     modules: tuple[str, ...] = ()
+    macros: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     library: tuple[str, ...] = ()

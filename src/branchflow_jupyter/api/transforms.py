@@ -1,7 +1,8 @@
-"""Transformations, modules and checks."""
+"""Transformations, modules, macros and checks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ..model.check_edits import CheckEdit
 from ..model.definitions import Language, Mode
 from ..model.edits import TransformationEdit
 from ..model.options import OptionValue
@@ -37,13 +38,17 @@ class TransformationInfo:
 
 @dataclass(frozen=True)
 class CodeInfo:
-    """A module or a check."""
+    """A module, a macro or a check."""
 
     name: str
     code: str
     cell: str
     used_by: tuple[str, ...]
-    """The transformations that import a module, or the dataset that a check is on."""
+    """Those that import a module or call a macro, or the dataset that a check is on."""
+    options: dict[str, OptionValue] = field(default_factory=dict)
+    """Those that are set, by name."""
+    generated: bool = False
+    """Whether its options write its code, so that an edit gives those and no code."""
 
 
 @dataclass(frozen=True)
@@ -117,12 +122,27 @@ class DeleteModule(Operation[Saved], route="module.delete", access="write"):
     name: str
 
 
-class SaveCheck(Operation[Saved], route="check.save", access="write"):
+class SaveMacro(Operation[Saved], route="macro.save", access="write"):
     on: BranchRef
     name: str
     code: str
-    dataset: str | None = None
-    """May be left out for a check that exists."""
+    overwrite: bool = False
+
+
+class ListMacros(Operation[tuple[CodeInfo, ...]], route="macro.list", access="read"):
+    on: BranchRef
+
+
+class DeleteMacro(Operation[Saved], route="macro.delete", access="write"):
+    on: BranchRef
+    name: str
+
+
+class SaveCheck(Operation[Saved], route="check.save", access="write"):
+    on: BranchRef
+    name: str
+    """May be empty for one of the four that options write, which is then named after them."""
+    edit: CheckEdit
     overwrite: bool = False
 
 

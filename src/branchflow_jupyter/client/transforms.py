@@ -1,4 +1,4 @@
-"""A branch's transformations, modules and checks."""
+"""A branch's transformations, modules, macros and checks."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ from ..api import transforms as api
 from ..api.changes import Saved
 from ..api.lowcode import OpenSteps, StepsForm
 from ..api.runs import StartRun
+from ..model.check_edits import CheckEdit, as_texts
 from ..model.edits import TransformationEdit
 from ..model.options import several, with_options
 from .handle import OnBranch
@@ -80,9 +81,24 @@ class TransformationVerbs(OnBranch):
     def delete_module(self, name: str) -> Saved:
         return self.link.call(api.DeleteModule(self.ref, name))
 
-    def check(self, name: str, sql: str, *, on: str | None = None, overwrite: bool = False) -> Saved:
-        """Save a query that must return no rows before the dataset `on` is published."""
-        return self.link.call(api.SaveCheck(self.ref, name, sql, on, overwrite))
+    def macro(self, name: str, code: str, *, overwrite: bool = False) -> Saved:
+        """Save one `create macro` statement, which any SQL of this branch can then call."""
+        return self.link.call(api.SaveMacro(self.ref, name, code, overwrite))
+
+    def macros(self) -> tuple[api.CodeInfo, ...]:
+        return self.link.call(api.ListMacros(self.ref))
+
+    def delete_macro(self, name: str) -> Saved:
+        return self.link.call(api.DeleteMacro(self.ref, name))
+
+    def check(self, name: str = "", sql: str = "", *, overwrite: bool = False, **options: Any) -> Saved:
+        """Save a query that must return no rows before the dataset `on` is published. With `warn`, it only reports.
+
+        In place of a name and a query, give `not_null` or `unique`, or a `column` with `accepted` or `references`.
+        """
+        if (accepted := options.get("accepted")) is not None:
+            options["accepted"] = as_texts(accepted)
+        return self.link.call(api.SaveCheck(self.ref, name, with_options(CheckEdit(sql), options), overwrite))
 
     def checks(self) -> tuple[api.CodeInfo, ...]:
         return self.link.call(api.ListChecks(self.ref))

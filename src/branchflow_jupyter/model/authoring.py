@@ -7,16 +7,19 @@ from dataclasses import fields, replace
 from typing import Any, TypeVar, cast
 
 from . import limits, partitions
-from .definitions import NO_FEED, Analysis, Dataset, Language, Module, Transformation, sql_of
+from .check_edits import CheckEdit, query_for
+from .definitions import NO_FEED, Analysis, Check, Dataset, Language, Macro, Module, Transformation, sql_of
 from .edits import TRANSFORM_OPTIONS, MetadataEdit, TransformationEdit
 from .errors import BranchflowError, Invalid, Refused
 from .lowcode.compiling import compile_steps
 from .lowcode.text import read_steps
 from .merge import Coded
-from .names import check_user_name
+from .names import check_identifier, check_user_name, is_local
 from .options import OptionKind
 from .python import CONTEXT, analyse_module, analyse_python, takes_context, unknown_parameter
 from .sql import analyse_sql
+from .sql_macros import analyse_macro, check_macro_name
+from .sql_tree import built_in
 from .type_parser import parse_type
 from .types import Type
 
@@ -72,18 +75,43 @@ def _as_stored(found: Analysis, stored: Analysis) -> Analysis:
         else found.stages,
         reads_clock=found.reads_clock or stored.reads_clock,
         random=found.random or stored.random,
+        # An earlier parser noted no calls, which matters only if one of them can be a macro's.
+        calls=found.calls if stored.calls or any(each not in built_in() for each in found.calls) else (),
     )
 
 
 def _analysis(definition: Coded, resolve: Resolve) -> Analysis:
     if isinstance(definition, Module):
         return analyse_module(definition.code)
+    if isinstance(definition, Macro):
+        return analyse_macro(definition.name, definition.code, resolve)
     if isinstance(definition, Transformation) and definition.language is Language.PYTHON:
         return analyse_python(definition.code, dict(definition.bindings), resolve)
     if isinstance(definition, Transformation) and definition.language is Language.STEPS:
         stages = compile_steps(read_steps(definition.code), resolve)
         return replace(analyse_sql(sql_of(stages), resolve), stages=stages)
     return analyse_sql(definition.code, resolve)
+
+
+def edited_macro(name: str, code: str, earlier: Macro | None, resolve: Resolve) -> Macro:
+    """Neither it nor its callers need the other to be read. `model.macros` says whether they fit together."""
+    if earlier is None:
+        check_macro_name(name)
+    return analysed(Macro(name, tidy(code), UNREAD), resolve, earlier)
+
+
+def edited_check(name: str, edit: CheckEdit, earlier: Check | None, resolve: Resolve) -> Check:
+    """If `edit` leaves out its dataset or `warn`, that keeps its earlier value."""
+    check_identifier("check", name)
+    if not (on := edit.on or (earlier.on if earlier and edit.on is None else None)):
+        raise Invalid(
+            f"The check {name!r} must say which dataset it guards.", "Name one. In a cell: `--on DATASET`."
+        )
+    if not is_local(on):
+        raise Invalid(f"A check guards a dataset of its own branch, and {on!r} is not one.", "Name one.")
+    edit = replace(edit, on=(on := resolve(on)), references=edit.references and resolve(edit.references))
+    warn = bool(earlier and earlier.warn) if edit.warn is None else edit.warn
+    return analysed(Check(name, on, tidy(query_for(edit)), UNREAD, warn=warn), resolve, earlier)
 
 
 def edited_transformation(
@@ -136,16 +164,20 @@ def _check_options(step: Transformation, edit: TransformationEdit) -> None:
             )
         if step.writer:
             raise Invalid("A writer must be Python: SQL cannot reach the outside world.", "Use `--python`.")
-        if edit.pure and not step.pure:
-            raise Refused(
-                f"{step.name!r} reads the clock or is random, so it cannot be `--pure`.",
-                "Leave out `--pure`.",
-            )
+        if edit.pure:
+            check_is_pure(step)
         return
     for parameter in bound:
         if parameter not in step.analysis.parameters:
             raise unknown_parameter(parameter, step.analysis)
     check_purity(step)
+
+
+def check_is_pure(step: Transformation) -> None:
+    if not step.pure:
+        raise Refused(
+            f"{step.name!r} reads the clock or is random, so it cannot be `--pure`.", "Leave out `--pure`."
+        )
 
 
 def check_purity(step: Transformation) -> None:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .definitions import Dataset, Transformation
+from .check_edits import CHECK_OPTIONS, edit_of, options_set_on_check
+from .definitions import Check, Dataset, Transformation
 from .edits import TRANSFORM_OPTIONS
 from .options import Option, OptionKind, OptionValue
 
@@ -27,6 +28,16 @@ def transformation_cell(name: str, code: str, values: Mapping[str, OptionValue])
         for text in _written(option, values[option.name])
     ]
     return f"%%transform {' '.join([name, *words])}\n{code}"
+
+
+def check_cell(check: Check) -> str:
+    """One of the four is a line, unless it has a value that a line cannot hold."""
+    values = options_set_on_check(check)
+    texts = [text for each in values.values() for text in (each if isinstance(each, tuple) else [each])]
+    one_line = not edit_of(check).code and all(str(each).splitlines() in ([], [str(each)]) for each in texts)
+    options = (each for each in CHECK_OPTIONS if each.name in values and (one_line or not each.group))
+    words = " ".join([check.name, *(text for each in options for text in _written(each, values[each.name]))])
+    return f"%check add {words}" if one_line else f"%%check {words}\n{check.code}"
 
 
 def _written(option: Option, value: Any) -> list[str]:

@@ -19,7 +19,7 @@ def adapter(shape: Any) -> "TypeAdapter[Any]":
     return TypeAdapter(shape)
 
 
-def encode(value: object, shape: Any = None, *, without: set[str] | None = None) -> bytes:
+def encode(value: object, shape: Any = None, *, without: Any = None) -> bytes:
     """One line of JSON."""
     return adapter(shape or cast(Any, type(value))).dump_json(value, exclude=without)
 

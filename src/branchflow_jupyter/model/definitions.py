@@ -84,10 +84,57 @@ class Analysis:
     random: bool = False
     stages: tuple[Stage, ...] = ()
     """What low-code compiles to."""
+    calls: tuple[str, ...] = ()
+    """The functions that SQL calls, in lower case. Any of them may be a macro, now or later."""
+    table_calls: tuple[str, ...] = ()
+    """Those of `calls` that only a table macro can answer."""
+
+    def with_macros(self, macros: "Sequence[Macro]") -> "Analysis":
+        """With the inputs, variables and impurity that they pass on, and a fingerprint that counts them."""
+        if not macros:
+            return self
+        parts = [self, *(macro.analysis for macro in macros)]
+        return replace(
+            self,
+            fingerprint=digest([part.fingerprint for part in parts]),
+            inputs=tuple(sorted({name for part in parts for name in part.inputs})),
+            variables=tuple(sorted({name for part in parts for name in part.variables})),
+            reads_clock=any(part.reads_clock for part in parts),
+            random=any(part.random for part in parts),
+        )
 
 
 @dataclass(frozen=True)
-class Transformation:
+class Macro:
+    name: str
+    code: str
+    """One `create macro` statement."""
+    analysis: Analysis
+    kind: Literal["macro"] = "macro"
+
+
+def whole_text(code: str, shared: "Iterable[Macro | Module]") -> str:
+    """Code with the shared code that it uses, to search for words."""
+    return "\n;".join([code, *(each.code for each in shared)])
+
+
+class Caller:
+    """A definition that can call macros. `analysis` is of its own text, and `needs` counts theirs too."""
+
+    analysis: Analysis
+    macros: tuple[Macro, ...] = ()
+    """Those that it calls, however indirectly, each after those that it calls itself.
+
+    The `Definitions` that hold it fill this in. It is no field, so it is never stored, compared or merged.
+    """
+
+    @cached_property
+    def needs(self) -> Analysis:
+        return self.analysis.with_macros(self.macros)
+
+
+@dataclass(frozen=True)
+class Transformation(Caller):
     name: str
     language: Language
     code: str
@@ -105,24 +152,24 @@ class Transformation:
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return self.analysis.inputs
+        return self.needs.inputs
 
     @property
     def sql(self) -> str:
-        """What an engine runs for a step that is not Python."""
+        """What an engine runs for a step that is not Python, once it has its `macros`."""
         return sql_of(self.analysis.stages) if self.analysis.stages else self.code
 
     @property
     def pure(self) -> bool:
         if self.language is Language.PYTHON:
             return self.declared_pure
-        return not (self.analysis.reads_clock or self.analysis.random)
+        return not (self.needs.reads_clock or self.needs.random)
 
     @cached_property
     def identity(self) -> str:
         """Everything in this definition that can change the rows."""
         types = [(name.lower(), type_.sql) for name, type_ in self.types]
-        return digest(self.language, self.analysis.fingerprint, self.inputs, sorted(types), self.writer)
+        return digest(self.language, self.needs.fingerprint, self.inputs, sorted(types), self.writer)
 
 
 @dataclass(frozen=True)
@@ -195,15 +242,6 @@ class Module:
 
 
 @dataclass(frozen=True)
-class Macro:
-    name: str
-    code: str
-    """One `create macro` statement."""
-    analysis: Analysis
-    kind: Literal["macro"] = "macro"
-
-
-@dataclass(frozen=True)
 class UnitTest:
     name: str
     on: str
@@ -215,7 +253,7 @@ class UnitTest:
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Caller):
     name: str
     on: str
     code: str
@@ -224,8 +262,16 @@ class Check:
     warn: bool = False
 
     @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.needs.inputs
+
+    @property
+    def sql(self) -> str:
+        return self.code
+
+    @property
     def pure(self) -> bool:
-        return not (self.analysis.reads_clock or self.analysis.random)
+        return not (self.needs.reads_clock or self.needs.random)
 
 
 Definition = Transformation | Dataset | Module | Macro | Check | UnitTest
@@ -259,7 +305,12 @@ _LATER_FIELDS = (
 def text_of(definition: Definition) -> str:
     """For identities. It has a field that format 0001 lacked only if that is set, so saved looks and choices hold."""
     unset = {name for name in _LATER_FIELDS if not getattr(definition, name, True)}
-    return encode(definition, without=unset).decode()
+    uncalled = {name for name in ("calls", "table_calls") if not getattr(_analysis_of(definition), name)}
+    return encode(definition, without={**dict.fromkeys(unset, True), "analysis": uncalled}).decode()
+
+
+def _analysis_of(definition: Definition) -> Analysis:
+    return Analysis("") if isinstance(definition, Dataset) else definition.analysis
 
 
 def key_of(definition: Definition) -> Key:
@@ -272,7 +323,7 @@ class Definitions:
 
     @classmethod
     def of(cls, definitions: Iterable[Definition]) -> "Definitions":
-        return cls({(definition.kind, definition.name): definition for definition in definitions})
+        return cls().changed({(definition.kind, definition.name): definition for definition in definitions})
 
     def __iter__(self) -> Iterator[Definition]:
         return iter(self.by_key.values())
@@ -294,7 +345,31 @@ class Definitions:
             if (of_kind := vars(changed).get(_BY_KIND[kind])) is not None:
                 of_kind.pop(name, None)
                 of_kind.update({name: definition} if definition else {})
+        for key in by_key if any(kind == "macro" for kind, _ in changes) else changes:
+            if (held := by_key.get(key)) and (linked := changed.linked(held)) is not held:
+                by_key[key] = vars(changed).get(_BY_KIND[key[0]], {})[key[1]] = linked
         return changed
+
+    def linked(self, definition: D) -> D:
+        """`definition` with the macros that it calls here."""
+        macros = self.macros_for(definition.analysis) if isinstance(definition, Caller) else ()
+        if macros != getattr(definition, "macros", ()):
+            vars(definition := replace(definition))["macros"] = macros
+        return definition
+
+    def macros_for(self, analysis: Analysis) -> tuple[Macro, ...]:
+        """Those that some SQL calls, however indirectly, each after those that it calls itself."""
+        if not (analysis.calls and self.macros):
+            return ()
+        found, begun, path = list[Macro](), set[str](), [("", iter(analysis.calls))]
+        while path:
+            name = next((each for each in path[-1][1] if each in self.callable and each not in begun), None)
+            if name:
+                begun.add(name)
+                path.append((name, iter(self.callable[name].analysis.calls)))
+            elif done := path.pop()[0]:
+                found.append(self.callable[done])
+        return tuple(found)
 
     def changes_to(self, other: "Definitions") -> dict[Key, Definition | None]:
         """What `changed` needs to turn these definitions into `other`."""
@@ -324,6 +399,11 @@ class Definitions:
     @cached_property
     def macros(self) -> dict[str, Macro]:
         return self._of_kind(Macro)
+
+    @cached_property
+    def callable(self) -> dict[str, Macro]:
+        """The macros, by their names in lower case."""
+        return {name.lower(): macro for name, macro in self.macros.items()}
 
     @cached_property
     def tests(self) -> dict[str, UnitTest]:
@@ -385,8 +465,8 @@ class Definitions:
         return [found[name] for name in sorted(found)]
 
     def needs_of(self, transformation: Transformation) -> Analysis:
-        """A transformation's analysis, with the variables that its modules look up in the environment."""
-        if not (own := transformation.analysis).imports:
+        """A transformation's analysis, with its macros, and the variables that its modules look up."""
+        if not (own := transformation.needs).imports:
             return own
         more = {name for module in self.modules_of(transformation) for name in module.analysis.variables}
         if more := more.difference(own.variables):

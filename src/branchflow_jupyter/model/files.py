@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from .codec import decode
-from .definitions import Definitions
+from .definitions import Definitions, whole_text
 from .errors import Invalid, Refused, listed
 from .names import MAIN, Address
 from .options import AUTO, Lifetime, Option, OptionKind, options_of
@@ -229,7 +229,7 @@ class Remembered:
 
 
 def code_below(source: Address, productions: Mapping[str, Definitions]) -> dict[str, str]:
-    """The code of each step and check that the source's rows reach, in any dataflow, with a step's modules."""
+    """The code of each step and check that the source's rows reach, in any dataflow, with its shared code."""
     found, reached = dict[str, str](), [source]
     for address in reached:
         for dataflow, definitions in productions.items():
@@ -237,14 +237,14 @@ def code_below(source: Address, productions: Mapping[str, Definitions]) -> dict[
             spellings = {str(address), *[address.dataset, f"{address.dataset}@{MAIN}"] * at_home}
             prefix = "" if dataflow == source.dataflow else f"{dataflow}."
             for check in definitions.checks.values():
-                if spellings.intersection(check.analysis.inputs):
-                    found[f"check {prefix + check.name!r}"] = check.code
+                if spellings.intersection(check.inputs):
+                    found[f"check {prefix + check.name!r}"] = whole_text(check.code, check.macros)
             for step in definitions.transformations.values():
                 output = Address(step.name, dataflow=dataflow)
                 if spellings.intersection(step.inputs) and output not in reached:
                     reached.append(output)
-                    modules = (module.code for module in definitions.modules_of(step))
-                    found[repr(prefix + step.name)] = "\n".join([step.sql, *modules])
+                    shared = definitions.modules_of(step) or step.macros
+                    found[repr(prefix + step.name)] = whole_text(step.sql, shared)
     return found
 
 

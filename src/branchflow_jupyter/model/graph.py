@@ -12,11 +12,15 @@ def needs(definitions: Definitions, name: str) -> list[str]:
     step = definitions.transformations.get(name)
     found = list(step.inputs) if step else []
     for check in definitions.checks_on.get(name, ()):
-        found += (other for other in check.analysis.inputs if other != name)
+        found += (other for other in check.inputs if other != name)
     return [other for other in found if is_local(other)]
 
 
-def in_order(names: Iterable[str], before: Callable[[str], Iterable[str]]) -> list[str]:
+def in_order(
+    names: Iterable[str],
+    before: Callable[[str], Iterable[str]],
+    cycle: Callable[[list[str]], Refused] | None = None,
+) -> list[str]:
     """`names` and all that comes before them, each after what it depends on."""
     done: dict[str, None] = {}
     for root in names:
@@ -29,7 +33,7 @@ def in_order(names: Iterable[str], before: Callable[[str], Iterable[str]]) -> li
             if parent is None:
                 done[path.popitem()[0]] = None
             elif parent in path:
-                raise _cycle([*list(path)[list(path).index(parent) :], parent])
+                raise (cycle or _cycle)([*list(path)[list(path).index(parent) :], parent])
             else:
                 path[parent] = iter(before(parent))
     return list(done)
@@ -68,10 +72,11 @@ def downstream(
 
 
 def readers_of(definitions: Definitions, address: str) -> list[str]:
-    """The transformations, and the checks of other datasets, that read `address` directly."""
+    """The transformations, the macros and the checks of other datasets that read `address` directly."""
     steps = [step.name for step in definitions.transformations.values() if address in step.inputs]
-    checks = [c.name for c in definitions.checks.values() if address in c.analysis.inputs and c.on != address]
-    return sorted(steps + checks)
+    checks = [c.name for c in definitions.checks.values() if address in c.inputs and c.on != address]
+    macros = [each.name for each in definitions.macros.values() if address in each.analysis.inputs]
+    return sorted(steps + checks + macros)
 
 
 def external_inputs(definitions: Definitions) -> set[str]:
@@ -80,7 +85,7 @@ def external_inputs(definitions: Definitions) -> set[str]:
         *definitions.transformations.values(),
         *definitions.checks.values(),
     ]
-    return {name for reader in readers for name in reader.analysis.inputs if not is_local(name)}
+    return {name for reader in readers for name in reader.inputs if not is_local(name)}
 
 
 def named_by(changes: Iterable[Key]) -> set[str]:

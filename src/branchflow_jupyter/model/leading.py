@@ -20,7 +20,7 @@ def leading(definitions: Definitions, step: Transformation, of_input: Callable[[
             leading_in_python(step.code, [module.code for module in definitions.modules_of(step)], given)
             or {}
         )
-    return leading_in_sql(step.sql, {name.lower(): of_input(name) for name in step.inputs}) or {}
+    return leading_in_sql(step.sql, {name.lower(): of_input(name) for name in step.inputs}, step.macros) or {}
 
 
 def starts_from(definitions: Definitions, step: Transformation) -> str | None:

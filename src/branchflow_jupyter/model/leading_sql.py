@@ -1,27 +1,30 @@
 """Follows rows through a query's joins and unions."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import duckdb
 
+from .definitions import Macro
 from .errors import BranchflowError
 from .leads import Leads, joined, together
+from .sql_inlining import inlined
 from .sql_tables import table_of
-from .sql_tree import Node, called, column_of, ctes_of, folded, nodes_in, tree_of
+from .sql_tree import Node, called, column_of, ctes_of, folded, nodes_in
 
 Named = Mapping[str, Leads | None]
 _COLLECTING = frozenset({"list", "array_agg", "histogram", "histogram_exact", "lttb", "variant_group_object"})
 """Aggregates whose one value can be unnested into the rows again."""
 _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOT_DISTINCT_FROM")
-_parsed = lru_cache(maxsize=256)(tree_of)
 
 
-def leading_in_sql(sql: str, inputs: Named) -> Leads | None:
+def leading_in_sql(sql: str, inputs: Named, macros: tuple[Macro, ...] = ()) -> Leads | None:
     """`inputs` are by their lower-case names. A query that cannot be followed may pass on the rows of them all."""
+    # A macro reads its datasets under names that no `with` can hide.
+    named = {**inputs, **{f"main.{name}": each for name, each in inputs.items()}}
     try:
-        return _of_query(_parsed(sql), inputs)
+        return _of_query(inlined(sql, macros), named)
     except (BranchflowError, RecursionError):
         return together(*inputs.values(), stacked=len(inputs) > 1)
 

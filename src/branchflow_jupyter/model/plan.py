@@ -167,9 +167,7 @@ def _decide(
         return (Action.KEEP, "it is up to date") if name in wanted.named else None
     if has_impure_checks(readings.definitions, name):
         return Action.CHECK, _IMPURE_CHECK
-    read = (
-        other for check in readings.definitions.checks_on.get(name, ()) for other in check.analysis.inputs
-    )
+    read = (other for check in readings.definitions.checks_on.get(name, ()) for other in check.inputs)
     if any(other in planned and planned[other].action in _WRITING for other in read):
         return Action.CHECK, "what its checks read may change"
     return (Action.KEEP, "it is up to date") if name in wanted.named else None
@@ -252,13 +250,9 @@ def checks_identity(readings: Readings, name: str) -> str:
     key = dataset.key if dataset else ()
     checks = [
         (
-            check.analysis.fingerprint,
-            [variables[each].identity for each in check.analysis.variables if each in variables],
-            [
-                rows.identity
-                for other in check.analysis.inputs
-                if other != name and (rows := readings[other].result)
-            ],
+            check.needs.fingerprint,
+            [variables[each].identity for each in check.needs.variables if each in variables],
+            [rows.identity for other in check.inputs if other != name and (rows := readings[other].result)],
         )
         for check in readings.definitions.checks_on.get(name, ())
     ]

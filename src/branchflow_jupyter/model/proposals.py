@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
-from . import feeds, graph
+from . import feeds, graph, macros
 from .belonging import Act
 from .codec import digest
-from .definitions import Changes, Check, Dataset, Definition, Definitions, text_of
+from .definitions import Changes, Check, Dataset, Definition, Definitions, Transformation, text_of
 from .errors import Refused
 from .modes import refresh_of
 from .plan import Wanted
@@ -121,6 +121,7 @@ def wanted(
     before: Definitions, after: Definitions, changes: Changes, values: Promoted, arriving: Collection[str]
 ) -> Wanted:
     """What the merge changes, everything downstream of that, and whatever has new checks."""
+    changes = macros.with_callers(changes, before, after)
     modules_changed = any(kind == "module" for kind, _ in changes)
     edited = {
         name
@@ -141,7 +142,7 @@ def wanted(
     rechecked |= {
         check.on
         for check in after.checks.values()
-        if affected.intersection(check.analysis.inputs) or values.keys() & check.analysis.variables
+        if affected.intersection(check.inputs) or values.keys() & check.needs.variables
     }
     return Wanted(
         fresh=frozenset(affected | rechecked), tried=frozenset(edited), reshaped=frozenset(affected)
@@ -192,11 +193,11 @@ def check_sources_arrive(
 
 
 def check_variables(definition: Definition | None, merged: Readings) -> None:
-    if definition is None or isinstance(definition, Dataset) or definition.kind == "module":
+    if not isinstance(definition, Transformation | Check):
         return
     if definition.kind == "transformation" and merged[definition.name].blocked:
         return
-    for name in definition.analysis.variables:
+    for name in definition.needs.variables:
         if name not in merged.own.variables and name not in definition.analysis.optional:
             raise Refused(
                 f"{definition.name!r} needs the variable {name!r}, which {merged.own.name!r} does not have.",

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from .codec import digest
-from .definitions import Check, Dataset, Definition, Definitions, Transformation, key_of
+from .definitions import Check, Dataset, Definition, Definitions, Macro, Transformation, key_of
 from .merge import Resolution
 from .naming import Agreement, Names, agree
 from .plan import checks_identity
@@ -37,6 +37,8 @@ def _renamed(definition: Definition, names: Names) -> Definition:
             feed = definition.feed and names.get(definition.feed, definition.feed)
             step = with_inputs_renamed(definition, names)
             return step if (name, feed) == (step.name, step.feed) else replace(step, name=name, feed=feed)
+        case Macro():
+            return with_inputs_renamed(definition, names)
         case Check():
             return replace(with_inputs_renamed(definition, names), on=names.get(definition.on, definition.on))
     return definition

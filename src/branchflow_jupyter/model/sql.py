@@ -10,9 +10,9 @@ from .errors import BranchflowError, Invalid, Refused
 from .places import pointing_at
 from .sql_fingerprint import fingerprint
 from .sql_purity import is_random, reads_clock
-from .sql_tables import TableName, tables_in
+from .sql_tables import TableName, table_call, tables_in
 from .sql_tokens import tokens_of
-from .sql_tree import nodes_in, tree_of
+from .sql_tree import called, nodes_in, tree_of
 from .sql_variables import variables_in
 
 _FILE = re.compile(r"[/\\*]|\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|gz|zst|txt|db|duckdb)$", re.IGNORECASE)
@@ -20,13 +20,13 @@ _FILE = re.compile(r"[/\\*]|\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|gz|zst|txt
 
 def analyse_sql(code: str, resolve: Callable[[str], str]) -> Analysis:
     """`resolve` gives the proper spelling of a dataset's name, or refuses an unknown one."""
-    analysis, tables = _read(code)
-    inputs = {_resolved(table, code, resolve) for table in tables}
+    analysis, tables = read_sql(code)
+    inputs = {resolved(table, code, resolve) for table in tables}
     return replace(analysis, inputs=tuple(sorted(inputs)))
 
 
 @lru_cache(maxsize=256)
-def _read(code: str) -> tuple[Analysis, tuple[TableName, ...]]:
+def read_sql(code: str) -> tuple[Analysis, tuple[TableName, ...]]:
     """All that follows from the text alone. An edit reads the earlier text again, to compare the two."""
     tree, tokens = tree_of(code), tokens_of(code)
     tables = tuple(sorted(tables_in(tree), key=lambda table: table.near))
@@ -39,11 +39,13 @@ def _read(code: str) -> tuple[Analysis, tuple[TableName, ...]]:
         variables=tuple(sorted(variables)),
         reads_clock=reads_clock(nodes),
         random=is_random(nodes),
+        calls=tuple(sorted({name.lower() for node in nodes if (name := called(node)).isidentifier()})),
+        table_calls=tuple(sorted({name.lower() for node in nodes if (name := table_call(node))})),
     )
     return analysis, tables
 
 
-def _resolved(table: TableName, code: str, resolve: Callable[[str], str]) -> str:
+def resolved(table: TableName, code: str, resolve: Callable[[str], str]) -> str:
     name = ".".join(table.parts)
     try:
         if _FILE.search(table.parts[-1].partition("@")[0]):

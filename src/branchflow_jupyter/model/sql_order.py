@@ -4,9 +4,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from . import graph
-from .definitions import Definitions, Language, Transformation
+from .definitions import Definitions, Language, Macro, Transformation
 from .names import is_local
-from .sql_tree import Node, called, folded, nodes_in, tree_of
+from .sql_inlining import inlined
+from .sql_tree import Node, called, folded, nodes_in
 
 _BY_POSITION = frozenset(
     {"first", "last", "any_value", "arbitrary", "list", "array_agg", "string_agg", "group_concat", "listagg"}
@@ -55,12 +56,14 @@ def _gets_sorted_rows(definitions: Definitions, step: Transformation) -> bool:
 
 
 def _order_of(step: Transformation) -> _Order:
-    return _Order(True, True, True, True) if step.language is Language.PYTHON else _read(step.sql)
+    return (
+        _Order(True, True, True, True) if step.language is Language.PYTHON else _read(step.sql, step.macros)
+    )
 
 
 @lru_cache(maxsize=4096)
-def _read(code: str) -> _Order:
-    tree = tree_of(code)
+def _read(code: str, macros: tuple[Macro, ...]) -> _Order:
+    tree = inlined(code, macros)
     nodes = list(nodes_in(tree))
     calls = nodes_in(tree.get("select_list"), lambda node: node.get("class") not in ("SUBQUERY", "WINDOW"))
     sums_up = any(node.get("class") == "FUNCTION" and called(node) in _TOTALS for node in calls)
@@ -100,9 +103,9 @@ def _goes_by_position(node: Node) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def columns_named(code: str) -> frozenset[str]:
+def columns_named(code: str, macros: tuple[Macro, ...] = ()) -> frozenset[str]:
     """Some of the columns that a query of one table surely uses, found without binding it."""
-    tree = tree_of(code)
+    tree = inlined(code, macros)
     table = tree.get("from_table", {})
     if table.get("type") != "BASE_TABLE" or table.get("column_name_alias") or tree.get("cte_map"):
         return frozenset()

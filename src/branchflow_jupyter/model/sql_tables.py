@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .errors import Refused
-from .sql_tree import Node, called, column_of, ctes_of, folded, not_a_query
+from .sql_tree import Node, built_in, called, column_of, ctes_of, folded, not_a_query
 
 _QUERIES = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE")
 _OF_VALUES = frozenset(
@@ -71,9 +71,14 @@ def _check_reads_only(node: Node) -> None:
         raise not_a_query()
     if "show_type" in node and "query" not in node and not table_of(node):
         raise not_a_query()
-    name = called(node["function"]) if node.get("type") == "TABLE_FUNCTION" else None
-    if name is not None and name not in _OF_VALUES and not table_of(node):
+    if (name := table_call(node)) and name in built_in():
         raise Refused(
             f"SQL can read nothing but datasets, so {name}() is not allowed.",
             "Bring a file in with `%dataset import NAME FILE`, or fetch it in a Python transformation.",
         )
+
+
+def table_call(node: Node) -> str:
+    """The table function that `node` calls, unless it is one of DuckDB's that any query may use."""
+    name = called(node["function"]) if node.get("type") == "TABLE_FUNCTION" else ""
+    return "" if not name or name in _OF_VALUES or table_of(node) else name

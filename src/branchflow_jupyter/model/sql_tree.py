@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import duckdb
@@ -64,6 +65,13 @@ def called(node: Node) -> str:
     return folded(node.get("function_name", ""))
 
 
+@cache
+def built_in() -> frozenset[str]:
+    """The names of DuckDB's own functions."""
+    listing = duckdb.cursor().execute("select distinct function_name from duckdb_functions()").fetchall()
+    return frozenset(name.lower() for (name,) in listing) | {"unlist"}
+
+
 def column_of(node: Node) -> Sequence[str]:
     """The dotted name that `node` looks up, if any. A call can: `t.a.upper()` is `upper(t.a)`."""
     if node.get("class") == "COLUMN_REF":
@@ -112,7 +120,7 @@ def _fault(code: str, answer: Node) -> BranchflowError:
     try:
         statements = duckdb.cursor().extract_statements(code)
     except duckdb.Error as error:
-        return _syntax_error(code, str(error))
+        return syntax_error(code, str(error))
     if len(statements) != 1:
         found = f"{len(statements)} statements" if statements else "no query"
         return Invalid(f"The SQL holds {found}.", "Write one query. Use `with` for its parts.")
@@ -127,7 +135,7 @@ def _fault(code: str, answer: Node) -> BranchflowError:
     )
 
 
-def _syntax_error(code: str, message: str) -> Invalid:
+def syntax_error(code: str, message: str) -> Invalid:
     message = "\n".join(filter(None, split_duckdbs(message.removeprefix("Parser Error: "))))
     if 'near "@"' in message:
         hint = 'Put another branch\'s dataset in double quotes, as in `from "orders@fix/dates"`.'

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 
-from . import feeds, graph, limits
-from .definitions import Changes, Definitions, Module, Transformation
+from . import feeds, graph, limits, macros
+from .definitions import Changes, Check, Definition, Definitions, Macro, Module, Transformation
 from .errors import Refused, listed, refusal_of
 from .feed_rules import check_feed
 from .names import MAIN, is_local
@@ -25,11 +25,12 @@ def check_change(
         raise Refused(f"A dataflow can have at most {limits.DEFINITIONS:,} definitions.", "Split it in two.")
     _check_case(before, after, changes)
     check_ids_differ(after)
+    macros.check_change(after, changes := macros.with_callers(changes, before, after))
     saved = [new for new in changes.values() if new is not None]
-    for reader, name in _reads(after if len(saved) < len(changes) else Definitions.of(saved)):
+    for reader, name in _reads(after if len(saved) < len(changes) else saved):
         if is_local(name) and name not in after.datasets:
             raise missing_input(reader, name)
-    touched = [getattr(new, "on", new.name) for new in saved if new.kind != "module"]
+    touched = [getattr(new, "on", new.name) for new in saved if new.kind not in ("module", "macro")]
     graph.upstream(after, touched)
     steps = [after.transformations[name] for name in touched if name in after.transformations]
     for step in {step.name: step for step in (*steps, *feeds.appending(after))}.values():
@@ -56,7 +57,8 @@ def _check_feed(
     try:
         check_feed(after, step, held, outside)
     except Refused:
-        unchanged = before.transformations.get(step.name) == step
+        earlier = before.transformations.get(step.name)
+        unchanged = earlier == step and earlier.macros == step.macros
         if not (unchanged and refusal_of(lambda: check_feed(before, step, held, outside))):
             raise
 
@@ -89,6 +91,8 @@ def check_nothing_lost(merged: Definitions, *sides: Definitions) -> None:
             on_purpose = (side.orphaned(name) and (reader, name) in _reads(side) for side in sides)
             if not any(on_purpose):
                 raise missing_input(reader, name)
+    hint = "Save the macro again on this branch, or stop calling it."
+    macros.check_none_is_lost(merged, *sides, hint=hint)
     gone = {name for side in sides for name in side.modules} - merged.modules.keys()
     importers: list[Transformation | Module] = [*merged.transformations.values(), *merged.modules.values()]
     for user in importers:
@@ -106,10 +110,15 @@ def missing_input(reader: str, name: str) -> Refused:
     )
 
 
-def _reads(definitions: Definitions) -> Iterable[tuple[str, str]]:
-    yield from ((step.name, name) for step in definitions.transformations.values() for name in step.inputs)
-    for check in definitions.checks.values():
-        yield from ((check.name, name) for name in (check.on, *check.analysis.inputs))
+def _reads(definitions: Iterable[Definition]) -> Iterable[tuple[str, str]]:
+    for each in definitions:
+        match each:
+            case Transformation():
+                yield from ((each.name, name) for name in each.inputs)
+            case Check():
+                yield from ((each.name, name) for name in (each.on, *each.inputs))
+            case Macro():
+                yield from ((f"{each.name}()", name) for name in each.analysis.inputs)
 
 
 def check_no_address_dangles(
@@ -129,7 +138,7 @@ def check_no_address_dangles(
 
 def check_branch_inputs(definitions: Definitions) -> None:
     """Production must not come to depend on a branch by accident."""
-    for reader, name in _reads(definitions):
+    for reader, name in _reads(each for each in definitions if each.kind != "macro"):
         step = definitions.transformations.get(reader)
         if "@" in name and not (step and step.allow_branch_inputs):
             raise Refused(

@@ -12,6 +12,7 @@ from ..model.types import literal, quoted
 from ..model.variables import Value
 from . import duck
 from .channel import Channel
+from .macros import create_macros
 from .protocol import Bind, Bound, Sql, Table
 
 
@@ -78,6 +79,7 @@ def _with_constants(query: str, variables: Mapping[str, Value]) -> str:
 def bound_plan(sql: Sql) -> Bound:
     """As it was written, with nothing rearranged."""
     with planner(sql.inputs, folding=False) as connection:
+        create_macros(connection, sql.macros, sql.variables)
         text = plan_text(connection, sql.code, sql.variables, folding=False)
     return Bound(text, {table_name(position): table.name for position, table in enumerate(sql.inputs)})
 

@@ -11,7 +11,7 @@ from ..model.charts import Chart, ChartPlan
 from ..model.clusters import Cluster
 from ..model.codec import decode, encode
 from ..model.contract import Registry
-from ..model.definitions import Stage
+from ..model.definitions import Macro, Stage
 from ..model.errors import Problem
 from ..model.files import FileOptions
 from ..model.keying import Keying
@@ -58,6 +58,8 @@ class Sql:
     code: str
     inputs: tuple[Table, ...]
     variables: dict[str, Value] = field(default_factory=dict)
+    macros: tuple[Macro, ...] = ()
+    """Those that it calls, each after those that it calls itself."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from ..model.types import Field, Kind, Schema, Type, decimal, numbered
 from . import duck
 from .channel import Channel
 from .duck_types import has_nanoseconds, offered_type
+from .macros import create_macros
 from .protocol import Accept, Materialise, Materialised, Output
 from .skipping import narrowed
 from .sql import as_offered, copy, describe, write_checked
@@ -33,6 +34,7 @@ def materialise(job: Materialise, _: Channel) -> Materialised:
 
 def _materialise(job: Materialise, *, widening: bool) -> Materialised:
     with duck.session(job.confinement, inputs := narrowed(job.sql)) as connection:
+        create_macros(connection, job.sql.macros, job.sql.variables)
         query, parameters = bound(connection, subquery(job.sql.code), job.sql.variables)
         # Selecting from the query numbers the columns that share a name.
         described = describe(connection, f"(from {query})", parameters)
@@ -42,7 +44,7 @@ def _materialise(job: Materialise, *, widening: bool) -> Materialised:
             offered = _widened(connection, query, parameters, offered, wide)
         contract.check_shape(offered, "the query")
         schema = numbered(offered)
-        if job.may_defer and _only_selects(job.sql.code):
+        if job.may_defer and not job.sql.macros and _only_selects(job.sql.code):
             ((count,),) = connection.execute(f"select count(*) from {query}").fetchall()
             return Materialised(schema, count, f"(from {query})", inputs)
         if not any(has_nanoseconds(type_) for _, type_ in described):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
+from ..model.definitions import Macro, whole_text
 from ..model.errors import BranchflowError
 from ..model.partitions import Partition, Partitioning
 from ..model.plans.operators import Operator, read_plan
@@ -20,15 +21,17 @@ def narrowed(sql: Sql) -> tuple[Table, ...]:
     if any(table.partitions for table in sql.inputs):
         with suppress(BranchflowError):
             bare = tuple(Table(table.name, table.schema, ()) for table in sql.inputs)
-            if plan := _plan(sql.code, bare, tuple(sql.variables.items())):
+            if plan := _plan(sql.code, bare, tuple(sql.variables.items()), sql.macros):
                 return tuple(_narrowed(table, plan) for table in sql.inputs)
     return sql.inputs
 
 
 @lru_cache(maxsize=64)
-def _plan(code: str, inputs: tuple[Table, ...], variables: tuple[tuple[str, Value], ...]) -> Operator | None:
-    bound = bound_plan(Sql(code, inputs, dict(variables)))
-    return read_plan(bound.plan, bound.inputs, code)
+def _plan(
+    code: str, inputs: tuple[Table, ...], variables: tuple[tuple[str, Value], ...], macros: tuple[Macro, ...]
+) -> Operator | None:
+    bound = bound_plan(Sql(code, inputs, dict(variables), macros))
+    return read_plan(bound.plan, bound.inputs, whole_text(code, macros))
 
 
 def _narrowed(table: Table, plan: Operator) -> Table:

@@ -9,6 +9,7 @@ from . import duck
 from .channel import Channel
 from .duck_types import casts_exactly, has_nanoseconds, keeping_nanoseconds, offered_type
 from .durable import settle
+from .macros import create_macros
 from .protocol import (
     Accept,
     Output,
@@ -27,13 +28,15 @@ _MOST_DESCRIBED = 1_000
 
 def run_step(job: SqlStep, channel: Channel) -> Written:
     with duck.session(job.confinement, narrowed(job.sql)) as connection:
+        create_macros(connection, job.sql.macros, job.sql.variables)
         code, parameters = bound(connection, job.sql.code, job.sql.variables)
         return write_query(connection, code, parameters, job.output, channel, _columns(connection, job.sql))
 
 
 def _columns(connection: duck.Connection, sql: Sql) -> list[tuple[str, Any]]:
     """They follow from the text and its inputs' columns, except for a PIVOT's. So most steps are bound only once."""
-    key = sql.code, tuple((table.name, table.schema) for table in sql.inputs), tuple(sql.variables.items())
+    inputs = tuple((table.name, table.schema) for table in sql.inputs)
+    key = sql.code, sql.macros, inputs, tuple(sql.variables.items())
     if key not in _DESCRIBED or "pivot" in sql.code.lower():
         if len(_DESCRIBED) >= _MOST_DESCRIBED:
             _DESCRIBED.clear()

@@ -9,6 +9,7 @@ from ..model.types import Field, Schema
 from . import duck
 from .channel import Channel
 from .duck_types import offered_type
+from .macros import create_macros
 from .protocol import StagesTraced, TraceStages
 from .variables import bound
 
@@ -17,6 +18,7 @@ def trace(job: TraceStages, _: Channel) -> StagesTraced:
     schemas: list[Schema] = []
     try:
         with duck.session(job.confinement, job.sql.inputs) as connection:
+            create_macros(connection, job.sql.macros, job.sql.variables)
             for count in range(1, len(job.stages) + 1):
                 schemas.append(_columns_after(connection, job, sql_of(job.stages[:count])))
     except BranchflowError as error:

@@ -96,16 +96,22 @@ def cannot_run(outlook: Outlook, readers: Iterable[Reader]) -> tuple[str, ...]:
     )
 
 
-def broken_by_saving(before: Outlook, after: Outlook, name: str) -> tuple[str, ...]:
-    """A sentence for each step or check downstream that a new text of `name` breaks."""
-    was, will = before[name], after[name]
-    if not (was.exists and will.known) or (was.known and was.layout == will.layout):
+def broken_by_saving(before: Outlook, after: Outlook, *names: str) -> tuple[str, ...]:
+    """A sentence for each step or check downstream that the new code of `names` breaks."""
+    reshaped = [
+        name
+        for name in names
+        if (was := before[name]).exists
+        and after[name].known
+        and not (was.known and was.layout == after[name].layout)
+    ]
+    if not reshaped:
         return ()
     return _capped(
         [
             f"{'Once merged, this' if dataflow_of(each.name) else 'This'} {'may break' if each.presumed else 'breaks'} "
             f"{each.title}. {each.problem}"
-            for each in impact(before, after, [name])
+            for each in impact(before, after, reshaped)
             if each.problem
         ]
     )

@@ -111,7 +111,7 @@ class Outlook:
 
     def inputs_of(self, reader: Reader) -> dict[str, str]:
         """The address of each input, by the name that the code has for it."""
-        return {name: self.beside(reader.address, name) for name in reader.code.analysis.inputs}
+        return {name: self.beside(reader.address, name) for name in reader.code.inputs}
 
     def readers_of(self, address: str) -> Sequence[Reader]:
         """Those of the home branch, and of other dataflows' `main`."""
@@ -136,8 +136,8 @@ class Outlook:
         inputs = {name: self[each].layout for name, each in self.inputs_of(reader).items()}
         if readings is None or not all(inputs.values()):
             return None
-        code = code or (definition.sql if isinstance(definition, Transformation) else definition.code)
-        return query_of(code, inputs, definition.analysis.variables, readings.own.variables)
+        used, macros = definition.needs.variables, definition.macros
+        return query_of(code or definition.sql, inputs, used, readings.own.variables, macros)
 
     def problem_of(self, reader: Reader) -> str | None:
         """Why a step or a check is sure to fail."""
@@ -202,7 +202,7 @@ class Outlook:
             return Expected(
                 known=False, problem=self._placed(reader, found) if sure and query.exact else None
             )
-        return Expected(found, known=query.exact and (sure or names_its_columns(query.code)))
+        return Expected(found, known=query.exact and (sure or names_its_columns(query.code, query.macros)))
 
     def _placed(self, reader: Reader, problem: str) -> str:
         """Low-code's problem is that of the first of its steps that does not bind."""

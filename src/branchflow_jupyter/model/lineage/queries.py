@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol
 
+from ..definitions import Macro
 from ..plans.sources import Sources
+from ..sql_inlining import inlined
 from ..sql_pivots import with_stand_in
-from ..sql_tree import called, expands, nodes_in, tree_of
+from ..sql_tree import called, expands, nodes_in
 from ..sql_variables import with_variables_as
 from ..types import Schema
 from ..variables import Value
@@ -26,6 +28,7 @@ class Query:
     code: str
     inputs: tuple[tuple[str, Layout], ...]
     variables: tuple[tuple[str, Value], ...]
+    macros: tuple[Macro, ...] = ()
     exact: bool = True
     """False where something stands in for a value, so that a failure to bind proves nothing."""
 
@@ -43,7 +46,11 @@ def layout_of(schema: Schema) -> Layout:
 
 
 def query_of(
-    code: str, inputs: Mapping[str, Layout], used: tuple[str, ...], variables: Mapping[str, Value]
+    code: str,
+    inputs: Mapping[str, Layout],
+    used: tuple[str, ...],
+    variables: Mapping[str, Value],
+    macros: tuple[Macro, ...] = (),
 ) -> Query | None:
     """Null stands in for a secret and for a variable that is not set. None if DuckDB would have to execute a part."""
     values = {name: variables[name] for name in used if name in variables and not variables[name].secret}
@@ -52,7 +59,8 @@ def query_of(
         text = with_variables_as(code, lambda name: f"${name}" if name in values else "(null)")
     if (single := _as_one_statement(text)) is None:
         return None
-    return Query(single, tuple(inputs.items()), tuple(values.items()), exact=single == code)
+    exact = single == code and all(name in values for each in macros for name in each.analysis.variables)
+    return Query(single, tuple(inputs.items()), tuple(values.items()), macros, exact)
 
 
 @lru_cache(maxsize=1024)
@@ -64,9 +72,9 @@ def _as_one_statement(code: str) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def names_its_columns(code: str) -> bool:
+def names_its_columns(code: str, macros: tuple[Macro, ...] = ()) -> bool:
     """Whether it gives columns of the same names over any inputs with which it binds."""
     return not any(
         node.get("class") == "STAR" or node.get("type") == "PIVOT" or called(node) in ("unnest", "unlist")
-        for node in nodes_in(tree_of(code))
+        for node in nodes_in(inlined(code, macros))
     )

@@ -1,17 +1,18 @@
-"""Makes a transformation or a check read its inputs under new names."""
+"""Makes a transformation, a check or a macro read its inputs under new names."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from ..authoring import analysed
-from ..definitions import Check, Language, Transformation
+from ..definitions import Check, Language, Macro, Transformation
 from ..names import spelled
+from ..sql_macros import statement_of
 from .python import renamed_in_python
 from .sql import renamed_in_sql
 from .steps import renamed_in_steps
 
-R = TypeVar("R", Transformation, Check)
+R = TypeVar("R", Transformation, Check, Macro)
 
 
 def with_inputs_renamed(definition: R, names: Mapping[str, str]) -> R:
@@ -20,7 +21,10 @@ def with_inputs_renamed(definition: R, names: Mapping[str, str]) -> R:
     moved = {old: names[old] for old in before.inputs if names.get(old, old) != old}
     if not moved:
         return definition
-    if isinstance(definition, Check) or definition.language is Language.SQL:
+    if isinstance(definition, Macro):
+        code = statement_of(definition.code).rewritten(lambda query: renamed_in_sql(query, moved))
+        definition = replace(definition, code=code)
+    elif isinstance(definition, Check) or definition.language is Language.SQL:
         definition = replace(definition, code=renamed_in_sql(definition.code, moved))
     elif definition.language is Language.STEPS:
         definition = replace(definition, code=renamed_in_steps(definition.code, moved))

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from typing import Any
 
 import duckdb
 
 from ...model import limits
+from ...model.definitions import whole_text
 from ...model.errors import BranchflowError
 from ...model.lineage.queries import Layout, Query
 from ...model.names import is_local
@@ -17,6 +19,7 @@ from ...model.sql_tree import folded
 from ...model.types import Field, Schema, quoted
 from ...worker import duck, planning
 from ...worker.duck_types import offered_type
+from ...worker.macros import create_macros
 from ...worker.sql import describe
 from ...worker.variables import bound
 
@@ -41,6 +44,19 @@ class _Catalog:
     def holds(self, query: Query) -> dict[str, str]:
         """Make its inputs. The result has the input that each table stands for."""
         return {self._table_for(name, layout): name for name, layout in query.inputs}
+
+    @contextmanager
+    def calling(self, query: Query) -> Iterator[None]:
+        """Its macros are there for as long as this lasts."""
+        if not query.macros:
+            yield
+            return
+        self.connection.begin()
+        try:
+            create_macros(self.connection, query.macros, dict(query.variables))
+            yield
+        finally:
+            self.connection.rollback()
 
     def _table_for(self, dataset: str, layout: Layout) -> str:
         held = self._tables.get(key := folded(dataset))
@@ -83,21 +99,27 @@ def columns(query: Query) -> Schema | str | None:
     try:
         with _catalog() as catalog:
             catalog.holds(query)
-            connection = catalog.connection
-            code, parameters = bound(connection, query.code, dict(query.variables))
-            if parameters:
-                described = describe(connection, subquery(code), parameters)
-            else:
-                # A relation is bound at half the cost, but given parameters it would be executed too.
-                relation = connection.sql(f"from {subquery(code)}")
-                described = list(zip(relation.columns, relation.types, strict=True))
-        return tuple(Field(name, offered_type(type_, name)) for name, type_ in described)
+            with catalog.calling(query):
+                described = _described(catalog.connection, query)
     except _OURS:
         return None
     except duckdb.Error as error:
         return _in_a_line(duck.explained(error))
+    except BranchflowError as error:
+        return _in_a_line(error)
+    try:
+        return tuple(Field(name, offered_type(type_, name)) for name, type_ in described)
     except BranchflowError:  # A type that no dataset can hold. A check may give one, and a run explains it.
         return None
+
+
+def _described(connection: duck.Connection, query: Query) -> list[tuple[str, Any]]:
+    code, parameters = bound(connection, query.code, dict(query.variables))
+    if parameters:
+        return describe(connection, subquery(code), parameters)
+    # A relation is bound at half the cost, but given parameters it would be executed too.
+    relation = connection.sql(f"from {subquery(code)}")
+    return list(zip(relation.columns, relation.types, strict=True))
 
 
 def sources(queries: Sequence[Query]) -> list[Sources | None]:
@@ -112,11 +134,16 @@ def sources(queries: Sequence[Query]) -> list[Sources | None]:
 
 
 def _batches(queries: Iterable[Query]) -> Iterator[list[Query]]:
-    """Within one, a name stands for the same columns."""
+    """Within one, a name stands for the same columns, or the same macro."""
     batch, layouts = list[Query](), dict[str, Layout]()
     for query in queries:
         own = {folded(name): layout for name, layout in query.inputs}
-        if len(batch) == _BATCH or any(layouts.get(name, layout) != layout for name, layout in own.items()):
+        alone = batch and (query.macros or batch[0].macros)
+        if (
+            alone
+            or len(batch) == _BATCH
+            or any(layouts.get(name, each) != each for name, each in own.items())
+        ):
             yield batch
             batch, layouts = [], {}
         batch.append(query)
@@ -130,10 +157,11 @@ def _planned(batch: list[Query]) -> list[Sources | None]:
         with _catalog() as catalog:
             tables = [catalog.holds(query) for query in batch]
             asked = [(query.code, dict(query.variables)) for query in batch]
-            texts = planning.plan_texts(catalog.connection, asked, folding=False)
-    except duckdb.Error:
+            with catalog.calling(batch[0]):
+                texts = planning.plan_texts(catalog.connection, asked, folding=False)
+    except (duckdb.Error, BranchflowError):
         return [_planned([query])[0] for query in batch] if len(batch) > 1 else [None]
-    plans = map(read_plan, texts, tables, (query.code for query in batch))
+    plans = map(read_plan, texts, tables, (whole_text(query.code, query.macros) for query in batch))
     return [sources_of(plan) if plan else None for plan in plans]
 
 

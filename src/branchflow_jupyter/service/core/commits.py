@@ -1,6 +1,6 @@
 """The one way in which a branch's definitions change."""
 
-from ...model import feeds, frozen, graph, keying, naming, rebuilds, validity
+from ...model import feeds, frozen, graph, keying, macros, naming, rebuilds, validity
 from ...model.belonging import Act, let_go
 from ...model.definitions import Changes, Dataset, Definitions
 from ...model.reading import Readings
@@ -73,6 +73,8 @@ def validated(view: BranchView, changes: Changes, act: Act) -> Definitions:
         if isinstance(new, Dataset):
             _check_frozen(view, new, after, act)
             keying.check_options(new)
+    if act is Act.EDIT:
+        macros.check_none_is_lost(after, before, hint="Change or delete those first.")
     validity.check_change(before, after, changes, view.result_for, view.outside)
     if feeds.feeds_in(before).items() - feeds.feeds_in(after).items():
         validity.check_feeds_are_drained(view.readings, after)

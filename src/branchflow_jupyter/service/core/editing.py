@@ -49,7 +49,7 @@ def check_not_superseded(view: BranchView, user: str, new: Coded, current: Coded
         origin.authored and is_among(user, origin.author) and origin.branch_id == view.branch.id
     ):
         return
-    magic = "transform" if new.kind == "transformation" else new.kind
+    magic = {"transformation": "transform", "macro": "sql_macro"}.get(new.kind, new.kind)
     what = "changed" if current else "deleted"
     raise Refused(
         f"This cell is an earlier version of {new.name!r}, which {origin.author} {what} in version {origin.number}. "

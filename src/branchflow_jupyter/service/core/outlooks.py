@@ -7,10 +7,10 @@ from functools import cache, cached_property
 from ...api import BranchRef
 from ...api.changes import Saved
 from ...model import graph
-from ...model.definitions import Check, Definitions, Transformation
+from ...model.definitions import Check, Definitions, Macro, Transformation
 from ...model.errors import NotFound
 from ...model.lineage.impact import broken_by_saving, cannot_run
-from ...model.lineage.outlook import Outlook, Reader, Surroundings, dataflow_of
+from ...model.lineage.outlook import Code, Outlook, Reader, Surroundings, dataflow_of
 from ...model.reading import Readings
 from ...state import branches, dataflows
 from . import binder
@@ -64,7 +64,7 @@ def with_warnings(
     with project.db.read() as tx:
         view = locate(tx, on)
         after = (around := Around(view)).outlook()
-        notes = cannot_run(after, [Reader(code.name, code)])
+        notes = cannot_run(after, [Reader(code.name, view.definitions.linked(code))])
         if (
             isinstance(code, Transformation)
             and code.name in before.datasets
@@ -72,6 +72,21 @@ def with_warnings(
         ):
             earlier = view.readings_of(replace(view.state, definitions=before))
             notes += broken_by_saving(around.outlook(earlier), after, code.name)
+    return replace(saved, notes=saved.notes + notes)
+
+
+def with_warnings_of_callers(
+    project: Project, on: BranchRef, saved: Saved, macro: Macro, before: Definitions
+) -> Saved:
+    """The same for the steps and checks that call a macro."""
+    with project.db.read() as tx:
+        view = locate(tx, on)
+        codes: list[Code] = [*view.definitions.transformations.values(), *view.definitions.checks.values()]
+        callers = [Reader(each.name, each) for each in codes if macro in each.macros]
+        after = (around := Around(view)).outlook()
+        earlier = around.outlook(view.readings_of(replace(view.state, definitions=before)))
+        steps = [each.address for each in callers if isinstance(each.code, Transformation)]
+        notes = cannot_run(after, callers) + broken_by_saving(earlier, after, *steps)
     return replace(saved, notes=saved.notes + notes)
 
 

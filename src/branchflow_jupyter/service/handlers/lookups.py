@@ -64,6 +64,7 @@ def list_names(call: Call, op: api.ListNames) -> api.Names:
             transformations=tuple(definitions.transformations),
             variables=tuple(branches.variables_of(tx, view.branch).effective),
             modules=tuple(definitions.modules),
+            macros=tuple(definitions.macros),
             checks=tuple(definitions.checks),
             labels=tuple(labels_in_use(tx)),
             library=_library(tx),

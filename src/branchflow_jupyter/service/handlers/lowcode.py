@@ -1,12 +1,14 @@
 """The form for low-code."""
 
+from dataclasses import replace
+
 from ...api import lowcode as api
 from ...model.definitions import Language, Sensitivity, Stage, sql_of
 from ...model.errors import BranchflowError, Problem, Refused
 from ...model.lowcode.compiling import compile_steps
 from ...model.lowcode.text import read_steps, write_steps
+from ...model.macros import AdHoc
 from ...model.names import check_identifier
-from ...model.sql import analyse_sql
 from ...worker.protocol import Sql, StagesTraced, TraceStages
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
@@ -33,10 +35,11 @@ def open_steps(call: Call, op: api.OpenSteps) -> api.StepsForm:
 
 def _bound(project: Project, view: BranchView, stages: tuple[Stage, ...]) -> tuple[Sql, Sensitivity]:
     code = sql_of(stages)
-    analysis, readings = analyse_sql(code, view.resolve_input), view.readings
+    query = AdHoc.of(code, view.resolve_input, view.definitions)
+    analysis, readings = query.needs, view.readings
     tables = tuple(table_of(project, view.tx, name, readings.rows(name)) for name in analysis.inputs)
     level = Sensitivity.highest(readings[name].sensitivity for name in analysis.inputs)
-    return Sql(code, tables, values_for(analysis, view.state.variables)), level
+    return Sql(code, tables, values_for(analysis, view.state.variables), query.macros), level
 
 
 @handles
@@ -65,7 +68,7 @@ def preview_steps(call: Call, op: api.PreviewSteps) -> api.StepsPreview:
     rows = None
     if shown := min(op.upto or len(columns), len(columns)):
         sql, level = bound[shown - 1]
-        first = Sql(f"from (\n{sql.code}\n) limit {_PREVIEW_ROWS}", sql.inputs, sql.variables)
+        first = replace(sql, code=f"from (\n{sql.code}\n) limit {_PREVIEW_ROWS}")
         try:
             rows = materialise_unless_kept(project, first, level, op.kept)
         except BranchflowError as error:

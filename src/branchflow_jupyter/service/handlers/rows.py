@@ -11,10 +11,10 @@ from ...model.charts import Chart, comparable, plan_chart
 from ...model.codec import encode
 from ...model.definitions import Sensitivity
 from ...model.errors import BranchflowError, Invalid, NotFound, Refused
+from ...model.macros import AdHoc
 from ...model.names import MAIN, find, is_local
 from ...model.paging import ColumnProfile
 from ...model.places import blank_lines_above
-from ...model.sql import analyse_sql
 from ...model.types import Schema
 from ...state.database import Tx
 from ...worker import protocol
@@ -35,11 +35,12 @@ def query(call: Call, op: api.Query) -> api.QueryInfo:
     with call.project.db.read() as tx:
         # Its blank lines stay, so that an error counts them.
         view, code = locate(tx, op.on), "\n" * blank_lines_above(op.sql) + tidy(op.sql)
-        analysis, readings = analyse_sql(code, view.resolve), view.readings
+        read_as = AdHoc.of(code, view.resolve, view.definitions)
+        analysis, readings = read_as.needs, view.readings
         tables = tuple(
             table_of(call.project, tx, name, readings.rows(name), for_people=True) for name in analysis.inputs
         )
-        sql = Sql(code, tables, values_for(analysis, view.state.variables))
+        sql = Sql(code, tables, values_for(analysis, view.state.variables), read_as.macros)
     level = Sensitivity.highest(readings[name].sensitivity for name in analysis.inputs)
     origins = tuple(origin_of(name, readings[name]) for name in analysis.inputs)
     read = [readings.rows(name) for name in analysis.inputs]

@@ -1,16 +1,19 @@
-"""Modules and checks."""
+"""Modules, macros and checks."""
 
 from ...api import transforms as api
 from ...api.changes import Saved
 from ...model import authoring
-from ...model.definitions import Check, Definitions, Module
-from ...model.errors import Invalid, Refused, listed
-from ...model.names import check_identifier, check_module_name, find
+from ...model.cells import check_cell
+from ...model.check_edits import edit_of, name_for, options_set_on_check
+from ...model.definitions import Definitions, Module
+from ...model.errors import Refused, listed
+from ...model.macros import callers_of
+from ...model.names import check_module_name, find
 from ...model.places import counting_as_in
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.editing import check_not_superseded, save
-from ..core.outlooks import with_warnings
+from ..core.outlooks import with_warnings, with_warnings_of_callers
 from ..core.project import Call
 
 
@@ -56,23 +59,49 @@ def delete_module(call: Call, op: api.DeleteModule) -> Saved:
 
 
 @handles
-def save_check(call: Call, op: api.SaveCheck) -> Saved:
-    check_identifier("check", op.name)
+def save_macro(call: Call, op: api.SaveMacro) -> Saved:
     with call.project.db.write() as tx:
         view = locate(tx, op.on)
-        earlier = view.definitions.checks.get(op.name)
-        if (on := op.dataset or (earlier.on if earlier else None)) is None:
-            raise Invalid(
-                f"The new check {op.name!r} must say which dataset it guards.",
-                "Name one. In a cell: `--on DATASET`.",
-            )
-        check = Check(op.name, view.definitions.dataset(on).name, authoring.tidy(op.code), authoring.UNREAD)
+        earlier = view.definitions.macros.get(op.name)
         with counting_as_in(op.code):
-            check = authoring.analysed(check, view.resolve_input, earlier)
-        check = authoring.as_deployed(check, view.main.definitions.checks.get(op.name))
+            macro = authoring.edited_macro(op.name, op.code, earlier, view.resolve_input)
+        macro = authoring.as_deployed(macro, view.main.definitions.macros.get(op.name))
+        if not op.overwrite:
+            check_not_superseded(view, call.user, macro, earlier)
+        saved = save(view, call.user, op.name, {("macro", op.name): macro}, "Save")
+    return with_warnings_of_callers(call.project, op.on, saved, macro, view.definitions)
+
+
+@handles
+def list_macros(call: Call, op: api.ListMacros) -> tuple[api.CodeInfo, ...]:
+    with call.project.db.read() as tx:
+        definitions = locate(tx, op.on).definitions
+    return tuple(
+        api.CodeInfo(name, macro.code, f"%%sql_macro {name}\n{macro.code}", callers_of(definitions, name))
+        for name, macro in sorted(definitions.macros.items())
+    )
+
+
+@handles
+def delete_macro(call: Call, op: api.DeleteMacro) -> Saved:
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        name = find("macro", op.name, view.definitions.macros)
+        return save(view, call.user, name, {("macro", name): None}, "Delete")
+
+
+@handles
+def save_check(call: Call, op: api.SaveCheck) -> Saved:
+    name = op.name or name_for(op.edit)
+    with call.project.db.write() as tx:
+        view = locate(tx, op.on)
+        earlier = view.definitions.checks.get(name)
+        with counting_as_in(op.edit.code):
+            check = authoring.edited_check(name, op.edit, earlier, view.resolve_input)
+        check = authoring.as_deployed(check, view.main.definitions.checks.get(name))
         if not op.overwrite:
             check_not_superseded(view, call.user, check, earlier)
-        saved = save(view, call.user, op.name, {("check", op.name): check}, "Save")
+        saved = save(view, call.user, name, {("check", name): check}, "Save")
     return with_warnings(call.project, op.on, saved, check, view.definitions)
 
 
@@ -81,7 +110,8 @@ def list_checks(call: Call, op: api.ListChecks) -> tuple[api.CodeInfo, ...]:
     with call.project.db.read() as tx:
         checks = sorted(locate(tx, op.on).definitions.checks.items())
     return tuple(
-        api.CodeInfo(name, c.code, f"%%check {name} --on {c.on}\n{c.code}", (c.on,)) for name, c in checks
+        api.CodeInfo(name, c.code, check_cell(c), (c.on,), options_set_on_check(c), not edit_of(c).code)
+        for name, c in checks
     )
 
 

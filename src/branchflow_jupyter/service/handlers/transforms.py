@@ -43,6 +43,9 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
         with counting_as_in(op.edit.code):
             step = authoring.edited_transformation(op.name, op.edit, earlier, resolve)
         step = authoring.as_deployed(step, view.main.definitions.transformations.get(op.name))
+        step = view.definitions.linked(step)
+        if op.edit.pure:
+            authoring.check_is_pure(step)
         if not op.overwrite:
             check_not_superseded(view, call.user, step, earlier)
         wanted: dict[Key, Definition | None] = {("transformation", op.name): step}
@@ -109,7 +112,7 @@ def _rebuilt(view: BranchView, op: api.SaveTransformation, wanted: dict[Key, Def
 
 
 def _unset_variables(view: BranchView, step: Transformation) -> tuple[str, ...]:
-    needed = [name for name in step.analysis.variables if name not in step.analysis.optional]
+    needed = [name for name in step.needs.variables if name not in step.analysis.optional]
     return tuple(
         f"The variable {name!r} is not set. Set it before running, with `%variable set {name} VALUE`."
         for name in needed
@@ -142,7 +145,7 @@ def _describe(view: BranchView, step: Transformation) -> api.TransformationInfo:
         cell=transformation_cell(step.name, step.code, options),
         options=options,
         inputs=step.inputs,
-        variables=step.analysis.variables,
+        variables=step.needs.variables,
         mode=reading.mode,
         pure=step.pure,
         writer=step.writer,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from ...model import authoring, graph, naming, promotions, rebuilds, validity
+from ...model import authoring, graph, macros, naming, promotions, rebuilds, validity
 from ...model import proposals as rules
 from ...model.belonging import Act
 from ...model.codec import decode, digest
@@ -303,7 +303,8 @@ class Proposal:
             check_lookups(self.target.tx, readings, name)
         if self.extent:
             self.extent.check()
-        for new in merged if self.request.unset else self.changes.values():
+        changed = macros.with_callers(self.changes, target.definitions, merged)
+        for new in merged if self.request.unset else changed.values():
             rules.check_variables(new, readings)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ...api.rows import RowSet
-from ...model.definitions import Check, Key, Sensitivity, key_of
+from ...model.definitions import Check, Key, Macro, Sensitivity, key_of
 from ...model.errors import BranchflowError, Refused, counted, listed
 from ...model.keying import VALID_TO
 from ...model.masking import cut
@@ -46,12 +46,7 @@ class Checks:
     def of(cls, readings: Readings, name: str) -> "Checks":
         definitions = readings.definitions
         checks = tuple(definitions.checks_on.get(name, ()))
-        others = {
-            other: readings.rows(other)
-            for check in checks
-            for other in check.analysis.inputs
-            if other != name
-        }
+        others = {other: readings.rows(other) for check in checks for other in check.inputs if other != name}
         level = Sensitivity.highest(readings[each].sensitivity for each in (name, *others))
         key = definitions.datasets[name].key if name in definitions.datasets else ()
         identity, of_versions = checks_identity(readings, name), readings[name].refresh.keeps_versions
@@ -82,7 +77,9 @@ class Checks:
                     table_of(job.project, tx, name, self.others.get(name, result)) for name in inputs
                 )
             try:
-                rows = materialise(job.project, Sql(code, tables, values), level, job.workers, of)
+                rows = materialise(
+                    job.project, Sql(code, tables, values, self._macros(of)), level, job.workers, of
+                )
             except BranchflowError as error:
                 raise type(error)(
                     f"{title} could not run. {error.message}", error.hint, detail=error.detail
@@ -93,6 +90,9 @@ class Checks:
                     Refused(message, "Correct the rows or the code that makes them, or change the check."),
                     rows,
                 )
+
+    def _macros(self, of: Key | None) -> tuple[Macro, ...]:
+        return next((check.macros for check in self.checks if key_of(check) == of), ())
 
     def _queries(
         self, result: Result
@@ -111,8 +111,8 @@ class Checks:
             yield (
                 f"The check {check.name!r}",
                 check.code,
-                check.analysis.inputs,
-                values_for(check.analysis, self.variables),
+                check.inputs,
+                values_for(check.needs, self.variables),
                 key_of(check),
             )
 

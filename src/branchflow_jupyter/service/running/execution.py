@@ -81,7 +81,7 @@ class Execution:
         self._emptied: dict[str, Callable[[str], bool]] = {}
         for step in plan.steps:
             for check in readings.definitions.checks_on.get(step.name, ()):
-                for name in check.analysis.inputs:
+                for name in check.inputs:
                     readings[name]
 
     def compute(self) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from ...engines.pool import RunWorkers
 from ...model import ways
 from ...model.codec import digest, encode
-from ...model.definitions import Language, Transformation
+from ...model.definitions import Language, Transformation, whole_text
 from ...model.errors import BranchflowError, listed
 from ...model.filesets import DataFile, FileChange
 from ...model.modes import NewRows
@@ -173,7 +173,11 @@ class Refresher:
             return not (may_grow and now.row_count > before.row_count)
         differing = set(map(folded, ways.differing_columns(before, now)))
         return bool(
-            differing and (self.step.language is Language.PYTHON or differing & columns_named(self.step.sql))
+            differing
+            and (
+                self.step.language is Language.PYTHON
+                or differing & columns_named(self.step.sql, self.step.macros)
+            )
         )
 
     def _same(self, name: str, before: Result, columns: Schema) -> bool:
@@ -208,10 +212,10 @@ class Refresher:
         tables = tuple(
             Table(name, rows.visible, ()) for name, rows in {**self.inputs, **other_inputs}.items()
         )
-        sql = Sql(query or self.step.sql, tables, dict(self.variables))
+        sql = Sql(query or self.step.sql, tables, dict(self.variables), self.step.macros)
         if (known := _PLANS.get(key := digest(encode(sql).decode()))) is None:
             bound = ask(self.project, Bind(sql), Bound, self.workers)
-            known = _PLANS.put(key, (read_plan(bound.plan, bound.inputs, sql.code),))
+            known = _PLANS.put(key, (read_plan(bound.plan, bound.inputs, whole_text(sql.code, sql.macros)),))
         return known[0]
 
     def _narrowing(self, plan: Operator, grown: Set[str]) -> Narrowing | str:

@@ -127,7 +127,7 @@ class StepCode:
         if "pyspark" in step.analysis.imports and not cluster.spark:
             raise needs_spark("It")
         if step.language is not Language.PYTHON:
-            sql = Sql(part or step.sql, tuple(tables.values()), dict(self.variables))
+            sql = Sql(part or step.sql, tuple(tables.values()), dict(self.variables), step.macros)
             with (
                 naming(step.kind, step.name),
                 naming_the_step(self.job, sql, () if part else step.analysis.stages),

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import duckdb
 
+from ....model.definitions import whole_text
 from ....model.sql_tokens import subquery
 from ....model.sql_tree import expands
 from ....model.types import Field, Kind, Schema, Type
 from ... import duck
 from ...duck_types import offered_type
+from ...macros import create_macros
 from ...planning import planner, table_name
 from ...protocol import Sql
 from ...sql import describe
@@ -57,7 +59,8 @@ def translation_of(sql: Sql) -> Translation:
         }
     )
     with planner(sql.inputs) as connection:
-        _check_text(query)
+        _check_text(query, sql)
+        create_macros(connection, sql.macros, sql.variables)
         described = describe(connection, *bound(connection, query, sql.variables))
         schema = tuple(Field(name, offered_type(type_, name)) for name, type_ in described)
         rows = translate(plan_of(connection, query, sql.variables), scope)
@@ -68,12 +71,12 @@ def translation_of(sql: Sql) -> Translation:
     return Translation(schema, text, tuple(scope.views), tuple(scope.expressions.delegates.values()))
 
 
-def _check_text(query: str) -> None:
+def _check_text(query: str, sql: Sql) -> None:
     """What the plan would no longer show under the author's name for it."""
     if expands(query):
         raise refusal("PIVOT without a list of values", "List them, as in `pivot t on x in ('a', 'b')`")
-    raw = query.encode()
-    for position, _ in duckdb.tokenize(query):
+    raw = (text := whole_text(query, sql.macros)).encode()
+    for position, _ in duckdb.tokenize(text):
         if call := _EXPANDED.match(raw, position):
             raise refusal(f"{call[1].decode().lower()}()", "Count with GROUP BY")
 
