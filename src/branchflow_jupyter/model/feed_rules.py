@@ -37,7 +37,7 @@ def check_feed(
     )
     if feed not in found or (rows and rows.refresh.accumulates and step.feed not in (None, feed)):
         raise Refused(f"{step.feed!r} cannot be the feed of {step.name!r}.", choose)
-    if step.feed is None and (len(found) > 1 or step.analysis.reads_clock):
+    if step.feed is None and (len(found) > 1 or step.needs.reads_clock):
         cause = "reads the clock" if len(found) == 1 else "could be fed by several datasets"
         raise Refused(f"The step {step.name!r} {cause}, so it must say which is its feed.", choose)
     if rows and rows.carried and not rows.refresh.accumulates:

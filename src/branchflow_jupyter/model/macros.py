@@ -9,7 +9,8 @@ from .definitions import Analysis, Caller, Changes, Check, Definitions, Macro, T
 from .errors import Refused, listed, suggest
 from .sql import analyse_sql
 from .sql_inlining import inlined
-from .sql_macros import queries_of, statement_of
+from .sql_macros import analyse_macro, queries_of, statement_of
+from .sql_tokens import tokens_of
 
 User = Transformation | Check | Macro
 
@@ -18,8 +19,28 @@ User = Transformation | Check | Macro
 class AdHoc:
     """A query that is no definition, as a branch reads it."""
 
-    needs: Analysis
+    code: str
+    analysis: Analysis
     macros: tuple[Macro, ...]
+
+    @property
+    def needs(self) -> Analysis:
+        return self.analysis.with_macros(self.macros)
+
+    @property
+    def script(self) -> str:
+        """The query after its macros as they are now, so that it means the same whatever becomes of them."""
+        return "".join(f"{each.code[: statement_of(each.code).end]};\n" for each in self.macros) + self.code
+
+    @classmethod
+    def of_script(cls, text: str) -> "AdHoc":
+        macros = []
+        while (tokens := tokens_of(text))[0].word == "create":
+            end = next(token for token in tokens if token.word == ";")
+            code, text = text[: end.start], text[end.end + 1 :]
+            name = statement_of(code).name.name
+            macros.append(Macro(name, code, analyse_macro(name, code, str)))
+        return cls(text, analyse_sql(text, str), tuple(macros))
 
     @classmethod
     def of(cls, code: str, resolve: Resolve, definitions: Definitions) -> "AdHoc":
@@ -27,7 +48,7 @@ class AdHoc:
         _check_table_calls("The query", analysis, definitions)
         if macros := definitions.macros_for(analysis):
             inlined(code, macros)
-        return cls(analysis.with_macros(macros), macros)
+        return cls(code, analysis, macros)
 
 
 def _users(definitions: Definitions) -> Iterator[User]:

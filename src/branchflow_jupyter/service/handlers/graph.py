@@ -4,6 +4,7 @@ import time
 
 from ...api import graph as api
 from ...model import failures, graph
+from ...model.macros import with_callers
 from ...model.names import is_local
 from ...model.status import Outcome
 from ...state import datasets, events, runs
@@ -25,11 +26,8 @@ def get_graph(call: Call, op: api.GetGraph) -> api.GraphInfo:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
         definitions = view.definitions
-        changed = {
-            name
-            for kind, name in common_base(view, view.main).changes_to(definitions)
-            if kind in ("dataset", "transformation")
-        }
+        base = common_base(view, view.main)
+        changed = graph.named_by(with_callers(base.changes_to(definitions), base, definitions))
         last = runs.last_steps(tx, view.branch, _RUNS_BACK)
         referenced = view.referenced() | datasets.proposed_references_of(tx, view.branch.id)
         steps = definitions.transformations

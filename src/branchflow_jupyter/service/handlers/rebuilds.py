@@ -12,11 +12,11 @@ from ...model.codec import digest, encode
 from ...model.definitions import Dataset, Key, Rebuild, key_of
 from ...model.edits import MetadataEdit
 from ...model.errors import Invalid, Refused
+from ...model.macros import AdHoc
 from ...model.names import is_local
 from ...model.places import counting_as_in
 from ...model.plan import Plan, PlannedStep, Wanted, plan
 from ...model.reading import Readings
-from ...model.sql import analyse_sql
 from ...model.status import Action, Outcome, RunKind
 from ...model.variables import Value
 from ...state import rebuilds as stored_rebuilds
@@ -110,7 +110,13 @@ def _applied_before(view: BranchView, name: str, text: str) -> Rebuild | None:
 
 def _keep(view: BranchView, name: str, text: str) -> str:
     """Store a query that may rebuild the dataset, and return its id."""
-    read, values, identity = _read(view, text)
+    asked, values, identity = _read(view, text)
+    read = asked.needs.inputs
+    for macro in (each for each in asked.macros if name in each.analysis.inputs):
+        raise Refused(
+            f"The macro {macro.name!r} reads {name!r}, which a rebuild goes through a part at a time.",
+            f"Read {name!r} in the query itself.",
+        )
     if name not in read:
         raise Refused(
             f"The query does not read {name!r}, so it would keep none of its rows.", f"Select from {name!r}."
@@ -137,7 +143,7 @@ def _keep(view: BranchView, name: str, text: str) -> str:
         dataset_id=view.ensure_stored([name])[name].id,
         branch_id=view.branch.id,
         digest=identity,
-        text=authoring.tidy(text),
+        text=asked.script,
         inputs={each: view.definitions.id_of(each) for each in read},
         lookups={each: view.readings.rows(each).identity for each in read if each != name},
         variables=encode(values, dict[str, Value]).decode(),
@@ -145,16 +151,13 @@ def _keep(view: BranchView, name: str, text: str) -> str:
     return stored_rebuilds.keep_query(view.tx, query)
 
 
-def _read(view: BranchView, text: str) -> tuple[tuple[str, ...], dict[str, Value], str]:
-    """A query's inputs, its variables' values, and what tells it from any other."""
+def _read(view: BranchView, text: str) -> tuple[AdHoc, dict[str, Value], str]:
+    """A query, its variables' values, and what tells it from any other. Editing a macro does not make it another."""
     with counting_as_in(text):
-        analysis = analyse_sql(authoring.tidy(text), view.resolve_input)
-    values = values_for(analysis, view.state.variables)
-    return (
-        analysis.inputs,
-        values,
-        digest(analysis.fingerprint, {name: each.identity for name, each in values.items()}),
-    )
+        query = AdHoc.of(authoring.tidy(text), view.resolve_input, view.definitions)
+    values = values_for(query.needs, view.state.variables)
+    own = {name: each.identity for name, each in values.items() if name in query.analysis.variables}
+    return query, values, digest(query.analysis.fingerprint, own)
 
 
 @handles

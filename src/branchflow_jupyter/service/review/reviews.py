@@ -10,6 +10,7 @@ from ...model import contract, graph
 from ...model.codec import all_converted, converted, decode, encode
 from ...model.errors import BranchflowError, Problem, refusal_of
 from ...model.forecast import returning_columns
+from ...model.macros import with_callers
 from ...model.names import is_among
 from ...model.plan import Plan
 from ...model.proposals import rows_that_stay
@@ -128,7 +129,7 @@ def _schemas(proposal: Proposal) -> tuple[api.SchemaChange, ...]:
 def _run_as_merged(proposal: Proposal) -> Iterator[tuple[Reading, Reading | None]]:
     """The source's reading and the target's, wherever the source has run the merged code and so knows its columns."""
     source, target, merged = proposal.source, proposal.target, proposal.definitions
-    edited = graph.named_by(source.definitions.changes_to(merged))
+    edited = graph.named_by(with_callers(source.definitions.changes_to(merged), source.definitions, merged))
     recoded = graph.downstream(
         merged,
         [name for name in edited if merged.code_identity(name) != source.definitions.code_identity(name)],

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from ...engines.pool import PARALLEL_STEPS
-from ...model.definitions import Dataset
+from ...model.definitions import Dataset, Macro, whole_text
 from ...model.filesets import DataFile
 from ...model.modes import NewRows
 from ...model.partitions import fits
@@ -44,6 +44,7 @@ class Pass:
     """What `code` calls the files that it is given, which have the columns of `held`."""
     others: tuple[Table, ...]
     variables: Mapping[str, Value]
+    macros: tuple[Macro, ...] = ()
     schema: Schema = ()
     """The new columns, once the first files have given them."""
 
@@ -54,13 +55,20 @@ class Pass:
         )
 
     def _sql(self, files: Sequence[DataFile]) -> Sql:
-        used = variables_in(tokens_of(self.code)) if self.variables else ()
+        used = variables_in(tokens_of(whole_text(self.code, self.macros))) if self.variables else ()
         variables = {name: each for name, each in self.variables.items() if name in used}
-        return Sql(self.code, self.reading(self.table, self.held.schema, files).others, variables)
+        tables = self.reading(self.table, self.held.schema, files).others
+        macros = self.macros if {table.name.lower() for table in tables} >= self._read_by_macros else ()
+        return Sql(self.code, tables, variables, macros)
+
+    @property
+    def _read_by_macros(self) -> set[str]:
+        """A pass without the query's other inputs is of our own SQL, which calls none."""
+        return {name.lower() for each in self.macros for name in each.analysis.inputs}
 
     def plan(self) -> Operator | None:
         bound = ask(self.job.project, Bind(self._sql(())), Bound, self.job.workers)
-        return read_plan(bound.plan, bound.inputs, self.code)
+        return read_plan(bound.plan, bound.inputs, whole_text(self.code, self.macros))
 
     def write(self, files: Sequence[DataFile] = ()) -> NewRows:
         dataset, held = self.dataset, self.held

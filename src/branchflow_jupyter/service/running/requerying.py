@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from ...api.rows import Origin
 from ...model import keying, rebuild_batches, rebuild_queries, rebuilding
 from ...model.codec import digest
-from ...model.definitions import Dataset, Sensitivity
+from ...model.definitions import Dataset, Macro, Sensitivity, whole_text
 from ...model.errors import Refused
 from ...model.ledgers import Ledger, Ledgers
+from ...model.macros import AdHoc
 from ...model.modes import refresh_of
 from ...model.reading import Readings
 from ...model.rebuild_batches import AFFECTED, BATCHES, CORRECTED, NOW
 from ...model.rebuild_marks import AFTER, BEFORE, MARKS, Reshaping, marks_query
 from ...model.results import Rebuilt, Result
-from ...model.sql import analyse_sql
 from ...model.types import Schema, by_name
 from ...model.variables import Value
 from ...state import filesets, results
@@ -35,6 +35,7 @@ class Requery:
     job: Job
     stored: StoredDataset
     code: str
+    macros: tuple[Macro, ...]
     table: str
     """What the text calls the dataset."""
     lookups: Mapping[str, Result]
@@ -55,16 +56,17 @@ class Requery:
             )
         read = query.read(readings.definitions)
         others = {written: name for written, name in read.items() if name != stored.name}
-        analysis = analyse_sql(query.text, str)
+        asked = AdHoc.of_script(query.text)
         return cls(
             job=job,
             stored=stored,
-            code=query.text,
+            code=asked.code,
+            macros=asked.macros,
             table=next(written for written in read if written not in others),
             lookups={written: readings.rows(name) for written, name in others.items()},
             origins=tuple(origin_of(name, readings[name]) for name in others.values()),
             variables=query.values,
-            pure=not (analysis.reads_clock or analysis.random),
+            pure=not (asked.needs.reads_clock or asked.needs.random),
             level=Sensitivity.highest(
                 [Sensitivity.PUBLIC, *(readings[name].sensitivity for name in others.values())]
             ),
@@ -82,7 +84,9 @@ class Requery:
             lookups = tuple(table_of(self.job.project, tx, *each) for each in self.lookups.items())
         dated = after.keeps_versions and not before.keeps_versions
         code = rebuild_queries.as_a_history(self.code, held, dataset) if dated else self.code
-        pass_ = Pass(self.job, self.stored, held, dataset, code, self.table, lookups, self.variables)
+        pass_ = Pass(
+            self.job, self.stored, held, dataset, code, self.table, lookups, self.variables, self.macros
+        )
         plan = pass_.plan()
         row_by_row = self.pure and rebuild_queries.goes_row_by_row(plan, self.table)
         apart = row_by_row and before.accumulates and after.accumulates
@@ -140,7 +144,8 @@ class Requery:
         """The same at approval as on the branch, if the rows were, so that what ran downstream is reused."""
         values = {name: value.identity for name, value in self.variables.items()}
         read = [each.identity for each in (held, *self.lookups.values())]
-        return digest(dataset.generation, dataset.mode, dataset.partition_by, self.code, values, read)
+        code = whole_text(self.code, self.macros)
+        return digest(dataset.generation, dataset.mode, dataset.partition_by, code, values, read)
 
 
 def _check_settings_fit(dataset: Dataset, schema: Schema) -> None:
