@@ -92,6 +92,7 @@ CELLS = [
     "%dataset drop-batch people 1 --yes\n%run_transform\n%dataset restore people 2",
     "%%transform names\nselect id, name from people",
     "%%transform loud\nselect id, name from names",
+    "%branch export pipeline\n%branch apply pipeline --dry-run\n%branch apply pipeline",
     "%lineage names\n%lineage people name\n%run_transform --dry-run",
     "%transform list\n%transform show names\n%transform load names\n%variable list\n%variable unset token",
     "%cluster add far --spark local[1] --conf-from-env spark.hadoop.fs.s3a.secret.key=MARKED_CREDENTIAL",

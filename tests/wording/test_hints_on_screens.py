@@ -17,6 +17,7 @@ FRONT_END = Path(__file__).parents[2] / "labextension"
 NEVER_ON_A_SCREEN = (
     *("magics", "widgets", "cli", "client", "service/maintenance"),
     "model/cells.py",  # It writes cells.
+    *("model/folders", "service/core/applying.py"),  # Files are applied from a cell or a terminal.
     "model/options.py",  # It makes flags of names.
     "engines/sandbox.py",  # It writes a command line.
 )

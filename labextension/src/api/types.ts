@@ -2,6 +2,21 @@
 
 export type Action = "execute" | "try" | "partition" | "rebuild" | "check" | "keep" | "block";
 
+export interface Applied {
+  readonly branch: string;
+  readonly version: number;
+  readonly done: boolean;
+  readonly faults: ReadonlyArray<Fault>;
+  readonly changes: ReadonlyArray<Change>;
+  readonly variables: ReadonlyArray<FieldChange>;
+  readonly columns: ReadonlyArray<FieldChange>;
+  readonly descriptions: ReadonlyArray<FieldChange>;
+  readonly overwritten: ReadonlyArray<string>;
+  readonly rows_lost: ReadonlyArray<LostRows>;
+  readonly notes: ReadonlyArray<string>;
+  readonly failing: ReadonlyArray<Fault>;
+}
+
 export interface ArrivingRows {
   readonly dataset: string;
   readonly row_count: number;
@@ -338,6 +353,13 @@ export interface Failure {
   readonly problem: Problem | null;
 }
 
+export interface Fault {
+  readonly path: string;
+  readonly line: number;
+  readonly message: string;
+  readonly hint: string | null;
+}
+
 export interface Field {
   readonly name: string;
   readonly type: Type;
@@ -372,6 +394,15 @@ export interface Filter {
   readonly column: string;
   readonly test: "contains" | "=" | "!=" | "<" | "<=" | ">" | ">=" | "is null" | "is not null";
   readonly value?: string;
+}
+
+export interface FolderExport {
+  readonly branch: string;
+  readonly version: number;
+  readonly write: Readonly<Record<string, string>>;
+  readonly remove: ReadonlyArray<string>;
+  readonly unapplied: ReadonlyArray<string>;
+  readonly unchanged: number;
 }
 
 export type Freshness = "up to date" | "stale" | "not run";
@@ -433,6 +464,11 @@ export interface LineageInfo {
 }
 
 export type Link = "value" | "rows" | "check" | "python" | "assumed";
+
+export interface LostRows {
+  readonly dataset: string;
+  readonly rows: number;
+}
 
 export interface LowCodeStep {
   readonly kind: "from" | "filter" | "select" | "rename" | "derive" | "cast" | "join" | "union" | "aggregate" | "deduplicate" | "fill_nulls";
@@ -1209,6 +1245,25 @@ export interface Operations {
       readonly wait?: number;
     };
     result: Events;
+  };
+  "folder.apply": {
+    args: {
+      readonly on: BranchRef;
+      readonly files: Readonly<Record<string, string | null>>;
+      readonly dry_run?: boolean;
+      readonly overwrite?: boolean;
+      readonly lose_rows?: boolean;
+      readonly message?: string;
+    };
+    result: Applied;
+  };
+  "folder.export": {
+    args: {
+      readonly on: BranchRef;
+      readonly files?: Readonly<Record<string, string | null>>;
+      readonly overwrite?: boolean;
+    };
+    result: FolderExport;
   };
   "graph": {
     args: {

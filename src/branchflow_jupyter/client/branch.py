@@ -14,6 +14,7 @@ from ..api.runs import ListRuns, PlanInfo, PlanRun, RunInfo, StartRun
 from ..model.options import several
 from ..model.variables import Value, value_of
 from .datasets import DatasetVerbs
+from .folders import FolderVerbs
 from .imports import ImportVerbs
 from .lineage import Lineage
 from .link import Link
@@ -28,7 +29,7 @@ class Graph:
     info: GraphInfo
 
 
-class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs):
+class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs):
     """A line of work in a dataflow. Nothing done through it changes any other branch, until a request is approved."""
 
     @property

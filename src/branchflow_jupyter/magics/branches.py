@@ -75,6 +75,29 @@ def _restore(session: Session, args: Namespace) -> object:
     return session.branch.restore(args.version)
 
 
+_FOLDER = arg("folder", "the folder, as in a git repository", completes="file")
+
+
+@branch.verb("export", _FOLDER, flag("--overwrite", "discard edits in the folder that were never applied"))
+def _export(session: Session, args: Namespace) -> object:
+    """Write this branch's definitions as files."""
+    return session.reading.export_folder(args.folder, overwrite=args.overwrite)
+
+
+@branch.verb(
+    "apply",
+    _FOLDER,
+    flag("--dry-run", "show what would change"),
+    flag("--overwrite", "discard edits made in Branchflow since the folder was exported"),
+    flag("--yes", "delete rows that no run can compute again"),
+)
+def _apply(session: Session, args: Namespace) -> object:
+    """Make this branch equal to a folder, in one version."""
+    return session.branch.apply_folder(
+        args.folder, dry_run=args.dry_run, overwrite=args.overwrite, lose_rows=args.yes
+    )
+
+
 @branch.verb("update")
 def _update(session: Session, _: Namespace) -> object:
     """Merge production into this branch, and refresh its globals."""

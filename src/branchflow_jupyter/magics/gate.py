@@ -38,6 +38,7 @@ class Gate:
             display(LiveProblem(self._session.project, problem))
         told = lines.in_cells(problem).error()
         told.run, told.unabridged = run, lines.in_cells(error.unabridged or problem)
+        told.report = error.report
         return told
 
     def _on_this_branch(self, names: tuple[str, ...]) -> list[DatasetRef]:

@@ -197,6 +197,17 @@ def check_purity(step: Transformation) -> None:
         )
 
 
+def check_writer(step: Transformation, metadata: MetadataEdit, *, has_dataset: bool) -> None:
+    if has_dataset:
+        raise Refused(
+            f"{step.name!r} has a dataset, so it cannot become a writer.", "Give the writer another name."
+        )
+    if replace(metadata, remove=()) != MetadataEdit() or step.types:
+        raise Invalid(
+            "A writer has no dataset, so it takes no mode, key, type or metadata.", "Remove those options."
+        )
+
+
 def edited_dataset(dataset: Dataset, edit: MetadataEdit) -> Dataset:
     defaults: dict[str, Any] = {field.name: field.default for field in fields(Dataset)}
     given = {

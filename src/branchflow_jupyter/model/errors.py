@@ -17,6 +17,8 @@ class BranchflowError(Exception):
 
     run: Any = None
     """The run that it ended, if it ended one, with its steps and outcomes."""
+    report: Any = None
+    """What the apply that it refused would have done, with each error's file and line."""
     quotes: tuple[str, ...] | None = None
     unabridged: "Problem | None" = None
     """The same with nothing withheld, once the client has fetched that."""

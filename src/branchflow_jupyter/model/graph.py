@@ -33,13 +33,13 @@ def in_order(
             if parent is None:
                 done[path.popitem()[0]] = None
             elif parent in path:
-                raise (cycle or _cycle)([*list(path)[list(path).index(parent) :], parent])
+                raise (cycle or cycle_of)([*list(path)[list(path).index(parent) :], parent])
             else:
                 path[parent] = iter(before(parent))
     return list(done)
 
 
-def _cycle(names: list[str]) -> Refused:
+def cycle_of(names: list[str]) -> Refused:
     return Refused(
         f"That would make a cycle: {' reads '.join(map(repr, names))}.",
         "A dataset cannot be built from itself. Save the result under a new name.",

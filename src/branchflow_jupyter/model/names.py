@@ -44,6 +44,14 @@ def check_identifier(kind: str, name: str) -> None:
     _check(kind, name, name.isidentifier(), "letters, digits and `_`, not starting with a digit")
 
 
+def check_variable_name(name: str) -> None:
+    check_identifier("variable", name)
+    if name == "ctx":
+        raise Invalid(
+            "A variable cannot be called 'ctx': that is a transformation's context.", "Choose another name."
+        )
+
+
 def check_user_name(name: str) -> None:
     _check("user", name, name.isprintable() and name and name == name.strip(), "printable characters")
 

@@ -37,6 +37,15 @@ def split_duckdbs(message: str, lines_above: int = 0) -> tuple[str, str]:
     return words, place(int(number) - lines_above, f"{text}\n    {caret[len(f'LINE {number}: ') :]}")
 
 
+def first_line_in(message: str) -> int | None:
+    return int(found[1]) if (found := _UNNAMED.search(message)) else None
+
+
+def without_line_numbers(message: str) -> str:
+    """It keeps the text that they point at."""
+    return re.sub(rf"{_UNNAMED.pattern}\n", "", message, flags=re.MULTILINE)
+
+
 def without_places(message: str) -> str:
     return _UNNAMED.split(message)[0].rstrip()
 

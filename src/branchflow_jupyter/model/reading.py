@@ -307,6 +307,7 @@ class Readings:
         if behind and not inherited:
             stale = rebuilds.BEHIND
         held, first = result or theirs, self.own.results.get(name) or theirs
+        declared = production.schemas.get(name, ()) if production and step is None else ()
         levels = [self.sensitivity_of_new_rows(name)]
         if result:
             derived = (step and step.inputs) or (result.recipe and result.recipe.inputs)
@@ -316,7 +317,7 @@ class Readings:
             name=name,
             branch=production.name if production and inherited else self.own.name,
             result=result,
-            schema=result.schema if result else self.own.schemas.get(name, held.schema if held else ()),
+            schema=result.schema if result else self.own.schemas.get(name, held.schema if held else declared),
             sensitivity=Sensitivity.highest(levels),
             mode=self.definitions.mode(name),
             inherited=inherited,

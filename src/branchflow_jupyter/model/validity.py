@@ -34,7 +34,7 @@ def check_change(
     graph.upstream(after, touched)
     steps = [after.transformations[name] for name in touched if name in after.transformations]
     for step in {step.name: step for step in (*steps, *feeds.appending(after))}.values():
-        _check_feed(before, after, step, held, outside)
+        check_feed_after_change(before, after, step, held, outside)
 
 
 def _check_case(before: Definitions, after: Definitions, changes: Changes) -> None:
@@ -46,7 +46,7 @@ def _check_case(before: Definitions, after: Definitions, changes: Changes) -> No
             raise Refused(f"{listed(clashing)} differ only by case.", "Rename one of them.")
 
 
-def _check_feed(
+def check_feed_after_change(
     before: Definitions,
     after: Definitions,
     step: Transformation,

@@ -132,9 +132,12 @@ def pass_on_descriptions(tx: Tx, dataset: StoredDataset, renamed: Mapping[str, s
     change(tx, dataset, descriptions=held | {new: held[old] for new, old in renamed.items() if old in held})
 
 
-def registry(tx: Tx, dataset: StoredDataset, generation: str) -> Registry:
-    """The registry is whatever branches and active runs hold, so it can never fall out of step with them."""
-    held = tx.execute(_HELD, {"id": dataset.id}).all()
+def registry(tx: Tx, dataset: StoredDataset, generation: str, *, without: str = "") -> Registry:
+    """The registry is whatever branches and active runs hold, so it can never fall out of step with them.
+
+    `without` names a branch that is about to let go of its columns.
+    """
+    held = [row for row in tx.execute(_HELD, {"id": dataset.id}) if row.name != without]
     loaded = results.load(tx, [result_id for _, result_id in held])
     reserved = [
         (branch, adapter(Schema).validate_json(text))
@@ -156,6 +159,10 @@ def reserve(tx: Tx, dataset: StoredDataset, run_id: int, schema: Schema, generat
     """Hold columns for a run until it ends. Their ids are never given out again, even if it fails."""
     columns = adapter(Schema).dump_json(schema).decode()
     tx.insert(reservations, dataset_id=dataset.id, run_id=run_id, columns=columns, generation=generation)
+    use_up_ids(tx, dataset, schema)
+
+
+def use_up_ids(tx: Tx, dataset: StoredDataset, schema: Schema) -> None:
     change(tx, dataset, next_field_id=max(next_field_id(tx, dataset), max(field_ids(schema), default=0) + 1))
 
 

@@ -335,6 +335,16 @@ deleted_columns = sa.Table(
     _column("run_identity"),
 )
 
+syncs = _numbered(
+    "syncs",
+    _part_of("dataflow_id", "dataflows.id"),
+    _column("branch_id", sa.Integer),
+    _column("version_id"),
+    _column("mark"),
+    _column("found"),
+    _column("contents"),
+)
+
 comments = _numbered(
     "comments",
     _part_of("request_id", "requests.id"),

@@ -191,6 +191,12 @@ def latest_common(tx: Tx, first: str, second: str, *, through_merges: bool = Tru
     return EMPTY
 
 
+def parents_in(tx: Tx, dataflow_id: int) -> dict[str, list[str]]:
+    """Of every version, oldest first."""
+    query = sa.select(*table.c["id", "parent", "merged"]).where(table.c.dataflow_id == dataflow_id)
+    return {row.id: list(filter(None, row[1:])) for row in tx.execute(query.order_by(table.c.number))}
+
+
 def edited_by(tx: Tx, version_id: str) -> set[Key]:
     query = sa.select(*edits.c["kind", "name"]).where(edits.c.version_id == version_id)
     return {(kind, name) for kind, name in tx.execute(query)}

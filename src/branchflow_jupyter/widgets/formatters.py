@@ -6,12 +6,22 @@ from typing import Any
 from ..api.rows import QueryInfo
 from ..client import Dataset, Diff, Form, Graph, QueryResult, Request, Rows, Run, Update, WholeDiff
 from ..client.outputs import metadata_quoting
-from . import datasets, definitions, diffs, lineage, requests, runs
+from . import datasets, definitions, diffs, folders, lineage, requests, runs
 from .drawing import Listing, draw
 from .runs import could_quote
 from .withheld import QUERIES, LiveLog, LiveProblem
 
-__all__ = ["as_text", "datasets", "definitions", "diffs", "lineage", "register", "requests", "runs"]
+__all__ = [
+    "as_text",
+    "datasets",
+    "definitions",
+    "diffs",
+    "folders",
+    "lineage",
+    "register",
+    "requests",
+    "runs",
+]
 
 _VIEWS: dict[type, str] = {Run: "run", Update: "update"}
 _LIVE = Rows | Dataset | Run | Request | Update | Diff | WholeDiff | Graph | Form | LiveLog | LiveProblem

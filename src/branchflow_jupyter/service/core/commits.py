@@ -71,8 +71,7 @@ def validated(view: BranchView, changes: Changes, act: Act) -> Definitions:
     before, after = view.definitions, view.definitions.changed(changes)
     for new in changes.values():
         if isinstance(new, Dataset):
-            _check_frozen(view, new, after, act)
-            keying.check_options(new)
+            check_dataset(view, new, after, act)
     if act is Act.EDIT:
         macros.check_none_is_lost(after, before, hint="Change or delete those first.")
     validity.check_change(before, after, changes, view.result_for, view.outside)
@@ -85,6 +84,11 @@ def readings_after(view: BranchView, changes: Changes) -> Readings:
     """How the branch would read after an edit, or the refusal of it."""
     after = validated(view, changes, Act.EDIT)
     return view.readings_of(view.state.after(changes, after, Act.EDIT, in_production=False))
+
+
+def check_dataset(view: BranchView, dataset: Dataset, after: Definitions, act: Act) -> None:
+    _check_frozen(view, dataset, after, act)
+    keying.check_options(dataset)
 
 
 def _check_frozen(view: BranchView, dataset: Dataset, after: Definitions, act: Act) -> None:

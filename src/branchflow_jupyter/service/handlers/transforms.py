@@ -77,14 +77,7 @@ def _output_of(view: BranchView, step: Transformation, metadata: MetadataEdit) -
     if not step.writer:
         dataset = dataset or view.new_dataset(step.name, source=False)
         return authoring.edited_dataset(dataset, metadata)
-    if dataset or view.in_production(step.name):
-        raise Refused(
-            f"{step.name!r} has a dataset, so it cannot become a writer.", "Give the writer another name."
-        )
-    if replace(metadata, remove=()) != MetadataEdit() or step.types:
-        raise Invalid(
-            "A writer has no dataset, so it takes no mode, key, type or metadata.", "Remove those options."
-        )
+    authoring.check_writer(step, metadata, has_dataset=bool(dataset) or view.in_production(step.name))
     return None
 
 

@@ -6,7 +6,7 @@ from ...api import BranchRef
 from ...api import branches as api
 from ...model import limits
 from ...model.errors import Invalid, NotFound, Refused
-from ...model.names import check_identifier
+from ...model.names import check_variable_name
 from ...model.variables import Value, parse_value
 from ...state import branches, events
 from ..core.branch_views import BranchView, locate
@@ -54,11 +54,7 @@ def set_secret(call: Call, op: api.SetSecret) -> api.VariableInfo:
 
 
 def _set(call: Call, ref: BranchRef, name: str, value: Callable[[BranchView], Value]) -> api.VariableInfo:
-    check_identifier("variable", name)
-    if name == "ctx":
-        raise Invalid(
-            "A variable cannot be called 'ctx': that is a transformation's context.", "Choose another name."
-        )
+    check_variable_name(name)
     with call.project.db.write() as tx:
         view = locate(tx, ref)
         view.standing(call.user).must_own_branch("set its variables")

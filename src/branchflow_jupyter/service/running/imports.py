@@ -69,6 +69,12 @@ def source_of(view: BranchView, user: str, op: api.ImportDataset) -> tuple[Datas
     return source, validated(view, {("dataset", name): source}, Act.EDIT)
 
 
+def _awaits_rows(view: BranchView, source: Dataset) -> bool:
+    """Whether a file has declared it, and these are the rows that it begins with."""
+    deployed = view.in_production(source.name) and view.main.definitions.datasets[source.name].source
+    return not (source.origin or deployed or view.result_for(source.name))
+
+
 def remembered_by(result: Result | None) -> Remembered:
     return Remembered.decoded(result.remembered if result else "{}")
 
@@ -118,7 +124,7 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
 
     def define(view: BranchView) -> None:
         now, _ = source_of(view, job.run.user, op)
-        if not getattr(view.definitions.datasets.get(now.name), "source", False):
+        if not getattr(view.definitions.datasets.get(now.name), "source", False) or _awaits_rows(view, now):
             now = replace(now, origin=content)
         save(view, job.run.user, source.name, {("dataset", source.name): now}, "Import", by_a_run=True)
 

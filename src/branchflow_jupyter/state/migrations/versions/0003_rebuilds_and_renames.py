@@ -1,4 +1,4 @@
-"""What rebuilding, erasing and renaming a dataset have to remember."""
+"""What rebuilding, erasing and renaming a dataset, and exporting a branch, have to remember."""
 
 from typing import Any
 
@@ -46,5 +46,13 @@ def upgrade() -> None:
         _required("id", sa.Integer, key=True),
         _required("run_id", sa.Integer),
         _required("body"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "syncs",
+        _required("id", sa.Integer, key=True),
+        _part_of("dataflow_id", "dataflows"),
+        _required("branch_id", sa.Integer),
+        *map(_required, ("version_id", "mark", "found", "contents")),
         sqlite_autoincrement=True,
     )

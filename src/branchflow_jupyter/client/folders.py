@@ -1,0 +1,163 @@
+"""A branch's definitions as a folder of plain files."""
+
+import codecs
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..api import folders as api
+from ..model import limits
+from ..model.errors import BranchflowError, Invalid, NotFound, Refused, Unavailable, counted, listed
+from ..model.folders.entries import KINDS, MARKS, OUTSIDE, VARIABLES, is_read
+from .handle import OnBranch
+
+Location = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Export:
+    """The files that an export wrote and removed, by their paths in the folder."""
+
+    folder: str
+    branch: str
+    version: int
+    written: tuple[str, ...]
+    removed: tuple[str, ...]
+    unchanged: int
+
+
+class FolderVerbs(OnBranch):
+    def export_folder(self, folder: Location, *, overwrite: bool = False) -> Export:
+        """Write the definitions as files. Edits in the folder that were never applied need `overwrite`."""
+        root = Path(folder).expanduser()
+        files = files_in(root) if root.exists() else {}
+        export = self.link.call(api.ExportFolder(self.ref, files, overwrite))
+        if export.unapplied and not overwrite:
+            raise Refused(
+                "\n  ".join(
+                    ["An export would undo edits in the folder that were never applied:", *export.unapplied]
+                ),
+                "Apply them first, or move those files away. `--overwrite` discards the edits. Nothing was written.",
+            )
+        with _on_disk(root):
+            _carry_out(root, export)
+        written, removed = (
+            tuple(x for x in each if not _is_mark(x)) for each in (export.write, export.remove)
+        )
+        return Export(os.fspath(folder), export.branch, export.version, written, removed, export.unchanged)
+
+    def apply_folder(
+        self, folder: Location, *, dry_run: bool = False, overwrite: bool = False, lose_rows: bool = False
+    ) -> api.Applied:
+        """Make this branch equal to a folder, in one version.
+
+        Undoing edits made in Branchflow since its export needs `overwrite`, and deleting rows that no run can compute
+        again needs `lose_rows`. A refusal has the whole `report`.
+        """
+        files = files_in(Path(folder).expanduser())
+        return self.apply_files(files, dry_run=dry_run, overwrite=overwrite, lose_rows=lose_rows)
+
+    def apply_files(
+        self,
+        files: Mapping[str, str | None],
+        *,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        lose_rows: bool = False,
+        message: str = api.ApplyFolder.message,
+    ) -> api.Applied:
+        """The same for texts, by their paths in a folder."""
+        report = self.link.call(
+            api.ApplyFolder(self.ref, dict(files), dry_run, overwrite, lose_rows, message)
+        )
+        if error := _refusal(report, overwrite=overwrite, lose_rows=lose_rows or dry_run):
+            error.report = report
+            raise error
+        return report
+
+
+def _refusal(report: api.Applied, *, overwrite: bool, lose_rows: bool) -> BranchflowError | None:
+    if report.faults:
+        heading = f"The folder has {counted(len(report.faults), 'error')}, so nothing was changed."
+        return Invalid("\n".join([heading, *map(str, report.faults)]))
+    causes, hints = [], []
+    if report.overwritten and not overwrite:
+        causes += ["This would undo edits made in Branchflow since the folder was exported:"]
+        causes += (f"  {each}" for each in report.overwritten)
+        hints += ["Export to bring those edits into the folder, or discard them with `--overwrite`."]
+    if report.rows_lost and not lose_rows:
+        causes += ["This would delete rows that no run can compute again:"]
+        causes += (f"  {each.dataset}: {counted(each.rows, 'row')}" for each in report.rows_lost)
+        hints += [
+            "If a file was renamed, first use `%dataset rename OLD NEW`. To delete the rows, add `--yes`."
+        ]
+    return Refused("\n".join([*causes, "Nothing was changed."]), " ".join(hints)) if causes else None
+
+
+def files_in(root: Path) -> dict[str, str | None]:
+    """Those that can hold definitions."""
+    if not root.is_dir():
+        raise NotFound(f"There is no folder {str(root)!r}.", "`%branch export FOLDER` makes one.")
+    with _on_disk(root):
+        paths = [name for name in (VARIABLES, OUTSIDE) if (root / name).exists()]
+        for top in (MARKS, *(kind.folder for kind in KINDS.values())):
+            paths += filter(is_read, _below(root, top))
+        if len(paths) > limits.DEFINITIONS:
+            raise Invalid(
+                f"A folder can have at most {limits.DEFINITIONS:,} files.", "Split the dataflow in two."
+            )
+        return {path: _text_in(root / path) for path in paths}
+
+
+def _below(root: Path, folder: str) -> Iterator[str]:
+    """A folder that cannot be listed is an error, since to pass over it would delete what it defines."""
+    if not (root / folder).is_dir():
+        return
+    for each in list(os.scandir(root / folder)):
+        if each.is_dir() and not each.name.startswith("."):
+            yield from _below(root, f"{folder}/{each.name}")
+        elif each.is_file():
+            yield f"{folder}/{each.name}"
+
+
+def _text_in(path: Path) -> str | None:
+    with path.open("rb") as file:
+        data = file.read(limits.FILE_BYTES + 1) if path.stat().st_size <= limits.FILE_BYTES else None
+    try:
+        wide = data and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return None if data is None else data.decode("utf-16" if wide else "utf-8")
+    except UnicodeDecodeError:
+        return None
+
+
+def _is_mark(path: str) -> bool:
+    return path.startswith(f"{MARKS}/")
+
+
+def _carry_out(root: Path, export: api.FolderExport) -> None:
+    """The marks come last, so a folder never claims an export that it does not hold."""
+    if strange := [path for path in (*export.write, *export.remove) if not is_read(path)]:
+        raise Refused(f"An export cannot touch {listed(strange)}.")
+    for marks in (False, True):
+        for path in export.remove:
+            if _is_mark(path) is marks:
+                (root / path).unlink()
+        for path, text in export.write.items():
+            if _is_mark(path) is marks:
+                (root / path).parent.mkdir(parents=True, exist_ok=True)
+                whole = (root / path).with_name(".exporting")
+                whole.write_bytes(text.encode())
+                whole.replace(root / path)
+
+
+@contextmanager
+def _on_disk(root: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unavailable(
+            f"The folder {str(root)!r} cannot be used: {error}",
+            "Check its permissions and the disk's free space.",
+        ) from None

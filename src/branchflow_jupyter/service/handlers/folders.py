@@ -1,0 +1,92 @@
+"""Exporting a branch as files, and applying files to one."""
+
+from dataclasses import replace
+
+from ...api import folders as api
+from ...model import graph
+from ...model.errors import NotFound
+from ...model.folders import syncs as rules
+from ...model.folders.entries import KINDS, MARKS
+from ...model.folders.exporting import export_over
+from ...model.folders.faults import Faults
+from ...model.folders.reading import read_folder
+from ...state import syncs, versions
+from ..core.applying import Application, built_on
+from ..core.branch_views import BranchView, locate
+from ..core.dispatch import handles
+from ..core.folders import entries_on, syncs_behind, types_of, variables_on
+from ..core.project import Call
+
+
+@handles
+def export_folder(call: Call, op: api.ExportFolder) -> api.FolderExport:
+    folder = read_folder(op.files)
+    with call.project.db.read() as tx:
+        view = locate(tx, op.on)
+        entries, variables, behind = entries_on(view), variables_on(view), syncs_behind(view, folder.marks)
+        outside = {
+            address: types_of(reading.result.visible if reading.result else reading.schema)
+            for address in graph.external_inputs(view.definitions)
+            for reading in [view.outside(address)]
+        }
+        bases = [each.files for each in syncs.contents_of(tx, rules.latest(behind, view.branch.id))]
+        number = versions.number_of(tx, view.branch.version_id)
+    export = export_over(folder, entries, variables, outside, bases)
+    write, remove = export.write, export.remove
+    files = rules.identities(entries.values(), variables)
+    # A folder that says it all already keeps its marks, so that git sees no change.
+    mark = rules.mark_of(files) if write or remove or not folder.marks else ""
+    if mark:
+        remove += tuple(f"{MARKS}/{each}" for each in folder.marks if each != mark)
+        write |= {} if mark in folder.marks else {f"{MARKS}/{mark}": ""}
+    if op.overwrite or not export.unapplied:
+        contents = rules.Contents(files, rules.unversioned(entries.values(), variables))
+        with call.project.db.write() as tx:
+            locate(tx, op.on)
+            syncs.record(tx, view.branch, view.branch.version_id, mark, folder.marks, contents)
+    unchanged = sum(each.path not in write and each.path not in remove for each in folder.filed.values())
+    return api.FolderExport(view.branch.name, number, write, remove, export.unapplied, unchanged)
+
+
+@handles
+def apply_folder(call: Call, op: api.ApplyFolder) -> api.Applied:
+    folder = read_folder(op.files)
+    if not (folder.filed or folder.marks or folder.variables or folder.faults.found):
+        raise NotFound(
+            "The folder has no definitions.",
+            f"Name the one that holds {', '.join(f'{each.folder}/' for each in KINDS.values())}.",
+        )
+    in_reading = list(folder.faults.found)
+    with call.project.db.read() as tx:
+        earlier = _checked(locate(tx, op.on), call, op)
+        built, basis = built_on(earlier, folder), _basis(earlier)
+    with call.project.db.read() if op.dry_run else call.project.db.write() as tx:
+        view = _checked(locate(tx, op.on), call, op)
+        if _basis(view) != basis:
+            folder.faults = Faults(in_reading)
+            built = built_on(view, folder)
+        application = Application.of(view, folder, built)
+        if faults := folder.faults.in_order():
+            return api.Applied(
+                view.branch.name, versions.number_of(tx, view.branch.version_id), faults=faults
+            )
+        report = application.report()
+        if (report.overwritten and not op.overwrite) or (
+            report.rows_lost and not (op.lose_rows or op.dry_run)
+        ):
+            return report
+        if not op.dry_run:
+            version_id = application.carry_out(call.user, op.message).branch.version_id
+            report = replace(report, done=True, version=versions.number_of(tx, version_id))
+    with call.project.db.read() as tx:
+        return replace(report, failing=application.failing(locate(tx, op.on)))
+
+
+def _checked(view: BranchView, call: Call, op: api.ApplyFolder) -> BranchView:
+    if not op.dry_run:
+        view.standing(call.user).must_be_able_to_edit()
+    return view
+
+
+def _basis(view: BranchView) -> object:
+    return view.dataflow, view.branch, view.main.branch
