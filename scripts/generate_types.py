@@ -15,6 +15,7 @@ from branchflow_jupyter.model.check_edits import CHECK_OPTIONS
 from branchflow_jupyter.model.edits import TRANSFORM_OPTIONS
 from branchflow_jupyter.model.errors import Problem
 from branchflow_jupyter.model.options import Option, OptionKind
+from branchflow_jupyter.model.unit_tests.edits import TEST_OPTIONS
 
 TARGET = Path(__file__).parents[1] / "labextension" / "src" / "api" / "types.ts"
 OPTIONS_TARGET = TARGET.with_name("options.ts")
@@ -57,6 +58,7 @@ def options() -> str:
         "TRANSFORM_OPTIONS": TRANSFORM_OPTIONS,
         "IMPORT_OPTIONS": IMPORT_OPTIONS,
         "CHECK_OPTIONS": CHECK_OPTIONS,
+        "TEST_OPTIONS": TEST_OPTIONS,
     }
     texts = {name: [_for_forms(option) for option in declared] for name, declared in lists.items()}
     return (

@@ -86,3 +86,7 @@ export const CHECK_OPTIONS: readonly Option[] = [
   {"name": "references", "flags": ["--references"], "kind": "text", "label": "References", "help": "the dataset that has each of the column's values", "choices": [], "choice_labels": {}, "placeholder": "", "multiline": false, "group": "In place of a query", "needs": null, "within": null, "blank": ""},
   {"name": "parent_column", "flags": ["--parent-column"], "kind": "text", "label": "Parent column", "help": "its column that has them, if that has another name", "choices": [], "choice_labels": {}, "placeholder": "The same", "multiline": false, "group": "In place of a query", "needs": null, "within": null, "blank": ""},
 ];
+
+export const TEST_OPTIONS: readonly Option[] = [
+  {"name": "on", "flags": ["--on"], "kind": "text", "label": "On", "help": "the transformation that it tests", "choices": [], "choice_labels": {}, "placeholder": "", "multiline": false, "group": null, "needs": null, "within": null, "blank": ""},
+];

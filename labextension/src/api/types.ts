@@ -303,6 +303,20 @@ export interface DiffInfo {
   readonly after_rows: RowSet | null;
 }
 
+export interface DiffRow {
+  readonly side: "missing" | "unexpected";
+  readonly cells: ReadonlyArray<string>;
+  readonly differing: ReadonlyArray<number>;
+}
+
+export interface Drafted {
+  readonly name: string;
+  readonly step: string;
+  readonly code: string;
+  readonly cell: string;
+  readonly notes: ReadonlyArray<string>;
+}
+
 export interface EarlierRows {
   readonly token: string;
   readonly columns: ReadonlyArray<string>;
@@ -507,6 +521,7 @@ export interface Names {
   readonly modules: ReadonlyArray<string>;
   readonly macros: ReadonlyArray<string>;
   readonly checks: ReadonlyArray<string>;
+  readonly tests: ReadonlyArray<string>;
   readonly labels: ReadonlyArray<string>;
   readonly library: ReadonlyArray<string>;
   readonly clusters: ReadonlyArray<string>;
@@ -647,6 +662,7 @@ export interface RequestInfo {
   readonly reached: ReadonlyArray<ReachedInfo>;
   readonly rebuilds: ReadonlyArray<RebuildInfo>;
   readonly renames: ReadonlyArray<FieldChange>;
+  readonly tests: ReadonlyArray<string>;
   readonly rights: Rights;
   readonly referenced: ReadonlyArray<string>;
   readonly identity: string;
@@ -678,6 +694,14 @@ export interface Rights {
   readonly resolve: boolean;
   readonly close: boolean;
   readonly revert: boolean;
+}
+
+export interface RowDiff {
+  readonly columns: ReadonlyArray<string>;
+  readonly rows: ReadonlyArray<DiffRow>;
+  readonly missing: number;
+  readonly unexpected: number;
+  readonly matched: number;
 }
 
 export interface RowSet {
@@ -833,6 +857,11 @@ export interface UndoneWork {
   readonly names: ReadonlyArray<string>;
 }
 
+export interface UnitTestEdit {
+  readonly code: string;
+  readonly on?: string | null;
+}
+
 export interface UnknownRows {
   readonly dataset: string;
   readonly reason: string;
@@ -865,6 +894,19 @@ export interface VariableInfo {
 }
 
 export type VariableType = "text" | "number" | "boolean" | "date" | "list";
+
+export interface Verdict {
+  readonly name: string;
+  readonly step: string;
+  readonly outcome: "passed" | "failed" | "blocked";
+  readonly problem: Problem | null;
+  readonly diff: RowDiff | null;
+  readonly log: string;
+}
+
+export interface Verdicts {
+  readonly verdicts: ReadonlyArray<Verdict>;
+}
 
 export interface VersionInfo {
   readonly number: number;
@@ -1463,6 +1505,12 @@ export interface Operations {
     };
     result: RequestInfo;
   };
+  "request.tests": {
+    args: {
+      readonly id: number;
+    };
+    result: Verdicts;
+  };
   "rows.chart": {
     args: {
       readonly token: string;
@@ -1597,6 +1645,52 @@ export interface Operations {
       readonly kept?: string | null;
     };
     result: StepsPreview;
+  };
+  "test.delete": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: Saved;
+  };
+  "test.draft": {
+    args: {
+      readonly on: BranchRef;
+      readonly step: string;
+    };
+    result: Drafted;
+  };
+  "test.list": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ReadonlyArray<CodeInfo>;
+  };
+  "test.run": {
+    args: {
+      readonly on: BranchRef;
+      readonly names?: ReadonlyArray<string>;
+      readonly steps?: ReadonlyArray<string>;
+      readonly reuse?: boolean;
+    };
+    result: Verdicts;
+  };
+  "test.save": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly edit: UnitTestEdit;
+      readonly overwrite?: boolean;
+    };
+    result: Saved;
+  };
+  "test.try": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly edit: UnitTestEdit;
+    };
+    result: Verdict;
   };
   "transformation.debug": {
     args: {

@@ -17,6 +17,7 @@ from . import (
     runs,
     schedules,
     transforms,
+    unit_tests,
 )
 from .operation import OPERATIONS, BranchRef, Operation
 
@@ -40,4 +41,5 @@ __all__ = [
     "runs",
     "schedules",
     "transforms",
+    "unit_tests",
 ]

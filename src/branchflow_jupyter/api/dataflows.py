@@ -41,6 +41,7 @@ class Names:
     modules: tuple[str, ...] = ()
     macros: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     library: tuple[str, ...] = ()
     clusters: tuple[str, ...] = ()

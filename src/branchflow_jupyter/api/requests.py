@@ -218,6 +218,8 @@ class RequestInfo(RequestSummary):
     rebuilds: tuple[RebuildInfo, ...] = ()
     renames: tuple[FieldChange, ...] = ()
     """Each dataset with its name before and after."""
+    tests: tuple[str, ...] = ()
+    """Those that approval will run."""
     rights: Rights = Rights()
     referenced: tuple[str, ...] = ()
     """New datasets that the merge lists in the library, for good."""

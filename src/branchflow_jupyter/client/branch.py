@@ -21,6 +21,7 @@ from .link import Link
 from .request import Request, Update, shown
 from .run import Run
 from .transforms import TransformationVerbs
+from .unit_tests import UnitTestVerbs
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Graph:
     info: GraphInfo
 
 
-class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs):
+class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs, UnitTestVerbs):
     """A line of work in a dataflow. Nothing done through it changes any other branch, until a request is approved."""
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..api import requests as api
 from ..api.diffs import DiffRehearsal
+from ..api.unit_tests import RunRequestTests, Verdicts
 from ..model.options import several
 from ..model.status import Choice, RequestStatus
 from .diff import Diff
@@ -76,6 +77,10 @@ class Request:
         """Make the run that approval would, publishing nothing. `info.rehearsal` then has its effects."""
         Run(self.link, self.link.call(api.RehearseRequest(self.id))).wait()
         return shown(self.link, self.link.call(api.ShowRequest(self.id)))
+
+    def run_tests(self) -> Verdicts:
+        """Run the tests that approval will, on the merged code."""
+        return self.link.call(RunRequestTests(self.id))
 
     def diff(self, name: str, *, key: Iterable[str] | None = None, tolerance: float = 0.0) -> Diff:
         """What approval does to one of the target's datasets. Unless the branch has those rows, rehearse first."""

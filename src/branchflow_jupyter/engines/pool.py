@@ -173,6 +173,10 @@ class RunWorkers:
             for worker in self._busy:
                 worker.kill(reason)
 
+    def check_not_stopped(self) -> None:
+        if self._stopped_for:
+            raise self._stopped_for
+
     def dismiss(self) -> None:
         self._dismiss_spark()
         while self._spares:

@@ -21,7 +21,6 @@ _ETC = (
 _VARIABLES = ("PATH", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR", "OPENBLAS_CORETYPE")
 _WALLS = (
     "--unshare-all",
-    "--share-net",
     "--die-with-parent",
     "--cap-drop",
     "ALL",
@@ -45,6 +44,12 @@ def _installation(python: str) -> list[str]:
     return [*filter(None, found), *(str(link.parent) for link in links), str(Path(__file__).parents[1])]
 
 
+def plain_environment(home: str, more: Iterable[str] = ()) -> dict[str, str]:
+    """Of this process's variables it has only those that can hold no credential, and `more`."""
+    passed = {name: os.environ[name] for name in (*_VARIABLES, *more) if name in os.environ}
+    return {**passed, **IN_UTC, "HOME": home}
+
+
 @dataclass(frozen=True)
 class Sandbox:
     """Inside are the network, the system's programs, Python, `shared`, and only a step's own part of the project."""
@@ -56,10 +61,11 @@ class Sandbox:
     """More of the service's environment variables for steps to have."""
 
     def environment(self) -> dict[str, str]:
-        passed = {name: os.environ[name] for name in (*_VARIABLES, *self.variables) if name in os.environ}
-        return {**passed, **IN_UTC, "HOME": WORKING_DIRECTORY}
+        return plain_environment(WORKING_DIRECTORY, self.variables)
 
-    def command(self, python: str, readable: Iterable[str], outbox: Path | None = None) -> list[str]:
+    def command(
+        self, python: str, readable: Iterable[str], outbox: Path | None = None, *, offline: bool = False
+    ) -> list[str]:
         """What to put before a command. Of the project, it can then read `readable` and write in `outbox`."""
         outside = (
             *_SYSTEM,
@@ -68,7 +74,13 @@ class Sandbox:
             *_installation(sys.executable),
             *map(str, self.shared),
         )
-        words = [shutil.which("bwrap") or "bwrap", *_WALLS, "--tmpfs", WORKING_DIRECTORY]
+        words = [
+            shutil.which("bwrap") or "bwrap",
+            *_WALLS,
+            *["--share-net"] * (not offline),
+            "--tmpfs",
+            WORKING_DIRECTORY,
+        ]
         for path in dict.fromkeys(outside):
             words += ["--ro-bind-try", path, path]
         # The project may lie inside one of those folders, under any of its names.

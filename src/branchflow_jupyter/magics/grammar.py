@@ -146,6 +146,8 @@ class Magic:
     summary: str
     default: str = ""
     """The verb that is meant when none is given."""
+    names_first: bool = False
+    """Whether a first word that is no verb is an argument of the default one."""
     verbs: dict[str, Verb] = field(default_factory=dict)
 
     def verb(self, name: str, *arguments: Argument | Iterable[Argument]) -> Callable[[H], H]:
@@ -162,7 +164,7 @@ class Magic:
             return self.verbs[words[0]], words[1:]
         if words[:1] in (["--help"], ["-h"]) and len(self.verbs) > 1:
             raise HelpWanted(self.help())
-        if words and not words[0].startswith("-") and "" not in self.verbs:
+        if words and not words[0].startswith("-") and "" not in self.verbs and not self.names_first:
             raise Invalid(f"{self.name} has no verb {words[0]!r}.", suggest(words[0], self.verbs))
         return self.verbs[self.default], words
 

@@ -23,6 +23,7 @@ from . import (
     shared_code,
     syntax,
     transforms,
+    unit_tests,
     variables,
 )
 from .gate import Gate
@@ -39,6 +40,7 @@ MAGICS = {
         clusters,
         transforms,
         shared_code,
+        unit_tests,
         runs,
         datasets,
         rebuilds,

@@ -8,7 +8,18 @@ from typing import Any, TypeVar, cast
 
 from . import limits, partitions
 from .check_edits import CheckEdit, query_for
-from .definitions import NO_FEED, Analysis, Check, Dataset, Language, Macro, Module, Transformation, sql_of
+from .definitions import (
+    NO_FEED,
+    Analysis,
+    Check,
+    Dataset,
+    Language,
+    Macro,
+    Module,
+    Transformation,
+    UnitTest,
+    sql_of,
+)
 from .edits import TRANSFORM_OPTIONS, MetadataEdit, TransformationEdit
 from .errors import BranchflowError, Invalid, Refused
 from .lowcode.compiling import compile_steps
@@ -22,6 +33,7 @@ from .sql_macros import analyse_macro, check_macro_name
 from .sql_tree import built_in
 from .type_parser import parse_type
 from .types import Type
+from .unit_tests.text import analyse_test
 
 C = TypeVar("C", bound=Coded)
 Resolve = Callable[[str], str]
@@ -81,6 +93,8 @@ def _as_stored(found: Analysis, stored: Analysis) -> Analysis:
 
 
 def _analysis(definition: Coded, resolve: Resolve) -> Analysis:
+    if isinstance(definition, UnitTest):
+        return analyse_test(definition.code)
     if isinstance(definition, Module):
         return analyse_module(definition.code)
     if isinstance(definition, Macro):
@@ -149,6 +163,12 @@ def _updated(earlier: tuple[tuple[str, Any], ...], given: Mapping[str, str]) -> 
     replaced = {name.lower() for name in given}
     kept = [(name, value) for name, value in earlier if given and name.lower() not in replaced]
     return tuple(sorted([*kept, *((name, value) for name, value in given.items() if value)]))
+
+
+def edited_test(name: str, on: str, code: str) -> UnitTest:
+    """`on` is a transformation, properly spelled. Whether the test fits that shows when it runs."""
+    check_identifier("test", name)
+    return analysed(UnitTest(name, on, tidy(code), UNREAD), str)
 
 
 def parse_types(types: Mapping[str, str]) -> dict[str, Type]:

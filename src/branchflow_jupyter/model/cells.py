@@ -40,6 +40,10 @@ def check_cell(check: Check) -> str:
     return f"%check add {words}" if one_line else f"%%check {words}\n{check.code}"
 
 
+def unit_test_cell(name: str, step: str, code: str) -> str:
+    return f"%%test {name} --on {step}\n{code}"
+
+
 def _written(option: Option, value: Any) -> list[str]:
     match option.kind:
         case OptionKind.VARIANT:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from .errors import BranchflowError
 
 _UNNAMED = re.compile(r"^  line (\d+):$", re.MULTILINE)
-_NAMED = re.compile(r"^  (transformation|module|macro|check) (\S+), line (\d+):$", re.MULTILINE)
+_NAMED = re.compile(r"^  (transformation|module|macro|test|check) (\S+), line (\d+):$", re.MULTILINE)
 
 
 def place(line: int, text: str, *, of: str | None = None) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from .codec import digest
-from .definitions import Check, Dataset, Definition, Definitions, Macro, Transformation, key_of
+from .definitions import Check, Dataset, Definition, Definitions, Macro, Transformation, UnitTest, key_of
 from .merge import Resolution
 from .naming import Agreement, Names, agree
 from .plan import checks_identity
 from .reading import BranchState, Readings
 from .references.rewriting import with_inputs_renamed
 from .results import Recipe, Result
+from .unit_tests.text import renamed_test
 
 
 def definitions_renamed(definitions: Definitions, names: Names) -> Definitions:
@@ -39,6 +40,8 @@ def _renamed(definition: Definition, names: Names) -> Definition:
             return step if (name, feed) == (step.name, step.feed) else replace(step, name=name, feed=feed)
         case Macro():
             return with_inputs_renamed(definition, names)
+        case UnitTest():
+            return renamed_test(definition, names)
         case Check():
             return replace(with_inputs_renamed(definition, names), on=names.get(definition.on, definition.on))
     return definition

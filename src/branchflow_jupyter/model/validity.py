@@ -30,6 +30,13 @@ def check_change(
     for reader, name in _reads(after if len(saved) < len(changes) else saved):
         if is_local(name) and name not in after.datasets:
             raise missing_input(reader, name)
+    for test in (after if len(saved) < len(changes) else Definitions.of(saved)).tests.values():
+        if test.on not in after.transformations:
+            raise Refused(
+                f"The test {test.name!r} needs the transformation {test.on!r}, which is deleted.",
+                f"Bring {test.on!r} back, or delete the test.",
+            )
+    saved = [new for new in saved if new.kind != "test"]
     touched = [getattr(new, "on", new.name) for new in saved if new.kind not in ("module", "macro")]
     graph.upstream(after, touched)
     steps = [after.transformations[name] for name in touched if name in after.transformations]

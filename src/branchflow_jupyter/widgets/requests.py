@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from ..api.requests import ConflictInfo, RebuildInfo, Rehearsal, RequestInfo, RequestSummary
 from ..client import Request, Update
-from ..model.errors import counted
+from ..model.errors import BranchflowError, counted
 from ..model.names import MAIN
 from .definitions import draw_changes, draw_fields
 from .drawing import draw, when
 from .lineage import draw_reach
 from .picture import Picture
 from .runs import draw_steps
+from .unit_tests import draw_verdicts
 
 
 def standing(request: RequestSummary) -> str:
@@ -99,6 +100,8 @@ def _request(request: Request) -> Picture:
     for rebuild in info.rebuilds:
         picture.extend(_rebuild(rebuild))
     picture.extend(_consequences(info)).extend(draw_reach(info.reached, pending=info.status.pending))
+    if info.tests:
+        picture.heading("Tests").extend(_tests(request))
     if info.obstacle:
         picture.heading("It cannot be approved yet").warning(str(info.obstacle.error()))
     elif info.status == "open":
@@ -112,6 +115,15 @@ def _request(request: Request) -> Picture:
     for comment in info.comments:
         picture.line(f"{comment.author}, {when(comment.created)}: {comment.text}")
     return picture
+
+
+def _tests(request: Request) -> Picture:
+    try:
+        found = request.run_tests()
+    except BranchflowError as error:  # It may have ended since it was looked at.
+        return Picture().note(error.message)
+    picture = draw_verdicts(found)
+    return picture if found.passed else picture.warning("It cannot be approved until they pass.")
 
 
 def _conflicts(unresolved: Sequence[ConflictInfo], resolved: Sequence[ConflictInfo]) -> Picture:

@@ -23,6 +23,7 @@ _HANDLERS = {
     protocol.Arrange: ("splitting", "arrange"),
     protocol.ApplyBatch: ("keyed.applying", "apply_batch"),
     protocol.CutPage: ("pages", "cut_page"),
+    protocol.ReadCells: ("cells", "read_cells"),
     protocol.DrawChart: ("charts", "draw_chart"),
     protocol.GatherFiles: ("handing_out", "gather"),
     protocol.ImportFrame: ("streams", "import_frame"),

@@ -177,6 +177,7 @@ class PythonStep:
     """To mask in an error before it is cut."""
     starts_spark: bool = False
     """Whether the code imports PySpark, and so could look for a session without asking for one."""
+    offline: bool = False
 
 
 @dataclass(frozen=True)
@@ -328,6 +329,18 @@ class CutPage:
 class PageCut:
     rows: tuple[tuple[str | None, ...], ...]
     total: int
+
+
+@dataclass(frozen=True)
+class ReadCells:
+    confinement: Confinement
+    table: Table
+    limit: int
+
+
+@dataclass(frozen=True)
+class CellsRead:
+    rows: list[list[Any]]
 
 
 @dataclass(frozen=True)

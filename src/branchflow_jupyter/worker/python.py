@@ -23,6 +23,7 @@ from .blame import Blame, column_in
 from .channel import Channel
 from .code import Context, execute, filename_of, importable
 from .inputs import load_input
+from .offline import go_offline
 from .parquet import write_frame
 from .protocol import PythonStep, Written
 from .spark import errors as spark_errors
@@ -40,6 +41,8 @@ def run_step(job: PythonStep, channel: Channel) -> Written:
     os.chdir(job.directory)
     if hasattr(time, "tzset"):
         time.tzset()
+    if job.offline:
+        go_offline()
     importlib.invalidate_caches()
     codes = {filename_of("module", name): code for name, code in job.modules.items()}
     blame = Blame({filename_of("transformation", job.name): job.code, **codes})

@@ -10,6 +10,7 @@ from ...model import naming
 from ...model.definitions import Dataset, Definition, Definitions, Key, Rebuild, Transformation
 
 _UNSHOWN = ("name", "kind", "code", "analysis", "source", "rebuilds", "stored_as")
+_LANGUAGES = {"module": "python", "test": "yaml"}
 _TITLES = {
     "origin": "hash of its first rows",
     "declared_pure": "pure",
@@ -78,7 +79,7 @@ def code_of(definition: Definition | None) -> str | None:
 def language_of(definition: Definition | None) -> str | None:
     if definition is None or isinstance(definition, Dataset):
         return None
-    return str(getattr(definition, "language", "python" if definition.kind == "module" else "sql"))
+    return str(getattr(definition, "language", _LANGUAGES.get(definition.kind, "sql")))
 
 
 def text_diff(before: str | None, after: str | None) -> str:

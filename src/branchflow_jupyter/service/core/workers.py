@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ...api.cancellation import Cancellation
 from ...engines.pool import RunWorkers
-from .project import Project
+from .project import Call, Project
 
 R = TypeVar("R")
 
@@ -21,6 +21,17 @@ def jobs_cancelled_by(cancellation: Cancellation) -> Iterator[None]:
         yield
     finally:
         _call.reset(token)
+
+
+@contextmanager
+def workers_of_the_call(call: Call) -> Iterator[RunWorkers]:
+    """For many jobs, in any language and from any thread."""
+    workers = RunWorkers(call.project.pool)
+    try:
+        with call.cancellation.stopping(workers.stop):
+            yield workers
+    finally:
+        workers.dismiss()
 
 
 def ask(project: Project, task: object, reply: type[R], workers: RunWorkers | None = None) -> R:

@@ -66,6 +66,7 @@ def list_names(call: Call, op: api.ListNames) -> api.Names:
             modules=tuple(definitions.modules),
             macros=tuple(definitions.macros),
             checks=tuple(definitions.checks),
+            tests=tuple(definitions.tests),
             labels=tuple(labels_in_use(tx)),
             library=_library(tx),
             renamed=tuple(

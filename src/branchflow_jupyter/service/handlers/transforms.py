@@ -6,11 +6,12 @@ from ...api import transforms as api
 from ...api.changes import Saved
 from ...model import authoring, feeds
 from ...model.cells import transformation_cell
-from ...model.definitions import Dataset, Definition, Key, Language, Transformation
+from ...model.definitions import Changes, Dataset, Definition, Key, Language, Transformation
 from ...model.edits import MetadataEdit, options_set_on
 from ...model.errors import Invalid, Refused, refusal_of
 from ...model.names import check_identifier, is_local, spelled
 from ...model.places import counting_as_in
+from ...model.unit_tests.selection import removal_of_tests
 from ...state import branches, events
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.commits import readings_after
@@ -120,12 +121,12 @@ def delete_transformation(call: Call, op: api.DeleteTransformation) -> Saved:
         view.standing(call.user).must_be_able_to_edit()
         name = view.definitions.transformation(op.name).name
         check_unread(view.definitions, name)
+        tests = removal_of_tests(view.definitions, name)
+        gone: Changes = {("transformation", name): None, **tests}
         if view.in_production(name):
             note = f"The dataset {name!r} is in production, so it stays. Once this is merged it is listed as orphaned."
-            return save(view, call.user, name, {("transformation", name): None}, "Delete", (note,))
-        return save(
-            view, call.user, name, {("transformation", name): None, **removal_of(view, name)}, "Delete"
-        )
+            return save(view, call.user, name, gone, "Delete", (note,))
+        return save(view, call.user, name, {**gone, **removal_of(view, name)}, "Delete")
 
 
 def _describe(view: BranchView, step: Transformation) -> api.TransformationInfo:

@@ -19,11 +19,13 @@ from ..running.erasing import execute_and_erase
 from ..running.execution import Execution
 from ..running.queue import Job
 from ..running.routing import appended_elsewhere
+from ..running.unit_tests.verdicts import check_tests_pass
 from .branching import read_by_production, remove_branch
 from .conflicts import forget_merged_texts
 from .proposals import Proposal, pending
 from .reach import settle_readers
 from .reviews import conclude, describe_for_the_record
+from .unit_tests import WHERE_TO_LOOK, prepared_for
 
 
 def check_no_conflict(proposal: Proposal) -> None:
@@ -87,7 +89,7 @@ def run_approval(job: Job, request_id: int, seen: str, work: object, *, break_re
         if (request := requests.get(tx, request_id)).status is RequestStatus.APPROVED:
             return
         proposal = approvable(tx, request, job.run.user, seen)
-        execution = execution_of(job, proposal)
+        execution, tests = execution_of(job, proposal), prepared_for(proposal, approved=True)
         shown = describe_for_the_record(proposal, execution.readings, job.run.user)
         if proposal.target.renames:
             _ = proposal.stored_target.state  # `settle_readers` needs it once this transaction has ended.
@@ -97,6 +99,7 @@ def run_approval(job: Job, request_id: int, seen: str, work: object, *, break_re
         found = settle_readers(proposal, shown, view, merged, written, user=user, break_readers=break_readers)
         _merge(job, proposal, found, view, work)
 
+    check_tests_pass(job, tests, "nothing was merged", WHERE_TO_LOOK)
     execute_and_erase(execution, proposal.extent, merge)
     forget_secrets(job.project)
 

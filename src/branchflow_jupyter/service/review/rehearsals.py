@@ -15,10 +15,12 @@ from ...state.records import EffectRecord, Rehearsed, RehearsedDataset
 from ...state.requests import Request
 from ..core.project import Project
 from ..running.queue import Job
+from ..running.unit_tests.verdicts import check_tests_pass
 from .approvals import check_no_conflict, execution_of
 from .diffs import Side, compare, usable_key
 from .proposals import Proposal, pending
 from .reviews import describe_rehearsal
+from .unit_tests import WHERE_TO_LOOK, prepared_for
 
 _REHEARSAL = "the rehearsal"
 
@@ -34,9 +36,10 @@ def rehearsable(tx: Tx, request_id: int, user: str) -> Proposal:
 def run_rehearsal(job: Job, request_id: int) -> None:
     with job.project.db.write(durable=False) as tx:
         proposal = rehearsable(tx, request_id, job.run.user)
-        execution = execution_of(job, proposal, rehearsal=True)
+        execution, tests = execution_of(job, proposal, rehearsal=True), prepared_for(proposal)
         record, before = Rehearsed(job.run.id, proposal.circumstances), proposal.target.state.results
         requests.change(tx, proposal.request, rehearsal=encode(record).decode())
+    check_tests_pass(job, tests, "approval would fail too", WHERE_TO_LOOK)
     execution.compute()
     if failure := execution.failure("Approval would fail too."):
         raise failure

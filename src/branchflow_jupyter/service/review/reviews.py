@@ -29,6 +29,7 @@ from .conflicts import describe_conflicts
 from .proposals import Proposal, approver_of
 from .reach import foreseen, readers_reached
 from .rebuilds import describe_rebuilds, with_queries
+from .unit_tests import tests_of
 
 
 def rights_of(proposal: Proposal, user: str) -> api.Rights:
@@ -99,6 +100,7 @@ def _with_plan(info: api.RequestInfo, proposal: Proposal, readings: Readings, pl
         info,
         reached=foreseen(proposal, readings).info,
         plan=describe_plan(plan),
+        tests=tuple(test.name for test in tests_of(proposal)),
         schemas=_schemas(proposal),
         differing=tuple(sorted(n for n, held in forecast.known.items() if held.identity != theirs.get(n))),
         unknown_rows=tuple(api.UnknownRows(*each) for each in sorted(forecast.unknown.items())),

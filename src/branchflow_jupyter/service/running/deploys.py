@@ -7,13 +7,16 @@ from ...model import writes
 from ...model.errors import Refused
 from ...model.plan import everything, plan
 from ...model.results import Result
+from ...model.unit_tests.selection import chosen
 from ...model.validity import check_branch_inputs
 from ...state import catalog, dataflows, datasets, pointers, results
 from ...state.database import new_id
 from ..core.branch_views import BranchView
+from ..core.outlooks import Around
 from .execution import Execution
 from .publish import execute_and_publish
 from .queue import Job
+from .unit_tests.verdicts import check_tests_pass, prepare
 
 
 def to_reference(view: BranchView, user: str, op: api.Deploy) -> list[str]:
@@ -35,6 +38,10 @@ def run_deploy(job: Job, op: api.Deploy) -> None:
         referenced = to_reference(draft, job.run.user, op)
         planned = plan(draft.readings, everything(draft.definitions))
         execution = Execution(job, draft, draft.readings, planned, is_production=True)
+        tests = prepare(draft, Around(draft).outlook(), chosen(draft.definitions))
+    check_tests_pass(
+        job, tests, "it is still a draft", "Correct the code or the test. In a cell: `%test` shows the rows."
+    )
 
     trimmed: dict[str, Result] = {}
 

@@ -256,7 +256,10 @@ class Execution:
             needed |= takes and self.catch_up.round is not None and name in self.catch_up.round.takers
             if needed or tried:
                 prepared = Step.of(
-                    StepCode.of(self.job, self.setting, readings, name, log), readings, self.stored[name]
+                    self.job,
+                    StepCode.of(self.job, self.setting, readings, name, log),
+                    readings,
+                    self.stored[name],
                 )
                 if takes:
                     return partial(Taking.of(prepared, readings).execute, needed=needed, tried=tried)

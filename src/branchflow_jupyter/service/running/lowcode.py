@@ -7,11 +7,11 @@ from ...model.definitions import Stage
 from ...model.errors import Invalid
 from ...worker.protocol import Sql, StagesTraced, TraceStages
 from ..core.workers import ask
-from .queue import Job
+from .queue import Working
 
 
 @contextmanager
-def naming_the_step(job: Job, sql: Sql, stages: tuple[Stage, ...]) -> Iterator[None]:
+def naming_the_step(job: Working, sql: Sql, stages: tuple[Stage, ...]) -> Iterator[None]:
     """Check each stage's columns before the query runs and, if it fails, find the first stage that does."""
 
     def check(*, execute: bool) -> None:

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Protocol
 
 from ...api.runs import RunInfo, StepInfo
 from ...engines.pool import RunWorkers
@@ -27,6 +28,13 @@ _log = logging.getLogger(__name__)
 
 def cancelled() -> Refused:
     return Refused(_CANCELLED)
+
+
+class Working(Protocol):
+    """A run or a test, as far as executing a step goes."""
+
+    project: Project
+    workers: RunWorkers
 
 
 class Job:

@@ -14,16 +14,34 @@ from ...engines.process import OWN_COMMAND, Worker
 from ...engines.sandbox import WORKING_DIRECTORY, Sandbox
 from ...engines.spares import PRELOAD
 from ...model.clusters import Cluster
+from ...model.definitions import Language
 from ...model.errors import Refused
 from ...model.types import Schema
 from ...warehouse.folders import Warehouse
 from ...worker.protocol import Accept, PythonStep, Written
-from .queue import Job
+from .queue import Working
 
 
-def perform_in(
+def perform_on(
+    job: Working,
+    task: object,
+    language: Language,
+    cluster: Cluster,
+    admit: Callable[[Schema], Accept],
+    log: Callable[[bytes], None] | None,
+    *,
+    on_spark: bool,
+) -> Written:
+    """In the sandbox if the task is a team's Python, and otherwise by one of the job's workers."""
+    if isinstance(task, PythonStep) and (sandbox := job.project.sandbox):
+        return _perform_in(sandbox, job, task, cluster, admit, log)
+    with (job.workers.spark_worker if on_spark else job.workers.worker)(language, cluster) as worker:
+        return worker.ask(task, Written, admit=admit, log=log)
+
+
+def _perform_in(
     sandbox: Sandbox,
-    job: Job,
+    job: Working,
     task: PythonStep,
     cluster: Cluster,
     admit: Callable[[Schema], Accept],
@@ -40,7 +58,10 @@ def perform_in(
     outbox.mkdir()
     readable = {str(Path(file).parent) for table in task.inputs.values() for file in table.files}
     walls = sandbox.command(
-        cluster.python or sys.executable, [*readable, task.environment[STEP_VARIABLE]], outbox
+        cluster.python or sys.executable,
+        [*readable, task.environment[STEP_VARIABLE]],
+        outbox,
+        offline=task.offline,
     )
 
     def to_outbox(offered: Schema) -> Accept:

@@ -1,17 +1,19 @@
 """Hands a transformation's code and inputs to a worker."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from ...api.wire import STEP_VARIABLE
 from ...engines.interpreters import engine_version, guest_versions, thread_limits
 from ...engines.process import worker_environment
+from ...engines.sandbox import WORKING_DIRECTORY, plain_environment
 from ...model import feeds
 from ...model.clusters import Cluster, needs_spark
 from ...model.codec import encode
-from ...model.definitions import Language, Transformation
+from ...model.definitions import Definitions, Language, Transformation
 from ...model.errors import Refused
 from ...model.masking import Masker
 from ...model.places import naming
@@ -37,8 +39,7 @@ from ..core.logs import StepLog
 from ..core.project import Project
 from ..core.rows import values_for
 from .lowcode import naming_the_step
-from .queue import Job
-from .writing import Write
+from .queue import Job, Working
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Setting:
     dataflow: str
     secrets: Mapping[str, str]
     cluster: Cluster
+    apart: Path | None = None
+    """For a test, the empty folder that Python works in. It then has no network, nor the service's environment."""
 
     @classmethod
     def of(
@@ -76,27 +79,54 @@ class Setting:
         return guest_versions(self.cluster.python) if self.cluster.python else None
 
 
+class Performer(Protocol):
+    """Has a worker do a step's task, and takes its rows."""
+
+    def perform(
+        self,
+        task: object,
+        language: Language = ...,
+        log: Callable[[bytes], None] | None = ...,
+        cluster: Cluster = ...,
+        *,
+        on_spark: bool = ...,
+    ) -> Written: ...
+
+    def abandon(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class StepCode:
-    job: Job
+    job: Working
     setting: Setting
     transformation: Transformation
     variables: Mapping[str, Value]
     modules: dict[str, str]
     imports_spark: bool
     appends: bool
-    log: StepLog
+    log: Callable[[bytes], None]
 
     @classmethod
     def of(cls, job: Job, setting: Setting, readings: Readings, name: str, log: StepLog) -> "StepCode":
-        definitions = readings.definitions
+        return cls.given(job, setting, readings.definitions, name, readings.own.variables, log)
+
+    @classmethod
+    def given(
+        cls,
+        job: Working,
+        setting: Setting,
+        definitions: Definitions,
+        name: str,
+        variables: Mapping[str, Value],
+        log: Callable[[bytes], None],
+    ) -> "StepCode":
         step = definitions.transformations[name]
         modules = definitions.modules_of(step)
         return cls(
             job=job,
             setting=setting,
             transformation=step,
-            variables=values_for(definitions.needs_of(step), readings.own.variables, setting.secrets),
+            variables=values_for(definitions.needs_of(step), variables, setting.secrets),
             modules={module.name: module.code for module in modules},
             imports_spark=any(
                 "pyspark" in each.imports for each in (step.analysis, *(m.analysis for m in modules))
@@ -119,7 +149,12 @@ class StepCode:
         return None
 
     def perform(
-        self, write: Write, output: Output, tables: Mapping[str, Table], state: str, part: str | None = None
+        self,
+        write: Performer,
+        output: Output,
+        tables: Mapping[str, Table],
+        state: str,
+        part: str | None = None,
     ) -> Written:
         """`part` is a query for some of the step's rows, to execute in place of its own."""
         project, step = self.job.project, self.transformation
@@ -156,6 +191,8 @@ class StepCode:
     ) -> PythonStep:
         step, setting, sandbox = self.transformation, self.setting, self.job.project.sandbox
         environment = sandbox.environment() if sandbox else worker_environment()
+        if setting.apart:
+            environment = plain_environment(WORKING_DIRECTORY if sandbox else str(setting.apart))
         environment |= thread_limits(setting.cluster)
         context, environment[STEP_VARIABLE] = None, str(view)
         if not step.pure:
@@ -175,10 +212,11 @@ class StepCode:
             variables=dict(self.variables),
             context=context,
             environment=environment,
-            directory=str(self.job.project.home.parent),
+            directory=str(setting.apart or self.job.project.home.parent),
             output=output,
             appends=self.appends,
             on=self._on_spark,
             secrets=tuple(setting.secrets[name] for name in self.variables if name in setting.secrets),
             starts_spark=self.imports_spark and self._on_spark is not None,
+            offline=setting.apart is not None,
         )

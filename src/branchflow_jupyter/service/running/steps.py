@@ -36,6 +36,7 @@ class Done:
 class Step:
     """All that executing a transformation needs, fixed at the moment that its inputs are ready."""
 
+    job: Job
     code: StepCode
     dataset: StoredDataset
     before: Reading
@@ -45,10 +46,11 @@ class Step:
     checks: Checks
 
     @classmethod
-    def of(cls, code: StepCode, readings: Readings, dataset: StoredDataset) -> "Step":
+    def of(cls, job: Job, code: StepCode, readings: Readings, dataset: StoredDataset) -> "Step":
         step = code.transformation
         readings[step.name].check_writable()
         return cls(
+            job=job,
             code=code,
             dataset=dataset,
             before=readings[step.name],
@@ -57,10 +59,6 @@ class Step:
             level=readings.sensitivity_of_new_rows(step.name),
             checks=Checks.of(readings, step.name),
         )
-
-    @property
-    def job(self) -> Job:
-        return self.code.job
 
     @property
     def transformation(self) -> Transformation:

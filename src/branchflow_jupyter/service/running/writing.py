@@ -29,7 +29,7 @@ from ...worker.protocol import (
 )
 from .arranging import Arranger, files_beside, sealed
 from .queue import Job
-from .sandboxed import perform_in
+from .sandboxed import perform_on
 
 _UNGIVEN_ID = 2**40
 
@@ -76,14 +76,10 @@ class Write:
         *,
         on_spark: bool = False,
     ) -> Written:
-        workers, self.on_spark = self.job.workers, on_spark
+        self.on_spark = on_spark
         self.of_a_frame = isinstance(task, PythonStep | ImportFrame)
         try:
-            if isinstance(task, PythonStep) and (sandbox := self.job.project.sandbox):
-                written = perform_in(sandbox, self.job, task, cluster, self._admit, log)
-            else:
-                with (workers.spark_worker if on_spark else workers.worker)(language, cluster) as worker:
-                    written = worker.ask(task, Written, admit=self._admit, log=log)
+            written = perform_on(self.job, task, language, cluster, self._admit, log, on_spark=on_spark)
             self._gather(written)
         except BaseException:
             self.abandon()

@@ -1,0 +1,1 @@
+"""Runs unit tests, and drafts them. Nothing here stores a row or reads a secret."""
