@@ -91,3 +91,16 @@ def test_an_upsert_step_replaces_the_rows_of_its_keys(main):
         "Ayr": 4,
         "Bath": 64,
     }
+
+
+def test_macros_are_translated_with_the_query_that_calls_them(main):
+    main.set_variable("rate", 10)
+    main.macro("scaled", "create macro scaled(x) as x * $rate")
+    main.macro(
+        "above", "create macro above(n) as table select scaled(amount) as n_ from sales where amount > n"
+    )
+    main.transform("large", "with sales as (select 0) from above(2)")
+
+    main.run()
+
+    assert sorted(rows(main, "large")) == [(40,), (80,)]

@@ -74,6 +74,7 @@ export const IMPORT_OPTIONS: readonly Option[] = [
   {"name": "again", "flags": ["--again"], "kind": "switch", "label": "New batch", "help": "make a new batch even of rows that were imported before", "choices": [], "choice_labels": {}, "placeholder": "", "multiline": false, "group": "Columns and batches", "needs": null, "within": null, "blank": false},
   {"name": "overwrite", "flags": ["--overwrite"], "kind": "switch", "label": "Drop waiting batches", "help": "drop the earlier batches that a step has yet to take", "choices": [], "choice_labels": {}, "placeholder": "", "multiline": false, "group": "Columns and batches", "needs": null, "within": null, "blank": false},
   {"name": "accept_columns", "flags": ["--accept-columns"], "kind": "switch", "label": "Accept other columns", "help": "take a file on production although its columns look renamed, or like another table's", "choices": [], "choice_labels": {}, "placeholder": "", "multiline": false, "group": "Columns and batches", "needs": null, "within": null, "blank": false},
+  {"name": "break_checks", "flags": ["--break-checks"], "kind": "switch", "label": "Break others' checks", "help": "take rows although a check of another dataset then fails, until that one is changed too", "choices": [], "choice_labels": {}, "placeholder": "", "multiline": false, "group": "Columns and batches", "needs": null, "within": null, "blank": false},
 ];
 
 export const CHECK_OPTIONS: readonly Option[] = [

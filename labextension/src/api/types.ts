@@ -107,6 +107,13 @@ export interface CheckEdit {
   readonly parent_column?: string | null;
 }
 
+export interface CheckWarning {
+  readonly check: string;
+  readonly dataset: string;
+  readonly message: string;
+  readonly rows: RowSet | null;
+}
+
 export type Classification = "bronze" | "silver" | "gold";
 
 export interface ClusterInfo {
@@ -666,6 +673,7 @@ export interface RequestInfo {
   readonly rights: Rights;
   readonly referenced: ReadonlyArray<string>;
   readonly identity: string;
+  readonly warnings: ReadonlyArray<CheckWarning>;
 }
 
 export type RequestStatus = "open" | "conflict" | "approved" | "rejected" | "closed";
@@ -789,6 +797,7 @@ export interface StepInfo {
   readonly detail: string | null;
   readonly kept_batch: readonly [string, number] | null;
   readonly how: string;
+  readonly warnings: ReadonlyArray<CheckWarning>;
 }
 
 export interface StepsForm {
@@ -1167,6 +1176,7 @@ export interface Operations {
       readonly again?: boolean;
       readonly overwrite?: boolean;
       readonly accept_columns?: boolean;
+      readonly break_checks?: boolean;
     };
     result: RunInfo;
   };

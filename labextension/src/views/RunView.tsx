@@ -9,6 +9,7 @@ import { ProblemNotice } from "./Notice";
 import { isActive, isPending, STATUSES } from "./run/looks";
 import { SingleStep, singleStep, titleOf } from "./run/SingleStep";
 import { Steps } from "./run/Steps";
+import { warningsOf } from "./run/Warnings";
 import { newerRun } from "./run/watching";
 import { useClient } from "./useCall";
 import { useLatest } from "./useLatest";
@@ -27,6 +28,7 @@ export function RunView({ run }: { run: RunInfo }) {
   const title = titleOf(run);
   const single = singleStep(run);
   const done = run.steps.filter((step) => !isPending(step.outcome)).length;
+  const warnings = run.steps.flatMap(warningsOf).length;
   const facts = [
     run.kind !== "run" && `run ${run.id}`,
     run.steps.length > 1 && (active ? `${number(done)} of ` : "") + counted(run.steps.length, "step"),
@@ -57,6 +59,7 @@ export function RunView({ run }: { run: RunInfo }) {
         <span role="status">
           <Badge tone={look.tone}>{run.status}</Badge>
         </span>
+        {warnings > 0 && <Badge tone="warning">{counted(warnings, "warning")}</Badge>}
         <span class="bf-Header-facts">{facts.filter(Boolean).join(" · ")}</span>
         <span class="bf-Header-end">
           <span class="bf-Origin">

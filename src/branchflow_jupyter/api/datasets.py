@@ -163,6 +163,16 @@ class ImportDataset(Operation[RunInfo], route="dataset.import", access="execute"
             lifetime=Lifetime.STATED,
         ),
     ] = False
+    break_checks: Annotated[
+        bool,
+        Option(
+            OptionKind.SWITCH,
+            "Break others' checks",
+            "take rows although a check of another dataset then fails, until that one is changed too",
+            group=ROWS,
+            lifetime=Lifetime.STATED,
+        ),
+    ] = False
 
 
 IMPORT_OPTIONS = options_of(ImportDataset)

@@ -9,7 +9,7 @@ from ..model.lineage.findings import Reached
 from ..model.status import Choice, RequestStatus
 from .changes import Change, FieldChange
 from .operation import BranchRef, Operation
-from .runs import PlannedStepInfo, RunInfo
+from .runs import CheckWarning, PlannedStepInfo, RunInfo
 
 
 @dataclass(frozen=True)
@@ -225,6 +225,8 @@ class RequestInfo(RequestSummary):
     """New datasets that the merge lists in the library, for good."""
     identity: str = ""
     """Stands for all that approval would apply."""
+    warnings: tuple[CheckWarning, ...] = ()
+    """What the source's own runs last found in the datasets that approval will write or check."""
 
 
 class SubmitRequest(Operation[RequestInfo], route="request.submit", access="write"):

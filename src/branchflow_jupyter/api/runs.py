@@ -11,6 +11,18 @@ from .rows import Origin, RowSet
 
 
 @dataclass(frozen=True)
+class CheckWarning:
+    """A check that failed and stopped nothing."""
+
+    check: str
+    dataset: str
+    message: str
+    """It quotes no row."""
+    rows: RowSet | None = None
+    """Those that failed it. None if it could not run."""
+
+
+@dataclass(frozen=True)
 class StepInfo:
     name: str
     outcome: Outcome
@@ -32,6 +44,7 @@ class StepInfo:
     """The feed and the number of the kept batch on which it failed, as `DropBatch` takes them."""
     how: str = ""
     """Whether it was computed whole, in part or not at all, and why."""
+    warnings: tuple[CheckWarning, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +67,10 @@ class RunInfo:
     @property
     def outcomes(self) -> dict[str, Outcome]:
         return {step.name: step.outcome for step in self.steps}
+
+    @property
+    def warnings(self) -> tuple[CheckWarning, ...]:
+        return tuple(warning for step in self.steps for warning in step.warnings)
 
 
 @dataclass(frozen=True)

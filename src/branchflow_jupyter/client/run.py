@@ -35,6 +35,11 @@ class Run:
     def outcomes(self) -> dict[str, Outcome]:
         return self.refresh().info.outcomes
 
+    @property
+    def warnings(self) -> tuple[api.CheckWarning, ...]:
+        """The checks that failed and stopped nothing."""
+        return self.refresh().info.warnings
+
     def refresh(self, wait: float = 0) -> "Run":
         if self.info.status.active:
             self.info = self.link.call(api.WatchRun(self.id, self.info.revision, wait))

@@ -13,8 +13,6 @@ from .definitions import Check
 from .errors import Invalid
 from .names import Address
 from .options import Lifetime, Option, OptionKind, OptionValue, options_of, values_of
-from .references.sql_words import identifier
-from .sql_tokens import tokens_of
 from .types import literal, quoted
 
 IN_PLACE_OF_A_QUERY = "In place of a query"
@@ -135,6 +133,8 @@ def _written(edit: CheckEdit) -> str:
 
 
 def _table(text: str) -> str:
+    from .references.sql_words import identifier  # Loading the magics must not load DuckDB.
+
     address = Address.parse(text)
     parts = [address.dataflow, address.dataset] if address.dataflow else [text]
     return ".".join(identifier(each) if each.isidentifier() else quoted(each) for each in parts)
@@ -148,6 +148,8 @@ def edit_of(check: Check) -> CheckEdit:
 
 
 def _guesses(check: Check, bare: CheckEdit) -> Iterator[CheckEdit]:
+    from .sql_tokens import tokens_of
+
     tokens = tokens_of(check.code)
     names = [token.name for token in tokens if token.text.startswith('"')]
     names = names[_table(check.on).count('"') // 2 :] if tokens[0].word == "from" else names

@@ -1,6 +1,8 @@
 """How definitions depend on each other."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import pairwise
 
 from .definitions import Check, Definitions, Key, Transformation
 from .errors import Refused
@@ -48,7 +50,19 @@ def cycle_of(names: list[str]) -> Refused:
 
 def upstream(definitions: Definitions, names: Iterable[str]) -> list[str]:
     """`names` and everything that they need, in running order."""
-    return in_order(names, lambda name: needs(definitions, name))
+    return in_order(names, lambda name: needs(definitions, name), partial(_cycle_in, definitions))
+
+
+def _cycle_in(definitions: Definitions, names: list[str]) -> Refused:
+    for name, other in pairwise(names):
+        for check in (each for each in definitions.checks_on.get(name, ()) if other in each.inputs):
+            if other != name and other not in getattr(definitions.transformations.get(name), "inputs", ()):
+                return Refused(
+                    f"That would make a cycle: the check {check.name!r} on {name!r} reads {other!r}, "
+                    f"which is ready only after {name!r}.",
+                    f"Write the check as a query, and put it on {other!r}.",
+                )
+    return cycle_of(names)
 
 
 def downstream(

@@ -1,14 +1,15 @@
 """Turns what was asked for into the steps of a run. The preview and the run use the same plan."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from . import feeds, graph, rounds
 from .batches import KeptBatch
 from .codec import digest
-from .definitions import Definitions, Transformation
-from .errors import Refused
+from .definitions import Check, Definitions, Transformation
+from .errors import Refused, listed
 from .names import is_local, spelled
+from .other_checks import checks_of_others
 from .partitions import fits
 from .reading import Reading, Readings
 from .rounds import Round
@@ -30,6 +31,8 @@ class Wanted:
     reshaped: frozenset[str] = frozenset()
     """Those that do so only if their inputs' columns have changed."""
     force: bool = False
+    reporting: bool = False
+    """Whether the checks that warn run on all of `fresh`, as they do for whoever puts rows in production."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class PlannedStep:
     """For a blocked step, whether it has new inputs that it is not passing on."""
     after: tuple[str, ...] = ()
     """The steps of this plan that it waits for."""
+    only: tuple[Check, ...] = ()
+    """For a dataset that is in the plan only because these checks of it read what the run writes."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +99,21 @@ def plan(readings: Readings, wanted: Wanted) -> Plan:
         along, at_risk = rounds.taken_along(readings, executing)
         if along <= targets and at_risk.keys() <= displaced.keys():
             taken = {name: each for name, each in kept.items() if name in executing}
-            return Plan(wanted, tuple(steps.values()), rounds.rounds_for(taken))
+            planned = Plan(wanted, tuple(steps.values()), rounds.rounds_for(taken))
+            return with_checks_of_others(readings, planned, names)
         targets, displaced = targets | along, displaced | at_risk
+
+
+def with_checks_of_others(readings: Readings, planned: Plan, settled: Collection[str]) -> Plan:
+    """Nothing is executed for their sake. `settled` are the datasets that the plan sees to."""
+    steps = {step.name: step for step in planned.steps}
+    writing = {name for name, step in steps.items() if step.action in _WRITING}
+    more = []
+    for name, checks in checks_of_others(readings, writing, set(settled)).items():
+        after = tuple(sorted({each for check in checks for each in check.inputs} & steps.keys()))
+        reason = f"its checks read {listed(each for each in after if each in writing)}"
+        more.append(PlannedStep(name, Action.CHECK, reason, after=after, only=checks))
+    return replace(planned, steps=(*planned.steps, *more))
 
 
 def _steps(
@@ -170,6 +188,8 @@ def _decide(
     read = (other for check in readings.definitions.checks_on.get(name, ()) for other in check.inputs)
     if any(other in planned and planned[other].action in _WRITING for other in read):
         return Action.CHECK, "what its checks read may change"
+    if wanted.reporting and name in wanted.fresh and has_checks_that_warn(readings.definitions, name):
+        return Action.CHECK, "it has checks that warn"
     return (Action.KEEP, "it is up to date") if name in wanted.named else None
 
 
@@ -244,6 +264,10 @@ def has_impure_checks(definitions: Definitions, name: str) -> bool:
     return not all(check.pure for check in definitions.checks_on.get(name, ()))
 
 
+def has_checks_that_warn(definitions: Definitions, name: str) -> bool:
+    return any(check.warn for check in definitions.checks_on.get(name, ()))
+
+
 def checks_identity(readings: Readings, name: str) -> str:
     """A dataset's key and checks, with the variables and the other datasets that they read."""
     dataset, variables = readings.definitions.datasets.get(name), readings.own.variables
@@ -253,6 +277,7 @@ def checks_identity(readings: Readings, name: str) -> str:
             check.needs.fingerprint,
             [variables[each].identity for each in check.needs.variables if each in variables],
             [rows.identity for other in check.inputs if other != name and (rows := readings[other].result)],
+            *["warn"] * check.warn,
         )
         for check in readings.definitions.checks_on.get(name, ())
     ]

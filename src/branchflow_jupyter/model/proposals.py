@@ -145,7 +145,10 @@ def wanted(
         if affected.intersection(check.inputs) or values.keys() & check.needs.variables
     }
     return Wanted(
-        fresh=frozenset(affected | rechecked), tried=frozenset(edited), reshaped=frozenset(affected)
+        fresh=frozenset(affected | rechecked),
+        tried=frozenset(edited),
+        reshaped=frozenset(affected),
+        reporting=True,
     )
 
 

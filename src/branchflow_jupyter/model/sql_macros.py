@@ -1,6 +1,7 @@
 """Reads a `create macro` statement. DuckDB gives no tree for one, so each part of it is read as a query."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -11,6 +12,7 @@ from .codec import digest
 from .definitions import Analysis, Macro
 from .errors import BranchflowError, Invalid, Refused
 from .names import check_identifier
+from .references.sql import renamed_in_sql
 from .references.sql_words import Word, tree_with_words
 from .sql import read_sql, resolved
 from .sql_tables import table_of, tables_in
@@ -18,6 +20,7 @@ from .sql_tokens import Token, same_level, swapped, tokens_of
 from .sql_tree import built_in, called, ctes_of, folded, nodes_in, syntax_error, tree_of
 from .types import quoted
 
+_HEAD = re.compile(r"create (or replace )?((local |global )?temp(orary)? )?(macro|function) ")
 _BEFORE, _AFTER = "select (", "\n) as value"
 
 
@@ -66,6 +69,17 @@ class Statement:
         bodies = (each.body for each in self.overloads)
         swaps = {Token(body.text, body.start, ""): body.rewritten(rewrite) for body in bodies}
         return swapped(self.code, swaps)
+
+
+def renamed_in_macro(code: str, names: Mapping[str, str]) -> str:
+    """Its parameters are shown to the rename as columns, so that no table comes to go by one's name."""
+    statement = statement_of(code)
+    taken = {name for each in statement.overloads for name in each.parameters}
+    columns = sorted(taken.intersection(map(folded, names.values())))
+    before, after = (f"select {', '.join(map(quoted, columns))} from (", "\n)") if columns else ("", "")
+    return statement.rewritten(
+        lambda query: renamed_in_sql(before + query + after, names)[len(before) :].removesuffix(after)
+    )
 
 
 def check_macro_name(name: str) -> None:
@@ -117,11 +131,7 @@ def statement_of(code: str) -> Statement:
     tokens = [token for token in tokens_of(code) if token.word != ";"]
     words = [token.word for token in tokens]
     opening = words.index("(") if "(" in words else 0
-    if (
-        count != 1
-        or words[:1] != ["create"]
-        or {"macro", "function"}.isdisjoint(words[: max(opening - 1, 0)])
-    ):
+    if count != 1 or not _HEAD.match(" ".join(words[:opening])):
         raise Invalid(
             "A macro is one `create macro` statement.",
             "Write `create macro NAME(x) as x + 1`, or `create macro NAME(x) as table select …`.",
@@ -191,7 +201,7 @@ def _apart_from_callers(query: str, macro: str) -> str:
     before = {token: earlier for earlier, token in pairwise(tokens_of(query))}
     for node in nodes_in(tree):
         for word in (entry["key"] for entry in node.get("cte_map", {}).get("map", ())):
-            swaps[word.token] = quoted(f"{word} of {macro}")
+            swaps |= {word.token: quoted(f"{word} of {macro}")} if isinstance(word, Word) else {}
         if not ((parts := table_of(node)) and isinstance(word := parts[-1], Word)):
             continue
         if id(node) in datasets:

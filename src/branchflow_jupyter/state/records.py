@@ -36,6 +36,14 @@ class RowsRecord:
 
 
 @dataclass(frozen=True)
+class WarningRecord:
+    check: str
+    dataset: str
+    message: str
+    rows: RowsRecord | None
+
+
+@dataclass(frozen=True)
 class StepRecord:
     name: str
     outcome: Outcome
@@ -51,6 +59,7 @@ class StepRecord:
     detail: str | None = None
     kept_batch: tuple[str, int] | None = None
     how: str = ""
+    warnings: tuple[WarningRecord, ...] = ()
 
 
 @dataclass(frozen=True)

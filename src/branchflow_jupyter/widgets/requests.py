@@ -10,7 +10,7 @@ from .definitions import draw_changes, draw_fields
 from .drawing import draw, when
 from .lineage import draw_reach
 from .picture import Picture
-from .runs import draw_steps
+from .runs import draw_steps, draw_warnings
 from .unit_tests import draw_verdicts
 
 
@@ -99,6 +99,8 @@ def _request(request: Request) -> Picture:
         picture.line("Promoted variables").extend(draw_fields(info.promoted))
     for rebuild in info.rebuilds:
         picture.extend(_rebuild(rebuild))
+    if info.warnings:
+        picture.heading(f"Warnings on {info.source}").extend(draw_warnings(info.warnings))
     picture.extend(_consequences(info)).extend(draw_reach(info.reached, pending=info.status.pending))
     if info.tests:
         picture.heading("Tests").extend(_tests(request))
@@ -163,6 +165,7 @@ def _rehearsal(rehearsal: Rehearsal) -> Picture:
         picture.table(("dataset", "added", "removed", "changed", "columns"), rows, right=[3])
     elif not rehearsal.unknown:
         picture.line("No rows changed.")
+    picture.extend(draw_warnings(run.warnings))
     if rehearsal.unknown:
         picture.warning(f"The effect on {', '.join(rehearsal.unknown)} is not known.")
     if rehearsal.impure:

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from ..api import BranchRef
 from ..api.rows import DatasetRef
-from ..api.runs import PlanInfo, PlannedStepInfo, RunInfo, StepInfo
+from ..api.runs import CheckWarning, PlanInfo, PlannedStepInfo, RunInfo, StepInfo
 from ..api.schedules import ScheduleInfo
 from ..client import Run
 from ..model.errors import Problem, counted
@@ -53,6 +53,7 @@ def _run(run: Run) -> Picture:
 def _run_info(info: RunInfo) -> Picture:
     kind = "Run" if info.kind is RunKind.RUN else f"{info.kind.capitalize()}, run"
     detail = f"{info.status}: {tally(info)}" if info.steps and info.kind in _PLANNED else str(info.status)
+    detail += f", with {counted(len(info.warnings), 'warning')}" * bool(info.warnings)
     picture = Picture().title(f"{kind} {info.id} on {info.branch}", detail).quoting(quoted_in(info))
     steps = info.steps
     if len(steps) > _STEPS_KEPT:
@@ -65,7 +66,7 @@ def _run_info(info: RunInfo) -> Picture:
             steps[0].notes
         ):
             picture.line(text)
-        return picture
+        return picture.extend(draw_warnings(info.warnings))
     if steps:
         _table(picture, ("step", "outcome", "rows", "why", "how", "inputs"), list(map(_row, steps)))
     elif info.status is RunStatus.SUCCEEDED and info.kind is RunKind.RUN:
@@ -77,7 +78,16 @@ def _run_info(info: RunInfo) -> Picture:
             picture.note(f"{step.name}: {note}")
         if step.problem and not (info.problem and step.problem.message in info.problem.message):
             picture.warning(f"{step.name}: {_in_a_cell(step.problem)}")
+    picture.extend(draw_warnings(info.warnings))
     return picture.warning(_in_a_cell(info.problem)) if info.problem else picture
+
+
+def draw_warnings(warnings: Sequence[CheckWarning]) -> Picture:
+    picture = Picture()
+    for warning in warnings[:_STEPS_KEPT]:
+        picture.warning(warning.message)
+    more = len(warnings) - _STEPS_KEPT
+    return picture.note(f"… and {more:,} more") if more > 0 else picture
 
 
 def _in_a_cell(problem: Problem) -> str:

@@ -89,7 +89,7 @@ function Fields({ dataset, start, onDone, onClose }: Props & { start: SqlStart }
       });
       setRun(queued);
       const { steps } = await succeeded(client, queued);
-      const notes = steps.flatMap((step) => step.notes);
+      const notes = steps.flatMap((step) => [...step.notes, ...step.warnings.map((each) => each.message)]);
       if (byQuery && steps.every(({ outcome }) => outcome === "current")) {
         setRepeated(notes.join(" "));
         return;

@@ -19,7 +19,7 @@ export interface Deed {
 
 export async function notesOf(client: Client, queued: Promise<RunInfo>): Promise<string> {
   const { steps } = await succeeded(client, await queued);
-  return steps.flatMap((step) => step.notes).join(" ");
+  return steps.flatMap((step) => [...step.notes, ...step.warnings.map((each) => each.message)]).join(" ");
 }
 
 export function deleteColumn({ on, name, columns_return }: DatasetInfo, column: ColumnInfo): Deed {

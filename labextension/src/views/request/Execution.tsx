@@ -3,6 +3,7 @@ import { Section } from "../controls/Section";
 import { Counts } from "../diff/Counts";
 import { capitalized } from "../format";
 import { Notice, ProblemNotice, Prose } from "../Notice";
+import { Warnings } from "../run/Warnings";
 import { FollowedRunView } from "../RunView";
 import { useAction } from "../useAction";
 import { Rehearse } from "./Rehearse";
@@ -23,6 +24,11 @@ export function Execution({ request, refresh }: { request: RequestInfo; refresh:
   const action = useAction();
   return (
     <>
+      {request.warnings.length > 0 && (
+        <Section title="Warnings" facts={`found on ${request.source}. They do not stop approval.`}>
+          <Warnings warnings={request.warnings} />
+        </Section>
+      )}
       <Section title="What approval will execute" facts={`on ${target}`}>
         {obstacle ? (
           <ProblemNotice problem={obstacle} tone="warning" />

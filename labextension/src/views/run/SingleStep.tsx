@@ -3,6 +3,7 @@ import { capitalized, counted } from "../format";
 import { Prose } from "../Notice";
 import { Notes } from "./Notes";
 import { StepFailure } from "./StepFailure";
+import { Warnings, warningsOf } from "./Warnings";
 
 /** The runs that do one thing to one dataset, whose name follows these words. */
 const DEEDS: Partial<Record<RunKind, string>> = {
@@ -43,6 +44,7 @@ export function SingleStep({ run, step }: { run: RunInfo; step: StepInfo }) {
         </div>
       )}
       <Notes step={step} leading={!first} />
+      <Warnings warnings={warningsOf(step)} />
       <StepFailure step={step} />
     </div>
   );

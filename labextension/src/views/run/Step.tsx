@@ -10,6 +10,7 @@ import { Log } from "./Log";
 import { OUTCOMES } from "./looks";
 import { Notes } from "./Notes";
 import { StepFailure } from "./StepFailure";
+import { Warnings, warningsOf } from "./Warnings";
 
 /** A cell's live run gives way to another output when it ends, where the same logs are to be open. */
 const OPEN_LOGS = new Set<string>();
@@ -55,6 +56,7 @@ export function Step({ run, step }: { run: RunInfo; step: StepInfo }) {
       </span>
       <div class="bf-Step-details">
         {step.notes.length > 0 && <Notes step={step} />}
+        <Warnings warnings={warningsOf(step)} />
         <StepFailure step={step} />
         {step.kept_batch && <DropBatch run={run.id} batch={step.kept_batch} />}
         {logOpen && <Log run={run.id} step={step.name} growing={step.outcome === "running"} />}

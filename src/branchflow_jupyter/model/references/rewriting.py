@@ -7,7 +7,7 @@ from typing import TypeVar
 from ..authoring import analysed
 from ..definitions import Check, Language, Macro, Transformation
 from ..names import spelled
-from ..sql_macros import statement_of
+from ..sql_macros import renamed_in_macro
 from .python import renamed_in_python
 from .sql import renamed_in_sql
 from .steps import renamed_in_steps
@@ -22,8 +22,7 @@ def with_inputs_renamed(definition: R, names: Mapping[str, str]) -> R:
     if not moved:
         return definition
     if isinstance(definition, Macro):
-        code = statement_of(definition.code).rewritten(lambda query: renamed_in_sql(query, moved))
-        definition = replace(definition, code=code)
+        definition = replace(definition, code=renamed_in_macro(definition.code, moved))
     elif isinstance(definition, Check) or definition.language is Language.SQL:
         definition = replace(definition, code=renamed_in_sql(definition.code, moved))
     elif definition.language is Language.STEPS:

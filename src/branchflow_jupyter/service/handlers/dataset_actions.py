@@ -22,7 +22,7 @@ from ..core.datasets import earlier_version, holder_of
 from ..core.dispatch import handles
 from ..core.editing import check_unread, removal_of, save
 from ..core.project import Call
-from ..running.checks import Checks
+from ..running.checks import Checks, OtherChecks
 from ..running.dataset_actions import Change, Subject, queue_action
 from ..running.keeping import take_productions_place
 from ..running.routing import untaken
@@ -117,6 +117,7 @@ def restore(call: Call, op: api.RestoreDataset) -> RunInfo:
             rewrite=not field_ids(old.filled) <= field_ids(reading.schema),
             gives_up=later.__contains__,
             checks=Checks.of(view.readings, name),
+            others=OtherChecks.of(view.readings, name),
         )
 
     return queue_action(call, op.on, op.name, RunKind.RESTORE, decide)

@@ -15,7 +15,7 @@ from ...model.errors import Invalid, Refused
 from ...model.macros import AdHoc
 from ...model.names import is_local
 from ...model.places import counting_as_in
-from ...model.plan import Plan, PlannedStep, Wanted, plan
+from ...model.plan import Plan, PlannedStep, Wanted, plan, with_checks_of_others
 from ...model.reading import Readings
 from ...model.status import Action, Outcome, RunKind
 from ...model.variables import Value
@@ -236,5 +236,5 @@ def _plan(readings: Readings, names: list[str], extent: Extent | None) -> Plan:
         and (reading.rebuilding or readings.definitions.datasets[reading.name].rebuilds)[-1].query
     ):
         steps = [PlannedStep(reading.name, Action.REBUILD, "it was given a query")] if reading.earlier else []
-        return Plan(Wanted(), tuple(steps))
+        return with_checks_of_others(readings, Plan(Wanted(), tuple(steps)), [reading.name])
     return plan(readings, Wanted(fresh=frozenset(names).union(extent.here if extent else ())))

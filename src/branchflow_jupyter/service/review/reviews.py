@@ -6,21 +6,23 @@ from functools import partial
 
 from ...api import requests as api
 from ...api.changes import Change, FieldChange
+from ...api.runs import CheckWarning
 from ...model import contract, graph
 from ...model.codec import all_converted, converted, decode, encode
 from ...model.errors import BranchflowError, Problem, refusal_of
 from ...model.forecast import returning_columns
 from ...model.macros import with_callers
 from ...model.names import is_among
-from ...model.plan import Plan
+from ...model.plan import Plan, checks_identity
 from ...model.proposals import rows_that_stay
 from ...model.reading import Reading, Readings
 from ...model.status import Outcome, RequestStatus
 from ...model.types import walk
 from ...state import branches, dataflows, events, requests, runs
 from ...state.database import Tx
-from ...state.records import Merged, Proposed, Rehearsed
+from ...state.records import Merged, Proposed, Rehearsed, WarningRecord
 from ...state.requests import Request
+from ..core.branch_views import BranchView
 from ..core.changes import describe_changes
 from ..running.queue import describe_run
 from ..running.routing import appended_elsewhere
@@ -30,6 +32,8 @@ from .proposals import Proposal, approver_of
 from .reach import foreseen, readers_reached
 from .rebuilds import describe_rebuilds, with_queries
 from .unit_tests import tests_of
+
+_RUNS_BACK = 50
 
 
 def rights_of(proposal: Proposal, user: str) -> api.Rights:
@@ -101,6 +105,7 @@ def _with_plan(info: api.RequestInfo, proposal: Proposal, readings: Readings, pl
         reached=foreseen(proposal, readings).info,
         plan=describe_plan(plan),
         tests=tuple(test.name for test in tests_of(proposal)),
+        warnings=_warnings(proposal, plan),
         schemas=_schemas(proposal),
         differing=tuple(sorted(n for n, held in forecast.known.items() if held.identity != theirs.get(n))),
         unknown_rows=tuple(api.UnknownRows(*each) for each in sorted(forecast.unknown.items())),
@@ -108,6 +113,31 @@ def _with_plan(info: api.RequestInfo, proposal: Proposal, readings: Readings, pl
             api.ReturningColumn(*each) for each in returning_columns(deleted, plan, source.state, target)
         ),
     )
+
+
+def _warnings(proposal: Proposal, plan: Plan) -> tuple[CheckWarning, ...]:
+    """Only those that still hold: the branch's rows are up to date, and have been through its present checks."""
+    source, planned = proposal.stored_source, {step.name for step in plan.steps}
+    warning = {
+        name for name, each in proposal.definitions.checks.items() if each.warn and each.on in planned
+    } & source.definitions.checks.keys()
+    if not warning:
+        return ()
+    last = runs.last_steps(source.tx, source.branch, _RUNS_BACK)
+    found = (
+        each for name, (_, step) in sorted(last.items()) for each in step.warnings if each.dataset == name
+    )
+    return all_converted(
+        [each for each in found if each.check in warning and _holds(source, each)], CheckWarning
+    )
+
+
+def _holds(source: BranchView, warning: WarningRecord) -> bool:
+    if source.definitions.checks[warning.check].on != warning.dataset:
+        return False
+    reading = source.readings[warning.dataset]
+    checked = reading.result and reading.result.checked == checks_identity(source.readings, warning.dataset)
+    return not reading.stale and bool(reading.inherited or checked)
 
 
 def _staying(proposal: Proposal) -> tuple[api.StayingRows, ...]:

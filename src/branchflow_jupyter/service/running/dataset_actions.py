@@ -21,7 +21,7 @@ from ..core.datasets import rights_over
 from ..core.project import Call
 from ..core.workers import ask
 from .arranging import Arranger
-from .checks import CheckFailed, Checks
+from .checks import CheckFailed, Checks, OtherChecks
 from .keeping import Handover
 from .publish import Alongside, publish
 from .queue import Job, enqueue, launch
@@ -49,6 +49,8 @@ class Change:
     gives_up: Callable[[str], bool] | None = None
     """Which of the dataset's untaken batches it drops."""
     checks: Checks | None = None
+    others: OtherChecks | None = None
+    """These only warn, since several datasets are put back one at a time."""
     alongside: Alongside | None = None
 
 
@@ -101,6 +103,8 @@ def _apply(job: Job, subject: Subject, change: Change) -> None:
                 replace(info, outcome=Outcome.FAILED, problem=Problem.of(failed.error), offending=failed.rows)
             )
             raise failed.error from None
+    if result and change.others:
+        change.others.run(job, result, blocking=False)
 
     def alongside(view: BranchView) -> None:
         if change.alongside:

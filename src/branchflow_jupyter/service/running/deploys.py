@@ -1,6 +1,7 @@
 """Deploying a draft: it runs, and becomes production in the transaction that publishes it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ...api import dataflows as api
 from ...model import writes
@@ -36,7 +37,7 @@ def run_deploy(job: Job, op: api.Deploy) -> None:
     with job.project.db.read() as tx:
         draft = job.view(tx)
         referenced = to_reference(draft, job.run.user, op)
-        planned = plan(draft.readings, everything(draft.definitions))
+        planned = plan(draft.readings, replace(everything(draft.definitions), reporting=True))
         execution = Execution(job, draft, draft.readings, planned, is_production=True)
         tests = prepare(draft, Around(draft).outlook(), chosen(draft.definitions))
     check_tests_pass(

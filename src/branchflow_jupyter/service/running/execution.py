@@ -12,7 +12,7 @@ from ...engines.pool import PARALLEL_STEPS
 from ...model import feeds, graph, rounds
 from ...model import plan as planning
 from ...model.clusters import credentials
-from ...model.definitions import Language, Sensitivity
+from ...model.definitions import Check, Language, Sensitivity
 from ...model.errors import BranchflowError, Problem, RunFailed, listed
 from ...model.masking import Masker
 from ...model.names import is_local
@@ -31,7 +31,7 @@ from .keeping import Handover
 from .queue import POLL_SECONDS, Job, unexpected
 from .rebuilding import Rebuilder
 from .step_code import Setting, StepCode
-from .steps import Done, Step, check_outside, recheck
+from .steps import Done, Step, check_only, recheck
 from .taking import Taking
 
 _BROKEN = (Outcome.FAILED, Outcome.CANCELLED, Outcome.SKIPPED)
@@ -69,7 +69,7 @@ class Execution:
         self.catch_up = CatchUp(readings)
         homes = {step.name: view.home_of(step.name) for step in plan.steps if not is_local(step.name)}
         self._checks_outside = {
-            address: Checks.of(home.readings, name) for address, (home, name) in homes.items()
+            address: Checks.of(home.readings, name).impure for address, (home, name) in homes.items()
         }
         self._rebuilders = {
             step.name: Rebuilder.of(job, view, readings, step.name)
@@ -78,6 +78,9 @@ class Execution:
         }
         self._cloned = self._rebuilders.keys() - readings.own.results.keys()
         """The datasets whose first copy on the branch a rebuild makes from production's."""
+        self._read_before = {
+            name: readings[name].result for step in plan.steps if step.only for name in step.after
+        }
         self._emptied: dict[str, Callable[[str], bool]] = {}
         for step in plan.steps:
             for check in readings.definitions.checks_on.get(step.name, ()):
@@ -267,16 +270,27 @@ class Execution:
                 named = name in wanted.named
                 return partial(computation.execute, force=wanted.force and named, named=named)
         if name in self._checks_outside:
-            return partial(check_outside, self.job, self._checks_outside[name], readings.rows(name))
+            return partial(check_only, self.job, self._checks_outside[name], readings.rows(name), name)
+        if planned.only:
+            due = tuple(filter(self._reads_new_rows, planned.only))
+            checks = Checks.among(readings, name, due)
+            return partial(check_only, self.job, checks, readings.rows(name), name) if due else None
         held = readings[name].result
         passed = held is None or held.checked == planning.checks_identity(readings, name)
         moving = not self.catch_up.round and planning.is_to_be_moved(readings, wanted, name)
-        if held is None or (
-            passed and not moving and not planning.has_impure_checks(readings.definitions, name)
-        ):
+        always = (each for each in readings.definitions.checks_on.get(name, ()) if each.warn or not each.pure)
+        if held is None or (passed and not moving and not any(always)):
             return None
         checks = Checks.of(readings, name)
         return partial(recheck, self.job, self.stored[name], readings[name], checks, moving=moving)
+
+    def _reads_new_rows(self, check: Check) -> bool:
+        """A blocked step may have left one of its inputs with no rows at all."""
+        now = {name: rows.identity for name in check.inputs if (rows := self.readings[name].result)}
+        before = ((name, self._read_before[name]) for name in now.keys() & self._read_before.keys())
+        return len(now) == len(check.inputs) and any(
+            not rows or rows.identity != now[name] for name, rows in before
+        )
 
     def _timed(
         self, info: StepInfo, work: Callable[[], Done], log: StepLog

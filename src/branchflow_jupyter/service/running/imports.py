@@ -27,7 +27,7 @@ from ..core.commits import validated
 from ..core.editing import save
 from ..core.marking import marking_notes
 from .applying import applied
-from .checks import CheckFailed, Checks
+from .checks import CheckFailed, Checks, OtherChecks
 from .keeping import Handover
 from .publish import publish
 from .queue import Job
@@ -154,6 +154,7 @@ class _Import:
     """Those of the append steps here that the source feeds."""
     level: Sensitivity
     checks: Checks
+    others: OtherChecks
     revives: bool
     """Whether it makes a source of production's orphan, and so needs rows of its own to arrive with."""
     waiting: Mapping[str, set[str]]
@@ -180,6 +181,7 @@ class _Import:
             readers=readings.batches.ledgers_of(feeds.fed_by(definitions, [name])),
             level=readings.sensitivity_of_new_rows(name),
             checks=Checks.of(readings, name),
+            others=OtherChecks.of(readings, name),
             revives=view.definitions.orphaned(name) and before.inherited,
             waiting={route.label: batches for route, batches in untaken(view, name)},
         )
@@ -230,6 +232,7 @@ class _Import:
         update = writes.written(new_id(), before, rows, self.level, retires=False)
         result = self._store(update.but(checked=self.checks.identity, remembered=self.remembered.encoded()))
         self.checks.after_a_batch(before).run(self.write.job, result)
+        self.others.run(self.write.job, result, blocking=not self.op.break_checks)
         known = seen or any(reader.holds(batch) for reader in self.readers)
         notes = [
             *writes.describe_gaps(before, rows, result),

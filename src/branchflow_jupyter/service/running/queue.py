@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Protocol
 
-from ...api.runs import RunInfo, StepInfo
+from ...api.runs import CheckWarning, RunInfo, StepInfo
 from ...engines.pool import RunWorkers
 from ...model.codec import all_converted
 from ...model.errors import BranchflowError, Problem, Refused, Unavailable, disk_trouble
@@ -46,6 +46,8 @@ class Job:
         self.workers = RunWorkers(project.pool)
         self.gate = RunGate(project.db, run.id)
         self.stopped_for: BranchflowError | None = None
+        self.warnings: dict[str, dict[str, CheckWarning]] = {}
+        """By step and check, what the latest evaluation found. A step is reported with its own."""
 
     def view(self, tx: Tx) -> BranchView:
         return view_of(tx, self.run.branch_id)
@@ -75,7 +77,11 @@ class Job:
             runs.add_steps(tx, self.run.id, records)
 
     def report(self, *steps: StepInfo) -> None:
-        records = all_converted([self.gate.step(step) for step in steps], StepRecord)
+        warned = (
+            replace(step, warnings=tuple(found.values())) if (found := self.warnings.get(step.name)) else step
+            for step in steps
+        )
+        records = all_converted([self.gate.step(step) for step in warned], StepRecord)
         with self.project.db.write(durable=False) as tx:
             runs.update_steps(tx, self.run.id, records)
 

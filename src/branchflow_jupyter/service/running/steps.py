@@ -116,7 +116,7 @@ def recheck(
     return Done(Outcome.CURRENT, passed, how=f"the same rows, moved {where}" * moving)
 
 
-def check_outside(job: Job, checks: Checks, held: Result) -> Done:
-    """For a dataset of the library or of another branch. Its own runs see to its other checks."""
-    checks.impure.run(job, held)
+def check_only(job: Job, checks: Checks, held: Result, step: str) -> Done:
+    """For a dataset that the run does not see to, so nothing is recorded on its rows."""
+    checks.run(job, held, step)
     return Done(Outcome.CURRENT)
