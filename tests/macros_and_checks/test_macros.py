@@ -118,6 +118,7 @@ def test_a_macro_may_come_after_its_caller_and_cannot_go_before_it(draft):
         draft.delete_macro("taxed")
     assert "'large' cannot run as it is" in macro(draft, "taxed(x, y) as x").notes[0]
     assert "In the macro 'taxed'" in macro(draft, "taxed(x) as y").notes[0]
+    assert "cannot be called as it is" in macro(draft, "lonely() as table select nope from orders").notes[0]
     with pytest.raises(RunFailed, match="In the macro 'taxed'"):
         draft.run()
 

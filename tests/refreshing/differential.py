@@ -117,7 +117,10 @@ class Pipeline:
             query = self.queries[name] if max(map(len, self.whole_run().values())) < _MOST_ROWS else None
         self.queries[name], partition_by = query, self.random.choice(PARTITIONS)
         self.log.append(("transform", name, query, partition_by))
-        branch.transform(name, query, partition_by=partition_by, overwrite=True)
+        branch.transform(name, self.text_for(branch, name, query), partition_by=partition_by, overwrite=True)
+
+    def text_for(self, branch, name, query):
+        return query
 
     def whole_run(self):
         """It stops at a step that has grown too large."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from . import graph, limits
 from .authoring import Resolve
 from .definitions import Analysis, Caller, Changes, Check, Definitions, Macro, Transformation, key_of
-from .errors import Refused, listed, suggest
+from .errors import Refused, listed, nearest
 from .sql import analyse_sql
 from .sql_inlining import inlined
 from .sql_macros import analyse_macro, queries_of, statement_of
@@ -130,11 +130,9 @@ def _check_table_calls(title: str, analysis: Analysis, definitions: Definitions)
         if (macro := definitions.callable.get(name)) is None:
             raise Refused(
                 f"{title} reads from {name}(), which is not a macro here. SQL can read nothing but datasets.",
-                suggest(
-                    name,
-                    definitions.macros,
-                    otherwise=f"Save that macro first. In a cell: `%%sql_macro {name}`.",
-                ),
+                f"Did you mean {near!r}?"
+                if (near := nearest(name, definitions.macros))
+                else "Save that macro first, or bring a file in with `%dataset import NAME FILE`.",
             )
         if not statement_of(macro.code).table:
             raise Refused(

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from ...api import BranchRef
 from ...api.changes import Saved
 from ...model import graph
-from ...model.definitions import Check, Definitions, Macro, Transformation
+from ...model.definitions import Analysis, Check, Definitions, Macro, Transformation
 from ...model.errors import NotFound
 from ...model.lineage.impact import broken_by_saving, cannot_run
 from ...model.lineage.outlook import Code, Outlook, Reader, Surroundings, dataflow_of
@@ -78,7 +78,7 @@ def with_warnings(
 def with_warnings_of_callers(
     project: Project, on: BranchRef, saved: Saved, macro: Macro, before: Definitions
 ) -> Saved:
-    """The same for the steps and checks that call a macro."""
+    """The same for a macro, and for the steps and checks that call it."""
     with project.db.read() as tx:
         view = locate(tx, on)
         codes: list[Code] = [*view.definitions.transformations.values(), *view.definitions.checks.values()]
@@ -87,6 +87,10 @@ def with_warnings_of_callers(
         earlier = around.outlook(view.readings_of(replace(view.state, definitions=before)))
         steps = [each.address for each in callers if isinstance(each.code, Transformation)]
         notes = cannot_run(after, callers) + broken_by_saving(earlier, after, *steps)
+        # Binding any query that has the macro creates it, which is when DuckDB reads its body.
+        probe = view.definitions.linked(Check("", "", "select 1", Analysis("", calls=(macro.name.lower(),))))
+        if not notes and (problem := after.problem_of(Reader("", probe))):
+            notes = (f"It cannot be called as it is. {problem}",)
     return replace(saved, notes=saved.notes + notes)
 
 
