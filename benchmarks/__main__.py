@@ -19,6 +19,7 @@ NAMES = (
     "growth",
     "lineage",
     "correcting",
+    "applying",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -6,7 +6,7 @@ from .model.errors import BranchflowError, Invalid, NotFound, Refused, RunFailed
 from .model.files import FileOptions
 
 if TYPE_CHECKING:
-    from .client import connect
+    from .client import connect, try_folder
 
 __all__ = [
     "BranchflowError",
@@ -17,16 +17,17 @@ __all__ = [
     "RunFailed",
     "Unavailable",
     "connect",
+    "try_folder",
 ]
 
 # Everything below imports on use: workers, the server and kernels each need a different part of the package.
 
 
 def __getattr__(name: str) -> Any:
-    if name == "connect":
-        from .client import connect
+    if name in ("connect", "try_folder"):
+        from . import client
 
-        return connect
+        return getattr(client, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -204,3 +204,12 @@ def test_a_requests_diff_never_follows_it_to_another_proposal(project, branch):
 
     with pytest.raises(Refused, match="changed since you were shown it"):
         project.call(diff.question)
+
+
+def test_sides_with_no_column_in_common_are_compared_by_their_counts(branch):
+    branch.transform("total", "select id as n from large")
+    branch.run()
+
+    info = branch.diff("total").info
+
+    assert (info.added, info.removed, [each.name for each in info.removed_columns]) == (1, 0, ["amount"])

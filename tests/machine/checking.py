@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from branchflow_jupyter import BranchflowError
+from branchflow_jupyter.api.folders import ExportFolder
 
 from ..support import catalog
 from .model.definitions import FETCHED, input_of, upstream
@@ -53,6 +54,12 @@ def check_datasets(branch, seen):
     same(f"The datasets of {branch.address}", sorted(seen), sorted(branch.definitions))
     for name, got in seen.items():
         same(f"{name} on {branch.address}", got._replace(token=None), expected_of(branch, name))
+
+
+def check_export_applies_as_no_change(handle):
+    files = handle.link.call(ExportFolder(handle.ref)).write
+    applied = handle.apply_files(files, dry_run=handle.info().role == "production")
+    same(f"Applying the export of {handle.ref} did {applied}", applied.changes_anything, False)
 
 
 def check_code(branch, handle):

@@ -175,6 +175,8 @@ class Machine:
         return "changed"
 
     def finish(self):
+        for handle in self.product.branches.values():
+            checking.check_export_applies_as_no_change(handle)
         self._check(self.world, self.world.branches)
         checking.check_at_rest(self.product, self.world)
 

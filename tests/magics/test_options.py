@@ -1,4 +1,4 @@
-"""One declaration of an option serves the magic, the Python API, a loaded cell and the forms."""
+"""One declaration of an option serves the magic, the Python API, a loaded cell, the forms and the files."""
 
 import json
 import os
@@ -94,12 +94,15 @@ for cell in (
     "%load_ext branchflow_jupyter\\n%dataflow create shop",
     "%%transform t --colour 'sky blue'\\nselect 1 as n",
     "%%transform t\\nselect 2 as n",
+    "%dataset set t --shelf top\\n%branch export out",
     "open('a.csv', 'w').write('n\\\\n1\\\\n')\\n%dataset import a a.csv --century 1900",
 ):
     shell.run_cell(cell).raise_error()
 main = connect().dataflow("shop").main
 from branchflow_jupyter.api.datasets import GetImportOptions
 kept = main.link.call(GetImportOptions(main.ref, "a"))
+(copy := connect().create_dataflow("copy").main).apply_folder("out")
+assert copy.transformation("t").options == main.transformation("t").options
 print(json.dumps([main.transformation("t").cell, kept["century"], generate_types.options()]))
 """
 
@@ -114,6 +117,12 @@ def test_an_added_option_needs_only_its_declaration_and_a_place_to_be_stored(tmp
         ),
         ("definitions.py", '    kind: Literal["transformation"]', "colour: str | None = None"),
         (
+            "edits.py",
+            "    remove: tuple",
+            "shelf: Annotated[str | None, Option(OptionKind.TEXT, 'Shelf', 'its shelf')] = None",
+        ),
+        ("definitions.py", "    rebuilds: tuple", "shelf: str | None = None"),
+        (
             "files.py",
             "    def over(",
             "century: Annotated[str | None, _reading(OptionKind.TEXT, 'Century', 'of a short year')] = None",
@@ -127,6 +136,8 @@ def test_an_added_option_needs_only_its_declaration_and_a_place_to_be_stored(tmp
 
     cell, century, for_forms = json.loads(printed.splitlines()[-1])
     editor, importer = for_forms.split("IMPORT_OPTIONS")
-    assert (cell, century) == ('%%transform t --colour "sky blue"\nselect 2 as n', "1900")
+    assert (cell, century) == ('%%transform t --colour "sky blue" --shelf top\nselect 2 as n', "1900")
+    file = (tmp_path / "out/transformations/t.sql").read_text()
+    assert file == "-- ---\n-- colour: sky blue\n-- shelf: top\n-- ---\nselect 2 as n\n"
     assert '"label": "Colour"' in editor
     assert '"label": "Century"' in importer

@@ -423,6 +423,7 @@ export interface FolderExport {
   readonly write: Readonly<Record<string, string>>;
   readonly remove: ReadonlyArray<string>;
   readonly unapplied: ReadonlyArray<string>;
+  readonly kept: ReadonlyArray<string>;
   readonly unchanged: number;
 }
 
@@ -850,6 +851,13 @@ export interface TransformationInfo {
   readonly blocked: string | null;
   readonly sql: string | null;
   readonly rows_lost_with_it: number;
+}
+
+export interface Tried {
+  readonly files: number;
+  readonly faults: ReadonlyArray<Fault>;
+  readonly tests: ReadonlyArray<Verdict>;
+  readonly notes: ReadonlyArray<string>;
 }
 
 export interface Type {
@@ -1314,8 +1322,16 @@ export interface Operations {
       readonly on: BranchRef;
       readonly files?: Readonly<Record<string, string | null>>;
       readonly overwrite?: boolean;
+      readonly keep_edits?: boolean;
     };
     result: FolderExport;
+  };
+  "folder.try": {
+    args: {
+      readonly on: BranchRef;
+      readonly files: Readonly<Record<string, string | null>>;
+    };
+    result: Tried;
   };
   "graph": {
     args: {

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ..model.folders.faults import Fault
 from .changes import Change, FieldChange
 from .operation import BranchRef, Operation
+from .unit_tests import Verdict, Verdicts
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,8 @@ class FolderExport:
     remove: tuple[str, ...]
     unapplied: tuple[str, ...]
     """The files with edits that were never applied, which writing and removing would undo."""
+    kept: tuple[str, ...]
+    """Those with such edits that stay as they are."""
     unchanged: int
 
 
@@ -52,12 +55,36 @@ class Applied:
         return bool(self.changes or self.variables or self.columns or self.descriptions)
 
 
+@dataclass(frozen=True)
+class Tried:
+    files: int
+    """How many definitions were found."""
+    faults: tuple[Fault, ...] = ()
+    """Those of the files or, if they have none, the steps and checks that are sure to fail."""
+    tests: tuple[Verdict, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return not self.faults and Verdicts(self.tests).passed
+
+
+class TryFolder(Operation[Tried], route="folder.try", access="execute"):
+    """Validates a folder and runs its tests, with nothing of the project around it. It changes nothing."""
+
+    on: BranchRef
+    """An empty draft."""
+    files: dict[str, str | None]
+
+
 class ExportFolder(Operation[FolderExport], route="folder.export", access="read"):
     on: BranchRef
     files: dict[str, str | None] = field(default_factory=dict)
     """What the folder has now. None stands for a file that is not text."""
     overwrite: bool = False
     """The caller will write even if there are unapplied edits."""
+    keep_edits: bool = False
+    """What only the folder has edited stays as it is."""
 
 
 class ApplyFolder(Operation[Applied], route="folder.apply", access="write"):

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from ..model.errors import BranchflowError
-from . import maintenance, running
+from . import folders, maintenance, review, running
+from .output import show_error
 
 INTERRUPTED = 130
 
@@ -30,6 +31,8 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     running.declare(command)
+    folders.declare(command)
+    review.declare(command)
     maintenance.declare(command)
     return parser
 
@@ -41,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return 0 if args.handler(args) else 1
     except BranchflowError as error:
-        print(error, file=sys.stderr)
+        show_error(args, error)
         return 1
     except KeyboardInterrupt as interrupt:
         print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)

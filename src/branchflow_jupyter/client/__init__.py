@@ -11,6 +11,7 @@ from .request import Request, Update
 from .rows import QueryResult, Rows
 from .run import Run
 from .transforms import Form
+from .trying import try_folder
 
 __all__ = [
     "Branch",
@@ -28,4 +29,5 @@ __all__ = [
     "Update",
     "WholeDiff",
     "connect",
+    "try_folder",
 ]

@@ -25,28 +25,31 @@ class Export:
     version: int
     written: tuple[str, ...]
     removed: tuple[str, ...]
+    kept: tuple[str, ...]
+    """Those whose edits have yet to be applied."""
     unchanged: int
 
 
 class FolderVerbs(OnBranch):
-    def export_folder(self, folder: Location, *, overwrite: bool = False) -> Export:
-        """Write the definitions as files. Edits in the folder that were never applied need `overwrite`."""
+    def export_folder(self, folder: Location, *, keep_edits: bool = False, overwrite: bool = False) -> Export:
+        """Write the definitions as files.
+
+        Edits in the folder that were never applied stop it. `keep_edits` leaves them, and `overwrite` discards them.
+        With both, only those that were edited on both sides are discarded.
+        """
         root = Path(folder).expanduser()
         files = files_in(root) if root.exists() else {}
-        export = self.link.call(api.ExportFolder(self.ref, files, overwrite))
+        export = self.link.call(api.ExportFolder(self.ref, files, overwrite, keep_edits))
         if export.unapplied and not overwrite:
-            raise Refused(
-                "\n  ".join(
-                    ["An export would undo edits in the folder that were never applied:", *export.unapplied]
-                ),
-                "Apply them first, or move those files away. `--overwrite` discards the edits. Nothing was written.",
-            )
+            raise _unapplied(export.unapplied, on_both_sides=keep_edits)
         with _on_disk(root):
             _carry_out(root, export)
         written, removed = (
             tuple(x for x in each if not _is_mark(x)) for each in (export.write, export.remove)
         )
-        return Export(os.fspath(folder), export.branch, export.version, written, removed, export.unchanged)
+        return Export(
+            os.fspath(folder), export.branch, export.version, written, removed, export.kept, export.unchanged
+        )
 
     def apply_folder(
         self, folder: Location, *, dry_run: bool = False, overwrite: bool = False, lose_rows: bool = False
@@ -78,6 +81,16 @@ class FolderVerbs(OnBranch):
         return report
 
 
+def _unapplied(paths: tuple[str, ...], *, on_both_sides: bool) -> Refused:
+    if on_both_sides:
+        cause = "These were edited both in the folder and in Branchflow:"
+        hint = "Add `--overwrite` to take Branchflow's, and bring yours back from git."
+    else:
+        cause = "An export would undo edits in the folder that were never applied:"
+        hint = "Apply them first, leave them with `--keep-edits`, or discard them with `--overwrite`."
+    return Refused("\n  ".join([cause, *paths]), f"{hint} Nothing was written.")
+
+
 def _refusal(report: api.Applied, *, overwrite: bool, lose_rows: bool) -> BranchflowError | None:
     if report.faults:
         heading = f"The folder has {counted(len(report.faults), 'error')}, so nothing was changed."
@@ -86,7 +99,9 @@ def _refusal(report: api.Applied, *, overwrite: bool, lose_rows: bool) -> Branch
     if report.overwritten and not overwrite:
         causes += ["This would undo edits made in Branchflow since the folder was exported:"]
         causes += (f"  {each}" for each in report.overwritten)
-        hints += ["Export to bring those edits into the folder, or discard them with `--overwrite`."]
+        hints += [
+            "Bring them into the folder by an export with `--keep-edits`, or discard them with `--overwrite`."
+        ]
     if report.rows_lost and not lose_rows:
         causes += ["This would delete rows that no run can compute again:"]
         causes += (f"  {each.dataset}: {counted(each.rows, 'row')}" for each in report.rows_lost)

@@ -78,10 +78,15 @@ def _restore(session: Session, args: Namespace) -> object:
 _FOLDER = arg("folder", "the folder, as in a git repository", completes="file")
 
 
-@branch.verb("export", _FOLDER, flag("--overwrite", "discard edits in the folder that were never applied"))
+@branch.verb(
+    "export",
+    _FOLDER,
+    flag("--keep-edits", "leave edits in the folder that were never applied"),
+    flag("--overwrite", "discard them"),
+)
 def _export(session: Session, args: Namespace) -> object:
     """Write this branch's definitions as files."""
-    return session.reading.export_folder(args.folder, overwrite=args.overwrite)
+    return session.reading.export_folder(args.folder, keep_edits=args.keep_edits, overwrite=args.overwrite)
 
 
 @branch.verb(

@@ -5,10 +5,9 @@ from argparse import Namespace
 from IPython.display import display
 
 from ..api.datasets import IMPORT_OPTIONS
-from ..model.edits import MetadataEdit
+from ..model.edits import METADATA_OPTIONS
 from ..model.errors import Invalid, NotFound, Refused, counted, listed, suggest
 from ..model.names import find
-from ..model.options import options_of
 from ..widgets.datasets import dataset_listing, origin_text
 from ..widgets.drawing import Listing, Message, when
 from ..widgets.picture import Picture
@@ -21,7 +20,6 @@ dataset = Magic("%dataset", "import, look at and manage datasets", default="list
 NAME = arg("name", "the dataset", completes="datasets")
 _ADDRESS = arg("name", "the dataset: NAME, NAME@BRANCH or DATAFLOW.NAME", completes="datasets")
 _COLUMN = arg("column", "the column", completes="columns")
-_METADATA = options_of(MetadataEdit)
 
 
 @dataset.verb("list")
@@ -105,10 +103,10 @@ def _export(session: Session, args: Namespace) -> object:
     return picture.warning(f"{origin.dataset} is stale: {origin.stale}.") if origin.stale else picture
 
 
-@dataset.verb("set", NAME, arguments_for(_METADATA))
+@dataset.verb("set", NAME, arguments_for(METADATA_OPTIONS))
 def _set(session: Session, args: Namespace) -> object:
     """Change a dataset's metadata."""
-    if not (given := given_in(args, _METADATA)):
+    if not (given := given_in(args, METADATA_OPTIONS)):
         raise Invalid("%dataset set was given nothing to set.", "`%dataset set --help` lists the options.")
     return session.branch.set_metadata(args.name, **given)
 

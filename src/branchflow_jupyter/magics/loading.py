@@ -5,6 +5,7 @@ from typing import Any
 
 from IPython.core.magic import no_var_expand
 
+from ..api.folders import Applied
 from ..model.errors import BranchflowError, RunFailed
 from ..widgets import formatters
 from ..widgets.picture import Picture
@@ -77,7 +78,7 @@ def _function(session: Session, gate: Gate, magic: Magic) -> Callable[..., objec
         try:
             with announcing_a_move(session):
                 result = magic(session, line, cell)
-            if "--sensitivity" in line:
+            if "--sensitivity" in line or isinstance(result, Applied):
                 gate.retract()
             return result
         except HelpWanted as wanted:

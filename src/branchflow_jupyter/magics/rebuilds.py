@@ -2,15 +2,13 @@
 
 from argparse import Namespace
 
-from ..model.edits import MetadataEdit
+from ..model.edits import METADATA_OPTIONS
 from ..model.errors import Invalid
-from ..model.options import options_of
 from .datasets import NAME, dataset
 from .grammar import Magic, arg, flag, many
 from .options import arguments_for, given_in
 from .session import Session
 
-_METADATA = options_of(MetadataEdit)
 ERASING = (
     flag("--erase", "at approval, remove what the rebuild drops from all that the project keeps"),
     many(
@@ -22,7 +20,7 @@ dataset_cell = Magic("%%dataset", "rebuild a dataset by a query over its own row
 
 
 def _rebuild(session: Session, args: Namespace, *, again: bool = False) -> object:
-    options = given_in(args, _METADATA)
+    options = given_in(args, METADATA_OPTIONS)
     return session.branch.rebuild(
         args.name, args.cell, erase=args.erase, exempt=args.exempt or (), again=again, **options
     )
@@ -31,13 +29,13 @@ def _rebuild(session: Session, args: Namespace, *, again: bool = False) -> objec
 @dataset.verb(
     "rebuild",
     NAME,
-    arguments_for(_METADATA),
+    arguments_for(METADATA_OPTIONS),
     ERASING,
     flag("--undo", "take back the last rebuild on this branch"),
 )
 def _from_inputs(session: Session, args: Namespace) -> object:
     """Compute a dataset anew from its inputs, with any types and mode. NAME+ takes in every step downstream."""
-    if args.undo and (args.erase or args.exempt or given_in(args, _METADATA)):
+    if args.undo and (args.erase or args.exempt or given_in(args, METADATA_OPTIONS)):
         raise Invalid("`--undo` takes no other option.", "Leave them out.")
     return session.branch.undo_rebuild(args.name) if args.undo else _rebuild(session, args)
 
@@ -45,7 +43,7 @@ def _from_inputs(session: Session, args: Namespace) -> object:
 @dataset_cell.verb(
     "rebuild",
     NAME,
-    arguments_for(_METADATA),
+    arguments_for(METADATA_OPTIONS),
     ERASING,
     flag("--again", "even if this branch has applied the query before"),
 )

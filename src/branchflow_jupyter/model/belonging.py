@@ -58,6 +58,13 @@ def let_go(
         if not after.defines(name):
             return False
         if (rows := held(name)) is None:
+            if (
+                (was := before.datasets.get(name))
+                and was.source
+                and not was.origin
+                and name in after.transformations
+            ):
+                return True  # The columns that were declared for a source do not bind a step.
             # It may have been lent the columns of another generation.
             return name in after.rebuilt and name in rebuilds.brought_by(before, after)
         return not belongs(rows, name, after, in_production=in_production)

@@ -291,20 +291,22 @@ _BY_KIND = {
 }
 
 
-_LATER_FIELDS = (
-    "partition_by",
-    "latest_by",
-    "deleted_when",
-    "close_missing",
-    "rebuilds",
-    "stored_as",
-    "warn",
+_FIRST_FIELDS = frozenset(
+    {"name", "kind", "code", "analysis", "on"}
+    | {"language", "bindings", "types", "feed", "declared_pure", "writer", "unsafe", "main_only"}
+    | {"allow_branch_inputs", "source", "mode", "key", "title", "description", "owner", "classification"}
+    | {"labels", "sensitivity", "origin"}
 )
+"""Those of format 0001. No new one is added here."""
 
 
 def text_of(definition: Definition) -> str:
     """For identities. It has a field that format 0001 lacked only if that is set, so saved looks and choices hold."""
-    unset = {name for name in _LATER_FIELDS if not getattr(definition, name, True)}
+    unset = {
+        name
+        for name in definition.__dataclass_fields__.keys() - _FIRST_FIELDS
+        if not getattr(definition, name)
+    }
     uncalled = {name for name in ("calls", "table_calls") if not getattr(_analysis_of(definition), name)}
     return encode(definition, without={**dict.fromkeys(unset, True), "analysis": uncalled}).decode()
 

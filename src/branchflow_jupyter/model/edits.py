@@ -258,6 +258,7 @@ class TransformationEdit:
 
 
 TRANSFORM_OPTIONS = options_of(TransformationEdit)
+METADATA_OPTIONS = options_of(MetadataEdit)
 
 
 def options_set_on(step: Transformation, dataset: Dataset | None) -> dict[str, OptionValue]:

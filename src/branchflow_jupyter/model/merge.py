@@ -20,6 +20,7 @@ from .definitions import (
     UnitTest,
     text_of,
 )
+from .edits import METADATA_OPTIONS
 from .errors import BranchflowError
 from .status import Choice
 from .textmerge import Overlap, merge_text, overlap
@@ -120,7 +121,9 @@ class Conflict:
         return ()
 
 
-_DESCRIPTIVE = ("title", "description", "owner", "classification", "labels")
+_DESCRIPTIVE = tuple(
+    each.stored_as for each in METADATA_OPTIONS if each.descriptive and each.name != "sensitivity"
+)
 
 
 def _digest_of(sides: Iterable[Definition | None]) -> str:

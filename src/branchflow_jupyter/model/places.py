@@ -62,6 +62,14 @@ def recounted(message: str, lines_above: Callable[[str, str], int]) -> str:
     )
 
 
+def in_files(message: str, file_of: Callable[[str, str], tuple[str, int] | None]) -> str:
+    """`file_of` gives, for a definition's kind and name, its file and the line on which its text starts there."""
+    return _NAMED.sub(
+        lambda at: f"  {file[0]}:{int(at[3]) + file[1] - 1}:" if (file := file_of(at[1], at[2])) else at[0],
+        message,
+    )
+
+
 @contextmanager
 def counting_as_in(given: str) -> Iterator[None]:
     """Errors about the text as it is saved count its lines as they were given."""

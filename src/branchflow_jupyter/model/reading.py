@@ -91,6 +91,12 @@ class Reading:
         return self.dataset.generation if self.dataset else ""
 
     @property
+    def declared(self) -> Schema:
+        """The columns that a file has given a source which has never had rows."""
+        awaits_rows = self.source and self.result is None and self.dataset and not self.dataset.origin
+        return self.schema if awaits_rows else ()
+
+    @property
     def rebuilding(self) -> rebuilds.Line:
         found = self.earlier and self.dataset and rebuilds.pending(self.dataset, self.earlier.generation)
         return rebuilds.to_execute(found or ())

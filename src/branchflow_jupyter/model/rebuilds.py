@@ -6,11 +6,12 @@ from itertools import takewhile
 
 from .codec import digest
 from .definitions import Changes, Dataset, Definitions, Key, Rebuild
+from .edits import METADATA_OPTIONS
 from .errors import Refused
 
 Line = tuple[Rebuild, ...]
 
-SETTINGS = ("mode", "key", "latest_by", "deleted_when", "close_missing", "partition_by")
+SETTINGS = tuple(each.stored_as for each in METADATA_OPTIONS if not each.descriptive)
 """The options that a rebuild may choose anew."""
 
 

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -17,6 +19,8 @@ Node = dict[str, Any]
 """As `json_serialize_sql` writes it. An expression has a `class`, and a query or a table only a `type`."""
 
 _SEVERAL = ("Only SELECT statements", "PIVOT statements with pivot elements extracted from the data")
+_SERIALISE = "json_serialize_sql({}, skip_null := true, skip_default := true)"
+_ahead: ContextVar[dict[str, str]] = ContextVar("ahead")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{}]|[^\s"\[\]{},:]+')
 
 
@@ -86,12 +90,28 @@ def not_a_query() -> Refused:
     )
 
 
-def _serialised(code: str) -> Node:
-    call = f"json_serialize_sql({literal(code)}, skip_null := true, skip_default := true)"
+@contextmanager
+def parsed_ahead(codes: Iterable[str]) -> Iterator[None]:
+    """Asks DuckDB for many trees at once, since asking costs many times what parsing does."""
+    answers = {}
+    # If it will not have one of them, each is asked for by itself.
+    with suppress(duckdb.Error):
+        if rows := ", ".join(f"({literal(code)})" for code in codes):
+            query = f"select code, {_SERIALISE.format('code')} from (values {rows}) codes(code)"
+            answers = dict(duckdb.cursor().execute(query).fetchall())
+    token = _ahead.set(answers)
     try:
-        ((text,),) = duckdb.cursor().execute(f"select {call}").fetchall()
-    except duckdb.Error as error:
-        return {"error_message": str(error)}
+        yield
+    finally:
+        _ahead.reset(token)
+
+
+def _serialised(code: str) -> Node:
+    if (text := _ahead.get({}).get(code)) is None:
+        try:
+            ((text,),) = duckdb.cursor().execute(f"select {_SERIALISE.format(literal(code))}").fetchall()
+        except duckdb.Error as error:
+            return {"error_message": str(error)}
     try:
         return dict(json.loads(text))
     except RecursionError:

@@ -28,7 +28,8 @@ def written(
 
     With `retires`, steps no longer see the columns that the rows lack.
     """
-    schema, seen = contract.merged(before.schema, rows.schema), before.result.visible if before.result else ()
+    schema = contract.merged(before.schema, rows.schema)
+    seen = before.result.visible if before.result else before.declared
     visible = rows.schema if retires and rows.schema else contract.merged(seen, rows.schema) or schema
     update = before.refresh.write(result_id, before.base, rows, level).but(
         schema=schema,

@@ -91,6 +91,12 @@ def again(tx: Tx, dataset: StoredDataset) -> StoredDataset | None:
     return _stored(row) if row else None
 
 
+def claimed_ids(tx: Tx, dataflow: Dataflow) -> set[str]:
+    """Those of the datasets that have been renamed."""
+    query = sa.select(table.c.name).where(table.c.dataflow_id == dataflow.id, table.c.called.is_not(None))
+    return set(tx.execute(query).scalars())
+
+
 def unclaimed_id(tx: Tx, dataflow: Dataflow, name: str) -> str:
     """For a new dataset. It is its name, unless that is the id of one which has been renamed."""
     ids = (f"{name} {number}" if number > 1 else name for number in itertools.count(1))

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ..api.changes import Change
-from ..api.folders import Applied
+from ..api.folders import Applied, Tried
+from ..api.unit_tests import Verdicts
 from ..client.folders import Export
 from ..model.errors import counted
 from .definitions import draw_changes, draw_fields
@@ -20,13 +21,15 @@ def _some(names: Sequence[str]) -> str:
 
 @draw.register
 def _export(export: Export) -> Picture:
-    changed = export.written or export.removed
+    changed = export.written or export.removed or export.kept
     title = f"Exported to {export.folder}" if changed else f"{export.folder} is up to date"
     picture = Picture().title(title, f"version {export.version} of {export.branch}")
     if export.written:
         picture.line(f"Wrote {_some(export.written)}.")
     if export.removed:
         picture.line(f"Removed {', '.join(export.removed)}.")
+    if export.kept:
+        picture.warning(f"Kept the edits in {', '.join(export.kept)}, which have yet to be applied.")
     return picture.note(f"Left {counted(export.unchanged, 'file')} alone.") if export.unchanged else picture
 
 
@@ -59,6 +62,16 @@ def _applied(applied: Applied) -> Picture:
     if len(applied.failing) > _MOST_SHOWN:
         picture.warning(f"{len(applied.failing) - _MOST_SHOWN:,} more cannot run.")
     return picture
+
+
+@draw.register
+def _tried(tried: Tried) -> Picture:
+    picture = Picture().title(counted(tried.files, "definition"), counted(len(tried.faults), "error"))
+    for each in (*tried.faults, *tried.notes):
+        picture.warning(str(each))
+    if tried.tests:
+        return picture.extend(draw(Verdicts(tried.tests)))
+    return picture if tried.faults else picture.note("It has no unit tests.")
 
 
 def _changes(changes: Sequence[Change]) -> Picture:

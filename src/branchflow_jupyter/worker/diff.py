@@ -1,6 +1,7 @@
 """Compares two tables in the engine. Null equals null, NaN equals NaN, and a map's order does not matter."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..model.types import Field, Kind, Schema, Type, numbered, quoted, walk
 from . import duck
@@ -8,6 +9,8 @@ from .channel import Channel
 from .protocol import Compare, Compared, Table
 
 _CHANGE = Field("change", Type(Kind.STRING))
+_ABSENT = Field("absent", Type(Kind.INTEGER), 2**31 - 1)
+"""What is scanned where the two sides have no column in common."""
 _FLOATS = (Kind.FLOAT, Kind.DOUBLE)
 
 
@@ -47,10 +50,11 @@ def _differ(one: str, other: str, field: Field, tolerance: float) -> str:
 
 
 def _side(table: Table) -> str:
+    scanned = replace(table, schema=table.schema or (_ABSENT,))
     columns = (
         f"{_comparable(quoted(field.name), field.type)} as c{n}" for n, field in enumerate(table.schema)
     )
-    return f"(select {', '.join(['true as present', *columns])} from {duck.scan(table)})"
+    return f"(select {', '.join(['true as present', *columns])} from {duck.scan(scanned)})"
 
 
 def _comparable(value: str, type_: Type, depth: int = 0) -> str:

@@ -23,7 +23,9 @@ def write_frame(batches: pa.RecordBatchReader, output: Output, channel: Channel)
 def write_batches(
     batches: Iterable[pa.RecordBatch], accept: Accept, output: Output, *, infinite: bool = False
 ) -> Written:
-    conform = Conformer(accept.schema, accept.registry, output.declared, infinite=infinite)
+    conform = Conformer(
+        accept.schema, accept.registry, (*output.declared, *output.awaited), infinite=infinite
+    )
     # Arrow's statistics of a float column leave out NaN, and readers would then skip rows that hold it.
     measured = [
         f.name for f in accept.schema if not f.type.fields and f.type.kind not in (Kind.FLOAT, Kind.DOUBLE)

@@ -66,6 +66,8 @@ class Sql:
 class Output:
     registry: Registry
     declared: dict[str, Type]
+    awaited: tuple[str, ...] = ()
+    """Columns that were declared before there were rows. Those that come are converted as `declared` ones are."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def write_stream(
     connection: duck.Connection, batches: pa.RecordBatchReader, output: Output, channel: Channel
 ) -> Written:
     accept = channel.offer(offered_schema(batches.schema))
-    conform = Conformer(accept.schema, accept.registry, output.declared)
+    conform = Conformer(accept.schema, accept.registry, (*output.declared, *output.awaited))
     conformed = pa.RecordBatchReader.from_batches(conform.arrow_schema, map(conform, batches))
     with duck.fed(connection, conformed) as source:
         written = write_accepted(connection, source, {}, accept)

@@ -7,13 +7,17 @@ from typing import Any
 from .. import authoring
 from ..authoring import Resolve
 from ..check_edits import CheckEdit
-from ..definitions import Dataset, Definition, Definitions, Key, Module, Transformation
+from ..definitions import Dataset, Definition, Definitions, Key, Module, Transformation, UnitTest
 from ..edits import MetadataEdit, TransformationEdit
-from ..errors import NotFound, Refused, suggest
-from ..names import is_local
+from ..errors import Invalid, NotFound, Refused, suggest
+from ..names import find, is_local
 from ..options import with_options
+from ..sql_tree import parsed_ahead
+from ..unit_tests.edits import UnitTestEdit
 from .entries import Entry, entries_of
 from .reading import Folder
+
+_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,23 @@ def build(folder: Folder, target: Target) -> Built:
     """It adds to the folder's faults."""
     builder, held = _Builder(folder, target), entries_of(target.definitions)
     made: dict[Key, list[Definition]] = {}
+    edited = []
     for key, filed in folder.filed.items():
-        if filed.sound:
-            with filed.blamed(folder.faults):
-                same = key in held and held[key].definition == filed.entry.definition
-                made[key] = (same and builder.as_it_is(key)) or builder.made(filed.entry)
+        if (
+            filed.sound
+            and key in held
+            and held[key].definition == filed.entry.definition
+            and (same := builder.as_it_is(key))
+        ):
+            made[key] = same
+        elif filed.sound:
+            edited.append(filed)
+    for start in range(0, len(edited), _BATCH):
+        batch = edited[start : start + _BATCH]
+        with parsed_ahead(each.entry.code for each in batch if each.entry.suffix == ".sql"):
+            for filed in batch:
+                with filed.blamed(folder.faults):
+                    made[filed.entry.key] = builder.made(filed.entry)
     unsound = frozenset(folder.filed.keys() - made.keys())
     stand_ins = [Dataset(name, source=True) for kind, name in unsound if kind == "dataset"]
     # Only an orphan's own verb takes a dataset out of production.
@@ -60,6 +76,7 @@ class _Builder:
     def __init__(self, folder: Folder, target: Target) -> None:
         self._target = target
         entries = [filed.entry for (kind, _), filed in folder.filed.items() if kind == "dataset"]
+        self._steps = {each.name for each in entries if each.kind == "transformation"}
         self._writers = {each.name.lower() for each in entries if each.options.get("writer")}
         self._names = {each.name.lower(): each.name for each in entries if not each.options.get("writer")}
 
@@ -74,10 +91,19 @@ class _Builder:
             raise NotFound(f"There is no dataset {name!r} in the folder.", hint)
         return self._names[name.lower()]
 
+    def _step_called(self, name: str | None) -> str:
+        if not name:
+            raise Invalid(
+                "The test must say which transformation it tests.", "Give it a header with `on: STEP`."
+            )
+        return find("transformation", name, self._steps)
+
     def as_it_is(self, key: Key) -> list[Definition]:
         """What the branch has, so that an unchanged file is not parsed. Nothing, if what it needs has gone."""
         keys = (key, ("transformation", key[1])) if key[0] == "dataset" else (key,)
         held = [each for each in map(self._target.definitions.by_key.get, keys) if each]
+        if isinstance(test := held[0], UnitTest):
+            return held if test.on in self._steps else []
         needed = [name for each in held if not isinstance(each, Dataset) for name in each.analysis.inputs]
         needed += [name for each in held if (name := getattr(each, "on", None))]
         return held if all(self._names.get(x.lower()) == x for x in needed if is_local(x)) else []
@@ -96,6 +122,9 @@ class _Builder:
                 made = authoring.analysed(Module(name, authoring.tidy(code), authoring.UNREAD), str, earlier)
             case "macro":
                 made = authoring.edited_macro(name, code, earlier, self.resolve)
+            case "test":
+                on = with_options(UnitTestEdit(code), entry.options).on
+                return [authoring.edited_test(name, self._step_called(on), code)]
             case _:
                 edit = with_options(CheckEdit(code, on="", warn=False), entry.options)
                 made = authoring.edited_check(name, edit, earlier, self.resolve)

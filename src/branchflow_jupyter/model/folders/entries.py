@@ -9,8 +9,9 @@ from typing import Any
 from ..check_edits import CHECK_OPTIONS, edit_of
 from ..codec import digest
 from ..definitions import Check, Dataset, Definitions, Key, Language, Transformation
-from ..edits import TRANSFORM_OPTIONS, MetadataEdit
-from ..options import Option, OptionValue, options_of, values_of
+from ..edits import METADATA_OPTIONS, TRANSFORM_OPTIONS
+from ..options import Option, OptionValue, values_of
+from ..unit_tests.edits import TEST_OPTIONS
 
 VARIABLES = "variables.yaml"
 OUTSIDE = "library.yaml"
@@ -34,14 +35,14 @@ class Kind:
 
 
 SUFFIXES = {Language.SQL: ".sql", Language.PYTHON: ".py", Language.STEPS: ".yaml"}
-_METADATA = options_of(MetadataEdit)
 KINDS = {
-    "source": Kind("sources", (), _METADATA, bare=True, is_dataset=True),
+    "source": Kind("sources", (), METADATA_OPTIONS, bare=True, is_dataset=True),
     "transformation": Kind("transformations", tuple(SUFFIXES.values()), TRANSFORM_OPTIONS, is_dataset=True),
-    "orphan": Kind("orphans", (), _METADATA, bare=True, is_dataset=True),
+    "orphan": Kind("orphans", (), METADATA_OPTIONS, bare=True, is_dataset=True),
     "module": Kind("modules", (".py",)),
     "macro": Kind("macros", (".sql",)),
     "check": Kind("checks", (".sql",), CHECK_OPTIONS, bare=True),
+    "test": Kind("tests", (".yaml",), TEST_OPTIONS),
 }
 BY_FOLDER = {kind.folder: name for name, kind in KINDS.items()}
 COMMENTS = {".sql": "--", ".py": "#", ".yaml": "#"}

@@ -19,11 +19,16 @@ def check_fit(
     check_dataset: Callable[[Dataset], None],
     held: Callable[[str], Result | None],
     outside: Outside,
+    *,
+    alone: bool,
 ) -> None:
-    """It adds to the folder's faults. `check_dataset` refuses the settings that a dataset's rows have fixed."""
+    """It adds to the folder's faults. `check_dataset` refuses the settings that a dataset's rows have fixed.
+
+    `alone`, nothing is known of other dataflows' batches, so the feeds that rest on those are let be.
+    """
     after = built.definitions
     doubtful = {name for kind, name in built.unsound if kind == "dataset"} | _check_cycles(folder, after)
-    doubtful = graph.downstream(after, doubtful)
+    doubtful = graph.downstream(after, doubtful | graph.external_inputs(after) if alone else doubtful)
     unsound_macros = {name.lower() for kind, name in built.unsound if kind == "macro"}
     with folder.faults.at("macros", 1):
         macros.check_macros(after)

@@ -9,9 +9,9 @@ from typing import Any
 from .. import limits
 from ..definitions import Key
 from ..errors import BranchflowError, Invalid, suggest
-from ..names import check_identifier, check_module_name, check_variable_name
+from ..names import check_identifier, check_module_name, check_variable_name, is_local
 from ..options import Option, OptionKind
-from ..places import blank_lines_above, first_line_in
+from ..places import blank_lines_above, first_line_in, in_files
 from ..type_parser import parse_type
 from ..variables import Value, VariableType, parse_value, value_of
 from . import notation
@@ -89,6 +89,15 @@ class Folder:
     """Files that look like definitions, but are of a type that their folder does not hold."""
     faults: Faults = field(default_factory=Faults)
 
+    def placed(self, message: str) -> str:
+        """With files and their lines where it names a line of a definition."""
+
+        def file_of(kind: str, name: str) -> tuple[str, int] | None:
+            filed = self.filed.get(("dataset" if kind == "transformation" else kind, name))
+            return (filed.path, filed.code_line) if filed else None
+
+        return in_files(message, file_of)
+
 
 def read_folder(files: Files) -> Folder:
     if len(files) > limits.DEFINITIONS:
@@ -105,6 +114,10 @@ def read_folder(files: Files) -> Folder:
                 _read_variables(folder, notation.read(_text(files[path])))
             elif path == OUTSIDE:
                 for address, node in notation.read(_text(files[path])).entries("This file").items():
+                    if is_local(address):
+                        raise OnLine(
+                            node.line, f"{address!r} is not a dataset of another dataflow or branch."
+                        )
                     folder.outside[address] = _columns(node, path, folder.faults)
             elif suffix_of(path) in (kind := KINDS[BY_FOLDER[first]]).suffixes + (".yaml",) * kind.bare:
                 _add(folder, _read_file(BY_FOLDER[first], path, files[path], folder.faults))

@@ -5,7 +5,7 @@ so an apply writes nothing to it, and two lines of work in git have no shared fi
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..codec import digest
 from ..definitions import Key
@@ -35,6 +35,29 @@ class Contents:
     """Of what the folder said, and the branch took in or gave."""
     unversioned: Mapping[str, str]
     """Of the branch's variables and column descriptions."""
+    otherwise: Mapping[str, str | None] = field(default_factory=dict)
+    """Of what the branch had, where that was not what the folder said."""
+    label_epoch: int = 0
+    """The last project-wide label change before it. Those make no version."""
+
+    @classmethod
+    def of(
+        cls,
+        entries: Collection[Entry],
+        variables: Mapping[str, Value],
+        files: Mapping[str, str],
+        label_epoch: int,
+    ) -> "Contents":
+        """The entries and variables are the branch's."""
+        held = identities(entries, variables)
+        otherwise = {
+            x: held.get(x) for x in sorted(held.keys() | files.keys()) if held.get(x) != files.get(x)
+        }
+        return cls(files, unversioned(entries, variables), otherwise, label_epoch)
+
+    @property
+    def on_branch(self) -> dict[str, str]:
+        return {label: each for label, each in {**self.files, **self.otherwise}.items() if each}
 
 
 def identities(entries: Iterable[Entry], variables: Mapping[str, Value]) -> dict[str, str]:
@@ -106,6 +129,15 @@ def edited_definitions(
 
     keys = sorted(now.keys() | wanted.keys())
     return [key for key in keys if text(now, key) not in (text(base, key), text(wanted, key))]
+
+
+def relabelled(gone: Collection[str], now: Mapping[Key, Entry], wanted: Mapping[Key, Entry]) -> list[Key]:
+    """Those to which `wanted` would give back a label that has `gone` from the whole project."""
+
+    def labels(entry: Entry) -> set[str]:
+        return set(entry.options.get("labels", ()))
+
+    return [key for key in now.keys() & wanted.keys() if (labels(wanted[key]) - labels(now[key])) & set(gone)]
 
 
 def edited_since(

@@ -101,7 +101,7 @@ def variables_text(variables: Mapping[str, Value]) -> str:
 def _written(value: Value) -> str:
     looks_it = guess_type(value.text) is value.type
     if value.type is VariableType.TEXT:
-        return value.text if looks_it else notation.in_quotes(value.text)
+        return value.text if looks_it and not value.text[:1].isdigit() else notation.in_quotes(value.text)
     if value.type is VariableType.LIST:
         return notation.flow(
             [notation.in_quotes(x) if isinstance(x, str) else _item(x) for x in value.python]
@@ -117,6 +117,8 @@ def _item(item: float | bool) -> str:
 
 def outside_files(columns: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
     """`columns` has the types of each dataset that is read from elsewhere."""
-    heading = "# The columns of what is read from other dataflows and branches, for `branchflow test`."
+    heading = (
+        "# What is read from other dataflows and branches, for `branchflow test`. Each export renews it."
+    )
     lines = (heading, *notation.lines_of(dict(sorted(columns.items()))))
     return {OUTSIDE: "".join(f"{line}\n" for line in lines)} if columns else {}

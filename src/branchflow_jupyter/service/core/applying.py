@@ -18,26 +18,26 @@ from ...model.folders.faults import Fault
 from ...model.folders.fitting import check_fit
 from ...model.folders.reading import Filed, Folder
 from ...model.keying import keying_of
-from ...model.lineage.outlook import Code, Reader
+from ...model.lineage.outlook import Code, Outlook, Reader
 from ...model.reading import BranchState, Readings
 from ...model.types import Field, Schema
 from ...model.variables import Value
-from ...state import branches, datasets, events, pointers, results, syncs, versions
+from ...state import branches, datasets, events, labels, pointers, results, syncs, versions
 from ...state.database import new_id
 from .branch_views import BranchView, view_of
 from .changes import describe_changes
 from .commits import check_dataset, commit, validated
 from .folders import columns_of, entries_on, last_agreed, syncs_behind, variables_on
 from .marking import marking_notes
-from .outlooks import Around
 
 
 def built_on(view: BranchView, folder: Folder) -> Built:
     """The slow part, which needs no write lock."""
+    claimed = datasets.claimed_ids(view.tx, view.dataflow)
     target = Target(
         view.definitions,
         view.main.definitions if view.dataflow.deployed else Definitions(),
-        lambda name: datasets.unclaimed_id(view.tx, view.dataflow, name),
+        lambda name: datasets.unclaimed_id(view.tx, view.dataflow, name) if name in claimed else name,
         view.resolve_input,
     )
     return build(folder, target)
@@ -57,8 +57,8 @@ class Application:
     """What the folder says that the branch cannot take in whole."""
 
     @classmethod
-    def of(cls, view: BranchView, folder: Folder, built: Built) -> "Application":
-        """It adds to the folder's faults."""
+    def of(cls, view: BranchView, folder: Folder, built: Built, *, alone: bool = False) -> "Application":
+        """It adds to the folder's faults. `alone` is for a view that has stand-ins for the outside."""
         planned, after = cls(view, folder, built), built.definitions
         check_fit(
             folder,
@@ -67,6 +67,7 @@ class Application:
             lambda dataset: check_dataset(view, dataset, after, Act.EDIT),
             view.result_for,
             view.outside,
+            alone=alone,
         )
         planned._plan_variables()
         planned._plan_descriptions()
@@ -74,7 +75,7 @@ class Application:
             if filed.entry.kind in ("source", "orphan") and key not in built.unsound:
                 with folder.faults.at(filed.path, filed.line_of("columns")):
                     planned._plan_columns(filed)
-        if not folder.faults.found:
+        if not (folder.faults.found or alone):
             with folder.faults.at("", 0):
                 validated(view, planned.changes, Act.EDIT)
         return planned
@@ -224,17 +225,19 @@ class Application:
         view, held, variables = self.view, self._held, variables_on(self.view)
         behind = syncs_behind(view, self.folder.marks)
         # The folder may have been exported from another project, which has the same.
-        if rules.mark_of(rules.identities(held.values(), variables)) in self.folder.marks:
+        foreign = set(self.folder.marks) - {each.mark for each in behind}
+        if foreign and rules.mark_of(rules.identities(held.values(), variables)) in foreign:
             return ()
-        base = entries_of(last_agreed(view, behind))
-        edited = rules.edited_definitions(base, held, entries_of(self.built.definitions))
-        labels = {label_of((held[key].kind, key[1]) if key in held else key) for key in edited}
-        bases = [
-            each.unversioned for each in syncs.contents_of(view.tx, rules.latest(behind, view.branch.id))
-        ]
+        base, wanted = entries_of(last_agreed(view, behind)), entries_of(self.built.definitions)
+        agreed = syncs.contents_of(view.tx, rules.latest(behind, view.branch.id))
+        epoch = max((each.label_epoch for each in agreed), default=labels.epoch(view.tx))
+        gone = [old for number, old, _ in labels.changes(view.tx) if number > epoch]
+        edited = rules.edited_definitions(base, held, wanted) + rules.relabelled(gone, held, wanted)
+        named = {label_of((x.kind, x.name)) for key in edited if (x := held.get(key) or base.get(key))}
+        bases = [each.unversioned for each in agreed]
         others = rules.edited_since(bases, rules.unversioned(held.values(), variables), self._unversioned)
         others = {each.replace("dataset ", "column descriptions of ", 1) for each in others}
-        return tuple(sorted(labels | others))
+        return tuple(sorted(named | others))
 
     @cached_property
     def _unversioned(self) -> dict[str, str]:
@@ -271,7 +274,6 @@ class Application:
     def carry_out(self, user: str, message: str) -> BranchView:
         """The caller checks the rights. The result is the branch as it is then."""
         view, tx = self.view, self.view.tx
-        contents = rules.Contents(self._taken_in(), self._unversioned)
         shells = {
             name: writes.emptied(new_id(), self._readings[name], x) for name, x in self.schemas.items() if x
         }
@@ -297,6 +299,10 @@ class Application:
             datasets.use_up_ids(tx, stored[name], shell.schema)
             results.store(tx, stored[name].id, shell)
         pointers.point(tx, view.branch, shells, stored, has_rows=False)
+        view = view_of(tx, view.branch.id)
+        contents = rules.Contents.of(
+            entries_on(view).values(), variables_on(view), self._taken_in(), labels.epoch(tx)
+        )
         syncs.record(tx, view.branch, view.branch.version_id, "", self.folder.marks, contents)
         return view
 
@@ -304,12 +310,14 @@ class Application:
         files = rules.identities((each.entry for each in self.folder.filed.values()), self.folder.variables)
         return files | dict.fromkeys(map(label_of, self.left_out), "")
 
-    def failing(self, view: BranchView) -> tuple[Fault, ...]:
-        """The steps and checks that are sure to fail afterwards. `view` may be of a later transaction."""
-        state = replace(
-            self._state, variables=self._variables_after, schemas={**self._state.schemas, **self.schemas}
-        )
-        outlook, after = Around(view, across=False).outlook(view.readings_of(state)), self.built.definitions
+    def readings_after(self, view: BranchView) -> Readings:
+        """`view` may be of a later transaction."""
+        schemas = {**self._state.schemas, **self.schemas}
+        return view.readings_of(replace(self._state, variables=self._variables_after, schemas=schemas))
+
+    def failing(self, outlook: Outlook) -> tuple[Fault, ...]:
+        """The steps and checks that are sure to fail afterwards."""
+        after = self.built.definitions
         codes: dict[Key, Code] = {("dataset", name): each for name, each in after.transformations.items()}
         codes |= {("check", name): each for name, each in after.checks.items()}
         return tuple(

@@ -3,19 +3,25 @@
 from dataclasses import replace
 
 from ...api import folders as api
+from ...api.unit_tests import Verdict
 from ...model import graph
-from ...model.errors import NotFound
+from ...model.errors import NotFound, Refused
 from ...model.folders import syncs as rules
-from ...model.folders.entries import KINDS, MARKS
-from ...model.folders.exporting import export_over
+from ...model.folders.entries import KINDS, MARKS, Files
+from ...model.folders.exporting import Exporter
 from ...model.folders.faults import Faults
-from ...model.folders.reading import read_folder
-from ...state import syncs, versions
+from ...model.folders.reading import Folder, read_folder
+from ...model.unit_tests.selection import chosen
+from ...state import labels, syncs, versions
 from ..core.applying import Application, built_on
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.folders import entries_on, syncs_behind, types_of, variables_on
+from ..core.outlooks import Around
 from ..core.project import Call
+from ..core.stand_ins import AloneView
+from ..core.workers import workers_of_the_call
+from ..running.unit_tests.verdicts import prepare, run_tests
 
 
 @handles
@@ -29,9 +35,9 @@ def export_folder(call: Call, op: api.ExportFolder) -> api.FolderExport:
             for address in graph.external_inputs(view.definitions)
             for reading in [view.outside(address)]
         }
-        bases = [each.files for each in syncs.contents_of(tx, rules.latest(behind, view.branch.id))]
-        number = versions.number_of(tx, view.branch.version_id)
-    export = export_over(folder, entries, variables, outside, bases)
+        bases = syncs.contents_of(tx, rules.latest(behind, view.branch.id))
+        number, label_epoch = versions.number_of(tx, view.branch.version_id), labels.epoch(tx)
+    export = Exporter(folder, entries, variables, outside).export(bases, keep_edits=op.keep_edits)
     write, remove = export.write, export.remove
     files = rules.identities(entries.values(), variables)
     # A folder that says it all already keeps its marks, so that git sees no change.
@@ -40,22 +46,17 @@ def export_folder(call: Call, op: api.ExportFolder) -> api.FolderExport:
         remove += tuple(f"{MARKS}/{each}" for each in folder.marks if each != mark)
         write |= {} if mark in folder.marks else {f"{MARKS}/{mark}": ""}
     if op.overwrite or not export.unapplied:
-        contents = rules.Contents(files, rules.unversioned(entries.values(), variables))
+        contents = rules.Contents.of(entries.values(), variables, files, label_epoch)
         with call.project.db.write() as tx:
             locate(tx, op.on)
             syncs.record(tx, view.branch, view.branch.version_id, mark, folder.marks, contents)
     unchanged = sum(each.path not in write and each.path not in remove for each in folder.filed.values())
-    return api.FolderExport(view.branch.name, number, write, remove, export.unapplied, unchanged)
+    return api.FolderExport(view.branch.name, number, write, remove, export.unapplied, export.kept, unchanged)
 
 
 @handles
 def apply_folder(call: Call, op: api.ApplyFolder) -> api.Applied:
-    folder = read_folder(op.files)
-    if not (folder.filed or folder.marks or folder.variables or folder.faults.found):
-        raise NotFound(
-            "The folder has no definitions.",
-            f"Name the one that holds {', '.join(f'{each.folder}/' for each in KINDS.values())}.",
-        )
+    folder = _read(op.files)
     in_reading = list(folder.faults.found)
     with call.project.db.read() as tx:
         earlier = _checked(locate(tx, op.on), call, op)
@@ -79,7 +80,44 @@ def apply_folder(call: Call, op: api.ApplyFolder) -> api.Applied:
             version_id = application.carry_out(call.user, op.message).branch.version_id
             report = replace(report, done=True, version=versions.number_of(tx, version_id))
     with call.project.db.read() as tx:
-        return replace(report, failing=application.failing(locate(tx, op.on)))
+        view = locate(tx, op.on)
+        outlook = Around(view, across=False).outlook(application.readings_after(view))
+        return replace(report, failing=application.failing(outlook))
+
+
+@handles
+def try_folder(call: Call, op: api.TryFolder) -> api.Tried:
+    folder = _read(op.files)
+    with call.project.db.read() as tx:
+        draft = locate(tx, op.on)
+        if draft.role != "draft" or draft.definitions.by_key:
+            raise Refused("A folder is tried in an empty draft.", "Create one.")
+        view = AloneView(tx, draft.dataflow, draft.branch, stand_ins=dict(folder.outside))
+        application = Application.of(view, folder, built_on(view, folder), alone=True)
+        if faults := folder.faults.in_order():
+            return api.Tried(len(folder.filed), faults)
+        outlook = view.outlook(application.readings_after(view))
+        failing, notes = application.failing(outlook), application.report().notes
+        tests = prepare(view, outlook, chosen(application.built.definitions))
+    with workers_of_the_call(call) as workers:
+        verdicts = run_tests(call.project, workers, tests).verdicts
+    return api.Tried(len(folder.filed), failing, tuple(_placed(each, folder) for each in verdicts), notes)
+
+
+def _placed(verdict: Verdict, folder: Folder) -> Verdict:
+    if verdict.problem is None:
+        return verdict
+    return replace(verdict, problem=replace(verdict.problem, message=folder.placed(verdict.problem.message)))
+
+
+def _read(files: Files) -> Folder:
+    folder = read_folder(files)
+    if not (folder.filed or folder.marks or folder.variables or folder.faults.found):
+        raise NotFound(
+            "The folder has no definitions.",
+            f"Name the one that holds {', '.join(f'{each.folder}/' for each in KINDS.values())}.",
+        )
+    return folder
 
 
 def _checked(view: BranchView, call: Call, op: api.ApplyFolder) -> BranchView:

@@ -65,7 +65,7 @@ class Write:
 
     def output(self, tx: Tx) -> Output:
         self.registry = datasets.registry(tx, self.dataset, self.before.generation)
-        return Output(self.registry, dict(self.declared))
+        return Output(self.registry, dict(self.declared), tuple(each.name for each in self.before.declared))
 
     def perform(
         self,

@@ -1,0 +1,82 @@
+"""`branchflow diff` and `branchflow submit`."""
+
+import argparse
+from dataclasses import dataclass
+
+from ..api.changes import FieldChange
+from ..model.errors import Problem
+from ..model.status import RequestStatus
+from ..widgets.summaries import Summary, as_markdown
+from .output import add_json, show
+from .running import Command, open_project
+
+
+def declare(command: Command) -> None:
+    diff = command("diff", "Compare a branch with production, in definitions and in counts of rows.")
+    submit = command("submit", "Ask to merge a branch. Fails if the request cannot be approved as it stands.")
+    for each in (diff, submit):
+        each.add_argument("dataflow")
+        each.add_argument("--branch", required=True)
+    diff.add_argument("--against", metavar="BRANCH", help="default: main")
+    diff.add_argument("--tolerance", type=float, default=0.0, help="how far apart equal floats may be")
+    form = diff.add_mutually_exclusive_group()
+    form.add_argument("--markdown", action="store_true", help="print a summary to post on a pull request")
+    add_json(form)
+    diff.set_defaults(handler=_diff)
+    submit.add_argument("--title", required=True)
+    submit.add_argument("--description")
+    submit.add_argument("--into", metavar="BRANCH", help="default: main")
+    submit.add_argument("--approver", metavar="USER", help="default: the target's owner")
+    submit.add_argument("--delete-branch", action=argparse.BooleanOptionalAction, help="once it is merged")
+    promoting = submit.add_mutually_exclusive_group()
+    promoting.add_argument(
+        "--promote", nargs="+", metavar="VARIABLE", help="local variables to set in the target"
+    )
+    promoting.add_argument("--promote-all", action="store_true", help="all of them but secrets")
+    add_json(submit)
+    submit.set_defaults(handler=_submit)
+
+
+def _diff(args: argparse.Namespace) -> bool:
+    dataflow = open_project(args).dataflow(args.dataflow)
+    branch = dataflow.branch(args.branch)
+    info = branch.diff_all(against=args.against, tolerance=args.tolerance).info
+    summary = Summary.of(info, dataflow.branch(info.against).variables(), branch.variables())
+    if args.markdown:
+        print(as_markdown(summary))
+        return True
+    return show(args, summary)
+
+
+@dataclass(frozen=True)
+class _Submitted:
+    id: int
+    status: RequestStatus
+    title: str
+    source: str
+    target: str
+    approver: str
+    promoted: tuple[FieldChange, ...]
+    conflicts: tuple[str, ...]
+    obstacle: Problem | None
+
+
+def _submit(args: argparse.Namespace) -> bool:
+    branch, promote = open_project(args).dataflow(args.dataflow).branch(args.branch), args.promote
+    if args.promote_all:
+        promote = [each.name for each in branch.variables() if each.scope == "local" and not each.secret]
+    given = {name: getattr(args, name) for name in ("into", "description", "approver", "delete_branch")}
+    info = (request := branch.submit(args.title, promote=promote, **given)).info
+    conflicts = tuple(each.name for each in info.conflicts)
+    submitted = _Submitted(
+        info.id,
+        info.status,
+        info.title,
+        info.source,
+        info.target,
+        info.approver,
+        info.promoted,
+        conflicts,
+        info.obstacle,
+    )
+    return show(args, request, ok=not (conflicts or info.obstacle), fields=submitted)
