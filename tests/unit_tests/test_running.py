@@ -8,6 +8,7 @@ import pytest
 
 from branchflow_jupyter import BranchflowError, Invalid, Refused, RunFailed, connect
 from branchflow_jupyter.engines.sandbox import Sandbox
+from branchflow_jupyter.model import limits
 from branchflow_jupyter.service.service import Service
 
 from ..support import ORDERS, as_user, everything, merge, python, total
@@ -97,6 +98,13 @@ def test_a_test_that_does_not_fit_its_step_says_why(draft):
     assert "uses no variable 'most'" in verdict(draft, KEEPS + "\nvariables: {most: 1}").summary
     draft.transform("many", "from range(1001)")
     assert "gave 1,001 rows" in verdict(draft, "expect: []", "many").summary
+
+
+def test_a_test_that_never_ends_is_stopped(draft, monkeypatch):
+    monkeypatch.setattr(limits, "TEST_SECONDS", 0.2)
+    python(draft, "endless", "while True: time.sleep(1)", "orders")
+
+    assert "took more than 0.2 seconds" in verdict(draft, KEEPS, "endless").summary
 
 
 def test_a_step_that_takes_batches_is_tested_on_one_batch_from_no_state(draft):
@@ -300,6 +308,16 @@ def test_a_draft_has_no_confidential_row_and_no_secret(draft):
         "'names' is confidential, so its rows here are made up.",
         "names_example_2",
     )
+
+
+def test_hiding_or_erasing_rows_names_the_tests_that_may_have_them(project, draft):
+    draft.test("keeps", KEEPS, on="large")
+    assert "real ones in 'keeps'" in draft.set_metadata("orders", sensitivity="confidential").notes[-1]
+    project.dataflow("shop").deploy()
+    branch = project.dataflow("shop").create_branch("erase")
+    branch.rebuild("orders", "from orders where id > 1", erase=True)
+
+    assert "real ones in 'keeps'" in branch.submit("Erase").info.rebuilds[0].warnings[-1]
 
 
 def test_a_draft_spells_every_type(draft):

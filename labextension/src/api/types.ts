@@ -1656,6 +1656,14 @@ export interface Operations {
     };
     result: ScheduleInfo;
   };
+  "shared.name": {
+    args: {
+      readonly on: BranchRef;
+      readonly kind: "test" | "check" | "macro" | "module";
+      readonly name: string;
+    };
+    result: string;
+  };
   "steps.open": {
     args: {
       readonly on: BranchRef;
@@ -1715,6 +1723,7 @@ export interface Operations {
       readonly on: BranchRef;
       readonly name: string;
       readonly edit: UnitTestEdit;
+      readonly reuse?: boolean;
     };
     result: Verdict;
   };

@@ -4,6 +4,7 @@ import { Widget } from "@lumino/widgets";
 import type { IconName } from "../views/Icon";
 import type { Navigation } from "../views/navigation";
 import { showScreen, titleOf, unsavedIn, type Address, type ScreenName } from "../views/screens";
+import { KINDS } from "../views/shared/kinds";
 import type { Connection } from "./Connection";
 import { labIcon } from "./icons";
 import { LIBRARIES } from "./libraries";
@@ -22,6 +23,8 @@ const ICONS: Record<ScreenName, IconName> = {
   "branch-diff": "diff",
   graph: "graph",
   code: "code",
+  shared: "code",
+  tests: "test",
   import: "upload",
   version: "clock",
 };
@@ -47,7 +50,7 @@ export class ScreenPanel extends Widget {
     this.addClass("bf-Panel");
     this.node.tabIndex = -1;
     this.title.label = this.title.caption = titleOf(address);
-    this.title.icon = labIcon(ICONS[address.view]);
+    this.title.icon = labIcon(address.view === "shared" ? KINDS[address.at.kind].icon : ICONS[address.view]);
     this.title.closable = true;
     connection.replaced.connect(() => this.load({ asked: false }), this);
   }

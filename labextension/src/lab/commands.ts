@@ -54,7 +54,7 @@ export function addCommands(
       () => sidebar.state.on !== null,
     );
   const screen =
-    (view: "graph" | "sql" | "import" | "submit" | "update" | "branch-diff") => (on: BranchRef) =>
+    (view: "graph" | "tests" | "sql" | "import" | "submit" | "update" | "branch-diff") => (on: BranchRef) =>
       navigation.open({ view, at: { on } });
 
   add(
@@ -71,6 +71,7 @@ export function addCommands(
   addForBranch("query", "Query…", screen("sql"));
   addForBranch("import", "Import a File…", screen("import"));
   addForBranch("new-transformation", "New Transformation…", () => begin("transformation"));
+  addForBranch("tests", "Run the Tests", screen("tests"));
   addForBranch("new-branch", "Create a Branch…", () => begin("branch"));
   addForBranch("deploy", "Deploy…", () => begin("deploy"));
   addForBranch("diff", "Compare with Production", screen("branch-diff"));

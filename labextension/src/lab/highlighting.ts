@@ -4,7 +4,7 @@ import { Compartment, Prec, type Extension, type Text } from "@codemirror/state"
 import { Decoration, EditorView, ViewPlugin } from "@codemirror/view";
 import type { IEditorLanguageRegistry } from "@jupyterlab/codemirror";
 
-const MAGIC = /^%%(transform|run_transform|query|check|sql_macro|module|merge|dataset)(?:\s|$)/;
+const MAGIC = /^%%(transform|run_transform|query|check|test|sql_macro|module|merge|dataset)(?:\s|$)/;
 const MAGIC_LINE = Decoration.line({ class: "bf-MagicLine" });
 
 /** The language's name in JupyterLab's registry. Python needs none, being the cell's own. */
@@ -22,7 +22,7 @@ function languageOf(doc: Text): "SQL" | "YAML" | null {
   if (!magic || python) {
     return null;
   }
-  return words.includes("--steps") ? "YAML" : "SQL";
+  return magic === "test" || words.includes("--steps") ? "YAML" : "SQL";
 }
 
 export function magicHighlighting(languages: IEditorLanguageRegistry): Extension {

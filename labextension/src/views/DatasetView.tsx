@@ -14,9 +14,10 @@ import { MetadataForm } from "./dataset/MetadataForm";
 import { Preview } from "./dataset/Preview";
 import { Refreshing } from "./dataset/Refreshing";
 import { useNavigation } from "./navigation";
-import { Notice, Prose } from "./Notice";
+import { Notice, ProblemNotice, Prose } from "./Notice";
 import { useProfiles } from "./profile/Profiles";
 import { useName } from "./renames";
+import { useMakeTest } from "./tests/useMakeTest";
 
 const TABS = ["Rows", "Columns", "Metadata", "History"] as const;
 
@@ -41,6 +42,7 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
     ask();
     corrections.open({ kind, dataset });
   };
+  const [making, makeTest] = useMakeTest(dataset.on, name);
   useName(dataset.on, name, "metadata", "rebuild");
 
   return (
@@ -68,6 +70,16 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
               onClick={() => open({ view: "sql", at: { on: dataset.on, dataset: name } })}
             >
               Query
+            </Button>
+          )}
+          {!dataset.source && !dataset.orphaned && (
+            <Button
+              look="plain"
+              title="Draft a test of its step from a few real rows"
+              disabled={making.busy}
+              onClick={makeTest}
+            >
+              {making.busy ? "Drafting…" : "Make a test"}
             </Button>
           )}
           {!dataset.referenced && (
@@ -118,6 +130,7 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
       </div>
       {deed && <DeedQuestion key={deed.question} deed={deed} onDone={finish} onClose={() => ask()} />}
       {corrections.form}
+      {making.problem && <ProblemNotice problem={making.problem} />}
       <div aria-live="polite">
         {done && (
           <Notice tone="success">

@@ -16,6 +16,7 @@ import { Proposal } from "./request/Proposal";
 import { Reach } from "./request/Reach";
 import { Status } from "./request/Status";
 import { SubmitForm } from "./request/SubmitForm";
+import { Tests } from "./request/Tests";
 import { isOpen, useRequest, type FollowedRequest } from "./request/useRequest";
 import { FollowedRunView } from "./RunView";
 import { useAction } from "./useAction";
@@ -27,6 +28,7 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
   const followed = useRequest(first, seen);
   const { request, changed, show, refresher } = followed;
   const { id, run } = request;
+  const [failing, setFailing] = useState(0);
   const [undoing, setUndoing] = useState<RequestInfo>();
 
   return (
@@ -57,6 +59,7 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
           onSettle={async (settlement) => show(await client.call("request.resolve", { id, settlement }))}
         />
         <Reach reached={request.reached} />
+        {request.tests.length > 0 && <Tests request={request} onFailing={setFailing} />}
         {request.status === "open" && <Execution request={request} refresh={refresher.refresh} />}
         <Comments request={request} refresh={refresher.refresh} />
         {run && (
@@ -66,7 +69,7 @@ export function RequestView({ request: first, seen }: { request: RequestInfo; se
         )}
         {changed && <Changed id={id} onShow={show} />}
         {/* A refusal belongs to the version that was refused. */}
-        <Decision key={request.identity} followed={followed} onReverted={setUndoing} />
+        <Decision key={request.identity} followed={followed} failing={failing} onReverted={setUndoing} />
       </section>
       {undoing && <RequestView key={undoing.id} request={undoing} />}
     </>

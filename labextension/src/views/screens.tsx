@@ -28,6 +28,7 @@ import { Current, type Screen } from "./Current";
 import { DatasetView } from "./DatasetView";
 import { compare, type DiffAddress } from "./diff/comparison";
 import { DiffView } from "./DiffView";
+import { capitalized } from "./format";
 import { GraphView } from "./GraphView";
 import { RoomContext } from "./grid/usePaging";
 import { ImportView } from "./ImportView";
@@ -41,8 +42,11 @@ import { QueryView } from "./QueryView";
 import { following, NamedContext } from "./renames";
 import { RequestView } from "./RequestView";
 import { FollowedRunView, RunView } from "./RunView";
+import { openShared, type Shared, type SharedAddress } from "./shared/subject";
+import { SharedCodeView } from "./SharedCodeView";
 import { SqlView } from "./SqlView";
 import { openSubmission, SubmitView, type Submission } from "./SubmitView";
+import { TestsView } from "./TestsView";
 import { TransformationView } from "./TransformationView";
 import { PAGE, Unsaved, UnsavedContext } from "./unsaved";
 import { UpdateView } from "./UpdateView";
@@ -65,6 +69,8 @@ interface Subjects {
   "branch-diff": { at: Args<"diff.branch">; value: BranchDiff };
   graph: { at: Args<"graph">; value: GraphInfo };
   code: { at: SubjectAddress; value: Subject };
+  shared: { at: SharedAddress; value: Shared };
+  tests: { at: { readonly on: BranchRef }; value: { readonly on: BranchRef } };
   import: { at: { readonly on: BranchRef }; value: BranchInfo };
   version: { at: Args<"version.changes">; value: Args<"version.changes"> & { changes: readonly Change[] } };
 }
@@ -168,6 +174,18 @@ const SCREENS: { [Name in ScreenName]: Screen<Subjects[Name]["at"], Subjects[Nam
     title: ({ name, on }) => `${name} on ${on.branch}`,
     load: (client, at) => (at.language ? openSubject : followSubject)(client, at),
     draw: (subject) => <TransformationView subject={subject} />,
+  },
+  shared: {
+    once: true,
+    title: ({ kind, name, on }) => `${capitalized(kind)} ${name} on ${on.branch}`,
+    load: openShared,
+    draw: (shared) => <SharedCodeView shared={shared} />,
+  },
+  tests: {
+    once: true,
+    title: ({ on }) => `Tests on ${on.branch}`,
+    load: (_, at) => Promise.resolve(at),
+    draw: (at) => <TestsView {...at} />,
   },
   import: {
     once: true,

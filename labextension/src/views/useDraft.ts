@@ -22,6 +22,18 @@ function keyOf(name: Name): string {
   return `branchflow:draft:${JSON.stringify(name)}`;
 }
 
+function read(key: string): unknown {
+  if (!drafts.has(key)) {
+    drafts.set(key, JSON.parse(sessionStorage.getItem(key) ?? "null") ?? undefined);
+  }
+  return drafts.get(key);
+}
+
+/** Begins a draft for a screen that is about to open, unless it has one already. */
+export function offerDraft(name: Name, draft: unknown): void {
+  store(keyOf(name), read(keyOf(name)) ?? draft);
+}
+
 /** Gives a draft another name, unless one has that already. */
 export function moveDraft(from: Name, to: Name): void {
   const draft = drafts.get(keyOf(from));
@@ -37,9 +49,6 @@ export function moveDraft(from: Name, to: Name): void {
  */
 export function useDraft<T>(...name: Name): [T | undefined, (draft?: T) => void, () => void] {
   const key = keyOf(name);
-  if (!drafts.has(key)) {
-    drafts.set(key, JSON.parse(sessionStorage.getItem(key) ?? "null") ?? undefined);
-  }
   const [, setState] = useState({});
   useLayoutEffect(() => {
     const redraw = () => setState({});
@@ -51,7 +60,7 @@ export function useDraft<T>(...name: Name): [T | undefined, (draft?: T) => void,
     // It is never let go of, since a draft is still its screen's while its form is folded away.
     part.hold({ isUnsaved: () => drafts.get(key) !== undefined, discard: () => store(key) }, key);
   }, [part, key]);
-  const shown = drafts.get(key) as T | undefined;
+  const shown = read(key) as T | undefined;
   const sent = () => {
     if (drafts.get(key) === shown) {
       store(key);

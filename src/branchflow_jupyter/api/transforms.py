@@ -1,6 +1,7 @@
 """Transformations, modules, macros and checks."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ..model.check_edits import CheckEdit
 from ..model.definitions import Language, Mode
@@ -103,6 +104,14 @@ class MarkSafe(Operation[TransformationInfo], route="transformation.mark_safe", 
 
 class GetDebugKit(Operation[DebugKit], route="transformation.debug", access="read"):
     on: BranchRef
+    name: str
+
+
+class NameSharedCode(Operation[str], route="shared.name", access="read"):
+    """The name as an existing one spells it, or else as it is given. One that cannot be saved is refused."""
+
+    on: BranchRef
+    kind: Literal["test", "check", "macro", "module"]
     name: str
 
 

@@ -89,6 +89,7 @@ class TryTest(Operation[Verdict], route="test.try", access="execute"):
     on: BranchRef
     name: str
     edit: UnitTestEdit
+    reuse: bool = False
 
 
 class RunRequestTests(Operation[Verdicts], route="request.tests", access="execute"):

@@ -82,6 +82,7 @@ class RunWorkers:
         self._spares: dict[Cluster, Spares] = {}
         self._spark: SparkWorker | None = None
         self._spark_turn = threading.Lock()
+        self._parts: set[RunWorkers] = set()
         self._stopped_for: BranchflowError | None = None
 
     @contextmanager
@@ -172,6 +173,26 @@ class RunWorkers:
             self._stopped_for = reason
             for worker in self._busy:
                 worker.kill(reason)
+            for part in self._parts:
+                part.stop(reason)
+
+    @contextmanager
+    def for_at_most(self, seconds: float, reason: BranchflowError) -> Iterator["RunWorkers"]:
+        """Workers that are stopped with these, and by themselves once the time is up."""
+        part = RunWorkers(self._pool)
+        with self._lock:
+            self.check_not_stopped()
+            self._parts.add(part)
+        timer = threading.Timer(seconds, part.stop, [reason])
+        timer.daemon = True
+        timer.start()
+        try:
+            yield part
+        finally:
+            timer.cancel()
+            with self._lock:
+                self._parts.remove(part)
+            part.dismiss()
 
     def check_not_stopped(self) -> None:
         if self._stopped_for:

@@ -7,10 +7,11 @@ import { Checkbox, OWN_KEYS } from "../controls/Form";
 import { ErasureFields } from "../correcting/ErasureFields";
 import { Icon } from "../Icon";
 import { useNavigation } from "../navigation";
-import { Notice, OutOfDate, ProblemNotice, Prose } from "../Notice";
+import { Notice, OutOfDate, ProblemNotice } from "../Notice";
 import { modeOf } from "../options/modes";
 import { OptionFields } from "../options/OptionFields";
 import { applies } from "../options/values";
+import { Receipt, Standing } from "./notices";
 import { RunBeneath } from "./RunBeneath";
 import type { Authoring } from "./useAuthoring";
 
@@ -84,16 +85,7 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
           </span>
         </div>
         <OutOfDate refresher={refresher} />
-        {branch.role === "production" && (
-          <Notice tone="info">
-            Production changes only by a request. Create a branch, and edit this there.
-          </Notice>
-        )}
-        {overtaken && (
-          <Notice tone="warning">
-            This was changed elsewhere since you began. Saving replaces that change.
-          </Notice>
-        )}
+        <Standing role={branch.role} overtaken={overtaken} />
         {rebuild && (
           <Notice tone="info">
             Saving computes {name} anew from all of its inputs, so its columns, their types and its refresh
@@ -122,20 +114,7 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
         </div>
         {props.children}
         {action.problem && <ProblemNotice problem={action.problem} />}
-        <div aria-live="polite">
-          {receipt && (
-            <Notice tone={receipt.notes.length > 0 ? "warning" : "success"}>
-              <div>
-                Saved on {receipt.branch}, at version {receipt.version}.
-              </div>
-              {receipt.notes.map((note) => (
-                <div key={note}>
-                  <Prose text={note} />
-                </div>
-              ))}
-            </Notice>
-          )}
-        </div>
+        <Receipt receipt={receipt} />
       </section>
       {run && <RunBeneath key={run.id} run={run} />}
     </>

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import type { Change } from "../../api/types";
 import { Badge } from "../Badge";
 import { CodeChange } from "../code/CodeChange";
+import { iconOf } from "../shared/kinds";
 import { Entry } from "./Entry";
 import { Settings } from "./Settings";
 
@@ -47,7 +48,7 @@ export function ChangeList({ changes, data = new Map() }: Props) {
         return (
           <Entry
             key={key}
-            icon={main && main.kind !== "dataset" ? "code" : "table"}
+            icon={main && main.kind !== "dataset" ? (iconOf(main.kind) ?? "code") : "table"}
             name={main?.name ?? key}
             about={
               <>

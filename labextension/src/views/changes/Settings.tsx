@@ -1,4 +1,4 @@
-import { TRANSFORM_OPTIONS } from "../../api/options";
+import { CHECK_OPTIONS, TRANSFORM_OPTIONS } from "../../api/options";
 import type { FieldChange, Mode } from "../../api/types";
 import { capitalized } from "../format";
 import { MODES } from "../options/modes";
@@ -17,6 +17,8 @@ function meaningOf({ field, after }: FieldChange): string | undefined {
       return after === null ? "No row deletes its key." : `A row in which ${after} is true deletes its key.`;
     case "close-missing":
       return `A key that a batch lacks ${after === "yes" ? "is ended" : "stays current"}.`;
+    case "warn":
+      return after === "yes" ? "A failure is reported, and stops nothing." : "A failure stops the run.";
     case "partition-by":
       return "It changes how the rows are stored and refreshed, and none of their values.";
     default:
@@ -25,7 +27,10 @@ function meaningOf({ field, after }: FieldChange): string | undefined {
 }
 
 function labelOf(field: string): string {
-  return TRANSFORM_OPTIONS.find(({ flags }) => flags.includes(`--${field}`))?.label ?? capitalized(field);
+  return (
+    [...TRANSFORM_OPTIONS, ...CHECK_OPTIONS].find(({ flags }) => flags.includes(`--${field}`))?.label ??
+    capitalized(field)
+  );
 }
 
 /** Changes of a definition's settings, named as their fields are in the forms. */

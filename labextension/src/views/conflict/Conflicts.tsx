@@ -2,6 +2,7 @@ import type { ConflictInfo } from "../../api/types";
 import { Badge } from "../Badge";
 import { Entry } from "../changes/Entry";
 import { capitalized } from "../format";
+import { iconOf } from "../shared/kinds";
 import { Resolver, type Parties } from "./Resolver";
 
 /** With more conflicts than this, only the first starts open. */
@@ -21,7 +22,7 @@ export function Conflicts({ unresolved, resolved, parties }: Props) {
   return (
     <ul class="bf-Entries">
       {conflicts.map((conflict) => {
-        const { name, cause, resolution } = conflict;
+        const { kind, name, cause, resolution } = conflict;
         return (
           <Entry
             key={keyOf(conflict)}
@@ -29,7 +30,12 @@ export function Conflicts({ unresolved, resolved, parties }: Props) {
             tone={resolution ? "success" : "warning"}
             name={name}
             label={`Conflict over ${name}`}
-            about={<span class="bf-Muted">{capitalized(cause)}</span>}
+            about={
+              <span class="bf-Muted">
+                {iconOf(kind) && `${kind} · `}
+                {capitalized(cause)}
+              </span>
+            }
             end={
               resolution ? (
                 <Badge tone="success">resolved: {outcomes[resolution]}</Badge>

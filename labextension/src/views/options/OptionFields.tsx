@@ -13,6 +13,8 @@ interface Props {
   readonly options: readonly Option[];
   readonly values: Values;
   readonly modeIsFixed?: boolean;
+  /** Whether the first fold starts open. */
+  readonly startOpen?: boolean;
   /** The fold opens that holds an option which this names. */
   readonly problem?: Problem;
   /** It is given the one value that changed. */
@@ -23,12 +25,14 @@ interface Props {
  * A field for each option that has a meaning in the chosen mode, inside a `bf-Form`.
  * The common ones are in view, as are those by which the mode matches rows. The rest are in folds.
  */
-export function OptionFields({ options: all, values, modeIsFixed, problem, onChange }: Props) {
+export function OptionFields({ options: all, values, modeIsFixed, startOpen, problem, onChange }: Props) {
   const mode = modeOf(values);
   const meant = all.filter(({ name }) => hasMeaning(name, mode));
   const matching = meant.filter(({ name }) => isKeyed(mode) && MATCHING.includes(name));
   const options = meant.filter((option) => !matching.includes(option));
-  const [opened, setOpened] = useState<string>();
+  const [opened, setOpened] = useState(
+    startOpen ? (all.find(({ group }) => group)?.group ?? undefined) : undefined,
+  );
   const words = `${problem?.message} ${problem?.hint}`.replaceAll("--no-", "--").split(/[\s`]/);
   const named = options.find(
     ({ group, flags }) => group && flags.some((flag) => words.includes(flag)),

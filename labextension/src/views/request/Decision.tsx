@@ -16,7 +16,12 @@ import { isOpen, type FollowedRequest } from "./useRequest";
 type Ending = "Reject" | "Close" | "Revert";
 
 /** Where the request stands, and the buttons that this user's rights allow. */
-export function Decision(props: { followed: FollowedRequest; onReverted: (undoing: RequestInfo) => void }) {
+export function Decision(props: {
+  followed: FollowedRequest;
+  /** How many of its tests fail. */
+  failing: number;
+  onReverted: (undoing: RequestInfo) => void;
+}) {
   const { request, changed, show, refresher } = props.followed;
   const { id, identity, rights } = request;
   const client = useClient();
@@ -33,7 +38,11 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
   const [accepted, setAccepted] = useState<string>();
   const breaking = atRisk.length > 0 && accepted === names;
   const blocked =
-    changed || request.conflicts.length > 0 || request.obstacle !== null || (broken.length > 0 && !breaking);
+    changed ||
+    props.failing > 0 ||
+    request.conflicts.length > 0 ||
+    request.obstacle !== null ||
+    (broken.length > 0 && !breaking);
   const erasures = request.rebuilds.filter(({ erase }) => erase);
   const [confirming, setConfirming] = useState(false);
   const approve = () =>
@@ -82,7 +91,7 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
         </Question>
       )}
       <footer class="bf-Decision">
-        <span>{standing(request, changed, approving)}</span>
+        <span>{standing(request, changed, approving, props.failing)}</span>
         <span class="bf-Header-end">
           {(Object.keys(offered) as Ending[]).map(
             (ending) =>
@@ -108,7 +117,7 @@ export function Decision(props: { followed: FollowedRequest; onReverted: (undoin
   );
 }
 
-function standing(request: RequestInfo, changed: boolean, approving: boolean): string {
+function standing(request: RequestInfo, changed: boolean, approving: boolean, failing: number): string {
   const { status, target, author, approver, conflicts, rights } = request;
   if (request.reverted_by !== null) {
     return `${approver} approved it, and request ${request.reverted_by} has reverted it.`;
@@ -133,6 +142,9 @@ function standing(request: RequestInfo, changed: boolean, approving: boolean): s
   }
   if (request.obstacle) {
     return "It cannot be approved as it stands.";
+  }
+  if (failing > 0) {
+    return `It cannot be approved while ${counted(failing, "test")} ${failing === 1 ? "fails" : "fail"}.`;
   }
   return rights.approve
     ? `Approving runs ${target}, and merges only if that succeeds.`

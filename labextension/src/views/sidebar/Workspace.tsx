@@ -8,6 +8,7 @@ import { Clusters } from "./Clusters";
 import { Library } from "./Library";
 import { Executions, Requests, Versions } from "./records";
 import { Schedule } from "./Schedule";
+import { SharedCode } from "./SharedCode";
 import { TAB_ICONS, TABS, type SidebarState } from "./state";
 import { Deploy, NewBranch } from "./tasks";
 import { Variables } from "./Variables";
@@ -33,11 +34,14 @@ export function Workspace({ on, dataflow, tab, task, tabWork, onChange }: Props)
       {task === "transformation" && <NewTransformation on={on} onClose={onClose} />}
       <Tabs names={TABS} icons={TAB_ICONS} current={tab} onChange={(next) => onChange({ tab: next })} />
       <div role="tabpanel" aria-label={tab}>
-        {tab !== "Cluster and schedule" && <div class="bf-Sidebar-heading">{tab}</div>}
+        {tab !== "Cluster and schedule" && tab !== "Tests and shared code" && (
+          <div class="bf-Sidebar-heading">{tab}</div>
+        )}
         <UnsavedContext.Provider value={tabWork}>
           {" "}
           {tab === "Branches" && <Branches on={on} dataflow={dataflow} onSelect={select} />}
           {tab === "Variables" && <Variables on={on} />}
+          {tab === "Tests and shared code" && <SharedCode on={on} />}
           {tab === "Cluster and schedule" && (
             <>
               <Clusters on={on} />

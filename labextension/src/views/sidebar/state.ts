@@ -5,6 +5,7 @@ import { PAGE, Unsaved } from "../unsaved";
 export const TABS = [
   "Branches",
   "Variables",
+  "Tests and shared code",
   "Cluster and schedule",
   "Versions",
   "Executions",
@@ -15,6 +16,7 @@ export const TABS = [
 export const TAB_ICONS: Record<(typeof TABS)[number], IconName> = {
   Branches: "branch",
   Variables: "variable",
+  "Tests and shared code": "test",
   "Cluster and schedule": "cluster",
   Versions: "clock",
   Executions: "play",

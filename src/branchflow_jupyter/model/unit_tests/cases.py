@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .. import contract
 from ..definitions import Definitions, Language, Transformation, UnitTest
-from ..errors import Invalid, Refused, listed, suggest
+from ..errors import Invalid, listed, suggest
 from ..lineage.outlook import Expected
 from ..names import spelled
 from ..types import Schema, by_name
@@ -29,24 +29,22 @@ class Case:
     """None of them is a secret."""
 
 
-def why_untestable(definitions: Definitions, step: Transformation) -> str | None:
-    """SQL can reach nothing but its inputs, so it can always be tested."""
+def why_untestable(
+    definitions: Definitions, step: Transformation, deployed: Transformation | None
+) -> str | None:
+    """SQL can reach nothing but its inputs, so it can always be tested. What `deployed` declares holds too."""
     if step.language is not Language.PYTHON:
         return None
     if step.writer:
         return "it is a writer, which acts on the outside world"
     if step.unsafe or step.main_only:
         return "it is declared to act on the outside world"
+    if deployed and (deployed.writer or deployed.unsafe or deployed.main_only):
+        return "production declares that it acts on the outside world"
     if not step.inputs:
         return "it is an extractor, whose rows come from the outside world"
     codes = (step.analysis, *(module.analysis for module in definitions.modules_of(step)))
     return "it needs a Spark cluster" if any("pyspark" in each.imports for each in codes) else None
-
-
-def untestable(step: str, why: str) -> Refused:
-    return Refused(
-        f"{step!r} cannot be tested: {why}.", "Move its logic to a step of its own, and test that."
-    )
 
 
 def check_inputs(test: UnitTest, step: Transformation) -> dict[str, Node]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 
+from .. import graph
 from ..definitions import Changes, Definitions, UnitTest
+from ..errors import listed
 from ..names import find
 
 _OTHERWISE = "Save one first. In a cell: `%%test NAME --on STEP`."
@@ -33,3 +35,13 @@ def touched(merged: Definitions, changes: Changes, reshaped: Collection[str]) ->
 
 def removal_of_tests(definitions: Definitions, step: str) -> Changes:
     return {("test", test.name): None for test in definitions.tests.values() if test.on == step}
+
+
+def notes_on_copied_rows(definitions: Definitions, dataset: str) -> tuple[str, ...]:
+    """For whoever hides or erases a dataset's values, which a test drafted from them has in its text."""
+    steps = graph.downstream(definitions, [dataset]) if definitions.tests else set()
+    names = [test.name for test in chosen(definitions) if test.on in steps]
+    note = (
+        f"A test keeps the rows in its text, also in earlier versions. Look for real ones in {listed(names)}."
+    )
+    return (note,) * bool(names)

@@ -269,7 +269,7 @@ class Application:
             yield f"Not set, but needed to run: {listed(unset)}. Use {VARIABLES}, or `%variable set NAME --secret`."
         for kind, name in self.changes:
             if kind == "dataset" and name in after.datasets:
-                yield from marking_notes(before.datasets.get(name), after.datasets[name])
+                yield from marking_notes(before, after.datasets[name])
 
     def carry_out(self, user: str, message: str) -> BranchView:
         """The caller checks the rights. The result is the branch as it is then."""

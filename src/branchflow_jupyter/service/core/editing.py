@@ -35,7 +35,7 @@ def save(
     version = commit(view, changes, Act.EDIT, user, f"{verb} {name}", by_a_run=by_a_run)
     events.record(view.tx, user, "version.save", view.dataflow.name, view.branch.name, version.message)
     if isinstance(dataset := changes.get(("dataset", name)), Dataset):
-        notes += marking_notes(before.datasets.get(name), dataset)
+        notes += marking_notes(before, dataset)
     return Saved(name, view.branch.name, version.number, describe_changes(before, changes), notes)
 
 

@@ -7,6 +7,7 @@ from ...model.definitions import Dataset, Definitions, Sensitivity
 from ...model.errors import Refused
 from ...model.modes import refresh_of
 from ...model.status import RunKind
+from ...model.unit_tests.selection import notes_on_copied_rows
 from ...model.withholding import rows_at
 from ...state import events, pointers, results, runs
 from ...state.database import new_id
@@ -16,8 +17,9 @@ from .branch_views import BranchView
 _MARKED = "dataset.mark"
 
 
-def marking_notes(earlier: Dataset | None, now: Dataset) -> tuple[str, ...]:
+def marking_notes(before: Definitions, now: Dataset) -> tuple[str, ...]:
     """What to tell whoever makes an existing dataset sensitive."""
+    earlier = before.datasets.get(now.name)
     was, level = earlier and earlier.sensitivity, now.sensitivity
     if not earlier or not level or level.storable or (was and not was.storable):
         return ()
@@ -25,6 +27,7 @@ def marking_notes(earlier: Dataset | None, now: Dataset) -> tuple[str, ...]:
         f"Notebooks that showed rows of {now.name} keep them until a Jupyter Server saves them again. "
         "Clear those that are closed or are saved by other tools, and whatever your own code printed or raised. "
         "Checkpoints and earlier backups keep them too.",
+        *notes_on_copied_rows(before, now.name),
     )
 
 

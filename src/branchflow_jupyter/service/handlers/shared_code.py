@@ -1,5 +1,7 @@
 """Modules, macros and checks."""
 
+from functools import partial
+
 from ...api import transforms as api
 from ...api.changes import Saved
 from ...model import authoring
@@ -8,13 +10,25 @@ from ...model.check_edits import edit_of, name_for, options_set_on_check
 from ...model.definitions import Definitions, Module
 from ...model.errors import Refused, listed
 from ...model.macros import callers_of
-from ...model.names import check_module_name, find
+from ...model.names import check_identifier, check_module_name, find, spelled
 from ...model.places import counting_as_in
+from ...model.sql_macros import check_macro_name
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.editing import check_not_superseded, save
 from ..core.outlooks import with_warnings, with_warnings_of_callers
 from ..core.project import Call
+
+
+@handles
+def name_shared_code(call: Call, op: api.NameSharedCode) -> str:
+    with call.project.db.read() as tx:
+        taken = [name for kind, name in locate(tx, op.on).definitions.by_key if kind == op.kind]
+    if existing := spelled(op.name, taken):
+        return existing
+    checks = {"module": check_module_name, "macro": check_macro_name}
+    checks.get(op.kind, partial(check_identifier, op.kind))(op.name)
+    return op.name
 
 
 @handles

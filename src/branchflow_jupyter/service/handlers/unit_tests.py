@@ -94,7 +94,7 @@ def try_test(call: Call, op: api.TryTest) -> api.Verdict:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
         tests = prepare(view, Around(view).outlook(), [_as_given(view, op.name, op.edit)])
-    return _run(call, tests).verdicts[0]
+    return _run(call, tests, reuse=op.reuse).verdicts[0]
 
 
 @handles

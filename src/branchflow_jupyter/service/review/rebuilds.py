@@ -8,6 +8,7 @@ from ...model import contract, erasure, rebuild_effects
 from ...model.errors import listed
 from ...model.rebuilds import Line, in_force, to_execute
 from ...model.results import Result
+from ...model.unit_tests.selection import notes_on_copied_rows
 from ...state import rebuilds
 from ...state.database import Tx
 from ...state.rebuilds import StoredQuery
@@ -35,6 +36,7 @@ def _describe(proposal: Proposal, name: str, line: Line) -> RebuildInfo:
         warnings = rebuild_effects.of_erasing(
             derived, sorted(erasure.exempted(proposal.rebuilds) - extent.here)
         )
+        warnings = [*warnings, *notes_on_copied_rows(proposal.definitions, name)]
     elif erases:
         warnings = ["It erases nothing until it is merged into production."]
     if (

@@ -91,7 +91,7 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
     with job.project.db.write(durable=False) as tx:
         view = job.view(tx)
         source, definitions = source_of(view, job.run.user, op)
-        marking = marking_notes(view.definitions.datasets.get(source.name), source)
+        marking = marking_notes(view.definitions, source)
         work = _Import.of(job, op, view, source, definitions)
         confinement, output = job.project.confinement, work.write.output(tx)
         task: ImportFrame | ImportFile = ImportFrame(confinement, str(upload), output)

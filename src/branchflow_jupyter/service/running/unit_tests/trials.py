@@ -57,7 +57,7 @@ class Trial:
     subject: Subject
     folder: Path
     printed: bytearray = field(default_factory=bytearray)
-    _accepted: Accept | None = None
+    _accepted: list[Accept] = field(default_factory=list)
 
     def table(self, name: str, rows: Rows) -> Table:
         return self.store(name, Sql(rows_as_sql(rows.rows, rows.schema), ()))
@@ -78,13 +78,13 @@ class Trial:
 
     def execute(self, tables: Mapping[str, Table], variables: Mapping[str, Value]) -> tuple[Table, int]:
         """The step's result, and how many rows that has. With no columns, it gave nothing at all."""
-        subject, self._accepted = self.subject, None
+        subject, self._accepted = self.subject, []
         setting = Setting(_BRANCH, _BRANCH, False, subject.dataflow, {}, subject.cluster, self._new_folder())
         code = StepCode.given(self, setting, subject.definitions, subject.name, variables, self._log)
         written = code.perform(self, self._output, tables, "{}")
-        accepted = self._accepted_now()
-        if accepted is None:
+        if not self._accepted:
             return Table(subject.name, subject.held, ()), 0
+        (accepted,) = self._accepted
         return Table(subject.name, accepted.schema, (accepted.path,) * bool(written.rows)), written.rows
 
     def perform(
@@ -107,16 +107,13 @@ class Trial:
         declared = dict(subject.definitions.transformations[subject.name].types)
         return Output(contract.Registry(subject.name, numbered(subject.held)), declared)
 
-    def _accepted_now(self) -> Accept | None:
-        return self._accepted
-
     def _admit(self, offered: Schema) -> Accept:
         python = self.subject.definitions.transformations[self.subject.name].language is Language.PYTHON
         registry, declared = replace(self._output.registry, in_python=python), self._output.declared
         next_id = max(field_ids(registry.columns), default=0) + 1
         schema = contract.admit(_typed(offered, registry.columns), registry, declared, next_id)
-        self._accepted = Accept(schema, registry, self._new_file())
-        return self._accepted
+        self._accepted.append(Accept(schema, registry, self._new_file()))
+        return self._accepted[-1]
 
     def _log(self, line: bytes) -> None:
         self.printed += line[: max(0, _LOG_BYTES - len(self.printed))]

@@ -9,10 +9,10 @@ from ....engines.pool import PARALLEL_STEPS, RunWorkers
 from ....model import limits
 from ....model.codec import digest
 from ....model.definitions import UnitTest
-from ....model.errors import BranchflowError, Invalid, Problem, Refused, counted
+from ....model.errors import BranchflowError, Invalid, Problem, Refused, Unavailable, counted
 from ....model.lineage.outlook import Outlook
 from ....model.places import naming
-from ....model.unit_tests.cases import Case, Rows, case_of, untestable, why_untestable
+from ....model.unit_tests.cases import Case, Rows, case_of, why_untestable
 from ....model.unit_tests.matching import difference
 from ....state import clusters
 from ...core.branch_views import BranchView
@@ -42,17 +42,11 @@ class Prepared:
 def subject_of(view: BranchView, outlook: Outlook, name: str, *, approved: bool = False) -> Subject:
     """Refuses a step that may reach the outside world. What production declares of it holds until an approval."""
     definitions = outlook.home.definitions
-    for side in (definitions,) if approved and view.branch.is_main else (definitions, view.main.definitions):
-        step = side.transformations.get(name)
-        if step and (side is definitions or step.writer or step.unsafe or step.main_only):
-            declared = replace(
-                definitions.transformations[name],
-                writer=step.writer,
-                unsafe=step.unsafe,
-                main_only=step.main_only,
-            )
-            if why := why_untestable(definitions, declared):
-                raise untestable(name, why if side is definitions else f"in production {why}")
+    step, theirs = definitions.transformations[name], view.main.definitions.transformations.get(name)
+    if why := why_untestable(definitions, step, None if approved and view.branch.is_main else theirs):
+        raise Refused(
+            f"{name!r} cannot be tested: {why}.", "Move its logic to a step of its own, and test that."
+        )
     cluster = replace(clusters.of_branch(view.tx, view.branch).settings, spark=None, conf=())
     return Subject(view.dataflow.name, definitions, name, outlook.home[name].schema, cluster)
 
@@ -118,7 +112,13 @@ def result_of(trial: Trial, case: Case) -> Rows:
 
 def _run(project: Project, workers: RunWorkers, prepared: Prepared) -> Verdict:
     test, diff, problem = prepared.test, None, None
-    with trial_of(project, workers, prepared.subject) as trial:
+    slow = Unavailable(
+        f"The test took more than {limits.TEST_SECONDS} seconds.", "Look for a loop that never ends."
+    )
+    with (
+        workers.for_at_most(limits.TEST_SECONDS, slow) as own,
+        trial_of(project, own, prepared.subject) as trial,
+    ):
         try:
             got = result_of(trial, prepared.case)
             with naming(test.kind, test.name):
