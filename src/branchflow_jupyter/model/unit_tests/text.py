@@ -44,7 +44,7 @@ def placing_in(code: str) -> Iterator[None]:
         raise error.within(code) from None
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def read_script(code: str) -> Script:
     with placing_in(code):
         document = read_document(code)

@@ -13,6 +13,7 @@ from ...model.places import counting_as_in
 from ...model.unit_tests.cases import check_inputs
 from ...model.unit_tests.edits import UnitTestEdit
 from ...model.unit_tests.selection import chosen, find_test
+from ...model.unit_tests.text import read_script
 from ...state import requests
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
@@ -42,6 +43,10 @@ def _as_given(view: BranchView, name: str, edit: UnitTestEdit) -> UnitTest:
 
 @handles
 def save_test(call: Call, op: api.SaveTest) -> Saved:
+    with counting_as_in(op.edit.code):
+        read_script(
+            authoring.tidy(op.edit.code)
+        )  # It is kept, so a long text is not read under the write lock.
     with call.project.db.write() as tx:
         view = locate(tx, op.on)
         earlier = view.definitions.tests.get(op.name)
