@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import sys
 
 import nbformat
@@ -30,6 +31,16 @@ FILES = {
     "unfit.csv": f"id,name\n{ROW},a\n",
     "broken.json": f'[{{"id": 1}}, {ROW}]',
     "late.csv": f"id,name\n1, {LATE} \n",
+    "dbt/seeds/staff.csv": f"id,name\n1,{ROW}e\n",
+    "dbt/target/manifest.json": json.dumps(
+        {
+            "metadata": {"dbt_schema_version": "manifest/v12.json", "project_name": ""},
+            "nodes": {
+                "staff": {"unique_id": "staff", "name": "staff", "resource_type": "seed"}
+                | {"original_file_path": "seeds/staff.csv"}
+            },
+        }
+    ),
     "plain.csv": f"id,pin\n1, {DELETED} \n",
 }
 NOISY = """%%transform noisy --python --run
@@ -128,6 +139,8 @@ CELLS = [
     "%%dataset rebuild people --erase\nfrom people where id > 1",
     "%merge submit --title Erase\n%dataset rebuild people --undo",
     "%branch restore 1",
+    "%dataflow create ward\n%dataset import staff last.csv --sensitivity confidential",
+    "%dataflow import-dbt ward dbt\n%dataset read staff\n%dataflow use clinic",
     "%branch delete other --yes\n%dataflow create spare\n%dataflow delete spare --yes\n%dataflow use clinic",
 ]
 
@@ -143,6 +156,7 @@ def verbs_in(cell):
 def saved(tmp_path, home, monkeypatch):
     """The notebook, executed and saved with its widgets' state."""
     for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     environment = {
         "BRANCHFLOW_HOME": home,

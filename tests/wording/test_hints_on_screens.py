@@ -18,6 +18,7 @@ NEVER_ON_A_SCREEN = (
     *("magics", "widgets", "cli", "client", "service/maintenance"),
     "model/cells.py",  # It writes cells.
     *("model/folders", "service/core/applying.py"),  # Files are applied from a cell or a terminal.
+    "model/dbt",  # So is a dbt project.
     "model/options.py",  # It makes flags of names.
     "engines/sandbox.py",  # It writes a command line.
 )

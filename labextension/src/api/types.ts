@@ -1317,6 +1317,12 @@ export interface Operations {
     };
     result: Applied;
   };
+  "folder.dbt_imports": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: Readonly<Record<string, string>>;
+  };
   "folder.export": {
     args: {
       readonly on: BranchRef;

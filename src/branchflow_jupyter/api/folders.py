@@ -96,3 +96,9 @@ class ApplyFolder(Operation[Applied], route="folder.apply", access="write"):
     overwrite: bool = False
     lose_rows: bool = False
     message: str = "Apply a folder"
+
+
+class GetDbtImports(Operation[dict[str, str]], route="folder.dbt_imports", access="read"):
+    """The files of each definition as the last dbt import in the branch's past wrote it."""
+
+    on: BranchRef

@@ -1,5 +1,6 @@
 """A project."""
 
+import os
 from collections.abc import Iterable, Mapping
 
 from ..api import dataflows as api
@@ -8,9 +9,10 @@ from ..api.graph import Event, ListEvents
 from ..api.library import ChangeLabel, LabelInfo, LibraryEntry, ListLabels, SearchLibrary
 from ..api.requests import ShowRequest
 from ..api.runs import WatchRun
-from ..model.names import check_user_name
+from ..model.names import MAIN, check_user_name, spelled
 from ..model.options import several
 from .dataflow import Dataflow
+from .dbt import DbtImport, import_dbt
 from .link import Link
 from .request import Request, approve, shown
 from .run import Run
@@ -32,6 +34,25 @@ class Project(Link):
 
     def dataflow(self, name: str) -> Dataflow:
         return Dataflow(self, self.call(api.GetDataflow(name)).name)
+
+    def import_dbt(
+        self,
+        name: str,
+        folder: str | os.PathLike[str],
+        *,
+        branch: str = MAIN,
+        overwrite: bool = False,
+        yes: bool = False,
+    ) -> DbtImport:
+        """Make the draft `name` from a compiled dbt project, or update one of that dataflow's branches.
+
+        Undoing edits made here needs `overwrite`. Deleting rows, or loading seeds into production, needs `yes`.
+        """
+        exists = spelled(name, [each.name for each in self.dataflows()])
+        existing = self.dataflow(name).branch(branch) if exists or branch != MAIN else None
+        return import_dbt(
+            existing, lambda: self.create_dataflow(name).main, folder, overwrite=overwrite, yes=yes
+        )
 
     def dataflows(self) -> tuple[api.DataflowInfo, ...]:
         return self.call(api.ListDataflows())

@@ -2,6 +2,8 @@
 
 from argparse import Namespace
 
+from ..api import BranchRef
+from ..model.names import MAIN
 from ..widgets.drawing import Listing, Message, when
 from .grammar import YES, Magic, arg, confirm, flag, many
 from .session import Session
@@ -20,6 +22,28 @@ def _create(session: Session, args: Namespace) -> object:
     created = session.project.create_dataflow(args.name, sandbox=args.sandbox)
     session.select(created.main.ref)
     return created.info()
+
+
+@dataflow.verb(
+    "import-dbt",
+    arg(
+        "name",
+        "the draft to make, or the dataflow whose selected branch is to be updated",
+        completes="dataflows",
+    ),
+    arg("folder", "a dbt project that dbt has compiled", completes="file"),
+    flag("--overwrite", "take dbt's version of what was edited here"),
+    flag("--yes", "delete the rows of what dbt no longer has, or load changed seeds into production"),
+)
+def _import_dbt(session: Session, args: Namespace) -> object:
+    """Make a draft from a dbt project, or update a branch from it."""
+    selected = session.ref and session.ref.dataflow.lower() == args.name.lower()
+    branch = session.branch.ref.branch if selected else MAIN
+    report = session.project.import_dbt(
+        args.name, args.folder, branch=branch, overwrite=args.overwrite, yes=args.yes
+    )
+    session.select(BranchRef(report.dataflow, report.branch))
+    return report
 
 
 @dataflow.verb("use", _NAME)

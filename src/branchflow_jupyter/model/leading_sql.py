@@ -80,11 +80,11 @@ def _is_a_grand_total(select: Node) -> bool:
         return False
     own = nodes_in(select["select_list"], lambda node: node.get("class") not in ("WINDOW", "SUBQUERY"))
     calls = {called(node) for node in own if node.get("class") == "FUNCTION" and not node.get("is_operator")}
-    return bool(calls) and calls.isdisjoint(_COLLECTING) and not calls.isdisjoint(_aggregates())
+    return bool(calls) and calls.isdisjoint(_COLLECTING) and not calls.isdisjoint(aggregates())
 
 
 @cache
-def _aggregates() -> frozenset[str]:
+def aggregates() -> frozenset[str]:
     listing = "select function_name from duckdb_functions() where function_type = 'aggregate'"
     return frozenset(name for (name,) in duckdb.cursor().execute(listing).fetchall())
 

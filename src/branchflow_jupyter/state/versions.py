@@ -157,6 +157,13 @@ def history(tx: Tx, version_id: str, limit: int) -> list[Version]:
     return [Version(*row) for row in tx.execute(query)]
 
 
+def with_message(tx: Tx, version_id: str, message: str) -> list[Version]:
+    """Among a version and all before it, oldest first."""
+    ancestry = _ancestry(version_id, through_merges=True)
+    query = sa.select(table).join(ancestry, table.c.id == ancestry.c.id).where(table.c.message == message)
+    return [Version(*row) for row in tx.execute(query.order_by(table.c.number))]
+
+
 def find_ancestor(tx: Tx, version_id: str, number: int) -> Version | None:
     ancestry = _ancestry(version_id, through_merges=True)
     row = tx.execute(

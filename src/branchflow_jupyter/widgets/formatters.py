@@ -6,7 +6,7 @@ from typing import Any
 from ..api.rows import QueryInfo
 from ..client import Dataset, Diff, Form, Graph, QueryResult, Request, Rows, Run, Update, WholeDiff
 from ..client.outputs import metadata_quoting
-from . import datasets, definitions, diffs, folders, lineage, requests, runs, unit_tests
+from . import datasets, dbt, definitions, diffs, folders, lineage, requests, runs, unit_tests
 from .drawing import Listing, draw
 from .runs import could_quote
 from .withheld import QUERIES, LiveLog, LiveProblem
@@ -14,6 +14,7 @@ from .withheld import QUERIES, LiveLog, LiveProblem
 __all__ = [
     "as_text",
     "datasets",
+    "dbt",
     "definitions",
     "diffs",
     "folders",

@@ -1,0 +1,1 @@
+"""Turns a dbt project, as its manifest describes it, into definitions."""

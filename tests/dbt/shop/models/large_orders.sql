@@ -1,0 +1,3 @@
+{{ config(materialized='ephemeral') }}
+with paid as (select * from {{ ref('paid_orders') }})
+select * from paid where cents >= {{ var('large') }} * 100

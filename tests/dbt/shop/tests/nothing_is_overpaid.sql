@@ -1,0 +1,1 @@
+select * from {{ ref('orders') }} where paid * 100 > cents
