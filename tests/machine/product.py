@@ -8,7 +8,10 @@ from datetime import datetime, timedelta
 import pyarrow as pa
 
 from branchflow_jupyter import BranchflowError, RunFailed, connect
+from branchflow_jupyter.api.folders import ExportFolder
 from branchflow_jupyter.api.requests import PreviewUpdate
+from branchflow_jupyter.model.folders.reading import read_folder
+from branchflow_jupyter.model.folders.writing import files_of
 from branchflow_jupyter.service.core.branch_views import locate
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
@@ -38,6 +41,7 @@ def text_of(code, names):
     if code.python:
         return _python(code)
     value = f"{code.reads} + {'$' * isinstance(code.add, str)}{code.add}"
+    value = f"plus({value.replace(' + ', ', ')})" if code.odd_only else value
     value = f"if(k % 5 = 0, error('picky'), {value})" if code.picky else value
     fetched = f"(select ({FETCHED} + $day)::bigint as k, $day::bigint as v where $day > 0)"
     return (
@@ -77,10 +81,11 @@ class Product:
         self.dataflows = {name: self.project.create_dataflow(name) for name in DATAFLOWS}
         self.branches = {f"{name}/main": dataflow.main for name, dataflow in self.dataflows.items()}
         for main in self.branches.values():
+            main.macro("plus", "create macro plus(value, more) as value + more")
             for name, value in VARIABLES.items():
                 main.set_variable(name, value)
         self.approved = {name: [] for name in DATAFLOWS}
-        self.imported, self.known_rows, self.hint = set(), {}, None
+        self.imported, self.known_rows, self.hint, self.saves = set(), {}, None, 0
         self.names = {}
         """Of the renamed datasets on the branch of the operation in hand."""
         self.conflicts = set()
@@ -158,7 +163,10 @@ class Product:
 
     def transform(self, branch, name, mode, code):
         language = {"language": "python", "pure": True} if code.python else {}
-        branch.transform(name, text_of(code, self.names), overwrite=True, **_options_of(mode), **language)
+        text, options = text_of(code, self.names), _options_of(mode) | language
+        self.saves += 1
+        if self.saves % 3 or not _apply_edited_file(branch, name, text, options):
+            branch.transform(name, text, overwrite=True, **options)
 
     def delete(self, branch, name):
         is_step = any(each.name == name for each in branch.transformations())
@@ -211,6 +219,18 @@ class Product:
         request = request.show().approve(break_readers=True)
         assert request.status == "approved"
         self.approved[request.info.dataflow].append(request)
+
+
+def _apply_edited_file(branch, name, text, options):
+    """Export, edit a step's file and apply, which must do what saving it does. False if it has no file."""
+    files = branch.link.call(ExportFolder(branch.ref)).write
+    filed = read_folder(files).filed.get(("dataset", name))
+    if filed is None or filed.entry.kind != "transformation":
+        return False
+    kept = {each: value for each, value in filed.entry.options.items() if each not in ("language", "pure")}
+    del files[filed.path]
+    branch.apply_files(files | files_of([replace(filed.entry, code=text, options=kept | options)]))
+    return True
 
 
 def _resolve_all(merge, choice):
