@@ -1,5 +1,6 @@
 """Applying a folder of 2,000 transformations, against `dbt parse` of the same project."""
 
+import compileall
 import json
 import statistics
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import branchflow_jupyter
 from branchflow_jupyter import connect
 from branchflow_jupyter.model.folders.entries import Entry
 from branchflow_jupyter.model.folders.writing import files_of
@@ -52,6 +54,8 @@ def applying(root: Path) -> dict[str, float]:
 
 def main() -> None:
     dbt = peer("dbt", "benchmarks.parsing", str(SIZE), str(REPEATS))
+    # As an installation has it, and as dbt is.
+    compileall.compile_dir(Path(branchflow_jupyter.__file__).parent, quiet=1)
     turns = []
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory() as folder:

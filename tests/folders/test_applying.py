@@ -304,3 +304,22 @@ def test_a_declared_source_that_becomes_a_step_is_free_of_its_columns(empty):
     empty.run()
 
     assert empty.read("a").to_pylist() == [{"id": 1}]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"sources/a.yaml": "columns: {n: date}"},
+        {"transformations/b.sql": "select current_date as n from a"},
+        {"macros/twice.sql": "create macro twice(x) as x.nosuch"},
+    ],
+)
+def test_it_warns_of_what_an_edit_breaks_further_down(empty, edit):
+    files = {"sources/a.yaml": "columns: {n: int}", "macros/twice.sql": "create macro twice(x) as x * 2"}
+    files |= {"transformations/b.sql": "from a", "transformations/c.sql": "select twice(n) as n from b"}
+    files |= {"checks/d.sql": "-- ---\n-- on: b\n-- ---\nfrom b where twice(n) > 9"}
+    assert empty.apply_files(files).failing == ()
+
+    failing = empty.apply_files(files | edit).failing
+
+    assert [each.path for each in failing] == ["checks/d.sql", "transformations/c.sql"]

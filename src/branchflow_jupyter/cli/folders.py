@@ -1,6 +1,7 @@
 """`branchflow export`, `apply` and `test`."""
 
 import argparse
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -44,11 +45,22 @@ def _export(args: argparse.Namespace) -> bool:
 
 
 def _apply(args: argparse.Namespace) -> bool:
-    with _target(open_project(args), args) as branch:
+    with _collecting_seldom(), _target(open_project(args), args) as branch:
         applied = branch.apply_folder(
             args.folder, dry_run=args.dry_run, overwrite=args.overwrite, lose_rows=args.yes
         )
     return show(args, applied)
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Nearly all that an apply makes lives until it ends, so looking for garbage is a sixth of its time."""
+    before = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @contextmanager

@@ -316,10 +316,19 @@ class Application:
         return view.readings_of(replace(self._state, variables=self._variables_after, schemas=schemas))
 
     def failing(self, outlook: Outlook) -> tuple[Fault, ...]:
-        """The steps and checks that are sure to fail afterwards."""
+        """Of the steps and checks that this can affect, those that are sure to fail afterwards."""
         after = self.built.definitions
-        codes: dict[Key, Code] = {("dataset", name): each for name, each in after.transformations.items()}
-        codes |= {("check", name): each for name, each in after.checks.items()}
+        shared = self.variables or any(kind == "macro" for kind, _ in self.changes)
+        edited = after.transformations.keys() if shared else graph.named_by(self.changes)
+        reached = graph.downstream(after, {*edited, *self.schemas})
+        codes: dict[Key, Code] = {
+            ("dataset", x): each for x, each in after.transformations.items() if x in reached
+        }
+        codes |= {
+            ("check", name): each
+            for name, each in after.checks.items()
+            if shared or ("check", name) in self.changes or reached.intersection(each.inputs)
+        }
         return tuple(
             Fault(filed.path, filed.code_line, f"It cannot run as it is. {problem}")
             for key, filed in self.folder.filed.items()
