@@ -1,6 +1,7 @@
 """`branchflow export`, `apply` and `test`."""
 
 import argparse
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,9 +55,10 @@ def _apply(args: argparse.Namespace) -> bool:
 
 @contextmanager
 def _collecting_seldom() -> Iterator[None]:
-    """Nearly all that an apply makes lives until it ends, so looking for garbage is a sixth of its time."""
+    """Nearly all that an apply makes lives until it ends, so looking for garbage is wasted, also at exit."""
     before = gc.get_threshold()
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         yield
     finally:

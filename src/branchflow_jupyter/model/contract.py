@@ -178,6 +178,8 @@ def clashes(schema: Schema) -> list[str]:
 
 def _new_clash(held: Schema, written: Schema) -> str | None:
     """One that `held` has already is let be, or the dataset could never be written again."""
+    if not any("." in field.name or field.type.fields for field in (*held, *written)):
+        return None
     found = clashes(merged(held, written))
     if not found:
         return None

@@ -66,7 +66,7 @@ def folded(name: str) -> str:
 
 def called(node: Node) -> str:
     """The name of the function that `node` calls, or nothing."""
-    return folded(node.get("function_name", ""))
+    return folded(node["function_name"]) if "function_name" in node else ""
 
 
 @cache

@@ -1,9 +1,9 @@
 """What one file says, apart from how it is written."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import Any
 
 from ..check_edits import CHECK_OPTIONS, edit_of
@@ -87,7 +87,7 @@ class Entry:
 
 
 def suffix_of(path: str) -> str:
-    return PurePosixPath(path).suffix.lower().replace(".yml", ".yaml")
+    return posixpath.splitext(path)[1].lower().replace(".yml", ".yaml")
 
 
 def is_read(path: str) -> bool:

@@ -1,10 +1,10 @@
 """Writes entries and variables as files. The same entries always give the same bytes."""
 
 import json
+import posixpath
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from pathlib import PurePosixPath
 from typing import Any
 
 from ..codec import digest
@@ -59,7 +59,7 @@ def _is_safe(stem: str) -> bool:
 
 def name_in(path: str) -> str:
     """macOS gives a file's accents back as characters of their own."""
-    return unicodedata.normalize("NFC", PurePosixPath(path).stem)
+    return unicodedata.normalize("NFC", posixpath.splitext(posixpath.basename(path))[0])
 
 
 def file_text(entry: Entry, path: str) -> str:
