@@ -203,3 +203,24 @@ def test_a_label_that_the_project_has_renamed_is_not_brought_back_unasked(projec
     project.rename_label("raw", "fresh")
 
     assert overwritten(draft, folder) == ("source orders",)
+
+
+def test_kept_edits_include_variables_new_files_deletions_and_broken_files(draft, folder):
+    draft.export_folder(folder)
+    del folder[TOTAL]
+    mine = {
+        "transformations/total.py": "def transform(large):\n    return large",
+        "sources/half.yaml": "key: [",
+    }
+    folder.update(mine | {"variables.yaml": "least: 21"})
+    draft.set_variable("most", 99)
+
+    exported = draft.export_folder(folder, keep_edits=True)
+
+    assert (exported.written, exported.removed) == (("variables.yaml",), ())
+    assert (folder["variables.yaml"], {path: folder[path] for path in mine}) == (
+        "least: 21\nmost: 99\n",
+        mine,
+    )
+    del folder["sources/half.yaml"]
+    assert changed(draft.apply_folder(folder)) == {"changed total"}
