@@ -57,8 +57,9 @@ def test_every_table_equals_dbts(project, monday):
 
     assert differing(main, monday) == set()
     assert report.applied.failing == ()
+    assert [each.note for each in report.to_do] == ["Load the whole table: `%dataset import payments FILE`"]
     assert {each.name: str(each.mode) for each in main.transformations() if each.mode != "replace"} == {
-        "order_states": "upsert",
+        "latest_states": "upsert",
         "page_views": "append",
         "plan_history": "history",
         "status_history": "history",
@@ -83,11 +84,11 @@ def test_the_report_accounts_for_every_part_and_metadata_is_brought(served_proje
     parts = [
         each for part in ("nodes", "sources", "unit_tests", "exposures") for each in manifest[part].values()
     ]
-    told = {(each.kind, each.name) for each in (*report.brought, *report.left_out)}
+    told = {(each.kind, each.name.rpartition(".")[2]) for each in (*report.brought, *report.left_out)}
     assert told == {(each["resource_type"].replace("_", " "), each["name"]) for each in parts} | {
         ("model", "unused")
     }
-    assert {each.name for each in report.left_out} == {
+    assert {each.name.rpartition(".")[2] for each in report.left_out} == {
         *("customers", "payments", "sketch", "weekly_report", "unused", "large_follows_its_variable"),
     }
     main.run()
@@ -128,6 +129,7 @@ def test_the_next_days_project_goes_through_a_request(notebook, project, monday,
 
     assert "Updated: by_status, pages, paid_total\n" in shown
     assert "filter is gone: where seen_at > (select max(seen_at)" in shown
+    assert "%dataset import payments" not in shown
     branch = project.dataflow("shop").branch("dbt")
     assert {name for name, code in code_of(branch).items() if before.get(name) != code} == {
         "pages",
@@ -141,7 +143,7 @@ def test_the_next_days_project_goes_through_a_request(notebook, project, monday,
     assert project.import_dbt("shop", tuesday, yes=True).loaded == ("raw_customers", "raw_orders", "visits")
     main.run()
     # dbt's filter keeps an order that the seed has lost, and a full refresh does not.
-    assert differing(main, tuesday, but=["by_status"]) == {"order_log"}
+    assert differing(main, tuesday, but=["by_status"]) == {"order_log", "order_states"}
     assert project.import_dbt("shop", tuesday).loaded == ()
 
 
@@ -164,6 +166,20 @@ def test_edits_made_here_survive_or_stop_the_next_import(project, monday, tuesda
     project.import_dbt("shop", tuesday, overwrite=True)
     assert ("dbt_valid_to" in code_of(main)["plans_now"], code_of(main)["mine"]) == (True, "from customers")
     assert main.transformation("paid_total").options["title"] == "Paid"
+
+
+def test_new_code_on_the_way_to_an_upsert_asks_for_a_rebuild(project, monday, tmp_path):
+    main, _ = imported(project, monday)
+    main.run()
+    folder = shutil.copytree(monday, tmp_path / "shop")
+    manifest = json.loads((path := folder / "target/manifest.json").read_text(encoding="utf-8"))
+    manifest["nodes"]["model.shop.stg_orders"]["compiled_code"] += "\nlimit 1"
+    path.write_text(json.dumps(manifest), encoding="utf-8")
+
+    asked = {each.name for each in project.import_dbt("shop", folder).to_do if "rebuild" in each.note}
+
+    assert "latest_states" in asked
+    assert "page_views" not in asked
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Manifests written by hand, for the warehouses and the templates that the real project lacks."""
 
 import json
+from dataclasses import replace
 
 import duckdb
 import pytest
@@ -9,8 +10,10 @@ from branchflow_jupyter import Invalid
 from branchflow_jupyter.client.dbt_seeds import read_seed
 from branchflow_jupyter.model.dbt.converting import convert
 from branchflow_jupyter.model.dbt.findings import Findings
-from branchflow_jupyter.model.dbt.manifest import read_manifest
+from branchflow_jupyter.model.dbt.manifest import Column, read_manifest
 from branchflow_jupyter.model.dbt.tables import with_dataset_names
+from branchflow_jupyter.model.dbt.updating import updated
+from branchflow_jupyter.model.folders.entries import Entry
 
 RELATIONS = {
     "duckdb": '"db"."s"."{}"',
@@ -22,7 +25,7 @@ REF = "{{ source('raw', 'a') }}"
 A, THIS = RELATIONS["duckdb"].format("a"), RELATIONS["duckdb"].format("m")
 
 
-def manifest_of(compiled, raw=None, adapter="duckdb", kind="model", macros=(), **config):
+def manifest_of(compiled, raw=None, adapter="duckdb", kind="model", macros=(), tested=(), **config):
     """The sources `a` and `b`, and the model `m`."""
 
     def node(kind, name, **more):
@@ -43,7 +46,7 @@ def manifest_of(compiled, raw=None, adapter="duckdb", kind="model", macros=(), *
     needs = {"nodes": list(sources), "macros": list(macros)}
     config = {"materialized": "snapshot" if kind == "snapshot" else "table"} | config
     model = node(kind, "m", raw_code=raw or compiled, compiled_code=compiled, config=config, depends_on=needs)
-    model["original_file_path"] = "m.csv"
+    model |= {"original_file_path": "m.csv", "primary_key": list(tested)}
     metadata = {"dbt_schema_version": "dbt/manifest/v12.json", "adapter_type": adapter, "project_name": "p"}
     parts = {"metadata": metadata, "nodes": {model["unique_id"]: model}, "sources": sources, "macros": macros}
     return read_manifest(json.dumps(parts).encode())
@@ -143,13 +146,24 @@ def test_a_filter_that_cannot_be_told_apart_needs_a_full_refresh(raw, macros):
 
 
 FILTER = f" {IF} where n > 1 {END}"
+BY_DELETING = {"incremental_strategy": "delete+insert"}
 
 
 @pytest.mark.parametrize(
     ("query", "config", "mode", "feed", "source"),
     [
         ("from db.s.a" + FILTER, {}, "append", None, "append"),
-        ("from db.s.a join db.s.b using (id)" + FILTER, {}, "append", "a", "append"),
+        ("from db.s.a left join db.s.b using (id)" + FILTER, {}, "append", "a", "append"),
+        ("from db.s.a join db.s.b using (id)" + FILTER, {}, None, None, None),
+        ("from db.s.a left join db.s.b using (id)", {"unique_key": "id"}, None, None, None),
+        ("from db.s.a", {"unique_key": "day", **BY_DELETING, "tested": ["id"]}, None, None, None),
+        ("from db.s.a", {"unique_key": "day", **BY_DELETING}, None, None, None),
+        ("from db.s.a", {"unique_key": "id", **BY_DELETING, "tested": ["ID"]}, "upsert", None, None),
+        ("from db.s.a", {"pre-hook": [{"sql": "delete from {{ this }}"}]}, None, None, None),
+        ("from db.s.a", {"post-hook": [{"sql": "grant select on {{ this }} to bi"}]}, "append", None, None),
+        ("from db.s.a", {"incremental_strategy": "replace_where"}, None, None, None),
+        ("from db.s.a where day = '{{ var(\"day\") }}'", {}, None, None, None),
+        ("select today() as day, * from db.s.a", {}, "append", "none", None),
         ("from db.s.a", {}, "append", None, None),
         ("from db.s.a, db.s.b", {}, "append", "none", None),
         ("select sum(n) as n, id from db.s.a" + FILTER + " group by id", {}, None, None, None),
@@ -165,6 +179,71 @@ def test_an_incremental_model_gets_a_mode_in_which_no_row_repeats(query, config,
 
     assert [entries["m"].options.get("mode"), entries["m"].options.get("feed")] == [mode, feed]
     assert entries["a"].options.get("mode") == source
+
+
+INCREMENTAL = {"materialized": "incremental"}
+KEYED, SNAPSHOT = INCREMENTAL | {"unique_key": "id"}, {"kind": "snapshot", "unique_key": "id"}
+
+
+@pytest.mark.parametrize(
+    ("first", "query", "second", "modes", "when_named"),
+    [
+        (INCREMENTAL, "from db.s.m" + FILTER, INCREMENTAL, ["append", "append", "append"], False),
+        (INCREMENTAL, "from db.s.a", {}, [None, None, None], False),
+        (INCREMENTAL, "from db.s.a", SNAPSHOT, [None, None, "history"], False),
+        (KEYED, "from db.s.m" + FILTER, KEYED, [None, "upsert", "upsert"], False),
+        (KEYED, "select id, count(*) from db.s.m group by id", KEYED, [None, "upsert", None], False),
+        (KEYED, "from db.s.m" + FILTER, INCREMENTAL, [None, "upsert", None], False),
+        (KEYED, "from db.s.m", SNAPSHOT, [None, "upsert", "history"], False),
+        (KEYED, "from db.s.m", SNAPSHOT | {"hard_deletes": "invalidate"}, [None, "upsert", "history"], True),
+    ],
+)
+def test_the_modes_of_two_models_fit_together(first, query, second, modes, when_named):
+    manifest = manifest_of("from db.s.a", "from db.s.a" + FILTER, **first)
+    (other,) = manifest_of(query.replace(FILTER, ""), query, **second).nodes.values()
+    manifest.nodes["n"] = replace(other, unique_id="n", name="n")
+
+    conversion = convert(manifest, {}, full_refresh=False)
+
+    options = {each.name: each.options for each in conversion.entries}
+    assert [options[name].get("mode") for name in "amn"] == modes
+    assert (options["n"].get("feed") == "none") == when_named
+    assert any(each.name == "n" and "--all" in each.note for each in conversion.findings.to_do) == when_named
+
+
+def test_a_source_with_some_columns_documented_takes_its_columns_from_its_rows():
+    manifest = manifest_of("select undocumented from db.s.a")
+    manifest.sources["source.p.a"].columns["id"] = Column("id", "Its number.", "integer")
+
+    source = next(each for each in convert(manifest, {}, full_refresh=False).entries if each.name == "a")
+
+    assert (source.columns, source.column_descriptions) == ({}, {"id": "Its number."})
+
+
+def test_an_edit_that_dbt_has_made_too_is_no_clash():
+    def side(code, **options):
+        return {("dataset", "m"): Entry("transformation", "m", code, options)}
+
+    imported, wanted = side("old", mode="upsert"), side("new")
+
+    assert updated(imported, side("old"), wanted, overwrite=False).clashing == []
+    assert updated(imported, side("mine"), wanted, overwrite=False).clashing == [("dataset", "m")]
+    assert updated(imported, {}, wanted, overwrite=False).clashing == [("dataset", "m")]
+
+
+@pytest.mark.parametrize(
+    ("adapter", "expression", "text"),
+    [
+        ("bigquery", "cast(1.23456 as numeric)", "1.234560000"),
+        ("postgres", "1.23456::numeric", "1.234560000"),
+        ("snowflake", "1.23456::numeric", "1"),
+        ("snowflake", "3000000000::int", "3000000000"),
+    ],
+)
+def test_a_translated_number_keeps_its_digits(adapter, expression, text):
+    entries, _ = converted(f"select {expression} as x", adapter=adapter)
+
+    assert str(duckdb.sql(entries["m"].code).fetchall()[0][0]) == text
 
 
 def test_a_source_that_is_replaced_by_each_import_is_never_appended_whole():
@@ -212,7 +291,7 @@ def test_other_dialects_are_translated_and_marked(adapter, code, doubt):
     assert duckdb.sql(entries["m"].code).fetchall() == [(2, 3)]
     assert entries["m"].options["labels"] == ("translated",)
     assert entries["m"].code.startswith("-- Translated from")
-    assert any(doubt in each.note for each in findings.changed)
+    assert any(doubt in each.note for each in findings.to_do)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from .branch import Branch
 
 @dataclass(frozen=True)
 class DbtImport:
-    """What an import brought, changed and left out. Each finding has a `kind`, a `name` and a `note`."""
+    """What an import brought, changed, left out and left to do. Each finding has a `kind`, a `name` and a `note`."""
 
     project: str
     dataflow: str
@@ -22,6 +22,7 @@ class DbtImport:
     brought: tuple[Finding, ...]
     changed: tuple[Finding, ...]
     left_out: tuple[Finding, ...]
+    to_do: tuple[Finding, ...]
     applied: Applied
     """How the branch's definitions changed."""
     loaded: tuple[str, ...]
@@ -61,9 +62,8 @@ def import_dbt(
     if deployed and not in_production:
         note = "Its new rows are this branch's own. After the merge, import the project on main with `--yes`."
         added = {each.name for each in applied.changes if each.action == "added"}
-        findings.changed += (Finding("seed", name, note) for name in loaded if name not in added)
-    brought, changed, left_out = (
-        tuple(dict.fromkeys(each)) for each in (findings.brought, findings.changed, findings.left_out)
-    )
+        findings.to_do += (Finding("seed", name, note) for name in loaded if name not in added)
+    lists = findings.brought, findings.changed, findings.left_out, findings.to_do
+    brought, changed, left_out, to_do = (tuple(dict.fromkeys(each)) for each in lists)
     where = branch.ref.dataflow, branch.ref.branch
-    return DbtImport(project.name, *where, brought, changed, left_out, applied, loaded, project.again)
+    return DbtImport(project.name, *where, brought, changed, left_out, to_do, applied, loaded, project.again)

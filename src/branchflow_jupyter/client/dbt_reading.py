@@ -53,6 +53,13 @@ def read_project(folder: str | os.PathLike[str], branch: Branch | None, *, overw
         "It stays as it was edited or deleted here, since dbt's has not changed. `--overwrite` takes dbt's."
     )
     findings.left_out += (Finding(kind, name, note) for kind, name in update.kept)
+    recoded = updating.recoded(held, update.entries)
+    for name, makers in conversion.takers.items():
+        if makers & recoded and ("dataset", name) in held:
+            note = (
+                f"New code applies from its next batch. For the rows that it has: `%dataset rebuild {name}`"
+            )
+            findings.to_do.append(Finding("dataset", name, note))
     others = {path: text for path, text in files.items() if path.partition("/")[0] not in BY_FOLDER}
     sources = (each for each in update.entries.values() if each.kind == "source" and each.name in seeds)
     return DbtProject(

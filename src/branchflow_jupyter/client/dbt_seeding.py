@@ -33,7 +33,7 @@ def load_seeds(
             branch.import_frame(name, rows, again=True, break_checks=True)
             loaded.append(name)
         except BranchflowError as error:
-            findings.left_out.append(Finding("seed", name, f"Its rows were not loaded. {error.message}"))
+            findings.to_do.append(Finding("seed", name, f"Its rows were not loaded. {error}"))
     return tuple(loaded)
 
 
@@ -52,7 +52,7 @@ def _lacking(branch: Branch, seed: Seed, findings: Findings) -> pa.Table | None:
         note = (
             f"Earlier rows differ, so none were appended. Correct those with `%%dataset rebuild {seed.name}`."
         )
-        findings.left_out.append(Finding("seed", seed.name, note))
+        findings.to_do.append(Finding("seed", seed.name, note))
     return None if lost else gained
 
 

@@ -20,22 +20,33 @@ def _report(report: DbtImport) -> Picture:
         names = list(dict.fromkeys(each.name for each in report.applied.changes))
         picture.line(f"Updated: {_names(names)}" if names else "No definition has changed.")
         picture.line(f"New rows: {_names(report.loaded)}" if report.loaded else "No seed has new rows.")
+    faults = (*report.applied.failing, *report.applied.notes)
+    if faults or report.to_do:
+        picture.heading("To do")
+    for each in faults:
+        picture.warning(str(each))
+    _list(picture, report.to_do)
     picture.heading("Brought")
     for kind, found in _grouped(report.brought, "kind").items():
         names = list(dict.fromkeys(each.name for each in found))
         picture.line(f"{counted(len(names), kind)}: {_names(names)}")
-    for title, findings in (("Changed", report.changed), ("Left out", report.left_out)):
+    for title, findings in (("Left out", report.left_out), ("Changed", report.changed)):
         if findings:
-            picture.heading(title)
-        for note, found in _grouped(findings, "note").items():
-            kinds = _grouped(found, "kind").items()
-            subjects = (f"{kind} {_names([each.name for each in some])}" for kind, some in kinds)
-            picture.line(f"{'; '.join(subjects)}{' (each)' * (len(found) > 1)}: {note}")
-    if report.applied.failing or report.applied.notes:
-        picture.heading("Needs a look")
-    for each in (*report.applied.failing, *report.applied.notes):
-        picture.warning(str(each))
+            _list(picture.heading(title), findings)
     return picture
+
+
+def _list(picture: Picture, findings: Sequence[Finding]) -> None:
+    """Each note once, under all that it is about."""
+    notes: dict[str, list[str]] = {}
+    for note, found in _grouped(findings, "note").items():
+        kinds = _grouped(found, "kind").items()
+        about = (f"{kind}{'s' * (len(some) > 1)} {_names([x.name for x in some])}" for kind, some in kinds)
+        notes.setdefault("; ".join(about), []).append(note)
+    for subject, said in notes.items():
+        picture.line(subject, "margin-top:4px")
+        for note in said:
+            picture.aside(note)
 
 
 def _grouped(findings: Sequence[Finding], by: str) -> dict[str, list[Finding]]:

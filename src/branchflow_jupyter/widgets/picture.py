@@ -50,6 +50,11 @@ class Picture:
     def note(self, text: str) -> "Picture":
         return self.line(text, _MUTED)
 
+    def aside(self, text: str) -> "Picture":
+        """Set in under the line before, with what stands between backticks as code."""
+        html = re.sub(r"`([^`]+)`", r"<code>\1</code>", _html(text))
+        return self._add(f"  {text}", f'<div style="white-space:pre-wrap;margin-left:2em">{html}</div>')
+
     def warning(self, text: str) -> "Picture":
         return self.line(text, _WARNING)
 

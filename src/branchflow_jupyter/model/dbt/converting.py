@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .. import graph
+from .. import feeds, graph
 from ..authoring import UNREAD
 from ..check_edits import CHECK_OPTIONS
 from ..definitions import Check, Dataset, Definitions, Language, Mode, Transformation, key_of
@@ -25,6 +25,9 @@ TRANSLATED = "translated"
 """The label of a dataset whose SQL was in another dialect."""
 _STORED = ("table", "view", "ephemeral", "incremental", "snapshot", "materialized_view", "dynamic_table")
 _NO_COUNTERPART = "Branchflow has nothing of the kind."
+_WHEN_NAMED = (
+    "New rows in its inputs do not make it stale. Run it by name, by `%run_transform --all` or on a schedule."
+)
 
 
 @dataclass(frozen=True)
@@ -33,25 +36,27 @@ class Conversion:
     seeds: dict[str, Node]
     """By dataset."""
     findings: Findings
+    takers: dict[str, set[str]]
+    """Each step that takes batches, with the datasets that make its rows of a batch."""
 
 
 def convert(manifest: Manifest, held: Mapping[str, Mode], *, full_refresh: bool) -> Conversion:
     """`held` has the modes of the datasets that exist. `full_refresh` says that dbt is known to have compiled it so."""
-    project = _Project(manifest, full_refresh)
+    project = _Project(manifest, held, full_refresh)
     project.add_datasets()
-    project.choose_modes(held)
+    project.choose_modes()
     others = [*project.checks(), *project.unit_tests()]
     entries = [*project.dataset_entries(), *others]
     project.note_the_rest()
     seeds = {name: node for name, node in project.datasets.nodes.items() if node.resource_type == "seed"}
-    return Conversion(entries, seeds, project.findings)
+    return Conversion(entries, seeds, project.findings, project.takers())
 
 
 class _Project:
-    def __init__(self, manifest: Manifest, full_refresh: bool) -> None:
+    def __init__(self, manifest: Manifest, held: Mapping[str, Mode], full_refresh: bool) -> None:
         self.manifest, self.findings, self.datasets = manifest, Findings(), Datasets(manifest)
         self._queries = Queries(manifest, self.datasets, self.findings)
-        self._full_refresh = full_refresh
+        self._held, self._full_refresh = held, full_refresh
         self._definitions = Definitions()
         self._filtered: set[str] = set()
         self._stand_ins: set[str] = set()
@@ -73,9 +78,8 @@ class _Project:
             except Untranslatable as why:
                 self._put_step(name, _stand_in(node, str(why)))
                 self._stand_ins.add(name)
-                self.findings.leave_out(
-                    node, f"{why} {name!r} keeps its code as a comment, and fails until you edit it."
-                )
+                self.findings.leave_out(node, str(why))
+                self.findings.ask(node, "It keeps its old code as a comment, and fails until you rewrite it.")
         self._add_implied()
 
     def _add_implied(self) -> None:
@@ -113,31 +117,46 @@ class _Project:
             code, filters = templates.without_ephemerals(node), ["…"]
         if filters:
             self._filtered.add(name)
-            self.findings.change(node, f"Its `is_incremental()` filter is gone: {' '.join(filters)}")
+            text = " ".join(filters).replace(node.relation_name or "{{ this }}", "{{ this }}")
+            self.findings.change(node, f"Its `is_incremental()` filter is gone: {text}")
         return code
 
-    def choose_modes(self, held: Mapping[str, Mode]) -> None:
-        nodes, steps = self.datasets.nodes, self._definitions.transformations
+    def choose_modes(self) -> None:
+        nodes, steps, held = self.datasets.nodes, self._definitions.transformations, self._held
         order = [name for name in graph.upstream(self._definitions, steps) if name in nodes and name in steps]
         order = [name for name in order if name not in self._stand_ins]
         order = [name for name in order if nodes[name].materialized in ("incremental", "snapshot")]
-        appending = (name for name in order if name in self._filtered and modes.only_appends(nodes[name]))
-        wanted = (modes.source_to_grow(self._definitions, steps[name]) for name in appending)
+        wanted = modes.sources_to_grow(self._definitions, {x: nodes[x] for x in order if x in self._filtered})
         sources = [name for name, dataset in self._definitions.datasets.items() if dataset.source]
-        growing = {*wanted} - held.keys() | {name for name in held if held[name] is Mode.APPEND}
+        growing = wanted - held.keys() | {name for name in held if held[name] is Mode.APPEND}
         self._put(*(Dataset(name, source=True, mode=Mode.APPEND) for name in sources if name in growing))
         for name in order:
             node, step = nodes[name], steps[name]
             if node.resource_type == "snapshot":
                 choice = modes.for_snapshot(self._definitions, step, snapshots.history_for(node, name))
-                choice = replace(choice, note=" ".join([choice.note, *snapshots.differences(node)]))
+                for note in snapshots.differences(node):
+                    self.findings.change(node, note)
             else:
-                choice = modes.for_incremental(self._definitions, node, step, filtered=name in self._filtered)
-                if held.get(name) is Mode.REPLACE and choice.dataset.mode is not Mode.REPLACE:
-                    note = f"It stays in replace mode. A rebuild can put it in {choice.dataset.mode} mode."
-                    choice = modes.Choice(self._definitions.datasets[name], note=note)
+                filtered, frozen = name in self._filtered, self._queries.has_values_of_the_run(node)
+                choice = modes.for_incremental(
+                    self._definitions, node, step, filtered=filtered, frozen=frozen
+                )
+                if held.get(name) is Mode.REPLACE and (mode := choice.dataset.mode) is not Mode.REPLACE:
+                    choice = modes.in_replace_mode(step, f"A rebuild can put it in {mode} mode.")
             self._put(choice.dataset, replace(step, feed=choice.feed))
             self.findings.change(node, choice.note)
+            if choice.when_named:
+                self.findings.ask(node, _WHEN_NAMED)
+
+    def takers(self) -> dict[str, set[str]]:
+        definitions = self._definitions
+        return {
+            step.name: {
+                step.name,
+                *(x for x in feeds.reached(definitions, step) if feeds.passes_on(definitions, x)),
+            }
+            for step in feeds.appending(definitions)
+        }
 
     def checks(self) -> Iterator[Entry]:
         names = Names()
@@ -187,32 +206,39 @@ class _Project:
             if node := self.datasets.nodes.get(entry.name):
                 entry = self._described(entry, node)
             elif table := self.datasets.unlisted.get(entry.name):
-                note = f"The SQL names it, and dbt does not know it. It is the source {entry.name!r}, with no rows yet."
+                note = "The SQL names it, and dbt does not know it. It is a source here."
                 self.findings.changed.append(Finding("table", table, note))
+                self._ask_for_rows("table", table, entry)
             yield entry
+
+    def _ask_for_rows(self, kind: str, title: str, source: Entry) -> None:
+        rows = (
+            "only its new rows each time, since it appends"
+            if source.options.get("mode")
+            else "the whole table"
+        )
+        if source.name not in self._held:
+            self.findings.to_do.append(
+                Finding(kind, title, f"Load {rows}: `%dataset import {source.name} FILE`")
+            )
 
     def _described(self, entry: Entry, node: Node) -> Entry:
         name, adapter, findings = entry.name, self._queries.adapter, self.findings
         options = metadata.options_of(node, self.manifest, findings)
         if entry.code and adapter != dialects.DUCKDB:
             options["labels"] = tuple(sorted({*options["labels"], TRANSLATED}))
-        types = {each.name: dialects.type_in(each.data_type, adapter) for each in node.columns.values()}
-        known = node.resource_type == "source" and all(types.values())
         if name not in self._stand_ins:
             findings.bring(node, name)
         if name != node.name:
             findings.change(node, f"It is called {name!r}.")
         if node.resource_type == "source":
-            findings.leave_out(node, "Its rows stay in the warehouse. Load them with `%dataset import`.")
-        if not entry.code and entry.options.get("mode"):
-            how = (
-                "Importing the project again adds its new rows."
-                if node.resource_type == "seed"
-                else "Import only its new rows each time."
-            )
-            findings.change(
-                node, f"It is in append mode, so that the models that append its rows get each once. {how}"
-            )
+            self._ask_for_rows(node.kind, node.title, entry)
+            if any(each.data_type for each in node.columns.values()):
+                findings.leave_out(
+                    node, "A `data_type` binds nothing in dbt. The first import gives the types."
+                )
+        elif not entry.code and entry.options.get("mode"):
+            findings.change(node, "It is in append mode. Importing the project again adds its new rows.")
         if node.materialized in ("view", "ephemeral"):
             findings.change(node, "Its rows are stored, as every dataset's are.")
         elif entry.code and node.materialized not in _STORED:
@@ -221,7 +247,6 @@ class _Project:
         return replace(
             entry,
             options={**entry.options, **{key: value for key, value in options.items() if value}},
-            columns={column.strip('"`'): type_.sql for column, type_ in types.items() if type_ and known},
             column_descriptions=metadata.column_descriptions(node, findings),
         )
 

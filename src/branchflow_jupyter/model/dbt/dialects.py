@@ -24,6 +24,9 @@ _TITLES = {
     "trino": "Trino",
     "athena": "Athena",
 }
+_PLAIN_DECIMALS = dict.fromkeys(
+    ("snowflake", "redshift", "databricks", "spark", "trino", "athena"), "decimal(38,0)"
+)
 
 
 def title_of(adapter: str) -> str:
@@ -43,6 +46,8 @@ def translated(code: str, adapter: str) -> tuple[str, list[str]]:
         ]
         if len(queries) != 1:
             raise Untranslatable("It is not one query.")
+        for each in list(queries[0].find_all(exp.DataType)):
+            _widen(each, adapter)
         writer = Dialect.get_or_raise(DUCKDB).generator(pretty=True, unsupported_level=ErrorLevel.RAISE)
         with suppress(sqlglot.UnsupportedError):
             writer.generate(queries[0])
@@ -55,13 +60,20 @@ def translated(code: str, adapter: str) -> tuple[str, list[str]]:
     return text, doubts
 
 
+def _widen(type_: exp.DataType, adapter: str) -> None:
+    """Elsewhere a plain `numeric` keeps more places than DuckDB's three, and some `int`s have more than 32 bits."""
+    if type_.is_type("decimal") and not type_.expressions:
+        size = "decimal(18,3)" if adapter == DUCKDB else _PLAIN_DECIMALS.get(adapter, "decimal(38,9)")
+        type_.set("expressions", exp.DataType.build(size).expressions)
+    elif adapter in ("snowflake", "bigquery") and type_.is_type("int", "smallint", "tinyint"):
+        type_.set("this", exp.DataType.build("bigint").this)
+
+
 def type_in(text: str | None, adapter: str) -> Type | None:
     """None for one that no column can have."""
     try:
         spelled = exp.DataType.build(text or "?", dialect=adapter)
-        # Elsewhere a plain `numeric` keeps more places than DuckDB's three.
-        if spelled.is_type("decimal") and not spelled.expressions:
-            return parse_type("decimal(18,3)" if adapter == DUCKDB else "decimal(38,9)")
+        _widen(spelled, adapter)
         return parse_type("varchar" if spelled.is_type(*exp.DataType.TEXT_TYPES) else spelled.sql(DUCKDB))
     except (SqlglotError, ValueError, Invalid):
         return None

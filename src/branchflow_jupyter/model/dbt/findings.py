@@ -19,15 +19,20 @@ class Findings:
     """The note of each is what it is here."""
     changed: list[Finding] = field(default_factory=list)
     left_out: list[Finding] = field(default_factory=list)
+    to_do: list[Finding] = field(default_factory=list)
+    """What rows would be missing, old or wrong without."""
 
     def bring(self, node: Node, here: str) -> None:
-        self.brought.append(Finding(node.kind, node.name, here))
+        self.brought.append(Finding(node.kind, node.title, here))
 
     def change(self, node: Node, how: str) -> None:
-        self.changed.append(Finding(node.kind, node.name, how))
+        self.changed.append(Finding(node.kind, node.title, how))
 
     def leave_out(self, node: Node, why: str) -> None:
-        self.left_out.append(Finding(node.kind, node.name, why))
+        self.left_out.append(Finding(node.kind, node.title, why))
+
+    def ask(self, node: Node, what: str) -> None:
+        self.to_do.append(Finding(node.kind, node.title, what))
 
 
 class Untranslatable(Exception):

@@ -65,6 +65,8 @@ class Node:
     description: str | None = None
     columns: dict[str, Column] = field(default_factory=dict)
     constraints: list[Any] = field(default_factory=list)
+    primary_key: list[str] = field(default_factory=list)
+    """As dbt infers it from tests and constraints."""
     tags: list[str] = field(default_factory=list)
     meta: dict[str, Any] = field(default_factory=dict)
     config: dict[str, Any] = field(default_factory=dict)
@@ -84,6 +86,12 @@ class Node:
     @property
     def kind(self) -> str:
         return self.resource_type.replace("_", " ")
+
+    @property
+    def title(self) -> str:
+        """What tells it from the others of its kind."""
+        name = self.name if self.version is None else f"{self.name}.v{self.version}"
+        return f"{self.source_name}.{name}" if self.source_name else name
 
     @property
     def materialized(self) -> str:

@@ -5,7 +5,7 @@ only for some queries. The others are in replace mode, which gives what `--full-
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from .. import feeds
@@ -22,11 +22,9 @@ from ..sql_tree import called, nodes_in, tree_of
 from .manifest import Node
 
 _COLUMN = re.compile(r'\w+|"[^"]+"|`[^`]+`')
-_WHOLE = (
-    "It is in replace mode, which gives what `--full-refresh` gives and recomputes what changed where it can"
-)
-_WHEN_NAMED = (
-    "As in dbt, it takes its inputs as they are whenever it is named, or run by `--all` or a schedule."
+_BY_ROW = (None, "default", "append", "merge", "delete+insert")
+_KEEPS_ROWS = re.compile(
+    r"\s*(grant|revoke|analyze|vacuum|comment|create\s+(unique\s+)?index)\b[^;]*;?\s*", re.I
 )
 
 
@@ -35,6 +33,8 @@ class Choice:
     dataset: Dataset
     feed: str | None = None
     note: str = ""
+    when_named: bool = False
+    """Whether new rows in its inputs leave it as it is."""
 
 
 def key_in(value: object) -> tuple[str, ...] | None:
@@ -44,78 +44,115 @@ def key_in(value: object) -> tuple[str, ...] | None:
     return tuple(each.strip('"`') for each in names) if all(map(_COLUMN.fullmatch, names)) else None
 
 
-def only_appends(node: Node) -> bool:
+def _only_appends(node: Node) -> bool:
     strategy = node.config.get("incremental_strategy")
-    by_key = strategy != "append" and node.config.get("unique_key")
-    return (
-        node.materialized == "incremental"
-        and not by_key
-        and strategy not in ("insert_overwrite", "microbatch")
+    return strategy == "append" or not node.config.get("unique_key")
+
+
+def _why_not_by_row(node: Node) -> str | None:
+    """Why what dbt does to its table is neither an append nor an upsert."""
+    strategy, key = node.config.get("incremental_strategy"), key_in(node.config.get("unique_key"))
+    hooks = (each["sql"] for name in ("pre-hook", "post-hook") for each in node.config.get(name) or ())
+    if strategy not in _BY_ROW:
+        return f"No mode does what the strategy {strategy!r} does."
+    if not all(map(_KEEPS_ROWS.fullmatch, hooks)):
+        return "A hook may remove or change its rows."
+    if _only_appends(node):
+        return None
+    if not key:
+        return "Its key is an expression."
+    tested = {each.strip('"`').lower() for each in node.primary_key}
+    if strategy == "delete+insert" and not (tested and tested <= set(map(str.lower, key))):
+        return "With `delete+insert` a key may have many rows, and no test says that it has one."
+    return None
+
+
+def sources_to_grow(definitions: Definitions, filtered: Mapping[str, Node]) -> set[str]:
+    """Those that are read only to append their new rows. Any other reader needs a source as it now is."""
+    steps = definitions.transformations
+    appending = (name for name, node in filtered.items() if _only_appends(node) and not _why_not_by_row(node))
+    fed = {name: _appendable(definitions, steps[name]) for name in appending}
+    read_whole = {each for name, step in steps.items() for each in step.inputs if each != fed.get(name)}
+    return {each for each in fed.values() if each and definitions.datasets[each].source} - read_whole
+
+
+def for_incremental(
+    definitions: Definitions, node: Node, step: Transformation, *, filtered: bool, frozen: bool
+) -> Choice:
+    """`frozen` says that its SQL has values that can differ in each of dbt's runs."""
+    if why := _why_not_by_row(node):
+        return in_replace_mode(step, why)
+    if not _only_appends(node):
+        return _upserting(definitions, step, key_in(node.config.get("unique_key")) or ())
+    appended = Dataset(step.name, source=False, mode=Mode.APPEND)
+    if filtered:
+        feed = _appendable(definitions, step)
+        grows = feed and definitions.mode(feed) is Mode.APPEND
+        if feed and grows and (choice := _fed_by(definitions, step, appended, feed)):
+            return choice
+        return in_replace_mode(step, "Without its filter, appending would repeat or miss rows.")
+    if frozen:
+        return in_replace_mode(step, "Its variables no longer change, so appending would repeat rows.")
+    reached = (
+        definitions.transformations.get(each) for each in (step.name, *feeds.reached(definitions, step))
     )
-
-
-def source_to_grow(definitions: Definitions, step: Transformation) -> str | None:
-    """The source whose new rows a filtered model without a key appends, if it reads that directly."""
-    first = starts_from(definitions, step)
-    is_source = first and definitions.datasets[first].source
-    return first if first and is_source and _goes_row_by_row(step, first) else None
-
-
-def for_incremental(definitions: Definitions, node: Node, step: Transformation, *, filtered: bool) -> Choice:
-    whole, key = definitions.datasets[step.name], key_in(node.config.get("unique_key"))
-    if only_appends(node):
-        appended = replace(whole, mode=Mode.APPEND)
-        if not filtered:
-            return _whole_each_time(definitions, step, appended, "It is in append mode.")
-        feed = source_to_grow(definitions, step)
-        if (
-            feed
-            and _accumulates(definitions, feed)
-            and (choice := _fed_by(definitions, step, appended, feed))
-        ):
-            return replace(choice, note=f"It is in append mode, and takes each import into {feed!r} once.")
-        return Choice(whole, note=f"{_WHOLE}. With no key and no filter, appending would repeat its rows.")
-    if not key or node.config.get("incremental_strategy") in ("insert_overwrite", "microbatch"):
-        return Choice(whole, note=f"{_WHOLE}. In dbt it replaces rows by something else than key columns.")
-    way = list(_way_back(definitions, step))
-    if way and not _accumulates(definitions, way[-1]):
-        fits = True
-    else:
-        fits = (
-            len(way) == 1 and definitions.mode(way[0]) is not Mode.HISTORY and _goes_row_by_row(step, way[0])
-        )
-    if fits and (choice := _fed_by(definitions, step, replace(whole, mode=Mode.UPSERT, key=key), way[-1])):
-        note = f"It is in upsert mode, and runs for each batch of {way[-1]!r}. A null or repeated key is refused."
-        return replace(choice, note=note)
-    return Choice(
-        whole, note=f"{_WHOLE}. Its rows do not follow from one batch of one input, as an upsert's must."
-    )
+    # On another day the same input gives other rows.
+    if any(each and each.needs.reads_clock for each in reached):
+        return _when_named(step, appended)
+    return _whole_each_time(definitions, step, appended)
 
 
 def for_snapshot(definitions: Definitions, step: Transformation, history: Dataset) -> Choice:
-    return _whole_each_time(definitions, step, history, "It is in history mode.")
+    feed = definitions.datasets[step.inputs[0]] if len(step.inputs) == 1 else None
+    # The rows that an upsert changed are all that a history by the same key needs.
+    if feed and (feed.mode, feed.key) == (Mode.UPSERT, history.key) and _goes_row_by_row(step, feed.name):
+        return _fed_by(definitions, step, history, feed.name) or _when_named(step, history)
+    return _whole_each_time(definitions, step, history)
 
 
-def _whole_each_time(definitions: Definitions, step: Transformation, dataset: Dataset, note: str) -> Choice:
+def in_replace_mode(step: Transformation, why: str) -> Choice:
+    note = f"It is in replace mode, which gives the rows of `--full-refresh`. {why}"
+    return Choice(Dataset(step.name, source=False), note=note)
+
+
+def _upserting(definitions: Definitions, step: Transformation, key: tuple[str, ...]) -> Choice:
+    found = feeds.candidates(definitions, step)
+    if len(found) > 1:
+        return in_replace_mode(
+            step, "An upsert would run for one of its inputs, and miss changes in the others."
+        )
+    for feed in found:
+        by_row = definitions.mode(feed) is not Mode.HISTORY and _appendable(definitions, step) == feed
+        upserted = Dataset(step.name, source=False, mode=Mode.UPSERT, key=key)
+        if (by_row or not _accumulates(definitions, feed)) and (
+            choice := _fed_by(definitions, step, upserted, feed)
+        ):
+            return replace(choice, note=f"{choice.note} A null or repeated key is refused.")
+    return in_replace_mode(step, "Its rows do not follow from one batch of one input, as an upsert's must.")
+
+
+def _appendable(definitions: Definitions, step: Transformation) -> str | None:
+    """The input each of whose rows gives its own rows, whatever the other inputs come to hold."""
+    first, tree = starts_from(definitions, step), list(nodes_in(tree_of(step.sql)))
+    picks = any(each.get("class") == "SUBQUERY" or each.get("join_type", "LEFT") != "LEFT" for each in tree)
+    return first if first and _goes_row_by_row(step, first) and not (picks and step.inputs[1:]) else None
+
+
+def _whole_each_time(definitions: Definitions, step: Transformation, dataset: Dataset) -> Choice:
     """A dataset that accumulates would give it only its new rows."""
     found = feeds.candidates(definitions, step)
     is_whole = len(found) == 1 and not _accumulates(definitions, found[0])
-    if is_whole and (choice := _fed_by(definitions, step, dataset, found[0])):
-        return replace(choice, note=f"{note} It runs for each batch of {found[0]!r}.")
-    return Choice(dataset, NO_FEED if found else None, f"{note} {_WHEN_NAMED}")
+    return (is_whole and _fed_by(definitions, step, dataset, found[0])) or _when_named(step, dataset)
+
+
+def _when_named(step: Transformation, dataset: Dataset) -> Choice:
+    return Choice(
+        dataset, NO_FEED if step.inputs else None, f"It is in {dataset.mode} mode.", when_named=True
+    )
 
 
 def _accumulates(definitions: Definitions, name: str) -> bool:
     return refresh_of(definitions.mode(name)).accumulates
-
-
-def _way_back(definitions: Definitions, step: Transformation) -> Iterator[str]:
-    """The inputs that its rows start from, as far as a possible feed."""
-    while name := starts_from(definitions, step):
-        yield name
-        if not feeds.passes_on(definitions, name):
-            return
-        step = definitions.transformations[name]
 
 
 def _fed_by(definitions: Definitions, step: Transformation, dataset: Dataset, feed: str) -> Choice | None:
@@ -124,7 +161,8 @@ def _fed_by(definitions: Definitions, step: Transformation, dataset: Dataset, fe
         tried = replace(step, feed=named)
         after = definitions.changed({("transformation", step.name): tried, ("dataset", step.name): dataset})
         if refusal_of(lambda: check_feed(after, tried, lambda _: None, _no_library)) is None:  # noqa: B023
-            return Choice(dataset, named) if feeds.feed_of(after, tried) == feed else None
+            note = f"It is in {dataset.mode} mode, and takes each batch of {feed!r} once."
+            return Choice(dataset, named, note) if feeds.feed_of(after, tried) == feed else None
     return None
 
 

@@ -1,7 +1,7 @@
 """A model's or a test's compiled SQL, as a query over datasets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..definitions import Analysis
@@ -15,11 +15,13 @@ from .naming import Datasets
 from .tables import tidied, with_dataset_names
 from .templates import inputs_of
 
-_FROZEN = {
+_OF_THE_RUN = {
     r"\b(env_)?var\(": "The values that its `var` and `env_var` calls had are written into its SQL.",
     r"\b(run_started_at|invocation_id|modules\.datetime)\b": (
         "The time or the id of dbt's run is written into its SQL, and no longer changes. `now()` does."
     ),
+}
+_FROZEN = _OF_THE_RUN | {
     r"\b(run_query|get_columns_in_relation|load_result)\b": (
         "What its Jinja looked up in the warehouse, such as columns or values, is written into its SQL."
     ),
@@ -52,7 +54,7 @@ class Queries:
         return self.in_dbts_form.get(dataset, dataset)
 
     def of(self, node: Node, code: str) -> Query:
-        notes, inputs = self._frozen(node), inputs_of(node, self.manifest)
+        asked, inputs = list[str](), inputs_of(node, self.manifest)
         for each in inputs:
             if each.relation_name and re.search(_NARROWED.format(re.escape(each.relation_name)), code):
                 raise Invalid(f"dbt compiled {node.name!r} for no rows, a sample or one batch.", COMPILE)
@@ -63,7 +65,7 @@ class Queries:
             code, doubts = dialects.translated(code, self.adapter)
             mark = f"Translated from {dialects.title_of(self.adapter)}'s SQL. Give it a look."
             code = "\n".join([*(f"-- {' '.join(each.split())}" for each in (mark, *doubts)), code])
-            notes += [mark, *doubts]
+            asked = [mark, *doubts]
 
         def dataset_at(parts: Sequence[str]) -> str:
             if (name := self.datasets.at(parts)) == self.datasets.of.get(node.unique_id):
@@ -75,13 +77,18 @@ class Queries:
             analysis = analyse_sql(code, str)
         except BranchflowError as error:
             raise Untranslatable(error.message.splitlines()[0]) from None
-        for note in notes:
+        for note in self._frozen(node, _FROZEN):
             self.findings.change(node, note)
+        for note in asked:
+            self.findings.ask(node, note)
         return Query(code, analysis)
 
-    def _frozen(self, node: Node) -> list[str]:
+    def has_values_of_the_run(self, node: Node) -> bool:
+        return bool(self._frozen(node, _OF_THE_RUN))
+
+    def _frozen(self, node: Node, notes: Mapping[str, str]) -> list[str]:
         if node.test_metadata:
             return []
         macros = (each.macro_sql for each in self.manifest.macros_of(node) if each.package_name != "dbt")
         text = "\n".join([node.raw_code, *macros])
-        return [note for pattern, note in _FROZEN.items() if re.search(pattern, text)]
+        return [note for pattern, note in notes.items() if re.search(pattern, text)]

@@ -38,8 +38,10 @@ def history_for(node: Node, name: str) -> Dataset:
 
 def differences(node: Node) -> Iterator[str]:
     yield "It starts anew: the versions that dbt has gathered stay in dbt's table."
-    if node.config.get("strategy") != "check" or node.config.get("check_cols") != "all":
+    if node.config.get("strategy") != "check":
         yield "A change in any column but its time makes a new version, and nothing else does."
+    elif node.config.get("check_cols") != "all":
+        yield "A change in any column makes a new version, also outside its `check_cols`."
     if node.config.get("hard_deletes") == "new_record":
         yield "A key that is gone ends its last version, and gets no row of its own."
 

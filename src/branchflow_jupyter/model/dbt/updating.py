@@ -63,7 +63,7 @@ def updated(imported: Entries, held: Entries, wanted: Entries, *, overwrite: boo
             chosen = mine
             update.kept += [key] * bool(base)
         else:
-            edited = _said(mine) not in (_said(base), _said(theirs)) and not (mine and mine.kind == "orphan")
+            edited = _would_lose(base, mine, theirs) and not (mine and mine.kind == "orphan")
             update.clashing += [key] * edited
             chosen = theirs and _over(theirs, mine)
         if chosen:
@@ -71,12 +71,22 @@ def updated(imported: Entries, held: Entries, wanted: Entries, *, overwrite: boo
     return update
 
 
-def _said(entry: Entry | None) -> object:
-    return entry and (
-        entry.kind,
-        entry.code,
-        {k: v for k, v in entry.options.items() if k not in _own(entry)},
-    )
+def recoded(held: Entries, entries: Entries) -> set[str]:
+    """The datasets that had other code."""
+    both = (key for key in held.keys() & entries.keys() if key[0] == "dataset")
+    return {key[1] for key in both if held[key].code != entries[key].code}
+
+
+def _would_lose(*sides: Entry | None) -> bool:
+    base, mine, theirs = map(_said, sides)
+    return any(mine.get(each) not in (base.get(each), theirs.get(each)) for each in {*base, *mine})
+
+
+def _said(entry: Entry | None) -> dict[str, object]:
+    if entry is None:
+        return {}
+    options = {f"--{name}": value for name, value in entry.options.items() if name not in _own(entry)}
+    return {"kind": entry.kind, "code": entry.code, **options}
 
 
 def _own(entry: Entry) -> dict[str, object]:
