@@ -1,7 +1,7 @@
 """Manifests written by hand, for the warehouses and the templates that the real project lacks."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import duckdb
 import pytest
@@ -90,6 +90,7 @@ IF, END = "{% if is_incremental() %}", "{% endif %}"
     [
         (f"from {REF} {IF} where n > 1 {END}", f"from {A}  where n > 1 ", "from a"),
         (f"from {REF} {IF} where n > 1 {END}", f"from {A} ", "from a"),
+        (f"from {REF} {IF}{{% set n = 1 %}} where n > {{{{ n }}}} {END}", f"from {A} where n > 1", "from a"),
         (f"select '{IF}new{{% else %}}all{END}'", "select 'new'", "select 'all'"),
         (f"from {REF} -- all\n{IF}{{% else %}}limit 1{END}", f"from {A} -- all\n", "from a -- all limit 1"),
         (
@@ -133,6 +134,9 @@ def test_the_incremental_filter_is_cut_out(raw, compiled, whole):
     [
         (f"from {REF} {{{{ recent() }}}}", [f"{IF} where n > 1 {END}"]),
         (f"from {REF} {{{{ 'where n > 1' if is_incremental() else '' }}}}", []),
+        (f"{{% set n = 0 %}}{IF}{{% set n = 1 %}}{END}from {REF} where n > {{{{ n }}}}", []),
+        (f"{{% set x = [] %}}{IF}{{% do x.append('where n > 1') %}}{END}from {REF} {{{{ x | join }}}}", []),
+        (f"from {REF} {{% if not flags.FULL_REFRESH %}} where n > 1 {END}", []),
         (f"from {REF} {{{{ m() }}}} {IF} {{{{ recent() }}}} {END}", []),
         (f"from {REF} {IF} where n > 1 {{% else %}} {{{{ m() }}}} {END}", []),
     ],
@@ -306,11 +310,34 @@ def test_a_model_that_cannot_be_brought_fails_in_its_place(code):
         duckdb.sql(entries["m"].code).fetchall()
 
 
+def test_the_report_asks_for_a_rewrite_until_it_is_done_and_blames_no_reader(notebook, tmp_path):
+    manifest = manifest_of("from read_csv('a.csv')")
+    for name, code in {"reader": "select id from db.s.m", "wrong": "select nothing"}.items():
+        manifest.nodes[name] = replace(
+            manifest.nodes["model.p.m"], unique_id=name, name=name, compiled_code=code
+        )
+    (tmp_path / "target").mkdir()
+    (tmp_path / "target/manifest.json").write_text(json.dumps(asdict(manifest)))
+
+    first = notebook.text("%dataflow import-dbt shop .")
+    notebook("%%transform m\nselect 1 as id")
+
+    assert ("\nwrong: It cannot run" in first, "reader: It cannot run" in first) == (True, False)
+    assert "until you rewrite it" in first
+    assert "until you rewrite it" not in notebook.text("%dataflow import-dbt shop .")
+
+
 def test_a_table_that_dbt_does_not_know_becomes_a_source():
     entries, findings = converted("from s.a join legacy.b using (id)")
 
     assert (entries["m"].code, entries["legacy_b"].kind) == ("from a join legacy_b using (id)", "source")
     assert [each.name for each in findings.changed if each.kind == "table"] == ["legacy.b"]
+
+
+def test_a_limit_for_development_is_pointed_out():
+    _, findings = converted(f"from {A} limit 9", f"from {REF} {{% if target.name == 'dev' %}} limit 9 {END}")
+
+    assert [each.name for each in findings.to_do if "--target" in each.note] == ["m"]
 
 
 def test_a_project_compiled_for_no_rows_is_refused():

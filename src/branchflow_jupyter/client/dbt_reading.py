@@ -53,6 +53,8 @@ def read_project(folder: str | os.PathLike[str], branch: Branch | None, *, overw
         "It stays as it was edited or deleted here, since dbt's has not changed. `--overwrite` takes dbt's."
     )
     findings.left_out += (Finding(kind, name, note) for kind, name in update.kept)
+    kept = {name for _, name in update.kept}
+    findings.to_do = [each for each in findings.to_do if each.name not in kept]
     recoded = updating.recoded(held, update.entries)
     for name, makers in conversion.takers.items():
         if makers & recoded and ("dataset", name) in held:

@@ -1,9 +1,10 @@
 """The report of a dbt import."""
 
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from ..client.dbt import DbtImport
-from ..model.dbt.findings import Finding
+from ..model.dbt.findings import NOT_BROUGHT, Finding
 from ..model.errors import counted
 from .drawing import draw
 from .picture import Picture
@@ -20,11 +21,16 @@ def _report(report: DbtImport) -> Picture:
         names = list(dict.fromkeys(each.name for each in report.applied.changes))
         picture.line(f"Updated: {_names(names)}" if names else "No definition has changed.")
         picture.line(f"New rows: {_names(report.loaded)}" if report.loaded else "No seed has new rows.")
-    faults = (*report.applied.failing, *report.applied.notes)
+    # The readers of a model that was not brought have no fault of their own, and no file was written.
+    failing = (each for each in report.applied.failing if NOT_BROUGHT not in each.message)
+    faults = [
+        *(f"{PurePosixPath(each.path).stem}: {each.message}" for each in failing),
+        *report.applied.notes,
+    ]
     if faults or report.to_do:
         picture.heading("To do")
     for each in faults:
-        picture.warning(str(each))
+        picture.warning(each)
     _list(picture, report.to_do)
     picture.heading("Brought")
     for kind, found in _grouped(report.brought, "kind").items():

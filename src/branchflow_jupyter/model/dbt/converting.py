@@ -15,7 +15,7 @@ from ..sql import analyse_sql
 from ..types import literal
 from . import dialects, metadata, modes, snapshots, templates
 from .checks import checks_for
-from .findings import Finding, Findings, Untranslatable
+from .findings import NOT_BROUGHT, Finding, Findings, Untranslatable
 from .manifest import COMPILE, Manifest, Node
 from .naming import Datasets, Names
 from .queries import Queries, Query
@@ -284,5 +284,5 @@ def _stand_in(node: Node, why: str) -> Query:
     lines = (node.compiled_code if node.language == "sql" else node.raw_code) or ""
     comment = (f"-- {line}".rstrip() for line in lines.strip().splitlines())
     failure = literal(f"This model was not brought from dbt. {why}")
-    code = "\n".join([f"select error({failure})::varchar as not_brought", *comment])
+    code = "\n".join([f"select error({failure})::varchar as {NOT_BROUGHT}", *comment])
     return Query(code, analyse_sql(code, str))

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from .manifest import Node
 
+NOT_BROUGHT = "not_brought"
+"""The one column of a step that stands in for a model."""
+
 
 @dataclass(frozen=True)
 class Finding:

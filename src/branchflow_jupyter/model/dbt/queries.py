@@ -26,6 +26,11 @@ _FROZEN = _OF_THE_RUN | {
         "What its Jinja looked up in the warehouse, such as columns or values, is written into its SQL."
     ),
 }
+_BY_TARGET = {
+    r"\{%[^%]*\btarget\.(name|schema|database)\b": (
+        "Its SQL depends on dbt's target. If that was not production's, compile with `--target` and import again."
+    )
+}
 _NARROWED = r"\(select \* from {} where (false limit 0|\S+ >= '[^']*' and \S+ < '[^']*')\)"
 
 
@@ -79,7 +84,7 @@ class Queries:
             raise Untranslatable(error.message.splitlines()[0]) from None
         for note in self._frozen(node, _FROZEN):
             self.findings.change(node, note)
-        for note in asked:
+        for note in (*asked, *self._frozen(node, _BY_TARGET)):
             self.findings.ask(node, note)
         return Query(code, analysis)
 

@@ -15,6 +15,7 @@ from .manifest import Manifest, Node
 
 _JINJA = jinja2.Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"])
 _SILENT = (nodes.Assign, nodes.AssignBlock, nodes.ExprStmt)
+_OTHER_WAYS_TO_ASK = re.compile(r"flags\.FULL_REFRESH|should_full_refresh|load_(cached_)?relation\(\s*this")
 
 Render = Callable[[nodes.Node], str | None]
 Piece = str | None
@@ -79,9 +80,8 @@ def without_ephemerals(node: Node) -> str:
 def built_whole(node: Node, manifest: Manifest) -> tuple[str, list[str]]:
     """Its SQL as it is when `is_incremental()` is false, and what its blocks add otherwise, as far as that is known."""
     code, inputs = without_ephemerals(node), inputs_of(node, manifest)
-    if any(
-        "is_incremental" in each.macro_sql for each in manifest.macros_of(node) if each.package_name != "dbt"
-    ):
+    macros = "\n".join(each.macro_sql for each in manifest.macros_of(node) if each.package_name != "dbt")
+    if "is_incremental" in macros or _OTHER_WAYS_TO_ASK.search(f"{node.raw_code}\n{macros}"):
         raise Unclear
     if "is_incremental" not in node.raw_code:
         return code, []
@@ -96,7 +96,7 @@ def built_whole(node: Node, manifest: Manifest) -> tuple[str, list[str]]:
         return "" if _called(expression) == "config" else None
 
     try:
-        parts = list(_parts(_JINJA.parse(node.raw_code).body, render))
+        parts = list(_parts(_JINJA.parse(node.raw_code), render))
     except jinja2.TemplateSyntaxError:
         raise Unclear from None
     blocks = [each for each in parts if isinstance(each, _Block)]
@@ -132,9 +132,20 @@ def _when_whole(test: nodes.Node) -> bool | None:
     return False if _called(test) == "is_incremental" else None
 
 
-def _parts(body: Sequence[nodes.Node], render: Render) -> Iterator[Piece | _Block]:
-    for node in body:
+def _reaches_out(block: nodes.If, template: nodes.Template) -> bool:
+    """Whether it may set or alter a variable that is read outside it."""
+    variables = {each.name for each in template.find_all(nodes.Name) if each.ctx == "store"}
+    named = (each for node in block.find_all(_SILENT) for each in node.find_all((nodes.Name, nodes.NSRef)))
+    touched = variables & {each.name for each in named if isinstance(each, nodes.Name | nodes.NSRef)}
+    outside = (each for node in template.body if node is not block for each in node.find_all(nodes.Name))
+    return any(each.ctx == "load" and each.name in touched for each in outside)
+
+
+def _parts(template: nodes.Template, render: Render) -> Iterator[Piece | _Block]:
+    for node in template.body:
         if isinstance(node, nodes.If) and not node.elif_ and (holds := _when_whole(node.test)) is not None:
+            if _reaches_out(node, template):
+                raise Unclear
             sides = [_pieces(each, render) for each in (node.body, node.else_)]
             yield _Block(incremental=sides[holds], whole=sides[not holds])
         else:
