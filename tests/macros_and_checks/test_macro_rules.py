@@ -13,6 +13,7 @@ from branchflow_jupyter.model.definitions import Analysis, Definitions, Language
 from branchflow_jupyter.model.edits import TransformationEdit
 from branchflow_jupyter.model.leading import starts_from
 from branchflow_jupyter.model.renaming import definitions_renamed
+from branchflow_jupyter.model.sql_arguments import statements_for
 from branchflow_jupyter.model.sql_macros import as_executed
 from branchflow_jupyter.model.sql_order import order_matters
 
@@ -160,6 +161,51 @@ def test_no_name_of_a_caller_or_of_a_macro_captures_the_others(text, query, rows
         connection.execute(as_executed(macro(text)))
 
         assert connection.execute(query).fetchall() == rows
+
+
+ABOVE = "m(x) as (select count(*) from t where n > x)"
+
+
+def answer(query, *texts):
+    called = together(query, *texts).transformations["step"].macros
+    with duckdb.connect() as connection:
+        connection.execute("create table t as select n, {'a': n} as s from range(1, 4) as r(n)")
+        for statement in statements_for(query, called):
+            connection.execute(statement)
+        return [row[0] for row in connection.execute(query).fetchall()]
+
+
+@pytest.mark.parametrize(
+    ("texts", "query", "values"),
+    [
+        ([ABOVE], "select m(n) from t order by n", [2, 1, 0]),
+        ([ABOVE], "select n from t where m(t.n) = m(2)", [2]),
+        ([ABOVE], "select m(m(n)) from t order by n", [1, 2, 3]),
+        ([ABOVE], "select n.m() from t order by n", [2, 1, 0]),
+        ([ABOVE], "select m(x := min(n)) from t", [2]),
+        ([ABOVE, "o(y) as m(y + 1)"], "select o(n) from t order by n", [1, 0, 0]),
+        ([ABOVE, "o() as table select m(n) from t order by n"], "from o()", [2, 1, 0]),
+        (["m(x) as exists (from t where n = x + 1)"], "select n from t where not m(n)", [3]),
+        (["m(x) as x not in (select n from t where n < x)"], "select bool_and(m(n)) from t", [True]),
+        (["m(x) as sum(x) + (select min(n) from t)"], "select m(n) from t", [7]),
+        (["m(x) as (select n from t where n < x.a order by n desc limit 1)"], "select max(m(s)) from t", [2]),
+        (["m(x) as array(select n from t where n >= x order by n desc)"], "select m(n) from t where n = 2", [[3, 2]]),
+        (["m(x) as (select [x + n for x in [7]][1] from t where n = x)"], "select sum(m(n)) from t", [27]),
+        (["m(x, k) as table select n from t where n > x order by n limit k"], "select sum(r.n) from t, m(n, 1) r", [5]),
+        (["m(x) as table select x from t where n > x"], "select sum(r.x) from t, m(n) r", [4]),
+        (["m(x) as (select max(n) from t where n < x), (x, y) as x + y"], "select sum(m(n) + m(n, 1)) from t", [10]),
+        (["m(k) as table select n from t order by n limit k", "o(k) as table from m(k)"], "from o(2)", [1, 2]),
+    ],
+)  # fmt: skip
+def test_an_argument_is_the_callers_column_even_if_the_macro_has_one_of_that_name(texts, query, values):
+    assert answer(query, *texts) == values
+
+
+@pytest.mark.parametrize("argument", ["count(*)", "row_number() over ()"])
+def test_an_argument_that_would_count_the_macros_own_rows_is_refused(argument):
+    assert answer(f"select max(v) from (select m({argument}) as v from t)", "m(x) as x + 1") == [4]
+    with pytest.raises(Invalid, match="'m' uses 'x' in a query of its own"):
+        answer(f"select o({argument}) from t", "m(x) as (select max(n) + x from t)", "o(y) as m(y)")
 
 
 @pytest.mark.parametrize(

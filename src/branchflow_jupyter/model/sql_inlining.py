@@ -44,7 +44,7 @@ def inlined(code: str, macros: tuple[Macro, ...]) -> Node:
         elif macro := known.get(called(call := _call_in(node)).lower()):
             holder[key], places = _in_place_of(node, macro)
             waiting += (
-                (*place, dict(_arguments(call, each, given)))
+                (*place, {name: (argument, given) for name, argument in arguments_of(call, each)})
                 for place, each in zip(places, statement_of(macro.code).overloads, strict=True)
             )
         else:
@@ -72,7 +72,8 @@ def _in_place_of(node: Node, macro: Macro) -> tuple[Node, list[tuple[Any, Any]]]
     return {**kind, "bodies": bodies}, [(bodies, n) for n in range(len(bodies))]
 
 
-def _arguments(call: Node, overload: Overload, given: _Given) -> Iterator[tuple[str, tuple[Node, _Given]]]:
+def arguments_of(call: Node, overload: Overload) -> Iterator[tuple[str, Node]]:
+    """Each with the name of its parameter."""
     # `a.m(b)` is `m(a, b)`.
     receiver = call["qualified_name"]["path"][:-1]
     arguments: list[Node] = [{"expression": {"class": "COLUMN_REF", "column_names": receiver}}] * bool(
@@ -80,4 +81,4 @@ def _arguments(call: Node, overload: Overload, given: _Given) -> Iterator[tuple[
     )
     arguments += call.get("arguments", ())
     for name, argument in zip(overload.parameters, arguments, strict=False):
-        yield folded(argument.get("name", name)), (argument["expression"], given)
+        yield folded(argument.get("name", name)), argument["expression"]

@@ -79,7 +79,7 @@ def _with_constants(query: str, variables: Mapping[str, Value]) -> str:
 def bound_plan(sql: Sql) -> Bound:
     """As it was written, with nothing rearranged."""
     with planner(sql.inputs, folding=False) as connection:
-        create_macros(connection, sql.macros, sql.variables)
+        create_macros(connection, sql.code, sql.macros, sql.variables)
         text = plan_text(connection, sql.code, sql.variables, folding=False)
     return Bound(text, {table_name(position): table.name for position, table in enumerate(sql.inputs)})
 

@@ -34,7 +34,7 @@ def materialise(job: Materialise, _: Channel) -> Materialised:
 
 def _materialise(job: Materialise, *, widening: bool) -> Materialised:
     with duck.session(job.confinement, inputs := narrowed(job.sql)) as connection:
-        create_macros(connection, job.sql.macros, job.sql.variables)
+        create_macros(connection, job.sql.code, job.sql.macros, job.sql.variables)
         query, parameters = bound(connection, subquery(job.sql.code), job.sql.variables)
         # Selecting from the query numbers the columns that share a name.
         described = describe(connection, f"(from {query})", parameters)

@@ -28,7 +28,7 @@ _MOST_DESCRIBED = 1_000
 
 def run_step(job: SqlStep, channel: Channel) -> Written:
     with duck.session(job.confinement, narrowed(job.sql)) as connection:
-        create_macros(connection, job.sql.macros, job.sql.variables)
+        create_macros(connection, job.sql.code, job.sql.macros, job.sql.variables)
         code, parameters = bound(connection, job.sql.code, job.sql.variables)
         return write_query(connection, code, parameters, job.output, channel, _columns(connection, job.sql))
 

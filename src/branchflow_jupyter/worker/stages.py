@@ -18,7 +18,7 @@ def trace(job: TraceStages, _: Channel) -> StagesTraced:
     schemas: list[Schema] = []
     try:
         with duck.session(job.confinement, job.sql.inputs) as connection:
-            create_macros(connection, job.sql.macros, job.sql.variables)
+            create_macros(connection, job.sql.code, job.sql.macros, job.sql.variables)
             for count in range(1, len(job.stages) + 1):
                 schemas.append(_columns_after(connection, job, sql_of(job.stages[:count])))
     except BranchflowError as error:

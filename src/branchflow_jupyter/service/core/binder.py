@@ -53,7 +53,7 @@ class _Catalog:
             return
         self.connection.begin()
         try:
-            create_macros(self.connection, query.macros, dict(query.variables))
+            create_macros(self.connection, query.code, query.macros, dict(query.variables))
             yield
         finally:
             self.connection.rollback()

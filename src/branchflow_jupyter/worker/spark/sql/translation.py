@@ -60,7 +60,7 @@ def translation_of(sql: Sql) -> Translation:
     )
     with planner(sql.inputs) as connection:
         _check_text(query, sql)
-        create_macros(connection, sql.macros, sql.variables)
+        create_macros(connection, sql.code, sql.macros, sql.variables)
         described = describe(connection, *bound(connection, query, sql.variables))
         schema = tuple(Field(name, offered_type(type_, name)) for name, type_ in described)
         rows = translate(plan_of(connection, query, sql.variables), scope)
