@@ -88,6 +88,31 @@ def test_options_that_make_no_check(options, message):
         check(**options)
 
 
+def test_a_check_with_no_name_replaces_only_itself(draft):
+    draft.transform("orders_top", "select id, id as top_id from orders")
+    draft.transform("large", "select id as top_id from orders")
+    draft.check("large_top_id_unique", "from large where false", on="large")
+    edits = [
+        {"on": "orders", "not_null": "top_id"},
+        {"on": "orders_top", "not_null": "id"},
+        {"on": "large", "unique": "top_id"},
+    ]
+    for edit in edits * 2:
+        draft.check(**edit)
+    for values in ([1], [1, 2]):
+        draft.check(on="orders", column="id", accepted=values)
+    draft.delete_check("orders_top_id_not_null")
+    draft.check(**edits[1])
+    draft.check("orders_id_accepted", warn=True)
+
+    assert {each.name: each.options for each in draft.checks()} == {
+        "large_top_id_unique": {"on": "large"},
+        "large_top_id_unique_2": {"on": "large", "unique": ("top_id",)},
+        "orders_id_accepted": {"on": "orders", "warn": True, "column": "id", "accepted": ("1", "2")},
+        "orders_top_id_not_null_2": {"on": "orders_top", "not_null": ("id",)},
+    }
+
+
 def test_each_is_one_line_that_loading_gives_back(notebook, draft):
     notebook("%dataflow use shop")
     lines = {

@@ -115,8 +115,10 @@ def edited_macro(name: str, code: str, earlier: Macro | None, resolve: Resolve) 
 
 
 def edited_check(name: str, edit: CheckEdit, earlier: Check | None, resolve: Resolve) -> Check:
-    """If `edit` leaves out its dataset or `warn`, that keeps its earlier value."""
+    """If `edit` leaves out its dataset or `warn`, that keeps its earlier value. So does all else, given only `warn`."""
     check_identifier("check", name)
+    if earlier and edit.warn is not None and edit == CheckEdit(warn=edit.warn):
+        return replace(earlier, warn=edit.warn)
     if not (on := edit.on or (earlier.on if earlier and edit.on is None else None)):
         raise Invalid(
             f"The check {name!r} must say which dataset it guards.", "Name one. In a cell: `--on DATASET`."

@@ -4,7 +4,7 @@ Only the query is stored. One of the four is known again by its text, so its opt
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -169,13 +169,27 @@ def options_set_on_check(check: Check) -> dict[str, OptionValue]:
     return values_of(CHECK_OPTIONS, {None: edit_of(check)})
 
 
-def name_for(edit: CheckEdit) -> str:
-    """What one of the four is called if it is given no name, as in `orders_id_unique`."""
+def name_for(edit: CheckEdit, checks: Mapping[str, Check]) -> str:
+    """What one of the four is called if it is given no name, as in `orders_id_unique`.
+
+    It gets a number if that name is a check of something else, which it must not replace.
+    """
     query_for(edit)
     if (kind := next((name for name in _KINDS if getattr(edit, name)), None)) is None:
         raise Invalid("A check that is a query needs a name.", "Give it one.")
     words = [edit.on, *(edit.not_null or edit.unique or [edit.column or ""]), kind, edit.references]
-    return re.sub(r"\W+", "_", "_".join(filter(None, words)))[: limits.NAME_LENGTH]
+    stem = re.sub(r"\W+", "_", "_".join(filter(None, words)))
+    endings = (f"_{number}" * (number > 1) for number in range(1, len(checks) + 2))
+    names = [stem[: limits.NAME_LENGTH - len(ending)] + ending for ending in endings]
+    taken = {name.lower(): check for name, check in checks.items()}
+    held = (taken[name.lower()] for name in names if name.lower() in taken)
+    same = (check.name for check in held if _subject(edit_of(check)) == _subject(edit))
+    return next(same, None) or next(name for name in names if name.lower() not in taken)
+
+
+def _subject(edit: CheckEdit) -> str:
+    """What it is a check of. Other accepted values make it no other check."""
+    return _written(replace(edit, accepted=edit.accepted and ("",))).lower() if not edit.code.strip() else ""
 
 
 def as_texts(accepted: object) -> tuple[str, ...]:

@@ -106,9 +106,9 @@ def delete_macro(call: Call, op: api.DeleteMacro) -> Saved:
 
 @handles
 def save_check(call: Call, op: api.SaveCheck) -> Saved:
-    name = op.name or name_for(op.edit)
     with call.project.db.write() as tx:
         view = locate(tx, op.on)
+        name = op.name or name_for(op.edit, view.definitions.checks)
         earlier = view.definitions.checks.get(name)
         with counting_as_in(op.edit.code):
             check = authoring.edited_check(name, op.edit, earlier, view.resolve_input)
