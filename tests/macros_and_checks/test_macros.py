@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import Invalid, NotFound, Refused, RunFailed
+from branchflow_jupyter.api.dataflows import CompleteSql
 from branchflow_jupyter.api.graph import GetGraph
 from branchflow_jupyter.api.lowcode import PreviewSteps
 from branchflow_jupyter.model.lowcode.text import read_steps
@@ -231,6 +232,26 @@ def test_an_erasure_reaches_what_reads_through_a_macro(draft):
 
     with pytest.raises(Refused, match="'log' would keep"):
         draft.rebuild("events", "from events where id > 1", erase=True)
+
+
+def test_a_lookup_compares_its_own_column_with_the_callers(draft):
+    draft.import_frame("people", batch(1, 3))
+    macro(draft, "known(x) as exists (from people where id = x)")
+    draft.transform("ours", "from orders where known(id)")
+    draft.check("strangers", "from orders where not known(id)", on="orders", warn=True)
+
+    assert [each.rows.row_count for each in draft.run().warnings] == [1]
+    assert ids(draft, "ours") == [1, 3]
+
+
+def test_tab_offers_the_macros_that_can_stand_there(draft):
+    macro(draft, "taxed(x) as x * 2")
+    macro(draft, "tall() as table from orders")
+
+    def offered(before):
+        return [each.text for each in draft.link.call(CompleteSql(draft.ref, before, "")).options]
+
+    assert [offered(each) for each in ("select ta", "from TA", "select o.ta")] == [["taxed("], ["tall("], []]
 
 
 def test_macros_and_checks_over_http(served_project):

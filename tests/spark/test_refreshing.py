@@ -100,7 +100,10 @@ def test_macros_are_translated_with_the_query_that_calls_them(main):
         "above", "create macro above(n) as table select scaled(amount) as n_ from sales where amount > n"
     )
     main.transform("large", "with sales as (select 0) from above(2)")
+    main.macro("beaten", "create macro beaten(x) as exists (from sales where amount > x)")
+    main.transform("top", "select amount from sales where not beaten(amount)")
 
     main.run()
 
     assert sorted(rows(main, "large")) == [(40,), (80,)]
+    assert rows(main, "top") == [(8,)]

@@ -1,4 +1,4 @@
-"""Completion of datasets, columns and variables in SQL. It reads words, as half a query does not parse."""
+"""Completion of datasets, columns, macros and variables in SQL. It reads words, as half a query does not parse."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -26,7 +26,7 @@ _NAME = re.compile(r"(?:[\w-]+\.)?\w+")
 class Completion:
     text: str
     """Quoted, if it has to be."""
-    kind: Literal["dataset", "column", "variable"]
+    kind: Literal["dataset", "column", "macro", "variable"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Vocabulary:
     datasets: tuple[str, ...]
     variables: tuple[str, ...]
     columns_of: Callable[[str], Iterable[str]]
+    value_macros: tuple[str, ...] = ()
+    table_macros: tuple[str, ...] = ()
 
 
 def complete_sql(vocabulary: Vocabulary, before: str, after: str) -> Completions:
@@ -72,12 +74,15 @@ def _candidates(
     read = tuple(name for name in datasets if name.lower() in words)
     if qualifier:
         read = tuple(name for name in read if _goes_by(name, qualifier, sql))
-    if not _BEFORE_A_TABLE.search(lead):
+    if not (table := _BEFORE_A_TABLE.search(lead)):
         for name in read:
             yield from (Completion(_spelled(column), "column") for column in vocabulary.columns_of(name))
     prefix = f"{qualifier}." if qualifier else ""
     parts = (name.removeprefix(prefix).split(".") for name in datasets if name.startswith(prefix))
     yield from (Completion(".".join(map(_spelled, each)), "dataset") for each in parts)
+    if not qualifier and not typed.startswith('"'):
+        macros = vocabulary.table_macros if table else vocabulary.value_macros
+        yield from (Completion(f"{name}(", "macro") for name in macros)
 
 
 def _goes_by(dataset: str, qualifier: str, sql: str) -> bool:

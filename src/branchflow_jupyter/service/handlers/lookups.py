@@ -6,6 +6,7 @@ from ...api import dataflows as api
 from ...model.errors import BranchflowError, NotFound
 from ...model.names import is_among
 from ...model.sql_completion import Completions, Vocabulary, complete_sql
+from ...model.sql_macros import statement_of
 from ...model.status import RequestStatus
 from ...state import branches, clusters, dataflows, renames, requests
 from ...state.database import Tx
@@ -90,9 +91,15 @@ def complete(call: Call, op: api.CompleteSql) -> Completions:
         view = locate(tx, op.on)
         datasets = (*view.definitions.datasets, *_library(tx))
         variables = tuple(branches.variables_of(tx, view.branch).effective)
-        return complete_sql(
-            Vocabulary(datasets, variables, lambda name: _columns_of(view, name) or ()), op.before, op.after
+        macros = sorted(view.definitions.macros.items())
+        vocabulary = Vocabulary(
+            datasets,
+            variables,
+            lambda name: _columns_of(view, name) or (),
+            value_macros=tuple(name for name, each in macros if not statement_of(each.code).table),
+            table_macros=tuple(name for name, each in macros if statement_of(each.code).table),
         )
+        return complete_sql(vocabulary, op.before, op.after)
 
 
 def _columns_of(view: BranchView, name: str) -> tuple[str, ...] | None:
