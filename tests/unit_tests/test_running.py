@@ -10,8 +10,9 @@ from branchflow_jupyter import BranchflowError, Invalid, Refused, RunFailed, con
 from branchflow_jupyter.engines.sandbox import Sandbox
 from branchflow_jupyter.model import limits
 from branchflow_jupyter.service.service import Service
+from branchflow_jupyter.widgets.formatters import as_text
 
-from ..support import ORDERS, as_user, everything, merge, python, total
+from ..support import ORDERS, as_user, everything, merge, notes, python, total
 
 KEEPS = """given:
   orders:
@@ -182,6 +183,18 @@ def test_what_reaches_the_outside_world_is_never_executed(project, draft, tmp_pa
     assert not (tmp_path / "acted").exists()
 
 
+def test_looking_at_a_request_runs_none_of_its_python(shop, branch, tmp_path):
+    python(branch, "copy", f"pathlib.Path({str(tmp_path / 'ran')!r}).touch()\nreturn orders", "orders")
+    branch.test("copies", KEEPS, on="copy")
+    branch.test("keeps", KEEPS, on="large")
+    request = branch.submit("Copy")
+
+    assert "2 tests · 1 waiting, 1 passed" in as_text(request)
+    assert not (tmp_path / "ran").exists()
+    assert outcomes(request.run_tests()) == {"copies": "failed", "keeps": "passed"}
+    assert "2 tests · 1 failed, 1 passed" in as_text(request)
+
+
 def test_a_failing_test_stops_a_deploy_a_rehearsal_and_an_approval(project, draft):
     shop = project.dataflow("shop")
     draft.test("keeps", KEEPS, on="large")
@@ -313,6 +326,7 @@ def test_a_draft_has_no_confidential_row_and_no_secret(draft):
 def test_hiding_or_erasing_rows_names_the_tests_that_may_have_them(project, draft):
     draft.test("keeps", KEEPS, on="large")
     assert "real ones in 'keeps'" in draft.set_metadata("orders", sensitivity="confidential").notes[-1]
+    assert "real ones in 'keeps'" in notes(draft.rebuild("orders", "from orders where id < 3", erase=True))
     project.dataflow("shop").deploy()
     branch = project.dataflow("shop").create_branch("erase")
     branch.rebuild("orders", "from orders where id > 1", erase=True)

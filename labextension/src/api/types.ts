@@ -170,7 +170,7 @@ export interface ComparedColumn {
 
 export interface Completion {
   readonly text: string;
-  readonly kind: "dataset" | "column" | "variable";
+  readonly kind: "dataset" | "column" | "macro" | "variable";
 }
 
 export interface Completions {
@@ -915,7 +915,7 @@ export type VariableType = "text" | "number" | "boolean" | "date" | "list";
 export interface Verdict {
   readonly name: string;
   readonly step: string;
-  readonly outcome: "passed" | "failed" | "blocked";
+  readonly outcome: "passed" | "failed" | "blocked" | "waiting";
   readonly problem: Problem | null;
   readonly diff: RowDiff | null;
   readonly log: string;
@@ -1540,6 +1540,7 @@ export interface Operations {
   "request.tests": {
     args: {
       readonly id: number;
+      readonly glance?: boolean;
     };
     result: Verdicts;
   };
@@ -1729,7 +1730,7 @@ export interface Operations {
       readonly on: BranchRef;
       readonly name: string;
       readonly edit: UnitTestEdit;
-      readonly reuse?: boolean;
+      readonly glance?: boolean;
     };
     result: Verdict;
   };

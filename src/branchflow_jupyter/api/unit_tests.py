@@ -17,8 +17,8 @@ class Verdict:
 
     name: str
     step: str
-    outcome: Literal["passed", "failed", "blocked"]
-    """One is blocked if its step may act on the outside world. That is no failure."""
+    outcome: Literal["passed", "failed", "blocked", "waiting"]
+    """It is blocked if its step may act on the outside world, and waiting until it is asked for. Neither fails."""
     problem: Problem | None = None
     """Why there were no rows to compare."""
     diff: RowDiff | None = None
@@ -89,13 +89,16 @@ class TryTest(Operation[Verdict], route="test.try", access="execute"):
     on: BranchRef
     name: str
     edit: UnitTestEdit
-    reuse: bool = False
+    glance: bool = False
+    """As for a request's tests."""
 
 
 class RunRequestTests(Operation[Verdicts], route="request.tests", access="execute"):
     """Those that approval will run, on the merged code."""
 
     id: int
+    glance: bool = False
+    """For one who only looks. Earlier verdicts that still hold are reused, and Python runs only in a sandbox."""
 
 
 class DraftTest(Operation[Drafted], route="test.draft", access="execute"):

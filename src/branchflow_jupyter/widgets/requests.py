@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..api.requests import ConflictInfo, RebuildInfo, Rehearsal, RequestInfo, RequestSummary
+from ..api.unit_tests import RunRequestTests
 from ..client import Request, Update
 from ..model.errors import BranchflowError, counted
 from ..model.names import MAIN
@@ -121,7 +122,7 @@ def _request(request: Request) -> Picture:
 
 def _tests(request: Request) -> Picture:
     try:
-        found = request.run_tests()
+        found = request.link.call(RunRequestTests(request.id, glance=True))
     except BranchflowError as error:  # It may have ended since it was looked at.
         return Picture().note(error.message)
     picture = draw_verdicts(found)

@@ -16,7 +16,9 @@ def draw_verdicts(found: Verdicts) -> Picture:
         )
     counts = Counter(each.outcome for each in found.verdicts)
     tally = ", ".join(
-        f"{counts[outcome]} {outcome}" for outcome in ("failed", "blocked", "passed") if counts[outcome]
+        f"{counts[outcome]} {outcome}"
+        for outcome in ("failed", "blocked", "waiting", "passed")
+        if counts[outcome]
     )
     picture = Picture().title(counted(len(found.verdicts), "test"), tally)
     for each in found.verdicts:

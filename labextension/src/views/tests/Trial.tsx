@@ -11,7 +11,7 @@ export function Trial(props: { on: BranchRef; name: string; edit: Edit; turn: nu
   const { on, name, edit, turn, outdated } = props;
   const client = useClient();
   const { result, problem, loading } = useTestRuns(edit, turn, (reuse, signal) =>
-    client.call("test.try", { on, name, edit, reuse }, signal),
+    client.call("test.try", { on, name, edit, glance: reuse }, signal),
   );
   return (
     <div class="bf-Trial" data-outdated={outdated} aria-busy={loading}>

@@ -9,6 +9,7 @@ import { ProblemNotice } from "../Notice";
 const LOOKS = {
   failed: { icon: "failed", tone: "error" },
   blocked: { icon: "blocked", tone: "warning" },
+  waiting: { icon: "waiting", tone: "info" },
   passed: { icon: "done", tone: "success" },
 } as const;
 const OUTCOMES = Object.keys(LOOKS) as Verdict["outcome"][];

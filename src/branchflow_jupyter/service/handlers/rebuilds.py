@@ -18,6 +18,7 @@ from ...model.places import counting_as_in
 from ...model.plan import Plan, PlannedStep, Wanted, plan, with_checks_of_others
 from ...model.reading import Readings
 from ...model.status import Action, Outcome, RunKind
+from ...model.unit_tests.selection import notes_on_copied_rows
 from ...model.variables import Value
 from ...state import rebuilds as stored_rebuilds
 from ...state import versions
@@ -221,6 +222,8 @@ def _queue(call: Call, ref: BranchRef, address: str, verb: str, decide: _Decide)
         if not planned.steps:
             job.announce([StepInfo(name, Outcome.CURRENT, "it is up to date", notes=(_SEEN,))])
         execute_and_erase(execution, extent, define)
+        if extent and (info := execution.infos.get(name)):
+            job.report(replace(info, notes=(*info.notes, *notes_on_copied_rows(readings.definitions, name))))
 
     with call.project.db.write(durable=False) as tx:
         prepared(view := locate(tx, ref))

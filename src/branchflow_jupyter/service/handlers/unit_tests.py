@@ -81,9 +81,11 @@ def delete_test(call: Call, op: api.DeleteTest) -> Saved:
         return save(view, call.user, name, {("test", name): None}, "Delete")
 
 
-def _run(call: Call, tests: list[Prepared | api.Verdict], *, reuse: bool = False) -> api.Verdicts:
+def _run(
+    call: Call, tests: list[Prepared | api.Verdict], *, reuse: bool = False, glance: bool = False
+) -> api.Verdicts:
     with workers_of_the_call(call) as workers:
-        return run_tests(call.project, workers, tests, reuse=reuse)
+        return run_tests(call.project, workers, tests, reuse=reuse, glance=glance)
 
 
 @handles
@@ -99,7 +101,7 @@ def try_test(call: Call, op: api.TryTest) -> api.Verdict:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
         tests = prepare(view, Around(view).outlook(), [_as_given(view, op.name, op.edit)])
-    return _run(call, tests, reuse=op.reuse).verdicts[0]
+    return _run(call, tests, glance=op.glance).verdicts[0]
 
 
 @handles
@@ -108,7 +110,7 @@ def run_for_a_request(call: Call, op: api.RunRequestTests) -> api.Verdicts:
         check_no_conflict(proposal := pending(tx, requests.get(tx, op.id)))
         proposal.check_approvable(proposal.readings())
         tests = prepared_for(proposal)
-    return _run(call, tests, reuse=True)
+    return _run(call, tests, glance=op.glance)
 
 
 @handles

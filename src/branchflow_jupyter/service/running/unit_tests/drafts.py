@@ -8,7 +8,7 @@ from ....api.unit_tests import Drafted
 from ....engines.pool import RunWorkers
 from ....model import authoring, limits
 from ....model.cells import unit_test_cell
-from ....model.definitions import Sensitivity, Transformation, whole_text
+from ....model.definitions import Sensitivity, whole_text
 from ....model.errors import BranchflowError, Invalid, Refused, listed
 from ....model.lineage.outlook import Expected, Outlook
 from ....model.types import Schema, by_name, quoted
@@ -52,10 +52,6 @@ class Material:
                 real[each] = table_of(project, view.tx, each, held), held.row_count
         return cls(subject, columns, real, view.state.variables, tuple(notes))
 
-    @property
-    def step(self) -> Transformation:
-        return self.subject.definitions.transformations[self.subject.name]
-
 
 def _has(schema: Schema, wanted: Schema) -> bool:
     types = {name: field.type.sql for name, field in by_name(schema).items()}
@@ -74,7 +70,7 @@ def draft_test(project: Project, workers: RunWorkers, material: Material) -> Dra
 
 class _Drafter:
     def __init__(self, trial: Trial, material: Material) -> None:
-        self._trial, self._material, self._step = trial, material, material.step
+        self._trial, self._material, self._step = trial, material, material.subject.step
         self._definitions = material.subject.definitions
         self._name = rules.free_name(self._step.name, self._definitions.tests)
         self._notes = list(material.notes)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ....engines.pool import RunWorkers
 from ....model import contract
 from ....model.clusters import EMBEDDED, Cluster
-from ....model.definitions import Definitions, Language
+from ....model.definitions import Definitions, Language, Transformation
 from ....model.types import Field, Kind, Schema, Type, by_name, field_ids, numbered
 from ....model.unit_tests.cases import Rows
 from ....model.unit_tests.values import rows_as_sql, stored_cell
@@ -46,6 +46,10 @@ class Subject:
     held: Schema
     """The columns that its dataset has, whose types its result must fit."""
     cluster: Cluster
+
+    @property
+    def step(self) -> Transformation:
+        return self.definitions.transformations[self.name]
 
 
 @dataclass
@@ -104,11 +108,11 @@ class Trial:
     @property
     def _output(self) -> Output:
         subject = self.subject
-        declared = dict(subject.definitions.transformations[subject.name].types)
+        declared = dict(subject.step.types)
         return Output(contract.Registry(subject.name, numbered(subject.held)), declared)
 
     def _admit(self, offered: Schema) -> Accept:
-        python = self.subject.definitions.transformations[self.subject.name].language is Language.PYTHON
+        python = self.subject.step.language is Language.PYTHON
         registry, declared = replace(self._output.registry, in_python=python), self._output.declared
         next_id = max(field_ids(registry.columns), default=0) + 1
         schema = contract.admit(_typed(offered, registry.columns), registry, declared, next_id)

@@ -8,7 +8,7 @@ from ....api.unit_tests import Verdict, Verdicts
 from ....engines.pool import PARALLEL_STEPS, RunWorkers
 from ....model import limits
 from ....model.codec import digest
-from ....model.definitions import UnitTest
+from ....model.definitions import Language, UnitTest
 from ....model.errors import BranchflowError, Invalid, Problem, Refused, Unavailable, counted
 from ....model.lineage.outlook import Outlook
 from ....model.places import naming
@@ -21,6 +21,10 @@ from ..queue import Job
 from .trials import Subject, Trial, trial_of
 
 _FAILURES_NAMED = 10
+_UNASKED = Refused(
+    "Its step is Python, which can reach your files, so it runs only when you ask.",
+    "Read the code, and then run it. In Python: `request.run_tests()`.",
+)
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,7 @@ class Prepared:
     @property
     def identity(self) -> str:
         subject = self.subject
-        step = subject.definitions.transformations[subject.name]
-        code = step, subject.definitions.code_identity(step.name)
+        code = subject.step, subject.definitions.code_identity(subject.name)
         return digest(repr((self.test, code, self.case, subject.held, subject.cluster)))
 
 
@@ -79,13 +82,22 @@ def case_for(test: UnitTest, outlook: Outlook) -> Case:
 
 
 def run_tests(
-    project: Project, workers: RunWorkers, tests: Sequence[Prepared | Verdict], *, reuse: bool = False
+    project: Project,
+    workers: RunWorkers,
+    tests: Sequence[Prepared | Verdict],
+    *,
+    reuse: bool = False,
+    glance: bool = False,
 ) -> Verdicts:
+    """A `glance` reuses too. It runs no Python outside a sandbox, since nobody may have read that code yet."""
+
     def verdict(each: Prepared | Verdict) -> Verdict:
         if isinstance(each, Verdict):
             return each
-        if reuse and isinstance(kept := project.answers.find(each.identity), Verdict):
+        if (reuse or glance) and isinstance(kept := project.answers.find(each.identity), Verdict):
             return kept
+        if glance and each.subject.step.language is Language.PYTHON and not project.sandbox:
+            return Verdict(each.test.name, each.test.on, "waiting", Problem.of(_UNASKED))
         found = _run(project, workers, each)
         if not (found.problem and found.problem.kind == "Unavailable"):
             project.answers.keep(each.identity, found)
