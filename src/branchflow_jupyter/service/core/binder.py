@@ -1,5 +1,6 @@
 """Has DuckDB bind SQL over empty tables, in this process. It holds no rows, so nothing that it says can quote any."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -28,10 +29,12 @@ _MOST_TABLES = 4096
 _BATCH = 100
 _OURS = (duckdb.InternalException, duckdb.FatalException, duckdb.OutOfMemoryException)
 """Failures that say nothing about the query."""
+_TIME_TRAVEL = re.compile(r"\bat\b", re.IGNORECASE)
+"""A table refuses it, and a name from a `with` lets it pass."""
 
 
 class _Catalog:
-    """A sealed database. Its tables stay from one query to the next, since making one costs as much as binding."""
+    """A sealed database. Its tables stay from one query to the next, since making one costs more than binding."""
 
     def __init__(self) -> None:
         # Up to that many values, a PIVOT is planned as a grouping, which the rules can read.
@@ -40,10 +43,23 @@ class _Catalog:
         )
         self.made = 0
         self._tables: dict[str, tuple[Layout, str]] = {}
+        self._shared: dict[Layout, str] = {}
 
     def holds(self, query: Query) -> dict[str, str]:
         """Make its inputs. The result has the input that each table stands for."""
         return {self._table_for(name, layout): name for name, layout in query.inputs}
+
+    def in_place_of_tables(self, query: Query) -> str:
+        """A `with` clause for its inputs, if all are new here. Inputs that have the same columns share one table."""
+        if query.macros or query.variables or _TIME_TRAVEL.search(query.code):
+            return ""
+        if any(not is_local(x) or folded(x) in self._tables for x, _ in query.inputs):
+            return ""
+        for _, layout in query.inputs:
+            if layout not in self._shared:
+                self._shared[layout] = self._created(planning.table_name(self.made), layout)
+        parts = [f"{quoted(name)} as (from {quoted(self._shared[layout])})" for name, layout in query.inputs]
+        return f"with {', '.join(parts)} " if parts else ""
 
     @contextmanager
     def calling(self, query: Query) -> Iterator[None]:
@@ -62,14 +78,17 @@ class _Catalog:
         held = self._tables.get(key := folded(dataset))
         if held is None or held[0] != layout:
             # A plan names a table without its schema, so one of the library is a view of a table with a unique name.
-            table = dataset if is_local(dataset) else planning.table_name(self.made)
-            self.made += 1
-            columns = ", ".join(f"{quoted(name)} {type_}" for name, type_ in layout)
-            self.connection.execute(f"create or replace table {quoted(table)} ({columns})")
+            table = self._created(dataset if is_local(dataset) else planning.table_name(self.made), layout)
             if table != dataset:
                 duck.create_view(self.connection, dataset, quoted(table))
             held = self._tables[key] = layout, table
         return held[1]
+
+    def _created(self, table: str, layout: Layout) -> str:
+        self.made += 1
+        columns = ", ".join(f"{quoted(name)} {type_}" for name, type_ in layout)
+        self.connection.execute(f"create or replace table {quoted(table)} ({columns})")
+        return table
 
 
 _idle: list[_Catalog] = []
@@ -98,9 +117,7 @@ def _catalog() -> Iterator[_Catalog]:
 def columns(query: Query) -> Schema | str | None:
     try:
         with _catalog() as catalog:
-            catalog.holds(query)
-            with catalog.calling(query):
-                described = _described(catalog.connection, query)
+            described = _described_in(catalog, query)
     except _OURS:
         return None
     except duckdb.Error as error:
@@ -113,12 +130,26 @@ def columns(query: Query) -> Schema | str | None:
         return None
 
 
-def _described(connection: duck.Connection, query: Query) -> list[tuple[str, Any]]:
+def _described_in(catalog: _Catalog, query: Query) -> list[tuple[str, Any]]:
+    """Making a table costs twice as much as binding. But only over tables does a failure count."""
+    if inputs := catalog.in_place_of_tables(query):
+        try:
+            return _described(catalog.connection, query, inputs)
+        except _OURS:
+            raise
+        except duckdb.Error:
+            pass
+    catalog.holds(query)
+    with catalog.calling(query):
+        return _described(catalog.connection, query)
+
+
+def _described(connection: duck.Connection, query: Query, inputs: str = "") -> list[tuple[str, Any]]:
     code, parameters = bound(connection, query.code, dict(query.variables))
     if parameters:
         return describe(connection, subquery(code), parameters)
     # A relation is bound at half the cost, but given parameters it would be executed too.
-    relation = connection.sql(f"from {subquery(code)}")
+    relation = connection.sql(f"{inputs}from {subquery(code)}")
     return list(zip(relation.columns, relation.types, strict=True))
 
 
