@@ -1,8 +1,10 @@
+import re
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from branchflow_jupyter import Invalid, NotFound, Refused, RunFailed
+from branchflow_jupyter import Invalid, NotFound, Refused, RunFailed, Unavailable
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.verify import verify
 
@@ -87,6 +89,11 @@ FAULTY = [
     ("transformations/w.sql", "select\n  1 +\n  from orders", 3, "syntax error"),
     ("transformations/x/LARGE.sql", "select 1", 1, "only by case"),
     ("transformations/x/total.py", "def transform(): ...", 1, "also defined by transformations/total.sql"),
+    ("transformations/y.sql", "-- Ours\n-- ---\n-- mode: append\n-- ---\nfrom orders", 2, "like a header"),
+    ("transformations/y2.sql", "-----\n-- key: id\n-----\nfrom orders", 1, "like a header"),
+    ("transformations/y3.py", "# pure: true\n#---\ndef transform(): ...", 1, "like a header"),
+    ("transformations/y4.sql", "-- ---\r-- mode: apend\r-- ---\rfrom orders", 2, "'append'"),
+    ("sources/z.yaml", "title: Z\nkey: id, day", 2, "`[id, day]`"),
     ("modules/os.py", "A = 1", 1, "Python already uses"),
     ("checks/c.yaml", "unique: id\non: nowhere", 2, "no dataset 'nowhere'"),
     ("tests/t.yaml", "# ---\n# on: larg\n# ---\nexpect: []", 2, "Did you mean 'large'"),
@@ -123,14 +130,48 @@ def test_a_wrong_folder_deletes_nothing(draft, folder):
         draft.apply_folder(folder)
 
 
-def test_a_step_that_cannot_run_is_saved_with_a_warning(empty):
-    applied = empty.apply_files(
-        {"sources/a.yaml": "columns: {id: int}", "transformations/b.sql": "\nselect n from a"}
-    )
+def test_a_step_that_cannot_run_is_saved_with_a_warning_at_its_line(empty):
+    cases = {
+        "checks/e.yaml": ("on: a\nnot_null: [n]", 2, '"n" not found'),
+        "transformations/b.sql": ("\nselect id, -- n\n  n\nfrom a", 3, '"n" not found'),
+        "transformations/c.sql": ("-- ---\n-- key: [n]\n-- ---\nfrom a", 2, "no column 'n'"),
+        "transformations/d.sql": ("from own at (version => 1)", 1, "time travel"),
+    }
+    files = {path: text for path, (text, *_) in cases.items()}
 
-    assert [(each.path, each.line, '"n" not found' in each.message) for each in applied.failing] == [
-        ("transformations/b.sql", 2, True)
+    failing = empty.apply_files(
+        files | {f"sources/{x}.yaml": "columns: {id: int}" for x in ("a", "own")}
+    ).failing
+
+    assert [(each.path, each.line, cases[each.path][2] in each.message) for each in failing] == [
+        (path, line, True) for path, (_, line, _) in cases.items()
     ]
+
+
+def test_null_is_no_value_and_a_comment_is_no_header(draft, folder):
+    draft.transform("total", "-----\n-- title: A banner\n-----\nfrom large", title="null")
+    draft.set_variable("word", "null")
+    draft.export_folder(folder)
+    folder["sources/orders.yaml"] += "title: null\ndescription: ~\n"
+    assert not draft.apply_folder(folder).changes_anything
+
+    folder["variables.yaml"] = "least:"
+    with pytest.raises(Invalid, match=r"variables.yaml:1: This variable has no value"):
+        draft.apply_folder(folder)
+
+
+def test_a_file_that_is_nearly_a_definition_is_pointed_out(draft, folder):
+    draft.export_folder(folder)
+    astray = ["check/a.sql", "macros/b.sql.txt", "variables.yml"]
+    folder.update(dict.fromkeys([*astray, "docs/a.sql", "mkdocs.yml", "macros/notes.txt"], "x"))
+
+    assert re.findall("'(.*?)'", *draft.apply_folder(folder).notes) == astray
+    assert draft.export_folder(folder).removed == ()
+
+    del folder[TOTAL]
+    (folder.root / TOTAL).symlink_to("moved.sql")
+    with pytest.raises(Unavailable, match=r"total\.sql"):
+        draft.apply_folder(folder)
 
 
 def test_it_asks_before_rows_are_lost_that_no_run_can_compute(draft, folder):
@@ -282,6 +323,8 @@ def test_two_branches_that_fill_one_declared_source_differently_conflict(shop, f
     merge(one)
 
     assert (ids(shop.main, "new"), [each.name for each in other.submit("Other").conflicts]) == ([0], ["new"])
+    with pytest.raises(Refused, match="no file can settle"):
+        other.apply_folder(folder, update=True, overwrite=True)
 
 
 def test_it_works_through_a_server(served_project, folder):

@@ -189,6 +189,56 @@ def test_what_ci_applied_is_no_edit_but_its_revert_is(shop, folder, tmp_path):
     assert shop.main.export_folder(copy).written == (TOTAL, "variables.yaml")
 
 
+def test_what_was_applied_from_no_folder_is_an_edit_to_every_folder(draft, folder):
+    draft.export_folder(folder)
+    texts = {path: data.decode() for path, data in folder.files().items()}
+
+    draft.apply_files(texts | {TOTAL: plus(1)})
+
+    assert overwritten(draft, folder) == ("transformation total",)
+
+
+def test_a_second_push_brings_in_a_rename_and_a_conflict_that_git_has_settled(shop, folder):
+    shop.main.export_folder(folder)
+    mine, theirs = (shop.create_branch(name) for name in ("mine", "theirs"))
+    for number, each in enumerate((mine, theirs), 1):
+        folder.update({TOTAL: plus(number), "variables.yaml": f"least: 1{number}"})
+        each.apply_folder(folder)
+    theirs.rename("orders", "sales")
+    theirs.export_folder(folder)
+    merge(theirs, promote=["least"])
+    folder.update({TOTAL: plus(3), "variables.yaml": "least: 30"})
+    before = everything(mine)
+
+    assert "with `--update`" in mine.apply_folder(folder, dry_run=True, overwrite=True).notes[-1]
+    planned = mine.apply_folder(folder, update=True, dry_run=True)
+    assert everything(mine) == before
+    assert changed(mine.apply_folder(folder, update=True)) == changed(planned) == {"changed total"}
+    merge(mine)
+
+    assert (total(shop.main), shop.main.read("sales").num_rows) == (53, 3)
+
+
+@pytest.mark.parametrize("edit", ["transformation large", "transformation total", "variable least"])
+def test_an_update_hides_no_edit_that_the_folder_has_not_seen(shop, branch, folder, edit):
+    shop.main.export_folder(folder)
+    folder.update({TOTAL: plus(1), "variables.yaml": "least: 30"})
+    branch.apply_folder(folder)
+    if edit == "variable least":
+        shop.main.set_variable("least", 5)
+    else:
+        (other := shop.create_branch("other")).transform(
+            edit.split()[1], "select sum(amount) as amount from orders"
+        )
+        merge(other)
+    before = everything(branch)
+
+    with pytest.raises(Refused, match=f"exported:\n  {edit}\nNothing"):
+        branch.apply_folder(folder, update=True)
+
+    assert everything(branch) == before
+
+
 def test_a_folder_from_one_branch_applies_to_another(shop, branch, folder):
     branch.transform("total", plus(1))
     branch.export_folder(folder)

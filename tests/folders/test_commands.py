@@ -1,5 +1,6 @@
 """The `branchflow` commands of a CI job, and the magics."""
 
+import io
 import json
 import re
 import shlex
@@ -11,7 +12,7 @@ import yaml
 from branchflow_jupyter import Refused, try_folder
 from branchflow_jupyter.cli import main
 
-from ..support import ORDERS, total
+from ..support import ORDERS, merge, total
 from .support import LARGE, TOTAL
 
 TEST = (
@@ -46,8 +47,8 @@ def test_the_job_in_the_manual_opens_a_request(shop, folder, command):
 
     assert list(shown) == ["test", "apply", "run", "diff", "submit"]
     assert "1 passed" in shown["test"]
-    assert "| large | 0 | 1 | 0 | 1 |  |\n" in shown["diff"]
-    assert "- least: 20 → 30" in shown["diff"]
+    assert "| `large` | 0 | 1 | 0 | 1 |  |\n" in shown["diff"]
+    assert "- `least`: `20` → `30`" in shown["diff"]
     assert total(shop.main) == 50
     shop.branch("pr-7").request().approve()
     assert total(shop.main) == 30
@@ -76,17 +77,42 @@ def test_json_has_the_outcome_and_the_errors(shop, folder, command):
 def test_a_summary_has_no_value_no_secret_and_no_markup_of_the_users(branch, command):
     branch.import_frame("people", ORDERS.append_column("name", [["Secretia"] * 3]))
     branch.set_secret("token", "s3cr3t")
-    branch.transform("total", 'select 1 as "a|b" -- ```', title="<b> @ann [x](y)")
+    branch.import_frame("vips", ORDERS.append_column("name", [["Secretia"] * 3]), sensitivity="confidential")
+    branch.transform("by_name", "pivot vips on name using sum(amount)")
+    title = "` <b> @ann [x](y) #1 www.example.com :tada:"
+    branch.transform("total", 'select 1 as "a|b" -- ```', title=title)
     branch.transform("long", f"select 1 as n -- {'x' * 70_000}")
     branch.run()
 
     text = command("diff shop --branch fix --markdown")
 
     assert not re.search("Secretia|s3cr3t|token", text + json.dumps(command("diff shop --branch fix --json")))
-    assert "- title: \\<b\\> @\u2060ann \\[x\\](y)\n" in text
-    assert "added a\\|b" in text
+    assert f"- `title`: `` {title} ``\n" in text
+    assert "added `a\\|b`" in text
+    assert "| `by_name` | 3 | 0 | 0 | 0 | 2 not named" in text
     assert "\n````diff\n" in text
     assert text.endswith("want of room: 1 more.\n")
+
+
+def test_a_summary_does_not_blame_a_branch_for_what_it_only_lacks(shop, branch, command, monkeypatch):
+    branch.set_variable("most", 1)
+    branch.transform("mine", "select '→' as n")
+    (other := shop.create_branch("other")).transform("theirs", "select 1 as n")
+    merge(other)
+    shop.main.set_variable("least", 5)
+
+    summary = command("diff shop --branch fix --json")
+    monkeypatch.setattr("sys.stdout", windows := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    main(["diff", "shop", "--branch", "fix", "--markdown"])
+
+    assert {each["name"] for each in summary["changes"]} == {"mine"}
+    assert [each["field"] for each in summary["variables"]] == ["most"]
+    assert "lacks production's changes to `theirs`, `$least`" in windows.buffer.getvalue().decode()
+
+
+def test_a_pull_request_that_changes_nothing_need_not_fail(branch, command):
+    assert "nothing to approve" in command("submit shop --branch fix --title T", 1)
+    assert command("submit shop --branch fix --title T --if-changed --json")["status"] == "unchanged"
 
 
 def test_a_folder_is_tested_with_no_project(folder, command, home):

@@ -15,6 +15,7 @@ export interface Applied {
   readonly rows_lost: ReadonlyArray<LostRows>;
   readonly notes: ReadonlyArray<string>;
   readonly failing: ReadonlyArray<Fault>;
+  readonly updated: boolean;
 }
 
 export interface ArrivingRows {
@@ -1314,6 +1315,8 @@ export interface Operations {
       readonly overwrite?: boolean;
       readonly lose_rows?: boolean;
       readonly message?: string;
+      readonly update?: boolean;
+      readonly on_disk?: boolean;
     };
     result: Applied;
   };

@@ -49,6 +49,8 @@ class Applied:
     notes: tuple[str, ...] = ()
     failing: tuple[Fault, ...] = ()
     """The steps and checks that are saved, and are sure to fail when they run."""
+    updated: bool = False
+    """Whether production's changes came in first. All else is counted from there."""
 
     @property
     def changes_anything(self) -> bool:
@@ -96,6 +98,10 @@ class ApplyFolder(Operation[Applied], route="folder.apply", access="write"):
     overwrite: bool = False
     lose_rows: bool = False
     message: str = "Apply a folder"
+    update: bool = False
+    """Production is merged in first, and the folder settles the conflicts."""
+    on_disk: bool = True
+    """If not, no folder will ever have what this changes, unless by an export."""
 
 
 class GetDbtImports(Operation[dict[str, str]], route="folder.dbt_imports", access="read"):

@@ -1,6 +1,7 @@
 """Parses the command line, and turns the outcome into an exit code."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -39,6 +40,9 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file that the output is sent to would otherwise get the system's encoding, which lacks most signs.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Being stopped by a time limit cancels the run, as Ctrl+C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -29,6 +29,7 @@ def declare(command: Command) -> None:
         ("--dry-run", "show what would change"),
         ("--overwrite", "discard edits made in Branchflow since the folder was exported"),
         ("--yes", "delete rows that no run can compute again"),
+        ("--update", "merge production in first, and let the folder settle the conflicts"),
     ):
         apply.add_argument(flag, action="store_true", help=help)
     test = command(
@@ -48,7 +49,11 @@ def _export(args: argparse.Namespace) -> bool:
 def _apply(args: argparse.Namespace) -> bool:
     with _collecting_seldom(), _target(open_project(args), args) as branch:
         applied = branch.apply_folder(
-            args.folder, dry_run=args.dry_run, overwrite=args.overwrite, lose_rows=args.yes
+            args.folder,
+            dry_run=args.dry_run,
+            overwrite=args.overwrite,
+            lose_rows=args.yes,
+            update=args.update,
         )
     return show(args, applied)
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from ..api.changes import FieldChange
 from ..model.errors import Problem
+from ..model.names import MAIN
 from ..model.status import RequestStatus
+from ..widgets.picture import Picture
 from ..widgets.summaries import Summary, as_markdown
 from .output import add_json, show
 from .running import Command, open_project
@@ -28,6 +30,9 @@ def declare(command: Command) -> None:
     submit.add_argument("--into", metavar="BRANCH", help="default: main")
     submit.add_argument("--approver", metavar="USER", help="default: the target's owner")
     submit.add_argument("--delete-branch", action=argparse.BooleanOptionalAction, help="once it is merged")
+    submit.add_argument(
+        "--if-changed", action="store_true", help="do nothing, and succeed, if the branch changes nothing"
+    )
     promoting = submit.add_mutually_exclusive_group()
     promoting.add_argument(
         "--promote", nargs="+", metavar="VARIABLE", help="local variables to set in the target"
@@ -41,7 +46,8 @@ def _diff(args: argparse.Namespace) -> bool:
     dataflow = open_project(args).dataflow(args.dataflow)
     branch = dataflow.branch(args.branch)
     info = branch.diff_all(against=args.against, tolerance=args.tolerance).info
-    summary = Summary.of(info, dataflow.branch(info.against).variables(), branch.variables())
+    status = branch.status() if info.against == MAIN else None
+    summary = Summary.of(info, dataflow.branch(info.against).variables(), branch.variables(), status)
     if args.markdown:
         print(as_markdown(summary))
         return True
@@ -61,10 +67,18 @@ class _Submitted:
     obstacle: Problem | None
 
 
+@dataclass(frozen=True)
+class _Unchanged:
+    id: None = None
+    status: str = "unchanged"
+
+
 def _submit(args: argparse.Namespace) -> bool:
     branch, promote = open_project(args).dataflow(args.dataflow).branch(args.branch), args.promote
     if args.promote_all:
         promote = [each.name for each in branch.variables() if each.scope == "local" and not each.secret]
+    if args.if_changed and not (promote or branch.status().changes):
+        return show(args, Picture().title(f"Nothing to submit on {branch.name}"), fields=_Unchanged())
     given = {name: getattr(args, name) for name in ("into", "description", "approver", "delete_branch")}
     info = (request := branch.submit(args.title, promote=promote, **given)).info
     conflicts = tuple(each.name for each in info.conflicts)

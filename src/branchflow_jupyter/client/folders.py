@@ -10,7 +10,7 @@ from pathlib import Path
 from ..api import folders as api
 from ..model import limits
 from ..model.errors import BranchflowError, Invalid, NotFound, Refused, Unavailable, counted, listed
-from ..model.folders.entries import KINDS, MARKS, OUTSIDE, VARIABLES, is_read
+from ..model.folders.entries import KINDS, MARKS, OUTSIDE, VARIABLES, is_astray, is_like_a_folder, is_read
 from .handle import OnBranch
 
 Location = str | os.PathLike[str]
@@ -52,15 +52,22 @@ class FolderVerbs(OnBranch):
         )
 
     def apply_folder(
-        self, folder: Location, *, dry_run: bool = False, overwrite: bool = False, lose_rows: bool = False
+        self,
+        folder: Location,
+        *,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        lose_rows: bool = False,
+        update: bool = False,
     ) -> api.Applied:
         """Make this branch equal to a folder, in one version.
 
         Undoing edits made in Branchflow since its export needs `overwrite`, and deleting rows that no run can compute
-        again needs `lose_rows`. A refusal has the whole `report`.
+        again needs `lose_rows`. A refusal has the whole `report`. With `update`, production is merged in first, and the
+        folder settles the conflicts.
         """
         files = files_in(Path(folder).expanduser())
-        return self.apply_files(files, dry_run=dry_run, overwrite=overwrite, lose_rows=lose_rows)
+        return self._apply(api.ApplyFolder(self.ref, files, dry_run, overwrite, lose_rows, update=update))
 
     def apply_files(
         self,
@@ -71,11 +78,14 @@ class FolderVerbs(OnBranch):
         lose_rows: bool = False,
         message: str = api.ApplyFolder.message,
     ) -> api.Applied:
-        """The same for texts, by their paths in a folder."""
-        report = self.link.call(
-            api.ApplyFolder(self.ref, dict(files), dry_run, overwrite, lose_rows, message)
+        """The same for texts, by their paths in a folder. To a folder, what they change is an edit in Branchflow."""
+        return self._apply(
+            api.ApplyFolder(self.ref, dict(files), dry_run, overwrite, lose_rows, message, on_disk=False)
         )
-        if error := _refusal(report, overwrite=overwrite, lose_rows=lose_rows or dry_run):
+
+    def _apply(self, op: api.ApplyFolder) -> api.Applied:
+        report = self.link.call(op)
+        if error := _refusal(report, overwrite=op.overwrite, lose_rows=op.lose_rows or op.dry_run):
             error.report = report
             raise error
         return report
@@ -112,28 +122,32 @@ def _refusal(report: api.Applied, *, overwrite: bool, lose_rows: bool) -> Branch
 
 
 def files_in(root: Path) -> dict[str, str | None]:
-    """Those that can hold definitions."""
+    """Those that can hold definitions, and with no text those that only look meant to."""
     if not root.is_dir():
         raise NotFound(f"There is no folder {str(root)!r}.", "`%branch export FOLDER` makes one.")
     with _on_disk(root):
         paths = [name for name in (VARIABLES, OUTSIDE) if (root / name).exists()]
-        for top in (MARKS, *(kind.folder for kind in KINDS.values())):
-            paths += filter(is_read, _below(root, top))
+        tops = [MARKS, *(kind.folder for kind in KINDS.values())]
+        beside = [each.name for each in root.iterdir()]
+        tops += (name for name in beside if is_like_a_folder(name) and name not in tops)
+        found = [path for top in tops for path in _below(root, top)]
+        paths += filter(is_read, found)
         if len(paths) > limits.DEFINITIONS:
             raise Invalid(
                 f"A folder can have at most {limits.DEFINITIONS:,} files.", "Split the dataflow in two."
             )
-        return {path: _text_in(root / path) for path in paths}
+        astray: dict[str, str | None] = dict.fromkeys(filter(is_astray, (*beside, *found)))
+        return astray | {path: _text_in(root / path) for path in paths}
 
 
 def _below(root: Path, folder: str) -> Iterator[str]:
-    """A folder that cannot be listed is an error, since to pass over it would delete what it defines."""
+    """To pass over a folder that cannot be listed, or a broken link, would delete what it defines."""
     if not (root / folder).is_dir():
         return
     for each in list(os.scandir(root / folder)):
         if each.is_dir() and not each.name.startswith("."):
             yield from _below(root, f"{folder}/{each.name}")
-        elif each.is_file():
+        elif each.is_file() or not Path(each).exists():
             yield f"{folder}/{each.name}"
 
 

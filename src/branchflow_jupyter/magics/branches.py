@@ -95,11 +95,12 @@ def _export(session: Session, args: Namespace) -> object:
     flag("--dry-run", "show what would change"),
     flag("--overwrite", "discard edits made in Branchflow since the folder was exported"),
     flag("--yes", "delete rows that no run can compute again"),
+    flag("--update", "merge production in first, and let the folder settle the conflicts"),
 )
 def _apply(session: Session, args: Namespace) -> object:
     """Make this branch equal to a folder, in one version."""
     return session.branch.apply_folder(
-        args.folder, dry_run=args.dry_run, overwrite=args.overwrite, lose_rows=args.yes
+        args.folder, dry_run=args.dry_run, overwrite=args.overwrite, lose_rows=args.yes, update=args.update
     )
 
 

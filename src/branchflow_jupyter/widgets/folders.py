@@ -40,6 +40,8 @@ def _applied(applied: Applied) -> Picture:
     else:
         title = "Applied the folder" if applied.done else "A dry run: applying the folder would do this"
     picture = Picture().title(title, f"version {applied.version} of {applied.branch}")
+    if applied.updated:
+        picture.line(f"Production's changes {'came' if applied.done else 'would come'} in first.")
     picture.extend(_changes(applied.changes))
     for heading, fields in (
         ("Variables", applied.variables),

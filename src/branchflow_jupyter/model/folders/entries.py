@@ -67,6 +67,10 @@ class Entry:
         return "dataset" if KINDS[self.kind].is_dataset else self.kind, self.name
 
     @property
+    def label(self) -> str:
+        return label_of((self.kind, self.name))
+
+    @property
     def bare(self) -> bool:
         return KINDS[self.kind].bare and not self.code
 
@@ -98,6 +102,18 @@ def is_read(path: str) -> bool:
     if not rest:
         return first in (VARIABLES, OUTSIDE)
     return first in BY_FOLDER and suffix_of(path) in COMMENTS and not any(x.startswith(".") for x in rest)
+
+
+def is_astray(path: str) -> bool:
+    """Whether a file that is not read looks meant to be, like `variables.yml`, `Check/a.sql` or `macros/a.sql.txt`."""
+    first, *rest = parts = path.lower().removesuffix(".txt").split("/")
+    if is_read(path) or any(x.startswith(".") for x in parts) or suffix_of(parts[-1]) not in COMMENTS:
+        return False
+    return is_like_a_folder(first) if rest else bool(re.fullmatch(r"variables?\.ya?ml", first))
+
+
+def is_like_a_folder(name: str) -> bool:
+    return name.lower().removesuffix("s") in KINDS
 
 
 def label_of(key: Key) -> str:

@@ -11,6 +11,7 @@ from .faults import OnLine
 
 _DEEPEST = 4
 _PLAIN = re.compile(r"\w(?:[^:#]|:(?=\S)|(?<=\S)#)*(?<! )")
+_NULLS = ("", "~", "null", "Null", "NULL")
 _QUOTE_IT = "Put text in quotes if it starts with a sign, or holds `: ` or ` #`."
 
 
@@ -23,7 +24,7 @@ class Node:
 
     @property
     def blank(self) -> bool:
-        return self.value == "" and not self.quoted
+        return self.value in _NULLS and not self.quoted
 
     def text(self, what: str) -> str:
         if not isinstance(self.value, str):
@@ -34,6 +35,8 @@ class Node:
         """One text is a list of one."""
         if isinstance(self.value, dict):
             raise OnLine(self.line, f"{what} takes a list.", "Write it like `[one, two]`.")
+        if isinstance(self.value, str) and not self.quoted and "," in self.value.partition("(")[0]:
+            raise OnLine(self.line, f"{what} takes a list in brackets.", f"Write `[{self.value}]`.")
         items = self.value if isinstance(self.value, list) else [] if self.blank else [self]
         return tuple(each.text(f"Each item of {what}") for each in items)
 
@@ -117,7 +120,7 @@ def scalar(text: str, forbidden: str = "") -> str:
     if isinstance(text, Verbatim):
         return text
     plain = text.isprintable() and _PLAIN.fullmatch(text) and set(text).isdisjoint(forbidden)
-    return str(text) if plain else in_quotes(text)
+    return str(text) if plain and text not in _NULLS else in_quotes(text)
 
 
 def in_quotes(text: str) -> Verbatim:

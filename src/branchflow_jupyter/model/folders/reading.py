@@ -12,6 +12,7 @@ from ..errors import BranchflowError, Invalid, suggest
 from ..names import check_identifier, check_module_name, check_variable_name, is_local
 from ..options import Option, OptionKind
 from ..places import blank_lines_above, first_line_in, in_files
+from ..sql_tokens import tokens_of
 from ..type_parser import parse_type
 from ..variables import Value, VariableType, parse_value, value_of
 from . import notation
@@ -26,13 +27,14 @@ from .entries import (
     Entry,
     Files,
     as_filed,
+    is_astray,
     is_read,
     suffix_of,
     with_unix_line_ends,
 )
 from .faults import Faults, OnLine
 from .notation import Node
-from .writing import FENCE, is_fence, name_in
+from .writing import FENCE, is_fence, name_in, stray_header
 
 _LANGUAGES = {suffix: str(language) for language, suffix in SUFFIXES.items()}
 _GIT_CONFLICT = re.compile(r"^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\n", re.MULTILINE)
@@ -54,6 +56,18 @@ class Filed:
         """That of the first of them that it has."""
         return next((self.lines[name] for name in settings if name in self.lines), 1)
 
+    def line_about(self, problem: str) -> int:
+        """Where the name that a problem quotes first is used: in the query, or else in an option."""
+        if quoted := re.search(r""""([^"]+)"|'([^']+)'(?:,|\.|$)""", problem):
+            name, code = (quoted[1] or quoted[2]).lower(), self.entry.code
+            if quoted[1] and self.entry.suffix == ".sql":
+                for token in (each for each in tokens_of(code) if each.name.lower() == name):
+                    return self.code_line + code.count("\n", 0, token.start)
+            for option, value in self.entry.options.items():
+                if option in self.lines and name in (each.lower() for each in _texts_in(value)):
+                    return self.lines[option]
+        return self.code_line
+
     @contextmanager
     def blamed(self, faults: Faults) -> Iterator[None]:
         """An error is put where it points in the code, or else at the option that it speaks of."""
@@ -69,13 +83,15 @@ class Filed:
     def _is_in(self, option: Option, error: BranchflowError) -> bool:
         if option.name not in self.lines:
             return False
-        value = self.entry.options.get(option.name)
-        texts = (
-            [value] if not isinstance(value, tuple) else [x[1] if isinstance(x, tuple) else x for x in value]
-        )
+        texts = _texts_in(self.entry.options.get(option.name))
         named = re.search(rf"{option.flag}\b|\b{option.name}\b", error.message)
         quoted = any(repr(each) in error.message for each in texts if each != self.entry.name)
         return bool(named or quoted or f"`{option.flag}" in (error.hint or ""))
+
+
+def _texts_in(value: object) -> list[str]:
+    items = value if isinstance(value, tuple) else [value]
+    return [text for each in items if isinstance(text := each[1] if isinstance(each, tuple) else each, str)]
 
 
 @dataclass
@@ -86,7 +102,7 @@ class Folder:
     outside: dict[str, dict[str, str]] = field(default_factory=dict)
     marks: tuple[str, ...] = ()
     passed_over: list[str] = field(default_factory=list)
-    """Files that look like definitions, but are of a type that their folder does not hold."""
+    """Files that look like definitions, but have a path that none can have."""
     faults: Faults = field(default_factory=Faults)
 
     def placed(self, message: str) -> str:
@@ -104,7 +120,7 @@ def read_folder(files: Files) -> Folder:
         raise Invalid(
             f"A folder can have at most {limits.DEFINITIONS:,} files.", "Split the dataflow in two."
         )
-    folder = Folder()
+    folder = Folder(passed_over=sorted(filter(is_astray, files)))
     for path in sorted(filter(is_read, files)):
         first = path.partition("/")[0]
         with folder.faults.at(path, 1):
@@ -134,6 +150,8 @@ def _text(given: str | None) -> str:
             "Save it in the encoding UTF-8.",
         )
     text = with_unix_line_ends(given.removeprefix("\ufeff"))
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     if "<<<<<<< " in text and (found := _GIT_CONFLICT.search(text)):
         line = text.count("\n", 0, found.start()) + 1
         raise OnLine(line, "A conflict of git's begins here.", "Resolve it, and take out its markers.")
@@ -183,6 +201,13 @@ def _parts(text: str, comment: str) -> tuple[Node, str, int]:
         return notation.read(text), "", 1
     lines, start = text.split("\n"), blank_lines_above(text)
     if not is_fence(lines[start], comment):
+        if stray := stray_header(text):
+            raise OnLine(
+                stray,
+                "This looks like a header, but its options would not be read.",
+                f"Put it first in the file, between two lines `{comment} {FENCE}`. "
+                "If it is only a comment, start the file with those two lines.",
+            )
         return Node(1, ""), text, 1
     for end, line in enumerate(lines[start + 1 :], start + 1):
         if is_fence(line, comment):
@@ -212,7 +237,7 @@ def _with_setting(entry: Entry, name: str, node: Node, path: str, faults: Faults
 
 
 def _description(node: Node) -> str:
-    if len(text := node.text("A description").strip()) > limits.METADATA_CHARACTERS:
+    if len(text := "" if node.blank else node.text("A description").strip()) > limits.METADATA_CHARACTERS:
         raise OnLine(node.line, f"A description can have at most {limits.METADATA_CHARACTERS:,} characters.")
     return text
 
@@ -238,7 +263,7 @@ def _option(option: Option, node: Node) -> Any:
     choices = ("true", "false") if switch else tuple(map(str, option.choices))
     if choices and (text := text.lower()) not in choices:
         raise Invalid(f"{text!r} is not a choice of {what}.", suggest(text, choices))
-    return text == "true" if switch else text
+    return text == "true" if switch else None if node.blank else text
 
 
 def _read_variables(folder: Folder, document: Node) -> None:
@@ -249,6 +274,8 @@ def _read_variables(folder: Folder, document: Node) -> None:
 
 
 def _value(node: Node) -> Value:
+    if node.blank:
+        raise Invalid("This variable has no value.", 'Give it one, or take out its line. Empty text is `""`.')
     if isinstance(node.value, list):
         items = [_scalar(each) for each in node.value]
         texts = any(each.type in (VariableType.TEXT, VariableType.DATE) for each in items)

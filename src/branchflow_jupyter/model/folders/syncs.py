@@ -8,12 +8,16 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..codec import digest
-from ..definitions import Key
+from ..definitions import Dataset, Definition, Key
+from ..errors import Refused
+from ..merge import Cause, Merge
 from ..variables import Value
 from .entries import Entry, label_of
 
 Parents = Mapping[str, Sequence[str]]
 """Of each version, oldest first."""
+NO_FOLDER = "texts"
+"""Among the marks of files that were on no disk, such as a dbt import's. So no folder accounts for them."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ def mark_of(files: Mapping[str, str]) -> str:
 
 def behind(marks: Collection[str], syncs: Sequence[Sync]) -> list[Sync]:
     """The exports that a folder comes from, and the applies of folders that came from no others. Oldest first."""
-    earlier: dict[str, set[str]] = {}
+    earlier: dict[str, set[str]] = {NO_FOLDER: set()}
     for each in syncs:
         earlier.setdefault(each.mark, set()).update(each.found)
     line = _reached(marks, {mark: tuple(found) for mark, found in earlier.items()})
@@ -129,6 +133,24 @@ def edited_definitions(
 
     keys = sorted(now.keys() | wanted.keys())
     return [key for key in keys if text(now, key) not in (text(base, key), text(wanted, key))]
+
+
+def contested(merge: Merge) -> set[Key]:
+    """The entries in conflict. A folder can settle their texts and options, but it says nothing of rows."""
+
+    def rows(side: Iterable[Definition | None]) -> set[object]:
+        return {(each.id, each.origin, each.rebuilds) for each in side if isinstance(each, Dataset)}
+
+    for each in merge.unresolved:
+        mine, theirs = rows(each.mine), rows(each.theirs)
+        if each.cause is Cause.RENAMED or (mine and theirs and mine != theirs):
+            raise Refused(
+                f"{each.name!r} conflicts with production's in a way that no file can settle: {each.cause}.",
+                "Resolve that with `%branch update`, and apply again.",
+            )
+    return {
+        ("dataset" if each.kind == "transformation" else each.kind, each.name) for each in merge.unresolved
+    }
 
 
 def relabelled(gone: Collection[str], now: Mapping[Key, Entry], wanted: Mapping[Key, Entry]) -> list[Key]:

@@ -5,6 +5,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from itertools import pairwise, takewhile
 from typing import Any
 
 from ..codec import digest
@@ -20,6 +21,10 @@ FENCE = "---"
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 _LONGEST_STEM = 200
 """In bytes."""
+_OPENING = re.compile(r"--|#|$")
+_DASHES = re.compile(r"(--|#)?\s*-{3,}")
+_OPTION = re.compile(r"(?:--|#)\s*(\w+):")
+_SETTINGS = {"name", "column_descriptions", *(each.name for kind in KINDS.values() for each in kind.options)}
 _SHAPES: dict[OptionKind, Any] = {OptionKind.PAIRS: dict, OptionKind.LIST: several, OptionKind.SWITCH: bool}
 
 
@@ -69,7 +74,7 @@ def file_text(entry: Entry, path: str) -> str:
         return "".join(f"{line}\n" for line in lines)
     comment, code = COMMENTS[entry.suffix], as_filed(entry.code)
     # Code that starts as a header does, or with a byte-order mark, needs a real one above it.
-    if lines or is_fence(code.partition("\n")[0], comment) or code.startswith("\ufeff"):
+    if lines or is_fence(code.partition("\n")[0], comment) or stray_header(code) or code.startswith("\ufeff"):
         header = "".join(f"{comment} {line}\n" if line else f"{comment}\n" for line in (FENCE, *lines, FENCE))
         return f"{header}{code}\n"
     return f"{code}\n"
@@ -77,6 +82,16 @@ def file_text(entry: Entry, path: str) -> str:
 
 def is_fence(line: str, comment: str) -> bool:
     return line.rstrip() == f"{comment} {FENCE}"
+
+
+def stray_header(code: str) -> int:
+    """The line of a row of dashes beside an option, among the comments that code starts with, or else 0."""
+    opening = takewhile(_OPENING.match, (each.strip() for each in code.split("\n")))
+    for number, pair in enumerate(pairwise(opening), 1):
+        for fence, option in (pair, pair[::-1]):
+            if _DASHES.fullmatch(fence) and (found := _OPTION.match(option)) and found[1] in _SETTINGS:
+                return number
+    return 0
 
 
 def _settings(entry: Entry) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What applying a folder would do to a branch, as a value, and the doing of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -27,7 +27,7 @@ from ...state.database import new_id
 from .branch_views import BranchView, view_of
 from .changes import describe_changes
 from .commits import check_dataset, commit, validated
-from .folders import columns_of, entries_on, last_agreed, syncs_behind, variables_on
+from .folders import columns_of, edited_since, entries_on, is_behind, syncs_behind, variables_on
 from .marking import marking_notes
 
 
@@ -186,7 +186,8 @@ class Application:
                 f"{name!r} keeps {listed(more)}, which its file lacks. An apply deletes no column."
             )
 
-    def report(self) -> api.Applied:
+    def report(self, contested: Mapping[Key, str | None] | None = None) -> api.Applied:
+        """`contested` were in conflict in an update just made. Each that was edited in Branchflow has its label."""
         view, before, after = self.view, self.view.definitions, self.built.definitions
         was = {name: str(value) for name, value in view.state.variables.items()}
         now = {name: str(value) for name, value in self._variables_after.items()}
@@ -200,7 +201,7 @@ class Application:
                 for name, schema in self.schemas.items()
             ),
             descriptions=tuple(self._description_changes()),
-            overwritten=self._overwritten(),
+            overwritten=self._overwritten(contested or {}),
             rows_lost=tuple(self._rows_lost()),
             notes=(*self.notes, *self._remarks(before, after)),
         )
@@ -221,19 +222,19 @@ class Application:
                 if held.get(column) != wanted.get(column):
                     yield FieldChange(f"{name}.{column}", held.get(column), wanted.get(column))
 
-    def _overwritten(self) -> tuple[str, ...]:
+    def _overwritten(self, contested: Mapping[Key, str | None]) -> tuple[str, ...]:
         view, held, variables = self.view, self._held, variables_on(self.view)
         behind = syncs_behind(view, self.folder.marks)
         # The folder may have been exported from another project, which has the same.
         foreign = set(self.folder.marks) - {each.mark for each in behind}
         if foreign and rules.mark_of(rules.identities(held.values(), variables)) in foreign:
             return ()
-        base, wanted = entries_of(last_agreed(view, behind)), entries_of(self.built.definitions)
+        wanted = entries_of(self.built.definitions)
         agreed = syncs.contents_of(view.tx, rules.latest(behind, view.branch.id))
         epoch = max((each.label_epoch for each in agreed), default=labels.epoch(view.tx))
         gone = [old for number, old, _ in labels.changes(view.tx) if number > epoch]
-        edited = rules.edited_definitions(base, held, wanted) + rules.relabelled(gone, held, wanted)
-        named = {label_of((x.kind, x.name)) for key in edited if (x := held.get(key) or base.get(key))}
+        named = set(filter(None, {**edited_since(view, behind, wanted), **contested}.values()))
+        named |= {held[key].label for key in rules.relabelled(gone, held, wanted)}
         bases = [each.unversioned for each in agreed]
         others = rules.edited_since(bases, rules.unversioned(held.values(), variables), self._unversioned)
         others = {each.replace("dataset ", "column descriptions of ", 1) for each in others}
@@ -261,8 +262,10 @@ class Application:
         gone = (name for name in written if name not in after.datasets or after.orphaned(name))
         if orphans := [name for name in gone if self.view.in_production(name)]:
             yield f"Production keeps the rows of {listed(orphans)}. Once this is merged, each is an orphan there."
+        if self.changes and is_behind(self.view):
+            yield "Production has changes that this branch lacks. If the folder has them too, apply with `--update`."
         if self.folder.passed_over:
-            yield f"Not read, since their folders hold no such files: {listed(self.folder.passed_over)}."
+            yield f"Not read, since no definition can have such a path: {listed(self.folder.passed_over)}."
         needs = [after.needs_of(step) for step in after.transformations.values()]
         needed = {name for each in needs for name in each.variables if name not in each.optional}
         if unset := sorted(needed - self._variables_after.keys()):
@@ -330,7 +333,7 @@ class Application:
             if shared or ("check", name) in self.changes or reached.intersection(each.inputs)
         }
         return tuple(
-            Fault(filed.path, filed.code_line, f"It cannot run as it is. {problem}")
+            Fault(filed.path, filed.line_about(problem), f"It cannot run as it is. {problem}")
             for key, filed in self.folder.filed.items()
             if key in codes and (problem := outlook.problem_of(Reader(key[1], codes[key])))
         )

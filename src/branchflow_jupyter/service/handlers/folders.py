@@ -1,5 +1,7 @@
 """Exporting a branch as files, and applying files to one."""
 
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from ...api import folders as api
@@ -13,6 +15,7 @@ from ...model.folders.faults import Faults
 from ...model.folders.reading import Folder, read_folder
 from ...model.unit_tests.selection import chosen
 from ...state import labels, syncs, versions
+from ...state.database import Tx
 from ..core.applying import Application, built_on
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
@@ -21,6 +24,7 @@ from ..core.outlooks import Around
 from ..core.project import Call
 from ..core.stand_ins import AloneView
 from ..core.workers import workers_of_the_call
+from ..review.updates import update_for
 from ..running.unit_tests.verdicts import prepare, run_tests
 
 
@@ -57,21 +61,23 @@ def export_folder(call: Call, op: api.ExportFolder) -> api.FolderExport:
 @handles
 def apply_folder(call: Call, op: api.ApplyFolder) -> api.Applied:
     folder = _read(op.files)
+    folder.marks += () if op.on_disk else (rules.NO_FOLDER,)
     in_reading = list(folder.faults.found)
     with call.project.db.read() as tx:
         earlier = _checked(locate(tx, op.on), call, op)
         built, basis = built_on(earlier, folder), _basis(earlier)
-    with call.project.db.read() if op.dry_run else call.project.db.write() as tx:
+    with _transaction(call, op) as (tx, keep):
         view = _checked(locate(tx, op.on), call, op)
+        number = versions.number_of(tx, view.branch.version_id)
+        updated, contested = update_for(folder, view, call.user) if op.update else (False, {})
+        view = locate(tx, op.on) if op.update else view
         if _basis(view) != basis:
             folder.faults = Faults(in_reading)
             built = built_on(view, folder)
         application = Application.of(view, folder, built)
         if faults := folder.faults.in_order():
-            return api.Applied(
-                view.branch.name, versions.number_of(tx, view.branch.version_id), faults=faults
-            )
-        report = application.report()
+            return api.Applied(view.branch.name, number, faults=faults)
+        report = replace(application.report(contested), version=number, updated=updated)
         if (report.overwritten and not op.overwrite) or (
             report.rows_lost and not (op.lose_rows or op.dry_run)
         ):
@@ -79,6 +85,7 @@ def apply_folder(call: Call, op: api.ApplyFolder) -> api.Applied:
         if not op.dry_run:
             version_id = application.carry_out(call.user, op.message).branch.version_id
             report = replace(report, done=True, version=versions.number_of(tx, version_id))
+            keep()
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
         outlook = Around(view, across=False).outlook(application.readings_after(view))
@@ -118,6 +125,14 @@ def _read(files: Files) -> Folder:
             f"Name the one that holds {', '.join(f'{each.folder}/' for each in KINDS.values())}.",
         )
     return folder
+
+
+@contextmanager
+def _transaction(call: Call, op: api.ApplyFolder) -> Iterator[tuple[Tx, Callable[[], None]]]:
+    """With what keeps its writes. Without that they are undone, as an update must be after a dry run or a refusal."""
+    begin = call.project.db.read if op.dry_run and not op.update else call.project.db.write
+    with begin() as tx, closing(tx.connection.begin_nested()) as savepoint:
+        yield tx, savepoint.commit
 
 
 def _checked(view: BranchView, call: Call, op: api.ApplyFolder) -> BranchView:

@@ -5,14 +5,19 @@ from dataclasses import replace
 from ...api import requests as api
 from ...api.changes import FieldChange
 from ...model.belonging import Act
+from ...model.definitions import Key
 from ...model.errors import Refused
+from ...model.folders import syncs
+from ...model.folders.entries import label_of
+from ...model.folders.reading import Folder
 from ...model.merge import Merge
 from ...model.names import is_among
 from ...model.naming import check_no_clash
-from ...state import branches, events, versions
+from ...state import branches, events
 from ..core.branch_views import BranchView
 from ..core.changes import describe_changes
 from ..core.commits import commit
+from ..core.folders import edited_since, is_behind, syncs_behind, variables_edited_since
 from .conflicts import describe_conflicts, forget_merged_texts
 from .proposals import merge_of
 
@@ -44,18 +49,38 @@ def preview(view: BranchView, user: str) -> tuple[api.UpdateInfo, Merge]:
 
 def update(view: BranchView, user: str) -> api.UpdateInfo:
     """Merge production into a branch, unless there are conflicts. It executes nothing."""
-    tx, production = view.tx, view.main
     info, merge = preview(view, user)
-    if info.conflicts:
-        return info
-    if (
-        versions.latest_common(tx, view.branch.version_id, production.branch.version_id)
-        != production.branch.version_id
-    ):
+    if not info.conflicts:
+        _take_in(view, merge, info, user)
+    return info
+
+
+def update_for(folder: Folder, view: BranchView, user: str) -> tuple[bool, dict[Key, str | None]]:
+    """Update a branch that `folder` is about to replace, so that its own side can stand in each conflict.
+
+    The result says whether anything came in. It has each entry in conflict, with its label if either side has an edit
+    that the folder has not seen.
+    """
+    info, merge = preview(view, user)
+    contested: dict[Key, str | None] = dict.fromkeys(syncs.contested(merge))
+    wanted = {key: each.entry for key, each in folder.filed.items()}
+    behind = syncs_behind(view, folder.marks)
+    for side in (view, view.main) if contested else ():
+        contested |= {key: x for key, x in edited_since(side, behind, wanted).items() if key in contested}
+    # A local hides its new global from the apply, and would replace it when promoted.
+    hidden = branches.variables_of(view.tx, view.branch).locals.keys() & {x.field for x in info.variables}
+    unseen = variables_edited_since(view.main, behind, folder.variables) if hidden else set()
+    contested |= {key: label_of(key) for key in (("variable", x) for x in hidden) if label_of(key) in unseen}
+    _take_in(view, merge, info, user)
+    return info.status != "up to date", contested
+
+
+def _take_in(view: BranchView, merge: Merge, info: api.UpdateInfo, user: str) -> None:
+    tx, production = view.tx, view.main
+    if is_behind(view):
         changes = view.definitions.changes_to(merge.definitions)
         commit(view, changes, Act.UPDATE, user, "Update from main", merged=production.branch.version_id)
         forget_merged_texts(view, merge)
     branches.copy_variables(tx, production.state.variables, view.branch, local=False)
-    if info.status == "updated":
+    if info.status != "up to date":
         events.record(tx, user, "branch.update", view.dataflow.name, view.branch.name)
-    return info
