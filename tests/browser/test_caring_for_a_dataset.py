@@ -37,6 +37,11 @@ def test_a_branch_deletes_its_own_column_and_is_refused_productions(lab: Lab) ->
     expect(open_tab(view, "Rows").locator(".bf-Grid-name")).to_have_text(["id", "amount", "legacy"])
     expect(column(view, 1)).to_have_text(["0", "10", "20", "30"])
 
+    elsewhere = open_tab(view, "Use it elsewhere")
+    expect(elsewhere).to_contain_text(f'uri="{lab.server.url}branchflow/iceberg"')
+    elsewhere.get_by_label("Tool").select_option("DuckDB")
+    expect(elsewhere).to_contain_text("attach 'columns@tidy'")
+
 
 def test_a_source_is_described_referenced_reset_and_restored(lab: Lab) -> None:
     notebook = lab.new_notebook(

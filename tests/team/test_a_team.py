@@ -1,10 +1,12 @@
 import pytest
+from pyiceberg.catalog.rest import RestCatalog
 
 from branchflow_jupyter import Refused, RunFailed, connect
 from branchflow_jupyter.api import OPERATIONS
 from branchflow_jupyter.engines.sandbox import Sandbox
 from branchflow_jupyter.service import Service
 
+from ..catalog.conftest import check_every_route_needs_a_token
 from ..server.calling import kernel, send
 from ..support import ORDERS, Server, column, eventually, everything, python, read, total
 
@@ -30,6 +32,15 @@ def test_a_request_without_credentials_is_refused_on_every_route(hub):
 
     for headers in ({}, {"Authorization": "token wrong"}, {"Branchflow-User": "ann"}):
         assert {send(service, f"branchflow/api/{route}", headers=headers)[0] for route in OPERATIONS} == {403}
+
+
+def test_the_catalog_is_behind_the_hub(hub, bobs):
+    uri = f"{hub.service}/branchflow/iceberg"
+    check_every_route_needs_a_token(uri)
+
+    catalog = RestCatalog("branchflow", uri=uri, warehouse="shop@bobs", token=hub.tokens["bob"])
+
+    assert catalog.load_table("shop.total").scan().to_arrow()["amount"].to_pylist() == [50]
 
 
 def test_one_submits_and_only_the_other_approves(hub, project, shop, branch, bobs):

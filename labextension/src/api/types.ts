@@ -54,6 +54,11 @@ export interface BranchStatus {
   readonly datasets: ReadonlyArray<DatasetSummary>;
 }
 
+export interface CatalogTable {
+  readonly location: string;
+  readonly metadata: string;
+}
+
 export interface Change {
   readonly kind: string;
   readonly name: string;
@@ -774,6 +779,12 @@ export interface Settlement {
   readonly drop_edits?: boolean;
 }
 
+export interface Snippet {
+  readonly tool: string;
+  readonly language: string;
+  readonly code: string;
+}
+
 export interface Sort {
   readonly column: string;
   readonly descending?: boolean;
@@ -980,6 +991,35 @@ export interface Operations {
       readonly settlement?: Settlement | null;
     };
     result: UpdateInfo;
+  };
+  "catalog.namespaces": {
+    args: {
+      readonly on?: BranchRef | null;
+    };
+    result: ReadonlyArray<string>;
+  };
+  "catalog.snippets": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly uri: string;
+    };
+    result: ReadonlyArray<Snippet>;
+  };
+  "catalog.table": {
+    args: {
+      readonly namespace: string;
+      readonly name: string;
+      readonly on?: BranchRef | null;
+    };
+    result: CatalogTable;
+  };
+  "catalog.tables": {
+    args: {
+      readonly namespace: string;
+      readonly on?: BranchRef | null;
+    };
+    result: ReadonlyArray<string>;
   };
   "check.delete": {
     args: {

@@ -9,6 +9,7 @@ import { Columns } from "./dataset/Columns";
 import { DatasetHeader } from "./dataset/DatasetHeader";
 import { DeedQuestion } from "./dataset/DeedQuestion";
 import { clone, discard, reference, reset, type Deed } from "./dataset/deeds";
+import { Elsewhere } from "./dataset/Elsewhere";
 import { History } from "./dataset/History";
 import { MetadataForm } from "./dataset/MetadataForm";
 import { Preview } from "./dataset/Preview";
@@ -19,7 +20,7 @@ import { useProfiles } from "./profile/Profiles";
 import { useName } from "./renames";
 import { useMakeTest } from "./tests/useMakeTest";
 
-const TABS = ["Rows", "Columns", "Metadata", "History"] as const;
+const TABS = ["Rows", "Columns", "Metadata", "History", "Use it elsewhere"] as const;
 
 export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refresh: () => Promise<void> }) {
   const { name, rows, origin, refusals } = dataset;
@@ -151,6 +152,9 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
       </TabPanel>
       <TabPanel name="History" current={tab}>
         <History dataset={dataset} onAsk={ask} />
+      </TabPanel>
+      <TabPanel name="Use it elsewhere" current={tab}>
+        <Elsewhere dataset={dataset} />
       </TabPanel>
     </section>
   );

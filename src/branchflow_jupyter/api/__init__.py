@@ -2,6 +2,7 @@
 
 from . import (
     branches,
+    catalog,
     changes,
     clusters,
     dataflows,
@@ -26,6 +27,7 @@ __all__ = [
     "BranchRef",
     "Operation",
     "branches",
+    "catalog",
     "changes",
     "clusters",
     "dataflows",

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from ..model.errors import BranchflowError
-from . import folders, maintenance, review, running
+from . import catalog, folders, maintenance, review, running
 from .output import show_error
 
 INTERRUPTED = 130
@@ -34,6 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     running.declare(command)
     folders.declare(command)
     review.declare(command)
+    catalog.declare(command)
     maintenance.declare(command)
     return parser
 

@@ -11,15 +11,16 @@ from urllib.parse import unquote
 
 from jupyter_core.utils import ensure_async
 from jupyter_server.auth import IdentityProvider, User
-from jupyter_server.base.handlers import APIHandler
+from jupyter_server.base.handlers import APIHandler, JupyterHandler
 from jupyter_server.extension.application import ExtensionApp
 from tornado import web
 
-from ..api import wire
+from ..api import Operation, wire
 from ..api.settings import HOME_FOLDER, default_user
 from ..model.errors import BranchflowError, Refused
 from .calls import CallHandler
 from .host import Host, Relay
+from .iceberg import PATH, CatalogHandler, Declined, unauthorised
 from .saving import retract_outputs
 
 RESOURCE = "branchflow"
@@ -79,6 +80,24 @@ class JupyterCallHandler(CallHandler, APIHandler):
         await self.answer()
 
 
+class JupyterCatalogHandler(CatalogHandler, JupyterHandler):
+    def initialize(self, host: Host | Relay) -> None:
+        self._host = host
+
+    async def prepare(self) -> None:  # type: ignore[override]
+        await JupyterHandler.prepare(self, _redirect_to_login=False)
+
+    async def caller(self) -> str:
+        if not self.current_user:
+            raise unauthorised()
+        if not await ensure_async(self.authorizer.is_authorized(self, self.current_user, "read", RESOURCE)):
+            raise Declined(403, "ForbiddenException", "This server does not allow you to read in Branchflow.")
+        return default_user()
+
+    async def ask(self, operation: Operation[Any], user: str) -> Any:
+        return await self._host.read(operation, user)
+
+
 class BranchflowExtension(ExtensionApp):
     name = "branchflow"
 
@@ -94,6 +113,7 @@ class BranchflowExtension(ExtensionApp):
         self._host = Relay(url) if url else Host(home, on_activity=self._note_activity)
         arguments: dict[str, Any] = {"host": self._host, "key": key, "kernels": _KernelIdentity(token=key)}
         self.handlers.append((rf"/{wire.PREFIX}([\w.]+)", JupyterCallHandler, arguments))
+        self.handlers.append((f"/{PATH}", JupyterCatalogHandler, {"host": self._host}))
         app.contents_manager.register_pre_save_hook(lambda model, **_: retract_outputs(self._host, model))
         # The info file, and not the URL: a port of 0 is settled only later. The key works on password servers too.
         certificate = app.certfile and str(Path(app.certfile).resolve())

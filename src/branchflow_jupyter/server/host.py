@@ -37,6 +37,22 @@ class Backend:
         """Call something that blocks, without holding up the server's event loop."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
+    def call(
+        self,
+        operation: Operation[Any],
+        user: str,
+        upload: Path | None,
+        admin: bool,
+        cancellation: Cancellation,
+    ) -> tuple[Any, Path | None]:
+        """The result, and the file of bytes that comes with it."""
+        raise NotImplementedError
+
+    async def read(self, operation: Operation[T], user: str) -> T:
+        """For one that is quick, and carries no file either way."""
+        result: T = (await self.off_loop(self.call, operation, user, None, False, Cancellation()))[0]
+        return result
+
     def active_runs(self) -> list[int]:
         """The runs that would be interrupted if this process ended."""
         return []
@@ -115,7 +131,6 @@ class Host(Backend):
         admin: bool,
         cancellation: Cancellation,
     ) -> tuple[Any, Path | None]:
-        """The result, and the file of bytes that comes with it."""
         if self._service is None and self._sandbox is None:
             with self._calls.including(cancellation):
                 answer = answer_while_unused(self.home, operation, user, cancellation)

@@ -10,11 +10,12 @@ from urllib.parse import unquote, urlsplit
 
 from tornado import httpserver, web
 
-from ..api import wire
+from ..api import Operation, wire
 from ..engines.sandbox import Sandbox
 from ..model.errors import BranchflowError, Invalid, Refused, Unavailable
 from .calls import CallHandler
 from .host import Host
+from .iceberg import PATH, CatalogHandler, bearer_token, unauthorised
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ class HubCallHandler(CallHandler):
 
     async def prepare(self) -> None:
         try:
-            if (model := await self._caller()) is None:
+            if (model := await _caller(self, self._hub)) is None:
                 return self.decline(
                     Refused("The Hub does not let this caller use Branchflow.", "Ask its administrator."), 403
                 )
@@ -42,23 +43,32 @@ class HubCallHandler(CallHandler):
         except BranchflowError as error:
             return self.decline(error)
 
-    async def _caller(self) -> dict[str, Any] | None:
-        scheme, _, token = self.request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() not in ("token", "bearer") or not re.fullmatch(r"[\w.~+/=-]+", token):
-            return None
-        try:
-            model: dict[str, Any] | None = await self._hub.user_for_token(token, sync=False)
-        except web.HTTPError:
-            raise Unavailable(
-                "The service cannot reach JupyterHub to ask who you are.", "Try again."
-            ) from None
-        allowed = (
-            model and model.get("kind") == "user" and self._hub.check_scopes(self._hub.access_scopes, model)
-        )
-        return model if allowed else None
-
     async def post(self, _: str) -> None:
         await self.answer()
+
+
+class HubCatalogHandler(CatalogHandler):
+    def initialize(self, host: Host, hub: Any) -> None:
+        self._host, self._hub = host, hub
+
+    async def caller(self) -> str:
+        if (model := await _caller(self, self._hub)) is None:
+            raise unauthorised()
+        return str(model["name"])
+
+    async def ask(self, operation: Operation[Any], user: str) -> Any:
+        return await self._host.read(operation, user)
+
+
+async def _caller(handler: web.RequestHandler, hub: Any) -> dict[str, Any] | None:
+    if not re.fullmatch(r"[\w.~+/=-]+", token := bearer_token(handler)):
+        return None
+    try:
+        model: dict[str, Any] | None = await hub.user_for_token(token, sync=False)
+    except web.HTTPError:
+        raise Unavailable("The service cannot reach JupyterHub to ask who you are.", "Try again.") from None
+    allowed = model and model.get("kind") == "user" and hub.check_scopes(hub.access_scopes, model)
+    return model if allowed else None
 
 
 def serve(sandbox: Sandbox, admins: frozenset[str]) -> None:
@@ -94,9 +104,12 @@ async def _serve(sandbox: Sandbox, admins: frozenset[str]) -> None:
         sandbox.check()
     except Refused as refusal:
         _log.warning("%s", refusal)
-    route = re.escape(os.environ["JUPYTERHUB_SERVICE_PREFIX"].rstrip("/")) + rf"/{wire.PREFIX}([\w.]+)"
-    arguments = {"host": host, "hub": HubAuth(cache_max_age=30), "admins": admins}
-    server = httpserver.HTTPServer(web.Application([(route, HubCallHandler, arguments)]))
+    base, hub = re.escape(os.environ["JUPYTERHUB_SERVICE_PREFIX"].rstrip("/")), HubAuth(cache_max_age=30)
+    calls = web.url(
+        rf"{base}/{wire.PREFIX}([\w.]+)", HubCallHandler, {"host": host, "hub": hub, "admins": admins}
+    )
+    catalog = web.url(f"{base}/{PATH}", HubCatalogHandler, {"host": host, "hub": hub})
+    server = httpserver.HTTPServer(web.Application([calls, catalog]))
     url = urlsplit(os.environ["JUPYTERHUB_SERVICE_URL"])
     server.listen(url.port or 80, url.hostname or "127.0.0.1")
     stopping = asyncio.Event()

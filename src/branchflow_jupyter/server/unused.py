@@ -6,6 +6,7 @@ from typing import Any
 
 from ..api import Operation
 from ..api.cancellation import Cancellation
+from ..api.catalog import ListNamespaces
 from ..api.dataflows import Identity, ListDataflows, WhoAmI
 from ..api.graph import Events, WatchEvents
 from ..model.names import check_user_name
@@ -25,7 +26,7 @@ def answer_while_unused(
         case WhoAmI():
             check_user_name(user)
             return Identity(user, str(home), ())
-        case ListDataflows():
+        case ListDataflows() | ListNamespaces(on=None):
             return ()
         case WatchEvents(after=after, wait=wait):
             deadline = time.monotonic() + (min(wait, _LONGEST_WAIT) if after == 0 else 0)

@@ -70,6 +70,9 @@ class Warehouse:
         """The reverse of `location`. Raises ValueError for a file that is somewhere else."""
         return Path(location.removeprefix(_SCHEME)).relative_to(self.root).as_posix()
 
+    def text_at(self, location: str) -> str:
+        return (self.root / self.relative(location)).read_text(encoding="utf-8")
+
     def create(self) -> None:
         self.root.mkdir(exist_ok=True)
 

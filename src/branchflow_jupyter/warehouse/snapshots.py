@@ -46,6 +46,8 @@ def write_snapshot(
     same_rows: bool = False,
     afresh: bool = False,
     unflushed: list[Path] | None = None,
+    table_id: uuid.UUID | None = None,
+    at_ms: int | None = None,
 ) -> str:
     """Write, durably, the metadata that follows the file `previous`, and return its location.
 
@@ -60,7 +62,7 @@ def write_snapshot(
     )
     if before and (afresh or not sources <= field_ids(schema)):
         before, previous = _without_past(before), None
-    table = _with_schema(before or _new_table(warehouse.location(dataset_folder), schema), schema)
+    table = _with_schema(before or _new_table(warehouse.location(dataset_folder), schema, table_id), schema)
     table, change = with_spec(table, partitioning), Change(located)
     if parent := table.current_snapshot():
         with _reading(previous):
@@ -82,7 +84,7 @@ def write_snapshot(
             "snapshot_id": snapshot_id,
             "parent_snapshot_id": table.current_snapshot_id,
             "sequence_number": sequence_number,
-            "timestamp_ms": max(time.time_ns() // 10**6, table.last_updated_ms + 1),
+            "timestamp_ms": max(at_ms or time.time_ns() // 10**6, table.last_updated_ms + 1),
             "manifest_list": manifest_list,
             "schema_id": table.current_schema_id,
             "summary": change.summary(row_count),
@@ -119,12 +121,12 @@ def _reading(previous: str | None) -> Iterator[None]:
         ) from error
 
 
-def _new_table(location: str, schema: Schema) -> TableMetadataV2:
+def _new_table(location: str, schema: Schema, table_id: uuid.UUID | None) -> TableMetadataV2:
     # `new_table_metadata` would renumber the field ids.
     return TableMetadataV2.model_validate(
         {
             "location": location,
-            "table-uuid": uuid.uuid4(),
+            "table-uuid": table_id or uuid.uuid4(),
             "last-updated-ms": 0,
             "last-column-id": 0,
             "schemas": [iceberg_schema(schema, 0)],
