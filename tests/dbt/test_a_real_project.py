@@ -60,6 +60,7 @@ def test_every_table_equals_dbts(project, monday):
     assert [each.note for each in report.to_do] == ["Load the whole table: `%dataset import payments FILE`"]
     assert {each.name: str(each.mode) for each in main.transformations() if each.mode != "replace"} == {
         "latest_states": "upsert",
+        "order_states": "upsert",
         "page_views": "append",
         "plan_history": "history",
         "status_history": "history",
@@ -143,7 +144,7 @@ def test_the_next_days_project_goes_through_a_request(notebook, project, monday,
     assert project.import_dbt("shop", tuesday, yes=True).loaded == ("raw_customers", "raw_orders", "visits")
     main.run()
     # dbt's filter keeps an order that the seed has lost, and a full refresh does not.
-    assert differing(main, tuesday, but=["by_status"]) == {"order_log", "order_states"}
+    assert differing(main, tuesday, but=["by_status"]) == {"order_log"}
     assert project.import_dbt("shop", tuesday).loaded == ()
 
 

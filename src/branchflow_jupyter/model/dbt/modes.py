@@ -83,7 +83,7 @@ def for_incremental(
     if why := _why_not_by_row(node):
         return in_replace_mode(step, why)
     if not _only_appends(node):
-        return _upserting(definitions, step, key_in(node.config.get("unique_key")) or ())
+        return _upserting(definitions, step, key_in(node.config.get("unique_key")) or (), filtered=filtered)
     appended = Dataset(step.name, source=False, mode=Mode.APPEND)
     if filtered:
         feed = _appendable(definitions, step)
@@ -115,20 +115,34 @@ def in_replace_mode(step: Transformation, why: str) -> Choice:
     return Choice(Dataset(step.name, source=False), note=note)
 
 
-def _upserting(definitions: Definitions, step: Transformation, key: tuple[str, ...]) -> Choice:
-    found = feeds.candidates(definitions, step)
-    if len(found) > 1:
+def _upserting(
+    definitions: Definitions, step: Transformation, key: tuple[str, ...], *, filtered: bool
+) -> Choice:
+    """Where dbt has a filter, it too leaves old rows as they are when only a joined table changes."""
+    several = len(feeds.candidates(definitions, step)) > 1
+    if several and not filtered:
         return in_replace_mode(
             step, "An upsert would run for one of its inputs, and miss changes in the others."
         )
-    for feed in found:
+    if feed := _origin(definitions, step):
         by_row = definitions.mode(feed) is not Mode.HISTORY and _appendable(definitions, step) == feed
         upserted = Dataset(step.name, source=False, mode=Mode.UPSERT, key=key)
         if (by_row or not _accumulates(definitions, feed)) and (
             choice := _fed_by(definitions, step, upserted, feed)
         ):
-            return replace(choice, note=f"{choice.note} A null or repeated key is refused.")
+            waits = " As with dbt's filter, a change in its other inputs alone waits for the next." * several
+            return replace(choice, note=f"{choice.note}{waits} A null or repeated key is refused.")
     return in_replace_mode(step, "Its rows do not follow from one batch of one input, as an upsert's must.")
+
+
+def _origin(definitions: Definitions, step: Transformation) -> str | None:
+    """Its only possible feed, or else the one that its rows start from."""
+    if len(found := feeds.candidates(definitions, step)) == 1:
+        return found[0]
+    name = starts_from(definitions, step)
+    while name and feeds.passes_on(definitions, name):
+        name = starts_from(definitions, definitions.transformations[name])
+    return name
 
 
 def _appendable(definitions: Definitions, step: Transformation) -> str | None:
