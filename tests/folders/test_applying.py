@@ -194,6 +194,18 @@ def test_it_asks_before_rows_are_lost_that_no_run_can_compute(draft, folder):
     assert "deleted total" in changed(applied)
 
 
+def test_it_asks_before_a_step_takes_the_place_of_productions_imported_rows(branch, folder):
+    branch.export_folder(folder)
+    del folder["sources/orders.yaml"]
+    folder["transformations/orders.sql"] = "select 1::bigint as id, 1::bigint as amount"
+
+    with pytest.raises(Refused, match="orders: 3 rows of production's, once merged"):
+        branch.apply_folder(folder)
+
+    assert branch.apply_folder(folder, lose_rows=True).done
+    assert not branch.apply_folder(folder).changes_anything
+
+
 def test_renames_and_rebuilds_are_in_no_file_and_survive_an_apply(branch, shop, folder):
     branch.rename("orders", "sales")
     branch.rebuild("sales", "select id, amount::double as amount from sales where id > 1")

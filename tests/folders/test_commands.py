@@ -115,6 +115,16 @@ def test_a_pull_request_that_changes_nothing_need_not_fail(branch, command):
     assert command("submit shop --branch fix --title T --if-changed --json")["status"] == "unchanged"
 
 
+def test_promoting_all_leaves_productions_secrets(shop, branch, command):
+    shop.main.set_secret("token", "s3cr3t")
+    branch.set_variable("token", "for trying")
+    branch.set_variable("least", 1)
+
+    submitted = command("submit shop --branch fix --title T --promote-all --json")
+
+    assert [each["field"] for each in submitted["promoted"]] == ["least"]
+
+
 def test_a_folder_is_tested_with_no_project(folder, command, home):
     folder.update({"sources/orders.yaml": "", "variables.yaml": "least: 20", "tests/t.yaml": TEST})
     folder["transformations/large.py"] = (

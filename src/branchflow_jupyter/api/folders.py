@@ -25,6 +25,8 @@ class FolderExport:
 class LostRows:
     dataset: str
     rows: int
+    in_production: bool = False
+    """They are production's, and go when the branch is merged."""
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,9 @@ def declare(command: Command) -> None:
     promoting.add_argument(
         "--promote", nargs="+", metavar="VARIABLE", help="local variables to set in the target"
     )
-    promoting.add_argument("--promote-all", action="store_true", help="all of them but secrets")
+    promoting.add_argument(
+        "--promote-all", action="store_true", help="all but those that are secrets on either side"
+    )
     add_json(submit)
     submit.set_defaults(handler=_submit)
 
@@ -74,9 +76,12 @@ class _Unchanged:
 
 
 def _submit(args: argparse.Namespace) -> bool:
-    branch, promote = open_project(args).dataflow(args.dataflow).branch(args.branch), args.promote
+    dataflow = open_project(args).dataflow(args.dataflow)
+    branch, promote = dataflow.branch(args.branch), args.promote
     if args.promote_all:
-        promote = [each.name for each in branch.variables() if each.scope == "local" and not each.secret]
+        mine, theirs = branch.variables(), dataflow.branch(args.into or MAIN).variables()
+        secrets = {each.name for each in (*mine, *theirs) if each.secret}
+        promote = [each.name for each in mine if each.scope == "local" and each.name not in secrets]
     if args.if_changed and not (promote or branch.status().changes):
         return show(args, Picture().title(f"Nothing to submit on {branch.name}"), fields=_Unchanged())
     given = {name: getattr(args, name) for name in ("into", "description", "approver", "delete_branch")}

@@ -114,7 +114,11 @@ def _refusal(report: api.Applied, *, overwrite: bool, lose_rows: bool) -> Branch
         ]
     if report.rows_lost and not lose_rows:
         causes += ["This would delete rows that no run can compute again:"]
-        causes += (f"  {each.dataset}: {counted(each.rows, 'row')}" for each in report.rows_lost)
+        causes += (
+            f"  {each.dataset}: {counted(each.rows, 'row')}"
+            + " of production's, once merged" * each.in_production
+            for each in report.rows_lost
+        )
         hints += [
             "If a file was renamed, first use `%dataset rename OLD NEW`. To delete the rows, add `--yes`."
         ]

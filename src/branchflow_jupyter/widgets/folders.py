@@ -54,6 +54,12 @@ def _applied(applied: Applied) -> Picture:
             picture.line(f"  and {len(fields) - _MOST_SHOWN:,} more")
     for each in applied.rows_lost:
         verb = "Deleted" if applied.done else "With `--yes`, it would delete"
+        if each.in_production:
+            verb = (
+                "Once merged, this replaces"
+                if applied.done
+                else "With `--yes`, once merged, it would replace"
+            )
         picture.warning(
             f"{verb} {counted(each.rows, 'row')} of {each.dataset} that no run can compute again."
         )

@@ -9,7 +9,7 @@ from ...api.changes import FieldChange
 from ...model import contract, graph, writes
 from ...model.authoring import parse_types
 from ...model.belonging import Act
-from ...model.definitions import Changes, Definitions, Key
+from ...model.definitions import Changes, Definitions, Key, Mode
 from ...model.errors import Refused, listed
 from ...model.folders import syncs as rules
 from ...model.folders.building import Built, Target, build
@@ -256,6 +256,16 @@ class Application:
             computed = step and step.pure and not readings[name].refresh.accumulates
             if held.row_count and not computed and self.view.definitions.defines(name):
                 yield api.LostRows(name, held.row_count)
+        after, main = self.built.definitions, self.view.main
+        for name in sorted(after.transformations.keys() - steps.keys()) if self.view.role == "branch" else ():
+            imported = self.view.in_production(name) and main.definitions.datasets[name].source
+            if (
+                imported
+                and after.mode(name) is Mode.REPLACE
+                and (theirs := main.result_for(name))
+                and theirs.row_count
+            ):
+                yield api.LostRows(name, theirs.row_count, in_production=True)
 
     def _remarks(self, before: Definitions, after: Definitions) -> Iterator[str]:
         written = (name for name in sorted(graph.named_by(self.changes)) if not before.orphaned(name))
