@@ -496,6 +496,7 @@ export type Link = "value" | "rows" | "check" | "python" | "assumed";
 export interface LostRows {
   readonly dataset: string;
   readonly rows: number;
+  readonly in_production: boolean;
 }
 
 export interface LowCodeStep {

@@ -170,7 +170,9 @@ class Outlook:
         readings = self._locate(reader.address)[0]
         assert readings is not None
         for branch in (readings, *self._ran) if readings is self.home else (readings,):
-            if branch.definitions.code_identity(step.name) != readings.definitions.code_identity(step.name):
+            if branch is not readings and branch.definitions.code_identity(
+                step.name
+            ) != readings.definitions.code_identity(step.name):
                 continue
             held = branch[step.name].result
             if held is None or held.voided or held.recipe is None or held.recipe != branch.recipe(step):
@@ -274,8 +276,18 @@ def _stored(offered: Expected, step: Transformation, reading: Reading) -> Expect
     return Expected(columns, offered.known)
 
 
-@lru_cache(maxsize=4096)
 def _admitted(offered: Schema, dataset: str, held: Schema, declared: tuple[tuple[str, Type], ...]) -> Schema:
+    """Only a refusal depends on the dataset's name, so steps with the same columns share an answer."""
+    try:
+        return _admitted_to(offered, "", held, declared)
+    except BranchflowError:
+        return _admitted_to(offered, dataset, held, declared)
+
+
+@lru_cache(maxsize=4096)
+def _admitted_to(
+    offered: Schema, dataset: str, held: Schema, declared: tuple[tuple[str, Type], ...]
+) -> Schema:
     """Every save asks again about each step upstream that has yet to run."""
     registry = contract.Registry(dataset, held)
     columns = contract.admit(offered, registry, dict(declared), 0)
