@@ -94,7 +94,7 @@ def test_an_approver_is_told_and_a_reload_is_not_their_looking(lab: Lab) -> None
     expect(sidebar.get_by_title("Change your name")).to_have_text("zoë")
 
     lab.server.call("request.submit", on=fix, title="Two <i>now</i>", approver="zoë")
-    expect(lab.page.locator(".jp-toast-message")).to_contain_text("Two <i>now</i>")
+    expect(lab.page.locator(".jp-toast-message", has_text="Two <i>now</i>")).to_be_visible()
     item(sidebar.get_by_label("Inbox"), "Two <i>now</i>").click()
     expect(button(lab.panel, "Approve")).to_be_enabled()
     lab.wait_until_layout_is_saved()

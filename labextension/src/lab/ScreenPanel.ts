@@ -4,7 +4,7 @@ import { Widget } from "@lumino/widgets";
 import type { IconName } from "../views/Icon";
 import type { Navigation } from "../views/navigation";
 import { showScreen, titleOf, unsavedIn, type Address, type ScreenName } from "../views/screens";
-import { KINDS } from "../views/shared/kinds";
+import { KINDS } from "../views/sharedCode/kinds";
 import type { Connection } from "./Connection";
 import { labIcon } from "./icons";
 import { LIBRARIES } from "./libraries";

@@ -42,7 +42,7 @@ import { QueryView } from "./QueryView";
 import { following, NamedContext } from "./renames";
 import { RequestView } from "./RequestView";
 import { FollowedRunView, RunView } from "./RunView";
-import { openShared, type Shared, type SharedAddress } from "./shared/subject";
+import { openShared, type Shared, type SharedAddress } from "./sharedCode/subject";
 import { SharedCodeView } from "./SharedCodeView";
 import { SqlView } from "./SqlView";
 import { openSubmission, SubmitView, type Submission } from "./SubmitView";

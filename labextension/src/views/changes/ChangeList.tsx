@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import type { Change } from "../../api/types";
 import { Badge } from "../Badge";
 import { CodeChange } from "../code/CodeChange";
-import { iconOf } from "../shared/kinds";
+import { iconOf } from "../sharedCode/kinds";
 import { Entry } from "./Entry";
 import { Settings } from "./Settings";
 

@@ -2,7 +2,7 @@ import type { ConflictInfo } from "../../api/types";
 import { Badge } from "../Badge";
 import { Entry } from "../changes/Entry";
 import { capitalized } from "../format";
-import { iconOf } from "../shared/kinds";
+import { iconOf } from "../sharedCode/kinds";
 import { Resolver, type Parties } from "./Resolver";
 
 /** With more conflicts than this, only the first starts open. */

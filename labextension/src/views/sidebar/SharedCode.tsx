@@ -8,7 +8,7 @@ import { useOpened } from "../controls/useOpened";
 import { capitalized, number } from "../format";
 import { useLive } from "../live";
 import { useNavigation } from "../navigation";
-import { KINDS, removalOf, type SharedKind } from "../shared/kinds";
+import { KINDS, removalOf, type SharedKind } from "../sharedCode/kinds";
 import { useClient } from "../useCall";
 import { Item, Listing } from "./Listing";
 import { Removal } from "./Removal";

@@ -1,7 +1,7 @@
 import type { BranchRef } from "../../api/types";
 import { Section } from "../controls/Section";
 import { Loading, ProblemNotice } from "../Notice";
-import type { Edit } from "../shared/kinds";
+import type { Edit } from "../sharedCode/kinds";
 import { useClient } from "../useCall";
 import { useTestRuns } from "./useTestRuns";
 import { Findings, Outcome } from "./Verdicts";

@@ -1,7 +1,7 @@
 import type { BranchRef } from "../../api/types";
 import { useNavigation } from "../navigation";
 import { useAbort } from "../query/useAbort";
-import { draftName, type Draft } from "../shared/subject";
+import { draftName, type Draft } from "../sharedCode/subject";
 import { useAction, type Action } from "../useAction";
 import { useClient } from "../useCall";
 import { offerDraft } from "../useDraft";
