@@ -10,10 +10,11 @@ from typing import Any
 from .codec import digest
 from .sql_purity import CLOCK_WORDS
 from .sql_tokens import Token
-from .sql_tree import Node
+from .sql_tree import BRANCHES, Node
 
 _SCHEME = "tokens and tree"
 """Stored fingerprints may have been made in other ways. This keeps any from equalling one made here."""
+_FOLDED_CLASSES = ("TYPE", "COLLATE", "COLUMN_REF")
 _NAMING_LISTS = ("select_list", "aggregates")
 
 
@@ -32,10 +33,11 @@ def _flattened(tree: Node) -> list[object]:
             stack += [(item, naming) for item in node]
         elif isinstance(node, dict):
             naming = naming or node.get("function_name") == "alias"
-            for key, value in (node if naming else _folded(node)).items():
+            may_fold = not naming and (node.get("class") in _FOLDED_CLASSES or "function_name" in node)
+            for key, value in (_folded(node) if may_fold else node).items():
                 if key in _NAMING_LISTS:
                     stack += [(item, naming or not item.get("alias")) for item in value]
-                elif isinstance(value, dict | list):
+                elif isinstance(value, BRANCHES):
                     stack.append((value, naming or key == "pivots"))
                 elif not key.startswith("query_location"):
                     flat.append((key, value))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .errors import Refused
-from .sql_tree import Node, built_in, called, column_of, ctes_of, folded, not_a_query
+from .sql_tree import BRANCHES, Node, built_in, called, column_of, ctes_of, folded, not_a_query
 
 _QUERIES = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE")
 _OF_VALUES = frozenset(
@@ -43,7 +43,7 @@ def tables_in(tree: Node) -> Iterator[TableName]:
     while stack:
         node, ctes = stack.pop()
         if isinstance(node, list):
-            stack += [(item, ctes) for item in node if isinstance(item, dict | list)]
+            stack += [(item, ctes) for item in node if isinstance(item, BRANCHES)]
             continue
         if "class" not in node:
             _check_reads_only(node)
@@ -56,7 +56,7 @@ def tables_in(tree: Node) -> Iterator[TableName]:
         for key, child in node.items():
             if key == "right" and "cte_name" in node:
                 stack.append((child, ctes | {folded(node["cte_name"])}))
-            elif key not in ("cte_map", "qualified_name") and isinstance(child, dict | list):
+            elif key not in ("cte_map", "qualified_name") and isinstance(child, BRANCHES):
                 stack.append((child, ctes))
 
 

@@ -16,6 +16,8 @@ from .sql_pivots import with_listed_values
 from .types import literal
 
 Node = dict[str, Any]
+BRANCHES = (dict, list)
+"""All else in a tree is a leaf."""
 """As `json_serialize_sql` writes it. An expression has a `class`, and a query or a table only a `type`."""
 
 _SEVERAL = ("Only SELECT statements", "PIVOT statements with pivot elements extracted from the data")
