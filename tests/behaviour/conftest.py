@@ -1,13 +1,24 @@
-"""Every test here runs twice: with the service in this process, and over HTTP against a real Jupyter Server."""
+"""The tests here run twice: with the service in this process, and over HTTP against a real Jupyter Server."""
 
 import pytest
 
 from branchflow_jupyter import connect
 
+# Sequences of the same few operations, which test_appending and test_conflicts also send over HTTP.
+IN_PROCESS_ONLY = (
+    "test_batches",
+    "test_changing_feeds",
+    "test_keeping_others_work",
+    "test_waiting_batches",
+    "test_whose_rows",
+)
 
-@pytest.fixture(params=["in process", "over http"])
-def over_http(request):
-    return request.param == "over http"
+
+def pytest_generate_tests(metafunc):
+    if "over_http" in metafunc.fixturenames:
+        once = metafunc.definition.path.stem in IN_PROCESS_ONLY
+        ways = {"in process": False} | ({} if once else {"over http": True})
+        metafunc.parametrize("over_http", list(ways.values()), ids=list(ways))
 
 
 @pytest.fixture
