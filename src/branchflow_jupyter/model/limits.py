@@ -1,4 +1,4 @@
-"""The largest things that Branchflow accepts. `docs/limits.md` lists them for users."""
+"""The largest things that Branchflow accepts. `docs/operations.md` lists them for users."""
 
 NAME_LENGTH = 128
 CODE_CHARACTERS = 1_000_000
