@@ -98,3 +98,17 @@ def test_large_batches_that_were_merged_are_rebuilt_once_and_stay_apart(project)
 
     assert read(main, "events")["id"].to_pylist() == [*range(0, 5500, 2), 9000]
     assert set(rows(main, "sizes")) == {(9000, 1), *((number * 500, 250) for number in range(11))}
+
+
+def test_a_branch_that_rebuilds_a_feed_and_its_step_at_once_takes_no_uncorrected_batch(shop, main):
+    branch = shop.create_branch("fix")
+    branch.rebuild("daily", "from daily where customer <> 'cy'")
+    branch.rebuild("days", "from days where customer <> 'cy'")
+    branch.discard("days")
+    branch.discard("daily")
+    main.import_frame("daily", events((3, "cy", 3)))
+    main.import_frame("daily", events((4, "di", 4)))
+
+    branch.run()
+
+    assert (ids(branch, "days"), branch.dataset("days").info.freshness) == ([1, 2, 4], "up to date")

@@ -236,7 +236,8 @@ def _apply_edited_file(branch, name, text, options):
 def _resolve_all(merge, choice):
     """Once a conflict over a name is resolved, the dataset's others go by that name."""
     for _ in range(len(merge.conflicts)):
-        merge = merge.resolve(merge.conflicts[0].name, choice)
+        if merge.conflicts:
+            merge = merge.resolve(merge.conflicts[0].name, choice)
 
 
 def _address(branch):

@@ -207,6 +207,10 @@ class Branch:
                     self.waiting.pop(name, None)
             if not (new and new.code):
                 self.waiting.pop(name, None)
+        for name, feed in feeds(definitions).items():
+            is_rebuilt = name in before and before[name].rebuilds != definitions[name].rebuilds
+            if is_rebuilt and self.production and not self.own.keys() & {name, feed}:
+                self.waiting.pop(name, None)
         self._forget_other_code(definitions)
         self.version = Version(definitions, self.version, merged)
 
@@ -219,10 +223,9 @@ class Branch:
         for name, table in self.own.items():
             code = name in was and was[name].code
             if (
-                code
-                and table.recipe
+                table.recipe
                 and table.recipe[0] != code
-                and {code.input, table.recipe[0].input} & renamed
+                and {code and code.input, table.recipe[0].input} & renamed
             ):
                 self.own[name] = replace(
                     table, recipe=(replace(table.recipe[0], add=object()), *table.recipe[1:])

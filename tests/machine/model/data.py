@@ -42,7 +42,10 @@ def import_file(branch, before, name, mode, file, again=False, overwrite=False):
         columns = {*columns_of_file(file), *own_columns(mode), *(read.columns if read else ())}
         table = replace(table, rebuilds=branch.definitions[name].rebuilds)
         branch.own[name] = table.showing(columns, branch.schema(name))
-    waiting.keep_replaced(before, branch.world, dropping=(branch.address, name) if overwrite else None)
+    # The rows that a step left under the name are no batch of the source that takes it.
+    left = before.branches[branch.address].own.get(name)
+    drops = overwrite or (is_new and left and left.recipe)
+    waiting.keep_replaced(before, branch.world, dropping=(branch.address, name) if drops else None)
 
 
 def arrived(base, table, definition):

@@ -142,6 +142,8 @@ def _gone_back(branch, name, held, old):
     if definition.follows:
         return replace(BLANK, columns=old.columns, retired=old.retired) if old else BLANK
     if not definition.append:
+        if held.was_reset and name in branch.own:
+            return replace(held, columns=old.columns, retired=old.retired)
         if not held.batch or held.batch == (old.batch or old.emptied_of):
             return replace(old, files=held.files)
         branch.world.cases |= {"a batch outlasts an undone rebuild"}

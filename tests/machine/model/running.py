@@ -93,6 +93,9 @@ class Run:
             if table.partitioned_by != wanted and (name in branch.own or name in self.named):
                 branch.own[name] = replace(table, partitioned_by=wanted)
             return
+        read = input_of(branch.definitions, name)
+        if read in branch.definitions and branch.definitions[read].source and not branch.read(read):
+            raise Failure
         held = branch.own.get(name)
         reshaped = name in self.affected and held and held.shape != self._shape(name)
         if branch.is_stale(name) and (parts := branch.untaken(name, held or Table())):

@@ -70,10 +70,15 @@ def release_taken(view: BranchView, names: Collection[str]) -> None:
         takers.release(view.tx, {each.id for each in view.state.kept[name]} - waiting)
 
 
-def take_productions_place(view: BranchView, name: str, *, cloned: bool) -> None:
-    """Of a feed that is not the branch's own, a clone has yet to take what production's step has yet to."""
+def take_productions_place(
+    view: BranchView, name: str, *, cloned: bool, written: Collection[str] = ()
+) -> None:
+    """Of a feed that is not the branch's own, a clone has yet to take what production's step has yet to.
+
+    `written` are about to become its own.
+    """
     feed = feeds.feeds_in(view.definitions).get(name)
-    if feed and feed not in view.state.results:
+    if feed and feed not in view.state.results and feed not in written:
         takers.give_up(view.tx, view.branch, [name])
         for kept in view.main.readings.batches.kept_for(name) if cloned else ():
             takers.keep(view.tx, kept, [(view.branch.id, name)])

@@ -132,7 +132,7 @@ def publish(
             and definitions.id_of(name) == view.definitions.id_of(name)
         }
         for name in kept.keys() & handover.cloned:
-            take_productions_place(view, name, cloned=True)
+            take_productions_place(view, name, cloned=True, written=kept)
         pointers.point(tx, view.branch, kept, stored)
         for name in definitions.rebuilt & kept.keys() if view.branch.is_main else ():
             if (
