@@ -350,6 +350,48 @@ def test_an_older_branch_blocks_nothing_and_is_told_to_update(shop, main, branch
     assert rows(older, "events") == [("9", "zed", 90)], "Its own copy goes through the rebuild too."
 
 
+@pytest.mark.parametrize("rebuilt_again", [False, True])
+def test_an_update_keeps_rows_imported_after_a_rebuild_that_was_undone(shop, main, branch, rebuilt_again):
+    branch.rebuild("daily", "from daily where id > 9")
+    branch.undo_rebuild("daily")
+    if rebuilt_again:
+        branch.rebuild("daily", "from daily where id > 0")
+    branch.import_frame("daily", events((9, "zed", 90)))
+    (other := shop.create_branch("other")).transform("count", "select count(*) as n from events")
+    merge(other)
+
+    assert branch.update().info.rows_lost == ()
+
+    assert rows(branch, "daily") == [(9, "zed", 90)]
+    branch.transform("more", "from count")
+    merge(branch)
+    assert rows(main, "daily") == [(2, "bo", 2)]
+
+
+@pytest.mark.parametrize("imported", [False, True])
+@pytest.mark.parametrize("name", ["daily", "today"])
+def test_an_update_asks_before_imported_rows_go_since_both_sides_have_rebuilt(shop, branch, imported, name):
+    branch.rebuild("daily", "select * replace (amount + 1 as amount) from daily")
+    if imported:
+        branch.import_frame("daily", events((9, "zed", 90)))
+    (other := shop.create_branch("other")).rebuild(
+        "daily", "select * replace (amount * 10 as amount) from daily"
+    )
+    if name != "daily":
+        other.rename("daily", name)
+    merge(other)
+
+    if imported:
+        with pytest.raises(Refused, match=rf"own rows of '{name}' \(1 row\)"):
+            branch.update()
+        assert rows(branch, "daily") == [(9, "zed", 90)]
+    lost = branch.update(lose_rows=imported).info.rows_lost
+
+    assert [(each.dataset, each.rows) for each in lost] == [(name, 1)] * imported
+    branch.run(f"{name}+")
+    assert rows(branch, name) == [(2, "bo", 21)]
+
+
 def test_outside_readers_see_a_valid_change_of_schema(home, main, branch):
     table = catalog(home).load_table("shop.events")
     ids, snapshot = {field.name: field.field_id for field in table.schema().fields}, table.current_snapshot()

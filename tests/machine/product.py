@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 import pyarrow as pa
 
-from branchflow_jupyter import BranchflowError, RunFailed, connect
+from branchflow_jupyter import BranchflowError, Refused, RunFailed, connect
 from branchflow_jupyter.api.folders import ExportFolder
 from branchflow_jupyter.api.requests import PreviewUpdate
 from branchflow_jupyter.model.folders.reading import read_folder
@@ -194,8 +194,12 @@ class Product:
         # An update whose conflicts were resolved earlier can be refused at once, and then names none.
         preview = branch.link.call(PreviewUpdate(branch.ref))
         self.conflicts = {first_name(each.name) for each in (*preview.conflicts, *preview.resolved)}
-        update = branch.update()
-        _resolve_all(update, choice_of(_address(branch)))
+        try:
+            _resolve_all(branch.update(), choice_of(_address(branch)))
+        except Refused as refusal:
+            if "--yes" not in str(refusal):
+                raise
+            branch.update(lose_rows=True)
 
     def merge(self, branch, delete_branch=False):
         self._approve(branch.submit("Merge", delete_branch=delete_branch), choice_of(_address(branch)))

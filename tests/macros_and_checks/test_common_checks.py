@@ -140,3 +140,23 @@ def test_each_is_one_line_that_loading_gives_back(notebook, draft):
         notebook("%check add --on large --column amount --references total")
     notebook("%%check large_id_unique\nfrom large where id < 0")
     assert draft.checks()[-2].cell == "%%check large_id_unique --on large --warn\nfrom large where id < 0"
+
+
+def test_one_that_sql_would_misread_fails_and_says_why(project):
+    main = project.create_dataflow("d").main
+    main.transform("p", "select 2 as n, 1.01 as price, date '2024-01-01' as day")
+    cases = [
+        ({"column": "n", "accepted": ["1.5"]}, "'1.5' does not fit 'n'"),
+        ({"column": "price", "accepted": ["1.005"]}, "'1.005' does not fit 'price'"),
+        ({"column": "day", "accepted": ["2024-01-01 10:00"]}, "does not fit 'day'"),
+        ({"not_null": "p"}, "no column 'p'"),
+        ({"unique": ["n", "p"]}, "no column 'p'"),
+        ({"unique": "times"}, "no column 'times'"),
+    ]
+    for options, cause in cases:
+        main.check("c", on="p", **options)
+        with pytest.raises(RunFailed, match=cause):
+            main.run()
+
+    main.check("c", on="p", column="N", accepted=["2.0"])
+    assert main.run().status == "succeeded"

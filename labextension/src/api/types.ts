@@ -899,12 +899,13 @@ export interface UnknownRows {
 
 export interface UpdateInfo {
   readonly on: BranchRef;
-  readonly status: "updated" | "up to date" | "conflict";
+  readonly status: "updated" | "up to date" | "conflict" | "unconfirmed";
   readonly changes: ReadonlyArray<Change>;
   readonly variables: ReadonlyArray<FieldChange>;
   readonly conflicts: ReadonlyArray<ConflictInfo>;
   readonly resolved: ReadonlyArray<ConflictInfo>;
   readonly may_resolve: boolean;
+  readonly rows_lost: ReadonlyArray<LostRows>;
 }
 
 export interface Value {
@@ -990,6 +991,7 @@ export interface Operations {
     args: {
       readonly on: BranchRef;
       readonly settlement?: Settlement | null;
+      readonly lose_rows?: boolean;
     };
     result: UpdateInfo;
   };

@@ -7,8 +7,9 @@ import { Fields } from "./changes/Fields";
 import { Conflicts } from "./conflict/Conflicts";
 import { Button } from "./controls/Button";
 import { Section } from "./controls/Section";
+import { counted } from "./format";
 import { Icon } from "./Icon";
-import { OutOfDate, ProblemNotice } from "./Notice";
+import { Notice, OutOfDate, ProblemNotice } from "./Notice";
 import { useAction } from "./useAction";
 import { useClient } from "./useCall";
 import { useRefresh } from "./useRefresh";
@@ -24,15 +25,16 @@ export function UpdateView({ update, preview }: { update: UpdateInfo; preview: b
     applied: !preview && update.status !== "conflict",
   });
   const { on, conflicts, resolved, variables } = info;
+  const losing = info.rows_lost.length > 0 && conflicts.length === 0;
   const refresher = useRefresh({
     follow: !applied,
     load: () => client.call("branch.preview_update", { on }),
     onLoad: (newer) => setState((before) => (before.applied ? before : { info: newer, applied: false })),
   });
   const apply = async (settlement?: Settlement) => {
-    const outcome = await client.call("branch.update", { on, settlement });
+    const outcome = await client.call("branch.update", { on, settlement, lose_rows: !settlement && losing });
     refresher.overtake();
-    setState({ info: outcome, applied: outcome.status !== "conflict" });
+    setState({ info: outcome, applied: outcome.status !== "conflict" && outcome.status !== "unconfirmed" });
   };
 
   const current = info.status === "up to date";
@@ -58,8 +60,12 @@ export function UpdateView({ update, preview }: { update: UpdateInfo; preview: b
         <span class="bf-Header-end">
           <FromTo from={PRODUCTION} to={on.branch} />
           {status === "ready" && info.may_resolve && (
-            <Button look="primary" disabled={action.busy} onClick={() => action.perform(apply)}>
-              Update
+            <Button
+              look={losing ? "danger" : "primary"}
+              disabled={action.busy}
+              onClick={() => action.perform(apply)}
+            >
+              {losing ? "Update and delete the rows" : "Update"}
             </Button>
           )}
         </span>
@@ -67,6 +73,12 @@ export function UpdateView({ update, preview }: { update: UpdateInfo; preview: b
       <OutOfDate refresher={refresher} />
       {action.problem && <ProblemNotice problem={action.problem} />}
       <div class="bf-Caption">{words[status]}</div>
+      {losing &&
+        info.rows_lost.map(({ dataset, rows }) => (
+          <Notice key={dataset} tone="warning">
+            {applied ? "Deleted" : "Updating deletes"} this branch's own {counted(rows, "row")} of {dataset}.
+          </Notice>
+        ))}
       {conflicts.length + resolved.length + changes.length > 0 && (
         <Section title="List of changes">
           <Conflicts

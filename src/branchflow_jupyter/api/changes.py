@@ -34,3 +34,11 @@ class Saved:
     version: int
     changes: tuple[Change, ...]
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class LostRows:
+    dataset: str
+    rows: int
+    in_production: bool = False
+    """They are production's, and go when the branch is merged."""

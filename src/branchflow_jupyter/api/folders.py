@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..model.folders.faults import Fault
-from .changes import Change, FieldChange
+from .changes import Change, FieldChange, LostRows
 from .operation import BranchRef, Operation
 from .unit_tests import Verdict, Verdicts
 
@@ -19,14 +19,6 @@ class FolderExport:
     kept: tuple[str, ...]
     """Those with such edits that stay as they are."""
     unchanged: int
-
-
-@dataclass(frozen=True)
-class LostRows:
-    dataset: str
-    rows: int
-    in_production: bool = False
-    """They are production's, and go when the branch is merged."""
 
 
 @dataclass(frozen=True)

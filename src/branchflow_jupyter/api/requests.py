@@ -7,7 +7,7 @@ from typing import Literal
 from ..model.errors import Problem
 from ..model.lineage.findings import Reached
 from ..model.status import Choice, RequestStatus
-from .changes import Change, FieldChange
+from .changes import Change, FieldChange, LostRows
 from .operation import BranchRef, Operation
 from .runs import CheckWarning, PlannedStepInfo, RunInfo
 
@@ -107,15 +107,17 @@ class Rights:
 
 @dataclass(frozen=True)
 class UpdateInfo:
-    """Production, merged into a branch. With conflicts, nothing has changed yet."""
+    """Production, merged into a branch. With conflicts, or while unconfirmed, nothing has changed yet."""
 
     on: BranchRef
-    status: Literal["updated", "up to date", "conflict"]
+    status: Literal["updated", "up to date", "conflict", "unconfirmed"]
     changes: tuple[Change, ...] = ()
     variables: tuple[FieldChange, ...] = ()
     conflicts: tuple[ConflictInfo, ...] = ()
     resolved: tuple[ConflictInfo, ...] = ()
     may_resolve: bool = False
+    rows_lost: tuple[LostRows, ...] = ()
+    """The copies with rows that were imported on the branch, which cannot stay."""
 
 
 @dataclass(frozen=True)
@@ -332,6 +334,7 @@ class UpdateBranch(Operation[UpdateInfo], route="branch.update", access="write")
 
     on: BranchRef
     settlement: Settlement | None = None
+    lose_rows: bool = False
 
 
 class PreviewUpdate(Operation[UpdateInfo], route="branch.preview_update", access="read"):

@@ -18,7 +18,7 @@ from .folders import FolderVerbs
 from .imports import ImportVerbs
 from .lineage import Lineage
 from .link import Link
-from .request import Request, Update, shown
+from .request import Request, Update, shown, updated
 from .run import Run
 from .transforms import TransformationVerbs
 from .unit_tests import UnitTestVerbs
@@ -111,9 +111,12 @@ class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs, UnitTe
         """Where a column, or any of a dataset's, comes from and what it reaches, by the code that is saved."""
         return Lineage(self.link, self.link.call(GetLineage(self.ref, name, column)))
 
-    def update(self) -> Update:
-        """Merge production into this branch. If there are conflicts, nothing changes until they are resolved."""
-        return Update(self.link, self.link.call(UpdateBranch(self.ref)))
+    def update(self, *, lose_rows: bool = False) -> Update:
+        """Merge production into this branch. If there are conflicts, nothing changes until they are resolved.
+
+        `lose_rows` confirms an update that cannot keep rows which were imported here.
+        """
+        return updated(self.link, UpdateBranch(self.ref, lose_rows=lose_rows))
 
     def submit(
         self,

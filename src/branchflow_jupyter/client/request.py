@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from ..api import requests as api
 from ..api.diffs import DiffRehearsal
 from ..api.unit_tests import RunRequestTests, Verdicts
+from ..model.errors import Refused, counted
 from ..model.options import several
 from ..model.status import Choice, RequestStatus
 from .diff import Diff
@@ -112,7 +113,17 @@ class Update:
     ) -> "Update":
         """Settle a conflict. With the last one settled, the update goes ahead."""
         settlement = api.Settlement(name, choice, text, drop_edits=drop_edits)
-        return Update(self.link, self.link.call(api.UpdateBranch(self.info.on, settlement)))
+        return updated(self.link, api.UpdateBranch(self.info.on, settlement))
+
+
+def updated(link: Link, operation: api.UpdateBranch) -> Update:
+    if (info := link.call(operation)).status == "unconfirmed":
+        copies = ", ".join(f"{each.dataset!r} ({counted(each.rows, 'row')})" for each in info.rows_lost)
+        raise Refused(
+            f"Updating would delete this branch's own rows of {copies}, which were imported here. It was not updated.",
+            "Save them with `%dataset export` if you need them, and then run `%branch update --yes`.",
+        )
+    return Update(link, info)
 
 
 def shown(link: Link, info: api.RequestInfo) -> Request:

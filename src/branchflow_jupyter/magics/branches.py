@@ -104,10 +104,10 @@ def _apply(session: Session, args: Namespace) -> object:
     )
 
 
-@branch.verb("update")
-def _update(session: Session, _: Namespace) -> object:
+@branch.verb("update", flag("--yes", "delete imported rows that cannot stay"))
+def _update(session: Session, args: Namespace) -> object:
     """Merge production into this branch, and refresh its globals."""
-    return session.branch.update()
+    return session.branch.update(lose_rows=args.yes)
 
 
 @branch.verb("delete", _NAME, YES)

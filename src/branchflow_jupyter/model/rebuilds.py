@@ -133,6 +133,20 @@ def with_merged_lines(merged: Definitions, *sides: Definitions) -> Definitions:
     return merged.changed(changes) if changes else merged
 
 
+def with_own_lines(merged: Definitions, mine: Definitions, theirs: Definitions) -> Definitions:
+    """For an update. A merge leaves out rebuilds that were undone, and the branch's rows have been through those.
+
+    So a line stays as it is wherever production adds nothing to it.
+    """
+    changes: Changes = {
+        ("dataset", name): replace(merged.datasets[name], rebuilds=own.rebuilds)
+        for name in mine.rebuilt & merged.datasets.keys() & theirs.datasets.keys()
+        if theirs.datasets[name].generation in (own := mine.datasets[name]).generations
+        and in_force(own.rebuilds) == in_force(merged.datasets[name].rebuilds)
+    }
+    return merged.changed(changes) if changes else merged
+
+
 def brought_by(before: Definitions, after: Definitions) -> dict[str, Line]:
     """The rebuilds that a change of definitions brings, by dataset."""
     found = {}

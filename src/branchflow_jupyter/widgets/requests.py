@@ -195,6 +195,8 @@ def _update(update: Update) -> Picture:
     picture.extend(_conflicts(info.conflicts, info.resolved))
     if info.status == "updated":
         picture.extend(draw_changes(info.changes))
+        for each in info.rows_lost:
+            picture.warning(f"Deleted this branch's own {counted(each.rows, 'row')} of {each.dataset}.")
         if info.variables:
             picture.line("Globals").extend(draw_fields(info.variables))
     return picture

@@ -8,7 +8,7 @@ from . import waiting
 from .branches import Branch, Version
 from .data import arrived
 from .definitions import Definition, downstream, feeds, input_of, way_to
-from .lines import undone_to
+from .lines import kept_by_an_update, undone_to
 from .outcomes import Failure, Refusal, refuse_if, skip_if
 from .running import Run
 
@@ -113,6 +113,11 @@ def update(branch, before):
     skip_if(not branch.production)
     merged, branch.world.conflicts = merged_with_production(branch)
     if branch.production.version not in branch.version.ancestors():
+        for name in merged.keys() & branch.definitions.keys() & branch.production.definitions.keys():
+            sides = (branch.definitions, branch.production.definitions, merged)
+            merged[name] = replace(
+                merged[name], rebuilds=kept_by_an_update(*(x[name].rebuilds for x in sides))
+            )
         branch.define(merged, merged=branch.production.version)
         branch.undone = frozenset()
     branch.globals = dict(branch.production.globals)

@@ -79,3 +79,8 @@ def joined(base, mine, theirs):
         elif isinstance(each, Rebuild) and each not in since(theirs):
             theirs += (replace(each),)
     return theirs
+
+
+def kept_by_an_update(mine, theirs, merged):
+    """What the branch has done and undone stays, unless production has something to add."""
+    return mine if starts_with(mine, theirs) and since(mine) == since(merged) else merged

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 import yaml
 
-from ..errors import suggest
+from ..errors import Invalid, suggest
 from ..types import MAX_PRECISION, Field, Kind, Schema, Type, array_of, by_name, decimal, literal, quoted
 from .document import Misread, Node
 
@@ -68,9 +68,19 @@ def read_cell(node: Node, type_: Type, column: str) -> Cell:
             zip(keys, (read_cell(v, members[1].type, column) for v in value.values()), strict=True)
         )
     shown = repr(value[:80]) if isinstance(value, str) else "This"
-    raise Misread(
-        node, f"{shown} does not fit {column!r}, which takes {type_}.", f"Write {_LIKE[type_.kind]}."
-    )
+    raise Misread(node, *_misfit(shown, column, type_))
+
+
+def check_fits(text: str, field: Field) -> None:
+    """Refuses a scalar that the column's type would change."""
+    try:
+        _spelling(text, field.type)
+    except (ValueError, OverflowError):
+        raise Invalid(*_misfit(repr(text[:80]), field.name, field.type)) from None
+
+
+def _misfit(shown: str, column: str, type_: Type) -> tuple[str, str]:
+    return f"{shown} does not fit {column!r}, which takes {type_}.", f"Write {_LIKE[type_.kind]}."
 
 
 def read_fields(node: Node, schema: Schema, owner: str) -> dict[int, Cell]:

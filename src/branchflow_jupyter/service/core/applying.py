@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...api import folders as api
-from ...api.changes import FieldChange
+from ...api.changes import FieldChange, LostRows
 from ...model import contract, graph, writes
 from ...model.authoring import parse_types
 from ...model.belonging import Act
@@ -249,13 +249,13 @@ class Application:
         )
         return rules.unversioned(entries.values(), variables)
 
-    def _rows_lost(self) -> Iterator[api.LostRows]:
+    def _rows_lost(self) -> Iterator[LostRows]:
         steps, readings = self.view.definitions.transformations, self.view.readings
         for name in sorted(self.view.state.results.keys() - self._state.results.keys()):
             held, step = self.view.state.results[name], steps.get(name)
             computed = step and step.pure and not readings[name].refresh.accumulates
             if held.row_count and not computed and self.view.definitions.defines(name):
-                yield api.LostRows(name, held.row_count)
+                yield LostRows(name, held.row_count)
         after, main = self.built.definitions, self.view.main
         for name in sorted(after.transformations.keys() - steps.keys()) if self.view.role == "branch" else ():
             imported = self.view.in_production(name) and main.definitions.datasets[name].source
@@ -265,7 +265,7 @@ class Application:
                 and (theirs := main.result_for(name))
                 and theirs.row_count
             ):
-                yield api.LostRows(name, theirs.row_count, in_production=True)
+                yield LostRows(name, theirs.row_count, in_production=True)
 
     def _remarks(self, before: Definitions, after: Definitions) -> Iterator[str]:
         written = (name for name in sorted(graph.named_by(self.changes)) if not before.orphaned(name))

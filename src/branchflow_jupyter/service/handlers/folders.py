@@ -69,7 +69,7 @@ def apply_folder(call: Call, op: api.ApplyFolder) -> api.Applied:
     with _transaction(call, op) as (tx, keep):
         view = _checked(locate(tx, op.on), call, op)
         number = versions.number_of(tx, view.branch.version_id)
-        updated, contested = update_for(folder, view, call.user) if op.update else (False, {})
+        update, contested = update_for(folder, view, call.user) if op.update else (None, {})
         view = locate(tx, op.on) if op.update else view
         if _basis(view) != basis:
             folder.faults = Faults(in_reading)
@@ -77,7 +77,9 @@ def apply_folder(call: Call, op: api.ApplyFolder) -> api.Applied:
         application = Application.of(view, folder, built)
         if faults := folder.faults.in_order():
             return api.Applied(view.branch.name, number, faults=faults)
-        report = replace(application.report(contested), version=number, updated=updated)
+        report = replace(application.report(contested), version=number)
+        if update and update.status != "up to date":
+            report = replace(report, updated=True, rows_lost=(*update.rows_lost, *report.rows_lost))
         if (report.overwritten and not op.overwrite) or (
             report.rows_lost and not (op.lose_rows or op.dry_run)
         ):

@@ -87,5 +87,5 @@ def _undoing_branch(target: BranchView, request: Request, merged: Merged, user: 
     if target.branch.is_main:
         # So that the branch reads as production would. If later work needs what is undone, the request says so.
         with contextlib.suppress(BranchflowError):
-            update(view_of(tx, branch.branch.id), user)
+            update(view_of(tx, branch.branch.id), user, lose_rows=False)
     return view_of(tx, branch.branch.id)

@@ -49,4 +49,4 @@ def update_branch(call: Call, op: api.UpdateBranch) -> api.UpdateInfo:
         view.standing(call.user).must_own_branch("update it")
         if op.settlement:
             settle(view, view.main, op.settlement, call.user)
-        return update(view, call.user)
+        return update(view, call.user, lose_rows=op.lose_rows)

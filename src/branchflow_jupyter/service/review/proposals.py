@@ -38,8 +38,13 @@ def common_base(mine: BranchView, theirs: BranchView) -> Definitions:
     return base_of(mine, theirs, partial(analyser, mine))
 
 
-def merge_of(mine: BranchView, theirs: BranchView, *, trying: Resolution | None = None) -> Merge:
-    """`trying` is a resolution that is not stored yet. If its text is not valid, it is refused."""
+def merge_of(
+    mine: BranchView, theirs: BranchView, *, trying: Resolution | None = None, for_mine: bool = False
+) -> Merge:
+    """`trying` is a resolution that is not stored yet. If its text is not valid, it is refused.
+
+    It is for the target to take, unless it is `for_mine`, as in an update.
+    """
     mine, theirs = mine.as_stored, theirs.as_stored
     resolutions = requests.resolutions_of(mine.tx, mine.branch) | ({trying.basis: trying} if trying else {})
     agreed, sides = in_one_naming(
@@ -47,6 +52,8 @@ def merge_of(mine: BranchView, theirs: BranchView, *, trying: Resolution | None 
     )
     merged = merge(*sides, analyser(mine, *sides[1:]), resolutions, trying.basis if trying else None)
     definitions = rebuilds.with_merged_lines(merged.definitions, *sides)
+    if for_mine:
+        definitions = rebuilds.with_own_lines(definitions, *sides[1:])
     return Merge(definitions, (*agreed.conflicts, *merged.conflicts), agreed.clashing)
 
 

@@ -1,11 +1,12 @@
 """Merging production into a branch."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ...api import requests as api
-from ...api.changes import FieldChange
+from ...api.changes import FieldChange, LostRows
 from ...model.belonging import Act
-from ...model.definitions import Key
+from ...model.definitions import Definitions, Key
 from ...model.errors import Refused
 from ...model.folders import syncs
 from ...model.folders.entries import label_of
@@ -13,7 +14,8 @@ from ...model.folders.reading import Folder
 from ...model.merge import Merge
 from ...model.names import is_among
 from ...model.naming import check_no_clash
-from ...state import branches, events
+from ...model.status import RunKind
+from ...state import branches, events, pointers
 from ..core.branch_views import BranchView
 from ..core.changes import describe_changes
 from ..core.commits import commit
@@ -27,7 +29,7 @@ def preview(view: BranchView, user: str) -> tuple[api.UpdateInfo, Merge]:
         raise Refused(
             "You are on main, and an update brings production into a branch.", "Switch to the branch first."
         )
-    merge = merge_of(view, view.main)
+    merge = merge_of(view, view.main, for_mine=True)
     check_no_clash(merge.clashing)
     old = branches.variables_of(view.tx, view.branch).globals
     new = {name: value for name, value in view.main.state.variables.items() if not value.secret}
@@ -43,22 +45,35 @@ def preview(view: BranchView, user: str) -> tuple[api.UpdateInfo, Merge]:
     )
     return replace(
         info,
+        rows_lost=tuple(_imports_lost(view, merge.definitions)),
         status="conflict" if unresolved else "updated" if changes or variables or resolved else "up to date",
     ), merge
 
 
-def update(view: BranchView, user: str) -> api.UpdateInfo:
-    """Merge production into a branch, unless there are conflicts. It executes nothing."""
+def _imports_lost(view: BranchView, after: Definitions) -> Iterator[LostRows]:
+    view = view.named_as(after)
+    state, stored = view.state, {new: old for old, new in view.renames.items()}
+    kept = state.after(state.definitions.changes_to(after), after, Act.UPDATE, in_production=False).results
+    for name in sorted(state.results.keys() - kept.keys()):
+        history = pointers.history_of(view.tx, view.branch, stored.get(name, name), limit=2**31)
+        if (count := state.results[name].row_count) and any(each.kind == RunKind.IMPORT for each in history):
+            yield LostRows(name, count)
+
+
+def update(view: BranchView, user: str, *, lose_rows: bool) -> api.UpdateInfo:
+    """Merge production into a branch, unless there are conflicts or imported rows would go. It executes nothing."""
     info, merge = preview(view, user)
+    if info.rows_lost and not (lose_rows or info.conflicts):
+        return replace(info, status="unconfirmed")
     if not info.conflicts:
         _take_in(view, merge, info, user)
     return info
 
 
-def update_for(folder: Folder, view: BranchView, user: str) -> tuple[bool, dict[Key, str | None]]:
+def update_for(folder: Folder, view: BranchView, user: str) -> tuple[api.UpdateInfo, dict[Key, str | None]]:
     """Update a branch that `folder` is about to replace, so that its own side can stand in each conflict.
 
-    The result says whether anything came in. It has each entry in conflict, with its label if either side has an edit
+    The result has the update, and each entry in conflict, with its label if either side has an edit
     that the folder has not seen.
     """
     info, merge = preview(view, user)
@@ -72,7 +87,7 @@ def update_for(folder: Folder, view: BranchView, user: str) -> tuple[bool, dict[
     unseen = variables_edited_since(view.main, behind, folder.variables) if hidden else set()
     contested |= {key: label_of(key) for key in (("variable", x) for x in hidden) if label_of(key) in unseen}
     _take_in(view, merge, info, user)
-    return info.status != "up to date", contested
+    return info, contested
 
 
 def _take_in(view: BranchView, merge: Merge, info: api.UpdateInfo, user: str) -> None:

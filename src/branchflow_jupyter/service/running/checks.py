@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...api.rows import RowSet
 from ...api.runs import CheckWarning
+from ...model.check_columns import check_columns
 from ...model.definitions import Check, Sensitivity, key_of
 from ...model.errors import BranchflowError, Invalid, NotFound, Refused, counted, listed
 from ...model.keying import VALID_TO
@@ -120,6 +121,8 @@ class Checks:
             tables = tuple(table_of(job.project, tx, name, held[name]) for name in names if name in held)
         sql = Sql(code, tables, values_for(of.needs, self.variables), of.macros) if of else Sql(code, tables)
         try:
+            if of:
+                check_columns(of, result.visible)
             return materialise(job.project, sql, level, job.workers, key_of(of) if of else None)
         except BranchflowError as error:
             raise type(error)(
@@ -170,7 +173,7 @@ class OtherChecks:
         )
         try:
             rows = checks.failing(job, held, check)
-        except Invalid as error:
+        except (Invalid, NotFound) as error:
             raise Invalid(error.message, hint, detail=error.detail) from None
         if rows.row_count:
             message = (
