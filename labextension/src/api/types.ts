@@ -52,6 +52,7 @@ export interface BranchStatus {
   readonly changes: ReadonlyArray<Change>;
   readonly behind: ReadonlyArray<Change>;
   readonly datasets: ReadonlyArray<DatasetSummary>;
+  readonly left_out: ReadonlyArray<LeftOut>;
 }
 
 export interface CatalogTable {
@@ -226,6 +227,8 @@ export interface DatasetInfo {
   readonly origin: Origin;
   readonly row_count: number;
   readonly inputs: ReadonlyArray<string>;
+  readonly reason: string | null;
+  readonly fetches: boolean;
   readonly on: BranchRef;
   readonly columns: ReadonlyArray<ColumnInfo>;
   readonly rows: RowSet | null;
@@ -273,6 +276,8 @@ export interface DatasetSummary {
   readonly origin: Origin;
   readonly row_count: number;
   readonly inputs: ReadonlyArray<string>;
+  readonly reason: string | null;
+  readonly fetches: boolean;
 }
 
 export interface DatasetVersion {
@@ -433,13 +438,14 @@ export interface FolderExport {
   readonly unchanged: number;
 }
 
-export type Freshness = "up to date" | "stale" | "not run";
+export type Freshness = "up to date" | "stale" | "not run" | "waiting";
 
 export interface GraphInfo {
   readonly on: BranchRef;
   readonly role: "draft" | "production" | "branch";
   readonly nodes: ReadonlyArray<Node>;
   readonly running: number | null;
+  readonly left_out: ReadonlyArray<LeftOut>;
 }
 
 export interface Histogram {
@@ -465,6 +471,12 @@ export interface LabelInfo {
 }
 
 export type Language = "sql" | "python" | "steps";
+
+export interface LeftOut {
+  readonly name: string;
+  readonly reason: string;
+  readonly waiting: boolean;
+}
 
 export interface LibraryEntry {
   readonly name: string;
@@ -559,6 +571,7 @@ export interface Node {
   readonly row_count: number | null;
   readonly referenced: boolean;
   readonly rows_lost_with_it: number;
+  readonly fetches: boolean;
 }
 
 export interface OpenedRows {
@@ -595,6 +608,7 @@ export interface PlanInfo {
   readonly branch: string;
   readonly steps: ReadonlyArray<PlannedStepInfo>;
   readonly warnings: ReadonlyArray<string>;
+  readonly left_out: ReadonlyArray<LeftOut>;
 }
 
 export interface PlannedStepInfo {
@@ -740,6 +754,7 @@ export interface RunInfo {
   readonly published: boolean;
   readonly steps: ReadonlyArray<StepInfo>;
   readonly problem: Problem | null;
+  readonly left_out: ReadonlyArray<LeftOut>;
 }
 
 export type RunKind = "run" | "schedule" | "import" | "deploy" | "approval" | "rehearsal" | "reset" | "clone" | "discard" | "restore" | "drop-column" | "delete" | "rebuild" | "rename";
@@ -762,6 +777,7 @@ export interface ScheduleInfo {
   readonly due: string;
   readonly last: RunInfo | null;
   readonly served: boolean;
+  readonly targets: ReadonlyArray<string>;
 }
 
 export interface SchemaChange {
@@ -859,6 +875,7 @@ export interface TransformationInfo {
   readonly mode: Mode;
   readonly pure: boolean;
   readonly writer: boolean;
+  readonly fetches: boolean;
   readonly freshness: Freshness;
   readonly reason: string | null;
   readonly blocked: string | null;
@@ -1706,6 +1723,7 @@ export interface Operations {
       readonly on: BranchRef;
       readonly cron: string;
       readonly timezone: string;
+      readonly targets?: ReadonlyArray<string>;
     };
     result: ScheduleInfo;
   };

@@ -21,6 +21,7 @@ import { useWatchedRun } from "./graph/useWatchedRun";
 import { Icon } from "./Icon";
 import { useNavigation } from "./navigation";
 import { ProblemNotice } from "./Notice";
+import { LeftOutNotice } from "./run/LeftOut";
 import { isActive } from "./run/looks";
 import { useAction } from "./useAction";
 import { useClient } from "./useCall";
@@ -146,6 +147,9 @@ export function GraphView({ graph, refresh }: { graph: GraphInfo; refresh: () =>
           </span>
         </span>
       </div>
+      {running === null && (
+        <LeftOutNotice steps={graph.left_out} busy={action.busy} onRun={(targets) => start(...targets)} />
+      )}
       {action.problem && <ProblemNotice problem={action.problem} />}
       {columns.problem && <ProblemNotice problem={columns.problem} />}
       {creating.form}

@@ -6,11 +6,13 @@ import { Badge, BranchName } from "./Badge";
 import { counted, duration, number } from "./format";
 import { Icon } from "./Icon";
 import { ProblemNotice } from "./Notice";
+import { LeftOutNotice } from "./run/LeftOut";
 import { isActive, isPending, STATUSES } from "./run/looks";
 import { SingleStep, singleStep, titleOf } from "./run/SingleStep";
 import { Steps } from "./run/Steps";
 import { warningsOf } from "./run/Warnings";
 import { newerRun } from "./run/watching";
+import { useAction } from "./useAction";
 import { useClient } from "./useCall";
 import { useLatest } from "./useLatest";
 import { useRecovery } from "./useRecovery";
@@ -23,6 +25,9 @@ export function RunView({ run }: { run: RunInfo }) {
   const client = useClient();
   const [cancelling, setCancelling] = useState(false);
   const [refusal, setRefusal] = useState<Problem>();
+  const [sequel, setSequel] = useState<RunInfo>();
+  useEffect(() => setSequel(undefined), [run.id]);
+  const action = useAction();
   const active = isActive(run.status);
   const look = STATUSES[run.status];
   const title = titleOf(run);
@@ -40,6 +45,12 @@ export function RunView({ run }: { run: RunInfo }) {
   );
   const ownProblem = quoted ? null : run.problem;
 
+  const runToo = (targets: string[]) =>
+    action.perform(async () =>
+      setSequel(
+        await client.call("run.start", { on: { dataflow: run.dataflow, branch: run.branch }, targets }),
+      ),
+    );
   const cancel = () => {
     setCancelling(true);
     setRefusal(undefined);
@@ -84,6 +95,9 @@ export function RunView({ run }: { run: RunInfo }) {
       ) : (
         !ownProblem && <div class="bf-Empty">{whyNoSteps(run)}</div>
       )}
+      {!active && !sequel && <LeftOutNotice steps={run.left_out} busy={action.busy} onRun={runToo} />}
+      {action.problem && <ProblemNotice problem={action.problem} />}
+      {sequel && <FollowedRunView run={sequel} />}
       {!active && run.status !== "succeeded" && !run.published && (
         <footer class="bf-Footer">No dataset was changed.</footer>
       )}
@@ -91,11 +105,14 @@ export function RunView({ run }: { run: RunInfo }) {
   );
 }
 
-function whyNoSteps({ status }: RunInfo): string {
+function whyNoSteps({ status, left_out: left = [] }: Pick<RunInfo, "status"> & Partial<RunInfo>): string {
   if (isActive(status)) {
     return status === "queued" ? "Waiting for its turn on this branch…" : "Starting…";
   }
-  return status === "succeeded" ? "Nothing needed to run." : "It ended before any step began.";
+  if (status !== "succeeded") {
+    return "It ended before any step began.";
+  }
+  return left.length > 0 ? "Nothing was stale." : "Nothing needed to run.";
 }
 
 /** A run that keeps itself up to date until it ends. */

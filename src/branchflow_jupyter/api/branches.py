@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from ..model.left_out import LeftOut
 from ..model.variables import Value, VariableType
 from .changes import Change, Saved
 from .datasets import DatasetSummary
@@ -28,6 +29,7 @@ class BranchStatus:
     behind: tuple[Change, ...]
     """What production has changed since then."""
     datasets: tuple[DatasetSummary, ...]
+    left_out: tuple[LeftOut, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ class DatasetSummary:
     origin: Origin
     row_count: int
     inputs: tuple[str, ...]
+    reason: str | None
+    """Why it is not up to date."""
+    fetches: bool
+    """Whether its step is an extractor, so that nobody knows of newer rows until it is named."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from ..model.definitions import Classification, Language, Mode
 from ..model.errors import Problem
+from ..model.left_out import LeftOut
 from ..model.status import Freshness
 from .operation import BranchRef, Operation
 
@@ -38,6 +39,7 @@ class Node:
     referenced: bool
     rows_lost_with_it: int = 0
     """The appended rows that deleting its transformation would destroy."""
+    fetches: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class GraphInfo:
     """Each after its inputs."""
     running: int | None
     """The run whose turn it is."""
+    left_out: tuple[LeftOut, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..model.errors import Problem
+from ..model.left_out import LeftOut
 from ..model.status import Action, Outcome, RunKind, RunStatus
 from ..model.withholding import Passage
 from .operation import BranchRef, Operation
@@ -63,6 +64,7 @@ class RunInfo:
     """Whether any dataset changed."""
     steps: tuple[StepInfo, ...] = ()
     problem: Problem | None = None
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
     def outcomes(self) -> dict[str, Outcome]:
@@ -88,6 +90,7 @@ class PlanInfo:
     steps: tuple[PlannedStepInfo, ...]
     warnings: tuple[str, ...] = ()
     """The steps and checks that are sure to fail, and why."""
+    left_out: tuple[LeftOut, ...] = ()
 
 
 class StartRun(Operation[RunInfo], route="run.start", access="execute"):

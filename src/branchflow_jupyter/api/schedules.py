@@ -17,12 +17,15 @@ class ScheduleInfo:
     last: RunInfo | None
     served: bool
     """Whether the process that answered is a server, which runs schedules."""
+    targets: tuple[str, ...] = ()
 
 
 class SetSchedule(Operation[ScheduleInfo], route="schedule.set", access="execute"):
     on: BranchRef
     cron: str
     timezone: str
+    targets: tuple[str, ...] = ()
+    """As `StartRun` takes them. With none, it names every transformation."""
 
 
 class GetSchedule(Operation[ScheduleInfo | None], route="schedule.get", access="read"):

@@ -28,6 +28,7 @@ class TransformationInfo:
     mode: Mode
     pure: bool
     writer: bool
+    fetches: bool
     freshness: Freshness
     reason: str | None
     blocked: str | None

@@ -1,12 +1,15 @@
 """`branchflow run` and `branchflow status`."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..client import Branch, Project, connect
 from ..model.errors import BranchflowError
+from ..model.left_out import LeftOut
+from ..model.names import MAIN
 from ..model.status import Freshness, RunKind, RunStatus
 from ..widgets import formatters
+from ..widgets.left_out import naming
 
 Command = Callable[[str, str], argparse.ArgumentParser]
 
@@ -18,14 +21,15 @@ def declare(command: Command) -> None:
     run.add_argument("dataflow")
     run.add_argument("names", nargs="*", metavar="NAME[+]", help="default: all that is stale or not run")
     run.add_argument("--branch", default="main")
-    run.add_argument("--all", action="store_true", help="name every transformation, as a schedule does")
+    run.add_argument("--all", action="store_true", help="name every transformation")
     run.add_argument(
         "--force", action="store_true", help="execute the named steps even if they are up to date"
     )
     run.add_argument("--dry-run", action="store_true", help="show what would execute, and why")
     run.set_defaults(handler=_run)
     status = command(
-        "status", "Show each dataset's state. Fails if any is stale or not run, or the last run failed."
+        "status",
+        "Show each dataset's state. Fails if any is stale, waiting or not run, or the last run failed.",
     )
     status.add_argument("dataflow", nargs="?", help="default: every dataflow in production")
     status.add_argument("--branch", default="main")
@@ -41,13 +45,21 @@ def _show(value: object) -> None:
     print(formatters.as_text(value))
 
 
+def _say_how_to_run(branch: Branch, left: Sequence[LeftOut]) -> None:
+    if left:
+        elsewhere = f" --branch {branch.name}" * (branch.name != MAIN)
+        print(f"From the shell: `branchflow run {branch.ref.dataflow} {naming(left)}{elsewhere}`")
+
+
 def _run(args: argparse.Namespace) -> bool:
     branch = open_project(args).dataflow(args.dataflow).branch(args.branch)
     if args.dry_run:
-        _show(branch.plan(*args.names, all=args.all, force=args.force))
+        _show(plan := branch.plan(*args.names, all=args.all, force=args.force))
+        _say_how_to_run(branch, plan.left_out)
         return True
     try:
-        _show(branch.run(*args.names, all=args.all, force=args.force))
+        _show(run := branch.run(*args.names, all=args.all, force=args.force))
+        _say_how_to_run(branch, run.info.left_out)
     except BranchflowError as error:
         if error.run:
             _show(error.run.without_problem())
@@ -65,7 +77,8 @@ def _status(args: argparse.Namespace) -> bool:
 
 
 def _report(branch: Branch) -> bool:
-    _show(branch.status())
+    _show(status := branch.status())
+    _say_how_to_run(branch, status.left_out)
     behind = [
         step
         for step in branch.transformations()

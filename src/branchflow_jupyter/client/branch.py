@@ -90,12 +90,17 @@ class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs, UnitTe
     def runs(self, limit: int = 20) -> tuple[RunInfo, ...]:
         return self.link.call(ListRuns(self.ref, limit))
 
-    def set_schedule(self, cron: str, timezone: str | None = None) -> schedules.ScheduleInfo:
-        """Have the server run every transformation at these times, by default in this machine's time zone."""
+    def set_schedule(
+        self, cron: str, timezone: str | None = None, *, targets: Iterable[str] = ()
+    ) -> schedules.ScheduleInfo:
+        """Have the server run the targets, as `run` takes them, or else every transformation, at these times.
+
+        By default those are in this machine's time zone.
+        """
         from tzlocal import get_localzone_name
 
         return self.link.call(
-            schedules.SetSchedule(self.ref, cron, timezone or get_localzone_name() or "UTC")
+            schedules.SetSchedule(self.ref, cron, timezone or get_localzone_name() or "UTC", several(targets))
         )
 
     def schedule(self) -> schedules.ScheduleInfo | None:

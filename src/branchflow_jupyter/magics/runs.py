@@ -23,7 +23,7 @@ run_transform = Magic("%run_transform", "run transformations on this branch")
         metavar="NAME[+]",
         completes="transformations",
     ),
-    flag("--all", "name every transformation, as a schedule does"),
+    flag("--all", "name every transformation"),
     flag("--force", "execute the named steps even if they are up to date"),
     flag("--dry-run", "show what would execute, and why"),
     flag("--background", "return at once, and let the run go on"),
@@ -78,11 +78,18 @@ schedule = Magic("%schedule", "have the server run this branch at set times", de
 @schedule.verb(
     "set",
     arg("cron", 'minute, hour, day, month and weekday, in quotes, as in "0 6 * * *"'),
+    arg(
+        "names",
+        "what to run; NAME+ adds everything downstream (default: every transformation)",
+        nargs="*",
+        metavar="NAME[+]",
+        completes="transformations",
+    ),
     arg("--timezone", "such as Europe/Paris (default: this machine's)"),
 )
 def _set(session: Session, args: Namespace) -> object:
-    """Run every transformation of this branch at the times given."""
-    return session.branch.set_schedule(args.cron, args.timezone)
+    """Run the transformations named, or else all of this branch, at the times given."""
+    return session.branch.set_schedule(args.cron, args.timezone, targets=args.names)
 
 
 @schedule.verb("show")

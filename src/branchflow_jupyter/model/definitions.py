@@ -165,6 +165,11 @@ class Transformation(Caller):
             return self.declared_pure
         return not (self.needs.reads_clock or self.needs.random)
 
+    @property
+    def fetches(self) -> bool:
+        """Whether it is an extractor that may give other rows each time."""
+        return not (self.inputs or self.writer or self.pure)
+
     @cached_property
     def identity(self) -> str:
         """Everything in this definition that can change the rows."""

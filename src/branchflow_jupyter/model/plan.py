@@ -54,6 +54,12 @@ class Plan:
     steps: tuple[PlannedStep, ...]
     rounds: tuple[Round, ...] = ()
 
+    def passes_over(self, definitions: Definitions) -> list[str]:
+        """The steps that it is for or rests on, and does not execute."""
+        executing = {step.name for step in self.steps if step.action is Action.EXECUTE}
+        names = graph.upstream(definitions, sorted(self.wanted.named | self.wanted.fresh))
+        return [name for name in names if name in definitions.transformations and name not in executing]
+
 
 def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: bool, force: bool) -> Wanted:
     """What `%run_transform` asks for. A target that ends in `+` takes in everything downstream."""

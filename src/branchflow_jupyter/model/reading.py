@@ -7,7 +7,7 @@ from . import contract, feeds, graph, rebuilds
 from .batches import Carried, KeptBatch
 from .belonging import Act, belongs, let_go
 from .codec import digest
-from .definitions import Changes, Dataset, Definitions, Mode, Sensitivity, Transformation
+from .definitions import NO_FEED, Changes, Dataset, Definitions, Mode, Sensitivity, Transformation
 from .errors import Refused
 from .ledgers import Ledgers
 from .modes import Refresh, refresh_of
@@ -85,6 +85,8 @@ class Reading:
     """While a rebuild has yet to give it columns, those that it had. One that stays the same keeps its field id."""
     behind: bool = False
     """Whether production has rebuilt it, and the branch has not been updated since."""
+    waiting: str | None = None
+    """For a step with `--feed none`, why naming it would give other rows than last time."""
 
     @property
     def generation(self) -> str:
@@ -145,7 +147,9 @@ class Reading:
     def freshness(self) -> Freshness:
         if self.result is None:
             return Freshness.NOT_RUN
-        return Freshness.STALE if self.stale else Freshness.UP_TO_DATE
+        if self.stale:
+            return Freshness.STALE
+        return Freshness.WAITING if self.waiting else Freshness.UP_TO_DATE
 
 
 Outside = Callable[[str], Reading]
@@ -334,6 +338,7 @@ class Readings:
             diverged=differs is not None or not (result and theirs and result.identity == theirs.identity),
             former=first.schema if result and first and first.generation != result.generation else (),
             behind=behind,
+            waiting=self._why_waiting(step, result) if step and result and not stale else None,
         )
 
     def _awaiting_rebuild(
@@ -388,6 +393,22 @@ class Readings:
             return f"its feed {feed!r} has {'a new batch' if due.entries else 'rows that it cannot take exactly once'}"
         inputs = (self._known[name] for name in step.inputs if is_local(name))
         return next((f"its input {r.name!r} is stale" for r in inputs if r.stale and not r.blocked), None)
+
+    def _why_waiting(self, step: Transformation, result: Result) -> str | None:
+        if (
+            step.feed != NO_FEED
+            or result.recipe is None
+            or not feeds.takes_batches(self.definitions, step.name)
+        ):
+            return None
+        read = dict(result.recipe.inputs)
+        for name in step.inputs:
+            reading = self._known[name]
+            if reading.result and reading.result.identity != read.get(name):
+                return f"its input {name!r} has changed since it last ran"
+            if is_local(name) and reading.stale and not reading.blocked:
+                return f"its input {name!r} is stale"
+        return None
 
     def _why_blocked(self, step: Transformation) -> str | None:
         if self.production is None and not self.rehearsal:

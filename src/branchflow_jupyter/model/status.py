@@ -53,6 +53,8 @@ class Freshness(StrEnum):
     UP_TO_DATE = "up to date"
     STALE = "stale"
     NOT_RUN = "not run"
+    WAITING = "waiting"
+    """Its inputs have changed, and it takes them only when it is named."""
 
 
 class Outcome(StrEnum):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
+from . import schedules
 from .branches import Branch
 from .database import Tx
 from .tables import (
@@ -39,6 +40,7 @@ def rename(tx: Tx, branch: Branch, names: Mapping[str, str]) -> None:
         tx.rename(column, names, column.table.c.branch_id == branch.id)
     texts = (merged_texts.c.branch_id == branch.id) & (merged_texts.c.kind == "transformation")
     tx.rename(merged_texts.c.name, names, texts)
+    schedules.rename(tx, branch.id, names)
 
 
 def held_for_others(tx: Tx, branch: Branch, ids: Mapping[str, str]) -> set[str]:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from ..model.codec import decode, encode
 from ..model.errors import NotFound, Problem
+from ..model.left_out import LeftOut
 from ..model.status import RunKind, RunStatus
 from .branches import Branch
 from .database import Tx, now
@@ -36,6 +37,7 @@ class Run:
     problem: Problem | None
     idle: bool
     """Whether it is a scheduled run that found nothing to do."""
+    left_out: tuple[LeftOut, ...]
 
 
 _ACTIVE = table.c.status.in_([RunStatus.QUEUED.value, RunStatus.RUNNING.value])
@@ -51,9 +53,9 @@ _STEPS = sa.select(steps.c.body).where(steps.c.run_id == sa.bindparam("id")).ord
 
 def _run(row: sa.RowMapping) -> Run:
     problem = decode(Problem, row["problem"]) if row["problem"] else None
-    return Run(
-        **{**row, "kind": RunKind(row["kind"]), "status": RunStatus(row["status"]), "problem": problem}
-    )
+    left = decode(tuple[LeftOut, ...], row["left_out"]) if row["left_out"] else ()
+    kind, status = RunKind(row["kind"]), RunStatus(row["status"])
+    return Run(**{**row, "kind": kind, "status": status, "problem": problem, "left_out": left})
 
 
 def enqueue(tx: Tx, branch: Branch, kind: RunKind, user: str, lease: str) -> Run:
@@ -101,6 +103,10 @@ def latest(tx: Tx, branch: Branch, limit: int) -> list[Run]:
 
 def change(tx: Tx, run_id: int, **values: object) -> None:
     tx.execute(_TOUCH, {"run": run_id, **values})
+
+
+def record_left_out(tx: Tx, run_id: int, left: tuple[LeftOut, ...]) -> None:
+    change(tx, run_id, left_out=encode(left, tuple[LeftOut, ...]).decode())
 
 
 def end(tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = None) -> None:

@@ -1,6 +1,8 @@
 """Schedules."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -17,19 +19,31 @@ class Schedule:
     due: datetime
     run_id: int | None
     """The last run that it started."""
+    targets: tuple[str, ...] = ()
+    """As a run takes them. With none, it names every transformation."""
+
+
+def _schedule(row: sa.RowMapping) -> Schedule:
+    return Schedule(**{**row, "targets": tuple(json.loads(row["targets"] or "[]"))})
 
 
 def find(tx: Tx, branch_id: int) -> Schedule | None:
-    row = tx.execute(sa.select(table).where(table.c.branch_id == branch_id)).first()
-    return Schedule(*row) if row else None
+    row = tx.execute(sa.select(table).where(table.c.branch_id == branch_id)).mappings().first()
+    return _schedule(row) if row else None
 
 
 def every(tx: Tx) -> list[Schedule]:
-    return [Schedule(*row) for row in tx.execute(sa.select(table))]
+    return [_schedule(row) for row in tx.execute(sa.select(table)).mappings()]
 
 
 def put(tx: Tx, schedule: Schedule) -> None:
-    tx.put(table, **vars(schedule))
+    tx.put(table, **{**vars(schedule), "targets": json.dumps(schedule.targets)})
+
+
+def rename(tx: Tx, branch_id: int, names: Mapping[str, str]) -> None:
+    if (schedule := find(tx, branch_id)) and schedule.targets:
+        parts = (target.partition("+") for target in schedule.targets)
+        put(tx, replace(schedule, targets=tuple(names.get(name, name) + plus for name, plus, _ in parts)))
 
 
 def delete(tx: Tx, branch_id: int) -> None:

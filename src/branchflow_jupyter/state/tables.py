@@ -131,6 +131,7 @@ schedules = sa.Table(
     _column("timezone"),
     _column("due", Instant),
     _column("run_id", sa.Integer, null=True),
+    _column("targets", null=True),
 )
 
 resolutions = sa.Table(
@@ -264,6 +265,7 @@ runs = _numbered(
     _column("published", sa.Boolean),
     _column("problem", null=True),
     sa.Column("idle", sa.Boolean, nullable=False, server_default=sa.false()),
+    _column("left_out", null=True),
     sa.Index("ix_runs_branch", "branch_id", "status"),
 )
 

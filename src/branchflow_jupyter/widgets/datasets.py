@@ -22,11 +22,16 @@ def origin_text(origin: Origin) -> str:
     return f"inherited from {origin.branch}" if origin.inherited else f"from {origin.branch}"
 
 
+def settled(freshness: Freshness, fetches: bool) -> str:
+    """Nobody knows that an extractor is up to date."""
+    return "as last fetched" if fetches and freshness is Freshness.UP_TO_DATE else freshness
+
+
 def dataset_listing(datasets: Iterable[DatasetSummary]) -> Listing[DatasetSummary]:
     def row(each: DatasetSummary) -> tuple[object, ...]:
         kind = "source" if each.source else "orphaned" if each.orphaned else "output"
         origin = "" if each.freshness is Freshness.NOT_RUN else origin_text(each.origin)
-        state = f"{each.freshness}: {each.origin.stale}" if each.origin.stale else each.freshness
+        state = f"{each.freshness}: {each.reason}" if each.reason else settled(each.freshness, each.fetches)
         return (
             each.name,
             kind if each.mode is Mode.REPLACE else f"{kind}, {each.mode}",
@@ -109,6 +114,8 @@ def _dataset(dataset: Dataset) -> Picture:
         )
     if info.origin.stale:
         picture.warning(f"Stale: {info.origin.stale}.")
+    elif info.reason:
+        picture.warning(f"Waiting: {info.reason}.")
     if ",".join(info.partition_by).lower() != ",".join(info.partitioned_by).lower():
         by = ", ".join(info.partition_by)
         picture.note(

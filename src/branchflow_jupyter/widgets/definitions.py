@@ -9,8 +9,9 @@ from ..api.graph import Node
 from ..api.transforms import TransformationInfo
 from ..client import Form, Graph
 from ..model.errors import counted
-from .datasets import dataset_listing
+from .datasets import dataset_listing, settled
 from .drawing import draw
+from .left_out import draw_left_out
 from .picture import Picture
 
 
@@ -68,7 +69,7 @@ def _transformation(info: TransformationInfo) -> Picture:
 def state_of(info: TransformationInfo) -> str:
     if info.blocked:
         return f"blocked: {info.blocked}"
-    return f"{info.freshness}: {info.reason}" if info.reason else str(info.freshness)
+    return f"{info.freshness}: {info.reason}" if info.reason else settled(info.freshness, info.fetches)
 
 
 @draw.register
@@ -88,6 +89,7 @@ def _branch(info: BranchInfo) -> Picture:
 @draw.register
 def _status(status: BranchStatus) -> Picture:
     picture = draw(status.branch).extend(draw(dataset_listing(status.datasets)))
+    picture.extend(draw_left_out(status.left_out))
     if status.changes:
         picture.heading("Changed on this branch").extend(draw_changes(status.changes))
     if names := sorted({change.name for change in status.behind}):
@@ -132,7 +134,7 @@ def _graph(graph: Graph) -> Picture:
             "failed": node.failed,
             "blocked": node.blocked,
         }
-        return ", ".join([*(name for name, on in flags.items() if on), node.freshness])
+        return ", ".join([*(name for name, on in flags.items() if on), settled(node.freshness, node.fetches)])
 
     picture, nodes = Picture().title(graph.info.on.dataflow, f"on {graph.info.on.branch}"), graph.info.nodes
     rows = ((node.name, node.language or node.kind, ", ".join(node.inputs), marks(node)) for node in nodes)

@@ -14,6 +14,7 @@ from ..model.places import recounted
 from ..model.status import Outcome, RunKind, RunStatus
 from .datasets import origin_text
 from .drawing import draw
+from .left_out import draw_left_out
 from .picture import Picture
 
 _STEPS_KEPT = 40
@@ -70,7 +71,7 @@ def _run_info(info: RunInfo) -> Picture:
     if steps:
         _table(picture, ("step", "outcome", "rows", "why", "how", "inputs"), list(map(_row, steps)))
     elif info.status is RunStatus.SUCCEEDED and info.kind is RunKind.RUN:
-        picture.note("Nothing to do: everything is up to date.")
+        picture.note("Nothing is stale." if info.left_out else "Nothing to do: everything is up to date.")
     if len(steps) < len(info.steps):
         picture.note(f"… and {len(info.steps) - len(steps):,} more steps")
     for step in steps:
@@ -78,7 +79,7 @@ def _run_info(info: RunInfo) -> Picture:
             picture.note(f"{step.name}: {note}")
         if step.problem and not (info.problem and step.problem.message in info.problem.message):
             picture.warning(f"{step.name}: {_in_a_cell(step.problem)}")
-    picture.extend(draw_warnings(info.warnings))
+    picture.extend(draw_warnings(info.warnings)).extend(draw_left_out(info.left_out))
     return picture.warning(_in_a_cell(info.problem)) if info.problem else picture
 
 
@@ -107,7 +108,7 @@ def _table(picture: Picture, header: tuple[str, ...], rows: list[tuple[object, .
 
 def draw_steps(steps: Sequence[PlannedStepInfo]) -> Picture:
     if not steps:
-        return Picture().note("Nothing: everything is up to date.")
+        return Picture().note("Nothing is stale.")
     rows: list[tuple[object, ...]] = [(step.name, step.action, step.reason, step.how) for step in steps]
     return _table(Picture(), ("step", "action", "why", "how"), rows)
 
@@ -118,7 +119,7 @@ def _plan(plan: PlanInfo) -> Picture:
     picture.extend(draw_steps(plan.steps))
     for warning in plan.warnings:
         picture.warning(warning)
-    return picture
+    return picture.extend(draw_left_out(plan.left_out))
 
 
 @draw.register
@@ -126,6 +127,7 @@ def _schedule(info: ScheduleInfo) -> Picture:
     picture = Picture().title(
         f"{info.meaning} ({info.timezone})", f"the schedule of {info.branch}: {info.cron}"
     )
+    picture.note(f"Runs {' '.join(info.targets) or 'every transformation'}.")
     picture.note(f"Next: {info.due.astimezone(ZoneInfo(info.timezone)):%Y-%m-%d %H:%M}.")
     if info.last:
         picture.note(f"Last: run {info.last.id}, {info.last.status}.")

@@ -45,7 +45,13 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
           <Icon name={language === "steps" ? "steps" : "code"} />
           <span class="bf-Header-title">{name}</span>
           <span role="status">
-            {edited ? <Badge tone="warning">unsaved</Badge> : <Badge>{saved?.freshness ?? "new"}</Badge>}
+            {edited ? (
+              <Badge tone="warning">unsaved</Badge>
+            ) : (
+              <Badge>
+                {saved?.fetches && saved.freshness === "up to date" ? "fetched" : (saved?.freshness ?? "new")}
+              </Badge>
+            )}
           </span>
           <Place on={on} role={branch.role} />
         </header>

@@ -24,7 +24,10 @@ export function statusOf(node: Node, outcome?: Outcome): Mark {
     return { word: "blocked", tone: "warning" };
   }
   if (node.freshness !== "up to date") {
-    return { word: node.freshness, tone: node.freshness === "stale" ? "warning" : "neutral" };
+    return { word: node.freshness, tone: node.freshness === "not run" ? "neutral" : "warning" };
+  }
+  if (node.fetches && !node.inherited) {
+    return { word: "fetched", tone: "neutral" };
   }
   return node.inherited ? { word: "inherited", tone: "neutral" } : { word: "up to date", tone: "success" };
 }

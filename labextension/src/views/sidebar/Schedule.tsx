@@ -15,12 +15,13 @@ export function Schedule({ on }: { on: BranchRef }) {
   const client = useClient();
   const action = useAction();
   const { result: schedule, problem, retry } = useLive("schedule.get", { on });
-  const [draft, setDraft] = useState<{ cron: string; timezone: string }>();
+  const [draft, setDraft] = useState<{ cron: string; timezone: string; targets: string }>();
   const edit = () =>
     setDraft(
       draft ?? {
         cron: schedule?.cron ?? "0 6 * * *",
         timezone: schedule?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+        targets: schedule?.targets.join(" ") ?? "",
       },
     );
 
@@ -41,6 +42,7 @@ export function Schedule({ on }: { on: BranchRef }) {
                 <div>
                   {capitalized(schedule.meaning)} ({schedule.timezone})
                 </div>
+                <div class="bf-Muted">Runs {schedule.targets.join(" ") || "every transformation"}</div>
                 <div class="bf-Muted">Next at {when(schedule.due)} here</div>
                 {schedule.last && <RunLine run={schedule.last} />}
               </>
@@ -66,7 +68,11 @@ export function Schedule({ on }: { on: BranchRef }) {
         <Prompt
           title={`Schedule of ${on.branch}`}
           button="Set"
-          perform={() => client.call("schedule.set", { on, ...draft }).then(retry)}
+          perform={() =>
+            client
+              .call("schedule.set", { on, ...draft, targets: draft.targets.match(/[^\s,]+/g) ?? [] })
+              .then(retry)
+          }
           onClose={() => setDraft(undefined)}
         >
           <TextField
@@ -79,6 +85,12 @@ export function Schedule({ on }: { on: BranchRef }) {
             label="Time zone"
             value={draft.timezone}
             onChange={(timezone) => setDraft({ ...draft, timezone })}
+          />
+          <TextField
+            label="What to run"
+            help="Names, with + for everything downstream. Empty runs every transformation."
+            value={draft.targets}
+            onChange={(targets) => setDraft({ ...draft, targets })}
           />
         </Prompt>
       )}

@@ -25,6 +25,8 @@ def summarise(view: BranchView, name: str, address: str | None = None) -> api.Da
         origin=origin_of(address or name, reading),
         row_count=reading.result.row_count if reading.result else 0,
         inputs=step.inputs if step else (),
+        reason=reading.stale or reading.waiting,
+        fetches=bool(step and step.fetches),
     )
 
 

@@ -4,6 +4,7 @@ from ...api import branches as api
 from ...api.changes import Change, Saved
 from ...model.belonging import Act
 from ...model.errors import NotFound, Refused, listed
+from ...model.left_out import left_out
 from ...model.names import MAIN, check_branch_name, is_among
 from ...model.rebuilds import with_lines_kept
 from ...state import branches, events, versions
@@ -80,6 +81,7 @@ def branch_status(call: Call, op: api.GetBranchStatus) -> api.BranchStatus:
             describe_changes(base, mine),
             describe_changes(base, behind),
             summarise_all(view),
+            left_out(view.readings, sorted(view.definitions.transformations)),
         )
 
 

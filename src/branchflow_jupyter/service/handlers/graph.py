@@ -4,6 +4,7 @@ import time
 
 from ...api import graph as api
 from ...model import failures, graph
+from ...model.left_out import left_out
 from ...model.macros import with_callers
 from ...model.names import is_local
 from ...model.status import Outcome
@@ -45,7 +46,9 @@ def get_graph(call: Call, op: api.GetGraph) -> api.GraphInfo:
             for name in names
         )
         queue = runs.queue_of(tx, view.branch.id)
-        return api.GraphInfo(view.ref, view.role, nodes, queue[0].id if queue else None)
+        return api.GraphInfo(
+            view.ref, view.role, nodes, queue[0].id if queue else None, left_out(view.readings, names)
+        )
 
 
 def _failure(view: BranchView, run: int, step: StepRecord) -> api.Failure | None:
@@ -72,7 +75,7 @@ def _node(
         language=step.language if step else None,
         inputs=step.inputs if step else (),
         freshness=reading.freshness,
-        reason=reading.stale,
+        reason=reading.stale or reading.waiting,
         inherited=reading.inherited,
         changed=changed,
         failed=failed,
@@ -82,6 +85,7 @@ def _node(
         row_count=reading.result.row_count if reading.result and not (step and step.writer) else None,
         referenced=referenced,
         rows_lost_with_it=rows_lost_with(view, name) if step else 0,
+        fetches=bool(step and step.fetches),
     )  # fmt: skip
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...api import runs as api
 from ...model.errors import NotFound
+from ...model.left_out import left_out
 from ...model.names import is_among
 from ...model.plan import plan, wanted_by_name
 from ...model.status import Action, RunKind, RunStatus
@@ -28,7 +29,8 @@ def plan_run(call: Call, op: api.PlanRun) -> api.PlanInfo:
         view = locate(tx, op.on)
         plan = plan_of(view, op)
         warnings = failing_among(view, (step.name for step in plan.steps if step.action is not Action.BLOCK))
-        return api.PlanInfo(view.branch.name, dry_run(call.project, view, plan), warnings)
+        left = left_out(view.readings, plan.passes_over(view.definitions))
+        return api.PlanInfo(view.branch.name, dry_run(call.project, view, plan), warnings, left)
 
 
 @handles

@@ -1,7 +1,11 @@
 """Setting and stopping schedules."""
 
+from dataclasses import replace
+
 from ...api import schedules as api
 from ...model.cron import check_new, meaning_of, next_tick
+from ...model.names import spelled
+from ...model.plan import plan, wanted_by_name
 from ...state import events, runs, schedules
 from ...state.database import now
 from ...state.schedules import Schedule
@@ -21,7 +25,19 @@ def _describe(call: Call, view: BranchView, schedule: Schedule) -> api.ScheduleI
         due=schedule.due,
         last=describe_run(view.tx, last) if last else None,
         served=call.project.served,
+        targets=schedule.targets,
     )
+
+
+def _targets(view: BranchView, typed: tuple[str, ...]) -> tuple[str, ...]:
+    """Spelled as they are defined. What a run would refuse is refused now, and not at night."""
+    if not typed:
+        return ()
+    definitions = view.definitions
+    plan(view.readings, wanted_by_name(definitions, typed, every=False, force=False))
+    known = {*definitions.datasets, *definitions.transformations}
+    parts = (target.partition("+") for target in typed)
+    return tuple(dict.fromkeys(f"{spelled(name, known)}{plus}" for name, plus, _ in parts))
 
 
 @handles
@@ -31,14 +47,18 @@ def set_schedule(call: Call, op: api.SetSchedule) -> api.ScheduleInfo:
     with call.project.db.write() as tx:
         view = locate(tx, op.on)
         view.standing(call.user).must_own_branch("schedule it")
-        schedule = schedules.find(tx, view.branch.id)
-        if schedule is None or (schedule.cron, schedule.timezone) != (cron, op.timezone):
+        targets, held = _targets(view, op.targets), schedules.find(tx, view.branch.id)
+        if held and (held.cron, held.timezone) == (cron, op.timezone):
+            schedule = replace(held, targets=targets)
+        else:
             check_new(cron)
-            schedule = Schedule(view.branch.id, cron, op.timezone, due, schedule.run_id if schedule else None)
-            schedules.put(tx, schedule)
-            events.record(
-                tx, call.user, "schedule.set", view.dataflow.name, view.branch.name, f"{cron} {op.timezone}"
+            schedule = Schedule(
+                view.branch.id, cron, op.timezone, due, held.run_id if held else None, targets
             )
+        if schedule != held:
+            schedules.put(tx, schedule)
+            subject = " ".join((cron, op.timezone, *targets))
+            events.record(tx, call.user, "schedule.set", view.dataflow.name, view.branch.name, subject)
         return _describe(call, view, schedule)
 
 

@@ -12,15 +12,16 @@ from ...engines.pool import PARALLEL_STEPS
 from ...model import feeds, graph, rounds
 from ...model import plan as planning
 from ...model.clusters import credentials
-from ...model.definitions import Check, Language, Sensitivity
+from ...model.definitions import NO_FEED, Check, Language, Sensitivity
 from ...model.errors import BranchflowError, Problem, RunFailed, listed
+from ...model.left_out import left_out
 from ...model.masking import Masker
 from ...model.names import is_local
 from ...model.plan import Plan, PlannedStep, Wanted
 from ...model.reading import Readings
 from ...model.results import Result
 from ...model.status import Action, Outcome
-from ...state import datasets
+from ...state import datasets, runs
 from ...state.branches import Branch
 from ..core.branch_views import BranchView, origin_of
 from ..core.logs import StepLog, log_path
@@ -151,6 +152,17 @@ class Execution:
         """Execute the writers, and return the record of those that completed."""
         self._execute(self.writers)
         return {step.name: self.written[step.name] for step in self.writers if step.name in self.written}
+
+    def report_left_out(self) -> None:
+        """Once it has computed, record the steps that data may still wait for."""
+        steps = self.readings.definitions.transformations
+        passed = self.plan.passes_over(self.readings.definitions)
+        names = [name for name in passed if steps[name].fetches or steps[name].feed == NO_FEED]
+        for name in names:
+            self.readings.reread(name)
+        if left := left_out(self.readings, names):
+            with self.job.project.db.write(durable=False) as tx:
+                runs.record_left_out(tx, self.job.run.id, left)
 
     def failure(self, consequence: str = "") -> BranchflowError | None:
         failed = [info for info in self.infos.values() if info.outcome is Outcome.FAILED]

@@ -45,6 +45,8 @@ def execute_and_publish(
         if atomic:
             raise failure
         alongside = deploying = None
+    elif job.run.kind in (RunKind.RUN, RunKind.SCHEDULE):
+        execution.report_left_out()
     written = {**execution.arriving, **execution.written}
     written |= deploying(written) if deploying else {}
     if written or alongside or execution.catch_up.handover.delivered:

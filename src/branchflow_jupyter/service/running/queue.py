@@ -242,4 +242,5 @@ def describe_run(tx: Tx, run: Run, steps: tuple[StepInfo, ...] | None = None) ->
         published=run.published,
         steps=all_converted(runs.steps_of(tx, run.id), StepInfo) if steps is None else steps,
         problem=run.problem,
+        left_out=run.left_out,
     )

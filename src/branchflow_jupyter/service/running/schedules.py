@@ -39,7 +39,7 @@ def _claim(project: Project, seen: Schedule, moment: datetime) -> int | None:
             return None
         run = enqueue(Call(project, view.branch.owner), view, RunKind.SCHEDULE)
         schedules.put(tx, replace(following, run_id=run.id))
-    return launch(project, run, partial(_run, op=StartRun(view.ref, every=True))).id
+    return launch(project, run, partial(_run, op=StartRun(view.ref, seen.targets, every=not seen.targets))).id
 
 
 def _run(job: Job, op: StartRun) -> None:

@@ -135,8 +135,12 @@ class Taking:
         if step.before.inherited and not step.before.stale:
             return replace(recheck(step.job, step.dataset, step.before, step.checks), notes=(_TRIED,))
         intake = replace(held.intake if held else Intake(), shape=self.intake.shape)
+        recipe = step.recipe
+        if self.intake.feed is None and recipe.inputs and held and held.recipe:
+            # With no feed, only these say which rows it has taken.
+            recipe = replace(recipe, inputs=held.recipe.inputs or recipe.inputs)
         result = self._record(
-            step, NewRows(write.columns, partitioning=write.partitioning), intake, recipe=step.recipe
+            step, NewRows(write.columns, partitioning=write.partitioning), intake, recipe=recipe
         )
         step.checks.run(step.job, result)
         return Done(Outcome.CURRENT, result, notes=(_TRIED,))
