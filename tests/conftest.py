@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -12,6 +13,11 @@ from .support import ORDERS, Gate, jupyter_server
 pytest.register_assert_rewrite("tests.faults.workload")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The collected tests live to the end, and every full collection of garbage would walk them."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

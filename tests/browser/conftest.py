@@ -55,6 +55,7 @@ def browser(tmp_path_factory: pytest.TempPathFactory) -> Iterator[BrowserContext
             executable_path=chromium.on_path(),
             args=chromium.QUIET,
             viewport={"width": 1280, "height": 900},
+            reduced_motion="reduce",  # With no GPU, one spinning icon keeps a core busy.
         )
         context.set_default_timeout(PATIENCE_MS)
         yield context

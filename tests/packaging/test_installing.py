@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import nbformat
 import pytest
@@ -40,13 +41,18 @@ def repository(tmp_path_factory: pytest.TempPathFactory) -> Path:
     return folder
 
 
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return tmp_path_factory.mktemp("environment")
+
+
 @pytest.fixture
-def python(tmp_path: Path) -> Path:
-    """A new environment that holds the locked dependencies. Linking them from uv's cache takes a second."""
-    environment = tmp_path / "environment"
+def python(environment: Path) -> Path:
+    """An environment with only the locked dependencies. Linking them from uv's cache takes a second."""
     options = ["--frozen", "--no-dev", "--extra=tour", "--no-install-project", f"--python={sys.executable}"]
     options.append("--no-compile-bytecode")  # The tour imports only a small part of what is installed.
     run(uv(), "sync", *options, cwd=REPOSITORY, env=os.environ | {"UV_PROJECT_ENVIRONMENT": str(environment)})
+    assert not (environment / "share/jupyter/labextensions/branchflow-jupyter/package.json").exists()
     return programs_of(environment) / "python"
 
 
@@ -60,15 +66,19 @@ def without_node(tmp_path: Path) -> dict[str, str]:
     return isolated_environment(tmp_path) | {"PATH": str(programs)}
 
 
-def test_a_wheel_runs_the_tour(repository: Path, python: Path, tmp_path: Path) -> None:
-    # This makes an sdist and then a wheel from that, so it shows that the sdist is whole too.
-    run(uv(), "build", "--out-dir", tmp_path / "dist", f"--python={sys.executable}", cwd=repository)
+def test_a_wheel_made_from_an_sdist_is_whole(python: Path, tmp_path: Path) -> None:
+    build = [uv(), "build", "--out-dir", tmp_path / "dist", f"--python={sys.executable}"]
+    # This checkout's front end is built already. The next test builds one.
+    run(*build, "--sdist", cwd=REPOSITORY, env=os.environ | {"HATCH_BUILD_NO_HOOKS": "true"})
+    run(*build, "--wheel", *(tmp_path / "dist").glob("*.tar.gz"), cwd=tmp_path)
     (wheel,) = (tmp_path / "dist").glob("*.whl")
 
     run(uv(), "pip", "install", "--python", python, f"{wheel}[tour]", cwd=tmp_path)
 
     assert_both_extensions_load(python, tmp_path / "lab")
-    assert_the_tour_runs(python, tmp_path / "tour")
+    package = REPOSITORY / "src" / "branchflow_jupyter"
+    files = (each for each in package.rglob("*") if each.is_file() and each.suffix != ".pyc")
+    assert {each.relative_to(package.parent).as_posix() for each in files} <= set(ZipFile(wheel).namelist())
 
 
 def test_pip_installs_from_git_without_node(

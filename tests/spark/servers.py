@@ -14,7 +14,8 @@ from ..support import eventually
 
 _HOME = Path(find_spec("pyspark").origin).parent
 # These processes live for a minute, too short for the optimising compiler to repay its work.
-_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+# Much of that goes on loading classes, which need no verifying.
+_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xverify:none"
 SMALL = {
     "spark.driver.extraJavaOptions": _JVM,
     "spark.executor.extraJavaOptions": _JVM,

@@ -18,13 +18,14 @@ def pyspark(branch, name, body, parameters="", **options):
     )
 
 
-def pass_every_type(branch):
-    """Save steps that each give `ALL_TYPES`, and return their names."""
+def pass_every_type(branch, first=""):
+    """Save steps that each give `ALL_TYPES`, and return their names. Those in PySpark begin with the lines `first`."""
     branch.import_frame("given", ALL_TYPES)
     branch.transform("by_sql", "from given")
     branch.transform("by_constants", ALL_TYPES_SQL)
-    pyspark(branch, "by_pyspark", "return by_sql.repartition(3)", "by_sql: DataFrame")
-    pyspark(branch, "by_pandas_on_spark", "return by_pyspark[by_pyspark.row > 0]", "by_pyspark: ps.DataFrame")
+    pyspark(branch, "by_pyspark", f"{first}return by_sql.repartition(3)", "by_sql: DataFrame, ctx")
+    body = f"{first}return by_pyspark[by_pyspark.row > 0]"
+    pyspark(branch, "by_pandas_on_spark", body, "by_pyspark: ps.DataFrame, ctx")
     code = "import polars as pl\ndef transform(by_pyspark: pl.LazyFrame): return by_pyspark"
     branch.transform("by_polars", code, language="python")
     branch.transform("by_pandas", "def transform(by_polars): return by_polars", language="python")

@@ -1,12 +1,14 @@
 """A master with two workers. Starting a driver is the slow part, so the tests of SQL, which share one, come first."""
 
+import json
+import re
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
-from ..support import catalog, column, merge, total
-from .steps import assert_cancelling_ends_the_task, assert_every_type, pass_every_type, pyspark
+from ..support import catalog, merge, total
+from .steps import assert_cancelling_ends_the_task, assert_every_type, pass_every_type
 
 pytestmark = pytest.mark.xdist_group("spark")
 
@@ -56,24 +58,26 @@ def test_a_branch_on_the_embedded_engine_merges_into_production_on_spark(home, s
 def test_every_type_passes_through_both_workers_and_each_python_step_has_its_own_driver(project, standalone):
     main = project.create_dataflow("types").main
     main.use_cluster(standalone)
-    names = pass_every_type(main)
-    for name in ("first", "second"):
-        body = """import os
-context, schema = ctx.spark.sparkContext, 'app string, at string, zone string'
+    says_where_it_ran = """import json, os
+context = ctx.spark.sparkContext
 tasks = context.parallelize(range(8), 8).map(lambda _: (os.getcwd(), os.getenv('TZ'))).collect()
+print(json.dumps([(context.applicationId, *each) for each in tasks]))
 """
-        body += "return ctx.spark.createDataFrame([(context.applicationId, *t) for t in tasks], schema)"
-        pyspark(main, name, body, "ctx")
+    names = pass_every_type(main, says_where_it_ran)
 
-    main.run()
+    run = main.run()
 
     for name in names:
         assert_every_type(main, name)
-    assert len({*column(main, "first", "app"), *column(main, "second", "app")}) == 2
+    said = (
+        re.search(r"^\[\[.*", run.log(name), re.MULTILINE) for name in ("by_pyspark", "by_pandas_on_spark")
+    )
+    applications, folders, zones = map(
+        set, zip(*(task for each in said for task in json.loads(each[0])), strict=True)
+    )
+    assert (len(applications), zones) == (2, {"UTC"})
     # An executor works in WORKER/APPLICATION/NUMBER.
-    folders = {*column(main, "first", "at"), *column(main, "second", "at")}
     assert len({Path(folder).parents[1] for folder in folders}) == 2
-    assert {*column(main, "first", "zone")} == {"UTC"}
 
 
 def test_cancelling_stops_the_job(draft, standalone, tmp_path):
