@@ -15,6 +15,7 @@ import { cellOpener } from "./lab/cells";
 import { addCommands, TOUR_COMMAND } from "./lab/commands";
 import { Connection } from "./lab/Connection";
 import { magicHighlighting } from "./lab/highlighting";
+import { followLink } from "./lab/links";
 import { LiveModels } from "./lab/LiveModels";
 import { Memory } from "./lab/Memory";
 import { NotebookBranches } from "./lab/NotebookBranches";
@@ -72,6 +73,7 @@ const workbench: JupyterFrontEndPlugin<void> = {
     resumeRuns(notebooks);
     const branches = new NotebookBranches(notebooks);
     const navigation = addPanels(app, restorer, connection, cellOpener(app, notebooks, branches));
+    followLink(app, navigation);
     window.addEventListener(CELL_WANTED, (event) => {
       const { on, source } = (event as CustomEvent<CellWanted>).detail;
       event.preventDefault();

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import socket
 import sys
 
 import nbformat
@@ -116,6 +117,10 @@ CELLS = [
     "%dataset reference people --yes\n%dataflow deploy\n%dataflow graph\n%dataflow set --owner ann",
     "%library\n%library labels\n%library rename-label raw fresh\n%library remove-label fresh",
     '%schedule set "0 6 * * *"\n%schedule show\n%schedule off',
+    "%alert add --from-env MARKED_URL --on decision\n%alert list\n%alert allow",
+    Fails("%alert test 1"),
+    Fails("%alert disallow example.com"),
+    "%alert remove 1",
     "%branch create other",
     "%%transform names\nselect id, upper(name) as name from people",
     "%%transform loud\nselect id, name || '!' as name from names",
@@ -153,7 +158,14 @@ def verbs_in(cell):
 
 
 @pytest.fixture
-def saved(tmp_path, home, monkeypatch):
+def refusing():
+    with socket.socket() as taken:
+        taken.bind(("127.0.0.1", 0))
+        yield taken
+
+
+@pytest.fixture
+def saved(tmp_path, home, monkeypatch, refusing):
     """The notebook, executed and saved with its widgets' state."""
     for name, text in FILES.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -165,6 +177,7 @@ def saved(tmp_path, home, monkeypatch):
         "JUPYTER_DATA_DIR": tmp_path / "jupyter",
         "JUPYTER_PATH": f"{sys.prefix}/share/jupyter",
         "MARKED_SECRET": SECRET,
+        "MARKED_URL": f"http://127.0.0.1:{refusing.getsockname()[1]}/{SECRET}",
         "MARKED_CREDENTIAL": CREDENTIAL,
     }
     for name, value in environment.items():

@@ -23,6 +23,7 @@ ROOT = Path(__file__).parents[2]
 CONFIG = """
 load_subconfig({shipped!r})
 c.JupyterHub.bind_url = "http://127.0.0.1:{public}"
+c.JupyterHub.public_url = c.JupyterHub.bind_url
 c.JupyterHub.hub_bind_url = "http://127.0.0.1:{private}"
 c.ConfigurableHTTPProxy.api_url = "http://127.0.0.1:{proxy}"
 c.JupyterHub.authenticator_class = "null"

@@ -6,6 +6,7 @@ from branchflow_jupyter.api import OPERATIONS
 from branchflow_jupyter.engines.sandbox import Sandbox
 from branchflow_jupyter.service import Service
 
+from ..alerts.receivers import Hook
 from ..catalog.conftest import check_every_route_needs_a_token
 from ..server.calling import kernel, send
 from ..support import ORDERS, Server, column, eventually, everything, python, read, total
@@ -41,6 +42,21 @@ def test_the_catalog_is_behind_the_hub(hub, bobs):
     catalog = RestCatalog("branchflow", uri=uri, warehouse="shop@bobs", token=hub.tokens["bob"])
 
     assert catalog.load_table("shop.total").scan().to_arrow()["amount"].to_pylist() == [50]
+
+
+def test_an_analysts_alert_goes_where_an_administrator_allows_and_links_through_the_hub(hub, project, bobs):
+    with Hook().open() as hook:
+        with pytest.raises(Refused, match="may not go"):
+            bobs.add_alert(hook.url)
+        with pytest.raises(Refused, match="Only an administrator"):
+            bobs.link.allow_alerts(hook.place)
+        project.allow_alerts(hook.place)
+        bobs.add_alert(hook.url, on="request")
+        bobs.transform("large", "from orders")
+
+        link = f"{hub.url}/hub/user-redirect/lab?branchflow=request-{bobs.submit('All').id}"
+
+        assert hook.wait_for(1)["message"].endswith(link)
 
 
 def test_one_submits_and_only_the_other_approves(hub, project, shop, branch, bobs):
@@ -126,6 +142,11 @@ def test_an_analysts_kernels_and_panels_reach_the_service_under_their_hub_name(h
     panel = connect(f"{server.url}?token={token}").dataflow("shop").create_branch("from-a-panel")
     panel.import_frame("orders", ORDERS.slice(2))
 
+    relayed = RestCatalog(
+        "branchflow", uri=f"{server.url}branchflow/iceberg", warehouse="shop@from-a-panel", token=token
+    )
+    assert relayed.load_table("shop.orders").scan().to_arrow()["id"].to_pylist() == [3]
+    check_every_route_needs_a_token(f"{server.url}branchflow/iceberg")
     assert [each.owner for each in shop.branches()] == ["ann", "bob", "bob"]
     assert column(panel, "orders", "id") == [3]
     assert not (hub.folder / "bob" / ".branchflow").exists()

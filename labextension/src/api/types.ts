@@ -2,6 +2,24 @@
 
 export type Action = "execute" | "try" | "partition" | "rebuild" | "check" | "keep" | "block";
 
+export interface AlertInfo {
+  readonly id: number;
+  readonly destination: string;
+  readonly occasions: ReadonlyArray<Occasion>;
+  readonly user: string;
+  readonly link: string;
+  readonly sent: string | null;
+  readonly waiting: number;
+  readonly problem: string | null;
+  readonly retry: string | null;
+}
+
+export interface AlertPlaces {
+  readonly enforced: boolean;
+  readonly allowed: ReadonlyArray<string>;
+  readonly editable: boolean;
+}
+
 export interface Applied {
   readonly branch: string;
   readonly version: number;
@@ -574,6 +592,8 @@ export interface Node {
   readonly fetches: boolean;
 }
 
+export type Occasion = "failure" | "warning" | "request" | "decision";
+
 export interface OpenedRows {
   readonly rows: RowSet;
   readonly origin: Origin;
@@ -965,6 +985,46 @@ export interface VersionInfo {
 }
 
 export interface Operations {
+  "alert.add": {
+    args: {
+      readonly on: BranchRef;
+      readonly url: string;
+      readonly occasions?: ReadonlyArray<string>;
+      readonly link?: string | null;
+    };
+    result: AlertInfo;
+  };
+  "alert.allow": {
+    args: {
+      readonly places: ReadonlyArray<string>;
+      readonly allowed?: boolean;
+    };
+    result: AlertPlaces;
+  };
+  "alert.list": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ReadonlyArray<AlertInfo>;
+  };
+  "alert.places": {
+    args: Record<string, never>;
+    result: AlertPlaces;
+  };
+  "alert.remove": {
+    args: {
+      readonly on: BranchRef;
+      readonly id: number;
+    };
+    result: null;
+  };
+  "alert.test": {
+    args: {
+      readonly on: BranchRef;
+      readonly id: number;
+    };
+    result: AlertInfo;
+  };
   "branch.create": {
     args: {
       readonly dataflow: string;

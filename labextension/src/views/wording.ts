@@ -65,6 +65,8 @@ export const CONTROLS: readonly (readonly [RegExp, string, string])[] = [
   [/^(?:%cluster edit \S+ )?--threads\b ?(.*)/, "Threads", CLUSTER],
   [/^(?:%cluster edit \S+ )?--python (.+)/, "Python", CLUSTER],
   [/^%cluster(?: (?:use|list|edit)\b|$)/, "Cluster", SIDEBAR],
+  [/^%alert allow/, "Allow a place", " under Alerts in the sidebar"],
+  [/^%alert list/, "Alerts", SIDEBAR],
   [/^%merge submit/, "Submit", SIDEBAR],
   [/^%merge list/, "Requests", SIDEBAR],
   [/^%merge revert/, "Revert", " on the request"],

@@ -1,6 +1,7 @@
 """Every operation of the service, declared once with typed arguments and a typed result."""
 
 from . import (
+    alerts,
     branches,
     catalog,
     changes,
@@ -26,6 +27,7 @@ __all__ = [
     "OPERATIONS",
     "BranchRef",
     "Operation",
+    "alerts",
     "branches",
     "catalog",
     "changes",

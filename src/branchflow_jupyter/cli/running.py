@@ -87,6 +87,9 @@ def _report(branch: Branch) -> bool:
     for step in behind:
         if step.writer:
             print(f"The writer {step.name} is {step.freshness}: {step.reason}.")
+    for alert in branch.alerts():
+        if alert.problem:
+            print(f"Alert {alert.id}, {alert.destination}, cannot be sent. {alert.problem}")
     last = next((run for run in branch.runs(100) if run.kind in _OWN_RUNS and not run.status.active), None)
     failed = last is not None and last.status in (RunStatus.FAILED, RunStatus.INTERRUPTED)
     if last:

@@ -13,6 +13,7 @@ from ..api.requests import FindRequest, ShowRequest, SubmitRequest, UpdateBranch
 from ..api.runs import ListRuns, PlanInfo, PlanRun, RunInfo, StartRun
 from ..model.options import several
 from ..model.variables import Value, value_of
+from .alerts import AlertVerbs
 from .datasets import DatasetVerbs
 from .folders import FolderVerbs
 from .imports import ImportVerbs
@@ -30,7 +31,7 @@ class Graph:
     info: GraphInfo
 
 
-class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs, UnitTestVerbs):
+class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs, UnitTestVerbs, AlertVerbs):
     """A line of work in a dataflow. Nothing done through it changes any other branch, until a request is approved."""
 
     @property

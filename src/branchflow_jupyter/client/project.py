@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from ..api import dataflows as api
+from ..api.alerts import AlertPlaces, AllowAlerts, GetAlertPlaces
 from ..api.clusters import AddCluster, ClusterInfo, EditCluster, ListClusters, RemoveCluster
 from ..api.graph import Event, ListEvents
 from ..api.library import ChangeLabel, LabelInfo, LibraryEntry, ListLabels, SearchLibrary
@@ -115,6 +116,17 @@ class Project(Link):
 
     def clusters(self) -> tuple[ClusterInfo, ...]:
         return self.call(ListClusters())
+
+    def alert_places(self) -> AlertPlaces:
+        """Where a team's alerts may go."""
+        return self.call(GetAlertPlaces())
+
+    def allow_alerts(self, *places: str) -> AlertPlaces:
+        """Each is a host, such as `hooks.slack.com` or `*.example.com`, or recipients, such as `@example.com`."""
+        return self.call(AllowAlerts(places))
+
+    def disallow_alerts(self, *places: str) -> AlertPlaces:
+        return self.call(AllowAlerts(places, allowed=False))
 
     def audit(
         self, *, dataflow: str | None = None, user: str | None = None, limit: int = 50

@@ -10,6 +10,7 @@ from ..model.errors import BranchflowError, RunFailed
 from ..widgets import formatters
 from ..widgets.picture import Picture
 from . import (
+    alerts,
     branches,
     clusters,
     completion,
@@ -49,6 +50,7 @@ MAGICS = {
         lineage,
         query,
         requests,
+        alerts,
     )
     for magic in vars(module).values()
     if isinstance(magic, Magic)

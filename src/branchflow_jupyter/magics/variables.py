@@ -1,12 +1,11 @@
 """`%variable`."""
 
-import getpass
-import os
 from argparse import Namespace
 
-from ..model.errors import Invalid, NotFound
+from ..model.errors import Invalid
 from ..model.variables import VariableType, guess_type, parse_value
 from ..widgets.drawing import Listing, Message
+from .asking import secret_from
 from .grammar import Magic, arg, flag
 from .session import Session
 from .words import Quoted
@@ -61,14 +60,4 @@ def _secret(args: Namespace) -> str:
             "A secret is text that is never typed in a cell, where the notebook would keep it. Nothing was set.",
             "Clear this cell, and leave the value out: it is then asked for, or read with `--from-env VAR`.",
         )
-    if args.from_env:
-        if args.from_env not in os.environ:
-            raise NotFound(
-                f"The environment has no {args.from_env}.",
-                "Set it before starting Jupyter, or leave out `--from-env`.",
-            )
-        return os.environ[args.from_env]
-    try:
-        return getpass.getpass(f"{args.name}: ")
-    except (EOFError, NotImplementedError):
-        raise Invalid("There is nobody here to ask for the secret.", "Use `--from-env VAR`.") from None
+    return secret_from(args.from_env, args.name)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import secrets
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ from tornado import web
 
 from ..api import Operation, wire
 from ..api.settings import HOME_FOLDER, default_user
-from ..model.errors import BranchflowError, Refused
+from ..model.alert_places import lab_address
+from ..model.errors import BranchflowError, Invalid, Refused
 from .calls import CallHandler
 from .host import Host, Relay
 from .iceberg import PATH, CatalogHandler, Declined, unauthorised
@@ -110,7 +112,7 @@ class BranchflowExtension(ExtensionApp):
         url, key = os.environ.get("BRANCHFLOW_URL", ""), secrets.token_urlsafe(32)
         # Noted once here, so that no other thread adds a key while the server reads the times.
         self._note_activity()
-        self._host = Relay(url) if url else Host(home, on_activity=self._note_activity)
+        self._host = Relay(url) if url else Host(home, on_activity=self._note_activity, lab=self._address)
         arguments: dict[str, Any] = {"host": self._host, "key": key, "kernels": _KernelIdentity(token=key)}
         self.handlers.append((rf"/{wire.PREFIX}([\w.]+)", JupyterCallHandler, arguments))
         self.handlers.append((f"/{PATH}", JupyterCatalogHandler, {"host": self._host}))
@@ -126,6 +128,14 @@ class BranchflowExtension(ExtensionApp):
     def current_activity(self) -> list[str]:
         """While there is any, the server does not shut down for being idle."""
         return [f"run {number}" for number in self._host.active_runs()]
+
+    def _address(self) -> str | None:
+        app = self.serverapp
+        assert app is not None
+        known = os.environ.get("JUPYTERHUB_PUBLIC_URL") or app.custom_display_url or app.connection_url
+        with suppress(Invalid):  # It listens on a Unix socket.
+            return lab_address(known)
+        return None
 
     def _note_activity(self) -> None:
         """The idle time counts from this, and it is all that JupyterHub's culler sees."""

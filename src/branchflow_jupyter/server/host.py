@@ -66,17 +66,29 @@ class Host(Backend):
     """Opens the project on first use, so that a server that never uses Branchflow gains no folder."""
 
     def __init__(
-        self, home: Path, sandbox: "Sandbox | None" = None, on_activity: Callable[[], None] = lambda: None
+        self,
+        home: Path,
+        sandbox: "Sandbox | None" = None,
+        on_activity: Callable[[], None] = lambda: None,
+        lab: Callable[[], str | None] = lambda: None,
     ) -> None:
-        """`on_activity` is called when a schedule starts a run, and every second while any run is active."""
+        """`on_activity` is called when a schedule starts a run, and every second while any run is active.
+
+        `lab` gives the address at which users open JupyterLab.
+        """
         super().__init__()
         self.home = home
         self._sandbox = sandbox
         self._on_activity = on_activity
+        self._lab = lab
         self._service: Service | None = None
         self._opening = threading.Lock()
         self._stopping = threading.Event()
-        for name, chore, seconds in (("schedules", self._tick, 1), ("cleaning", self._clean, 60)):
+        for name, chore, seconds in (
+            ("schedules", self._tick, 1),
+            ("alerts", self._alert, 2),
+            ("cleaning", self._clean, 60),
+        ):
             threading.Thread(
                 target=self._repeat, args=(name, chore, seconds), name=f"branchflow-{name}", daemon=True
             ).start()
@@ -100,6 +112,11 @@ class Host(Backend):
         if tick(self.service().project, datetime.now(UTC)):
             self._on_activity()
 
+    def _alert(self) -> None:
+        from ..service.running.alerts import tend
+
+        tend(self.service().project, datetime.now(UTC))
+
     def _clean(self) -> None:
         from ..service.maintenance.gc import clean_if_due
 
@@ -118,6 +135,7 @@ class Host(Backend):
                 self._service = None
             if self._service is None:
                 self._service = Service(self.home, served=True, sandbox=self._sandbox)
+            self._service.project.lab = self._lab()
             return self._service
 
     def new_upload(self) -> IO[bytes]:

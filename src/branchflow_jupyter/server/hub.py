@@ -98,7 +98,8 @@ async def _serve(sandbox: Sandbox, admins: frozenset[str]) -> None:
     # Analysts' own accounts must not be able to open the project behind the service's back.
     sandbox.home.mkdir(parents=True, exist_ok=True)
     sandbox.home.chmod(0o700)
-    host = Host(sandbox.home, sandbox)
+    public = os.environ.get("JUPYTERHUB_PUBLIC_HUB_URL", "").rstrip("/").removesuffix("/hub")
+    host = Host(sandbox.home, sandbox, lab=lambda: f"{public}/hub/user-redirect/" if public else None)
     await host.off_loop(host.service)
     try:
         sandbox.check()

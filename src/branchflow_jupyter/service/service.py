@@ -9,9 +9,11 @@ from ..api.cancellation import Cancellation, OpenCalls
 from ..engines.sandbox import Sandbox
 from ..model.errors import BranchflowError, disk_trouble
 from ..model.names import check_user_name
+from ..state.database import now
 from .core.dispatch import HANDLERS
 from .core.project import Call, Project
 from .core.workers import jobs_cancelled_by
+from .running.alerts import tend
 from .running.erasing import resume
 
 
@@ -23,6 +25,8 @@ class Service:
         self._calls = OpenCalls()
         with suppress(BranchflowError, OSError):  # Cleaning tries again, and says what is wrong.
             resume(self.project, waiting=False)
+        with suppress(BranchflowError, OSError):
+            tend(self.project, now())
 
     def call(
         self,

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from .database import Tx
 from .tables import settings
 
-Name = Literal["warehouse", "cleaned", "team", "exports"]
+Name = Literal["warehouse", "cleaned", "team", "exports", "lab"]
 """The location that Iceberg's paths lead into, when it was last cleaned, whether a team has used it,
-and the fingerprints of its latest exports."""
+the fingerprints of its latest exports, and the address of the JupyterLab that last served it."""
 
 
 def get(tx: Tx, name: Name) -> str | None:

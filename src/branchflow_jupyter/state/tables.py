@@ -365,6 +365,29 @@ events = _numbered(
     _column("subject"),
 )
 
+alerts = _numbered(
+    "alerts",
+    _part_of("dataflow_id", "dataflows.id"),
+    _column("branch_id", sa.Integer),
+    _column("branch"),
+    _column("user"),
+    _column("secret"),
+    _column("destination"),
+    _column("recipients", sa.JSON),
+    _column("occasions", sa.JSON),
+    _column("link", null=True),
+    _column("troubles"),
+    _column("due", Instant, null=True),
+    _column("lease", null=True),
+    _column("failures", sa.Integer),
+    _column("problem", null=True),
+    _column("sent", Instant, null=True),
+)
+
+outbox = _numbered("outbox", _part_of("alert_id", "alerts.id"), _column("recipient"), _column("news"))
+
+alert_places = sa.Table("alert_places", metadata, _column("place", key=True))
+
 # The two tables of Iceberg's SQL catalog, through which other tools read production.
 iceberg_tables = sa.Table(
     "iceberg_tables",

@@ -5,16 +5,11 @@ import { CodeText } from "../code/CodeText";
 import { Button } from "../controls/Button";
 import { Picker } from "../controls/Picker";
 import { Notice, ProblemNotice } from "../Notice";
+import { serverUrl } from "../serverUrl";
 import { useCall } from "../useCall";
 
 /** Where `branchflow catalog` answers, for a page that no Jupyter server gave. */
 const ALONE = "http://127.0.0.1:8181/";
-
-function serverUrl(): string | undefined {
-  const settings = document.getElementById("jupyter-config-data")?.textContent;
-  const base = settings && (JSON.parse(settings) as { baseUrl?: string }).baseUrl;
-  return base ? new URL(base, location.href).href : undefined;
-}
 
 /** The lines with which other tools read this dataset. */
 export function Elsewhere({ dataset }: { dataset: DatasetInfo }) {

@@ -2,6 +2,7 @@ import type { BranchRef, DataflowInfo } from "../../api/types";
 import { NewTransformation } from "../authoring/NewTransformation";
 import { Tabs } from "../controls/Tabs";
 import { UnsavedContext, type Unsaved } from "../unsaved";
+import { Alerts } from "./Alerts";
 import { BranchActions } from "./BranchActions";
 import { Branches } from "./Branches";
 import { Clusters } from "./Clusters";
@@ -48,6 +49,7 @@ export function Workspace({ on, dataflow, tab, task, tabWork, onChange }: Props)
               <Schedule on={on} />
             </>
           )}
+          {tab === "Alerts" && <Alerts on={on} />}
           {tab === "Versions" && <Versions on={on} />}
           {tab === "Executions" && <Executions on={on} />}
           {tab === "Requests" && <Requests on={on} />}

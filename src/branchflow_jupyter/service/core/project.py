@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ from .relocation import relocate
 from .vault import Vault
 
 _OWN_FOLDERS = ("scratch", "logs", "secrets")
+_SENDERS_SECONDS = 20
 
 
 class Project:
@@ -60,7 +62,12 @@ class Project:
         self.unrecorded: dict[int, Problem] = {}
         """Runs that have failed, where the disk is too full even to record that."""
         self.run_ended = threading.Condition()
-        self._release = weakref.finalize(self, _release, self.lease, self.db)
+        self.lab: str | None = None
+        """The address of the JupyterLab that this process serves, to which alerts link."""
+        self.recorded_lab: str | None = None
+        self.senders: set[threading.Thread] = set()
+        """The threads that are sending alerts. Closing, or the end of the process, gives them a little time."""
+        self._release = weakref.finalize(self, _release, self.lease, self.db, self.senders)
 
     def _make_folders(self) -> None:
         """Cleaning deletes what the database does not know, so a new database never adopts files that were there."""
@@ -109,7 +116,11 @@ class Project:
         self._release()
 
 
-def _release(lease: Lease, db: Database) -> None:
+def _release(lease: Lease, db: Database, senders: set[threading.Thread]) -> None:
+    deadline = time.monotonic() + _SENDERS_SECONDS
+    for sender in senders - {threading.current_thread()}:
+        if sender.is_alive():
+            sender.join(max(0, deadline - time.monotonic()))
     lease.release()
     db.close()
 

@@ -17,6 +17,7 @@ from ..core.project import Call
 from ..review.proposals import approver_of
 from ..review.reach import notice_of
 from ..review.reviews import summarise
+from ..running.alerts import unsent_for
 from ..running.schedules import failures_for
 
 
@@ -40,7 +41,11 @@ def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
             call.user,
             str(call.project.home),
             (*inbox, *decided),
-            (*failures_for(tx, call.user), *(notice_of(tx, each, call.user) for each in told)),
+            (
+                *failures_for(tx, call.user),
+                *unsent_for(tx, call.user),
+                *(notice_of(tx, each, call.user) for each in told),
+            ),
             call.project.names_are_verified,
             call.admin,
         )

@@ -10,6 +10,7 @@ from ...state import branches, dataflows, events, requests
 from ...state.database import Tx
 from ...state.records import Proposed
 from ...state.requests import Request
+from ..core.alerts.noticing import notice_request
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.project import Call
@@ -72,6 +73,8 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
             events.record(
                 tx, call.user, "request.submit", source.dataflow.name, source.branch.name, request.id
             )
+        if not existing or request.approver != existing.approver:
+            notice_request(call.project, tx, request, proposal.approver)
         return describe(proposal, call.user)
 
 
@@ -175,7 +178,7 @@ def _end(call: Call, request_id: int, status: RequestStatus, text: str) -> api.R
             else:
                 rights.close()
             _comment(tx, request, call.user, text)
-            request = conclude(tx, request, status, call.user)
+            request = conclude(call.project, tx, request, status, call.user)
         return describe_ended(tx, request)
 
 

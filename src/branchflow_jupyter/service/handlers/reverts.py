@@ -16,6 +16,7 @@ from ...state import branches, events, requests, versions
 from ...state.database import new_id
 from ...state.records import Merged, Proposed
 from ...state.requests import Request
+from ..core.alerts.noticing import notice_request
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import commit
 from ..core.dispatch import handles
@@ -69,6 +70,7 @@ def revert(call: Call, op: api.RevertRequest) -> api.RequestInfo:
             raise nothing_to_revert(request.id, request.target)
         undoing = requests.change(tx, undoing, seen=proposal.identity)
         events.record(tx, call.user, "request.submit", target.dataflow.name, branch.branch.name, undoing.id)
+        notice_request(call.project, tx, undoing, proposal.approver)
         return shown_to(tx, undoing, call.user)
 
 

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from ...model.errors import Refused, Unavailable
-from ...state import dataflows, datasets, events, garbage, runs
+from ...state import alerts, dataflows, datasets, events, garbage, runs
 from ...state.database import Database, Tx
 from ...warehouse.folders import Warehouse, metadata_folder
 from ...worker.durable import sync
@@ -56,6 +56,7 @@ def _copy_files(project: Project, partial: Path, secrets: bool) -> None:
         with database.write() as tx:
             tx.leaves_no_trace = True
             garbage.keep_only_held(tx)
+            alerts.empty_outbox(tx)
             _copy_data(project, tx, copy)
             tables = [each.folder for flow in dataflows.every(tx) for each in datasets.published(tx, flow)]
             logs = [log_path(project, *step) for step in runs.steps_with_savable_logs(tx)]

@@ -139,7 +139,7 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
             datasets.change(tx, dataset, referenced=True)
         else:
             datasets.propose_reference(tx, target.branch.id, name)
-    request = conclude(tx, request, RequestStatus.APPROVED, user, shown)
+    request = conclude(job.project, tx, request, RequestStatus.APPROVED, user, shown)
     held = target.state.variables
     replaced = {
         name: held.get(name) for name in proposal.promoted if not (name in held and held[name].secret)

@@ -33,7 +33,7 @@ def read_by_production(view: BranchView) -> list[str]:
 
 def remove_branch(project: Project, view: BranchView, user: str) -> None:
     for request in requests.pending(view.tx, view.branch):
-        conclude(view.tx, request, RequestStatus.CLOSED, user)
+        conclude(project, view.tx, request, RequestStatus.CLOSED, user)
     cancel(project, view.tx, runs.queue_of(view.tx, view.branch.id))
     branches.delete(view.tx, view.branch)
     forget_undefined(view)

@@ -22,8 +22,10 @@ from ...state import branches, dataflows, events, requests, runs
 from ...state.database import Tx
 from ...state.records import Merged, Proposed, Rehearsed, WarningRecord
 from ...state.requests import Request
+from ..core.alerts.noticing import notice_request
 from ..core.branch_views import BranchView
 from ..core.changes import describe_changes
+from ..core.project import Project
 from ..running.queue import describe_run
 from ..running.routing import appended_elsewhere
 from ..running.runs import describe_plan
@@ -260,14 +262,21 @@ def describe_ended(tx: Tx, request: Request) -> api.RequestInfo:
 
 
 def conclude(
-    tx: Tx, request: Request, status: RequestStatus, user: str, shown: api.RequestInfo | None = None
+    project: Project,
+    tx: Tx,
+    request: Request,
+    status: RequestStatus,
+    user: str,
+    shown: api.RequestInfo | None = None,
 ) -> Request:
     shown = shown or describe(Proposal.of(tx, request), user)
     events.record(tx, user, f"request.{status}", shown.dataflow, request.source, request.id)
     record = converted(shown, Proposed)
     unread = not is_among(user, request.author)
     ending = {"status": status, "approver": shown.approver, "unread": unread}
-    return requests.change(tx, request, record=encode(record).decode(), **ending)
+    ended = requests.change(tx, request, record=encode(record).decode(), **ending)
+    notice_request(project, tx, ended, user)
+    return ended
 
 
 def shown_to(tx: Tx, request: Request, user: str) -> api.RequestInfo:

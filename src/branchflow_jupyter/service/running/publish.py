@@ -160,7 +160,7 @@ def publish(
         if changed or deploying:
             runs.change(tx, job.run.id, published=True)
         if final:
-            finish(tx, job.run.id, RunStatus.SUCCEEDED)
+            finish(job.project, tx, job.run.id, RunStatus.SUCCEEDED)
     clear_superseded(job.project, locations.values())
 
 

@@ -15,6 +15,7 @@ from ...state import dataflows, events, runs
 from ...state.database import Tx, now
 from ...state.records import StepRecord
 from ...state.runs import Run
+from ..core.alerts.noticing import notice_run
 from ..core.branch_views import BranchView, view_of
 from ..core.gate import RunGate
 from ..core.project import Call, Project
@@ -179,7 +180,7 @@ def reap(project: Project, suspects: Iterable[Run]) -> bool:
         problem = Problem("Unavailable", "The process that was executing the run ended.", "Run it again.")
         with project.db.write() as tx:
             for run in dead:
-                finish(tx, run.id, RunStatus.INTERRUPTED, problem)
+                finish(project, tx, run.id, RunStatus.INTERRUPTED, problem)
     return bool(dead)
 
 
@@ -192,7 +193,7 @@ def _end(job: Job, failure: BranchflowError | None) -> None:
                 run = runs.find(tx, job.run.id)
                 stopped = RunStatus.CANCELLED if run and run.cancelling else RunStatus.INTERRUPTED
                 failed = stopped if job.stopped_for else RunStatus.FAILED
-                finish(tx, job.run.id, failed if failure else RunStatus.SUCCEEDED, problem)
+                finish(job.project, tx, job.run.id, failed if failure else RunStatus.SUCCEEDED, problem)
             break
         except Unavailable as error:
             if not job.project.db.path.exists() or job.project.closing.is_set():
@@ -202,11 +203,12 @@ def _end(job: Job, failure: BranchflowError | None) -> None:
     job.project.unrecorded.pop(job.run.id, None)
 
 
-def finish(tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = None) -> None:
+def finish(project: Project, tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = None) -> None:
     """End a run, unless it has ended already."""
     run = runs.find(tx, run_id)
     if run is None or not run.status.active:
         return
+    unfinished = []
     if status is not RunStatus.SUCCEEDED:
         unfinished = [
             step for step in runs.steps_of(tx, run_id) if step.outcome in (Outcome.WAITING, Outcome.RUNNING)
@@ -218,6 +220,7 @@ def finish(tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = Non
     events.record(
         tx, run.user, f"{run.kind}.{status}", dataflows.by_id(tx, run.dataflow_id).name, run.branch, run_id
     )
+    notice_run(project, tx, run, [step.name for step in unfinished if step.outcome is Outcome.RUNNING])
 
 
 def cancel(project: Project, tx: Tx, doomed: Iterable[Run]) -> None:

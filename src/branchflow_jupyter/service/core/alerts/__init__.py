@@ -1,0 +1,1 @@
+"""Alerts: noticing what is news, and sending it."""
