@@ -11,6 +11,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from branchflow_jupyter.api import OPERATIONS
 from branchflow_jupyter.api.datasets import IMPORT_OPTIONS
+from branchflow_jupyter.api.watches import WATCH_FORM
 from branchflow_jupyter.model.check_edits import CHECK_OPTIONS
 from branchflow_jupyter.model.edits import TRANSFORM_OPTIONS
 from branchflow_jupyter.model.errors import Problem
@@ -57,6 +58,7 @@ def options() -> str:
     lists = {
         "TRANSFORM_OPTIONS": TRANSFORM_OPTIONS,
         "IMPORT_OPTIONS": IMPORT_OPTIONS,
+        "WATCH_OPTIONS": WATCH_FORM,
         "CHECK_OPTIONS": CHECK_OPTIONS,
         "TEST_OPTIONS": TEST_OPTIONS,
     }

@@ -42,6 +42,8 @@ FILES = {
             },
         }
     ),
+    "drop/1.csv": f"id,name\n1, {ROW}f \n",
+    "drop/2.csv": f"id,name\n1,a\n2,b\n3,{ROW},{ROW}\n4,d\n",
     "plain.csv": f"id,pin\n1, {DELETED} \n",
 }
 NOISY = """%%transform noisy --python --run
@@ -145,6 +147,11 @@ CELLS = [
     "%merge submit --title Erase\n%dataset rebuild people --undo",
     "%branch restore 1",
     "%dataflow create ward\n%dataset import staff last.csv --sensitivity confidential",
+    Fails("%dataset import dropped drop --sensitivity confidential"),
+    "%dataset watch dropped drop --sensitivity confidential --settle 0",
+    Fails("%run_transform"),
+    Fails("%dataset take-file dropped 2.csv"),
+    "%dataset skip-file dropped 2.csv\n%dataset files dropped\n%dataset unwatch dropped",
     "%dataflow import-dbt ward dbt\n%dataset read staff\n%dataflow use clinic",
     "%branch delete other --yes\n%dataflow create spare\n%dataflow delete spare --yes\n%dataflow use clinic",
 ]

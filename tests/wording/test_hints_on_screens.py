@@ -15,6 +15,7 @@ from branchflow_jupyter.model.errors import REPAIR
 SOURCE = Path(branchflow_jupyter.__file__).parent
 FRONT_END = Path(__file__).parents[2] / "labextension"
 NEVER_ON_A_SCREEN = (
+    "arguments.py",
     *("magics", "widgets", "cli", "client", "service/maintenance"),
     "model/cells.py",  # It writes cells.
     *("model/folders", "service/core/applying.py"),  # Files are applied from a cell or a terminal.

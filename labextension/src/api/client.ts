@@ -9,7 +9,7 @@ export interface Client {
   /** Rejects with a `CallError` when the service refuses or cannot be reached. `signal` stops its worker. */
   call<R extends Route>(route: R, args: Args<R>, signal?: AbortSignal): Promise<Result<R>>;
   /** Left out by a host that cannot carry a file. */
-  readonly upload?: (args: Args<"dataset.import">, file: Blob) => Promise<Result<"dataset.import">>;
+  readonly upload?: (args: Args<"dataset.import">, ...files: Blob[]) => Promise<Result<"dataset.import">>;
   /** Likewise. */
   readonly download?: (
     args: Args<"rows.export">,

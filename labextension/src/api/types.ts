@@ -1,6 +1,6 @@
 // Generated from `branchflow_jupyter.api`. To update it: uv run scripts/generate_types.py
 
-export type Action = "execute" | "try" | "partition" | "rebuild" | "check" | "keep" | "block";
+export type Action = "execute" | "import" | "try" | "partition" | "rebuild" | "check" | "keep" | "block";
 
 export interface AlertInfo {
   readonly id: number;
@@ -247,6 +247,7 @@ export interface DatasetInfo {
   readonly inputs: ReadonlyArray<string>;
   readonly reason: string | null;
   readonly fetches: boolean;
+  readonly watch: string | null;
   readonly on: BranchRef;
   readonly columns: ReadonlyArray<ColumnInfo>;
   readonly rows: RowSet | null;
@@ -296,6 +297,7 @@ export interface DatasetSummary {
   readonly inputs: ReadonlyArray<string>;
   readonly reason: string | null;
   readonly fetches: boolean;
+  readonly watch: string | null;
 }
 
 export interface DatasetVersion {
@@ -438,7 +440,10 @@ export interface FileOptions {
   readonly century?: number | string | null;
   readonly renames?: ReadonlyArray<string> | null;
   readonly layout?: string | null;
+  readonly filename_column?: string | null;
 }
+
+export type FileState = "taken" | "empty" | "repeat" | "skipped" | "new" | "being written" | "changed" | "late" | "unreadable";
 
 export interface Filter {
   readonly column: string;
@@ -590,6 +595,7 @@ export interface Node {
   readonly referenced: boolean;
   readonly rows_lost_with_it: number;
   readonly fetches: boolean;
+  readonly watch: string | null;
 }
 
 export type Occasion = "failure" | "warning" | "request" | "decision";
@@ -984,6 +990,31 @@ export interface VersionInfo {
   readonly message: string;
 }
 
+export interface Watch {
+  readonly watch?: string;
+  readonly settle?: number | string | null;
+  readonly types?: Readonly<Record<string, string>>;
+  readonly options?: FileOptions;
+}
+
+export interface WatchInfo {
+  readonly on: BranchRef;
+  readonly name: string;
+  readonly pattern: string;
+  readonly options: Readonly<Record<string, boolean | string | ReadonlyArray<string> | ReadonlyArray<readonly [string, string]>>>;
+  readonly counts: Readonly<Record<string, number>>;
+  readonly files: ReadonlyArray<WatchedFile>;
+  readonly takes_unasked: boolean;
+  readonly trouble: string | null;
+}
+
+export interface WatchedFile {
+  readonly name: string;
+  readonly size: number;
+  readonly state: FileState;
+  readonly why: string;
+}
+
 export interface Operations {
   "alert.add": {
     args: {
@@ -1279,6 +1310,14 @@ export interface Operations {
     };
     result: ReadonlyArray<Field>;
   };
+  "dataset.files": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly limit?: number;
+    };
+    result: WatchInfo;
+  };
   "dataset.get": {
     args: {
       readonly on: BranchRef;
@@ -1306,6 +1345,7 @@ export interface Operations {
       readonly overwrite?: boolean;
       readonly accept_columns?: boolean;
       readonly break_checks?: boolean;
+      readonly files?: ReadonlyArray<readonly [string, number]>;
     };
     result: RunInfo;
   };
@@ -1374,12 +1414,37 @@ export interface Operations {
     };
     result: Saved;
   };
+  "dataset.settle_files": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly files: ReadonlyArray<string>;
+      readonly take: boolean;
+    };
+    result: RunInfo;
+  };
   "dataset.undo_rebuild": {
     args: {
       readonly on: BranchRef;
       readonly name: string;
     };
     result: RunInfo;
+  };
+  "dataset.unwatch": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: Saved;
+  };
+  "dataset.watch": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly watch: Watch;
+      readonly metadata?: MetadataEdit;
+    };
+    result: Saved;
   };
   "diff.branch": {
     args: {

@@ -95,20 +95,20 @@ export class HttpClient implements Client {
     return result as Result<R>;
   }
 
-  readonly upload = async (args: Args<"dataset.import">, file: Blob) => {
+  readonly upload = async (args: Args<"dataset.import">, ...files: Blob[]) => {
     const json = new Blob([JSON.stringify(args)]);
     const headers = {
       [JSON_LENGTH]: String(json.size),
       "Content-Type": "application/octet-stream",
     };
-    await checkUnchanged(file);
+    await Promise.all(files.map(checkUnchanged));
     try {
       return (await this.post("dataset.import", {
-        body: new Blob([json, file]),
+        body: new Blob([json, ...files]),
         headers,
       })) as Result<"dataset.import">;
     } catch (error) {
-      await checkUnchanged(file);
+      await Promise.all(files.map(checkUnchanged));
       throw error;
     }
   };

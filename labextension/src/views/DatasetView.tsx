@@ -10,6 +10,7 @@ import { DatasetHeader } from "./dataset/DatasetHeader";
 import { DeedQuestion } from "./dataset/DeedQuestion";
 import { clone, discard, reference, reset, type Deed } from "./dataset/deeds";
 import { Elsewhere } from "./dataset/Elsewhere";
+import { Files } from "./dataset/Files";
 import { History } from "./dataset/History";
 import { MetadataForm } from "./dataset/MetadataForm";
 import { Preview } from "./dataset/Preview";
@@ -20,7 +21,7 @@ import { useProfiles } from "./profile/Profiles";
 import { useName } from "./renames";
 import { useMakeTest } from "./tests/useMakeTest";
 
-const TABS = ["Rows", "Columns", "Metadata", "History", "Use it elsewhere"] as const;
+const TABS = ["Rows", "Columns", "Metadata", "History", "Files", "Use it elsewhere"] as const;
 
 export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refresh: () => Promise<void> }) {
   const { name, rows, origin, refusals } = dataset;
@@ -54,9 +55,16 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
       {rows && origin.stale && !dataset.awaits && (
         <Notice tone="warning">These rows are stale: {origin.stale}.</Notice>
       )}
+      {dataset.freshness === "waiting" && (
+        <Notice tone="warning">
+          <div>
+            <Prose text={`Data waits: ${dataset.reason}.`} />
+          </div>
+        </Notice>
+      )}
       <div class="bf-Toolbar">
         <Tabs
-          names={TABS}
+          names={TABS.filter((each) => each !== "Files" || dataset.source)}
           current={tab}
           onChange={(next) => {
             setDone("");
@@ -152,6 +160,9 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
       </TabPanel>
       <TabPanel name="History" current={tab}>
         <History dataset={dataset} onAsk={ask} />
+      </TabPanel>
+      <TabPanel name="Files" current={tab}>
+        <Files dataset={dataset} onSaved={finish} />
       </TabPanel>
       <TabPanel name="Use it elsewhere" current={tab}>
         <Elsewhere dataset={dataset} />

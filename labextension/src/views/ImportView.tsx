@@ -8,6 +8,7 @@ import { Place } from "./Badge";
 import { Button } from "./controls/Button";
 import { Field, Form, TextField } from "./controls/Form";
 import { Question } from "./controls/Question";
+import { WatchForm } from "./dataset/WatchForm";
 import { counted } from "./format";
 import { Icon } from "./Icon";
 import { useLive, useLiveAnswer } from "./live";
@@ -27,6 +28,13 @@ const OPTIONS = IMPORT_OPTIONS.map((each) => (each.name === "sensitivity" ? { ..
 
 function nameFor(file: File): string {
   return file.name.toLowerCase().replace(/\..*/, "").replace(/\W+/g, "_");
+}
+
+/** Several are one import. */
+function described(files: readonly File[]) {
+  return files.length > 1
+    ? { filename: counted(files.length, "file"), files: files.map(({ name, size }) => [name, size] as const) }
+    : { filename: files[0]?.name };
 }
 
 const FATES: Record<Mode, (rows: string) => string> = {
@@ -61,7 +69,9 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
   });
   const { open } = useNavigation();
   const action = useAction();
-  const [file, setFile] = useState<File>();
+  const [files, setFiles] = useState<readonly File[]>([]);
+  const [file] = files;
+  const [watching, setWatching] = useState(false);
   const [sent, setSent] = useState<File>();
   useUnsaved(() => file !== undefined && file !== sent);
   /** What the form held when Import was last pressed. */
@@ -82,7 +92,8 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
   const kept = useLiveAnswer(existing?.name ?? "", () => optionsOf(existing)).result;
   const [atRisk, setAtRisk] = useState<DatasetSummary>();
 
-  const choose = (next?: File) => {
+  const choose = (chosen: readonly File[]) => {
+    const [next] = chosen;
     // What was used for one file says nothing about another. What has been set since is meant for this one.
     if (next && tried && next.name !== tried.filename) {
       setName(typedName === tried.name ? undefined : typedName);
@@ -92,7 +103,7 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
       setTried(undefined);
     }
     setAtRisk(undefined);
-    setFile(next);
+    setFiles(chosen);
     action.dismiss();
   };
   const submit = (confirmed: boolean) =>
@@ -114,8 +125,8 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
       setImported(undefined);
       setFailure(undefined);
       const given = argumentsOf(OPTIONS, fittedToMode(changed, kept ?? {}), {});
-      const args = { on, name: name.trim(), filename: file?.name, ...given };
-      const queued = file && (await client.upload?.(args, file));
+      const args = { on, name: name.trim(), ...described(files), ...given };
+      const queued = file && (await client.upload?.(args, ...files));
       if (queued) {
         setRun(queued);
         setSent(file);
@@ -137,17 +148,22 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
         </header>
         <OutOfDate refresher={refresher} />
         <Form label="File to import" onSubmit={() => submit(false)}>
-          <Field label="File" help="CSV, Excel, JSON or Parquet. Choose one, or drop it here." wide>
+          <Field
+            label="File"
+            help="CSV, Excel, JSON or Parquet. Choose one or several, or drop them here."
+            wide
+          >
             <input
               type="file"
+              multiple
               class="bf-File"
               aria-label="File"
               // A browser reports no change when the same file is chosen again, as it must be once it is edited.
               onClick={({ currentTarget }) => {
                 currentTarget.value = "";
-                setFile(undefined);
+                setFiles([]);
               }}
-              onChange={({ currentTarget }) => choose(currentTarget.files?.[0])}
+              onChange={({ currentTarget }) => choose(Array.from(currentTarget.files ?? []))}
             />
           </Field>
           <TextField
@@ -175,8 +191,23 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
                 Preview {imported}
               </Button>
             )}
+            <Button
+              look="plain"
+              title="Have each run take the new files of a folder"
+              expanded={watching}
+              onClick={() => setWatching(!watching)}
+            >
+              Watch a folder
+            </Button>
           </div>
         </Form>
+        {watching && (
+          <WatchForm
+            on={on}
+            onSaved={(saved) => open({ view: "dataset", at: { on, name: saved.name } })}
+            onClose={() => setWatching(false)}
+          />
+        )}
         {atRisk && (
           <Question
             title={`Replace ${atRisk.name} in production?`}
@@ -184,8 +215,8 @@ export function ImportView({ branch: first }: { branch: BranchInfo }) {
             confirm={{ label: "Replace its rows", action, onConfirm: () => submit(true) }}
             onClose={() => setAtRisk(undefined)}
           >
-            The rows of {file?.name} will take the place of its {counted(atRisk.row_count, "row")}, which stay
-            in its history.
+            The rows of {described(files).filename} will take the place of its{" "}
+            {counted(atRisk.row_count, "row")}, which stay in its history.
           </Question>
         )}
       </section>

@@ -1,6 +1,6 @@
 /** The service words its messages for cells. Here each flag and magic in one becomes the control that does the same. */
 
-import { CHECK_OPTIONS, IMPORT_OPTIONS, TRANSFORM_OPTIONS } from "../api/options";
+import { CHECK_OPTIONS, IMPORT_OPTIONS, TRANSFORM_OPTIONS, WATCH_OPTIONS } from "../api/options";
 
 export interface Words {
   readonly text: string;
@@ -13,6 +13,7 @@ const FOR_TYPING = /(?<=\.) In (?:a cell|Python): (?:[^`.]*`[^`]*`)+[^`.]*\./g;
 const GRAPH = " in the graph";
 const SIDEBAR = " in the sidebar";
 const DATASET = " on the dataset's screen";
+const FILES = " under the dataset's Files";
 const REBUILD = " in the dataset's Rebuild form";
 const CLUSTER = " in the cluster's form";
 
@@ -38,6 +39,10 @@ export const CONTROLS: readonly (readonly [RegExp, string, string])[] = [
   [/^%runs log/, "Log", " beside the step"],
   [/^%runs$/, "Executions", SIDEBAR],
   [/^%dataset import/, "Import a file", SIDEBAR],
+  [/^%dataset watch/, "Watch a folder", " under Import a file"],
+  [/^%dataset files/, "Files", DATASET],
+  [/^%dataset take-file/, "Take", FILES],
+  [/^%dataset skip-file/, "Skip", FILES],
   [/^%dataset (?:history|restore)/, "History", DATASET],
   [/^%dataset drop-column/, "Delete", " beside the column"],
   [/^%dataset drop-batch/, "Drop the batch", " beside the step"],
@@ -115,7 +120,7 @@ function command(typed: string): Words[] | undefined {
 
 function option(typed: string): Words[] | undefined {
   const [, negated, name, value = ""] = /^--(no-)?(\S+) ?(.*)/.exec(typed) ?? [];
-  const options = [...TRANSFORM_OPTIONS, ...IMPORT_OPTIONS, ...CHECK_OPTIONS];
+  const options = [...TRANSFORM_OPTIONS, ...IMPORT_OPTIONS, ...CHECK_OPTIONS, ...WATCH_OPTIONS];
   const found = options.find(({ flags }) => flags.includes(`--${name}`));
   if (!found || !name) {
     return undefined;

@@ -20,6 +20,7 @@ from . import (
     schedules,
     transforms,
     unit_tests,
+    watches,
 )
 from .operation import OPERATIONS, BranchRef, Operation
 
@@ -46,4 +47,5 @@ __all__ = [
     "schedules",
     "transforms",
     "unit_tests",
+    "watches",
 ]

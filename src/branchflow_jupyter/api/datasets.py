@@ -32,6 +32,8 @@ class DatasetSummary:
     """Why it is not up to date."""
     fetches: bool
     """Whether its step is an extractor, so that nobody knows of newer rows until it is named."""
+    watch: str | None
+    """The files that it watches."""
 
 
 @dataclass(frozen=True)
@@ -177,6 +179,8 @@ class ImportDataset(Operation[RunInfo], route="dataset.import", access="execute"
             lifetime=Lifetime.STATED,
         ),
     ] = False
+    files: tuple[tuple[str, int], ...] = ()
+    """Where the bytes are those of several files in a row, each one's name and size. `filename` then describes all."""
 
 
 IMPORT_OPTIONS = options_of(ImportDataset)

@@ -40,6 +40,7 @@ class Node:
     rows_lost_with_it: int = 0
     """The appended rows that deleting its transformation would destroy."""
     fetches: bool = False
+    watch: str | None = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from ..model.errors import BranchflowError
-from . import catalog, folders, maintenance, review, running
+from . import catalog, files, folders, maintenance, review, running
 from .output import show_error
 
 INTERRUPTED = 130
@@ -32,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     running.declare(command)
+    files.declare(command)
     folders.declare(command)
     review.declare(command)
     catalog.declare(command)

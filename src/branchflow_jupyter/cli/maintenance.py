@@ -44,7 +44,7 @@ def declare(command: Command) -> None:
         default=[],
         type=Path,
         metavar="FOLDER",
-        help="a folder that Python steps may read",
+        help="a folder that Python steps may read, and sources may watch",
     )
     serve.add_argument(
         "--pass-env",

@@ -94,4 +94,7 @@ def _report(branch: Branch) -> bool:
     failed = last is not None and last.status in (RunStatus.FAILED, RunStatus.INTERRUPTED)
     if last:
         print(f"Last run: {last.id}, {last.status}.", *([last.problem.message] if last.problem else []))
-    return not (behind or failed)
+    waiting = any(
+        each.watch and each.freshness in (Freshness.STALE, Freshness.WAITING) for each in status.datasets
+    )
+    return not (behind or waiting or failed)

@@ -23,6 +23,7 @@ from .request import Request, Update, shown, updated
 from .run import Run
 from .transforms import TransformationVerbs
 from .unit_tests import UnitTestVerbs
+from .watches import WatchVerbs
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ class Graph:
     info: GraphInfo
 
 
-class Branch(TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs, UnitTestVerbs, AlertVerbs):
+class Branch(
+    TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs, UnitTestVerbs, AlertVerbs, WatchVerbs
+):
     """A line of work in a dataflow. Nothing done through it changes any other branch, until a request is approved."""
 
     @property

@@ -3,10 +3,11 @@
 from argparse import Namespace
 
 from ..api.alerts import AlertInfo, AlertPlaces
+from ..arguments import arg, many
 from ..model.errors import Invalid, counted
 from ..widgets.drawing import Listing, Message
 from .asking import secret_from
-from .grammar import Magic, arg, many
+from .grammar import Magic
 from .session import Session
 
 alert = Magic("%alert", "messages by email, Slack, Teams or webhook", default="list")

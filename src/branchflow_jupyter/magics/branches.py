@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
+from ..arguments import arg, flag
 from ..widgets.definitions import draw_changes
 from ..widgets.drawing import Listing, Message, when
-from .grammar import YES, Magic, arg, confirm, flag
+from .grammar import YES, Magic, confirm
 from .session import Session
 
 branch = Magic("%branch", "work on a dataflow without touching production", default="status")

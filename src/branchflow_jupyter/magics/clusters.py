@@ -4,10 +4,11 @@ import os
 from argparse import Namespace
 
 from ..api.clusters import ClusterInfo
+from ..arguments import arg, flag, many
 from ..model.clusters import is_credential
 from ..model.errors import Invalid, NotFound
 from ..widgets.drawing import Listing, Message
-from .grammar import Magic, arg, flag, many
+from .grammar import Magic
 from .session import Session
 
 cluster = Magic("%cluster", "where a branch's steps execute", default="list")

@@ -9,9 +9,10 @@ from typing import Any
 from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 
 from ..api.dataflows import CompleteSql, ListColumns, ListNames
+from ..arguments import Argument
 from ..model.cells import word
 from ..model.errors import BranchflowError
-from .grammar import Argument, Magic, Verb
+from .grammar import Magic, Verb
 from .session import Session
 from .sql_cells import sql_around
 from .words import being_typed, open_quote

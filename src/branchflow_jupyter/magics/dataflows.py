@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 from ..api import BranchRef
+from ..arguments import arg, flag, many
 from ..model.names import MAIN
 from ..widgets.drawing import Listing, Message, when
-from .grammar import YES, Magic, arg, confirm, flag, many
+from .grammar import YES, Magic, confirm
 from .session import Session
 
 dataflow = Magic("%dataflow", "create, open and deploy dataflows", default="show")

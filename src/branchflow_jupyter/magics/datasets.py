@@ -5,6 +5,7 @@ from argparse import Namespace
 from IPython.display import display
 
 from ..api.datasets import IMPORT_OPTIONS
+from ..arguments import arg, arguments_for, flag, given_in
 from ..model.edits import METADATA_OPTIONS
 from ..model.errors import Invalid, NotFound, Refused, counted, listed, suggest
 from ..model.names import find
@@ -12,8 +13,7 @@ from ..widgets.datasets import dataset_listing, origin_text
 from ..widgets.drawing import Listing, Message, when
 from ..widgets.picture import Picture
 from .frames import EXACT, guarded
-from .grammar import YES, Magic, arg, confirm, flag
-from .options import arguments_for, given_in
+from .grammar import YES, Magic, confirm
 from .session import Session
 
 dataset = Magic("%dataset", "import, look at and manage datasets", default="list")
@@ -31,14 +31,16 @@ def _list(session: Session, _: Namespace) -> object:
 @dataset.verb(
     "import",
     NAME,
-    arg("file", "the file to read", nargs="?", completes="file"),
+    arg(
+        "file", 'the file to read, or a folder or a pattern such as "drop/*.csv"', nargs="?", completes="file"
+    ),
     arg(
         "--frame", "a pandas, Polars or Arrow frame of this notebook, in place of a file", metavar="VARIABLE"
     ),
     arguments_for(IMPORT_OPTIONS),
 )
 def _import(session: Session, args: Namespace) -> object:
-    """Import a file or a frame into a source."""
+    """Import a file, several files or a frame into a source."""
     if (args.file is None) == (args.frame is None):
         raise Invalid(
             "%dataset import takes one file, or one frame.", "Write `NAME FILE` or `NAME --frame VARIABLE`."

@@ -5,9 +5,9 @@ from typing import Any
 
 from IPython.display import display
 
+from ..arguments import arg
 from ..client import Rows
 from ..client.outputs import metadata_quoting
-from .grammar import arg
 
 EXACT = arg(
     "--exact", "give pandas dates and decimals as Arrow types, as a step gets them", action="store_true"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NoReturn, TypeVar
 
+from ..arguments import Argument, flag
 from ..model.errors import Invalid, Refused, nearest, suggest
 from .session import Session
 from .words import Quoted, split
@@ -17,33 +18,6 @@ H = TypeVar("H", bound=Handler)
 
 _SHIELD = "\0"
 """Put before a quoted argument that starts with a dash, so that argparse does not take it for an option."""
-
-
-@dataclass(frozen=True)
-class Argument:
-    name: str
-    settings: dict[str, Any]
-    completes: str | None = None
-    """The field of `Names` that offers its values, or `file`."""
-
-
-def arg(name: str, help: str, *, completes: str | None = None, **settings: Any) -> Argument:
-    if not name.startswith("-"):
-        settings.setdefault("metavar", name.upper())
-    return Argument(name, {"help": help, **settings}, completes)
-
-
-def flag(name: str, help: str) -> Argument:
-    return arg(name, help, action="store_true")
-
-
-def switch(name: str, help: str) -> Argument:
-    """A flag that is None unless it is given, and has a `--no-` form."""
-    return arg(name, help, action=argparse.BooleanOptionalAction)
-
-
-def many(name: str, metavar: str, help: str, *, completes: str | None = None, **settings: Any) -> Argument:
-    return arg(name, help, completes=completes, metavar=metavar, nargs="+", action="extend", **settings)
 
 
 YES = flag("--yes", "confirm it")

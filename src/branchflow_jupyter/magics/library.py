@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 from ..api.library import LibraryEntry
+from ..arguments import arg, many
 from ..model.errors import counted
 from ..widgets.drawing import Listing, Message
-from .grammar import Magic, arg, many
+from .grammar import Magic
 from .session import Session
 
 library = Magic("%library", "datasets that any dataflow may read, as DATAFLOW.NAME")

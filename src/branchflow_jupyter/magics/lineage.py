@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from .grammar import Magic, arg
+from ..arguments import arg
+from .grammar import Magic
 from .session import Session
 
 lineage = Magic("%lineage", "where a column comes from, and what it reaches")

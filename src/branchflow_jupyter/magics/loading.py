@@ -27,6 +27,7 @@ from . import (
     transforms,
     unit_tests,
     variables,
+    watches,
 )
 from .gate import Gate
 from .grammar import HelpWanted, Magic
@@ -46,6 +47,7 @@ MAGICS = {
         runs,
         datasets,
         rebuilds,
+        watches,
         library,
         lineage,
         query,

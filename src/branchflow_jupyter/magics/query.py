@@ -3,9 +3,10 @@
 import keyword
 from argparse import Namespace
 
+from ..arguments import arg
 from ..model.errors import Invalid
 from .frames import EXACT
-from .grammar import Magic, arg
+from .grammar import Magic
 from .session import Session
 from .words import without_comment
 

@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
+from ..arguments import arg, arguments_for, flag, given_in, many
 from ..model.edits import METADATA_OPTIONS
 from ..model.errors import Invalid
 from .datasets import NAME, dataset
-from .grammar import Magic, arg, flag, many
-from .options import arguments_for, given_in
+from .grammar import Magic
 from .session import Session
 
 ERASING = (

@@ -7,12 +7,13 @@ from IPython.display import display
 
 from ..api import BranchRef
 from ..api.requests import FindRequest, PreviewUpdate
+from ..arguments import arg, flag, many, switch
 from ..client import Request, Update
 from ..model.errors import Invalid, NotFound
 from ..model.names import MAIN, find
 from ..widgets.drawing import Listing
 from ..widgets.requests import standing
-from .grammar import Magic, arg, flag, many, switch
+from .grammar import Magic
 from .session import Session
 
 merge = Magic("%merge", "ask for a merge, review it and approve it", default="list")

@@ -4,11 +4,12 @@ from argparse import Namespace
 
 from ..api import BranchRef
 from ..api.rows import DatasetRef
+from ..arguments import arg, flag
 from ..widgets.drawing import Listing, Message, when
 from ..widgets.picture import Picture
 from ..widgets.runs import tally
 from ..widgets.withheld import LiveLog
-from .grammar import Magic, arg, flag
+from .grammar import Magic
 from .session import Session
 
 run_transform = Magic("%run_transform", "run transformations on this branch")

@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 from ..api.transforms import CodeInfo
+from ..arguments import arg, arguments_for, flag, given_in
 from ..model.check_edits import CHECK_OPTIONS
 from ..model.names import find
 from ..widgets.drawing import Listing, Message
 from ..widgets.picture import Picture
-from .grammar import YES, Magic, arg, confirm, flag
-from .options import arguments_for, given_in
+from .grammar import YES, Magic, confirm
 from .session import Session
 
 module_cell = Magic("%%module", "save the cell as shared Python")

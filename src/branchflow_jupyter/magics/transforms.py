@@ -5,13 +5,13 @@ from argparse import Namespace
 from IPython.display import display
 
 from ..api.changes import Saved
+from ..arguments import arg, arguments_for, flag, given_in
 from ..model.edits import TRANSFORM_OPTIONS
 from ..model.errors import counted
 from ..widgets.definitions import state_of
 from ..widgets.drawing import Listing, Message
 from .debugging import put_in_kernel
-from .grammar import YES, Magic, arg, confirm, flag
-from .options import arguments_for, given_in
+from .grammar import YES, Magic, confirm
 from .rebuilds import ERASING
 from .session import Session
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from IPython.display import display
 
 from ..api.unit_tests import Verdicts
+from ..arguments import arg, arguments_for, flag, many
 from ..model.errors import RunFailed, counted, listed
 from ..model.names import find
 from ..model.unit_tests.edits import TEST_OPTIONS
 from ..widgets.drawing import Listing, Message
 from ..widgets.picture import Picture
-from .grammar import YES, Magic, arg, confirm, flag, many
-from .options import arguments_for
+from .grammar import YES, Magic, confirm
 from .session import Session
 
 test_cell = Magic("%%test", "save the cell as a unit test")

@@ -2,11 +2,12 @@
 
 from argparse import Namespace
 
+from ..arguments import arg, flag
 from ..model.errors import Invalid
 from ..model.variables import VariableType, guess_type, parse_value
 from ..widgets.drawing import Listing, Message
 from .asking import secret_from
-from .grammar import Magic, arg, flag
+from .grammar import Magic
 from .session import Session
 from .words import Quoted
 

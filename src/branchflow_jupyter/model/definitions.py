@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 
 from .codec import digest, encode
 from .names import find
+from .options import OptionValue
 from .types import Type, quoted
 
 
@@ -221,6 +222,13 @@ class Dataset:
     """Oldest first. Rows that have been through only the first few have yet to go through the rest."""
     stored_as: str = ""
     """What tells it from every other dataset on any branch, if that is not its name. A rename keeps it."""
+    watch: str = ""
+    """The pattern of the files that runs take into it."""
+    watch_options: tuple[tuple[str, OptionValue], ...] = ()
+
+    @property
+    def watched(self) -> bool:
+        return self.source and bool(self.watch)
 
     @property
     def id(self) -> str:
@@ -426,6 +434,10 @@ class Definitions:
     @cached_property
     def rebuilt(self) -> frozenset[str]:
         return frozenset(name for name, dataset in self.datasets.items() if dataset.rebuilds)
+
+    @cached_property
+    def watched(self) -> frozenset[str]:
+        return frozenset(name for name, dataset in self.datasets.items() if dataset.watch and dataset.source)
 
     @cached_property
     def any_renamed(self) -> bool:

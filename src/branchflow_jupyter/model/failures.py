@@ -10,6 +10,8 @@ def still_stands(readings: Readings, name: str, *, refused_by_check: bool) -> bo
     A source is always up to date, so there a check that turned new rows away counts too.
     """
     reading, step = readings[name], readings.definitions.transformations.get(name)
+    if (arrivals := readings.arrivals.get(name)) and (arrivals.new or arrivals.held):
+        return True
     if step and (reading.stale is not None or not step.pure):
         return True
     checks = checks_identity(readings, name)

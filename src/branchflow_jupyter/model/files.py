@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Annotated, Any
 
-from .codec import decode
+from . import limits
+from .codec import decode, digest
 from .definitions import Definitions, whole_text
-from .errors import Invalid, Refused, listed
+from .errors import BranchflowError, Invalid, Refused, listed
+from .file_names import natural_key
 from .names import MAIN, Address
 from .options import AUTO, Lifetime, Option, OptionKind, options_of
 from .types import Schema, by_name
@@ -169,6 +172,23 @@ class FileOptions:
         ),
     ] = None
 
+    filename_column: Annotated[
+        str | None,
+        _reading(
+            OptionKind.TEXT,
+            "Column of file names",
+            "a column to add, with the name of each row's file",
+            metavar="COL",
+            placeholder="None",
+        ),
+    ] = None
+
+    @property
+    def selection(self) -> str:
+        """Stands for the part of a file that is read."""
+        chosen = (self.sheet, self.member, self.records)
+        return digest(*map(str, chosen))[:12] if any(chosen) else ""
+
     @property
     def new_names(self) -> dict[str, str]:
         return dict(pair.split("=", 1) for pair in self.renames or ())
@@ -198,6 +218,36 @@ class FileOptions:
                 f"There is no encoding {self.encoding!r}.",
                 "Give a name such as utf-8, utf-16, cp1252 or latin-1.",
             ) from None
+
+
+@dataclass(frozen=True)
+class FilePart:
+    """One of several files that lie in a row."""
+
+    name: str
+    size: int
+    start: int = 0
+
+
+def check_parts(files: Sequence[tuple[str, int]], size: int) -> None:
+    if len(files) > limits.MATCHED_FILES:
+        raise Refused(f"An import can have at most {limits.MATCHED_FILES:,} files.", "Import them in parts.")
+    if sum(each for _, each in files) != size or any(each < 0 for _, each in files):
+        raise Invalid("The files changed while they were being sent.", "Import them again.")
+    if len(dict(files)) < len(files):
+        raise Invalid("Two of the files have the same name.", "Import each once.")
+
+
+def laid_out(files: Sequence[tuple[str, int]]) -> tuple[FilePart, ...]:
+    """In natural order, whatever order they were sent in."""
+    starts = accumulate((size for _, size in files), initial=0)
+    parts = (FilePart(*each, start) for each, start in zip(files, starts, strict=False))
+    return tuple(sorted(parts, key=lambda each: natural_key(each.name)))
+
+
+def in_file(name: str, error: BranchflowError) -> BranchflowError:
+    discreet = error.discreet and f"In {name!r}: {error.discreet}"
+    return type(error)(f"In {name!r}: {error.message}", error.hint, discreet)
 
 
 @dataclass(frozen=True)
@@ -270,6 +320,22 @@ def check_columns(
                 hint,
                 discreet=f"{fault} a new column. Nothing was loaded.",
             )
+
+
+def check_same_table(
+    name: str | None, arriving: Schema, held: Schema, others: str, *, hint: str | None = None
+) -> None:
+    """Refuse a file that both lacks columns and brings new ones, as another table or a renamed header does."""
+    lacking = [each.name for each in held if each.name.lower() not in by_name(arriving)]
+    unknown = [each.name for each in arriving if each.name.lower() not in by_name(held)]
+    if lacking and unknown:
+        fault = f"{repr(name) if name else 'It'} has other columns than {others}"
+        raise Refused(
+            f"{fault}: it lacks {listed(lacking)}, and brings {listed(unknown)}. Nothing was loaded.",
+            "If a column was renamed, give it its old name with `--rename`. "
+            + (hint or "If the file is right, use `--accept-columns`."),
+            f"{fault}. Nothing was loaded.",
+        )
 
 
 def _is_named(column: str, code: str) -> bool:

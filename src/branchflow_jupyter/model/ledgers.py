@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from . import contents
 from .filesets import DataFile
+from .taken_files import TakenFile
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Entry:
     """When the last of its batches entered, in microseconds since 1970."""
     condensed: bool = False
     """Whether a rebuild has left it only the rows that a keyed dataset had then, and not all that its batches wrote."""
+    taken: tuple[TakenFile, ...] = ()
+    """All that an entry has in the ledger of a source's files."""
 
 
 @dataclass

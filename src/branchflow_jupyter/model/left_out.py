@@ -19,6 +19,8 @@ def left_out(readings: Readings, names: Iterable[str]) -> tuple[LeftOut, ...]:
     found = []
     for name in names:
         step = readings.definitions.transformations.get(name)
+        if (arrivals := readings.arrivals.get(name)) and arrivals.held and arrivals.on_request:
+            found.append(LeftOut(name, arrivals.held, waiting=True))
         if step is None or (reading := readings[name]).stale or reading.blocked:
             continue
         if reading.waiting:

@@ -1,6 +1,7 @@
 """One strategy for each refresh mode. No other code asks which mode a dataset is in."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .definitions import Mode, Sensitivity
@@ -9,6 +10,7 @@ from .filesets import DataFile, FileChange, FileSet
 from .ledgers import Entry, Ledger, Ledgers
 from .partitions import Partitioning
 from .results import Result
+from .taken_files import TakenFile
 from .types import Schema, field_ids
 
 
@@ -51,6 +53,14 @@ class Update:
     entries: tuple[Entry, ...] = ()
     """They follow the ledger `extends`, and the last is the result's."""
     extends: str | None = None
+    noted: tuple[str | None, Entry] | None = None
+    """The ledger of files that the result's follows, and what it adds."""
+
+    def noting(self, earlier: str | None, files: Sequence[TakenFile]) -> "Update":
+        if not files:
+            return self.but(taken=earlier)
+        entry = Entry(f"{self.result.id}-taken", (), taken=tuple(files))
+        return replace(self.but(taken=entry.id), noted=(earlier, entry))
 
     def but(self, **fields: object) -> "Update":
         return replace(self, result=replace(self.result, **fields))  # type: ignore[arg-type]

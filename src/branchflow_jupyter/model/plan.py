@@ -33,6 +33,8 @@ class Wanted:
     force: bool = False
     reporting: bool = False
     """Whether the checks that warn run on all of `fresh`, as they do for whoever puts rows in production."""
+    sources: frozenset[str] = frozenset()
+    """The watched sources that are named."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,10 @@ class Plan:
     rounds: tuple[Round, ...] = ()
 
     def passes_over(self, definitions: Definitions) -> list[str]:
-        """The steps that it is for or rests on, and does not execute."""
+        """The steps and sources that it is for or rests on, and does not execute."""
         executing = {step.name for step in self.steps if step.action is Action.EXECUTE}
         names = graph.upstream(definitions, sorted(self.wanted.named | self.wanted.fresh))
-        return [name for name in names if name in definitions.transformations and name not in executing]
+        return [name for name in names if name not in executing]
 
 
 def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: bool, force: bool) -> Wanted:
@@ -73,6 +75,9 @@ def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: b
     for target in targets:
         name = target.removesuffix("+")
         if (dataset := spelled(name, definitions.datasets)) and dataset not in steps:
+            if name == target and dataset in definitions.watched:
+                insisted.add(dataset)
+                continue
             if name == target:
                 raise Refused(
                     f"No transformation writes {dataset!r}, so there is nothing to run.",
@@ -84,9 +89,9 @@ def wanted_by_name(definitions: Definitions, targets: Sequence[str], *, every: b
     named = set(steps) if every else insisted | (graph.downstream(definitions, roots) if roots else set())
     named &= steps.keys()
     fresh = everything(definitions).fresh if every or not targets else definitions.rebuilt & roots
-    return Wanted(
-        frozenset(named), frozenset(insisted), fresh, frozenset(named if force else ()), force=force
-    )
+    sources = definitions.watched if every else definitions.watched & (insisted | roots)
+    tried = frozenset(named if force else ())
+    return Wanted(frozenset(named), frozenset(insisted), fresh | sources, tried, force=force, sources=sources)
 
 
 def everything(definitions: Definitions) -> Wanted:
@@ -171,6 +176,8 @@ def _decide(
     reading, step = readings[name], readings.definitions.transformations.get(name)
     if step is None and reading.earlier:
         return Action.REBUILD, reading.stale or ""
+    if (arrivals := readings.arrivals.get(name)) and arrivals.new:
+        return Action.IMPORT, arrivals.new
     if step is not None:
         reason = why_execute(readings, wanted, step) or _why_follow(readings, step, planned)
         reason = reason or ("an earlier batch passes through it" if replayed else None)
@@ -241,7 +248,7 @@ def _why_follow(readings: Readings, step: Transformation, planned: dict[str, Pla
     return f"its input {name!r} may change"
 
 
-_WRITING = (Action.EXECUTE, Action.TRY, Action.REBUILD)
+_WRITING = (Action.EXECUTE, Action.IMPORT, Action.TRY, Action.REBUILD)
 
 
 def _why_starved(readings: Readings, step: Transformation, planned: dict[str, PlannedStep]) -> str | None:

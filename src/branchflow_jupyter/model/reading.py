@@ -14,6 +14,7 @@ from .modes import Refresh, refresh_of
 from .names import Address, is_local
 from .results import Recipe, Result
 from .status import Freshness
+from .taken_files import Arrivals
 from .tracing import Tracing
 from .types import Schema, field_ids
 from .variables import Value
@@ -86,7 +87,7 @@ class Reading:
     behind: bool = False
     """Whether production has rebuilt it, and the branch has not been updated since."""
     waiting: str | None = None
-    """For a step with `--feed none`, why naming it would give other rows than last time."""
+    """For a step with `--feed none`, why naming it would give other rows. For a source, which file is held back."""
 
     @property
     def generation(self) -> str:
@@ -184,6 +185,8 @@ class Readings:
         """By the id of a kept batch, what a rebuild in this run has made of its rows."""
         self._outside: dict[str, Reading] = {}
         self._known: dict[str, Reading] = {}
+        self.arrivals: Mapping[str, Arrivals] = {}
+        """What waits in the folders of watched sources, if somebody has looked."""
         self.batches = Tracing(self, own.kept)
 
     def __getitem__(self, name: str) -> Reading:
@@ -199,6 +202,11 @@ class Readings:
         if address not in self._outside:
             self._outside[address] = self._external(address)
         return self._outside[address]
+
+    def expect(self, arrivals: Mapping[str, Arrivals]) -> None:
+        self.arrivals = arrivals
+        self._known.clear()
+        self.batches = Tracing(self, self.own.kept)
 
     def rewind(self, kept: Iterable[KeptBatch]) -> None:
         """Read some feeds as they were for an earlier batch, and all others as they are.
@@ -314,6 +322,9 @@ class Readings:
             stale = differs if theirs else ("it has never run" if step else "nothing was imported into it")
         else:
             stale = self._why_stale(step, result) if step else None
+        waiting = self._why_waiting(step, result) if step and result and not stale else None
+        if arrivals := self.arrivals.get(name):
+            stale, waiting = arrivals.new or stale, arrivals.held
         if behind and not inherited:
             stale = rebuilds.BEHIND
         held, first = result or theirs, self.own.results.get(name) or theirs
@@ -338,7 +349,7 @@ class Readings:
             diverged=differs is not None or not (result and theirs and result.identity == theirs.identity),
             former=first.schema if result and first and first.generation != result.generation else (),
             behind=behind,
-            waiting=self._why_waiting(step, result) if step and result and not stale else None,
+            waiting=waiting,
         )
 
     def _awaiting_rebuild(

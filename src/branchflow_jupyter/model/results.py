@@ -116,6 +116,8 @@ class Result:
     generation: str = ""
     """Which of its dataset's schema contracts it was written under."""
     rebuilt: Rebuilt | None = None
+    taken: str | None = None
+    """A ledger of its own with the files that a source has had, which so move only with their rows."""
 
     @cached_property
     def identity(self) -> str:

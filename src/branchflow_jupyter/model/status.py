@@ -77,6 +77,8 @@ class Outcome(StrEnum):
 class Action(StrEnum):
     EXECUTE = "execute"
     """Executes, unless a stored result can be reused or its inputs turn out not to have changed."""
+    IMPORT = "import"
+    """A watched source takes its new files."""
     TRY = "try"
     """An append step with no batch to take runs on its last one, for its columns alone."""
     PARTITION = "partition"

@@ -61,6 +61,10 @@ def arrived(result_id: str, before: Reading | None, rows: Reading, ledgers: Ledg
     schema = contract.merged(before.schema if before else (), rows.schema)
     base = before.base if before and before.mode is rows.mode else None
     update = rows.refresh.receive(result_id, base, rows.result, ledgers).but(schema=schema, visible=schema)
+    if base and rows.refresh.accumulates:
+        known = {entry.id for entry in ledgers(base.taken).entries()}
+        entries = (entry for entry in ledgers(rows.result.taken).entries() if entry.id not in known)
+        update = update.noting(base.taken, [file for entry in entries for file in entry.taken])
     return (
         _taking_over(update, before, rows.result.taken_over)
         if before and base and rows.refresh.accumulates

@@ -127,7 +127,7 @@ def sweep_records(tx: Tx) -> None:
     """Delete the sets of files and the ledgers' entries that no result leads to."""
     kept = every_result(tx)
     sets = [each for result in kept for each in (result.files, result.marks)]
-    heads = [each for result in kept for each in (result.ledger, *result.intake.read_ledgers)]
+    heads = [each for result in kept for each in (result.ledger, result.taken, *result.intake.read_ledgers)]
     for table, roots in ((file_sets, sets), (ledger_entries, heads)):
         unreached = dict(tx.execute(sa.select(table.c.id, table.c.base)).all())
         for root in roots:
@@ -186,6 +186,7 @@ def keep_only_held(tx: Tx) -> None:
                 result.visible,
                 mode=result.mode,
                 generation=result.generation,
+                taken=None if result.ledger else result.taken,
             )
             tx.execute(results.update().where(this), {"body": encode(shell).decode(), "reuse_key": None})
         elif result.id not in held:

@@ -54,6 +54,14 @@ def result_for(tx: Tx, branch: Branch, name: str) -> Result | None:
     return results.load(tx, [result_id])[result_id] if result_id else None
 
 
+def rowless(tx: Tx, branch: Branch, name: str) -> Result | None:
+    """What a branch holds of a dataset that has never had rows. What was lent of another's rows is not that."""
+    held = (table.c.branch_id == branch.id, table.c.name == name, ~table.c.has_rows)
+    result_id = tx.execute(sa.select(table.c.result_id).where(*held)).scalar()
+    result = results.load(tx, [result_id])[result_id] if result_id else None
+    return None if result and result.ledger else result
+
+
 def point(
     tx: Tx,
     branch: Branch,

@@ -64,6 +64,8 @@ def store_update(tx: Tx, dataset_id: int, update: Update, reuse_key: str | None 
     for file_set in update.file_sets:
         filesets.store(tx, dataset_id, file_set)
     ledgers.store(tx, dataset_id, update.extends, update.entries)
+    if update.noted:
+        ledgers.store(tx, dataset_id, update.noted[0], update.noted[1:])
     store(tx, dataset_id, update.result, reuse_key)
     return update.result
 

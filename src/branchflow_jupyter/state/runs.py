@@ -115,10 +115,10 @@ def end(tx: Tx, run_id: int, status: RunStatus, problem: Problem | None = None) 
     tx.execute(reservations.delete().where(reservations.c.run_id == run_id))
 
 
-def add_steps(tx: Tx, run_id: int, records: Sequence[StepRecord]) -> None:
+def add_steps(tx: Tx, run_id: int, records: Sequence[StepRecord], *, after: int = 0) -> None:
     rows = [
         {"run_id": run_id, "name": s.name, "position": n, "body": encode(s).decode()}
-        for n, s in enumerate(records)
+        for n, s in enumerate(records, after)
     ]
     if rows:
         tx.execute(steps.insert(), rows)

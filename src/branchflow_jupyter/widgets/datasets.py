@@ -29,7 +29,15 @@ def settled(freshness: Freshness, fetches: bool) -> str:
 
 def dataset_listing(datasets: Iterable[DatasetSummary]) -> Listing[DatasetSummary]:
     def row(each: DatasetSummary) -> tuple[object, ...]:
-        kind = "source" if each.source else "orphaned" if each.orphaned else "output"
+        kind = (
+            "watched"
+            if each.watch
+            else "source"
+            if each.source
+            else "orphaned"
+            if each.orphaned
+            else "output"
+        )
         origin = "" if each.freshness is Freshness.NOT_RUN else origin_text(each.origin)
         state = f"{each.freshness}: {each.reason}" if each.reason else settled(each.freshness, each.fetches)
         return (
@@ -100,10 +108,12 @@ def _dataset(dataset: Dataset) -> Picture:
         picture.line(info.description)
     if matching := _matching(info):
         picture.note(matching)
+    if info.watch:
+        picture.note(f"It watches {info.watch}.")
     if info.rows is None:
         command = (
             f"%dataset import {info.name} FILE"
-            if info.source
+            if info.source and not info.watch
             else f"%run_transform {info.name.partition('@')[0]}"
         )
         picture.warning(f"Not run: {info.origin.stale}. Fill it with `{command}`.")

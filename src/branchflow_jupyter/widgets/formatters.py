@@ -6,7 +6,7 @@ from typing import Any
 from ..api.rows import QueryInfo
 from ..client import Dataset, Diff, Form, Graph, QueryResult, Request, Rows, Run, Update, WholeDiff
 from ..client.outputs import metadata_quoting
-from . import datasets, dbt, definitions, diffs, folders, lineage, requests, runs, unit_tests
+from . import datasets, dbt, definitions, diffs, folders, lineage, requests, runs, unit_tests, watches
 from .drawing import Listing, draw
 from .runs import could_quote
 from .withheld import QUERIES, LiveLog, LiveProblem
@@ -23,6 +23,7 @@ __all__ = [
     "requests",
     "runs",
     "unit_tests",
+    "watches",
 ]
 
 _VIEWS: dict[type, str] = {Run: "run", Update: "update"}

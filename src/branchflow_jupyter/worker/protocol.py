@@ -13,7 +13,7 @@ from ..model.codec import decode, encode
 from ..model.contract import Registry
 from ..model.definitions import Macro, Stage
 from ..model.errors import Problem
-from ..model.files import FileOptions
+from ..model.files import FileOptions, FilePart
 from ..model.keying import Keying
 from ..model.paging import ColumnProfile, Filter, Sort
 from ..model.partitions import Partition, Partitioning
@@ -200,6 +200,12 @@ class ImportFile:
     output: Output
     inferred: FileOptions = field(default_factory=FileOptions)
     """What the source's earlier files settled."""
+    parts: tuple[FilePart, ...] = ()
+    """The files that lie in `path`, if it is not just the one, or their names are to be a column."""
+    peers: tuple[FilePart, ...] = ()
+    """More that lie there. They have a say in the types, and give no rows."""
+    accept_columns: bool = False
+    may_be_empty: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Writes a stream of Arrow batches as a dataset through DuckDB, whose writer uses every core."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pyarrow as pa
 
 from ..frames.exact import Conformer
 from ..frames.schemas import offered_schema
+from ..model.types import Schema
 from . import duck
 from .channel import Channel
 from .protocol import ImportFrame, Output, Written
@@ -23,7 +25,18 @@ def import_frame(job: ImportFrame, channel: Channel) -> Written:
 def write_stream(
     connection: duck.Connection, batches: pa.RecordBatchReader, output: Output, channel: Channel
 ) -> Written:
-    accept = channel.offer(offered_schema(batches.schema))
+    return write_offered(connection, offered_schema(batches.schema), batches, output, channel)
+
+
+def write_offered(
+    connection: duck.Connection,
+    offered: Schema,
+    batches: Iterable[pa.RecordBatch],
+    output: Output,
+    channel: Channel,
+) -> Written:
+    """Each batch has the columns `offered`, though perhaps in types of its own."""
+    accept = channel.offer(offered)
     conform = Conformer(accept.schema, accept.registry, (*output.declared, *output.awaited))
     conformed = pa.RecordBatchReader.from_batches(conform.arrow_schema, map(conform, batches))
     with duck.fed(connection, conformed) as source:

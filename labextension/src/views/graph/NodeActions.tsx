@@ -121,6 +121,7 @@ export function NodeActions({ graph, node, onRun, onChanged, onCorrected, childr
             </Button>
           </>
         )}
+        {node.watch && button("Take new files", () => onRun(name))}
         {own && button(language ? "Run with downstream" : "Run downstream", () => onRun(`${name}+`))}
         {node.blocked &&
           button("Mark safe", () =>

@@ -39,7 +39,10 @@ export function iconOf({ kind, language }: Node): IconName {
   return language === null ? "table" : language === "steps" ? "steps" : "code";
 }
 
-export function kindOf({ kind, language }: Node): string {
+export function kindOf({ kind, language, watch }: Node): string {
+  if (watch) {
+    return "Watched source";
+  }
   if (language) {
     return LANGUAGES[language] + (kind === "writer" ? " writer" : "");
   }

@@ -10,6 +10,7 @@ import { Rehearse } from "./Rehearse";
 
 const ACTIONS: Record<Action, string> = {
   execute: "executes",
+  import: "takes new files",
   try: "is tried, keeping no rows",
   partition: "is repartitioned, keeping its rows",
   rebuild: "is rebuilt",

@@ -14,6 +14,7 @@ from ..names import find, is_local
 from ..options import with_options
 from ..sql_tree import parsed_ahead
 from ..unit_tests.edits import UnitTestEdit
+from ..watching import watch_among, watching
 from .entries import Entry, entries_of
 from .reading import Folder
 
@@ -110,8 +111,8 @@ class _Builder:
 
     def made(self, entry: Entry) -> list[Definition]:
         if entry.kind in ("source", "orphan"):
-            metadata = with_options(MetadataEdit(), entry.options)
-            return [self._dataset(entry.name, metadata, source=entry.kind == "source")]
+            watch, metadata = watch_among(entry.options)
+            return [watching(self._dataset(entry.name, metadata, source=entry.kind == "source"), watch)]
         if entry.kind == "transformation":
             return self._step(entry)
         name, code, key = entry.name, entry.code, entry.key

@@ -12,6 +12,7 @@ from ..definitions import Check, Dataset, Definitions, Key, Language, Transforma
 from ..edits import METADATA_OPTIONS, TRANSFORM_OPTIONS
 from ..options import Option, OptionValue, values_of
 from ..unit_tests.edits import TEST_OPTIONS
+from ..watching import WATCH_OPTIONS, options_of_watch
 
 VARIABLES = "variables.yaml"
 OUTSIDE = "library.yaml"
@@ -36,7 +37,7 @@ class Kind:
 
 SUFFIXES = {Language.SQL: ".sql", Language.PYTHON: ".py", Language.STEPS: ".yaml"}
 KINDS = {
-    "source": Kind("sources", (), METADATA_OPTIONS, bare=True, is_dataset=True),
+    "source": Kind("sources", (), (*METADATA_OPTIONS, *WATCH_OPTIONS), bare=True, is_dataset=True),
     "transformation": Kind("transformations", tuple(SUFFIXES.values()), TRANSFORM_OPTIONS, is_dataset=True),
     "orphan": Kind("orphans", (), METADATA_OPTIONS, bare=True, is_dataset=True),
     "module": Kind("modules", (".py",)),
@@ -144,7 +145,8 @@ def entries_of(definitions: Definitions) -> dict[Key, Entry]:
             found.append(Entry(each.kind, each.name, as_filed(each.code), _set(each.kind, {None: each})))
         elif each.name not in definitions.transformations:
             kind = "source" if each.source else "orphan"
-            found.append(Entry(kind, each.name, "", _set(kind, {None: each})))
+            options = _set("orphan", {None: each}) | options_of_watch(each)
+            found.append(Entry(kind, each.name, "", options))
     return {each.key: each for each in found}
 
 

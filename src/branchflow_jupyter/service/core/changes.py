@@ -100,6 +100,8 @@ def field_changes(
         unremarkable = (field.name in _UNSHOWN and field.name not in (only or ())) or (
             field.name in ("language", "origin") and not (old and new)
         )
+        if field.name == "watch":
+            before, after = before or None, after or None
         if field.name == "origin":
             before, after = (each[:8] or None for each in (str(before), str(after)))
         if before != after and not unremarkable and (only is None or field.name in only):
@@ -115,9 +117,13 @@ def field_changes(
 
 def _text(value: Any) -> str | None:
     if isinstance(value, tuple):
-        return (
-            ", ".join("=".join(map(str, item)) if isinstance(item, tuple) else item for item in value) or None
-        )
+        return ", ".join(map(_item, value)) or None
     if isinstance(value, bool):
         return "yes" if value else "no"
     return None if value is None else str(value)
+
+
+def _item(item: Any) -> str:
+    if not isinstance(item, tuple):
+        return str(item)
+    return "=".join(f"[{_text(each)}]" if isinstance(each, tuple) else str(each) for each in item)

@@ -26,6 +26,7 @@ def summarise(view: BranchView, name: str, address: str | None = None) -> api.Da
         row_count=reading.result.row_count if reading.result else 0,
         inputs=step.inputs if step else (),
         reason=reading.stale or reading.waiting,
+        watch=dataset.watch if dataset.watched else None,
         fetches=bool(step and step.fetches),
     )
 

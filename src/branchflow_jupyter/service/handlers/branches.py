@@ -17,6 +17,7 @@ from ..core.datasets import summarise_all
 from ..core.dispatch import handles
 from ..core.project import Call
 from ..core.secrets import forget_secrets
+from ..core.watched import look_at_folders
 from ..review.branching import branch_off, read_by_production, remove_branch
 from ..review.proposals import common_base
 
@@ -72,7 +73,7 @@ def list_branches(call: Call, op: api.ListBranches) -> tuple[api.BranchInfo, ...
 @handles
 def branch_status(call: Call, op: api.GetBranchStatus) -> api.BranchStatus:
     with call.project.db.read() as tx:
-        view = locate(tx, op.on)
+        view = look_at_folders(call.project, locate(tx, op.on))
         base = common_base(view, view.main)
         mine, theirs = base.changes_to(view.definitions), base.changes_to(view.main.as_stored.definitions)
         behind = {key: new for key, new in theirs.items() if view.definitions.by_key.get(key) != new}
@@ -81,7 +82,7 @@ def branch_status(call: Call, op: api.GetBranchStatus) -> api.BranchStatus:
             describe_changes(base, mine),
             describe_changes(base, behind),
             summarise_all(view),
-            left_out(view.readings, sorted(view.definitions.transformations)),
+            left_out(view.readings, sorted({*view.definitions.transformations, *view.definitions.watched})),
         )
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from ...api import datasets as api
 from ...api.changes import Saved
 from ...api.rows import ColumnInfo
-from ...model import contract, limits
+from ...model import contract, graph, limits
 from ...model.authoring import edited_dataset
 from ...model.definitions import Dataset, Sensitivity
 from ...model.edits import MetadataEdit
@@ -26,12 +26,13 @@ from ..core.marking import shown_before_marking
 from ..core.project import Call
 from ..core.rebuilds import to_undo
 from ..core.rows import columns_of, lend_table, row_set, table_of
+from ..core.watched import look_at_folders
 
 
 @handles
 def list_datasets(call: Call, op: api.ListDatasets) -> tuple[api.DatasetSummary, ...]:
     with call.project.db.read() as tx:
-        return summarise_all(locate(tx, op.on))
+        return summarise_all(look_at_folders(call.project, locate(tx, op.on)))
 
 
 @handles
@@ -39,6 +40,8 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
     with call.project.db.read() as tx:
         asked = locate(tx, op.on)
         view, name = asked.home_of(op.name)
+        if view.definitions.watched:
+            look_at_folders(call.project, view, graph.upstream(view.definitions, [name]))
         address, dataset, reading = (
             asked.resolve(op.name),
             view.definitions.datasets[name],

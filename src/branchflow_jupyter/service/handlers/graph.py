@@ -14,6 +14,7 @@ from ..core.branch_views import BranchView, locate
 from ..core.datasets import rows_lost_with
 from ..core.dispatch import handles
 from ..core.project import Call
+from ..core.watched import look_at_folders
 from ..review.proposals import common_base
 from ..running.queue import wait_for_an_end
 
@@ -25,7 +26,7 @@ _MOST_EVENTS = 1000
 @handles
 def get_graph(call: Call, op: api.GetGraph) -> api.GraphInfo:
     with call.project.db.read() as tx:
-        view = locate(tx, op.on)
+        view = look_at_folders(call.project, locate(tx, op.on))
         definitions = view.definitions
         base = common_base(view, view.main)
         changed = graph.named_by(with_callers(base.changes_to(definitions), base, definitions))
@@ -86,6 +87,7 @@ def _node(
         referenced=referenced,
         rows_lost_with_it=rows_lost_with(view, name) if step else 0,
         fetches=bool(step and step.fetches),
+        watch=dataset.watch if dataset and dataset.watched else None,
     )  # fmt: skip
 
 

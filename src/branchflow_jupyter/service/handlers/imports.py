@@ -5,6 +5,7 @@ from ...api.runs import RunInfo
 from ...model import authoring, contract
 from ...model.contract import Registry
 from ...model.errors import Invalid
+from ...model.files import check_parts
 from ...model.names import spelled
 from ...model.options import OptionValue, values_of
 from ...model.status import RunKind
@@ -13,7 +14,7 @@ from ...state import datasets
 from ..core.branch_views import locate
 from ..core.dispatch import handles
 from ..core.project import Call
-from ..running.imports import remembered_by, run_import, source_of
+from ..running.imports import reading_options, remembered_by, run_import, source_of
 from ..running.queue import enqueue, launch
 
 
@@ -34,7 +35,9 @@ def import_options(call: Call, op: api.GetImportOptions) -> dict[str, OptionValu
         view = locate(tx, op.on)
         if (name := spelled(op.name, view.definitions.datasets)) is None:
             return {}
-        remembered = remembered_by(view.readings[name].result).told
+        remembered = reading_options(
+            view.definitions.datasets[name], remembered_by(view.readings[name].result)
+        )
         return values_of(
             api.IMPORT_OPTIONS, {"metadata": view.definitions.datasets[name], "options": remembered}
         )
@@ -44,6 +47,8 @@ def import_options(call: Call, op: api.GetImportOptions) -> dict[str, OptionValu
 def import_dataset(call: Call, op: api.ImportDataset) -> RunInfo:
     if call.upload is None:
         raise Invalid("An import needs the bytes of a file.")
+    if op.files:
+        check_parts(op.files, call.upload.stat().st_size)
     authoring.parse_types(op.types)
     with call.project.db.write(durable=False) as tx:
         view = locate(tx, op.on)

@@ -16,9 +16,11 @@ from ..core.dispatch import handles
 from ..core.logs import log_path
 from ..core.outlooks import failing_among
 from ..core.project import Call
+from ..core.watched import look_at_folders
 from ..running.dry_runs import dry_run
 from ..running.queue import POLL_SECONDS, cancel, describe_run, enqueue, launch, reap, wait_for_an_end
 from ..running.runs import plan_of, run_targets
+from ..running.watching import sources_for
 
 _LONGEST_WAIT = 30.0
 
@@ -27,6 +29,10 @@ _LONGEST_WAIT = 30.0
 def plan_run(call: Call, op: api.PlanRun) -> api.PlanInfo:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
+        wanted = wanted_by_name(view.definitions, op.targets, every=op.every, force=op.force)
+        look_at_folders(
+            call.project, view, asked=sources_for(view, wanted) if view.definitions.watched else ()
+        )
         plan = plan_of(view, op)
         warnings = failing_among(view, (step.name for step in plan.steps if step.action is not Action.BLOCK))
         left = left_out(view.readings, plan.passes_over(view.definitions))

@@ -22,6 +22,7 @@ from ..core.outlooks import with_warnings
 from ..core.project import Call
 from ..core.rebuilds import new_rebuild, unmerged, with_rebuild
 from ..core.rows import lend_table, table_of
+from ..core.watched import look_at_folders
 from ..running.rebuilding import check_rebuildable
 
 
@@ -163,7 +164,7 @@ def get_transformation(call: Call, op: api.GetTransformation) -> api.Transformat
 @handles
 def list_transformations(call: Call, op: api.ListTransformations) -> tuple[api.TransformationInfo, ...]:
     with call.project.db.read() as tx:
-        view = locate(tx, op.on)
+        view = look_at_folders(call.project, locate(tx, op.on))
         return tuple(_describe(view, step) for _, step in sorted(view.definitions.transformations.items()))
 
 

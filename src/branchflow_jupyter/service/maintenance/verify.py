@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...model import contract
+from ...model.errors import refusal_of
 from ...model.filesets import DataFile
 from ...model.results import Result
-from ...state import catalog, datasets, events, garbage, pointers, results
+from ...state import catalog, datasets, events, garbage, ledgers, pointers, results
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
 from ..core.branch_views import BranchView, every_view
@@ -112,6 +113,8 @@ class _Checker:
             faults = [fault for file in files if (fault := self._file(file))]
             if (rows := sum(file.rows for file in files)) != result.row_count:
                 faults.append(f"its files have {rows:,} rows, and it should have {result.row_count:,}")
+            if refusal_of(lambda: ledgers.load(self.tx, result.taken)):
+                faults.append("its record of the files that it has had is missing")
             self.results[result.id] = faults[0] if faults else None
         return self.results[result.id]
 

@@ -18,6 +18,7 @@ from .execution import Execution
 from .publish import execute_and_publish
 from .queue import Job
 from .unit_tests.verdicts import check_tests_pass, prepare
+from .watching import take_files_for
 
 
 def to_reference(view: BranchView, user: str, op: api.Deploy) -> list[str]:
@@ -34,12 +35,15 @@ def to_reference(view: BranchView, user: str, op: api.Deploy) -> list[str]:
 
 
 def run_deploy(job: Job, op: api.Deploy) -> None:
+    imported = take_files_for(job, everything)
     with job.project.db.read() as tx:
         draft = job.view(tx)
         referenced = to_reference(draft, job.run.user, op)
         planned = plan(draft.readings, replace(everything(draft.definitions), reporting=True))
         execution = Execution(job, draft, draft.readings, planned, is_production=True)
         tests = prepare(draft, Around(draft).outlook(), chosen(draft.definitions))
+    for info in imported:
+        execution.catch_up.remember(info)
     check_tests_pass(
         job, tests, "it is still a draft", "Correct the code or the test. In a cell: `%test` shows the rows."
     )

@@ -19,12 +19,12 @@ from .step_code import Setting
 
 
 def dry_run(project: Project, view: BranchView, plan: Plan) -> tuple[PlannedStepInfo, ...]:
-    executing = {step.name for step in plan.steps if step.action is Action.EXECUTE}
+    executing = {step.name for step in plan.steps if step.action in (Action.EXECUTE, Action.IMPORT)}
     try:
         setting = Setting.of(project, view, view.readings, is_production=view.role == "production")
         return tuple(
             replace(info, how=_how(project, view, plan, setting, info.name, executing))
-            if info.name in executing
+            if info.action is Action.EXECUTE
             else info
             for info in describe_plan(plan)
         )

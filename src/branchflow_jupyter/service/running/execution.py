@@ -157,10 +157,10 @@ class Execution:
         """Once it has computed, record the steps that data may still wait for."""
         steps = self.readings.definitions.transformations
         passed = self.plan.passes_over(self.readings.definitions)
-        names = [name for name in passed if steps[name].fetches or steps[name].feed == NO_FEED]
+        names = [x for x in passed if x in steps and (steps[x].fetches or steps[x].feed == NO_FEED)]
         for name in names:
             self.readings.reread(name)
-        if left := left_out(self.readings, names):
+        if left := left_out(self.readings, (*self.readings.arrivals, *names)):
             with self.job.project.db.write(durable=False) as tx:
                 runs.record_left_out(tx, self.job.run.id, left)
 

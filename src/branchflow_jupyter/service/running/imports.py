@@ -1,7 +1,7 @@
 """Importing a file or a frame into a source."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,23 +9,37 @@ from ...api import datasets as api
 from ...api.runs import StepInfo
 from ...model import authoring, feeds, writes
 from ...model.belonging import Act
+from ...model.cells import word
 from ...model.definitions import Dataset, Definitions, Sensitivity, key_of
-from ...model.errors import BranchflowError, Problem, Refused, listed
-from ...model.files import FileOptions, Remembered, check_columns, code_below
+from ...model.errors import BranchflowError, Problem, Refused, counted, listed
+from ...model.file_names import in_natural_order
+from ...model.files import (
+    FileOptions,
+    FilePart,
+    Remembered,
+    check_columns,
+    check_same_table,
+    code_below,
+    laid_out,
+)
 from ...model.keying import given_columns
-from ...model.ledgers import Ledger
+from ...model.ledgers import Ledger, Ledgers
 from ...model.modes import Update
 from ...model.names import Address, check_identifier, is_local, spelled
+from ...model.reading import Reading
 from ...model.results import Result
 from ...model.status import Outcome
-from ...state import dataflows, datasets, results
+from ...model.taken_files import FileState, Stamp, TakenFile
+from ...model.watching import watch_of, watching
+from ...state import dataflows, datasets, pointers, results
 from ...state.database import microseconds, new_id
-from ...worker.protocol import ImportFile, ImportFrame
+from ...worker.protocol import ImportFile, ImportFrame, Written
 from ..core import exports
 from ..core.branch_views import BranchView, main_of
 from ..core.commits import validated
 from ..core.editing import save
 from ..core.marking import marking_notes
+from ..core.watched import digest_of, record_of
 from .applying import applied
 from .checks import CheckFailed, Checks, OtherChecks
 from .keeping import Handover
@@ -40,6 +54,7 @@ _SEEN = (
     "These rows were imported before, so they are the same batch, which no step takes twice. "
     "Use `--again` to make them a new one."
 )
+_ONCE_MORE = "Use `--again` to import them once more."
 
 
 def source_of(view: BranchView, user: str, op: api.ImportDataset) -> tuple[Dataset, Definitions]:
@@ -60,9 +75,9 @@ def source_of(view: BranchView, user: str, op: api.ImportDataset) -> tuple[Datas
             f"Production has a dataset {taken!r} that this branch lacks.",
             "Bring it in with `%branch update`.",
         )
-    source = authoring.edited_dataset(
-        replace(earlier or view.new_dataset(name, source=True), source=True), op.metadata
-    )
+    source = earlier or view.new_dataset(name, source=True)
+    source = source if source.source else watching(replace(source, source=True), None)
+    source = authoring.edited_dataset(source, op.metadata)
     if source == earlier:
         return source, definitions
     view.standing(user).must_be_able_to_edit()
@@ -79,6 +94,10 @@ def remembered_by(result: Result | None) -> Remembered:
     return Remembered.decoded(result.remembered if result else "{}")
 
 
+def reading_options(source: Dataset, remembered: Remembered) -> FileOptions:
+    return watch.options.over(remembered.told) if (watch := watch_of(source)) else remembered.told
+
+
 def _code_below(view: BranchView, source: str) -> dict[str, str]:
     """Other dataflows can read only what the library lists."""
     flows = dataflows.every(view.tx) if view.listed() else [view.dataflow]
@@ -87,30 +106,16 @@ def _code_below(view: BranchView, source: str) -> dict[str, str]:
 
 
 def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
-    start = time.monotonic()
+    start, parts = time.monotonic(), laid_out(op.files) or _whole(op, upload)
     with job.project.db.write(durable=False) as tx:
         view = job.view(tx)
-        source, definitions = source_of(view, job.run.user, op)
-        marking = marking_notes(view.definitions, source)
-        work = _Import.of(job, op, view, source, definitions)
-        confinement, output = job.project.confinement, work.write.output(tx)
-        task: ImportFrame | ImportFile = ImportFrame(confinement, str(upload), output)
-        if op.filename is not None:
-            ours = op.options.leaves_layout_open and exports.is_known(tx, upload, op.filename)
-            # What the source was told about other people's files would misread one of ours.
-            options = op.options.over(FileOptions(layout="exported")) if ours else work.remembered.told
-            task = ImportFile(
-                confinement, str(upload), op.filename, options, output, work.remembered.inferred
-            )
-    info = StepInfo(source.name, Outcome.RUNNING, f"from {op.filename or 'a frame'}")
-    job.gate.levels[source.name] = Sensitivity.highest([work.level, work.write.before.sensitivity])
+        work = Import.of(job, op, view)
+        marking = marking_notes(view.definitions, work.source)
+    info = StepInfo(work.source.name, Outcome.RUNNING, f"from {op.filename or 'a frame'}")
+    job.gate.levels[info.name] = Sensitivity.highest([work.level, work.before.sensitivity])
     job.announce([info])
     try:
-        written = work.write.perform(task)
-        work.check_columns()
-        work = replace(work, remembered=work.remembered.shown(written.inferred))
-        content = recognised(work.write, written, work.known, again=op.again)
-        done = work.skip(content) or work.land(content)
+        done, content, notes = _import(work, upload, parts)
     except CheckFailed as failed:
         job.report(
             replace(info, outcome=Outcome.FAILED, problem=Problem.of(failed.error), offending=failed.rows)
@@ -119,37 +124,54 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
     except BranchflowError as error:
         job.report(told := job.broken_off(info, error))
         raise (told.problem.error() if told.problem else error) from None
-    notes, seconds = (*written.notes, *done.notes, *marking), time.monotonic() - start
+    notes, seconds = (*notes, *done.notes, *marking), time.monotonic() - start
     job.report(replace(info, outcome=done.outcome, rows=done.rows, notes=notes, seconds=seconds))
-
-    def define(view: BranchView) -> None:
-        now, _ = source_of(view, job.run.user, op)
-        if not getattr(view.definitions.datasets.get(now.name), "source", False) or _awaits_rows(view, now):
-            now = replace(now, origin=content)
-        save(view, job.run.user, source.name, {("dataset", source.name): now}, "Import", by_a_run=True)
-
-    handover = Handover(given_up={source.name: lambda _: True} if op.overwrite else {})
-    publish(
-        job,
-        {source.name: done.result} if done.result else {},
-        definitions,
-        alongside=define,
-        handover=handover,
-    )
+    work.following(done.result, content).publish()
 
 
-@dataclass(frozen=True)
-class _Import:
-    """All that an import needs of its branch, fixed once it is its turn."""
+def _whole(op: api.ImportDataset, upload: Path) -> tuple[FilePart, ...]:
+    return () if op.filename is None else (FilePart(op.filename, upload.stat().st_size),)
+
+
+def _import(work: "Import", upload: Path, parts: Sequence[FilePart]) -> tuple[Done, str, tuple[str, ...]]:
+    """With the hash of the rows, and the notes on how they were read."""
+    if not parts:
+        content, notes = work.read_frame(upload)
+        return work.conclude(content, (), again=work.op.again, fresh=new_id()), content, notes
+    with upload.open("rb") as file:
+        selection = work.options.selection
+        files = [
+            TakenFile(x.name, Stamp(x.size), digest_of(file, x.size), selection=selection) for x in parts
+        ]
+    had, said = work.had_before(files), list[str]()
+    if had:
+        said.append(
+            f"Skipped {counted(len(had), 'file')} imported before: {listed(in_natural_order(had))}. {_ONCE_MORE}"
+        )
+    if not (parts := [each for each in parts if each.name not in had]):
+        return Done(Outcome.CURRENT), "", tuple(said)
+    found, notes = work.read_file(upload, parts)
+    assert found is not None
+    files = [replace(each, content="" if parts[1:] else found) for each in files if each.name not in had]
+    return work.conclude(found, files, again=work.op.again, fresh=new_id()), found, (*notes, *said)
+
+
+@dataclass
+class Import:
+    """All that an import needs of its branch, fixed once it is its turn. It reads once, and then concludes."""
 
     op: api.ImportDataset
+    source: Dataset
+    definitions: Definitions
+    watched: bool
+    """Whether it takes a file of the source's folder, with nobody there to look at it."""
     write: Write
     remembered: Remembered
     guarded: Mapping[str, str] | None
     """The code that reads the source, however indirectly. None if it takes any columns."""
-    ledger: Ledger
-    known: Ledger
-    """The same or, if the branch starts afresh, that of the rows which it inherits."""
+    ledgers: Ledgers
+    record: str | None
+    """What the rows that it builds on remember of their files."""
     readers: list[Ledger]
     """Those of the append steps here that the source feeds."""
     level: Sensitivity
@@ -159,25 +181,33 @@ class _Import:
     """Whether it makes a source of production's orphan, and so needs rows of its own to arrive with."""
     waiting: Mapping[str, set[str]]
     """For each step that has yet to take batches of the source, those batches."""
+    unpublished: Result | None = None
+    origin: str = ""
+    """The hash of the first rows that it has read."""
 
     @classmethod
-    def of(
-        cls, job: Job, op: api.ImportDataset, view: BranchView, source: Dataset, definitions: Definitions
-    ) -> "_Import":
+    def of(cls, job: Job, op: api.ImportDataset, view: BranchView, *, watched: bool = False) -> "Import":
+        source, definitions = source_of(view, job.run.user, op)
         name, changes = source.name, {key_of(source): source}
         readings = view.readings
         if definitions is not view.definitions:
             readings = view.readings_of(view.state.after(changes, definitions, Act.EDIT, in_production=False))
         before, stored = readings[name], datasets.ensure(view.tx, view.dataflow, definitions, [name])[name]
         before.check_writable()
+        # A watch goes on from production's rows, since it leaves out the files that those came from.
+        before = replace(before, inherited=False) if watched else before
+        held = before.base if before.result else pointers.rowless(view.tx, view.branch, name)
         guards = view.role == "production" and not op.accept_columns
         return cls(
             op=op,
+            source=source,
+            definitions=definitions,
+            watched=watched,
             write=Write(job, stored, before, authoring.parse_types(op.types)),
             remembered=remembered_by(before.result).given(op.options),
             guarded=_code_below(view, name) if guards else None,
-            ledger=readings.ledgers(before.base.ledger if before.base else None),
-            known=readings.ledgers(before.result.ledger if before.result else None),
+            ledgers=readings.ledgers,
+            record=held.taken if held else None,
             readers=readings.batches.ledgers_of(feeds.fed_by(definitions, [name])),
             level=readings.sensitivity_of_new_rows(name),
             checks=Checks.of(readings, name),
@@ -186,51 +216,133 @@ class _Import:
             waiting={route.label: batches for route, batches in untaken(view, name)},
         )
 
-    def check_columns(self) -> None:
+    def following(self, result: Result | None, content: str) -> "Import":
+        """The import that comes after this one has given `result`, and that publishes it."""
+        write = self.write
+        if result is None:
+            fresh = Write(write.job, write.dataset, self.before, write.declared)
+            return replace(self, write=fresh, origin=self.origin or content)
+        before = replace(self.before, result=result, schema=result.schema, inherited=False)
+        return replace(
+            self,
+            write=Write(write.job, write.dataset, before, write.declared),
+            record=result.taken,
+            unpublished=result,
+            origin=self.origin or content,
+        )
+
+    @property
+    def before(self) -> Reading:
+        return self.write.before
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.ledgers(self.before.base.ledger if self.before.base else None)
+
+    @property
+    def options(self) -> FileOptions:
+        return self.op.options.over(reading_options(self.source, self.remembered))
+
+    def had_before(self, files: Sequence[TakenFile]) -> set[str]:
+        """The names of those that would add their rows a second time."""
+        if self.op.again or not self.before.refresh.accumulates:
+            return set()
+        return record_of(self.ledgers, self.record).had_before(files)
+
+    def read_frame(self, path: Path) -> tuple[str, tuple[str, ...]]:
+        project = self.write.job.project
+        with project.db.read() as tx:
+            task = ImportFrame(project.confinement, str(path), self.write.output(tx))
+        written = self.write.perform(task)
+        return self._content(written, None), written.notes
+
+    def read_file(
+        self, path: Path, parts: Sequence[FilePart], peers: Sequence[FilePart] = ()
+    ) -> tuple[str | None, tuple[str, ...]]:
+        """The hash of the rows, and the notes on them. Only a watched file may have none."""
+        project, options, name = self.write.job.project, self.options, parts[0].name
+        alone = parts[0].size == path.stat().st_size
+        with project.db.read() as tx:
+            if alone and self.op.options.leaves_layout_open and exports.is_known(tx, path, name):
+                # What the source was told about other people's files would misread one of ours.
+                ours = FileOptions(layout="exported", filename_column=options.filename_column)
+                options = self.op.options.over(ours)
+            output = self.write.output(tx)
+        task = ImportFile(project.confinement, str(path), name, options, output, self.remembered.inferred)
+        if not alone or options.filename_column:
+            task = replace(
+                task, parts=tuple(parts), peers=tuple(peers), accept_columns=self.op.accept_columns
+            )
+        written = self.write.perform(replace(task, may_be_empty=self.watched))
+        return (self._content(written, name) if self.write.schema else None), written.notes
+
+    def _content(self, written: Written, filename: str | None) -> str:
         try:
-            if self.guarded is not None:
-                name, before = self.write.dataset.name, self.write.before
-                held = given_columns(before.dataset, before.schema) if before.dataset else before.schema
-                check_columns(name, held, self.write.schema, self.guarded, frame=self.op.filename is None)
+            self._check_columns(filename)
         except Refused:
             self.write.abandon()
             raise
+        self.remembered = self.remembered.shown(written.inferred)
+        # A branch that starts afresh still knows the rows that it inherits.
+        known = self.ledgers(self.before.result.ledger if self.before.result else None)
+        return recognised(self.write, written, known, again=self.op.again)
 
-    def skip(self, content: str) -> Done | None:
+    def _check_columns(self, filename: str | None) -> None:
+        name, before, arriving = self.source.name, self.before, self.write.schema
+        held = given_columns(before.dataset, before.schema) if before.dataset else before.schema
+        if self.watched and filename and not self.op.accept_columns:
+            added = (self.options.filename_column or "").lower()
+            own, theirs = (tuple(x for x in each if x.name.lower() != added) for each in (arriving, held))
+            hint = f"If it is right, take it with `%dataset take-file {name} {word(filename)}`."
+            check_same_table(None, own, theirs, repr(name), hint=hint)
+        elif self.guarded is not None:
+            check_columns(name, held, arriving, self.guarded, frame=filename is None)
+
+    def conclude(self, content: str, files: Sequence[TakenFile], *, again: bool, fresh: str) -> Done:
+        """`fresh` is the batch that the rows are `again`."""
+        return (None if again else self._skip(content, files)) or self._land(content, files, again, fresh)
+
+    def _skip(self, content: str, files: Sequence[TakenFile]) -> Done | None:
         """Leave the rows as they are, if that is what the import comes to."""
-        job, before, held = self.write.job, self.write.before, self.write.before.base
-        if held is None or self.op.again or self.revives:
+        job, before, held = self.write.job, self.before, self.before.base
+        if held is None or self.revives:
             return None
         if (why := before.refresh.why_skip(held, self.ledger, content)) is None or self._mends(held):
             return None
         self.write.abandon()
         self.checks.unproven_for(held).run(job, held)
         result, remembered = None, self.remembered.encoded()
+        if self.watched:
+            files = [replace(each, state=FileState.REPEAT) for each in files]
+        else:
+            known = {(each.name, each.digest) for each in record_of(self.ledgers, self.record).imported}
+            files = [each for each in files if (each.name, each.digest) not in known]
         if not before.inherited and (
-            remembered_by(held) != self.remembered or held.partitioning != self.write.partitioning
+            files or remembered_by(held) != self.remembered or held.partitioning != self.write.partitioning
         ):
-            result = self._store(Update(replace(held, id=new_id(), remembered=remembered)))
+            result = self._store(Update(replace(held, id=new_id(), remembered=remembered)), files)
         return Done(Outcome.CURRENT, result, notes=(why, *self._about_the_untaken(held.batch)))
 
     def _mends(self, held: Result) -> bool:
         """Whether the same rows can take the place of a damaged file."""
         project = self.write.job.project
-        if self.write.before.refresh.accumulates:
+        if self.before.refresh.accumulates:
             return False
         with project.db.read() as tx:
             files = results.files_of(tx, held)
         return any(map(project.warehouse.fault, files))
 
-    def land(self, content: str) -> Done:
-        before, rows = self.write.before, replace(self.write.rows(), data_id=content, born=microseconds())
-        batch, seen = writes.imported_batch(self.ledger, content, new_id(), again=self.op.again)
+    def _land(self, content: str, files: Sequence[TakenFile], again: bool, fresh: str) -> Done:
+        before, rows = self.before, replace(self.write.rows(), data_id=content, born=microseconds())
+        batch, seen = writes.imported_batch(self.ledger, content, fresh, again=again)
         if rows.count:
             rows = replace(rows, batches=(batch,), content=None if seen else content)
         count, (rows, effect) = rows.count, applied(self.write, rows)
         if rows.partitioning and not before.refresh.accumulates:
             rows = self.write.arranger.sharing(rows, before.result)
         update = writes.written(new_id(), before, rows, self.level, retires=False)
-        result = self._store(update.but(checked=self.checks.identity, remembered=self.remembered.encoded()))
+        update = update.but(checked=self.checks.identity, remembered=self.remembered.encoded())
+        result = self._store(update, files)
         self.checks.after_a_batch(before).run(self.write.job, result)
         self.others.run(self.write.job, result, blocking=not self.op.break_checks)
         known = seen or any(reader.holds(batch) for reader in self.readers)
@@ -242,10 +354,30 @@ class _Import:
         ]
         return Done(Outcome.COMPUTED, result, count, tuple(notes))
 
-    def _store(self, update: Update) -> Result:
-        update = self.write.arranger.settled(update)
+    def _store(self, update: Update, files: Sequence[TakenFile]) -> Result:
+        update = self.write.arranger.settled(update).noting(self.record, files)
         with self.write.job.project.db.write(durable=False) as tx:
             return results.store_update(tx, self.write.dataset.id, update)
+
+    def publish(self, *, final: bool = True) -> None:
+        job, name = self.write.job, self.source.name
+
+        def define(view: BranchView) -> None:
+            if self.watched and name not in view.definitions.watched:
+                raise Refused(f"{name!r} stopped watching its folder during the run.", "Run it again.")
+            now, _ = source_of(view, job.run.user, self.op)
+            if not getattr(view.definitions.datasets.get(name), "source", False) or _awaits_rows(view, now):
+                now = replace(now, origin=self.origin or now.origin)
+            save(view, job.run.user, name, {("dataset", name): now}, "Import", by_a_run=True)
+
+        publish(
+            job,
+            {name: self.unpublished} if self.unpublished else {},
+            self.definitions,
+            alongside=define,
+            handover=Handover(given_up={name: lambda _: True} if self.op.overwrite else {}),
+            final=final,
+        )
 
     def _about_the_untaken(self, staying: str | None) -> list[str]:
         behind = {
@@ -253,7 +385,7 @@ class _Import:
             for label, batches in sorted(self.waiting.items())
             if (others := batches - {staying})
         }
-        if not behind:
+        if self.watched or not behind:
             return []
         count = len(set().union(*behind.values()))
         earlier = f"{count:,} earlier batch{'es' * (count > 1)} that {listed(behind)}"

@@ -49,6 +49,7 @@ class Job:
         self.stopped_for: BranchflowError | None = None
         self.warnings: dict[str, dict[str, CheckWarning]] = {}
         """By step and check, what the latest evaluation found. A step is reported with its own."""
+        self._announced: set[str] = set()
 
     def view(self, tx: Tx) -> BranchView:
         return view_of(tx, self.run.branch_id)
@@ -73,9 +74,12 @@ class Job:
             raise self.stopped_for
 
     def announce(self, steps: Iterable[StepInfo]) -> None:
-        records = all_converted([self.gate.step(step) for step in steps], StepRecord)
+        """Add to the run those that it does not have yet."""
+        new = [self.gate.step(step) for step in steps if step.name not in self._announced]
+        records = all_converted(new, StepRecord)
         with self.project.db.write(durable=False) as tx:
-            runs.add_steps(tx, self.run.id, records)
+            runs.add_steps(tx, self.run.id, records, after=len(self._announced))
+        self._announced.update(step.name for step in new)
 
     def report(self, *steps: StepInfo) -> None:
         warned = (

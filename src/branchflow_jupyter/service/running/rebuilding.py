@@ -152,7 +152,7 @@ class Rebuilder:
             return Done(Outcome.WAITING, held)
         frozen.check_mode(dataset, held.mode)
         rebuilt = Rebuilt(first.row_count, held.row_count, tuple(renamed.items()), self.of_own_rows)
-        held = replace(held, id=new_id(), generation=dataset.generation, rebuilt=rebuilt)
+        held = replace(held, id=new_id(), generation=dataset.generation, rebuilt=rebuilt, taken=first.taken)
         with self.job.project.db.write(durable=False) as tx:
             datasets.reserve(tx, self.stored, self.job.run.id, held.schema, held.generation)
             results.store(tx, self.stored.id, held)

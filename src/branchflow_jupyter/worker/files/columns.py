@@ -44,6 +44,7 @@ class Columns:
         for survey, node in columns.items():
             if node.expected and node.path[0].lower() not in declared:
                 self._require_no_loss(survey, node.path[0], node.expected)
+        self.report.blank = {node.path for each in nodes for node in each.leaves() if node.is_blank}
         types = (node.build(Cells.of([], [])).type for node in nodes)
         schema = pa.schema(zip(_names(nodes), types, strict=True))
         batches = (pa.record_batch(list(map(Node.build, nodes, block)), schema) for block in blocks)
@@ -154,6 +155,14 @@ class Node:
             self._keep_as_text("has only empty objects")
         nested = [survey for child in self.children.values() for survey in child.surveys()]
         return nested or [self._survey]
+
+    def leaves(self) -> list["Node"]:
+        return [leaf for child in self.children.values() for leaf in child.leaves()] or [self]
+
+    @property
+    def is_blank(self) -> bool:
+        survey = self._survey
+        return not (survey.expected or survey.booleans.fits or survey.booleans.misfits)
 
     def build(self, cells: Cells) -> pa.Array:
         columns = self._columns

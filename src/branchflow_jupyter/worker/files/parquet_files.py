@@ -21,7 +21,7 @@ _PLAIN = re.compile(r"bool|int|float|double|date32|decimal128|timestamp\[[mu]?s|
 
 
 def read_parquet(
-    path: Path, new_names: Mapping[str, str], stack: ExitStack, report: Report
+    path: Path, new_names: Mapping[str, str], stack: ExitStack, report: Report, *, as_query: bool
 ) -> pa.RecordBatchReader | str:
     """A query, if DuckDB reads all of the file as Arrow does. It is much the quicker."""
     raw = stack.enter_context(pa.OSFile(str(path)))
@@ -44,7 +44,7 @@ def read_parquet(
         return pa.RecordBatchReader.from_batches(schema, batches_of(file))
 
     if all(column.physical_type != "INT96" for column in file.schema):
-        if not _is_plain(whole) or new_names.keys() & whole.names or _has_checksums(file, raw):
+        if not (as_query and _is_plain(whole)) or new_names.keys() & whole.names or _has_checksums(file, raw):
             return reader_of(file)
         columns = ", ".join(quoted(whole.names[place]) for place in kept)
         return f"select {columns} from read_parquet({literal(str(path))}, hive_partitioning=false)"

@@ -28,8 +28,10 @@ from .workbooks import sheet_rows, unmerged
 
 
 @contextmanager
-def read_file(job: ImportFile, report: Report) -> Iterator[pa.RecordBatchReader | str]:
-    """Its batches, or a query that gives them."""
+def read_file(
+    job: ImportFile, report: Report, *, as_query: bool = True
+) -> Iterator[pa.RecordBatchReader | str]:
+    """Its batches, or with `as_query` perhaps a query that gives them."""
     (options := job.options).check()
     if options.layout == "exported":
         # What the source knows of other people's files says nothing of ours.
@@ -37,7 +39,7 @@ def read_file(job: ImportFile, report: Report) -> Iterator[pa.RecordBatchReader 
     with spill_folder(job.confinement) as folder, TemporaryFile(dir=folder) as staged, ExitStack() as stack:
         path, report.format = unpacked(Path(job.path), job.filename, options.member, folder, report)
         if report.format is Format.PARQUET:
-            yield read_parquet(path, options.new_names, stack, report)
+            yield read_parquet(path, options.new_names, stack, report, as_query=as_query)
             return
         if options.nulls:
             report.remarks.append(f"Read {', '.join(map(repr, options.nulls))} as missing in every column.")

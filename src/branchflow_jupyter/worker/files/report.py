@@ -11,6 +11,7 @@ CELL = "\0"
 
 _LONGEST_EXCERPT = 60
 _MOST_REMARKS = 8
+_IF_NO_ROWS = "Check the export that made it. To empty a dataset, use `%dataset reset`."
 
 
 @dataclass
@@ -23,6 +24,8 @@ class Report:
     remarks: list[str] = field(default_factory=list)
     inferred: dict[str, str] = field(default_factory=dict)
     """The options that the file itself settled, by name."""
+    blank: set[tuple[str, ...]] = field(default_factory=set)
+    """The paths of the new columns and fields that have no values to tell a type from."""
 
     def at(self, cell: Cell) -> str:
         return f"{excerpt(cell.text)} ({self.unit} {cell.line:,})"
@@ -57,8 +60,11 @@ def unreadable(fault: str, hint: str) -> BranchflowError:
 
 
 def no_rows(what: str = "The file") -> BranchflowError:
-    hint = "Check the export that made it. To empty a dataset, use `%dataset reset`."
-    return unreadable(f"{what} has no rows of data", hint).quoting_nothing()
+    return unreadable(f"{what} has no rows of data", _IF_NO_ROWS).quoting_nothing()
+
+
+def is_no_rows(error: BranchflowError) -> bool:
+    return error.hint == _IF_NO_ROWS
 
 
 def damaged(kind: str, cause: object) -> Invalid:

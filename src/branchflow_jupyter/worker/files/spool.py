@@ -14,13 +14,15 @@ class Spool:
     file: IO[bytes]
     """A temporary file that nothing else can write."""
     count: int = 0
+    start: int = 0
+    """Where in the file its batches begin."""
 
     def append(self, batch: object) -> None:
         pickle.dump(batch, self.file, pickle.HIGHEST_PROTOCOL)
         self.count += 1
 
     def __iter__(self) -> Iterator[Any]:
-        self.file.seek(0)
+        self.file.seek(self.start)
         return (pickle.load(self.file) for _ in range(self.count))
 
 

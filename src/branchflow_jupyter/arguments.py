@@ -1,12 +1,39 @@
-"""Turns declared options into a magic's arguments, and what was typed into their values."""
+"""Turns declared options into the arguments of a magic or a command, and what was typed into their values."""
 
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from ..model.errors import Invalid
-from ..model.options import AUTO, Lifetime, Option, OptionKind
-from .grammar import Argument, arg, flag, many, switch
+from .model.errors import Invalid
+from .model.options import AUTO, Lifetime, Option, OptionKind
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    settings: dict[str, Any]
+    completes: str | None = None
+    """The field of `Names` that offers its values, or `file`."""
+
+
+def arg(name: str, help: str, *, completes: str | None = None, **settings: Any) -> Argument:
+    if not name.startswith("-"):
+        settings.setdefault("metavar", name.upper())
+    return Argument(name, {"help": help, **settings}, completes)
+
+
+def flag(name: str, help: str) -> Argument:
+    return arg(name, help, action="store_true")
+
+
+def switch(name: str, help: str) -> Argument:
+    """A flag that is None unless it is given, and has a `--no-` form."""
+    return arg(name, help, action=BooleanOptionalAction)
+
+
+def many(name: str, metavar: str, help: str, *, completes: str | None = None, **settings: Any) -> Argument:
+    return arg(name, help, completes=completes, metavar=metavar, nargs="+", action="extend", **settings)
 
 
 def arguments_for(options: Iterable[Option]) -> list[Argument]:
