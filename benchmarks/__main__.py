@@ -20,6 +20,7 @@ NAMES = (
     "lineage",
     "correcting",
     "applying",
+    "catalog",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -131,12 +131,28 @@ def test_writes_are_refused_and_errors_are_the_protocols(uri, shop):
         ("namespaces/shop/tables/total@fix", 404, "NoSuchTableException"),
         ("namespaces?pageToken=&pageSize=0", 400, "BadRequestException"),
         ("shop/namespaces", 400, "BadRequestException"),
+        ("namespaces?parent=%FF", 400, "BadRequestException"),
         ("nothing", 404, "NotFoundException"),
     ]:
         code, body = send(uri, route)
         assert (code, body["error"]["code"], body["error"]["type"]) == (status, status, kind), json.dumps(
             body
         )
+
+
+def test_a_renamed_table_and_names_that_need_escaping_are_found(uri, shop):
+    branch = shop.create_branch("fix/größe")
+    branch.rename("large", "größe")
+    renamed = catalog(uri, "shop@fix/größe")
+    assert amounts(renamed.load_table("shop.größe")) == [20, 30]
+
+    merge(branch)
+
+    assert catalog(uri).list_tables("shop") == [("shop", "größe"), ("shop", "orders"), ("shop", "total")]
+    assert (amounts(catalog(uri).load_table("shop.größe")), renamed.table_exists("shop.large")) == (
+        [20, 30],
+        False,
+    )
 
 
 def test_listings_come_in_pages_only_when_asked(uri, shop):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote
 
@@ -11,7 +12,7 @@ from tornado import web
 from ..api import BranchRef, Operation
 from ..api.catalog import ListNamespaces, ListTables, LoadTable
 from ..model.elsewhere import PRODUCTION
-from ..model.errors import BranchflowError, Invalid, NotFound, Unavailable
+from ..model.errors import BranchflowError, Invalid, NotFound, Refused, Unavailable
 
 PATH = r"branchflow/iceberg(?:/.*)?"
 
@@ -58,14 +59,24 @@ class CatalogHandler(web.RequestHandler):
         """Nothing here changes anything."""
 
     async def _respond(self) -> None:
-        status = 204 if self.request.method == "HEAD" else 200
         try:
             self._user = await self.caller()
             body = await self._answer()
         except (Declined, BranchflowError) as error:
-            declined = error if isinstance(error, Declined) else _in_its_terms(error)
-            status = declined.status
-            body = {"error": {"message": declined.message, "type": declined.type, "code": status}}
+            self._decline(error if isinstance(error, Declined) else _in_its_terms(error))
+        else:
+            self._reply(204 if self.request.method == "HEAD" else 200, body)
+
+    def write_error(self, status_code: int, **_: Any) -> None:
+        """For what Tornado refuses by itself, and for what nobody expected. Clients cannot read its page."""
+        kind = "InternalServerError" if status_code >= 500 else "BadRequestException"
+        self._decline(Declined(status_code, kind, f"{HTTPStatus(status_code).phrase}."))
+
+    def _decline(self, declined: Declined) -> None:
+        error = {"message": declined.message, "type": declined.type, "code": declined.status}
+        self._reply(declined.status, {"error": error})
+
+    def _reply(self, status: int, body: dict[str, Any]) -> None:
         self.set_status(status)
         self.set_header("Content-Type", "application/json")
         self.set_header("X-Content-Type-Options", "nosniff")
@@ -178,4 +189,6 @@ def _in_a_line(error: BranchflowError) -> str:
 def _in_its_terms(error: BranchflowError) -> Declined:
     if isinstance(error, Unavailable):
         return Declined(503, "ServiceUnavailableException", _in_a_line(error))
+    if isinstance(error, Refused):
+        return Declined(403, "ForbiddenException", _in_a_line(error))
     return Declined(400, "BadRequestException", _in_a_line(error))
