@@ -1,14 +1,15 @@
 """What is sent, and when."""
 
+import pyarrow as pa
 import pytest
 from apprise.plugins.slack import NotifySlack
 
-from branchflow_jupyter import NotFound, Refused, RunFailed
+from branchflow_jupyter import BranchflowError, NotFound, Refused, RunFailed
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.backups import back_up
 
 from ..leaks.searching import holding
-from ..support import as_user, batch
+from ..support import as_user, batch, python
 from .conftest import night, settled
 from .receivers import PASSWORD, TOKEN, Hook
 
@@ -54,6 +55,36 @@ def test_a_step_that_completes_in_a_run_that_publishes_nothing_has_not_cleared(p
         "fetch failed",
         "later failed",
         "the failure of fetch, later has cleared",
+    ]
+
+
+def test_a_failure_clears_by_a_fetch_of_nothing_new_by_a_writer_and_by_an_import(project, hook):
+    main = project.create_dataflow("feeds").main
+    main.import_frame("source", batch(1))
+    main.set_variable("trouble", "")
+    failing = "assert not trouble"
+    python(
+        main,
+        "log",
+        f"{failing}\nreturn pa.table({{'id': pa.array([], 'int64')}})",
+        "*, trouble",
+        mode="append",
+    )
+    python(main, "send", failing, "source, *, trouble", writer=True)
+    main.add_alert(hook.url)
+
+    night(main, "down")
+    with pytest.raises(BranchflowError):
+        main.import_frame("source", pa.table({"id": ["text"]}))
+    night(main)
+    main.import_frame("source", batch(1))
+
+    settled(main)
+    assert [title.removeprefix("feeds@main: ") for title in hook.titles] == [
+        "log, send failed",
+        "source failed",
+        "the failure of log, send has cleared",
+        "the failure of source has cleared",
     ]
 
 

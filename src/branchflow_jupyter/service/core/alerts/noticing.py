@@ -86,7 +86,9 @@ def _failed(run: Run, steps: Sequence[StepRecord], cut_short: Collection[str]) -
     if run.kind is RunKind.IMPORT and steps:
         return [Subject("import", step.name) for step in steps]
     broken = (step.name for step in steps if step.outcome is Outcome.FAILED or step.name in cut_short)
-    return [Subject("step", name) for name in broken] or [Subject("run")]
+    return [Subject("step", name) for name in broken] or [
+        Subject("schedule" if run.kind is RunKind.SCHEDULE else "run")
+    ]
 
 
 def _is_gone(subject: Subject, definitions: Definitions) -> bool:
@@ -99,6 +101,8 @@ def _is_well(subject: Subject, run: Run, step: StepRecord | None, definitions: D
     succeeded = run.status is RunStatus.SUCCEEDED
     if subject.kind == "run":
         return succeeded and run.kind is not RunKind.IMPORT
+    if subject.kind == "schedule":
+        return succeeded and run.kind is RunKind.SCHEDULE
     if step is None or step.outcome not in _COMPLETED or not (succeeded or run.published):
         return False
     if subject.kind == "check":
