@@ -25,6 +25,12 @@ def provide_java() -> None:
         os.environ["JAVA_HOME"] = str(folder / ("Library/lib/jvm" if os.name == "nt" else "lib/jvm"))
 
 
+def provide_databases() -> None:
+    """The tests start them from there, whatever else the machine has."""
+    _from_conda_forge("postgresql")
+    _from_conda_forge("mysql-server")
+
+
 def provide_chromium() -> None:
     """conda-forge has none. Debian's brings the libraries that it needs, which Playwright's download does not."""
     if any(map(shutil.which, _CHROMIUMS)) or _from_debian("chromium", "fonts-liberation"):

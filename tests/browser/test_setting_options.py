@@ -38,7 +38,8 @@ def test_the_editor_has_every_option_and_saves_only_what_was_touched(lab: Lab) -
     panel = lab.open_screen("code", on=on, name="t")
     field(panel, "mode").select_option("history")
     for option in TRANSFORM_OPTIONS:
-        expect(field(panel, option)).to_be_visible()
+        if option.group != "Database":  # Python has none of those.
+            expect(field(panel, option)).to_be_visible()
     button(panel, "Discard my edits").click()
 
     field(panel, "title").fill("")
@@ -70,7 +71,7 @@ def test_the_editor_has_every_option_and_saves_only_what_was_touched(lab: Lab) -
     panel = lab.open_screen("code", on=on, name="low")
     expect(panel.get_by_label("Step 1")).to_be_visible()
     for option in TRANSFORM_OPTIONS:
-        meant = option.needs != "python" and option.name not in (*MATCHING, "feed")
+        meant = option.needs in (None, "dataset", "rows", "query") and option.name not in (*MATCHING, "feed")
         expect(field(panel, option)).to_have_count(int(meant))
     field(panel, "mode").select_option("append")
     button(panel, "Save").click()

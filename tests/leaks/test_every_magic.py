@@ -113,6 +113,13 @@ CELLS = [
     "%test list\n%test show named\n%test load named\n%test delete named --yes",
     "%lineage names\n%lineage people name\n%run_transform --dry-run",
     "%transform list\n%transform show names\n%transform load names\n%variable list\n%variable unset token",
+    "%connection add till sqlite:///till.db?mode=rwc\n%connection test till\n%connection list",
+    Fails("%connection add far --from-env MARKED_DATABASE"),
+    "%%run_transform send --to-connection till --table people\nselect name from people",
+    Fails(
+        "%%run_transform back --connection till --sensitivity confidential\nselect json_extract('1', name) from people"
+    ),
+    "%transform delete send --yes\n%transform delete back --yes\n%connection remove till",
     "%cluster add far --spark local[1] --conf-from-env spark.hadoop.fs.s3a.secret.key=MARKED_CREDENTIAL",
     "%cluster edit far --conf spark.cores.max=1\n%cluster list\n%cluster use embedded",
     "%cluster add small --threads 1\n%cluster remove small",
@@ -186,6 +193,7 @@ def saved(tmp_path, home, monkeypatch, refusing):
         "MARKED_SECRET": SECRET,
         "MARKED_URL": f"http://127.0.0.1:{refusing.getsockname()[1]}/{SECRET}",
         "MARKED_CREDENTIAL": CREDENTIAL,
+        "MARKED_DATABASE": f"mysql://ann:{CREDENTIAL}@{CREDENTIAL}@127.0.0.1/clinic",
     }
     for name, value in environment.items():
         monkeypatch.setenv(name, str(value))

@@ -226,6 +226,12 @@ export interface ConflictingLines {
   readonly theirs: ReadonlyArray<number>;
 }
 
+export interface ConnectionInfo {
+  readonly name: string;
+  readonly url: string | null;
+  readonly used_by: ReadonlyArray<string>;
+}
+
 export interface DataflowInfo {
   readonly name: string;
   readonly owner: string;
@@ -575,6 +581,7 @@ export interface Names {
   readonly labels: ReadonlyArray<string>;
   readonly library: ReadonlyArray<string>;
   readonly clusters: ReadonlyArray<string>;
+  readonly connections: ReadonlyArray<string>;
   readonly renamed: ReadonlyArray<readonly [string, string]>;
 }
 
@@ -887,6 +894,11 @@ export interface TransformationEdit {
   readonly unsafe?: boolean | null;
   readonly main_only?: boolean | null;
   readonly allow_branch_inputs?: boolean | null;
+  readonly connection?: string | null;
+  readonly cursor?: string | null;
+  readonly lookback?: string | null;
+  readonly to_connection?: string | null;
+  readonly table?: string | null;
   readonly metadata?: MetadataEdit;
 }
 
@@ -1217,6 +1229,35 @@ export interface Operations {
       readonly settlement: Settlement;
     };
     result: ReadonlyArray<string>;
+  };
+  "connection.add": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly url: string;
+      readonly directory?: string;
+    };
+    result: ConnectionInfo;
+  };
+  "connection.list": {
+    args: {
+      readonly on: BranchRef;
+    };
+    result: ReadonlyArray<ConnectionInfo>;
+  };
+  "connection.remove": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: null;
+  };
+  "connection.test": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: ConnectionInfo;
   };
   "dataflow.create": {
     args: {

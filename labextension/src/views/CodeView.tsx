@@ -7,11 +7,12 @@ import { useClient } from "./useCall";
 const EXAMPLES = {
   sql: "select … from a_dataset where a_column >= $a_variable",
   python: "def transform(a_dataset):\n    return a_dataset",
+  connection: "select … from a_table where a_column >= $a_variable",
 };
 
 /** The editor of one SQL or Python transformation. */
 export function CodeView({ authoring }: { authoring: Authoring }) {
-  const { subject, language, code, change } = authoring;
+  const { subject, language, code, options, change } = authoring;
   const client = useClient();
   const complete: Complete = (before, after) => client.call("names.sql", { on: subject.on, before, after });
   return (
@@ -20,8 +21,8 @@ export function CodeView({ authoring }: { authoring: Authoring }) {
         text={code}
         language={language}
         label={`Code of ${subject.name}`}
-        placeholder={language === "python" ? EXAMPLES.python : EXAMPLES.sql}
-        complete={language === "sql" ? complete : undefined}
+        placeholder={EXAMPLES[language === "python" ? "python" : options.connection ? "connection" : "sql"]}
+        complete={language === "sql" && !options.connection ? complete : undefined}
         onEdit={(typed) => change({ code: typed })}
       />
     </Frame>

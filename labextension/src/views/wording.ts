@@ -62,6 +62,7 @@ export const CONTROLS: readonly (readonly [RegExp, string, string])[] = [
   [/^%lineage/, "Only its lineage", GRAPH],
   [/^%dataset set/, "Metadata", DATASET],
   [/^%variable set/, "Set a variable", SIDEBAR],
+  [/^%connection add/, "Add a connection", SIDEBAR],
   [/^--type text$/, "Type", ": `text`"],
   [/^%cluster add/, "Add a cluster", SIDEBAR],
   [/^(?:%cluster edit \S+ )?--(?:no-)?conf\b ?(.*)/, "Spark settings", CLUSTER],

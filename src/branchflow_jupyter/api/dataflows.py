@@ -45,6 +45,7 @@ class Names:
     labels: tuple[str, ...] = ()
     library: tuple[str, ...] = ()
     clusters: tuple[str, ...] = ()
+    connections: tuple[str, ...] = ()
     renamed: tuple[tuple[str, str], ...] = ()
     """Each name that a dataset of the branch has had and that none has now, with its present one."""
 

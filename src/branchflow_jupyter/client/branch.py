@@ -14,6 +14,7 @@ from ..api.runs import ListRuns, PlanInfo, PlanRun, RunInfo, StartRun
 from ..model.options import several
 from ..model.variables import Value, value_of
 from .alerts import AlertVerbs
+from .connections import ConnectionVerbs
 from .datasets import DatasetVerbs
 from .folders import FolderVerbs
 from .imports import ImportVerbs
@@ -33,7 +34,14 @@ class Graph:
 
 
 class Branch(
-    TransformationVerbs, DatasetVerbs, ImportVerbs, FolderVerbs, UnitTestVerbs, AlertVerbs, WatchVerbs
+    TransformationVerbs,
+    ConnectionVerbs,
+    DatasetVerbs,
+    ImportVerbs,
+    FolderVerbs,
+    UnitTestVerbs,
+    AlertVerbs,
+    WatchVerbs,
 ):
     """A line of work in a dataflow. Nothing done through it changes any other branch, until a request is approved."""
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any, TypeVar, cast
 
@@ -21,6 +22,7 @@ R = TypeVar("R")
 
 _CREDENTIALS = ("BRANCHFLOW_", "JUPYTERHUB_", "JPY_", "JUPYTER_TOKEN", "JUPYTER_PASSWORD")
 _LONGEST_LINE = 1 << 20
+_PARTING_SECONDS = 5
 
 # -P keeps a `pandas.py` beside the notebook from being imported. -u keeps a log whole in a crash.
 PYTHON_OPTIONS = ("-P", "-u", "-X", "utf8")
@@ -35,6 +37,9 @@ def worker_environment() -> dict[str, str]:
 
 
 class Worker:
+    parts_gently = False
+    """Whether it is hung up on before it is killed, so that it can stop what a server is doing for it."""
+
     def __init__(
         self,
         preload: Sequence[str],
@@ -131,6 +136,20 @@ class Worker:
         if self._killed_for is not None:
             return
         self._killed_for = reason or Unavailable("The worker was stopped.")
+        if self.parts_gently:
+            threading.Thread(target=self._hang_up, daemon=True).start()
+            threading.Thread(target=self._insist, daemon=True).start()
+        else:
+            self._kill_group()
+
+    def _hang_up(self) -> None:
+        with contextlib.suppress(OSError):
+            self._jobs.close()
+
+    def _insist(self) -> None:
+        deadline = time.monotonic() + _PARTING_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.02)
         self._kill_group()
 
     def _kill_group(self) -> None:

@@ -1,41 +1,22 @@
 """The worker that drives Spark. Starting Spark takes seconds, so it is kept from step to step and run to run."""
 
-import contextlib
 import threading
-import time
 
 from ..model.clusters import Cluster
-from ..model.errors import BranchflowError, Unavailable
 from .interpreters import guest_command
 from .process import Worker
 
-_PARTING_SECONDS = 5
 _IDLE_SECONDS = 300
 _IDLE_SECONDS_ON_SHARED_CORES = 60
 """A standalone master gives a driver's cores to nobody else for as long as it lives."""
 
 
 class SparkWorker(Worker):
+    parts_gently = True
+
     def __init__(self, cluster: Cluster) -> None:
         super().__init__((), command=guest_command(cluster.python) if cluster.python else None)
         self.cluster = cluster
-
-    def kill(self, reason: BranchflowError | None = None) -> None:
-        """Hung up on, it stops its jobs and itself. A kill would leave them running on a Connect server."""
-        if self._killed_for is None:
-            self._killed_for = reason or Unavailable("The worker was stopped.")
-            threading.Thread(target=self._hang_up, daemon=True).start()
-            threading.Thread(target=self._insist, daemon=True).start()
-
-    def _hang_up(self) -> None:
-        with contextlib.suppress(OSError):
-            self._jobs.close()
-
-    def _insist(self) -> None:
-        deadline = time.monotonic() + _PARTING_SECONDS
-        while self._process.poll() is None and time.monotonic() < deadline:
-            time.sleep(0.02)
-        self._kill_group()
 
 
 class IdleSpark:

@@ -3,7 +3,7 @@
 import re
 
 _SQL_CELL = re.compile(
-    r"\s*%%(?:transform|run_transform|query|check|sql_macro|dataset)\b(?!.*\s--(?:python|steps)\b).*\n"
+    r"\s*%%(?:transform|run_transform|query|check|sql_macro|dataset)\b(?!.*\s--(?:python|steps|connection)\b).*\n"
 )
 _SQL_LINE = re.compile(r"\s*(?:\w+\s*=\s*)?%query\s")
 

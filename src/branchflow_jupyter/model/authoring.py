@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any, TypeVar, cast
 
-from . import limits, partitions
+from . import database_steps, limits, partitions
 from .check_edits import CheckEdit, query_for
+from .database_sql import analyse_query
 from .definitions import (
     NO_FEED,
     Analysis,
@@ -15,6 +16,7 @@ from .definitions import (
     Dataset,
     Language,
     Macro,
+    Mode,
     Module,
     Transformation,
     UnitTest,
@@ -60,7 +62,7 @@ def analysed(definition: C, resolve: Resolve, earlier: Coded | None = None) -> C
     if isinstance(definition, Transformation) and definition.language is not Language.PYTHON:
         # A merge can pair one side's SQL with the other's `--pure`, which is said only of Python.
         definition = cast(C, replace(definition, declared_pure=False))
-    if earlier is not None and earlier.code == definition.code:
+    if earlier is not None and _same_text(earlier, definition):
         analysis = _as_stored(analysis, earlier.analysis)
     elif earlier is not None and earlier.analysis.fingerprint != analysis.fingerprint:
         # A newer parser may fingerprint the same code differently, which must not make it stale.
@@ -72,9 +74,15 @@ def analysed(definition: C, resolve: Resolve, earlier: Coded | None = None) -> C
 
 def as_deployed(definition: C, deployed: Coded | None) -> C:
     """With production's analysis, if it has production's text: that may be from an earlier parser."""
-    if deployed is None or deployed.code != definition.code:
+    if deployed is None or not _same_text(deployed, definition):
         return definition
     return replace(definition, analysis=_as_stored(definition.analysis, deployed.analysis))
+
+
+def _same_text(one: Coded, other: Coded) -> bool:
+    """In the same dialect too."""
+    foreign = {bool(getattr(each, "connection", None)) for each in (one, other)}
+    return one.code == other.code and len(foreign) == 1
 
 
 def _as_stored(found: Analysis, stored: Analysis) -> Analysis:
@@ -99,6 +107,10 @@ def _analysis(definition: Coded, resolve: Resolve) -> Analysis:
         return analyse_module(definition.code)
     if isinstance(definition, Macro):
         return analyse_macro(definition.name, definition.code, resolve)
+    if isinstance(definition, Transformation):
+        database_steps.check_options(definition)
+    if isinstance(definition, Transformation) and definition.connection:
+        return analyse_query(definition.code)
     if isinstance(definition, Transformation) and definition.language is Language.PYTHON:
         return analyse_python(definition.code, dict(definition.bindings), resolve)
     if isinstance(definition, Transformation) and definition.language is Language.STEPS:
@@ -144,7 +156,7 @@ def edited_transformation(
         types=tuple((name, parse_type(each) if isinstance(each, str) else each) for name, each in step.types),
         feed=resolve(edit.feed) if edit.feed and edit.feed != NO_FEED else step.feed,
     )
-    step = analysed(step, resolve, earlier)
+    step = analysed(_with_database_options(step, edit, earlier), resolve, earlier)
     _check_options(step, edit)
     # A binding lasts as long as its parameter does.
     taken = zip(step.analysis.parameters, step.inputs, strict=False)
@@ -159,6 +171,25 @@ def _with_options(step: Transformation, edit: TransformationEdit) -> Transformat
                 value = _updated(getattr(step, option.stored_as), value)
             changes[option.stored_as] = None if value == "" else value
     return replace(step, **changes)
+
+
+def _with_database_options(
+    step: Transformation, edit: TransformationEdit, earlier: Transformation | None
+) -> Transformation:
+    """What has a meaning only beside another option goes when that one does."""
+    if not step.connection and not edit.cursor:
+        step = replace(step, cursor=None)
+    if not step.cursor and not edit.lookback:
+        step = replace(step, lookback=None)
+    if table := step.as_table:
+        table = edited_dataset(table, edit.metadata)
+        mode = None if table.mode is Mode.REPLACE else table.mode
+        return replace(step, writer=True, table_mode=mode, table_key=table.key)
+    if earlier and earlier.to_connection:
+        return replace(
+            step, writer=bool(edit.writer), table=edit.table or None, table_mode=None, table_key=()
+        )
+    return step
 
 
 def _updated(earlier: tuple[tuple[str, Any], ...], given: Mapping[str, str]) -> tuple[tuple[str, Any], ...]:
@@ -184,8 +215,11 @@ def _check_options(step: Transformation, edit: TransformationEdit) -> None:
             raise Invalid(
                 "`--input` is for Python. SQL names its inputs as tables.", "Remove it, or use `--python`."
             )
-        if step.writer:
-            raise Invalid("A writer must be Python: SQL cannot reach the outside world.", "Use `--python`.")
+        if step.writer and not step.to_connection:
+            raise Invalid(
+                "A writer must be Python, or load a table.",
+                "Use `--python`, or `--to-connection` and `--table`.",
+            )
         if edit.pure:
             check_is_pure(step)
         return
@@ -197,9 +231,8 @@ def _check_options(step: Transformation, edit: TransformationEdit) -> None:
 
 def check_is_pure(step: Transformation) -> None:
     if not step.pure:
-        raise Refused(
-            f"{step.name!r} reads the clock or is random, so it cannot be `--pure`.", "Leave out `--pure`."
-        )
+        why = "reads a database" if step.connection else "reads the clock or is random"
+        raise Refused(f"{step.name!r} {why}, so it cannot be `--pure`.", "Leave out `--pure`.")
 
 
 def check_purity(step: Transformation) -> None:
@@ -224,10 +257,10 @@ def check_writer(step: Transformation, metadata: MetadataEdit, *, has_dataset: b
         raise Refused(
             f"{step.name!r} has a dataset, so it cannot become a writer.", "Give the writer another name."
         )
-    if replace(metadata, remove=()) != MetadataEdit() or step.types:
-        raise Invalid(
-            "A writer has no dataset, so it takes no mode, key, type or metadata.", "Remove those options."
-        )
+    rest = replace(metadata, mode=None, key=None) if step.to_connection else metadata
+    if replace(rest, remove=()) != MetadataEdit() or step.types:
+        takes = "no type or metadata" if step.to_connection else "no mode, key, type or metadata"
+        raise Invalid(f"A writer has no dataset, so it takes {takes}.", "Remove those options.")
 
 
 def edited_dataset(dataset: Dataset, edit: MetadataEdit) -> Dataset:

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Literal, TypeVar
 
 from .codec import digest, encode
+from .connections import variable_of
 from .names import find
 from .options import OptionValue
 from .types import Type, quoted
@@ -150,6 +151,26 @@ class Transformation(Caller):
     main_only: bool = False
     allow_branch_inputs: bool = False
     kind: Literal["transformation"] = "transformation"
+    connection: str | None = None
+    """With one, its code is a query in that database's dialect, which DuckDB never reads."""
+    cursor: str | None = None
+    lookback: str | None = None
+    to_connection: str | None = None
+    table: str | None = None
+    table_mode: Mode | None = None
+    """How a writer loads its `table`. None is replace."""
+    table_key: tuple[str, ...] = ()
+
+    @property
+    def in_duckdb(self) -> bool:
+        """Whether its `sql` is in DuckDB's dialect, and so can be parsed and bound."""
+        return self.language is not Language.PYTHON and not self.connection
+
+    @property
+    def as_table(self) -> "Dataset | None":
+        """For a writer to a database, the options that a dataset would hold."""
+        mode = self.table_mode or Dataset.mode
+        return Dataset(self.name, False, mode, self.table_key) if self.to_connection else None
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -164,7 +185,7 @@ class Transformation(Caller):
     def pure(self) -> bool:
         if self.language is Language.PYTHON:
             return self.declared_pure
-        return not (self.needs.reads_clock or self.needs.random)
+        return not (self.connection or self.needs.reads_clock or self.needs.random)
 
     @property
     def fetches(self) -> bool:
@@ -175,7 +196,10 @@ class Transformation(Caller):
     def identity(self) -> str:
         """Everything in this definition that can change the rows."""
         types = [(name.lower(), type_.sql) for name, type_ in self.types]
-        return digest(self.language, self.needs.fingerprint, self.inputs, sorted(types), self.writer)
+        own = (self.language, self.needs.fingerprint, self.inputs, sorted(types), self.writer)
+        if self.to_connection:
+            return digest(*own, self.to_connection, self.table, self.table_mode, self.table_key)
+        return digest(*own, self.connection, self.cursor, self.lookback) if self.connection else digest(*own)
 
 
 @dataclass(frozen=True)
@@ -484,8 +508,11 @@ class Definitions:
         return [found[name] for name in sorted(found)]
 
     def needs_of(self, transformation: Transformation) -> Analysis:
-        """A transformation's analysis, with its macros, and the variables that its modules look up."""
-        if not (own := transformation.needs).imports:
+        """A transformation's analysis, with its macros, its connection, and the variables that its modules look up."""
+        own = transformation.needs
+        if connection := transformation.connection or transformation.to_connection:
+            return replace(own, variables=(*own.variables, variable_of(connection)))
+        if not own.imports:
             return own
         more = {name for module in self.modules_of(transformation) for name in module.analysis.variables}
         if more := more.difference(own.variables):

@@ -1,6 +1,6 @@
 """What a cell or a form asks to change, and so the options of `%%transform`. A field left as None keeps its value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from .definitions import Classification, Dataset, Language, Mode, Sensitivity, Transformation
@@ -9,6 +9,7 @@ from .options import Lifetime, Option, OptionKind, OptionValue, options_of, valu
 ROWS = "Columns and batches"
 _BRANCHES = "On branches"
 _METADATA = "Metadata"
+_DATABASE = "Database"
 
 COLUMN_TYPES = Option(
     OptionKind.PAIRS,
@@ -32,7 +33,7 @@ class MetadataEdit:
             "whether a write replaces the rows, adds to them, replaces those of its keys, or keeps each key's versions",
             choices=tuple(Mode),
             placeholder="Default (replace)",
-            needs="dataset",
+            needs="rows",
         ),
     ] = None
     key: Annotated[
@@ -44,7 +45,7 @@ class MetadataEdit:
             metavar="COL",
             placeholder="Add a column",
             group=ROWS,
-            needs="dataset",
+            needs="rows",
         ),
     ] = None
     latest_by: Annotated[
@@ -254,6 +255,68 @@ class TransformationEdit:
             group=_BRANCHES,
         ),
     ] = None
+    connection: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "From connection",
+            "the database that runs the query, which is then in that database's dialect",
+            metavar="NAME",
+            placeholder="None",
+            completes="connections",
+            group=_DATABASE,
+            needs="sql",
+        ),
+    ] = None
+    cursor: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "Cursor",
+            "a column that grows, by which only newer rows are fetched",
+            metavar="COL",
+            placeholder="Fetch all rows",
+            group=_DATABASE,
+            needs="connection",
+        ),
+    ] = None
+    lookback: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "Lookback",
+            "how far behind the cursor to look for rows that were committed late, such as 15m, 2h or 1000",
+            metavar="SPAN",
+            placeholder="None",
+            group=_DATABASE,
+            needs="connection",
+        ),
+    ] = None
+    to_connection: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "To connection",
+            "the database that gets the query's rows, which makes this a writer",
+            metavar="NAME",
+            placeholder="None",
+            completes="connections",
+            group=_DATABASE,
+            needs="query",
+        ),
+    ] = None
+    table: Annotated[
+        str | None,
+        Option(
+            OptionKind.TEXT,
+            "Table",
+            "the table there, which is made if there is none",
+            metavar="TABLE",
+            placeholder="schema.table",
+            group=_DATABASE,
+            needs="to_connection",
+        ),
+    ] = None
     metadata: MetadataEdit = MetadataEdit()
 
 
@@ -262,4 +325,11 @@ METADATA_OPTIONS = options_of(MetadataEdit)
 
 
 def options_set_on(step: Transformation, dataset: Dataset | None) -> dict[str, OptionValue]:
-    return values_of(TRANSFORM_OPTIONS, {None: step, "metadata": dataset})
+    return values_of(TRANSFORM_OPTIONS, holders_of(step, dataset))
+
+
+def holders_of(step: Transformation, dataset: Dataset | None) -> dict[str | None, object]:
+    """What stores its options. That a step with a table is a writer goes without saying."""
+    if step.to_connection:
+        return {None: replace(step, writer=False), "metadata": step.as_table}
+    return {None: step, "metadata": dataset}

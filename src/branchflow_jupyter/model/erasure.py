@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from . import graph
-from .definitions import Definitions, Language
+from .definitions import Definitions
 from .errors import Refused, listed
 from .modes import refresh_of
 from .rebuilds import Line, in_force
@@ -49,9 +49,7 @@ def keeps_old_rows(held: Result | None, *, has_step: bool) -> bool:
 def named_by_values(definitions: Definitions, names: Iterable[str]) -> set[str]:
     """Those of `names` that a PIVOT gives columns, and all below them. Only a rebuild takes a column's name away."""
     steps = (definitions.transformations.get(name) for name in names)
-    pivots = [
-        step.name for step in steps if step and step.language is not Language.PYTHON and expands(step.sql)
-    ]
+    pivots = [step.name for step in steps if step and step.in_duckdb and expands(step.sql)]
     return graph.downstream(definitions, pivots) if pivots else set()
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from . import feeds
 from .codec import digest, encode
+from .connections import connection_in
 from .definitions import Transformation
 from .plan import Plan
 from .reading import BranchState, Readings
@@ -72,6 +73,8 @@ def _why_other_rows(
     if held.recipe.code != recipe.code:
         return f"the merged code is not the code that last ran on {source.name}"
     for name, _ in sorted(set(held.recipe.variables) ^ set(recipe.variables)):
+        if connection := connection_in(name):
+            return f"{target} has its own connection {connection!r}"
         return f"it last ran on {source.name} with another value of {name!r} than {target} will have"
     if waiting:
         return f"the rows of its input {waiting[0]!r} are not known"

@@ -14,6 +14,8 @@ from .leads import Leads
 
 def leading(definitions: Definitions, step: Transformation, of_input: Callable[[str], Leads]) -> Leads:
     """`of_input` gives the same for each input: nothing for the feed, and itself for a dataset of its own."""
+    if step.connection:
+        return {}
     if step.language is Language.PYTHON:
         given = dict(zip(step.analysis.parameters, map(of_input, step.inputs), strict=True))
         return (

@@ -58,8 +58,8 @@ class Option:
     """The field of `Names` that offers its values."""
     group: str | None = None
     """The fold of a form that holds it. With none it is always in view."""
-    needs: Literal["python", "dataset"] | None = None
-    """What a transformation must be, or write, for the option to apply."""
+    needs: Literal["python", "sql", "query", "dataset", "rows", "connection", "to_connection"] | None = None
+    """What a transformation must be, write or have for the option to apply. `rows` go to a dataset or a table."""
     lifetime: Lifetime = Lifetime.KEPT
     descriptive: bool = False
     """Whether it only describes, and so is left out of a header."""

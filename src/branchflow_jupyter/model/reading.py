@@ -7,6 +7,7 @@ from . import contract, feeds, graph, rebuilds
 from .batches import Carried, KeptBatch
 from .belonging import Act, belongs, let_go
 from .codec import digest
+from .connections import described
 from .definitions import NO_FEED, Changes, Dataset, Definitions, Mode, Sensitivity, Transformation
 from .errors import Refused
 from .ledgers import Ledgers
@@ -383,7 +384,7 @@ class Readings:
         for name, _ in sorted(
             set(self._variables(step, borrowing=True)) ^ set(self._variables(step, production))
         ):
-            return f"the variable {name!r} differs from production's"
+            return f"{described(name)} differs from production's"
         diverged = (name for name in step.inputs if is_local(name) and self._known[name].diverged)
         return next((f"its input {name!r} differs from production's" for name in diverged), None)
 
@@ -434,7 +435,7 @@ class Readings:
             if (value := self.own.variables.get(name))
         )
         if self.rehearsal and any(value.secret for value in secrets):
-            return "it needs a secret"
+            return f"it needs a {'connection' if step.connection or step.to_connection else 'secret'}"
         if not any(each.unsafe or each.writer for each in declared):
             return None
         if not self.rehearsal and self.own.safe_marks.get(step.name) == self.safety_identity(step):

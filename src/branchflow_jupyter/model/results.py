@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .codec import digest
+from .connections import described
 from .definitions import Mode, Sensitivity
 from .partitions import Partitioning
 from .types import Schema, with_ids
@@ -27,7 +28,7 @@ class Recipe:
         if self.code != earlier.code:
             return "its code changed"
         for name, _ in sorted(set(self.variables) ^ set(earlier.variables)):
-            return f"the variable {name!r} changed"
+            return f"{described(name)} changed"
         return f"its input {min(set(self.inputs) ^ set(earlier.inputs))[0]!r} changed"
 
 

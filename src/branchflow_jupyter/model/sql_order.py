@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from . import graph
-from .definitions import Definitions, Language, Macro, Transformation
+from .definitions import Definitions, Macro, Transformation
 from .names import is_local
 from .sql_inlining import inlined
 from .sql_tree import Node, called, folded, nodes_in
@@ -56,9 +56,7 @@ def _gets_sorted_rows(definitions: Definitions, step: Transformation) -> bool:
 
 
 def _order_of(step: Transformation) -> _Order:
-    return (
-        _Order(True, True, True, True) if step.language is Language.PYTHON else _read(step.sql, step.macros)
-    )
+    return _read(step.sql, step.macros) if step.in_duckdb else _Order(True, True, True, True)
 
 
 @lru_cache(maxsize=4096)

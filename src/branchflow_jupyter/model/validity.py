@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 
-from . import feeds, graph, limits, macros
+from . import database_steps, feeds, graph, limits, macros
 from .definitions import Changes, Check, Definition, Definitions, Macro, Module, Transformation
 from .errors import Refused, listed, refusal_of
 from .feed_rules import check_feed
@@ -40,6 +40,9 @@ def check_change(
     touched = [getattr(new, "on", new.name) for new in saved if new.kind not in ("module", "macro")]
     graph.upstream(after, touched)
     steps = [after.transformations[name] for name in touched if name in after.transformations]
+    for step in steps:
+        if step.name in after.datasets:
+            database_steps.check_cursor(step, after.datasets[step.name])
     for step in {step.name: step for step in (*steps, *feeds.appending(after))}.values():
         check_feed_after_change(before, after, step, held, outside)
 

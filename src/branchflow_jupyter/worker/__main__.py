@@ -34,6 +34,9 @@ _HANDLERS = {
     protocol.Profile: ("profiles", "profile"),
     protocol.Compare: ("diff", "compare"),
     protocol.PythonStep: ("python", "run_step"),
+    protocol.Fetch: ("databases.fetching", "fetch"),
+    protocol.Load: ("databases.loading", "load"),
+    protocol.Reach: ("databases.loading", "reach"),
 }
 
 

@@ -10,9 +10,10 @@ from typing import Any
 from ..model.charts import Chart, ChartPlan
 from ..model.clusters import Cluster
 from ..model.codec import decode, encode
+from ..model.connections import Connection
 from ..model.contract import Registry
-from ..model.definitions import Macro, Stage
-from ..model.errors import Problem
+from ..model.definitions import Macro, Mode, Stage
+from ..model.errors import Problem, Unavailable
 from ..model.files import FileOptions, FilePart
 from ..model.keying import Keying
 from ..model.paging import ColumnProfile, Filter, Sort
@@ -180,6 +181,84 @@ class PythonStep:
     starts_spark: bool = False
     """Whether the code imports PySpark, and so could look for a session without asking for one."""
     offline: bool = False
+
+
+@dataclass(frozen=True)
+class Cursor:
+    column: str
+    lookback: str | None
+    held: Table | None
+    """The rows that the new ones are added to."""
+    appends: bool
+    """Whether a row that came before would be there twice."""
+    key: tuple[str, ...]
+    query: str
+    """Changes with whatever could give the same rows other values."""
+
+
+@dataclass(frozen=True)
+class Fetch:
+    connection: Connection
+    confinement: Confinement
+    code: str
+    variables: dict[str, Value]
+    output: Output
+    cursor: Cursor | None
+    state: str
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.cursor.held.files if self.cursor and self.cursor.held else ()
+
+
+@dataclass(frozen=True)
+class Load:
+    connection: Connection
+    rows: Table
+    table: tuple[str, ...]
+    mode: Mode
+    key: tuple[str, ...]
+    writer: str
+    loads: tuple[str, ...]
+    """The ids to record with appended rows."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.rows.files
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Connects and, given a table, asks which of a writer's loads it has had."""
+
+    connection: Connection
+    creating: bool = False
+    """Whether a SQLite file is made, if its URL allows that."""
+    table: tuple[str, ...] = ()
+    writer: str = ""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return ()
+
+
+@dataclass(frozen=True)
+class Reached:
+    loads: tuple[str, ...] = ()
+
+
+class PassingFault(Unavailable):
+    """One after which it is worth trying again."""
+
+
+@dataclass(frozen=True)
+class Hitch:
+    """In place of a `Problem`, for one that may pass."""
+
+    problem: Problem
+
+    def error(self) -> PassingFault:
+        return PassingFault(self.problem.message, self.problem.hint, self.problem.discreet)
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,10 @@ export function Frame(props: { authoring: Authoring; children: ComponentChildren
             options={TRANSFORM_OPTIONS.filter((option) => applies(option, options))}
             values={options}
             modeIsFixed={
-              !rebuild && !!saved && saved.freshness !== "not run" && saved.mode === modeOf(options)
+              !rebuild &&
+              saved?.writer === false &&
+              saved.freshness !== "not run" &&
+              saved.mode === modeOf(options)
             }
             problem={action.problem}
             onChange={(changed) => change({ options: { ...draft?.options, ...changed } })}

@@ -13,7 +13,16 @@ export function isSet(value: Value | undefined): boolean {
 
 /** Whether a transformation with these values has a use for the option. One that is set never hides. */
 export function applies({ name, needs }: Option, values: Values): boolean {
-  const met = { python: values.language === "python", dataset: !values.writer };
+  const [fetches, sends] = [isSet(values.connection), isSet(values.to_connection)];
+  const met = {
+    python: values.language === "python",
+    sql: values.language === "sql" && !sends,
+    query: values.language !== "python" && !fetches,
+    dataset: !values.writer && !sends,
+    rows: !values.writer || sends,
+    connection: fetches,
+    to_connection: sends,
+  };
   return needs === null || met[needs] || isSet(values[name]);
 }
 

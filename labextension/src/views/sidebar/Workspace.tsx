@@ -6,6 +6,7 @@ import { Alerts } from "./Alerts";
 import { BranchActions } from "./BranchActions";
 import { Branches } from "./Branches";
 import { Clusters } from "./Clusters";
+import { Connections } from "./Connections";
 import { Library } from "./Library";
 import { Executions, Requests, Versions } from "./records";
 import { Schedule } from "./Schedule";
@@ -41,7 +42,12 @@ export function Workspace({ on, dataflow, tab, task, tabWork, onChange }: Props)
         <UnsavedContext.Provider value={tabWork}>
           {" "}
           {tab === "Branches" && <Branches on={on} dataflow={dataflow} onSelect={select} />}
-          {tab === "Variables" && <Variables on={on} />}
+          {tab === "Variables" && (
+            <>
+              <Variables on={on} />
+              <Connections on={on} />
+            </>
+          )}
           {tab === "Tests and shared code" && <SharedCode on={on} />}
           {tab === "Cluster and schedule" && (
             <>

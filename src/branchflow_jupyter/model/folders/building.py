@@ -78,8 +78,12 @@ class _Builder:
         self._target = target
         entries = [filed.entry for (kind, _), filed in folder.filed.items() if kind == "dataset"]
         self._steps = {each.name for each in entries if each.kind == "transformation"}
-        self._writers = {each.name.lower() for each in entries if each.options.get("writer")}
-        self._names = {each.name.lower(): each.name for each in entries if not each.options.get("writer")}
+        self._writers = {
+            each.name.lower() for each in entries if any(map(each.options.get, ("writer", "to_connection")))
+        }
+        self._names = {
+            each.name.lower(): each.name for each in entries if each.name.lower() not in self._writers
+        }
 
     def resolve(self, name: str) -> str:
         if not is_local(name):

@@ -9,7 +9,7 @@ from typing import Any
 from ..check_edits import CHECK_OPTIONS, edit_of
 from ..codec import digest
 from ..definitions import Check, Dataset, Definitions, Key, Language, Transformation
-from ..edits import METADATA_OPTIONS, TRANSFORM_OPTIONS
+from ..edits import METADATA_OPTIONS, TRANSFORM_OPTIONS, holders_of
 from ..options import Option, OptionValue, values_of
 from ..unit_tests.edits import TEST_OPTIONS
 from ..watching import WATCH_OPTIONS, options_of_watch
@@ -136,7 +136,7 @@ def entries_of(definitions: Definitions) -> dict[Key, Entry]:
     found = []
     for each in definitions:
         if isinstance(each, Transformation):
-            holders = {None: each, "metadata": definitions.datasets.get(each.name)}
+            holders = holders_of(each, definitions.datasets.get(each.name))
             found.append(Entry(each.kind, each.name, as_filed(each.code), _set(each.kind, holders)))
         elif isinstance(each, Check):
             edit = edit_of(each)

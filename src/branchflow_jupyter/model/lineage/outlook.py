@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from .. import contract, graph
-from ..definitions import Check, Language, Transformation, sql_of
+from ..definitions import Check, Transformation, sql_of
 from ..errors import BranchflowError
 from ..keying import keying_of
 from ..names import MAIN
@@ -131,7 +131,7 @@ class Outlook:
     def query(self, reader: Reader, code: str | None = None) -> Query | None:
         """Its SQL, or `code` in its place, over the columns that its inputs will have."""
         readings, definition = self._locate(reader.address)[0], reader.code
-        if isinstance(definition, Transformation) and definition.language is Language.PYTHON:
+        if isinstance(definition, Transformation) and not definition.in_duckdb:
             return None
         inputs = {name: self[each].layout for name, each in self.inputs_of(reader).items()}
         if readings is None or not all(inputs.values()):
@@ -177,7 +177,7 @@ class Outlook:
             held = branch[step.name].result
             if held is None or held.voided or held.recipe is None or held.recipe != branch.recipe(step):
                 continue
-            if held.rebuilt and held.rebuilt.rows_after is not None and step.language is not Language.PYTHON:
+            if held.rebuilt and held.rebuilt.rows_after is not None and step.in_duckdb:
                 continue  # A query gave it those.
             inputs = ((branch[name], self[each]) for name, each in self.inputs_of(reader).items())
             if (branch is readings or held.recipe.variables == readings.recipe(step).variables) and all(

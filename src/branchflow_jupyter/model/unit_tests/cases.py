@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .. import contract
-from ..definitions import Definitions, Language, Transformation, UnitTest
+from ..definitions import Definitions, Transformation, UnitTest
 from ..errors import Invalid, listed, suggest
 from ..lineage.outlook import Expected
 from ..names import spelled
@@ -32,8 +32,8 @@ class Case:
 def why_untestable(
     definitions: Definitions, step: Transformation, deployed: Transformation | None
 ) -> str | None:
-    """SQL can reach nothing but its inputs, so it can always be tested. What `deployed` declares holds too."""
-    if step.language is not Language.PYTHON:
+    """SQL with no connection can reach nothing but its inputs. What `deployed` declares holds too."""
+    if step.in_duckdb and not step.writer:
         return None
     if step.writer:
         return "it is a writer, which acts on the outside world"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from .. import graph
-from ..definitions import Definitions, Language, Transformation
+from ..definitions import Definitions, Transformation
 from ..names import is_local
 from ..sql_tree import expands
 from ..types import Kind, Schema, Type
@@ -110,9 +110,7 @@ def needing_types(definitions: Definitions, step: Transformation) -> list[str]:
         writer = definitions.transformations.get(name)
         if writer is None:
             return not is_local(name)
-        return (
-            writer.language is Language.PYTHON or expands(writer.sql) or not all(map(is_local, writer.inputs))
-        )
+        return not writer.in_duckdb or expands(writer.sql) or not all(map(is_local, writer.inputs))
 
     return [name for name in step.inputs if any(map(only_rows_tell, graph.upstream(definitions, [name])))]
 

@@ -9,6 +9,7 @@ from ...api.changes import FieldChange, LostRows
 from ...model import contract, graph, writes
 from ...model.authoring import parse_types
 from ...model.belonging import Act
+from ...model.connections import connections_among, plain_variables
 from ...model.definitions import Changes, Definitions, Key, Mode
 from ...model.errors import Refused, listed
 from ...model.folders import syncs as rules
@@ -278,7 +279,9 @@ class Application:
             yield f"Not read, since no definition can have such a path: {listed(self.folder.passed_over)}."
         needs = [after.needs_of(step) for step in after.transformations.values()]
         needed = {name for each in needs for name in each.variables if name not in each.optional}
-        if unset := sorted(needed - self._variables_after.keys()):
+        if lacking := connections_among(needed - self._variables_after.keys()):
+            yield f"Connections that are not set, but needed to run: {listed(lacking)}. Use `%connection add NAME`."
+        if unset := sorted(plain_variables(needed - self._variables_after.keys())):
             yield f"Not set, but needed to run: {listed(unset)}. Use {VARIABLES}, or `%variable set NAME --secret`."
         for kind, name in self.changes:
             if kind == "dataset" and name in after.datasets:

@@ -10,6 +10,7 @@ from ...api import rows as api
 from ...engines.pool import RunWorkers
 from ...model import contract
 from ...model.codec import decode, digest, encode
+from ...model.connections import plain_variables
 from ...model.definitions import Analysis, Key, Sensitivity
 from ...model.errors import BranchflowError, Invalid, NotFound, Problem, Refused, nearest
 from ...model.filesets import DataFile
@@ -45,7 +46,7 @@ def values_for(
 ) -> dict[str, Value]:
     """The values of the variables that some code uses. Without `secrets`, it may use none of those."""
     values = {}
-    for name in analysis.variables:
+    for name in plain_variables(analysis.variables):
         value = variables.get(name)
         if value and value.secret and secrets is None:
             raise Refused(
@@ -57,7 +58,11 @@ def values_for(
         elif secrets and name in secrets:
             values[name] = Value(VariableType.TEXT, secrets[name])
         elif name not in analysis.optional:
-            near = f"Did you mean {match!r}? " if (match := nearest(name, variables.keys() - {name})) else ""
+            near = (
+                f"Did you mean {match!r}? "
+                if (match := nearest(name, set(plain_variables(variables)) - {name}))
+                else ""
+            )
             how = (
                 f"Set it with `%variable set {name} VALUE`. "
                 "Secrets are not copied to branches. In a cell: `--secret` sets one."

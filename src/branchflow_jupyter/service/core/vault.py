@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...model.connections import connection_in
 from ...model.variables import Value, VariableType
 from ...state.database import is_id, new_id
 from ...worker.durable import settle
@@ -25,7 +26,11 @@ class Vault:
 
     def reveal(self, variables: Mapping[str, Value]) -> dict[str, str]:
         """The secrets among `variables`. One whose file has gone, as after a restore from a backup, is not set."""
-        found = {name: self.read(value.text) for name, value in variables.items() if value.secret}
+        found = {
+            name: self.read(value.text)
+            for name, value in variables.items()
+            if value.secret and not connection_in(name)
+        }
         return {name: secret for name, secret in found.items() if secret is not None}
 
     def read(self, name: str) -> str | None:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ...api import dataflows as api
+from ...model.connections import connections_among, plain_variables
 from ...model.errors import BranchflowError, NotFound
 from ...model.names import is_among
 from ...model.sql_completion import Completions, Vocabulary, complete_sql
@@ -61,14 +62,15 @@ def list_names(call: Call, op: api.ListNames) -> api.Names:
             view = None
         if view is None:
             return api.Names(flows)
-        definitions = view.definitions
+        definitions, variables = view.definitions, branches.variables_of(tx, view.branch).effective
         return api.Names(
             dataflows=flows,
             clusters=tuple(cluster.name for cluster in clusters.every(tx)),
             branches=tuple(branch.name for branch in branches.of_dataflow(tx, view.dataflow.id)),
             datasets=tuple(definitions.datasets),
             transformations=tuple(definitions.transformations),
-            variables=tuple(branches.variables_of(tx, view.branch).effective),
+            variables=plain_variables(variables),
+            connections=tuple(connections_among(variables)),
             modules=tuple(definitions.modules),
             macros=tuple(definitions.macros),
             checks=tuple(definitions.checks),
@@ -95,7 +97,7 @@ def complete(call: Call, op: api.CompleteSql) -> Completions:
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
         datasets = (*view.definitions.datasets, *_library(tx))
-        variables = tuple(branches.variables_of(tx, view.branch).effective)
+        variables = plain_variables(branches.variables_of(tx, view.branch).effective)
         macros = sorted(view.definitions.macros.items())
         vocabulary = Vocabulary(
             datasets,

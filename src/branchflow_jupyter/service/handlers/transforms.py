@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from ...api import transforms as api
 from ...api.changes import Saved
-from ...model import authoring, feeds
+from ...model import authoring, feeds, sending
 from ...model.cells import transformation_cell
-from ...model.definitions import Changes, Dataset, Definition, Key, Language, Transformation
+from ...model.connections import not_set, variable_of
+from ...model.definitions import Changes, Dataset, Definition, Key, Language, Mode, Transformation
 from ...model.edits import MetadataEdit, options_set_on
 from ...model.errors import Invalid, Refused, refusal_of
 from ...model.names import check_identifier, is_local, spelled
@@ -55,9 +56,12 @@ def save_transformation(call: Call, op: api.SaveTransformation) -> Saved:
         if op.rebuild or op.erase or op.exempt:
             view.standing(call.user).must_be_able_to_edit()
             wanted["dataset", op.name] = _rebuilt(view, op, wanted)
-        saved = save(view, call.user, op.name, wanted, "Save", _unset_variables(view, step))
+        if step.table_mode is Mode.APPEND:
+            sending.feed_of(readings_after(view, wanted), step)
+        unset = (*_unset_connection(view, step), *_unset_variables(view, step))
+        saved = save(view, call.user, op.name, wanted, "Save", unset)
     if call.project.sandbox is None:
-        call.project.pool.warm(Language.PYTHON if step.language is Language.PYTHON else Language.SQL)
+        call.project.pool.warm(Language.SQL if step.in_duckdb else Language.PYTHON)
     return with_warnings(call.project, op.on, saved, step, view.definitions)
 
 
@@ -106,6 +110,15 @@ def _rebuilt(view: BranchView, op: api.SaveTransformation, wanted: dict[Key, Def
     return dataset
 
 
+def _unset_connection(view: BranchView, step: Transformation) -> tuple[str, ...]:
+    name = step.connection or step.to_connection
+    if not name or variable_of(name) in view.state.variables:
+        return ()
+    return (
+        f"{not_set(name, view.branch.name).message} Add it before running, with `%connection add {name}`.",
+    )
+
+
 def _unset_variables(view: BranchView, step: Transformation) -> tuple[str, ...]:
     needed = [name for name in step.needs.variables if name not in step.analysis.optional]
     return tuple(
@@ -141,7 +154,7 @@ def _describe(view: BranchView, step: Transformation) -> api.TransformationInfo:
         options=options,
         inputs=step.inputs,
         variables=step.needs.variables,
-        mode=reading.mode,
+        mode=step.table_mode or reading.mode,
         pure=step.pure,
         writer=step.writer,
         fetches=step.fetches,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ...api import BranchRef
 from ...api import branches as api
 from ...model import limits
+from ...model.connections import connection_in, plain_variables
 from ...model.errors import Invalid, NotFound, Refused
 from ...model.names import check_variable_name
 from ...model.variables import Value, parse_value
@@ -28,6 +29,7 @@ def _describe(view: BranchView) -> dict[str, api.VariableInfo]:
             hides=str(held.globals[name]) if name in held.locals and name in held.globals else None,
         )
         for name, value in sorted(held.effective.items())
+        if not connection_in(name)
     }
 
 
@@ -71,8 +73,8 @@ def unset_variable(call: Call, op: api.UnsetVariable) -> None:
         view = locate(tx, op.on)
         view.standing(call.user).must_own_branch("unset its variables")
         held, local = branches.variables_of(tx, view.branch), view.role == "branch"
-        if op.name not in held.effective:
-            raise NotFound.among("variable", op.name, held.effective)
+        if op.name not in (names := plain_variables(held.effective)):
+            raise NotFound.among("variable", op.name, names)
         if local and op.name not in held.locals:
             raise Refused(
                 f"{op.name!r} is global, and a branch can unset only its own variables.",

@@ -11,11 +11,9 @@ from ...api.runs import StepInfo
 from ...engines.pool import PARALLEL_STEPS
 from ...model import feeds, graph, rounds
 from ...model import plan as planning
-from ...model.clusters import credentials
 from ...model.definitions import NO_FEED, Check, Language, Sensitivity
 from ...model.errors import BranchflowError, Problem, RunFailed, listed
 from ...model.left_out import left_out
-from ...model.masking import Masker
 from ...model.names import is_local
 from ...model.plan import Plan, PlannedStep, Wanted
 from ...model.reading import Readings
@@ -31,6 +29,7 @@ from .computing import Computation
 from .keeping import Handover
 from .queue import POLL_SECONDS, Job, unexpected
 from .rebuilding import Rebuilder
+from .sending import Sending
 from .step_code import Setting, StepCode
 from .steps import Done, Step, check_only, recheck
 from .taking import Taking
@@ -58,7 +57,7 @@ class Execution:
         self.readings = readings
         self.plan = plan
         self.setting = Setting.of(job.project, view, readings, is_production=is_production, told=posing_as)
-        job.gate.mask = Masker([*self.setting.secrets.values(), *credentials(self.setting.cluster)])
+        job.gate.mask = self.setting.masker
         self.proposed: Mapping[str, Result] = {}
         """The results of the branch that is being merged, from which steps may start."""
         self.arriving: dict[str, Result] = {}
@@ -276,6 +275,8 @@ class Execution:
                     readings,
                     self.stored[name],
                 )
+                if step.to_connection:
+                    return Sending.of(prepared, readings).execute
                 if takes:
                     return partial(Taking.of(prepared, readings).execute, needed=needed, tried=tried)
                 computation = Computation.of(prepared, readings, self.proposed.get(name))

@@ -4,8 +4,9 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...api.wire import STEP_VARIABLE
@@ -13,7 +14,7 @@ from ...engines.interpreters import guest_command
 from ...engines.process import OWN_COMMAND, Worker
 from ...engines.sandbox import WORKING_DIRECTORY, Sandbox
 from ...engines.spares import PRELOAD
-from ...model.clusters import Cluster
+from ...model.clusters import EMBEDDED, Cluster
 from ...model.definitions import Language
 from ...model.errors import Refused
 from ...model.types import Schema
@@ -54,32 +55,60 @@ def _perform_in(
             "In a team, Python cannot use Spark: its executors would run the code outside the sandbox.",
             "Write the step in SQL or low-code, which run on Spark, or in pandas or Polars.",
         )
-    outbox, accepted = job.project.scratch_file(), list[Accept]()
-    outbox.mkdir()
-    readable = {str(Path(file).parent) for table in task.inputs.values() for file in table.files}
-    walls = sandbox.command(
-        cluster.python or sys.executable,
-        [*readable, task.environment[STEP_VARIABLE]],
-        outbox,
-        offline=task.offline,
-    )
+    files = [file for table in task.inputs.values() for file in table.files]
+    view, task = task.environment[STEP_VARIABLE], replace(task, directory=WORKING_DIRECTORY)
+    with walled_in(
+        sandbox, job, files, task.environment, admit, cluster, [view], offline=task.offline
+    ) as walled:
+        return walled.collected(walled.worker.ask(task, Written, admit=walled.admit, log=log))
 
-    def to_outbox(offered: Schema) -> Accept:
-        accepted.append(admit(offered))
-        return replace(accepted[0], path=str(outbox / "rows"))
 
-    try:
-        command = [*walls, *(guest_command(cluster.python) if cluster.python else OWN_COMMAND)]
-        worker = Worker(PRELOAD, command=command, environment=task.environment)
-        with job.workers.once(worker, cluster):
-            written = worker.ask(
-                replace(task, directory=WORKING_DIRECTORY), Written, admit=to_outbox, log=log
-            )
-        if not (accepted and written.rows):
+@dataclass
+class Walled:
+    """A worker in a sandbox, and the only folder that it can write to."""
+
+    worker: Worker
+    outbox: Path
+    warehouse: Warehouse
+    admitting: Callable[[Schema], Accept] | None
+    accepted: Accept | None = None
+
+    def admit(self, offered: Schema) -> Accept:
+        assert self.admitting is not None
+        self.accepted = self.admitting(offered)
+        return replace(self.accepted, path=str(self.outbox / "rows"))
+
+    def collected(self, written: Written) -> Written:
+        """Its rows are taken only once it can no longer change them."""
+        self.worker.close()
+        if not (self.accepted and written.rows):
             return replace(written, rows=0, parts=())
-        return replace(
-            written, size=_copy_out(outbox / "rows", job.project.warehouse, accepted[0].path), parts=()
-        )
+        size = _copy_out(self.outbox / "rows", self.warehouse, self.accepted.path)
+        return replace(written, size=size, parts=())
+
+
+@contextmanager
+def walled_in(
+    sandbox: Sandbox,
+    job: Working,
+    files: Iterable[str],
+    environment: Mapping[str, str],
+    admit: Callable[[Schema], Accept] | None,
+    cluster: Cluster = EMBEDDED,
+    also: Iterable[str] = (),
+    *,
+    offline: bool = False,
+) -> Iterator[Walled]:
+    """Of the project, it can read the folders of `files`, and `also`."""
+    sandbox.check()
+    outbox, readable = job.project.scratch_file(), {str(Path(file).parent) for file in files}
+    outbox.mkdir()
+    try:
+        walls = sandbox.command(cluster.python or sys.executable, [*readable, *also], outbox, offline=offline)
+        command = [*walls, *(guest_command(cluster.python) if cluster.python else OWN_COMMAND)]
+        worker = Worker(PRELOAD, command=command, environment=environment)
+        with job.workers.once(worker, cluster):
+            yield Walled(worker, outbox, job.project.warehouse, admit)
     finally:
         shutil.rmtree(outbox, ignore_errors=True)
 

@@ -1,7 +1,7 @@
 """Hands a transformation's code and inputs to a worker."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -11,8 +11,9 @@ from ...engines.interpreters import engine_version, guest_versions, thread_limit
 from ...engines.process import worker_environment
 from ...engines.sandbox import WORKING_DIRECTORY, plain_environment
 from ...model import feeds
-from ...model.clusters import Cluster, needs_spark
+from ...model.clusters import EMBEDDED, Cluster, credentials, needs_spark
 from ...model.codec import encode
+from ...model.connections import Connection, not_set
 from ...model.definitions import Definitions, Language, Transformation
 from ...model.errors import Refused
 from ...model.masking import Masker
@@ -34,6 +35,7 @@ from ...worker.protocol import (
     Written,
 )
 from ..core.branch_views import BranchView
+from ..core.connections import connections_of
 from ..core.credentials import ready_to_run
 from ..core.logs import StepLog
 from ..core.project import Project
@@ -54,6 +56,7 @@ class Setting:
     cluster: Cluster
     apart: Path | None = None
     """For a test, the empty folder that Python works in. It then has no network, nor the service's environment."""
+    connections: Mapping[str, Connection] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -67,7 +70,19 @@ class Setting:
     ) -> "Setting":
         secrets, told = project.vault.reveal(readings.own.variables), told or view.branch
         cluster = ready_to_run(project.vault, clusters.of_branch(view.tx, view.branch))
-        return cls(told.name, told.uid, is_production, view.dataflow.name, secrets, cluster)
+        connections = connections_of(project.vault, readings.own.variables)
+        return cls(
+            told.name, told.uid, is_production, view.dataflow.name, secrets, cluster, None, connections
+        )
+
+    @property
+    def masker(self) -> Masker:
+        passwords = (each for connection in self.connections.values() for each in connection.passwords)
+        return Masker([*self.secrets.values(), *credentials(self.cluster), *passwords])
+
+    @property
+    def without_spark(self) -> "Setting":
+        return replace(self, cluster=EMBEDDED) if self.cluster.spark else self
 
     def engine(self, language: Language) -> str:
         hosted = language is Language.PYTHON or self.cluster.spark
@@ -138,6 +153,14 @@ class StepCode:
     @property
     def engine(self) -> str:
         return self.setting.engine(self.transformation.language)
+
+    @property
+    def connection(self) -> Connection:
+        """That which it reads from or writes to."""
+        name = self.transformation.connection or self.transformation.to_connection or ""
+        if name not in self.setting.connections:
+            raise not_set(name, self.setting.branch)
+        return self.setting.connections[name]
 
     @property
     def _on_spark(self) -> OnSpark | None:

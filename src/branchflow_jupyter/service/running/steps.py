@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ...model.codec import digest
 from ...model.definitions import Sensitivity, Transformation
 from ...model.errors import counted
 from ...model.filesets import DataFile
@@ -11,12 +12,13 @@ from ...model.reading import Reading, Readings
 from ...model.results import Recipe, Result
 from ...model.status import Outcome
 from ...state import results
-from ...state.database import new_id
+from ...state.database import Tx, new_id
 from ...state.datasets import StoredDataset
-from ...worker.protocol import Written
+from ...worker.protocol import Cursor, Fetch, Table, Written
 from ..core.rows import table_of
 from .arranging import Arranger
 from .checks import Checks
+from .database_workers import retried
 from .queue import Job
 from .step_code import StepCode
 from .writing import Write
@@ -71,15 +73,32 @@ class Step:
         self, write: Write, only: Mapping[str, Sequence[DataFile]] | None = None, part: str | None = None
     ) -> Written:
         """Execute the code, or the query `part`. `only` gives the files to read of some inputs."""
-        project, own = self.job.project, None if self.before.inherited else self.before.result
+        # A branch's first write starts from no state, whatever it inherited.
+        own = None if self.before.inherited else self.before.result
+        if self.transformation.connection:
+            return retried(self.job, lambda: write.perform(self._fetch(write, own)))
+        with self.job.project.db.read() as tx:
+            output, tables = write.output(tx), self.tables(tx, only or {})
+        return self.code.perform(write, output, tables, own.state if own else "{}", part)
+
+    def tables(self, tx: Tx, only: Mapping[str, Sequence[DataFile]]) -> dict[str, Table]:
+        return {
+            name: table_of(self.job.project, tx, name, rows, files=only.get(name))
+            for name, rows in self.inputs.items()
+        }
+
+    def _fetch(self, write: Write, own: Result | None) -> Fetch:
+        project, step, before, cursor = self.job.project, self.transformation, self.before, None
+        variables, state = dict(self.code.variables), own.state if own else "{}"
         with project.db.read() as tx:
             output = write.output(tx)
-            tables = {
-                name: table_of(project, tx, name, rows, files=(only or {}).get(name))
-                for name, rows in self.inputs.items()
-            }
-        # A branch's first write starts from no state, whatever it inherited.
-        return self.code.perform(write, output, tables, own.state if own else "{}", part)
+            if step.cursor and before.dataset:
+                held = table_of(project, tx, step.name, own, for_people=True) if own else None
+                used = [pair for pair in self.recipe.variables if pair[0] in variables]
+                query = digest(step.analysis.fingerprint, used, before.generation)
+                appends = not before.refresh.keyed
+                cursor = Cursor(step.cursor, step.lookback, held, appends, before.dataset.key, query)
+        return Fetch(self.code.connection, project.confinement, step.code, variables, output, cursor, state)
 
     def store(self, update: Update, reuse_key: str | None = None) -> Result:
         """A result that differs in nothing from the branch's own is that one, so an idle run stores nothing."""

@@ -18,6 +18,7 @@ from ...state.database import Tx
 from ...state.datasets import StoredDataset
 from ...worker.protocol import (
     Accept,
+    Fetch,
     Hashed,
     HashRows,
     ImportFrame,
@@ -28,6 +29,7 @@ from ...worker.protocol import (
     Written,
 )
 from .arranging import Arranger, files_beside, sealed
+from .database_workers import ask_database
 from .queue import Job
 from .sandboxed import perform_on
 
@@ -79,7 +81,10 @@ class Write:
         self.on_spark = on_spark
         self.of_a_frame = isinstance(task, PythonStep | ImportFrame)
         try:
-            written = perform_on(self.job, task, language, cluster, self._admit, log, on_spark=on_spark)
+            if isinstance(task, Fetch):
+                written = ask_database(self.job, task, Written, self._admit)
+            else:
+                written = perform_on(self.job, task, language, cluster, self._admit, log, on_spark=on_spark)
             self._gather(written)
         except BaseException:
             self.abandon()

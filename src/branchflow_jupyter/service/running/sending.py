@@ -1,0 +1,110 @@
+"""Executes a writer that loads its query's rows into a database's table."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...model import contract, writes
+from ...model.clusters import EMBEDDED, Cluster
+from ...model.database_steps import parse_table
+from ...model.definitions import Language, Mode
+from ...model.filesets import DataFile
+from ...model.modes import NewRows
+from ...model.reading import Readings
+from ...model.sending import Loads, loads_of
+from ...model.status import Outcome
+from ...model.types import Schema
+from ...state.database import new_id
+from ...worker.protocol import Accept, Load, Output, Reach, Reached, Table, Written
+from .database_workers import ask_database, retried
+from .queue import Job
+from .sandboxed import perform_on
+from .steps import Done, Step
+
+_DONE = {Mode.REPLACE: "Replaced the rows of", Mode.APPEND: "Appended to", Mode.UPSERT: "Upserted into"}
+
+
+@dataclass
+class _Staging:
+    """Takes a query's rows into scratch."""
+
+    job: Job
+    registry: contract.Registry
+    path: Path
+    schema: Schema = ()
+
+    def perform(
+        self,
+        task: object,
+        language: Language = Language.SQL,
+        log: Callable[[bytes], None] | None = None,
+        cluster: Cluster = EMBEDDED,
+        *,
+        on_spark: bool = False,
+    ) -> Written:
+        return perform_on(self.job, task, language, cluster, self._admit, log, on_spark=on_spark)
+
+    def _admit(self, offered: Schema) -> Accept:
+        self.schema = contract.admit(offered, self.registry, {}, 1)
+        return Accept(self.schema, self.registry, str(self.path))
+
+    def abandon(self) -> None:
+        shutil.rmtree(self.path.parent, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Sending:
+    step: Step
+    loads: Loads | None
+    """For a writer that appends. Replacing or upserting twice does no harm."""
+
+    @classmethod
+    def of(cls, step: Step, readings: Readings) -> "Sending":
+        appends = step.transformation.table_mode is Mode.APPEND
+        return cls(step, loads_of(readings, step.transformation) if appends else None)
+
+    def execute(self) -> Done:
+        step, writer = self.step, self.step.transformation
+        where = f"{writer.table!r} through {writer.to_connection!r}"
+        count, notes = retried(step.job, self._attempt)
+        said = (
+            f"Nothing was appended to {where}: these rows have been already."
+            if count is None
+            else f"{_DONE[writer.table_mode or Mode.REPLACE]} {where}."
+        )
+        update = writes.written(new_id(), step.before, NewRows(()), step.level, retires=True)
+        result = step.store(update.but(recipe=step.recipe, checked=step.checks.identity))
+        return Done(Outcome.COMPUTED, result, count or 0, (*notes, said))
+
+    def _attempt(self) -> tuple[int | None, tuple[str, ...]]:
+        job, writer, connection = self.step.job, self.step.transformation, self.step.code.connection
+        table, ids = parse_table(writer.table or ""), tuple[str, ...]()
+        only: Mapping[str, Sequence[DataFile]] = {}
+        if self.loads:
+            reached = ask_database(job, Reach(connection, table=table, writer=self.loads.writer), Reached)
+            ids, only = self.loads.lacking(set(reached.loads))
+            if self.loads.entries and not ids:
+                return None, ()
+        staging = _Staging(job, contract.Registry(writer.name), job.project.scratch_file() / "rows")
+        staging.path.parent.mkdir()
+        try:
+            # The rows pass through this machine in any case.
+            code = replace(self.step.code, setting=self.step.code.setting.without_spark)
+            with job.project.db.read() as tx:
+                tables = self.step.tables(tx, only)
+            staged = code.perform(staging, Output(staging.registry, {}), tables, "{}")
+            job.gate.hear(staged.notes)
+            load = Load(
+                connection,
+                Table(writer.name, staging.schema, (str(staging.path),)),
+                table,
+                writer.table_mode or Mode.REPLACE,
+                writer.table_key,
+                self.loads.writer if self.loads else "",
+                ids,
+            )
+            ask_database(job, load, Reached)
+            return staged.rows, staged.notes
+        finally:
+            staging.abandon()

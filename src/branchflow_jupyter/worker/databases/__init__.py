@@ -1,0 +1,1 @@
+"""Reads from databases and writes to them. Each job has a process of its own."""

@@ -1,0 +1,81 @@
+"""Loads a PostgreSQL table by psycopg, whose text the server reads as whichever types the table has."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import psycopg
+
+from ...model.types import Kind, Type
+from .postgresql import SETTINGS, PostgreSql, conninfo, may_pass
+from .sessions import Column, Loader
+from .tables import column_of
+
+_TYPES = {
+    Kind.INTEGER: "integer",
+    Kind.LONG: "bigint",
+    Kind.FLOAT: "real",
+    Kind.DOUBLE: "double precision",
+    Kind.BOOLEAN: "boolean",
+    Kind.STRING: "text",
+    Kind.DATE: "date",
+    Kind.TIMESTAMP: "timestamp",
+    Kind.TIMESTAMPTZ: "timestamptz",
+    Kind.BINARY: "bytea",
+}
+
+
+class PostgreSqlLoader(PostgreSql, Loader):
+    has_nan = has_arrays = True
+    longest_name = 63
+    _link: psycopg.Connection[Any] | None = None
+
+    @property
+    def _cursor(self) -> psycopg.Cursor[Any]:
+        assert self._link is not None
+        return self._link.cursor()
+
+    def open(self) -> None:
+        self._link = psycopg.connect(conninfo(self.connection), autocommit=True, prepare_threshold=None)
+        self.execute(SETTINGS)
+
+    def cancel(self) -> None:
+        if self._link:
+            self._link.cancel_safe(timeout=3)
+
+    def explain(self, error: Exception) -> tuple[str, bool] | None:
+        if not isinstance(error, psycopg.Error):
+            return None
+        lost = isinstance(error, psycopg.OperationalError) or bool(error.sqlstate)
+        return str(error), lost and may_pass(str(error), error.sqlstate, opened=self._link is not None)
+
+    def execute(self, statement: str) -> list[tuple[Any, ...]]:
+        done = self._cursor.execute(statement.encode())
+        return done.fetchall() if done.description else []
+
+    def columns_of(self, table: Sequence[str]) -> list[Column]:
+        rows = self.execute(
+            "select attname, case typtype when 'd' then format_type(typbasetype, typtypmod) "
+            "else format_type(atttypid, atttypmod) end from pg_attribute join pg_type t on t.oid = atttypid "
+            f"where attrelid = to_regclass({self.text(self.path(table))}) and attnum > 0 and not attisdropped"
+        )
+        return [column_of(name, declared, digits=6) for name, declared in rows]
+
+    def type_for(self, type_: Type, *, in_key: bool) -> str:
+        if type_.kind is Kind.ARRAY and not type_.fields[0].type.fields:
+            return f"{self.type_for(type_.fields[0].type, in_key=False)}[]"
+        return type_.sql if type_.kind is Kind.DECIMAL else _TYPES.get(type_.kind, "jsonb")
+
+    def begin(self, table: Sequence[str]) -> None:
+        self.execute("begin isolation level read committed")
+        self.lock(table)
+
+    def lock(self, table: Sequence[str]) -> None:
+        self.execute(f"select pg_advisory_xact_lock(hashtext({self.text(f'branchflow {table[-1]}')}))")
+
+    def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self._cursor.copy(f"copy {table} ({columns}) from stdin".encode()) as copy:
+            for row in rows:
+                copy.write_row(row)
+
+
+SESSION = PostgreSqlLoader

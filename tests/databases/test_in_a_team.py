@@ -1,0 +1,61 @@
+"""In a team, a connection gives nobody the service's files or its identity."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from branchflow_jupyter import Invalid, Refused, RunFailed, connect
+from branchflow_jupyter.engines.sandbox import Sandbox
+from branchflow_jupyter.service.core.project import Project
+
+from ..support import ids
+from .servers import ESCAPED, PASSWORD
+
+
+@pytest.fixture
+def team(home, sqlite, monkeypatch):
+    sandbox = Sandbox(home, shared=(Path(sqlite.name).parent,))
+    monkeypatch.setattr(Project, "_teams_sandbox", lambda *_: sandbox)
+    return connect(home, "ann").create_dataflow("shop").main
+
+
+def test_rows_come_in_and_go_out_through_the_sandbox(team, sqlite, postgresql):
+    sqlite("create table t (id int)", "insert into t values (1)")
+    team.add_connection("shop", sqlite.url())
+    team.add_connection("bi", postgresql.url())
+    team.transform("log", "select * from t", connection="shop", mode="append", cursor="id")
+    team.run()
+    sqlite("insert into t values (1), (2)")
+    team.transform("send", "from log", to_connection="bi", table="sales")
+
+    team.run("log+")
+
+    assert ids(team) == postgresql.column("sales") == [1, 1, 2]
+    team.transform("send", "from log", to_connection="shop")
+    with pytest.raises(RunFailed, match="can write no files"):
+        team.run()
+
+
+def test_the_services_files_and_identity_are_out_of_reach(
+    team, sqlite, postgresql, home, tmp_path, monkeypatch
+):
+    shutil.copy(sqlite.name, tmp_path / "private.db")
+    (link := Path(sqlite.name).with_name("link.db")).symlink_to(home / "state.db")
+    for url, said in (
+        (f"sqlite:///{tmp_path}/private.db", "shared with the service"),
+        (f"sqlite:///{link}", "project's own"),
+        (f"postgresql:///shop?host={tmp_path}", "must name a host"),
+        (f"mysql://127.0.0.1/shop?unix_socket={tmp_path}/socket", "must name a host"),
+    ):
+        with pytest.raises(Refused, match=said):
+            team.add_connection("shop", url)
+
+    (passwords := tmp_path / ".pgpass").write_text("*:*:*:ann:" + PASSWORD.replace(":", "\\:"))
+    passwords.chmod(0o600)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    with pytest.raises(Invalid, match="no password supplied"):
+        team.add_connection(
+            "shop", postgresql.url(options=f"passfile={passwords}").replace(f":{ESCAPED}", "")
+        )

@@ -1,0 +1,44 @@
+"""Which words of a database's query are variables."""
+
+import pytest
+
+from branchflow_jupyter import Invalid
+from branchflow_jupyter.model.connections import Dialect
+from branchflow_jupyter.model.database_sql import analyse_query, bound
+from branchflow_jupyter.model.variables import value_of
+
+POSTGRESQL, MYSQL, SQLITE = Dialect
+VALUES = {"x": value_of(7), "some": value_of([1, 2]), "none": value_of([])}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "code", "expected"),
+    [
+        (POSTGRESQL, r"'\', $x, E'\'$x', a$x, $1", r"'\', 7 , E'\'$x', a$x, $1"),
+        (POSTGRESQL, '$$ $x $$, $a$ $$ $x $a$, "$x"', '$$ $x $$, $a$ $$ $x $a$, "$x"'),
+        (POSTGRESQL, "/* /* $x */ $x */ a #> $x::text", "/* /* $x */ $x */ a #> 7 ::text"),
+        (POSTGRESQL, "a = any($some), b not in $none", "a = any( array[1, 2] ), b <> all('{}')"),
+        (MYSQL, r"""'\'$x', "\"$x", `$x`, 1--$x # $x""", r"""'\'$x', "\"$x", `$x`, 1-- 7"""),
+        (MYSQL, "/* /* $x */ $x, a->'$.x'", "/* /* $x */ 7 , a->'$.x'"),
+        (SQLITE, r"[$x], '\', a in ($some);", r"[$x], '\', a in (1, 2)"),
+    ],
+)
+def test_only_bare_names_are_variables(dialect, code, expected):
+    query = bound(f"select {code}", dialect, VALUES, str)
+
+    assert query[len("(select") : -1].split() == expected.split()
+
+
+def test_comments_and_layout_make_nothing_stale():
+    one, other = analyse_query("select $a, b from t;"), analyse_query("-- All\nselect $a,b /* $c */\nfrom t")
+
+    assert (one, one.variables) == (other, ("a",))
+    assert analyse_query("select $a, b from T") != one
+
+
+@pytest.mark.parametrize(
+    "code", ["", "-- nothing", "drop table t", "select 1; select 2", "select (1", "select 1) ("]
+)
+def test_what_no_dialect_takes_is_refused_when_it_is_saved(code):
+    with pytest.raises(Invalid):
+        analyse_query(code)
