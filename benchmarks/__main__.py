@@ -13,6 +13,7 @@ NAMES = (
     "branch_loop",
     "daily",
     "in_and_out",
+    "many_files",
     "big_data",
     "keys_and_partitions",
     "verbs",

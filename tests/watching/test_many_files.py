@@ -47,8 +47,7 @@ def test_what_a_pattern_finds(drop, pattern, found):
     assert Pattern.of(parsed.written_from(Path.cwd()), Path.cwd()) == parsed
 
 
-def test_files_are_one_batch_in_natural_order_behind_a_server_too(served_project, drop):
-    main = served_project.create_dataflow("shop").main
+def test_files_are_one_batch_in_natural_order(main, drop):
     drop.days(10, 9)
     drop.put("day11.csv", "Title\n\nshop;id;extra\nb;11;x\n")
     drop.put("day12.csv", "id,shop\n")

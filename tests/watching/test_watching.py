@@ -2,10 +2,12 @@
 
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
@@ -22,6 +24,7 @@ from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.backups import back_up
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
+from branchflow_jupyter.widgets.drawing import draw
 from branchflow_jupyter.widgets.formatters import as_text
 
 from ..support import as_user, column, ids, merge, notes, read, states
@@ -87,7 +90,7 @@ def test_the_files_that_wait_decide_a_new_sources_types_and_its_options_hold(mai
 
 def test_files_that_were_imported_or_are_only_moved_or_touched_are_not_taken_again(main, drop):
     drop.days(1, 2)
-    main.import_file("sales", "drop/*.csv", mode="append")
+    main.import_file("sales", ["drop/day2.csv", "drop/day1.csv"], mode="append")
     drop.days(3)
     main.import_file("sales", "drop/day3.csv")
     drop.days(4)
@@ -343,6 +346,42 @@ def test_a_folder_that_is_gone_fails_the_run(flow, main, drop):
     with pytest.raises(RunFailed, match="no folder"):
         main.run()
     assert states(main)["sales"] == "waiting"
+    assert "no folder" in as_text(main.plan())
+    drop.folder.mkdir()
+    assert [main.run().outcomes for _ in range(2)] == [{"sales": "current"}, {}]
+
+
+def test_notes_on_a_file_leave_the_record_when_its_source_is_marked(main, drop):
+    drop.put("1.csv", "id,name\n1, marker \n")
+    main.watch("sales", "drop")
+    assert "marker" in notes(run := main.run())
+    assert [each.name for each in draw(run).quoted] == ["sales"]
+
+    main.set_metadata("sales", sensitivity="confidential")
+
+    assert "marker" not in repr(main.runs())
+
+
+def test_whatever_is_done_in_between_each_file_lands_once(flow, main, drop):
+    branch, days, choose = flow.create_branch("fix"), [1], random.Random(7).choice
+
+    def deliver():
+        days.append(len(days) + 1)
+        drop.days(days[-1])
+
+    def rename():
+        path = choose(sorted(drop.folder.iterdir()))
+        path.rename(path.with_stem(f"{path.stem}x"))
+
+    deeds = [deliver, deliver, rename, main.run, branch.run, lambda: branch.run("sales")]
+    deeds += [partial(each, "sales") for each in (branch.clone, branch.discard, branch.reset)]
+    deeds += [lambda: main.restore_dataset("sales", choose(main.history("sales")).number)]
+    for _ in range(3):
+        for _ in range(12):
+            choose(deeds)()
+        main.run()
+        branch.run("sales")
+        assert [ids(main, "sales"), ids(main), ids(branch, "sales")] == [days] * 3
 
 
 def test_a_team_watches_only_shared_folders(home, drop, tmp_path, monkeypatch):

@@ -861,6 +861,7 @@ export interface StepInfo {
   readonly kept_batch: readonly [string, number] | null;
   readonly how: string;
   readonly warnings: ReadonlyArray<CheckWarning>;
+  readonly read_files: boolean;
 }
 
 export interface StepsForm {

@@ -147,9 +147,11 @@ export function GraphView({ graph, refresh }: { graph: GraphInfo; refresh: () =>
           </span>
         </span>
       </div>
-      {running === null && (
-        <LeftOutNotice steps={graph.left_out} busy={action.busy} onRun={(targets) => start(...targets)} />
-      )}
+      <LeftOutNotice
+        steps={graph.left_out}
+        busy={action.busy || running !== null}
+        onRun={(targets) => start(...targets)}
+      />
       {action.problem && <ProblemNotice problem={action.problem} />}
       {columns.problem && <ProblemNotice problem={columns.problem} />}
       {creating.form}

@@ -46,6 +46,8 @@ class StepInfo:
     how: str = ""
     """Whether it was computed whole, in part or not at all, and why."""
     warnings: tuple[CheckWarning, ...] = ()
+    read_files: bool = False
+    """Whether it took a watched folder's files, so that its notes may quote them as an import's do."""
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,7 @@ class StepRecord:
     kept_batch: tuple[str, int] | None = None
     how: str = ""
     warnings: tuple[WarningRecord, ...] = ()
+    read_files: bool = False
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None
     )
     for run_id, body, kind in tx.execute(query).all():
         step = decode(StepRecord, body)
-        quoting, problem = step.notes if kind == RunKind.IMPORT else (), step.problem
+        quoting, problem = step.notes if kind == RunKind.IMPORT or step.read_files else (), step.problem
         if step.live_only or not (problem or quoting or step.has_log):
             continue
         notes, passages = withhold_notes(step.notes, quoting, what)

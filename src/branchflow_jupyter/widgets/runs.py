@@ -26,11 +26,14 @@ def tally(info: RunInfo) -> str:
     return ", ".join(f"{count} {outcome}" for outcome, count in Counter(info.outcomes.values()).items())
 
 
+def _imported(info: RunInfo, step: StepInfo) -> bool:
+    return info.kind is RunKind.IMPORT or step.read_files
+
+
 def could_quote(info: RunInfo) -> bool:
     """Whether it has an error or an import's notes from which nothing was withheld."""
     return any(
-        not step.live_only and (step.problem or (step.notes and info.kind is RunKind.IMPORT))
-        for step in info.steps
+        not step.live_only and (step.problem or (step.notes and _imported(info, step))) for step in info.steps
     )
 
 
@@ -39,7 +42,7 @@ def quoted_in(info: RunInfo) -> list[DatasetRef]:
     return [
         DatasetRef(BranchRef(info.dataflow, info.branch), name)
         for step in info.steps
-        if not step.live_only and (step.outcome is Outcome.FAILED or info.kind is RunKind.IMPORT)
+        if not step.live_only and (step.outcome is Outcome.FAILED or _imported(info, step))
         # A step that fails is often rewritten or deleted, and then no longer leads to what it read.
         for name in (step.name, *(origin.dataset for origin in step.inputs))
     ]

@@ -22,7 +22,7 @@ export function LeftOutNotice({ steps = [], busy, onRun }: Props) {
   const shown = [...waiting, ...steps.filter((step) => !step.waiting)].slice(0, MOST_NAMED);
   return (
     <Notice tone={waiting.length > 0 ? "warning" : "info"}>
-      <div class="bf-CheckWarning">
+      <div class="bf-Line">
         <div>
           {shown.map(({ name, reason }) => (
             <div key={name}>

@@ -35,7 +35,9 @@ def plan_run(call: Call, op: api.PlanRun) -> api.PlanInfo:
         )
         plan = plan_of(view, op)
         warnings = failing_among(view, (step.name for step in plan.steps if step.action is not Action.BLOCK))
-        left = left_out(view.readings, plan.passes_over(view.definitions))
+        left = left_out(view.readings, passed := plan.passes_over(view.definitions))
+        found = ((name, view.readings.arrivals.get(name)) for name in passed)
+        warnings += tuple(f"{name}: {x.held}." for name, x in found if x and x.held and not x.on_request)
         return api.PlanInfo(view.branch.name, dry_run(call.project, view, plan), warnings, left)
 
 

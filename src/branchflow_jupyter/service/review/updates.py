@@ -56,7 +56,8 @@ def _imports_lost(view: BranchView, after: Definitions) -> Iterator[LostRows]:
     kept = state.after(state.definitions.changes_to(after), after, Act.UPDATE, in_production=False).results
     for name in sorted(state.results.keys() - kept.keys()):
         history = pointers.history_of(view.tx, view.branch, stored.get(name, name), limit=2**31)
-        if (count := state.results[name].row_count) and any(each.kind == RunKind.IMPORT for each in history):
+        imported = state.results[name].taken or any(each.kind == RunKind.IMPORT for each in history)
+        if (count := state.results[name].row_count) and imported:
             yield LostRows(name, count)
 
 

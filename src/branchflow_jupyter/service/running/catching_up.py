@@ -64,6 +64,7 @@ def _in_all(earlier: StepInfo, latest: StepInfo, *, adds: bool) -> StepInfo:
         rows=(earlier.rows or 0) + latest.rows if adds and latest.rows is not None else latest.rows,
         seconds=(earlier.seconds or 0) + (latest.seconds or 0),
         notes=tuple(dict.fromkeys((*earlier.notes, *latest.notes))),
+        read_files=earlier.read_files,
         has_log=earlier.has_log or latest.has_log,
         inputs=tuple({each.dataset: each for each in (*earlier.inputs, *latest.inputs)}.values()),
     )

@@ -1,7 +1,7 @@
 """Importing a file or a frame into a source."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -133,16 +133,19 @@ def _whole(op: api.ImportDataset, upload: Path) -> tuple[FilePart, ...]:
     return () if op.filename is None else (FilePart(op.filename, upload.stat().st_size),)
 
 
+def _described(upload: Path, parts: Sequence[FilePart], selection: str) -> Iterator[TakenFile]:
+    with upload.open("rb") as file:
+        for part in parts:
+            file.seek(part.start)
+            yield TakenFile(part.name, Stamp(part.size), digest_of(file, part.size), selection=selection)
+
+
 def _import(work: "Import", upload: Path, parts: Sequence[FilePart]) -> tuple[Done, str, tuple[str, ...]]:
     """With the hash of the rows, and the notes on how they were read."""
     if not parts:
         content, notes = work.read_frame(upload)
         return work.conclude(content, (), again=work.op.again, fresh=new_id()), content, notes
-    with upload.open("rb") as file:
-        selection = work.options.selection
-        files = [
-            TakenFile(x.name, Stamp(x.size), digest_of(file, x.size), selection=selection) for x in parts
-        ]
+    files = list(_described(upload, parts, work.options.selection))
     had, said = work.had_before(files), list[str]()
     if had:
         said.append(

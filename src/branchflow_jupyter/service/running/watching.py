@@ -18,7 +18,7 @@ from ...model.modes import Update
 from ...model.plan import Wanted
 from ...model.status import Outcome
 from ...model.taken_files import FileState, Seen, TakenFile
-from ...state import pointers, results
+from ...state import pointers, results, runs
 from ...state.database import new_id
 from ..core.branch_views import BranchView
 from ..core.watched import Folder, record_id_of, takes_unasked
@@ -31,6 +31,7 @@ from .steps import Done
 _FILES_AT_ONCE = 200
 """How many batches are published together, where they accumulate."""
 _MOST_PEERS, _PEERS_BYTES = 100, 2**28
+_RUNS_BACK = 5
 _MOST_WARNINGS = _MOST_NOTES = 12
 
 
@@ -79,10 +80,11 @@ class Taker:
     def __init__(self, job: Job, name: str, *, by_hand: bool = False) -> None:
         self._job, self._name, self._by_hand = job, name, by_hand
         self._start, self._announced = time.monotonic(), False
-        self._info = StepInfo(name, Outcome.CURRENT, "from its folder")
+        self._info = StepInfo(name, Outcome.CURRENT, "it watches a folder", read_files=True)
         self._taken: list[str] = []
         self._rows = 0
         self._notes: dict[str, None] = {}
+        self._said: set[str] = set()
         self._warnings: list[CheckWarning] = []
         self._noted: list[TakenFile] = []
         """What is yet to be remembered, of files that bring no rows."""
@@ -100,6 +102,8 @@ class Taker:
             if held:
                 self._notes[self._way_out(held[0])] = None
             self._take(folder, folder.among(FileState.NEW, FileState.WRITING, FileState.UNREADABLE))
+            if not self._announced and self._failed_last_time():
+                self._notes["Nothing holds it up any more."] = None
         return self._info if self._announced else None
 
     def take_chosen(self, choose: Callable[[Folder], list[Seen]]) -> StepInfo:
@@ -124,6 +128,11 @@ class Taker:
             self._notes[f"Skipped {names}." if chosen else "Nothing to skip: no such file waits."] = None
             self._remember()
         return self._info
+
+    def _failed_last_time(self) -> bool:
+        with self._job.project.db.read() as tx:
+            last = runs.last_steps(tx, self._job.view(tx).branch, _RUNS_BACK).get(self._name)
+        return last is not None and last[1].outcome is Outcome.FAILED
 
     def _look(self) -> Folder:
         with self._job.project.db.read() as tx:
@@ -203,7 +212,10 @@ class Taker:
         if done.outcome is Outcome.COMPUTED:
             self._taken.append(file.name)
             self._rows += done.rows or 0
-            self._notes |= dict.fromkeys((*notes, *done.notes))
+            self._notes |= dict.fromkeys(notes)
+            # What holds for many files is said once, of the first.
+            self._notes |= {f"{file.name!r}: {each}": None for each in done.notes if each not in self._said}
+            self._said.update(done.notes)
         elif adds:
             self._warn(file.name, "is not added: it has exactly the rows of an earlier file")
             self._notes[f"To add them once more, use {self._to_take(file.name)}."] = None
@@ -293,7 +305,7 @@ class Taker:
     def _reason(self) -> str:
         if len(self._taken) > 3:
             return f"from {len(self._taken):,} files, {self._taken[0]!r} to {self._taken[-1]!r}"
-        return f"from {listed(self._taken)}" if self._taken else "it watches a folder"
+        return f"from {listed(self._taken)}" if self._taken else self._info.reason
 
     def _blamed(self, problem: Problem) -> Problem:
         """The problem has passed the gate, and what is added here quotes no row."""
