@@ -33,19 +33,23 @@ class Pattern:
     parts: tuple[str, ...]
 
     @classmethod
-    def of(cls, text: str, start: Path) -> "Pattern":
-        """A name that something on the disk really has is never a pattern. A folder stands for its files."""
+    def of(cls, text: str, start: Path, *, typed: bool = True) -> "Pattern":
+        """A folder stands for its files.
+
+        In a text that was `typed`, a name that something on the disk really has is no pattern. One that was
+        saved keeps its meaning, whatever turns up there.
+        """
         if not text.strip() or "\0" in text:
             raise Invalid(f"{text!r} names no files.", 'Give a folder, or a pattern such as "drop/*.csv".')
         folder, parts = start, list(Path(os.path.expanduser(text)).parts)
         while parts:
-            there = os.path.isdir(folder / parts[0])
+            there = (typed or not _WILDCARD.search(parts[0])) and os.path.isdir(folder / parts[0])
             if not there and (not parts[1:] or _has_wildcard(parts[0])):
                 break
             folder /= parts.pop(0) if there else _ESCAPED.sub(r"\1", parts.pop(0))
         if ".." in parts:
             raise Invalid(f"{text!r} has `..` after a wildcard.", "Name the folder that it leads to.")
-        if parts and os.path.isfile(folder / parts[-1]) and not parts[1:]:
+        if typed and parts and os.path.isfile(folder / parts[-1]) and not parts[1:]:
             parts = [glob.escape(parts[0])]
         return cls(Path(os.path.normpath(folder)), tuple(parts or ["*"]))
 

@@ -40,7 +40,8 @@ def test_the_tabs_change_a_branch_and_follow_changes_from_elsewhere(lab: Lab) ->
     tab.get_by_label("Cluster of this branch").select_option("small")
     expect(item(tab, "small")).to_contain_text("in use")
     button(tab, "Set a schedule").click()
-    fill(tab, "Set", Cron="0 6 29 2 *")
+    fill(tab, "Set", Cron="0 6 29 2 *", **{"What to run": "one+"})
+    expect(tab).to_contain_text("Runs one+")
     expect(tab).to_contain_text("Next at")
     assert lab.server.call("schedule.get", on=main)["cron"] == "0 6 29 2 *"
     button(tab, "Turn off").click()

@@ -44,7 +44,8 @@ def test_what_a_pattern_finds(drop, pattern, found):
     parsed = Pattern.of(pattern, Path.cwd())
 
     assert [each.name for each in parsed.files()] == found
-    assert Pattern.of(parsed.written_from(Path.cwd()), Path.cwd()) == parsed
+    drop.put("*.csv", "")
+    assert Pattern.of(parsed.written_from(Path.cwd()), Path.cwd(), typed=False) == parsed
 
 
 def test_files_are_one_batch_in_natural_order(main, drop):

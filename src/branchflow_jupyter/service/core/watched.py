@@ -36,9 +36,9 @@ def may_read(project: Project, path: Path) -> bool:
     return not real.is_relative_to(project.home) and any(map(real.is_relative_to, shared))
 
 
-def pattern_of(project: Project, text: str) -> Pattern:
+def pattern_of(project: Project, text: str, *, typed: bool) -> Pattern:
     """Refuses one whose folder cannot be watched."""
-    pattern = Pattern.of(text, root_of(project))
+    pattern = Pattern.of(text, root_of(project), typed=typed)
     if project.sandbox and not may_read(project, pattern.folder):
         shared = listed(map(str, project.sandbox.shared))
         raise Refused(
@@ -90,7 +90,7 @@ class Folder:
         dataset = view.definitions.datasets[name]
         watch = watch_of(dataset)
         assert watch is not None
-        pattern = pattern_of(project, watch.watch)
+        pattern = pattern_of(project, watch.watch, typed=False)
         try:
             paths = {each.name: each.path for each in pattern.files(lambda path: may_read(project, path))}
         except OSError as error:
@@ -211,8 +211,8 @@ def _cause(error: OSError) -> str:
 def _open_for_writing() -> set[str]:
     """As far as the system shows it: on Linux, the files of this account's programs."""
     found = set()
-    for descriptors in Path("/proc").glob("[0-9]*/fd"):
-        with suppress(OSError), os.scandir(descriptors) as links:
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError), os.scandir(process / "fd") as links:
             for link in links:
                 with suppress(OSError):
                     if link.stat(follow_symlinks=False).st_mode & stat.S_IWUSR:

@@ -44,7 +44,7 @@ def watch_folder(call: Call, op: api.WatchFolder) -> Saved:
     with project.db.write() as tx:
         view, metadata = locate(tx, op.on), op.metadata
         view.standing(call.user).must_be_able_to_edit()
-        pattern = pattern_of(project, op.watch.watch).written_from(root_of(project))
+        pattern = pattern_of(project, op.watch.watch, typed=True).written_from(root_of(project))
         if not spelled(op.name, view.definitions.datasets):
             metadata = replace(metadata, mode=metadata.mode or Mode.APPEND, remove=())
         source, _ = source_of(view, call.user, ImportDataset(op.on, op.name, metadata=metadata))
