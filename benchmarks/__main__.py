@@ -10,6 +10,7 @@ import psutil
 # `memory` counts this process too, so it comes before those that fill it.
 NAMES = (
     "memory",
+    "databases",
     "branch_loop",
     "daily",
     "in_and_out",
