@@ -49,6 +49,9 @@ def test_an_upsert_takes_the_rows_that_changed(remote, main):
     fetch(main)
 
     assert column(main, "log", "name") == ["n1", "n3", "tied"]
+    main.transform("reader", "from log")
+    main.run()
+    assert main.run("log+").outcomes["reader"] == "current"
 
 
 @pytest.mark.parametrize(
@@ -95,6 +98,7 @@ def test_a_cursor_that_cannot_tell_is_refused(sqlite, main):
         ("select id, name from t", {}, "no column 'at'"),
         ("select id, nullif(at, at) as at from t", {}, "null in some rows"),
         ("select *, id as other from t", {"cursor": "other"}, "appended again"),
+        ("select * from t", {"cursor": "name"}, "no time like"),
         ("select * from t", {"cursor": "at", "lookback": "5"}, "cannot look back"),
     ):
         main.transform("log", query, overwrite=True, **options)

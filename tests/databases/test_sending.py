@@ -107,8 +107,10 @@ def test_append_of_other_rows_goes_once_for_each_change(sqlite, main):
     main.add_connection("bi", sqlite.url())
     main.import_frame("daily", batch(1))
     send(main, "select count(*) as id from daily", mode="append")
+    main.rename("daily", "today")
     main.add_connection("bi", f"{sqlite.url()}?read_timeout=60")
     assert main.run().outcomes == {"send": "computed"}
+    main.rename("today", "daily")
     main.import_frame("daily", batch(2))
     main.run()
     assert sqlite.column("sales") == [1, 1]
@@ -118,9 +120,17 @@ def test_append_of_other_rows_goes_once_for_each_change(sqlite, main):
     for query in ("from clean", "from log union all from daily", "from log union all from clean"):
         with pytest.raises(Refused, match="append old ones again"):
             send(main, query)
+    with pytest.raises(Refused, match="whose rows"):
+        send(main, "from log join daily using (id)")
     send(main, "select 7 as id from clean where now() > '2020-01-01'", feed="none")
     main.run("send")
     assert sqlite.column("sales") == [1, 1, 7, 7]
+
+    send(main, "from log join daily using (id)", "joined", feed="daily")
+    main.import_frame("daily", batch(1))
+    main.run("send")
+    main.import_frame("log", batch(3))
+    assert (main.run("send").outcomes["send"], sqlite.column("joined")) == ("computed", [1])
 
 
 def test_it_is_blocked_on_a_branch_and_approval_sends_through_productions_connection(sqlite, shop, tmp_path):

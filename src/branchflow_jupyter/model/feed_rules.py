@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import cast
 
 from .batches import Due, followed
-from .definitions import NO_FEED, Dataset, Definitions, Language, Transformation
+from .definitions import NO_FEED, Dataset, Definitions, Language, Mode, Transformation
 from .errors import Refused, listed
 from .feeds import between, candidates, carriers, feed_of, passes_on, reached, takes_batches
 from .leading import leading
@@ -20,7 +20,9 @@ _FOLLOWED = " In Python, any use of its rows but a join, `isin`, `map` or a tota
 def check_feed(
     definitions: Definitions, step: Transformation, held: Callable[[str], Result | None], outside: Outside
 ) -> None:
-    """As it is saved."""
+    """As it is saved. `model.sending` has the rules for a writer that appends."""
+    if step.table_mode is Mode.APPEND:
+        return
     if not takes_batches(definitions, step.name) or not step.inputs:
         if step.feed not in (None, NO_FEED):
             raise Refused(

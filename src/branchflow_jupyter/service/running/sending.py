@@ -74,7 +74,8 @@ class Sending:
             else f"{_DONE[writer.table_mode or Mode.REPLACE]} {where}."
         )
         update = writes.written(new_id(), step.before, NewRows(()), step.level, retires=True)
-        result = step.store(update.but(recipe=step.recipe, checked=step.checks.identity))
+        state = self.loads.state if self.loads else "{}"
+        result = step.store(update.but(recipe=step.recipe, checked=step.checks.identity, state=state))
         return Done(Outcome.COMPUTED, result, count or 0, (*notes, said))
 
     def _attempt(self) -> tuple[int | None, tuple[str, ...]]:

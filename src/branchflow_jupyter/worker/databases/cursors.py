@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...model.codec import digest
 from ...model.connections import Dialect
@@ -24,6 +25,7 @@ from ..protocol import Accept, Cursor, Fetch, Table, Written
 from ..sql import write_accepted
 from .sessions import Since
 
+_DAY = r"^\d{4}-\d\d-\d\d"
 _TIMES = (Kind.DATE, Kind.TIMESTAMP, Kind.TIMESTAMPTZ)
 _NUMBERS = (Kind.INTEGER, Kind.LONG, Kind.DECIMAL, Kind.DOUBLE)
 
@@ -66,9 +68,9 @@ class Position:
                 suggest(cursor.column, (field.name for field in offered), otherwise="Or select it."),
             ).quoting_nothing()
         place = names.index(cursor.column.lower())
-        for field in (offered[place], accept.schema[place]):
-            _check_type(field, job.connection.dialect, cursor.lookback)
-        batches, shape = _with_a_cursor(batches, place), digest(cursor.query, names)
+        _check_type(offered[place], job.connection.dialect, None)
+        _check_type(accept.schema[place], job.connection.dialect, cursor.lookback)
+        batches, shape = _with_a_cursor(batches, place, accept.schema[place]), digest(cursor.query, names)
         if self.since is None:
             return replace(write_batches(batches, accept, job.output), state=json.dumps({"query": shape}))
         with duck.spill_folder(job.confinement) as folder:
@@ -133,13 +135,22 @@ def _drop_matching(connection: duck.Connection, table: str, columns: list[str]) 
     connection.execute(f"delete from fresh where exists (from {table} where {same})")
 
 
-def _with_a_cursor(batches: Iterable[pa.RecordBatch], place: int) -> Iterator[pa.RecordBatch]:
+def _with_a_cursor(batches: Iterable[pa.RecordBatch], place: int, stored: Field) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         if batch.column(place).null_count:
             raise Invalid(
                 f"The cursor {batch.schema.names[place]!r} is null in some rows, so no run could tell whether they "
                 "are new. Nothing was written.",
                 "Fill it in with `coalesce` in the query, or leave those rows out.",
+            ).quoting_nothing()
+        if (
+            stored.type.kind is Kind.STRING
+            and pc.match_substring_regex(batch.column(place), _DAY).false_count
+        ):
+            raise Invalid(
+                f"The cursor {stored.name!r} has text that is no time like 2024-01-31 12:00:00, so its order is "
+                "unknown. Nothing was written.",
+                "Make it a number or such a time in the query.",
             ).quoting_nothing()
         yield batch
 

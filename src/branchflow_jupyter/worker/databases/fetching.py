@@ -1,5 +1,6 @@
 """Writes the rows of a database's query as a dataset's."""
 
+import os
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -20,6 +21,7 @@ def fetch(job: Fetch, channel: Channel) -> object:
 
 
 def _fetch(job: Fetch, channel: Channel) -> Written:
+    os.environ["SQLITE_TMPDIR"] = job.confinement.scratch  # In a sandbox, the usual place is in memory.
     output, cursor = job.output, None
     expected = by_name(contract.expected(output.registry, output.declared))
     wanted = Wanted(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...model.definitions import Mode
 from ...model.errors import Invalid, NotFound, Refused, listed, suggest
 from ...model.names import spelled
-from ...model.types import by_name
+from ...model.types import Kind, Type, by_name
 from ..channel import Channel
 from ..protocol import Load, PassingFault, Reach, Reached
 from .sessions import Column, Loader
@@ -48,7 +48,7 @@ def _ledger(table: Sequence[str]) -> tuple[str, ...]:
 def _loads(loader: Loader, table: Sequence[str], writer: str) -> list[str]:
     if not (loader.columns_of(table) and loader.columns_of(_ledger(table))):
         return []
-    whose = f"table_name = {loader.text(table[-1])} and writer = {loader.text(writer)}"
+    whose = f"table_name = {loader.text(loader.folded(table[-1]))} and writer = {loader.text(writer)}"
     return [each for (each,) in loader.execute(f"select id from {loader.path(_ledger(table))} where {whose}")]
 
 
@@ -66,7 +66,9 @@ class _Loading:
             raise PassingFault("Another run has just appended some of these rows.").quoting_nothing()
         new, recorded = not loader.columns_of(job.table), bool(loader.columns_of(_ledger(job.table)))
         if new and recorded:
-            loader.execute(f"delete from {self._ledger} where table_name = {loader.text(job.table[-1])}")
+            loader.execute(
+                f"delete from {self._ledger} where table_name = {loader.text(loader.folded(job.table[-1]))}"
+            )
         if job.loads and not recorded:
             self._create_ledger()
         if new:
@@ -101,10 +103,10 @@ class _Loading:
                 ).quoting_nothing()
 
     def _create_ledger(self) -> None:
-        loader = self._loader
+        loader, text = self._loader, self._loader.type_for(Type(Kind.STRING), in_key=True)
         loader.lock(_ledger(self._job.table))
         loader.execute(
-            f"create table if not exists {self._ledger} (table_name varchar(255) not null, id varchar(64) not null, "
+            f"create table if not exists {self._ledger} (table_name {text} not null, id {text} not null, "
             f"writer varchar(300) not null, primary key (table_name, id)) {loader.table_options}"
         )
 
@@ -145,7 +147,7 @@ class _Loading:
             loader.execute(f"delete from {self._table}")
         loader.insert(self._table, ", ".join(names), rows)
         if job.loads:
-            entries = ((job.table[-1], each, job.writer) for each in job.loads)
+            entries = ((loader.folded(job.table[-1]), each, job.writer) for each in job.loads)
             loader.insert(self._ledger, "table_name, id, writer", entries)
 
     def _upsert(self, names: dict[str, str]) -> None:

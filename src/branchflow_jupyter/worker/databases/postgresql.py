@@ -5,10 +5,13 @@ import re
 from ...model.connections import Connection
 from .sessions import Session
 
-SETTINGS = (
-    "select set_config('TimeZone', 'UTC', false), set_config('DateStyle', 'ISO', false), "
-    "set_config('standard_conforming_strings', 'on', false), set_config('extra_float_digits', '3', false)"
-)
+SETTINGS = """
+    select set_config(name, wanted, true) from pg_settings join (values
+        ('TimeZone', 'UTC'), ('DateStyle', 'ISO'), ('standard_conforming_strings', 'on'), ('extra_float_digits', '3'),
+        ('client_connection_check_interval', case when version() like '%linux%' then '2000' else '0' end)
+    ) as settings (name, wanted) using (name)
+"""
+"""For one transaction, since a pooler may give the next to another session. The last ends an abandoned query."""
 _PASSING_STATES = ("08", "40001", "40P01", "53300", "55P03", "57P0")
 _WILL_PASS = re.compile(r"database system is|too many|connection slots")
 _WILL_STAY = re.compile(r"FATAL:|password|invalid .* value|certificate|private key|does not support SSL")

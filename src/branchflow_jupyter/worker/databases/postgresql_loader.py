@@ -36,7 +36,6 @@ class PostgreSqlLoader(PostgreSql, Loader):
 
     def open(self) -> None:
         self._link = psycopg.connect(conninfo(self.connection), autocommit=True, prepare_threshold=None)
-        self.execute(SETTINGS)
 
     def cancel(self) -> None:
         if self._link:
@@ -67,6 +66,7 @@ class PostgreSqlLoader(PostgreSql, Loader):
 
     def begin(self, table: Sequence[str]) -> None:
         self.execute("begin isolation level read committed")
+        self.execute(SETTINGS)
         self.lock(table)
 
     def lock(self, table: Sequence[str]) -> None:

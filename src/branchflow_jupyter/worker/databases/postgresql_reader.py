@@ -54,7 +54,6 @@ class PostgreSqlReader(PostgreSql, Reader):
     def open(self) -> None:
         self._database = adbc_driver_postgresql.connect(conninfo(self.connection))
         self._link = AdbcConnection(self._database)
-        self._execute(SETTINGS)
 
     def cancel(self) -> None:
         if self._statement:
@@ -86,6 +85,7 @@ class PostgreSqlReader(PostgreSql, Reader):
 
     def read(self, query: str, wanted: Wanted, since: Since | None) -> pa.RecordBatchReader:
         self._execute("begin read only")
+        self._execute(SETTINGS)
         described = pa.schema(self._new(f"select * from {query} as q").execute_schema())
         columns = [_taken(field, f"c{place}", wanted) for place, field in enumerate(described)]
         aliases = [f"c{place}" for place in range(len(columns))]

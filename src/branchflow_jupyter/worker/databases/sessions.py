@@ -51,7 +51,7 @@ class Session(ABC):
 
     @abstractmethod
     def open(self) -> None:
-        """In UTC, and with no transaction."""
+        """With no transaction."""
 
     @abstractmethod
     def cancel(self) -> None:
@@ -72,7 +72,8 @@ class Session(ABC):
         if isinstance(value, bool):
             return str(value).lower()
         if isinstance(value, int | float | Decimal):
-            return f"({value})" if str(value).startswith("-") else str(value)
+            number = f"{value:f}" if isinstance(value, Decimal) else str(value)
+            return f"({number})" if number.startswith("-") else number
         if "\0" in str(value):
             raise Invalid("A database takes no text with a null character in it.").quoting_nothing()
         return self.text(str(value))
@@ -113,6 +114,10 @@ class Loader(Session):
 
     def lock(self, table: Sequence[str]) -> None:
         """Wait for other loads of that table, where beginning a transaction does not."""
+
+    def folded(self, name: str) -> str:
+        """The one spelling of a table's name."""
+        return name
 
     def path(self, table: Sequence[str]) -> str:
         return ".".join(map(self.quote, table))

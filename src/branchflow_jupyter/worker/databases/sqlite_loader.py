@@ -36,6 +36,9 @@ class SqliteLoader(Sqlite, Loader):
     def type_for(self, type_: Type, *, in_key: bool) -> str:
         return type_.sql if type_.kind is Kind.DECIMAL else _TYPES.get(type_.kind, "text")
 
+    def folded(self, name: str) -> str:
+        return name.lower()
+
     def begin(self, table: Sequence[str]) -> None:
         self.execute("begin immediate")
 

@@ -41,7 +41,10 @@ class SqliteReader(Sqlite, Reader):
         for alias, (name, declared) in zip(aliases, described, strict=True):
             type_ = self._type_of(alias, name, declared.lower(), wanted)
             fields.append((name, type_, partial(_converted, name, type_)))
-        rows = self.link.execute("select * from `branchflow rows`")
+        named = ", ".join(
+            f"{alias} as {self.quote(name)}" for alias, name in zip(aliases, names, strict=True)
+        )
+        rows = self.link.execute(f"select {named} from `branchflow rows`")
         return stream(fields, (zip(*each, strict=True) for each in in_batches(rows.fetchmany)))
 
     def _newer(self, since: Since) -> str:

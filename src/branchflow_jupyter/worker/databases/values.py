@@ -15,7 +15,8 @@ Convert = Callable[[Any], pa.Array]
 """From a column's values as the driver gives them."""
 
 INEXACT = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, UnicodeError)
-_UNDECLARED = pa.decimal128(MAX_PRECISION, 18)
+_MOST_SCALE = 18
+"""Where the database's own does not fit, or is not declared."""
 _WIDEST = 76
 
 
@@ -44,7 +45,7 @@ def decimal_type(column: str, digits: tuple[int, int] | None, wanted: Wanted) ->
         return arrow_type(known)
     if declares(wanted, column, Kind.DOUBLE, Kind.FLOAT):
         return pa.string()
-    return pa.decimal128(MAX_PRECISION, min(digits[1], MAX_PRECISION)) if digits else _UNDECLARED
+    return pa.decimal128(MAX_PRECISION, min(digits[1], _MOST_SCALE) if digits else _MOST_SCALE)
 
 
 def decimals(column: str, texts: pa.Array, type_: pa.DataType) -> pa.Array:
