@@ -1,10 +1,13 @@
-"""Runs Branchflow as a JupyterHub service. Load this from your Hub's configuration, or copy it there.
+"""Runs Branchflow as a JupyterHub service. Load this at the end of your Hub's configuration, or copy it there.
 
 It needs the `hub` extra and bubblewrap. `docs/teams.md` says what the service can be trusted with.
 """
 
 import os
 import sys
+
+import jupyterhub
+from traitlets.config.loader import LazyConfigValue
 
 c = get_config()  # noqa: F821
 
@@ -33,14 +36,35 @@ c.JupyterHub.services.append(
     }
 )
 
-# Both users and their servers' tokens need the scope. Give it to a group in place of `user` to let only some in.
 ACCESS = "access:services!service=branchflow"
-c.JupyterHub.load_roles.extend(
-    [
-        {"name": "user", "scopes": ["self", ACCESS]},
-        {"name": "server", "scopes": ["users:activity!user", "access:servers!server", ACCESS]},
-    ]
-)
+# Both users and their servers' tokens need the scope. To let only some in, take `user` out of this, and give the
+# scope to a group in a role of your own.
+ROLES = {"user": ["self"], "server": ["users:activity!user", "access:servers!server"]}
+# Defining `user` would switch off the Hub's `extra_user_scopes`, so where there are those, the scope goes there.
+EXTRA = "user" in ROLES and jupyterhub.version_info >= (6,)
+
+
+class RolesWithAccess(LazyConfigValue):
+    """The Hub refuses a role that is defined twice, and this file cannot see the roles of the one that loads it."""
+
+    def get_value(self, initial):
+        roles = [dict(role) for role in super().get_value(initial)]
+        for name, defaults in ROLES.items():
+            role = next((each for each in roles if each["name"] == name), {})
+            if name == "user" and EXTRA and "scopes" not in role:
+                continue
+            if not role:
+                roles.append(role)
+            role.update(name=name, scopes=list(dict.fromkeys([*role.get("scopes", defaults), ACCESS])))
+        return roles
+
+
+c.JupyterHub.load_roles = RolesWithAccess().merge_into(c.JupyterHub.load_roles)
+if EXTRA:
+    extra = LazyConfigValue()
+    extra.add(ACCESS)
+    extra.append(ACCESS)  # The Hub's own may be a set or a list.
+    c.JupyterHub.extra_user_scopes = extra.merge_into(c.JupyterHub.extra_user_scopes)
 
 # Where servers on other machines are spawned, use the Hub's public address in place of URL.
 c.Spawner.environment.update({"BRANCHFLOW_URL": f"{URL}/services/branchflow"})

@@ -85,6 +85,7 @@ CELLS = [
     "%%query kept\nfrom people",
     Fails("%query select name::int from people"),
     Fails("%query select error(name) from people"),
+    "%dataset grant people bob\n%dataset access people\n%dataset revoke people bob",
     '%dataset describe people name "Who it is"\n%dataset drop-column people pin --yes',
     "imported = %dataset import plain plain.csv\n%dataset drop-column plain pin --yes",
     "%dataset import late late.csv",

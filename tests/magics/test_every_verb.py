@@ -46,6 +46,22 @@ def test_datasets_and_the_library(notebook, draft, tmp_path):
         notebook("%dataset drop-column large id")
 
 
+def test_grants_and_approvers_are_kept_for_when_a_team_uses_the_project(notebook, draft):
+    play(
+        notebook,
+        [
+            ("%dataflow use shop\n%dataset access total", "Everyone"),
+            ("%dataset set orders --sensitivity restricted\n%dataset grant orders bob", "not a team's"),
+            ("%dataset grant total group:sales cy", "bob (on orders), group:sales, cy"),
+            ("%dataset revoke total cy sales\n%dataflow audit", "dataset.revoke"),
+            ("%dataflow set --approvers cy group:leads", "beside the owner: cy, group:leads"),
+            ("%dataflow set --approvers\n%dataflow audit", "the owner alone"),
+        ],
+    )
+    with pytest.raises(Invalid, match="nothing to set"):
+        notebook("%dataflow set")
+
+
 def test_modules_checks_secrets_and_schedules(notebook, branch, monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "s3cr3t")
     monkeypatch.setattr("getpass.getpass", lambda prompt: "typed")

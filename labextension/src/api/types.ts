@@ -1,5 +1,12 @@
 // Generated from `branchflow_jupyter.api`. To update it: uv run scripts/generate_types.py
 
+export interface AccessInfo {
+  readonly dataset: string;
+  readonly sources: ReadonlyArray<SourceAccess>;
+  readonly may_grant: boolean;
+  readonly enforced: boolean;
+}
+
 export type Action = "execute" | "import" | "try" | "partition" | "rebuild" | "check" | "keep" | "block";
 
 export interface AlertInfo {
@@ -49,6 +56,7 @@ export interface BranchDiff {
   readonly datasets: ReadonlyArray<DiffInfo>;
   readonly identical: ReadonlyArray<string>;
   readonly not_run: ReadonlyArray<string>;
+  readonly closed: ReadonlyArray<string>;
 }
 
 export interface BranchInfo {
@@ -238,6 +246,7 @@ export interface DataflowInfo {
   readonly deployed: boolean;
   readonly sandbox: boolean;
   readonly branches: ReadonlyArray<string>;
+  readonly approvers: ReadonlyArray<string>;
 }
 
 export interface DatasetInfo {
@@ -274,6 +283,7 @@ export interface DatasetInfo {
   readonly partitions: number;
   readonly can_undo_rebuild: boolean;
   readonly awaits: "rebuild" | "update" | null;
+  readonly closed: Problem | null;
 }
 
 export interface DatasetRef {
@@ -345,6 +355,7 @@ export interface DiffInfo {
   readonly rows: RowSet;
   readonly before_rows: RowSet | null;
   readonly after_rows: RowSet | null;
+  readonly closed: Problem | null;
 }
 
 export interface DiffRow {
@@ -469,6 +480,13 @@ export interface FolderExport {
 
 export type Freshness = "up to date" | "stale" | "not run" | "waiting";
 
+export interface Grantee {
+  readonly name: string;
+  readonly on: string;
+  readonly here: boolean;
+  readonly met: boolean;
+}
+
 export interface GraphInfo {
   readonly on: BranchRef;
   readonly role: "draft" | "production" | "branch";
@@ -490,6 +508,7 @@ export interface Identity {
   readonly notices: ReadonlyArray<string>;
   readonly verified: boolean;
   readonly admin: boolean;
+  readonly groups: ReadonlyArray<string>;
 }
 
 export type Kind = "Integer" | "Long" | "Float" | "Double" | "Decimal" | "Boolean" | "String" | "Date" | "Timestamp" | "Timestamp with time zone" | "Binary" | "Array" | "Struct" | "Map" | "Null";
@@ -840,6 +859,13 @@ export interface Sort {
   readonly descending?: boolean;
 }
 
+export interface SourceAccess {
+  readonly name: string;
+  readonly level: Sensitivity;
+  readonly owners: ReadonlyArray<string>;
+  readonly grantees: ReadonlyArray<Grantee>;
+}
+
 export interface StayingRows {
   readonly dataset: string;
   readonly row_count: number | null;
@@ -1029,6 +1055,29 @@ export interface WatchedFile {
 }
 
 export interface Operations {
+  "access.get": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+    };
+    result: AccessInfo;
+  };
+  "access.grant": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly to: ReadonlyArray<string>;
+    };
+    result: AccessInfo;
+  };
+  "access.revoke": {
+    args: {
+      readonly on: BranchRef;
+      readonly name: string;
+      readonly to: ReadonlyArray<string>;
+    };
+    result: AccessInfo;
+  };
   "alert.add": {
     args: {
       readonly on: BranchRef;
@@ -1290,6 +1339,13 @@ export interface Operations {
   "dataflow.list": {
     args: Record<string, never>;
     result: ReadonlyArray<DataflowInfo>;
+  };
+  "dataflow.set_approvers": {
+    args: {
+      readonly name: string;
+      readonly approvers: ReadonlyArray<string>;
+    };
+    result: DataflowInfo;
   };
   "dataflow.set_owner": {
     args: {

@@ -9,7 +9,7 @@ import { Icon } from "./Icon";
 import { Notice, Prose } from "./Notice";
 
 export function BranchDiffView({ diff }: { diff: BranchDiff }) {
-  const { on, against, changes, datasets, identical, not_run: notRun } = diff;
+  const { on, against, changes, datasets, identical, not_run: notRun, closed } = diff;
   return (
     <section class="bf-View" aria-label={`Diff of ${on.branch}`}>
       <header class="bf-Header">
@@ -27,6 +27,9 @@ export function BranchDiffView({ diff }: { diff: BranchDiff }) {
             <Prose text="`%run_transform` fills them." />
           </div>
         </Notice>
+      )}
+      {closed.length > 0 && (
+        <Notice tone="warning">Not compared, since you may not read them: {closed.join(", ")}.</Notice>
       )}
       <Section title="Definitions">
         {changes.length > 0 ? (

@@ -5,6 +5,7 @@ import { Button } from "./controls/Button";
 import { TabPanel, Tabs } from "./controls/Tabs";
 import { RebuildStatus } from "./correcting/RebuildStatus";
 import { useCorrections, type Correction } from "./correcting/useCorrections";
+import { Access } from "./dataset/Access";
 import { Columns } from "./dataset/Columns";
 import { DatasetHeader } from "./dataset/DatasetHeader";
 import { DeedQuestion } from "./dataset/DeedQuestion";
@@ -21,12 +22,12 @@ import { useProfiles } from "./profile/Profiles";
 import { useName } from "./renames";
 import { useMakeTest } from "./tests/useMakeTest";
 
-const TABS = ["Rows", "Columns", "Metadata", "History", "Files", "Use it elsewhere"] as const;
+const TABS = ["Rows", "Columns", "Metadata", "History", "Access", "Files", "Use it elsewhere"] as const;
 
 export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refresh: () => Promise<void> }) {
   const { name, rows, origin, refusals } = dataset;
   const { open } = useNavigation();
-  const profiles = useProfiles(rows?.row_count ? rows.token : undefined);
+  const profiles = useProfiles(rows?.row_count && !dataset.closed ? rows.token : undefined);
   const [tab, setTab] = useState<(typeof TABS)[number]>("Rows");
   const [deed, setDeed] = useState<Deed>();
   const [done, setDone] = useState("");
@@ -163,6 +164,9 @@ export function DatasetView({ dataset, refresh }: { dataset: DatasetInfo; refres
       </TabPanel>
       <TabPanel name="Files" current={tab}>
         <Files dataset={dataset} onSaved={finish} />
+      </TabPanel>
+      <TabPanel name="Access" current={tab}>
+        <Access dataset={dataset} />
       </TabPanel>
       <TabPanel name="Use it elsewhere" current={tab}>
         <Elsewhere dataset={dataset} />

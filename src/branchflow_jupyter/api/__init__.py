@@ -1,6 +1,7 @@
 """Every operation of the service, declared once with typed arguments and a typed result."""
 
 from . import (
+    access,
     alerts,
     branches,
     catalog,
@@ -29,6 +30,7 @@ __all__ = [
     "OPERATIONS",
     "BranchRef",
     "Operation",
+    "access",
     "alerts",
     "branches",
     "catalog",

@@ -15,6 +15,8 @@ class DataflowInfo:
     deployed: bool
     sandbox: bool
     branches: tuple[str, ...]
+    approvers: tuple[str, ...] = ()
+    """The users and groups who, in a team, may approve into production beside the owner."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Identity:
     notices: tuple[str, ...] = ()
     verified: bool = False
     """Whether JupyterHub vouches for the name."""
-    admin: bool = True
+    admin: bool = False
+    groups: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,13 @@ class Deploy(Operation[RunInfo], route="dataflow.deploy", access="execute"):
 class SetDataflowOwner(Operation[DataflowInfo], route="dataflow.set_owner", access="write"):
     name: str
     owner: str
+
+
+class SetApprovers(Operation[DataflowInfo], route="dataflow.set_approvers", access="write"):
+    """They take the place of the earlier ones."""
+
+    name: str
+    approvers: tuple[str, ...]
 
 
 class DeleteDataflow(Operation[None], route="dataflow.delete", access="write"):

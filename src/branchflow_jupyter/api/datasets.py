@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from ..model.definitions import Classification, Mode, Sensitivity
 from ..model.edits import COLUMN_TYPES, ROWS, MetadataEdit
+from ..model.errors import Problem
 from ..model.files import FileOptions
 from ..model.options import Lifetime, Option, OptionKind, OptionValue, options_of
 from ..model.status import Freshness, RunKind
@@ -78,6 +79,8 @@ class DatasetInfo(DatasetSummary):
     """Whether its last rebuild has yet to reach production."""
     awaits: Literal["rebuild", "update"] | None = None
     """What must happen before it can be written here: its rebuild's run, or taking in production's rebuild."""
+    closed: Problem | None = None
+    """Why the caller may not read its rows."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..model.errors import Problem
 from .changes import Change
 from .operation import BranchRef, Operation
 from .rows import ColumnInfo, Origin, RowSet
@@ -40,6 +41,8 @@ class DiffInfo:
     """The rows that differ. The first column is `added`, `removed` or `changed`."""
     before_rows: RowSet | None
     after_rows: RowSet | None
+    closed: Problem | None = None
+    """Why the caller has the counts alone."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class BranchDiff:
     """Those whose rows or columns differ."""
     identical: tuple[str, ...]
     not_run: tuple[str, ...]
+    closed: tuple[str, ...] = ()
+    """Those that were not compared, because the caller may not read them."""
 
 
 class DiffDataset(Operation[DiffInfo], route="diff.dataset", access="read"):

@@ -49,6 +49,10 @@ class Dataflow:
     def set_owner(self, owner: str) -> api.DataflowInfo:
         return self.link.call(api.SetDataflowOwner(self.name, owner))
 
+    def set_approvers(self, *approvers: str) -> api.DataflowInfo:
+        """Name all the users and Hub groups who, in a team, may approve into production beside the owner."""
+        return self.link.call(api.SetApprovers(self.name, approvers))
+
     def delete(self) -> None:
         """Delete it with all its branches and rows. This cannot be undone."""
         self.link.call(api.DeleteDataflow(self.name))

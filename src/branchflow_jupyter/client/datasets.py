@@ -8,6 +8,7 @@ from typing import Any
 
 from ..api import Operation
 from ..api import datasets as api
+from ..api.access import AccessInfo, GetAccess, GrantAccess, RevokeAccess
 from ..api.changes import Saved
 from ..api.diffs import DiffBranch, DiffDataset
 from ..api.library import ReferenceDatasets
@@ -106,6 +107,17 @@ class DatasetVerbs(OnBranch):
     def set_metadata(self, name: str, **metadata: Any) -> Saved:
         """What is left out keeps its value, and None removes it."""
         return self.link.call(api.SetMetadata(self.ref, name, with_options(MetadataEdit(), metadata)))
+
+    def access(self, name: str) -> AccessInfo:
+        """Who may read a dataset, in a team."""
+        return self.link.call(GetAccess(self.ref, name))
+
+    def grant(self, name: str, *to: str) -> AccessInfo:
+        """Let users and Hub groups read a dataset, as far as its rows come from your own sources."""
+        return self.link.call(GrantAccess(self.ref, name, to))
+
+    def revoke(self, name: str, *to: str) -> AccessInfo:
+        return self.link.call(RevokeAccess(self.ref, name, to))
 
     def describe(self, name: str, column: str, text: str) -> None:
         self.link.call(api.DescribeColumn(self.ref, name, column, text))

@@ -28,6 +28,8 @@ def _service(home: Path) -> Service:
 
 
 class LocalTransport:
+    """Whoever can open the folder administers it."""
+
     in_step = False
 
     def __init__(self, home: Path) -> None:
@@ -54,7 +56,7 @@ class LocalTransport:
                 if isinstance(error, OSError):
                     raise disk_trouble(error) from None
                 raise
-        result: R = self._service.call(operation, user, path, cancellation=cancellation)
+        result: R = self._service.call(operation, user, path, admin=True, cancellation=cancellation)
         return result
 
     @contextmanager

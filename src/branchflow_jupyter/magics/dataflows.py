@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from ..api import BranchRef
 from ..arguments import arg, flag, many
+from ..model.errors import Invalid
 from ..model.names import MAIN
 from ..widgets.drawing import Listing, Message, when
 from .grammar import YES, Magic, confirm
@@ -111,10 +112,23 @@ def _deploy(session: Session, args: Namespace) -> object:
     return session.dataflow.deploy(reference=args.reference or (), reference_all=args.reference_all)
 
 
-@dataflow.verb("set", arg("--owner", "the new owner", metavar="USER", required=True))
+@dataflow.verb(
+    "set",
+    arg("--owner", "the new owner", metavar="USER"),
+    arg(
+        "--approvers",
+        "in a team, all who may approve into production beside the owner; with no name, nobody",
+        nargs="*",
+        metavar="USER|GROUP",
+    ),
+)
 def _set(session: Session, args: Namespace) -> object:
-    """Hand the dataflow to a new owner."""
-    return session.dataflow.set_owner(args.owner)
+    """Name the dataflow's approvers, or hand it to a new owner."""
+    if args.owner is None and args.approvers is None:
+        raise Invalid("%dataflow set was given nothing to set.", "`%dataflow set --help` lists the options.")
+    if args.approvers is not None:
+        session.dataflow.set_approvers(*args.approvers)
+    return session.dataflow.info() if args.owner is None else session.dataflow.set_owner(args.owner)
 
 
 @dataflow.verb("delete", _NAME, YES)

@@ -120,6 +120,27 @@ def _describe(session: Session, args: Namespace) -> object:
     return Message(f"Described {args.column} of {args.name}.")
 
 
+_PARTIES = arg("to", "users and Hub groups; `user:` or `group:` says which", nargs="+", metavar="USER|GROUP")
+
+
+@dataset.verb("access", _ADDRESS)
+def _access(session: Session, args: Namespace) -> object:
+    """Show who may read a dataset, in a team."""
+    return session.reading.access(args.name)
+
+
+@dataset.verb("grant", _ADDRESS, _PARTIES)
+def _grant(session: Session, args: Namespace) -> object:
+    """Let users and groups read a confidential or restricted dataset."""
+    return session.reading.grant(args.name, *args.to)
+
+
+@dataset.verb("revoke", _ADDRESS, _PARTIES)
+def _revoke(session: Session, args: Namespace) -> object:
+    """Take a grant back."""
+    return session.reading.revoke(args.name, *args.to)
+
+
 @dataset.verb("drop-column", NAME, _COLUMN, YES)
 def _drop_column(session: Session, args: Namespace) -> object:
     """Delete a column that production does not have."""

@@ -9,6 +9,9 @@ from .definitions import Mode, Sensitivity
 from .partitions import Partitioning
 from .types import Schema, with_ids
 
+Trail = tuple[str, ...]
+"""The ids of the last stops on the ways by which some rows came. `model.access` follows them to their sources."""
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -117,6 +120,8 @@ class Result:
     generation: str = ""
     """Which of its dataset's schema contracts it was written under."""
     rebuilt: Rebuilt | None = None
+    trail: Trail = ()
+    """In a team, it decides who may read the rows."""
     taken: str | None = None
     """A ledger of its own with the files that a source has had, which so move only with their rows."""
 

@@ -34,7 +34,7 @@ class CallHandler(web.RequestHandler):
             )
         return OPERATIONS[route]
 
-    async def accept(self, user: str, *, admin: bool = True) -> None:
+    async def accept(self, user: str, *, admin: bool = False) -> None:
         self._user, self._admin, self._json = user, admin, bytearray()
         declared = self.request.headers.get(wire.JSON_LENGTH)
         length = self.request.headers.get("Content-Length", "0")

@@ -70,7 +70,8 @@ class JupyterCallHandler(CallHandler, APIHandler):
                     unquote(
                         self.request.headers.get(wire.USER) or self.request.headers.get(wire.IMPLIED_USER, "")
                     )
-                    or default_user()
+                    or default_user(),
+                    admin=True,  # Its user can run programs on this machine anyway.
                 )
             else:
                 self.decline(Refused(f"This server does not allow you to {action} in Branchflow."), 403)

@@ -13,6 +13,7 @@ from tornado import httpserver, web
 from ..api import Operation, wire
 from ..engines.sandbox import Sandbox
 from ..model.errors import BranchflowError, Invalid, Refused, Unavailable
+from ..model.parties import Person
 from .calls import CallHandler
 from .host import Host
 from .iceberg import PATH, CatalogHandler, bearer_token, unauthorised
@@ -24,12 +25,14 @@ _log = logging.getLogger(__name__)
 class HubCallHandler(CallHandler):
     """Takes a token in the Authorization header alone. With no cookies, no other page can call on a user's behalf."""
 
+    host: Host
+
     def initialize(self, host: Host, hub: Any, admins: frozenset[str]) -> None:
         self.host, self._hub, self._admins = host, hub, admins
 
     async def prepare(self) -> None:
         try:
-            if (model := await _caller(self, self._hub)) is None:
+            if (model := await _caller(self, self._hub, self.host)) is None:
                 return self.decline(
                     Refused("The Hub does not let this caller use Branchflow.", "Ask its administrator."), 403
                 )
@@ -52,7 +55,7 @@ class HubCatalogHandler(CatalogHandler):
         self._host, self._hub = host, hub
 
     async def caller(self) -> str:
-        if (model := await _caller(self, self._hub)) is None:
+        if (model := await _caller(self, self._hub, self._host)) is None:
             raise unauthorised()
         return str(model["name"])
 
@@ -60,15 +63,18 @@ class HubCatalogHandler(CatalogHandler):
         return await self._host.read(operation, user)
 
 
-async def _caller(handler: web.RequestHandler, hub: Any) -> dict[str, Any] | None:
+async def _caller(handler: web.RequestHandler, hub: Any, host: Host) -> dict[str, Any] | None:
     if not re.fullmatch(r"[\w.~+/=-]+", token := bearer_token(handler)):
         return None
     try:
         model: dict[str, Any] | None = await hub.user_for_token(token, sync=False)
     except web.HTTPError:
         raise Unavailable("The service cannot reach JupyterHub to ask who you are.", "Try again.") from None
-    allowed = model and model.get("kind") == "user" and hub.check_scopes(hub.access_scopes, model)
-    return model if allowed else None
+    if not (model and model.get("kind") == "user" and hub.check_scopes(hub.access_scopes, model)):
+        return None
+    person = Person(model["name"], tuple(sorted(model.get("groups") or ())))
+    await host.off_loop(lambda: host.service().meet(person))
+    return model
 
 
 def serve(sandbox: Sandbox, admins: frozenset[str]) -> None:

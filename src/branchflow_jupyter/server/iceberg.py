@@ -191,4 +191,6 @@ def _in_its_terms(error: BranchflowError) -> Declined:
         return Declined(503, "ServiceUnavailableException", _in_a_line(error))
     if isinstance(error, Refused):
         return Declined(403, "ForbiddenException", _in_a_line(error))
+    if isinstance(error, Refused):
+        return Declined(403, "ForbiddenException", _in_a_line(error))
     return Declined(400, "BadRequestException", _in_a_line(error))

@@ -25,7 +25,7 @@ def answer_while_unused(
     match operation:
         case WhoAmI():
             check_user_name(user)
-            return Identity(user, str(home), ())
+            return Identity(user, str(home), (), admin=True)
         case ListDataflows() | ListNamespaces(on=None):
             return ()
         case WatchEvents(after=after, wait=wait):

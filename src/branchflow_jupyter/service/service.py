@@ -9,7 +9,10 @@ from ..api.cancellation import Cancellation, OpenCalls
 from ..engines.sandbox import Sandbox
 from ..model.errors import BranchflowError, disk_trouble
 from ..model.names import check_user_name
+from ..model.parties import Person
 from ..state.database import now
+from .core.access import acting_for, meet
+from .core.backtracing import trace_back
 from .core.dispatch import HANDLERS
 from .core.project import Call, Project
 from .core.workers import jobs_cancelled_by
@@ -23,6 +26,8 @@ class Service:
     def __init__(self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None) -> None:
         self.project = Project(home, served=served, sandbox=sandbox)
         self._calls = OpenCalls()
+        if self.project.is_a_teams:
+            trace_back(self.project.db)
         with suppress(BranchflowError, OSError):  # Cleaning tries again, and says what is wrong.
             resume(self.project, waiting=False)
         with suppress(BranchflowError, OSError):
@@ -34,7 +39,7 @@ class Service:
         user: str,
         upload: Path | None = None,
         *,
-        admin: bool = True,
+        admin: bool = False,
         cancellation: Cancellation | None = None,
     ) -> Any:
         """The operation's result, or a `Download` of it. `upload` is a scratch file, which this deletes.
@@ -44,7 +49,11 @@ class Service:
         cancellation = cancellation or Cancellation()
         try:
             check_user_name(user)
-            with self._calls.including(cancellation), jobs_cancelled_by(cancellation):
+            with (
+                self._calls.including(cancellation),
+                jobs_cancelled_by(cancellation),
+                acting_for(self.project, user, every_time=operation.downloads),
+            ):
                 return HANDLERS[type(operation)](
                     Call(self.project, user, upload, admin, cancellation), operation
                 )
@@ -53,6 +62,10 @@ class Service:
         finally:
             if upload:
                 upload.unlink(missing_ok=True)
+
+    def meet(self, person: Person) -> None:
+        """Before a call for which the Hub has vouched."""
+        meet(self.project, person)
 
     @property
     def intact(self) -> bool:

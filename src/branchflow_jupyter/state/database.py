@@ -16,6 +16,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import sqlalchemy as sa
 
+from ..model.access import Stop
 from ..model.definitions import Definition, Definitions
 from ..model.errors import Unavailable
 from ..model.filesets import DataFile
@@ -71,6 +72,7 @@ class Caches:
     versions: Cache[Definitions] = field(default_factory=lambda: Cache(64))
     definitions: Cache[Definition] = field(default_factory=lambda: Cache(50_000))
     results: Cache[Result] = field(default_factory=lambda: Cache(20_000))
+    stops: Cache[Stop] = field(default_factory=lambda: Cache(100_000))
     file_sets: Cache[tuple[tuple[DataFile, ...], int]] = field(default_factory=lambda: Cache(1_000))
     """The files of each, and how many sets it takes to list them."""
 

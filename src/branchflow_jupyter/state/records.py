@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..model.definitions import Sensitivity
 from ..model.errors import Problem
+from ..model.results import Trail
 from ..model.status import Choice, Outcome
 from ..model.types import Kind
 from ..model.variables import Value
@@ -61,6 +62,8 @@ class StepRecord:
     how: str = ""
     warnings: tuple[WarningRecord, ...] = ()
     read_files: bool = False
+    trail: Trail = ()
+    """That of the rows which its log could quote."""
 
 
 @dataclass(frozen=True)

@@ -54,18 +54,18 @@ def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None
         notes, passages = withhold_notes(step.notes, quoting, what)
         step = replace(step, notes=notes, live_only=True)
         if passages:
-            step = replace(step, detail=details.keep(tx.database, passages))
+            step = replace(step, detail=details.keep(tx.database, passages, step.trail))
         if problem:
-            step = replace(step, problem=_retract_problem(tx, run_id, step.name, problem, what))
+            step = replace(step, problem=_retract_problem(tx, run_id, step, problem, what))
         this = (steps.c.run_id == run_id) & (steps.c.name == step.name)
         tx.execute(steps.update().where(this), {"body": encode(step).decode()})
         tx.leaves_no_trace |= bool(problem or quoting)
 
 
-def _retract_problem(tx: Tx, run_id: int, step: str, problem: Problem, what: str) -> Problem:
+def _retract_problem(tx: Tx, run_id: int, step: StepRecord, problem: Problem, what: str) -> Problem:
     """A run's own problem repeats that of its first failed step."""
-    saved, passages = withhold_problem(replace(problem, discreet=""), what, in_the_log(run_id, step))
-    saved = replace(saved, detail=details.keep(tx.database, passages))
+    saved, passages = withhold_problem(replace(problem, discreet=""), what, in_the_log(run_id, step.name))
+    saved = replace(saved, detail=details.keep(tx.database, passages, step.trail))
     body = tx.execute(sa.select(runs.c.problem).where(runs.c.id == run_id)).scalar()
     if body and problem.message in (own := decode(Problem, body)).message:
         told = replace(saved, kind=own.kind, message=own.message.replace(problem.message, saved.message))

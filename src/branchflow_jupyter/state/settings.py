@@ -7,9 +7,10 @@ import sqlalchemy as sa
 from .database import Tx
 from .tables import settings
 
-Name = Literal["warehouse", "cleaned", "team", "exports", "lab"]
+Name = Literal["warehouse", "cleaned", "team", "traced", "exports", "lab"]
 """The location that Iceberg's paths lead into, when it was last cleaned, whether a team has used it,
-the fingerprints of its latest exports, and the address of the JupyterLab that last served it."""
+whether the rows from before that have their trails, the fingerprints of its latest exports,
+and the address of the JupyterLab that last served it."""
 
 
 def get(tx: Tx, name: Name) -> str | None:

@@ -388,6 +388,42 @@ outbox = _numbered("outbox", _part_of("alert_id", "alerts.id"), _column("recipie
 
 alert_places = sa.Table("alert_places", metadata, _column("place", key=True))
 
+stops = sa.Table(
+    "stops",
+    metadata,
+    _column("id", key=True),
+    _column("dataset_id", sa.Integer),
+    _column("branch_id", sa.Integer),
+    _column("before", sa.JSON),
+)
+
+sources = sa.Table(
+    "sources",
+    metadata,
+    _column("id", key=True),
+    _column("dataset_id", sa.Integer),
+    _column("branch_id", sa.Integer),
+    *map(_column, ("level", "keeper", "dataflow", "name")),
+    sa.Index("ix_sources_place", "dataset_id", "branch_id"),
+    sa.Index("ix_sources_level", "level"),
+)
+
+grants = _numbered(
+    "grants",
+    _part_of("dataset_id", "datasets.id"),
+    _part_of("branch_id", "branches.id"),
+    _column("source_id", sa.Integer),
+    _column("source_branch_id", sa.Integer),
+    _column("name"),
+    _column("kind"),
+)
+
+approvers = _numbered("approvers", _part_of("dataflow_id", "dataflows.id"), _column("name"), _column("kind"))
+
+people = sa.Table(
+    "people", metadata, _column("name", key=True), _column("groups", sa.JSON), _column("seen", Instant)
+)
+
 # The two tables of Iceberg's SQL catalog, through which other tools read production.
 iceberg_tables = sa.Table(
     "iceberg_tables",

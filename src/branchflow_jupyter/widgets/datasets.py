@@ -6,7 +6,7 @@ from ..api.datasets import DatasetInfo, DatasetSummary
 from ..api.rows import DatasetRef, Origin, ReadPage
 from ..client import Dataset, Rows
 from ..model.definitions import Mode
-from ..model.errors import BranchflowError, counted
+from ..model.errors import BranchflowError, Problem, counted
 from ..model.modes import refresh_of
 from ..model.status import Freshness
 from ..model.types import Kind
@@ -54,10 +54,12 @@ def dataset_listing(datasets: Iterable[DatasetSummary]) -> Listing[DatasetSummar
     )
 
 
-def draw_first_rows(rows: Rows, *, reveal: bool = False) -> Picture:
+def draw_first_rows(rows: Rows, *, reveal: bool = False, closed: Problem | None = None) -> Picture:
     """A picture is saved with its notebook, so it has rows only where their sensitivity allows."""
     picture, level, columns = Picture(), rows.row_set.sensitivity, rows.columns[:_COLUMNS_KEPT]
     header = [f"{column.name}\n({column.type})" for column in columns]
+    if closed:
+        return picture.table(header, []).note(f"{closed.message} {closed.hint}")
     if not level.storable:
         return picture.table(header, []).note(
             f"The rows are {level}, so they are shown live and never saved in a notebook."
@@ -131,7 +133,8 @@ def _dataset(dataset: Dataset) -> Picture:
         picture.note(
             f"Its rows have yet to move {f'into partitions by {by}' if by else 'out of their partitions'}."
         )
-    picture.extend(draw_first_rows(Rows(dataset.link, info.rows, sources=(DatasetRef(info.on, info.name),))))
+    rows = Rows(dataset.link, info.rows, sources=(DatasetRef(info.on, info.name),))
+    picture.extend(draw_first_rows(rows, closed=info.closed))
     for column in info.columns:
         if column.description or column.retired:
             picture.note(f"{column.name}: {'(retired) ' * column.retired}{column.description or ''}".rstrip())

@@ -77,6 +77,8 @@ def _dataflow(info: DataflowInfo) -> Picture:
     state = "in production" if info.deployed else "a draft"
     detail = f"{state}{', a sandbox' * info.sandbox}, owned by {info.owner}"
     picture = Picture().title(f"Dataflow {info.name}", detail)
+    if info.approvers:
+        picture.note(f"Approvers, beside the owner: {', '.join(info.approvers)}")
     return picture.note(f"Branches: {', '.join(info.branches)}") if len(info.branches) > 1 else picture
 
 
@@ -106,6 +108,8 @@ def _variable(info: VariableInfo) -> Picture:
 @draw.register
 def _identity(identity: Identity) -> Picture:
     picture = Picture().title(f"You are {identity.user}", f"in {identity.project}")
+    if identity.groups:
+        picture.note(f"Groups: {', '.join(identity.groups)}")
     for notice in identity.notices:
         picture.warning(notice)
     if not identity.inbox:

@@ -41,7 +41,11 @@ def _summary(info: DiffInfo) -> Picture:
 @draw.register
 def _diff(diff: Diff) -> Picture:
     picture, rows = _summary(diff.info), Rows(diff.link, diff.info.rows, sources=_sides(diff))
-    return picture.extend(draw_first_rows(rows, reveal=True)) if rows.row_count else picture
+    return (
+        picture.extend(draw_first_rows(rows, reveal=True, closed=diff.info.closed))
+        if rows.row_count
+        else picture
+    )
 
 
 def _sides(diff: Diff) -> tuple[DatasetRef, ...]:
@@ -63,6 +67,8 @@ def _whole(diff: WholeDiff) -> Picture:
         picture.warning(
             f"Not run on one side, so not compared: {', '.join(info.not_run)}. `%run_transform` fills them."
         )
+    if info.closed:
+        picture.warning(f"Not compared, since you may not read them: {', '.join(info.closed)}.")
     if info.identical:
         within = f" Floats within {info.tolerance:g} count as equal." if info.tolerance else ""
         picture.note(f"The same rows on both: {', '.join(info.identical)}.{within}")

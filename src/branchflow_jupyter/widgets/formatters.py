@@ -6,12 +6,13 @@ from typing import Any
 from ..api.rows import QueryInfo
 from ..client import Dataset, Diff, Form, Graph, QueryResult, Request, Rows, Run, Update, WholeDiff
 from ..client.outputs import metadata_quoting
-from . import datasets, dbt, definitions, diffs, folders, lineage, requests, runs, unit_tests, watches
+from . import access, datasets, dbt, definitions, diffs, folders, lineage, requests, runs, unit_tests, watches
 from .drawing import Listing, draw
 from .runs import could_quote
 from .withheld import QUERIES, LiveLog, LiveProblem
 
 __all__ = [
+    "access",
     "as_text",
     "datasets",
     "dbt",

@@ -75,6 +75,7 @@ class Summary:
     not_run: tuple[str, ...]
     behind: tuple[str, ...]
     """What production has changed since the branch last had its definitions and variables. A merge leaves those."""
+    closed: tuple[str, ...]
 
     @classmethod
     def of(
@@ -107,6 +108,7 @@ class Summary:
             info.identical,
             info.not_run,
             tuple(behind),
+            info.closed,
         )
 
     def remarks(self, shown: Shown) -> Iterator[str]:
@@ -119,6 +121,8 @@ class Summary:
             yield "It changes no definition." if self.behind else "The definitions are the same."
         if self.not_run:
             yield f"Not run on one side, so not compared: {_some(self.not_run, shown)}."
+        if self.closed:
+            yield f"Not granted to the caller, so not compared: {_some(self.closed, shown)}."
         if self.identical:
             yield f"Datasets with the same rows on both: {len(self.identical):,}."
 

@@ -36,6 +36,7 @@ class Table:
     partitioning: Partitioning = ()
     partitions: tuple[Partition, ...] = ()
     """Of each file, if there is a `partitioning`."""
+    trail: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,18 @@ interface Props {
 
 /** The grid, with each column's summary and its Delete button under its name. */
 export function Preview({ dataset, profiles, onAsk }: Props) {
-  const { rows, columns } = dataset;
+  const { rows, columns, closed } = dataset;
   if (!rows) {
     return (
       <EmptyGrid columns={columns}>
         <Prose text={whyEmpty(dataset)} />
+      </EmptyGrid>
+    );
+  }
+  if (closed) {
+    return (
+      <EmptyGrid columns={columns}>
+        <Prose text={`${closed.message} ${closed.hint ?? ""}`} />
       </EmptyGrid>
     );
   }

@@ -12,7 +12,7 @@ import { Loading, Notice, ProblemNotice } from "../Notice";
 import { useClient } from "../useCall";
 import { ColumnChanges } from "./ColumnChanges";
 import { compare, sidesOf, type DiffAddress, type Sides } from "./comparison";
-import { KINDS, type ChangeKind } from "./Counts";
+import { Counts, KINDS, type ChangeKind } from "./Counts";
 import { DiffChart } from "./DiffChart";
 import { DiffColumns } from "./DiffColumns";
 import { DiffRows } from "./DiffRows";
@@ -42,6 +42,17 @@ export function DatasetDiff({ at, given, fill }: Props) {
       <ProblemNotice problem={problem} onRetry={retry} />
     ) : (
       <Loading>Comparing the rows…</Loading>
+    );
+  }
+
+  if (info.closed) {
+    return (
+      <div class="bf-Diff">
+        <div class="bf-Caption bf-Line">
+          <Counts counts={info} /> {number(info.unchanged)} unchanged
+        </div>
+        <ProblemNotice tone="info" problem={info.closed} />
+      </div>
     );
   }
 

@@ -33,6 +33,7 @@ export function SubmitForm({ on, request, onSubmitted, onCancel }: Props) {
   const action = useAction();
   const branches = useLive("branch.list", { dataflow: on.dataflow });
   const variables = useLive("variable.list", { on });
+  const approvers = useLive("dataflow.get", { name: on.dataflow }).result?.approvers ?? [];
   const [draft, setDraft] = useDraft<Partial<Answers>>(
     "submit",
     on.dataflow,
@@ -80,7 +81,12 @@ export function SubmitForm({ on, request, onSubmitted, onCancel }: Props) {
         disabled={request !== undefined}
         {...field("into")}
       />
-      <TextField label="Approver" placeholder={owner} {...field("approver")} />
+      <TextField
+        label="Approver"
+        placeholder={owner}
+        help={answers.into === "main" && approvers.length > 0 ? `Also: ${approvers.join(", ")}` : undefined}
+        {...field("approver")}
+      />
       {locals && locals.length > 0 && (
         <Field label={`Local variables to promote to ${answers.into}`} wide>
           {locals.map(({ name, shown, hides }) => (

@@ -7,6 +7,7 @@ import { IconButton } from "../controls/IconButton";
 import { Prompt } from "../controls/Prompt";
 import { when } from "../format";
 import { useClient } from "../useCall";
+import { Approvers } from "./Approvers";
 import { Item, Listing } from "./Listing";
 import { useLive } from "../live";
 import { Removal } from "./Removal";
@@ -68,6 +69,7 @@ export function Branches({
           <TextField label="New owner" value={owner} onChange={setOwner} />
         </Prompt>
       )}
+      <Approvers dataflow={dataflow} />
     </>
   );
 }

@@ -9,6 +9,7 @@ from ...state.versions import Version
 from .branch_views import BranchView, view_of
 from .marking import pass_on_sensitivity, retract_what_was_said
 from .renames import rename
+from .trails import end_grants, follow_level
 
 
 def commit(
@@ -38,6 +39,8 @@ def commit(
             if stored.called or after.id_of(name) != name:
                 datasets.change(tx, stored, called=name)
     pointers.drop(tx, branch, gone)
+    if None in changes.values():
+        end_grants(view, after)
     fed = feeds.feeds_in(after)
     # A rebuilt step that loses its copy has still to take the branch's own batches.
     waiting = {name for name in gone & after.rebuilt & fed.keys() if view.result_for(fed[name])}
@@ -50,6 +53,7 @@ def commit(
     for name in names & before.datasets.keys() & after.datasets.keys():
         if before.datasets[name].sensitivity != after.datasets[name].sensitivity:
             pass_on_sensitivity(view_of(tx, branch.id), name)
+            follow_level(view_of(tx, branch.id), name, before)
     for name in names & after.datasets.keys():
         retract_what_was_said(view, after, name, user, by_a_run=by_a_run)
     if act is not Act.RESTORE and None in changes.values():

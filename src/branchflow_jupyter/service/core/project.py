@@ -53,6 +53,7 @@ class Project:
             ) from None
         self.sandbox = self._teams_sandbox(sandbox)
         """A team's project has one, and runs users' Python only inside it."""
+        self.is_a_teams = self.sandbox is not None
         self.names_are_verified = sandbox is not None
         self.confinement = Confinement(self.warehouse.path(), str(self.lease.scratch))
         self.pool = shared_pool()
@@ -133,7 +134,7 @@ class Call:
     user: str
     upload: Path | None = None
     """The bytes that came with it, in a scratch file."""
-    admin: bool = True
+    admin: bool = False
     """Outside a team's service, everyone can run programs on the machine anyway."""
     cancellation: Cancellation = field(default_factory=Cancellation)
     """A handler that waits must watch it. Jobs for workers are stopped by it unasked."""

@@ -9,18 +9,20 @@ from pathlib import Path
 from ...api import rows as api
 from ...engines.pool import RunWorkers
 from ...model import contract
+from ...model.access import joined
 from ...model.codec import decode, digest, encode
 from ...model.connections import plain_variables
 from ...model.definitions import Analysis, Key, Sensitivity
 from ...model.errors import BranchflowError, Invalid, NotFound, Problem, Refused, nearest
 from ...model.filesets import DataFile
 from ...model.places import naming
-from ...model.results import Result
+from ...model.results import Result, Trail
 from ...model.types import Schema
 from ...model.variables import Value, VariableType
 from ...state import results
 from ...state.database import Tx
 from ...worker.protocol import Materialise, Materialised, Sql, Table
+from .access import admit_now, admit_rows
 from .gate import judged
 from .project import Project
 from .workers import ask
@@ -82,9 +84,9 @@ def scratch_rows(project: Project, suffix: str = ".query") -> Iterator[Path]:
         raise
 
 
-def keep_rows(path: Path, schema: Schema, count: int, level: Sensitivity) -> api.RowSet:
+def keep_rows(path: Path, schema: Schema, count: int, level: Sensitivity, trail: Trail) -> api.RowSet:
     """Keep rows in scratch for a while, so that their pages fit together."""
-    path.with_suffix(".table").write_bytes(encode(Table("the query", schema, (str(path),))))
+    path.with_suffix(".table").write_bytes(encode(Table("the query", schema, (str(path),), trail=trail)))
     _forget_old_queries(path.parent)
     return api.RowSet(f"query-{path.stem}", columns_of(schema), count, level)
 
@@ -105,6 +107,7 @@ def materialise(
     over: Result | None = None,
 ) -> api.RowSet:
     """`of` is the saved definition whose text the query is. One that only selects from `over` is not stored."""
+    trail = joined(*(table.trail for table in sql.inputs))
     with scratch_rows(project) as path:
         try:
             with naming(*of) if of else nullcontext():
@@ -115,11 +118,11 @@ def materialise(
                     workers,
                 )
         except BranchflowError as error:
-            raise judged(project.db, Problem.of(error), level).error() from None
+            raise judged(project.db, Problem.of(error), level, trail=trail).error() from None
     if over and found.deferred:
-        table = Table("the query", found.schema, (), found.deferred, found.inputs)
+        table = Table("the query", found.schema, (), found.deferred, found.inputs, trail=trail)
         return lend_table(project, over, table, found.rows, level)
-    return keep_rows(path, found.schema, found.rows, level)
+    return keep_rows(path, found.schema, found.rows, level, trail)
 
 
 def materialise_unless_kept(
@@ -169,11 +172,15 @@ def _forget_old_queries(scratch: Path) -> None:
 
 
 def table_behind(project: Project, token: str) -> Table:
+    """A token only names rows. Whoever brings it must have the right to them at that moment."""
+
     def noted(key: str) -> Table:
         try:
-            return decode(Table, (project.lease.scratch / f"{key}.table").read_bytes())
+            table = decode(Table, (project.lease.scratch / f"{key}.table").read_bytes())
         except FileNotFoundError:
             raise results.no_longer_kept() from None
+        admit_now(project, table.trail)
+        return table
 
     if match := re.fullmatch(r"query-([0-9a-f]+)", token):
         return noted(match[1])
@@ -199,6 +206,7 @@ def table_of(
     files: Sequence[DataFile] | None = None,
 ) -> Table:
     """A result as a worker reads it: whole, or only some of its `files`."""
+    admit_rows(tx, result)
     partitioning, files = (
         (result.partitioning, results.files_of(tx, result)) if files is None else ((), files)
     )
@@ -208,4 +216,5 @@ def table_of(
         project.warehouse.paths(files),
         partitioning=partitioning,
         partitions=tuple(file.partition for file in files) if partitioning else (),
+        trail=result.trail,
     )

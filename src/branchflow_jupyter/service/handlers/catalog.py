@@ -10,6 +10,7 @@ from ...model.errors import NotFound
 from ...model.names import find
 from ...state import dataflows, datasets, results
 from ...state.database import Cache, Tx
+from ..core.access import admit_rows
 from ..core.branch_views import BranchView, locate, main_of
 from ..core.dispatch import handles
 from ..core.project import Call, Project
@@ -54,6 +55,8 @@ def load_table(call: Call, op: api.LoadTable) -> api.CatalogTable:
     with call.project.db.read() as tx:
         view = _view(tx, op.on, op.namespace)
         name = view.definitions.dataset(op.name).name
+        if call.project.is_a_teams and (held := view.readings[name].result):
+            admit_rows(tx, held)
         if view.role == "production":
             stored = view.stored([name]).get(name)
             location = stored and stored.metadata_location

@@ -6,11 +6,12 @@ from ...model import graph
 from ...model.errors import Refused, listed
 from ...model.names import MAIN, Address, check_dataflow_name, check_user_name, is_among
 from ...model.status import RunKind
-from ...state import branches, catalog, dataflows, events, requests, runs, versions
+from ...state import branches, catalog, dataflows, events, requests, rights, runs, trails, versions
 from ...state.database import Tx
 from ...state.dataflows import Dataflow
 from ..core.branch_views import every_view, main_of
 from ..core.dispatch import handles
+from ..core.parties import parties_named
 from ..core.project import Call
 from ..core.secrets import forget_secrets
 from ..running.deploys import run_deploy, to_reference
@@ -19,7 +20,10 @@ from ..running.queue import cancel, enqueue, launch
 
 def _describe(tx: Tx, dataflow: Dataflow) -> api.DataflowInfo:
     names = tuple(branch.name for branch in branches.of_dataflow(tx, dataflow.id))
-    return api.DataflowInfo(dataflow.name, dataflow.owner, dataflow.deployed, dataflow.sandbox, names)
+    approvers = tuple(map(str, rights.approvers_of(tx, dataflow.id)))
+    return api.DataflowInfo(
+        dataflow.name, dataflow.owner, dataflow.deployed, dataflow.sandbox, names, approvers
+    )
 
 
 @handles
@@ -105,11 +109,24 @@ def set_owner(call: Call, op: api.SetDataflowOwner) -> api.DataflowInfo:
             main.standing(call.user).must_own_dataflow("hand it over")
         dataflows.change(tx, main.dataflow, owner=op.owner)
         branches.change(tx, main.branch, owner=op.owner)
+        trails.hand_over(tx, main.branch.id, op.owner)
         for request in requests.pending(tx, main.branch):
             if is_among(request.approver, main.dataflow.owner):
                 requests.change(tx, request, approver=op.owner, seen="")
         events.record(tx, call.user, "dataflow.hand_over", main.dataflow.name, None, op.owner)
         return _describe(tx, dataflows.get(tx, op.name))
+
+
+@handles
+def set_approvers(call: Call, op: api.SetApprovers) -> api.DataflowInfo:
+    with call.project.db.write() as tx:
+        main = main_of(tx, op.name)
+        main.standing(call.user).must_own_dataflow("name its approvers")
+        if (parties := tuple(parties_named(tx, op.approvers))) != rights.approvers_of(tx, main.dataflow.id):
+            rights.set_approvers(tx, main.dataflow.id, parties)
+            named = ", ".join(map(str, parties)) or "the owner alone"
+            events.record(tx, call.user, "dataflow.approvers", main.dataflow.name, None, named)
+        return _describe(tx, main.dataflow)
 
 
 @handles

@@ -11,13 +11,14 @@ from ...model import contract, graph, limits
 from ...model.authoring import edited_dataset
 from ...model.definitions import Dataset, Sensitivity
 from ...model.edits import MetadataEdit
-from ...model.errors import Invalid, NotFound, refusal_of
+from ...model.errors import Invalid, NotFound, Problem, refusal_of
 from ...model.forecast import return_of_columns
 from ...model.names import find, is_local
 from ...model.partitions import partitioning_of
 from ...model.status import RunKind
 from ...model.types import Schema
 from ...state import datasets, events, results
+from ..core.access import why_closed
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.datasets import earlier_version, holder_of, rights_over, summarise, summarise_all
 from ..core.dispatch import handles
@@ -94,6 +95,7 @@ def get_dataset(call: Call, op: api.GetDataset) -> api.DatasetInfo:
             columns_return=return_of_columns(on_branch=view.role == "branch") if step else None,
             can_undo_rebuild=bool(dataset.rebuilds) and refusal_of(partial(to_undo, view, name)) is None,
             awaits="update" if reading.behind else "rebuild" if reading.earlier else None,
+            closed=Problem.of(closed) if (closed := why_closed(tx, reading.result)) else None,
             latest_by=dataset.latest_by,
             deleted_when=dataset.deleted_when,
             close_missing=dataset.close_missing,
@@ -163,6 +165,8 @@ def open_dataset(call: Call, op: api.OpenDataset) -> api.OpenedRows:
         view, name = asked.home_of(op.name)
         address, reading = asked.resolve(op.name), view.readings[name]
         if op.version is None:
+            if closed := why_closed(tx, reading.result):
+                raise closed
             return api.OpenedRows(
                 row_set(asked.readings.rows(address), reading.sensitivity), origin_of(address, reading)
             )

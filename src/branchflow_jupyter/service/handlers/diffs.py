@@ -7,6 +7,7 @@ from ...api.rows import Origin
 from ...model.definitions import Sensitivity
 from ...model.errors import Refused
 from ...model.names import MAIN, Address, spelled
+from ..core.access import why_closed
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.changes import changes_between
 from ..core.dispatch import handles
@@ -71,7 +72,7 @@ def diff_dataset(call: Call, op: api.DiffDataset) -> api.DiffInfo:
 @handles
 def diff_branch(call: Call, op: api.DiffBranch) -> api.BranchDiff:
     check_tolerance(op.tolerance)
-    identical, not_run, pending = [], [], []
+    identical, not_run, closed, pending = [], [], [], []
     with call.project.db.read() as tx:
         view = locate(tx, op.on)
         other = _other(view, op.against)
@@ -81,6 +82,8 @@ def diff_branch(call: Call, op: api.DiffBranch) -> api.BranchDiff:
                 not_run.append(name)
             elif len(held) == 2 and len({(result.files, result.visible) for result in held if result}) == 1:
                 identical.append(name)
+            elif why_closed(tx, *held):
+                closed.append(name)
             else:
                 before, after = _side(other, name, view), _side(view, name, view)
                 pending.append((name, before, after, _own_key(name, before, after, view, other)))
@@ -98,4 +101,5 @@ def diff_branch(call: Call, op: api.DiffBranch) -> api.BranchDiff:
         differing,
         tuple(sorted(identical)),
         tuple(not_run),
+        tuple(closed),
     )

@@ -6,10 +6,11 @@ from ...api import dataflows as api
 from ...model.connections import connections_among, plain_variables
 from ...model.errors import BranchflowError, NotFound
 from ...model.names import is_among
+from ...model.parties import Party
 from ...model.sql_completion import Completions, Vocabulary, complete_sql
 from ...model.sql_macros import statement_of
 from ...model.status import RequestStatus
-from ...state import branches, clusters, dataflows, renames, requests
+from ...state import branches, clusters, dataflows, renames, requests, rights
 from ...state.database import Tx
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
@@ -25,15 +26,21 @@ from ..running.schedules import failures_for
 @handles
 def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
     with call.project.db.read() as tx:
+        person = rights.person(tx, call.user)
+
+        def is_asked(approver: str, author: str) -> bool:
+            groups = () if is_among(call.user, author) else person.groups
+            return is_among(approver, call.user, *(str(Party(each, "group")) for each in groups))
+
         involved = (
             summarise(tx, each)
             for each in requests.pending(tx)
-            if is_among(call.user, each.author, approver_of(tx, each))
+            if is_among(call.user, each.author) or is_asked(approver_of(tx, each), each.author)
         )
         inbox = (
             each
             for each in involved
-            if is_among(call.user, each.approver) or each.status is RequestStatus.CONFLICT
+            if is_asked(each.approver, each.author) or each.status is RequestStatus.CONFLICT
         )
         told = requests.told_to(tx, call.user)
         ended = {each.id: each for each in (*requests.unread_by(tx, call.user), *told)}
@@ -49,6 +56,7 @@ def who_am_i(call: Call, _: api.WhoAmI) -> api.Identity:
             ),
             call.project.names_are_verified,
             call.admin,
+            person.groups,
         )
 
 

@@ -26,4 +26,4 @@ def rehearse(call: Call, op: api.RehearseRequest) -> RunInfo:
 
 @handles
 def diff_rehearsal(call: Call, op: DiffRehearsal) -> DiffInfo:
-    return diff_approval(call.project, op)
+    return diff_approval(call.project, call.user, op)

@@ -13,6 +13,7 @@ from ...state.requests import Request
 from ..core.alerts.noticing import notice_request
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
+from ..core.parties import approvers_into
 from ..core.project import Call
 from ..review.landings import Landing
 from ..review.proposals import Proposal, pending
@@ -47,7 +48,8 @@ def submit(call: Call, op: api.SubmitRequest) -> api.RequestInfo:
             "description": op.description,
             "delete_branch": op.delete_branch,
             "promote": None if op.promote is None else promote,
-            "approver": op.approver and checked_approver(target.standing(call.user), op.approver),
+            "approver": op.approver
+            and checked_approver(target.standing(call.user), op.approver, approvers_into(target)),
         }
         given = {name: value for name, value in given.items() if value is not None}
         if existing:

@@ -11,6 +11,7 @@ from ...model.plan import plan, wanted_by_name
 from ...model.status import Action, RunKind, RunStatus
 from ...model.withholding import Passage
 from ...state import branches, dataflows, details, runs
+from ..core.access import admit_now
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.logs import log_path
@@ -111,16 +112,23 @@ def read_log(call: Call, op: api.ReadLog) -> str:
         steps = {step.name: step for step in runs.steps_of(tx, runs.get(tx, op.id).id)}
     if (step := steps.get(op.step)) is None:
         raise NotFound.among("step", op.step, steps)
+    admit_now(call.project, step.trail)
     path = log_path(call.project, op.id, op.step)
     printed = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
     withheld = (
         passage.whole
         for detail in (step.detail, step.problem.detail if step.problem else None)
-        for passage in details.read(call.project.db, detail)
+        for passage in _withheld(call, detail)
     )
     return printed + "".join(f"{text}\n" for text in withheld if text)
 
 
 @handles
 def read_detail(call: Call, op: api.ReadDetail) -> tuple[Passage, ...]:
-    return details.read(call.project.db, op.id)
+    return _withheld(call, op.id)
+
+
+def _withheld(call: Call, detail: str | None) -> tuple[Passage, ...]:
+    found = details.read(call.project.db, detail)
+    admit_now(call.project, found.trail)
+    return found.passages

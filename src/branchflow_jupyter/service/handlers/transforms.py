@@ -13,7 +13,8 @@ from ...model.errors import Invalid, Refused, refusal_of
 from ...model.names import check_identifier, is_local, spelled
 from ...model.places import counting_as_in
 from ...model.unit_tests.selection import removal_of_tests
-from ...state import branches, events
+from ...state import branches, events, trails
+from ..core.access import admit
 from ..core.branch_views import BranchView, locate, origin_of
 from ..core.commits import readings_after
 from ..core.datasets import rows_lost_with
@@ -216,6 +217,8 @@ def debug_kit(call: Call, op: api.GetDebugKit) -> api.DebugKit:
                 "Try its parts as queries. In a cell: `%%query`.",
             )
         own, inputs = held.results.get(step.name), {}
+        if own and own.state != "{}":
+            admit(tx, trails.behind_the_last_stops(tx, own.trail))
         # Of a feed that accumulates, it gets the rows that it has yet to take or, with none, the last batch.
         due = tuple(file for entry in readings.batches.due(step, own).entries for file in entry.files)
         only = {feed: due or last for feed, last in feeds.last_batch(readings, step).items()}

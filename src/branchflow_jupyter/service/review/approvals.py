@@ -2,19 +2,24 @@
 
 from ...api import requests as api
 from ...model import writes
+from ...model.access import joined
 from ...model.belonging import Act
 from ...model.codec import encode
 from ...model.errors import Refused, listed
 from ...model.names import is_among
 from ...model.proposals import rows_appended
+from ...model.reading import Reading
+from ...model.results import Trail
 from ...model.status import RequestStatus
 from ...state import branches, datasets, requests, results, runs, versions
 from ...state.database import Tx, new_id
+from ...state.datasets import StoredDataset
 from ...state.records import Merged
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import commit
 from ..core.secrets import forget_secrets
+from ..core.trails import entering_anew
 from ..running.erasing import execute_and_erase
 from ..running.execution import Execution
 from ..running.queue import Job
@@ -62,6 +67,8 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
     ).items():
         before = target.readings[name] if name in target.definitions.datasets else None
         update = writes.arrived(new_id(), before, proposal.source.readings[name], target.readings.ledgers)
+        if job.project.is_a_teams:
+            update = update.but(trail=_trail_on_arrival(proposal, dataset, before))
         arriving[name] = results.store_update(target.tx, dataset.id, update)
         datasets.reserve(target.tx, dataset, job.run.id, arriving[name].schema, arriving[name].generation)
     readings = proposal.readings(rehearsal=rehearsal, arrived=arriving)
@@ -75,6 +82,16 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
     )
     execution.arriving, execution.proposed = arriving, proposal.source.state.results
     return execution
+
+
+def _trail_on_arrival(proposal: Proposal, dataset: StoredDataset, before: Reading | None) -> Trail:
+    """The rows that a branch imported become the target's own."""
+    source, name = proposal.source, dataset.name
+    rows, level = proposal.arriving[name], source.readings.sensitivity_of_new_rows(name)
+    staying = before.base.trail if before and before.base and before.refresh.accumulates else ()
+    return joined(
+        staying, entering_anew(proposal.target, dataset, level, rows.trail, (dataset.id, source.branch.id))
+    )
 
 
 def work_on(source: BranchView) -> object:

@@ -6,6 +6,7 @@ from ...api import diffs as api
 from ...api.rows import ColumnInfo, Origin, RowSet
 from ...engines.pool import RunWorkers
 from ...model import contract
+from ...model.access import joined
 from ...model.codec import digest, encode
 from ...model.definitions import Sensitivity
 from ...model.errors import Invalid, listed
@@ -13,6 +14,7 @@ from ...model.names import find
 from ...model.results import Result
 from ...model.types import Kind, Schema, Type, by_name, walk
 from ...worker.protocol import Compare, Compared, Table
+from ..core.access import admit
 from ..core.project import Project
 from ..core.rows import is_kept, keep_rows, row_set, scratch_rows, table_of
 from ..core.workers import ask
@@ -59,7 +61,9 @@ def compare(
     shared = _shared_columns(before, after)
     key = tuple(find("key column on both sides", column, [field.name for field in shared]) for column in key)
     same = before.result and after.result and before.result.files == after.result.files
+    trail = joined(*(side.result.trail for side in (before, after) if side.result))
     with project.db.read() as tx:
+        admit(tx, trail)
         old, new = (
             Table(
                 name,
@@ -69,7 +73,7 @@ def compare(
             for side in (before, after)
         )
     level = Sensitivity.highest([before.level, after.level])
-    question = digest(encode(old).decode(), encode(new).decode(), key, tolerance)
+    question = digest(encode(old).decode(), encode(new).decode(), key, tolerance, trail)
     answer = project.answers.find(question) if reuse else None
     if not (isinstance(answer, _Answer) and is_kept(project, answer.rows)):
         with scratch_rows(project) as path:
@@ -78,7 +82,7 @@ def compare(
         # A screen takes another token for other rows, and one question always gives the same.
         path = path.replace(path.with_stem(question))
         answer = _Answer(
-            found, keep_rows(path, found.schema, found.added + found.removed + found.changed, level)
+            found, keep_rows(path, found.schema, found.added + found.removed + found.changed, level, trail)
         )
         project.answers.keep(question, answer)
     found = answer.found

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 from ...model import authoring, graph, macros, naming, promotions, rebuilds, validity
 from ...model import proposals as rules
+from ...model.access import named_owners
 from ...model.belonging import Act
 from ...model.codec import decode, digest
 from ...model.definitions import Dataset, Definition, Definitions, Key
@@ -17,16 +18,17 @@ from ...model.promotions import Promotion, VariableConflict
 from ...model.reading import Readings
 from ...model.rebuilds import Line
 from ...model.renaming import definitions_renamed, in_one_naming
-from ...model.request_rights import RequestRights, check_pending
+from ...model.request_rights import Approvers, RequestRights, check_pending
 from ...model.results import Result
 from ...model.status import RequestStatus
 from ...model.undoing import undoes
-from ...state import branches, clusters, datasets, requests
+from ...state import branches, clusters, datasets, requests, settings
 from ...state.database import Tx
 from ...state.records import Proposed
 from ...state.requests import Request
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import validated
+from ..core.parties import approvers_into
 from ..running.extent import Extent, extent_of
 from ..running.keeping import check_none_is_stranded
 from ..running.rebuilding import check_lookups, check_rebuildable
@@ -124,9 +126,28 @@ class Proposal:
         loses = self.rebuilds.keys() & self.target.definitions.datasets.keys() or erasing(self.rebuilds)
         return self.target.branch.is_main and bool(loses)
 
+    @cached_property
+    def _approvers(self) -> Approvers | None:
+        return approvers_into(self.stored_target)
+
+    @cached_property
+    def _reserved(self) -> str | None:
+        if self._rebuilds_production:
+            return "rebuilds a dataset"
+        if (
+            self._approvers
+            and named_owners(self.definitions).items() - named_owners(self.target.definitions).items()
+        ):
+            return "names an owner of confidential or restricted rows"
+        return None
+
     @property
     def approver(self) -> str:
-        return self.target.dataflow.owner if self._rebuilds_production else self.request.approver
+        """A request whose approver has lost the right waits for the owner."""
+        owner, named = self.target.dataflow.owner, self.request.approver
+        if self._reserved:
+            return owner
+        return (self._approvers.addressed_as(named) or owner) if self._approvers else named
 
     @cached_property
     def _asked(self) -> rules.Promoted:
@@ -290,7 +311,8 @@ class Proposal:
             self.approver,
             self.source.standing(user),
             self.target.standing(user),
-            self._rebuilds_production,
+            self._reserved,
+            self._approvers,
         )
 
     def check_approvable(self, readings: Readings) -> None:
@@ -316,8 +338,10 @@ class Proposal:
 
 
 def approver_of(tx: Tx, request: Request) -> str:
-    rebuilds_any = request.status.pending and view_of(tx, request.source_id).definitions.rebuilt
-    return Proposal.of(tx, request).approver if rebuilds_any else request.approver
+    if not request.status.pending:
+        return request.approver
+    may_differ = settings.get(tx, "team") or view_of(tx, request.source_id).definitions.rebuilt
+    return Proposal.of(tx, request).approver if may_differ else request.approver
 
 
 def pending(tx: Tx, request: Request) -> Proposal:

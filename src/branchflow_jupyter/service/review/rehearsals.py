@@ -6,13 +6,14 @@ from ...api.diffs import DiffInfo, DiffRehearsal
 from ...api.rows import Origin
 from ...model.codec import decode, encode
 from ...model.definitions import Sensitivity
-from ...model.errors import NotFound, Refused
+from ...model.errors import NotFound, Problem, Refused, refusal_of
 from ...model.names import find
 from ...model.status import RunStatus
 from ...state import requests, results
 from ...state.database import Tx
 from ...state.records import EffectRecord, Rehearsed, RehearsedDataset
 from ...state.requests import Request
+from ..core.access import counting, why_closed
 from ..core.project import Project
 from ..running.queue import Job
 from ..running.unit_tests.verdicts import check_tests_pass
@@ -68,8 +69,11 @@ def run_rehearsal(job: Job, request_id: int) -> None:
         )
 
 
-def diff_approval(project: Project, op: DiffRehearsal) -> DiffInfo:
-    """The target's rows against those that approval would give it. Where those are not known, it is refused."""
+def diff_approval(project: Project, user: str, op: DiffRehearsal) -> DiffInfo:
+    """The target's rows against those that approval would give it. Where those are not known, it is refused.
+
+    An approver who may not read them gets the counts, by the dataset's own key.
+    """
     with project.db.read() as tx:
         request = requests.get(tx, op.id)
         # Once it has ended, nothing would tell that its rehearsal's rows have since become sensitive.
@@ -85,7 +89,13 @@ def diff_approval(project: Project, op: DiffRehearsal) -> DiffInfo:
                 f"Look at the new version first. In a cell: `%merge show {request.id}`.",
             )
         origin, dataset = _as_approved(proposal, op.name)
-    sides = _sides(project, request.target, origin, dataset)
+        sides = _sides(project, request.target, origin, dataset)
+        closed = why_closed(tx, *(side.result for side in sides))
+        reviews = closed and refusal_of(proposal.rights(user).rehearse) is None
+    if closed and reviews:
+        with counting():
+            counts = compare(project, dataset.name, *sides, usable_key(dataset.key, *sides), reuse=op.reuse)
+        return replace(counts, closed=Problem.of(closed))
     key = usable_key(dataset.key, *sides) if op.key is None else op.key
     return compare(project, dataset.name, *sides, key, tolerance=op.tolerance, reuse=op.reuse)
 

@@ -273,7 +273,8 @@ def conclude(
     events.record(tx, user, f"request.{status}", shown.dataflow, request.source, request.id)
     record = converted(shown, Proposed)
     unread = not is_among(user, request.author)
-    ending = {"status": status, "approver": shown.approver, "unread": unread}
+    stood_in = status is not RequestStatus.CLOSED and not is_among(user, shown.approver)
+    ending = {"status": status, "approver": user if stood_in else shown.approver, "unread": unread}
     ended = requests.change(tx, request, record=encode(record).decode(), **ending)
     notice_request(project, tx, ended, user)
     return ended

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...api.rows import RowSet
 from ...api.runs import CheckWarning
+from ...model.access import joined
 from ...model.check_columns import check_columns
 from ...model.definitions import Check, Sensitivity, key_of
 from ...model.errors import BranchflowError, Invalid, NotFound, Refused, counted, listed
@@ -18,6 +19,7 @@ from ...model.results import Result
 from ...model.types import quoted
 from ...model.variables import Value
 from ...worker.protocol import CutPage, PageCut, Sql
+from ..core.access import provenance
 from ..core.rows import materialise, table_behind, table_of, values_for
 from ..core.workers import ask
 from .queue import Job
@@ -115,10 +117,11 @@ class Checks:
 
     def _offending(self, job: Job, result: Result, title: str, code: str, of: Check | None = None) -> RowSet:
         held = {**self.others, self.dataset: result}
-        level = Sensitivity.highest([self.level, result.sensitivity])
         with job.project.db.read() as tx:
             names = of.inputs if of else (self.dataset,)
             tables = tuple(table_of(job.project, tx, name, held[name]) for name in names if name in held)
+            behind = provenance(tx, joined(*(table.trail for table in tables))).level
+        level = Sensitivity.highest([self.level, result.sensitivity, behind])
         sql = Sql(code, tables, values_for(of.needs, self.variables), of.macros) if of else Sql(code, tables)
         try:
             if of:
@@ -175,6 +178,9 @@ class OtherChecks:
             rows = checks.failing(job, held, check)
         except (Invalid, NotFound) as error:
             raise Invalid(error.message, hint, detail=error.detail) from None
+        except Refused as error:
+            message = f"The check {check.name!r} on {check.on!r} could not run. {error.message}"
+            raise job.stopped_for or Refused(message, hint, detail=error.detail) from None
         if rows.row_count:
             message = (
                 f"With these rows in {self.name!r}, the check {check.name!r} on {check.on!r} "

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ...api import BranchRef
 from ...api.runs import RunInfo, StepInfo
 from ...model import writes
+from ...model.access import joined
 from ...model.dataset_rights import DatasetRights
 from ...model.errors import Problem, Refused
 from ...model.modes import Update
@@ -25,6 +26,7 @@ from .checks import CheckFailed, Checks, OtherChecks
 from .keeping import Handover
 from .publish import Alongside, publish
 from .queue import Job, enqueue, launch
+from .trails import hold
 
 _ON_ITS_ROWS = (RunKind.RESET, RunKind.RESTORE, RunKind.DROP_COLUMN)
 
@@ -87,6 +89,7 @@ def queue_action(
 def _apply(job: Job, subject: Subject, change: Change) -> None:
     info, result = StepInfo(subject.name, Outcome.RUNNING, str(job.run.kind)), change.result
     job.gate.levels[subject.name] = subject.reading.sensitivity
+    hold(job, subject.name, joined(*(each.trail for each in (subject.reading.result, result) if each)))
     job.announce([info])
     update = result and (_rewritten(job, subject, result) if change.rewrite else Update(result))
     if update:

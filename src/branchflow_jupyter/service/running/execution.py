@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from graphlib import TopologicalSorter
@@ -33,6 +34,7 @@ from .sending import Sending
 from .step_code import Setting, StepCode
 from .steps import Done, Step, check_only, recheck
 from .taking import Taking
+from .trails import hold
 
 _BROKEN = (Outcome.FAILED, Outcome.CANCELLED, Outcome.SKIPPED)
 
@@ -191,7 +193,7 @@ class Execution:
                 if ready and len(running) < PARALLEL_STEPS and not self.job.stopped_for:
                     name = ready.pop(0)
                     if task := self._begin_rebuild(name) if rebuilding else self._begin(by_name[name]):
-                        running[threads.submit(task)] = name
+                        running[threads.submit(copy_context().run, task)] = name
                     else:
                         order.done(name)
                     continue
@@ -206,6 +208,7 @@ class Execution:
     def _begin_rebuild(self, name: str) -> Callable[[], tuple[StepInfo, Result | None]]:
         log = StepLog(log_path(self.job.project, self.job.run.id, name), self.job.gate.mask)
         self.job.gate.levels[name] = self._rebuilders[name].level
+        hold(self.job, name, self._rebuilders[name].trail)
         self._note(
             info := replace(self.infos[name], outcome=Outcome.RUNNING, inputs=self._rebuilders[name].origins)
         )
@@ -282,6 +285,7 @@ class Execution:
                 computation = Computation.of(prepared, readings, self.proposed.get(name))
                 named = name in wanted.named
                 return partial(computation.execute, force=wanted.force and named, named=named)
+        hold(self.job, name, rows.trail if (rows := readings[name].result) else ())
         if name in self._checks_outside:
             return partial(check_only, self.job, self._checks_outside[name], readings.rows(name), name)
         if planned.only:

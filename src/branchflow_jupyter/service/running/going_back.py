@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ...model import rebuild_queries, rebuilding, rebuilds, writes
+from ...model.access import joined
 from ...model.definitions import Dataset, Rebuild, Sensitivity
 from ...model.errors import BranchflowError, Refused
 from ...model.filesets import DataFile
@@ -103,6 +104,7 @@ class GoingBack:
             content=content,
             remembered=old.remembered,
             taken_over=old.taken_over if not later else held.taken_over,
+            trail=joined(old.trail, held.trail if later else ()),
             rebuilt=Rebuilt(held.row_count, result.row_count, inverse),
         )
         return self._store(Update(result), dataset)

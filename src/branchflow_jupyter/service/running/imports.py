@@ -8,6 +8,7 @@ from pathlib import Path
 from ...api import datasets as api
 from ...api.runs import StepInfo
 from ...model import authoring, feeds, writes
+from ...model.access import joined
 from ...model.belonging import Act
 from ...model.cells import word
 from ...model.definitions import Dataset, Definitions, Sensitivity, key_of
@@ -27,18 +28,21 @@ from ...model.ledgers import Ledger, Ledgers
 from ...model.modes import Update
 from ...model.names import Address, check_identifier, is_local, spelled
 from ...model.reading import Reading
-from ...model.results import Result
+from ...model.results import Result, Trail
 from ...model.status import Outcome
 from ...model.taken_files import FileState, Stamp, TakenFile
 from ...model.watching import watch_of, watching
 from ...state import dataflows, datasets, pointers, results
 from ...state.database import microseconds, new_id
+from ...state.datasets import StoredDataset
 from ...worker.protocol import ImportFile, ImportFrame, Written
 from ..core import exports
+from ..core.access import admit
 from ..core.branch_views import BranchView, main_of
 from ..core.commits import validated
 from ..core.editing import save
 from ..core.marking import marking_notes
+from ..core.trails import entering, entering_anew
 from ..core.watched import digest_of, record_of
 from .applying import applied
 from .checks import CheckFailed, Checks, OtherChecks
@@ -105,6 +109,15 @@ def _code_below(view: BranchView, source: str) -> dict[str, str]:
     return code_below(Address(source, dataflow=view.dataflow.name), productions)
 
 
+def _trail_after(view: BranchView, stored: StoredDataset, before: Reading, level: Sensitivity) -> Trail:
+    """A batch is matched with the rows that stay, so adding one takes the right to those."""
+    staying = before.base.trail if before.base and before.refresh.accumulates else ()
+    admit(view.tx, staying)
+    if view.role == "production":
+        return joined(staying, entering(view, stored, level))
+    return entering_anew(view, stored, level, staying, (stored.id, view.branch.id))
+
+
 def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
     start, parts = time.monotonic(), laid_out(op.files) or _whole(op, upload)
     with job.project.db.write(durable=False) as tx:
@@ -112,7 +125,6 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
         work = Import.of(job, op, view)
         marking = marking_notes(view.definitions, work.source)
     info = StepInfo(work.source.name, Outcome.RUNNING, f"from {op.filename or 'a frame'}")
-    job.gate.levels[info.name] = Sensitivity.highest([work.level, work.before.sensitivity])
     job.announce([info])
     try:
         done, content, notes = _import(work, upload, parts)
@@ -184,6 +196,7 @@ class Import:
     """Whether it makes a source of production's orphan, and so needs rows of its own to arrive with."""
     waiting: Mapping[str, set[str]]
     """For each step that has yet to take batches of the source, those batches."""
+    trail: Trail
     unpublished: Result | None = None
     origin: str = ""
     """The hash of the first rows that it has read."""
@@ -200,6 +213,9 @@ class Import:
         # A watch goes on from production's rows, since it leaves out the files that those came from.
         before = replace(before, inherited=False) if watched else before
         held = before.base if before.result else pointers.rowless(view.tx, view.branch, name)
+        level = readings.sensitivity_of_new_rows(name)
+        trail = _trail_after(view, stored, before, level) if job.project.is_a_teams else ()
+        job.gate.follow(name, trail, Sensitivity.highest([level, before.sensitivity]))
         guards = view.role == "production" and not op.accept_columns
         return cls(
             op=op,
@@ -212,11 +228,12 @@ class Import:
             ledgers=readings.ledgers,
             record=held.taken if held else None,
             readers=readings.batches.ledgers_of(feeds.fed_by(definitions, [name])),
-            level=readings.sensitivity_of_new_rows(name),
+            level=level,
             checks=Checks.of(readings, name),
             others=OtherChecks.of(readings, name),
             revives=view.definitions.orphaned(name) and before.inherited,
             waiting={route.label: batches for route, batches in untaken(view, name)},
+            trail=trail,
         )
 
     def following(self, result: Result | None, content: str) -> "Import":
@@ -344,7 +361,9 @@ class Import:
         if rows.partitioning and not before.refresh.accumulates:
             rows = self.write.arranger.sharing(rows, before.result)
         update = writes.written(new_id(), before, rows, self.level, retires=False)
-        update = update.but(checked=self.checks.identity, remembered=self.remembered.encoded())
+        update = update.but(
+            checked=self.checks.identity, remembered=self.remembered.encoded(), trail=self.trail
+        )
         result = self._store(update, files)
         self.checks.after_a_batch(before).run(self.write.job, result)
         self.others.run(self.write.job, result, blocking=not self.op.break_checks)

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Protocol
 
@@ -15,6 +16,7 @@ from ...state import dataflows, events, runs
 from ...state.database import Tx, now
 from ...state.records import StepRecord
 from ...state.runs import Run
+from ..core.access import acting_for
 from ..core.alerts.noticing import notice_run
 from ..core.branch_views import BranchView, view_of
 from ..core.gate import RunGate
@@ -73,20 +75,24 @@ class Job:
         if self.stopped_for:
             raise self.stopped_for
 
+    def _records(self, steps: Iterable[StepInfo]) -> list[StepRecord]:
+        records = all_converted([self.gate.step(step) for step in steps], StepRecord)
+        trails = self.gate.trails
+        return [replace(each, trail=trails[each.name]) if each.name in trails else each for each in records]
+
     def announce(self, steps: Iterable[StepInfo]) -> None:
         """Add to the run those that it does not have yet."""
-        new = [self.gate.step(step) for step in steps if step.name not in self._announced]
-        records = all_converted(new, StepRecord)
+        records = self._records(step for step in steps if step.name not in self._announced)
         with self.project.db.write(durable=False) as tx:
             runs.add_steps(tx, self.run.id, records, after=len(self._announced))
-        self._announced.update(step.name for step in new)
+        self._announced.update(step.name for step in records)
 
     def report(self, *steps: StepInfo) -> None:
         warned = (
             replace(step, warnings=tuple(found.values())) if (found := self.warnings.get(step.name)) else step
             for step in steps
         )
-        records = all_converted([self.gate.step(step) for step in warned], StepRecord)
+        records = self._records(warned)
         with self.project.db.write(durable=False) as tx:
             runs.update_steps(tx, self.run.id, records)
 
@@ -116,7 +122,8 @@ def _see_through(job: Job, work: Callable[[Job], object], then: Callable[[], Non
     threading.Thread(target=_watch_for_cancel, args=(job, done), daemon=True).start()
     try:
         _wait_for_turn(job)
-        work(job)
+        with _for_its_owner(job):
+            work(job)
     except BranchflowError as error:
         failure = error
     except Exception as error:
@@ -134,6 +141,15 @@ def _see_through(job: Job, work: Callable[[Job], object], then: Callable[[], Non
             del job.project.stoppers[job.run.id]
             job.project.run_ended.notify_all()
         job.workers.dismiss()
+
+
+def _for_its_owner(job: Job) -> AbstractContextManager[None]:
+    """A run reads what the owner of its branch may, whoever started it. Production's own are no read by a person."""
+    if not job.project.is_a_teams:
+        return nullcontext()
+    with job.project.db.read() as tx:
+        view = job.view(tx)
+    return acting_for(job.project, view.branch.owner, audited=view.role != "production")
 
 
 def unexpected(error: Exception) -> BranchflowError:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from ...api.rows import Origin
 from ...model import frozen, graph, rebuilding
+from ...model.access import joined
 from ...model.batches import KeptBatch
 from ...model.definitions import Dataset, Rebuild, Sensitivity
 from ...model.errors import Refused, counted
@@ -11,7 +12,7 @@ from ...model.ledgers import Ledger
 from ...model.modes import refresh_of
 from ...model.reading import Reading, Readings
 from ...model.rebuilds import can_be_executed, must_update, query_after_computing
-from ...model.results import Rebuilt, Result
+from ...model.results import Rebuilt, Result, Trail
 from ...model.status import Outcome
 from ...state import datasets, rebuilds, results, takers
 from ...state.database import Tx, new_id
@@ -126,6 +127,14 @@ class Rebuilder:
     def level(self) -> Sensitivity:
         lookups = (way.level for _, way in self.ways if isinstance(way, Requery))
         return Sensitivity.highest([self.reading.sensitivity, *lookups])
+
+    @property
+    def trail(self) -> Trail:
+        """That of all the rows which it has in hand."""
+        rows = [self.reading.earlier, *(each.result for each in self.kept)]
+        for _, way in self.ways:
+            rows += way.lookups.values() if isinstance(way, Requery) else [way.old if way else None]
+        return joined(*(each.trail for each in rows if each))
 
     @property
     def origins(self) -> tuple[Origin, ...]:

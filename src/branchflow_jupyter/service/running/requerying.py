@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...api.rows import Origin
 from ...model import keying, rebuild_batches, rebuild_queries, rebuilding
+from ...model.access import joined
 from ...model.codec import digest
 from ...model.definitions import Dataset, Macro, Sensitivity, whole_text
 from ...model.errors import Refused
@@ -21,11 +22,13 @@ from ...state import filesets, results
 from ...state.database import new_id
 from ...state.datasets import StoredDataset
 from ...state.rebuilds import StoredQuery
+from ..core.access import admit_rows
 from ..core.branch_views import origin_of
 from ..core.rows import table_of
 from .arranging import Arranger
 from .query_passes import Files, Pass
 from .queue import Job
+from .trails import trail_of_lookups
 
 _MIXES = "this query would mix the rows of its batches, as it does not go row by row"
 
@@ -80,6 +83,7 @@ class Requery:
         """`dataset` gives the generation, the mode and the partitions and, if this is the `last`, the key."""
         before, after, ledger = refresh_of(held.mode), refresh_of(dataset.mode), self.ledgers(held.ledger)
         with self.job.project.db.read() as tx:
+            admit_rows(tx, held)
             files, marks = tuple(results.files_of(tx, held)), tuple(filesets.files_of(tx, held.marks) or ())
             lookups = tuple(table_of(self.job.project, tx, *each) for each in self.lookups.items())
         dated = after.keeps_versions and not before.keeps_versions
@@ -131,7 +135,9 @@ class Requery:
             entries = [replace(each, condensed=True) for each in entries]
         renamed = rebuild_queries.renamed_columns(query.passed)
         update = rebuilding.requeried(new_id(), held, dataset, rows.schema, new, marks, entries, self.level)
+        looked_up = trail_of_lookups(self.job, self.stored, joined(*(each.trail for each in lookups)))
         update = update.but(
+            trail=joined(held.trail, looked_up),
             partitioning=rows.partitioning,
             rebuilt=Rebuilt(held.row_count, update.result.row_count, tuple(renamed.items())),
             data_id=self._data_id(held, dataset) if row_by_row else update.result.id,

@@ -9,7 +9,7 @@ from ...model.errors import counted
 from ...model.filesets import DataFile
 from ...model.modes import Update
 from ...model.reading import Reading, Readings
-from ...model.results import Recipe, Result
+from ...model.results import Recipe, Result, Trail
 from ...model.status import Outcome
 from ...state import results
 from ...state.database import Tx, new_id
@@ -21,6 +21,7 @@ from .checks import Checks
 from .database_workers import retried
 from .queue import Job
 from .step_code import StepCode
+from .trails import trail_of_step
 from .writing import Write
 
 
@@ -46,6 +47,7 @@ class Step:
     recipe: Recipe
     level: Sensitivity
     checks: Checks
+    trail: Trail
 
     @classmethod
     def of(cls, job: Job, code: StepCode, readings: Readings, dataset: StoredDataset) -> "Step":
@@ -60,6 +62,7 @@ class Step:
             recipe=readings.recipe(step),
             level=readings.sensitivity_of_new_rows(step.name),
             checks=Checks.of(readings, step.name),
+            trail=trail_of_step(job, dataset, readings, step.name),
         )
 
     @property
@@ -104,7 +107,7 @@ class Step:
         """A result that differs in nothing from the branch's own is that one, so an idle run stores nothing."""
         held, update = (
             self.before.result,
-            Arranger(self.job, self.dataset, self.before.dataset).settled(update),
+            Arranger(self.job, self.dataset, self.before.dataset).settled(update.but(trail=self.trail)),
         )
         if held and not self.before.inherited and replace(update.result, id=held.id) == held:
             return held

@@ -1,5 +1,7 @@
 """What connections, watched folders and alerts have to remember."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -10,6 +12,7 @@ down_revision = "0003"
 def upgrade() -> None:
     _add_what_runs_leave_out()
     _add_alerts()
+    _add_rights()
 
 
 def _add_what_runs_leave_out() -> None:
@@ -52,3 +55,44 @@ def _add_alerts() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table("alert_places", sa.Column("place", sa.Text, primary_key=True))
+
+
+def _add_rights() -> None:
+    def columns(type_: Any, *names: str) -> list[sa.Column[Any]]:
+        return [sa.Column(name, type_, nullable=False) for name in names]
+
+    def part_of(name: str, target: str) -> sa.Column[int]:
+        return sa.Column(
+            name, sa.Integer, sa.ForeignKey(target, ondelete="CASCADE"), nullable=False, index=True
+        )
+
+    for table, type_, own in (
+        ("stops", sa.JSON, ["before"]),
+        ("sources", sa.Text, ["level", "keeper", "dataflow", "name"]),
+    ):
+        key = sa.Column("id", sa.Text, primary_key=True)
+        op.create_table(table, key, *columns(sa.Integer, "dataset_id", "branch_id"), *columns(type_, *own))
+    op.create_index("ix_sources_place", "sources", ["dataset_id", "branch_id"])
+    op.create_index("ix_sources_level", "sources", ["level"])
+    op.create_table(
+        "grants",
+        sa.Column("id", sa.Integer, primary_key=True),
+        part_of("dataset_id", "datasets.id"),
+        part_of("branch_id", "branches.id"),
+        *columns(sa.Integer, "source_id", "source_branch_id"),
+        *columns(sa.Text, "name", "kind"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "approvers",
+        sa.Column("id", sa.Integer, primary_key=True),
+        part_of("dataflow_id", "dataflows.id"),
+        *columns(sa.Text, "name", "kind"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "people",
+        sa.Column("name", sa.Text, primary_key=True),
+        *columns(sa.JSON, "groups"),
+        *columns(sa.DateTime, "seen"),
+    )

@@ -1,0 +1,151 @@
+"""The one gate for who may read rows, in a team.
+
+Every call and every run acts for a reader. Whatever hands rows to a worker, or out of the service, first has their
+trail admitted. So a new operation is closed to those without the right, unless it says that it is only `counting`.
+"""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from ...model import access
+from ...model.access import Provenance, Source
+from ...model.definitions import Sensitivity
+from ...model.errors import BranchflowError, Problem, Refused
+from ...model.parties import Person
+from ...model.results import Result, Trail
+from ...state import branches, dataflows, events, rights, trails, versions
+from ...state.database import Cache, Tx, now
+from .project import Project
+
+_SAME_READ_SECONDS = 3600
+_SEEN_LATELY = timedelta(hours=1)
+_RECORDED: Cache[float] = Cache(10_000)
+"""When each user's read of a source was last put in the audit trail."""
+
+
+@dataclass(frozen=True)
+class _Reader:
+    user: str
+    restricted: set[Source] = field(default_factory=set)
+    """The sources of the restricted rows that were admitted."""
+
+
+_reader: ContextVar[_Reader | None] = ContextVar("reader", default=None)
+
+
+@contextmanager
+def acting_for(
+    project: Project, user: str, *, audited: bool = True, every_time: bool = False
+) -> Iterator[None]:
+    """Admit only what `user` may read. Restricted sources go in the audit trail once an hour, or `every_time`."""
+    token = _reader.set(reader := _Reader(user) if project.is_a_teams else None)
+    try:
+        yield
+    finally:
+        _reader.reset(token)
+        if reader and reader.restricted and audited:
+            _record(project, reader, every_time=every_time)
+
+
+def _record(project: Project, reader: _Reader, *, every_time: bool) -> None:
+    moment, keys = (
+        time.monotonic(),
+        {f"{project.lease.id} {reader.user} {s.place}": s for s in reader.restricted},
+    )
+    last = {key: _RECORDED.get(key) for key in keys}
+    if due := [
+        key for key, at in last.items() if every_time or at is None or moment - at > _SAME_READ_SECONDS
+    ]:
+        with project.db.write() as tx:
+            for dataflow, name in sorted({(keys[key].dataflow, keys[key].name) for key in due}):
+                events.record(tx, reader.user, "dataset.read", dataflow, None, name)
+        for key in due:
+            _RECORDED.put(key, moment)
+
+
+@contextmanager
+def counting() -> Iterator[None]:
+    """For work of which only counts come back. Its errors lose whatever they could quote."""
+    token = _reader.set(None)
+    try:
+        yield
+    except BranchflowError as error:
+        if Problem.of(error).may_quote:
+            raise type(error)(error.discreet or "The rows could not be counted.") from None
+        raise
+    finally:
+        _reader.reset(token)
+
+
+def admit(tx: Tx, trail: Trail) -> None:
+    """Refuse unless the reader may have rows, or what was said about them."""
+    if trail and (reader := _reader.get()):
+        found = provenance(tx, trail)
+        if refusal := _refusal(tx, reader.user, found):
+            raise refusal
+        reader.restricted.update(s for s in found.sources.values() if s.level is Sensitivity.RESTRICTED)
+
+
+def admit_now(project: Project, trail: Trail) -> None:
+    """The same, with a transaction only if it takes one."""
+    if trail:
+        with project.db.read() as tx:
+            admit(tx, trail)
+
+
+def admit_rows(tx: Tx, result: Result) -> None:
+    if not result.trail and result.row_count and not result.sensitivity.storable and _reader.get():
+        raise Refused(
+            f"These rows are {result.sensitivity}, and nothing says whose they are.", "Write them again."
+        )
+    admit(tx, result.trail)
+
+
+def why_closed(tx: Tx, *results: Result | None) -> Refused | None:
+    """What `admit` would say. Asking is no read."""
+    trail, reader = access.joined(*(each.trail for each in results if each)), _reader.get()
+    return _refusal(tx, reader.user, provenance(tx, trail)) if trail and reader else None
+
+
+def _refusal(tx: Tx, user: str, found: Provenance) -> Refused | None:
+    closed = found.closed_to(rights.person(tx, user)) if found.sources else []
+    return access.refusal(user, closed) if closed else None
+
+
+def provenance(tx: Tx, trail: Trail) -> Provenance:
+    protected = trails.protected(tx) if trail else []
+    stops = trails.behind(tx, trail) if protected else {}
+    if not (reached := [each for each in protected if each.id in stops]):
+        return Provenance(trail, stops, {})
+    grants = rights.grants_from(tx, {each.dataset_id for each in reached})
+    return Provenance(trail, stops, as_they_are(tx, reached), grants)
+
+
+def as_they_are(tx: Tx, stored: Collection[trails.StoredSource]) -> dict[str, Source]:
+    """With their present names and owners. Only main's metadata names an owner, since anyone can edit a branch's."""
+    homes, found = trails.homes(tx, {each.dataset_id for each in stored}), {}
+    for each in stored:
+        place = each.dataset_id, each.branch_id
+        if each.dataset_id not in homes:
+            found[each.id] = Source(place, each.dataflow, each.name, each.level, (each.keeper,))
+            continue
+        dataflow_id, dataset = homes[each.dataset_id]
+        dataflow, main = dataflows.by_id(tx, dataflow_id), branches.main(tx, dataflow_id)
+        definitions = versions.definitions_of(tx, main.version_id)
+        name = next((name for name, own in definitions.datasets.items() if own.id == dataset), each.name)
+        owners = filter(None, (access.named_owners(definitions).get(dataset), each.keeper, dataflow.owner))
+        found[each.id] = Source(place, dataflow.name, name, each.level, tuple(dict.fromkeys(owners)), main.id)
+    return found
+
+
+def meet(project: Project, person: Person) -> None:
+    """Learn from the Hub which groups a caller is in."""
+    with project.db.read() as tx:
+        met = rights.last_met(tx, person.name)
+    if not met or met[0] != person or now() - met[1] > _SEEN_LATELY:
+        with project.db.write() as tx:
+            rights.meet(tx, person, now())

@@ -1,0 +1,47 @@
+"""Gives a team's rows the trails that say where they come from. Outside a team they have none."""
+
+from dataclasses import replace
+
+from ...model.access import Place, joined, own_level
+from ...model.definitions import Definitions, Sensitivity
+from ...model.results import Trail
+from ...state import datasets, pointers, results, rights, trails
+from ...state.database import new_id
+from ...state.datasets import StoredDataset
+from .branch_views import BranchView
+
+
+def entering(view: BranchView, dataset: StoredDataset, level: Sensitivity) -> Trail:
+    """That of rows which an import or an extractor brings to a branch."""
+    place = dataset.id, view.branch.id
+    return trails.entering(view.tx, place, level, view.branch.owner, view.dataflow.name, dataset.name)
+
+
+def entering_anew(
+    view: BranchView, dataset: StoredDataset, level: Sensitivity, held: Trail, at: Place
+) -> Trail:
+    """`held`, as if its rows that entered `at` a place had entered here and now. The rest stay what they are."""
+    return joined(set(held) - trails.entered_at(view.tx, at), entering(view, dataset, level))
+
+
+def follow_level(view: BranchView, name: str, before: Definitions) -> None:
+    """A higher level reaches all that was ever made from a dataset. A lower one holds only for its present rows."""
+    was, level = own_level(before, name), own_level(view.definitions, name)
+    if (stored := view.stored([name]).get(name)) is None:
+        return
+    trails.raise_level(view.tx, place := (stored.id, view.branch.id), level)
+    step, held = view.definitions.transformations.get(name), view.state.results.get(name)
+    lowered = Sensitivity.highest([was, level]) != level and not (step and step.inputs)
+    if lowered and view.role != "production" and held and trails.entered_at(view.tx, place) & {*held.trail}:
+        opened = replace(held, id=new_id(), trail=entering_anew(view, stored, level, held.trail, place))
+        results.store(view.tx, stored.id, opened)
+        pointers.point(view.tx, view.branch, {name: opened}, {name: stored})
+
+
+def end_grants(view: BranchView, after: Definitions) -> None:
+    """Of the datasets that a branch deletes, so that a later one of the same name starts with none."""
+    gone = {each.id for each in view.definitions.datasets.values()} - {
+        each.id for each in after.datasets.values()
+    }
+    for stored in datasets.with_ids(view.tx, view.dataflow, gone).values() if gone else ():
+        rights.remove(view.tx, rights.grants_on(view.tx, (stored.id, view.branch.id)))

@@ -1,0 +1,54 @@
+"""Finds and rewrites the results and steps that were recorded without trails."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import sqlalchemy as sa
+
+from ..model.access import joined
+from ..model.codec import decode, encode
+from ..model.errors import Problem
+from ..model.results import Result, Trail
+from . import details
+from .database import Tx
+from .records import StepRecord
+from .tables import history, kept_batches, pointers, results, runs, steps
+
+
+def results_with_holders(tx: Tx) -> list[tuple[int, Result, set[int], bool]]:
+    """Each with its dataset, the branches that have or had it, and whether any has it now."""
+    holders: dict[str, set[int]] = defaultdict(set)
+    now = sa.select(*pointers.c["result_id", "branch_id"]).where(pointers.c.has_rows)
+    earlier = (sa.select(*each.c["result_id", "branch_id"]) for each in (history, kept_batches))
+    for result_id, branch_id in tx.execute(sa.union(now, *earlier)):
+        holders[result_id].add(branch_id)
+    current = set(tx.execute(now).scalars())
+    return [
+        (row.dataset_id, decode(Result, row.body), holders[row.id], row.id in current)
+        for row in tx.execute(sa.select(*results.c["id", "dataset_id", "body"])).all()
+    ]
+
+
+def rewrite_result(tx: Tx, result: Result) -> None:
+    tx.execute(results.update().where(results.c.id == result.id), {"body": encode(result).decode()})
+    tx.caches.results.put(result.id, result)
+
+
+def rewrite_steps(tx: Tx, trail_of: Callable[[int, str], Trail]) -> None:
+    """`trail_of` is given a dataflow and a step's name. What was withheld gets the trail too."""
+    trail_of, of_run = cache(trail_of), defaultdict[int, Trail](tuple)
+    query = sa.select(runs.c.dataflow_id, *steps.c["run_id", "body"]).join(runs)
+    for dataflow_id, run_id, body in tx.execute(query).all():
+        step = decode(StepRecord, body)
+        if step.has_log or step.detail or step.problem:
+            read = (each.dataset for each in step.inputs)
+            trail = joined(*(trail_of(dataflow_id, name) for name in (step.name, *read)))
+            this = (steps.c.run_id == run_id) & (steps.c.name == step.name)
+            tx.execute(steps.update().where(this), {"body": encode(replace(step, trail=trail)).decode()})
+            for detail in (step.detail, step.problem.detail if step.problem else None):
+                details.extend_trail(tx.database, detail, trail)
+            of_run[run_id] = joined(of_run[run_id], trail)
+    for run_id, body in tx.execute(sa.select(*runs.c["id", "problem"]).where(runs.c.problem.is_not(None))):
+        details.extend_trail(tx.database, decode(Problem, body).detail, of_run[run_id])
