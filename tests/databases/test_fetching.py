@@ -186,6 +186,7 @@ def test_a_databases_error_about_confidential_rows_is_not_saved(postgresql, main
         fetched(main, "select name::int from t", sensitivity="confidential")
 
     assert ("rowmarker" in str(caught.value), "rowmarker" in caught.value.whole) == (False, True)
+    assert "through 'shop': invalid input syntax" in caught.value.whole
 
 
 def test_sqlite_numbers_follow_the_column_that_the_dataset_has(sqlite, main):

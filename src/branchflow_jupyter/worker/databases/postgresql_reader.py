@@ -35,7 +35,9 @@ _AS_THEY_ARE = {
 _AS_TEXT = frozenset(
     {"uuid", "json", "jsonb", "xml", "citext", "char", "inet", "cidr", "macaddr", "macaddr8", "bit", "varbit"}
 )
-_NOISE = re.compile(r"^\w+: \[libpq\] [^:]*: (ERROR: +)?|\s*\.? SQLSTATE: \w+.*|\s*Query was:.*", re.DOTALL)
+_NOISE = re.compile(
+    r"^\w+: (\[libpq\] )?[^:]*: (ERROR: +)?|\s*\.? SQLSTATE: \w+.*|\s*Query was:.*", re.DOTALL
+)
 _BATCH_BYTES = str(4 * 2**20)
 
 
