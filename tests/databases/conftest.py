@@ -2,7 +2,6 @@ import itertools
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -14,14 +13,8 @@ from .relay import Relay
 
 _numbers = itertools.count()
 SERVERS = ("postgresql", "mysql")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """One process has all of these tests, so each server starts once."""
-    for item in items:
-        if item.path.is_relative_to(Path(__file__).parent):
-            item.add_marker(pytest.mark.xdist_group("databases"))
+WITH_SERVERS = pytest.mark.xdist_group("databases")
+"""One process has all of these tests, so each server starts once."""
 
 
 @dataclass
@@ -114,4 +107,4 @@ def main(project):
 
 @pytest.fixture(autouse=True)
 def _quick_retries(monkeypatch):
-    monkeypatch.setattr(limits, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(limits, "RETRY_SECONDS", (0,))

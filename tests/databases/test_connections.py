@@ -12,7 +12,10 @@ from branchflow_jupyter.service.maintenance.backups import back_up
 
 from ..leaks.searching import holding
 from ..support import as_user, ids, merge, python, states
+from .conftest import WITH_SERVERS
 from .servers import ESCAPED, PASSWORD
+
+pytestmark = WITH_SERVERS
 
 
 def shop_with(path, *numbers):

@@ -6,6 +6,9 @@ from branchflow_jupyter import RunFailed
 
 from ..leaks.searching import in_database
 from ..support import column, ids
+from .conftest import WITH_SERVERS
+
+pytestmark = WITH_SERVERS
 
 
 def add(database, *rows):

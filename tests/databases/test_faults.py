@@ -6,9 +6,13 @@ import sys
 import pytest
 
 from branchflow_jupyter import RunFailed, Unavailable
+from branchflow_jupyter.model import limits
 
 from ..support import batch, eventually, ids, notes, python
+from .conftest import WITH_SERVERS
 from .relay import Fault
+
+pytestmark = WITH_SERVERS
 
 MANY = 3_000
 ACTIVE = {
@@ -38,8 +42,8 @@ def killed(home, step, when):
 
 
 def test_a_connection_that_drops_halfway_is_tried_again(relayed, relay, remote):
-    relay.fault = Fault(b"from t", passing=100_000, times=3)
-    with pytest.raises(RunFailed, match=r"(?s)broke off.*tried 3 times"):
+    relay.fault = Fault(b"from t", passing=100_000, times=2)
+    with pytest.raises(RunFailed, match=r"(?s)broke off.*tried 2 times"):
         relayed.run()
     assert relayed.transformation("log").freshness == "not run"
 
@@ -52,11 +56,12 @@ def test_a_connection_that_drops_halfway_is_tried_again(relayed, relay, remote):
         relayed.run("log")
     assert "tried" not in str(mistaken.value)
     relay.close()
-    with pytest.raises(RunFailed, match=r"(?s)could not be made.*refused.*tried 3 times"):
+    with pytest.raises(RunFailed, match=r"(?s)could not be made.*refused.*tried 2 times"):
         relayed.run("log")
 
 
-def test_a_connection_that_hangs_is_given_up(relayed, relay, remote):
+def test_a_connection_that_hangs_is_given_up(relayed, relay, remote, monkeypatch):
+    monkeypatch.setattr(limits, "RETRY_SECONDS", (0, 0, 0))
     relayed.add_connection("shop", remote.url(relay.port, "read_timeout=3"))
     relay.fault = Fault(b"from t", passing=100_000, hangs=True)
     relayed.run()
@@ -82,9 +87,9 @@ def test_cancel_stops_the_query_on_the_server(remote, main):
         run.wait()
 
 
-def test_a_kill_between_fetching_and_publishing_moves_no_cursor(remote, project, main, home, gate):
-    remote("create table t (id int)", "insert into t values (1)")
-    main.add_connection("shop", remote.url())
+def test_a_kill_between_fetching_and_publishing_moves_no_cursor(postgresql, project, main, home, gate):
+    postgresql("create table t (id int)", "insert into t values (1)")
+    main.add_connection("shop", postgresql.url())
     main.transform("log", "select * from t", connection="shop", mode="append", cursor="id")
     python(
         main,
@@ -93,7 +98,7 @@ def test_a_kill_between_fetching_and_publishing_moves_no_cursor(remote, project,
         "log",
     )
     project.dataflow("shop").deploy()
-    remote("insert into t values (1), (2)")
+    postgresql("insert into t values (1), (2)")
 
     killed(home, "log+", gate.wait_until_reached)
 

@@ -8,6 +8,9 @@ import pytest
 from branchflow_jupyter import BranchflowError, RunFailed
 
 from ..support import ids
+from .conftest import WITH_SERVERS
+
+pytestmark = WITH_SERVERS
 
 UTC = dt.UTC
 NOON = dt.datetime(2024, 2, 29, 12, 0, 0, 123456)

@@ -10,7 +10,10 @@ from branchflow_jupyter.engines.sandbox import Sandbox
 from branchflow_jupyter.service.core.project import Project
 
 from ..support import ids
+from .conftest import WITH_SERVERS
 from .servers import ESCAPED, PASSWORD
+
+pytestmark = WITH_SERVERS
 
 
 @pytest.fixture
