@@ -21,6 +21,11 @@ from ..support import eventually
 
 ROOT = Path(__file__).parents[2]
 CONFIG = """
+c.JupyterHub.load_roles = [
+    {{"name": "user", "scopes": ["self"]}},
+    {{"name": "server", "scopes": ["users:activity!user", "access:servers!server"]}},
+]
+c.JupyterHub.load_groups = {{"finance": {{"users": ["bob"]}}}}
 load_subconfig({shipped!r})
 c.JupyterHub.bind_url = "http://127.0.0.1:{public}"
 c.JupyterHub.public_url = c.JupyterHub.bind_url
@@ -34,6 +39,8 @@ c.SimpleLocalProcessSpawner.home_dir_template = {folder!r} + "/{{username}}"
 c.Spawner.ip = "127.0.0.1"
 c.Spawner.http_timeout = 120
 c.Spawner.args = ["--allow-root", "--LanguageServerManager.autodetect=False", "--LabApp.news_url=None"]
+c.Spawner.args += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+c.Spawner.args += ["--LabApp.extension_manager=readonly", "--LabApp.expose_app_in_browser=True"]
 c.Spawner.environment.update({{"JUPYTER_RUNTIME_DIR": {folder!r} + "/runtime"}})
 """
 
@@ -68,6 +75,27 @@ class Hub:
         )
         with build_opener(ProxyHandler({})).open(request) as response:
             return json.loads(response.read() or "null")
+
+    def servers_of(self, *names):
+        """The URLs of some users' own servers, which are started unless they run."""
+
+        def state(name):
+            return self.send(name, f"/hub/api/users/{name}", method="GET")["servers"].get("")
+
+        for name in names:
+            if not state(name):
+                self.send(name, f"/hub/api/users/{name}/server", {})
+        eventually(lambda: all(state(name)["ready"] for name in names), 120)
+        return [f"{self.url}/user/{name}/" for name in names]
+
+
+@pytest.fixture
+def project(hub):
+    """Ann's view of the team's project. She administers the service."""
+    ann = hub.project_of("ann")
+    yield ann
+    for dataflow in ann.dataflows():
+        hub.project_of(dataflow.owner).dataflow(dataflow.name).delete()
 
 
 @pytest.fixture(scope="package")

@@ -1,5 +1,6 @@
 import pytest
 from pyiceberg.catalog.rest import RestCatalog
+from pyiceberg.exceptions import ForbiddenError
 
 from branchflow_jupyter import Refused, RunFailed, connect
 from branchflow_jupyter.api import OPERATIONS
@@ -8,19 +9,11 @@ from branchflow_jupyter.service import Service
 
 from ..alerts.receivers import Hook
 from ..catalog.conftest import check_every_route_needs_a_token
+from ..rights.conftest import PEOPLE, staff
 from ..server.calling import kernel, send
 from ..support import ORDERS, Server, column, eventually, everything, python, read, total
 
 pytestmark = pytest.mark.xdist_group("team")
-
-
-@pytest.fixture
-def project(hub):
-    """Ann's view of the team's project. She owns the dataflow, and administers the service."""
-    ann = hub.project_of("ann")
-    yield ann
-    for dataflow in ann.dataflows():
-        ann.dataflow(dataflow.name).delete()
 
 
 @pytest.fixture
@@ -57,6 +50,22 @@ def test_an_analysts_alert_goes_where_an_administrator_allows_and_links_through_
         link = f"{hub.url}/hub/user-redirect/lab?branchflow=request-{bobs.submit('All').id}"
 
         assert hook.wait_for(1)["message"].endswith(link)
+
+
+def test_a_group_of_the_hub_reads_what_it_is_granted_and_an_administrator_does_not(hub, project):
+    hr = staff(project)
+    project.dataflow("hr").deploy()
+    his = hub.project_of("bob").create_dataflow("his").main
+    his.import_frame("people", PEOPLE, sensitivity="confidential")
+    catalog = RestCatalog("branchflow", uri=f"{hub.service}/branchflow/iceberg", token=hub.tokens["bob"])
+    with pytest.raises(ForbiddenError, match="not granted to bob"):
+        catalog.load_table("hr.total")
+
+    hr.grant("total", "finance")
+
+    assert catalog.load_table("hr.total").scan().to_arrow()["pay"].to_pylist() == [60]
+    with pytest.raises(Refused, match="not granted to ann"):
+        project.dataflow("his").main.read("people")
 
 
 def test_one_submits_and_only_the_other_approves(hub, project, shop, branch, bobs):
@@ -131,9 +140,7 @@ def test_a_step_in_the_sandbox_can_crash_and_be_cancelled(bobs):
 
 
 def test_an_analysts_kernels_and_panels_reach_the_service_under_their_hub_name(hub, shop):
-    hub.send("bob", "/hub/api/users/bob/server", {})
-    eventually(lambda: hub.send("bob", "/hub/api/users/bob", method="GET")["servers"][""]["ready"], 120)
-    server, token = Server(f"{hub.url}/user/bob/", hub.folder / "root" / "unused", None), hub.tokens["bob"]
+    server, token = Server(*hub.servers_of("bob"), hub.folder / "root" / "unused", None), hub.tokens["bob"]
 
     with kernel(server, {"Authorization": f"token {token}"}, start="%load_ext branchflow_jupyter") as run:
         run("%dataflow use shop\n%branch create from-a-kernel")
