@@ -1,7 +1,8 @@
 import pytest
 
-from branchflow_jupyter import Refused
+from branchflow_jupyter import Refused, RunFailed
 from branchflow_jupyter.api.clusters import AddCluster
+from branchflow_jupyter.service.running.erasing import resume
 
 from ..support import column
 
@@ -80,3 +81,22 @@ def test_outside_a_team_a_request_names_any_approver(project, shop, branch):
 def test_a_call_is_no_administrators_unless_it_says_so(service):
     with pytest.raises(Refused, match="Only an administrator"):
         service.call(AddCluster("small", memory="1GB"), "ann")
+
+
+def test_an_erasure_runs_no_code_of_someone_who_has_lost_the_right(project, team, service, hr):
+    hr.grant("pay", "bob")
+    mine = team("bob").create_dataflow("mine")
+    mine.main.transform("copy", "from hr.pay")
+    mine.deploy()
+    hr.revoke("pay", "bob")
+    erasing = project.dataflow("hr").create_branch("erasing")
+    erasing.rebuild("people", "from people where id > 1", erase=True)
+
+    with pytest.raises(RunFailed, match=r"'mine\.copy' could not be computed again"):
+        erasing.submit("Erase").approve()
+    with pytest.raises(RunFailed, match="not granted to bob"):
+        mine.main.run()
+    hr.grant("pay", "bob")
+    resume(service.project, waiting=True)
+
+    assert column(mine.main, "copy", "id") == [2, 3]

@@ -1,16 +1,19 @@
+import shutil
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
-from branchflow_jupyter import BranchflowError, Invalid, NotFound, Refused, RunFailed
+from branchflow_jupyter import BranchflowError, Invalid, NotFound, Refused, RunFailed, connect
 from branchflow_jupyter.api.runs import ReadDetail
 from branchflow_jupyter.model.parties import GROUPS_LAST, Person
 from branchflow_jupyter.service.maintenance.gc import clean_if_due
 from branchflow_jupyter.service.running.schedules import tick
 from branchflow_jupyter.state import rights
 from branchflow_jupyter.state.database import now
+from branchflow_jupyter.state.migrations import REVISIONS
 
-from ..support import as_user, column, merge, python
+from ..support import as_user, column, merge, python, states
 from .conftest import PEOPLE, serve, staff
 
 CLOSED = "not granted to"
@@ -193,6 +196,21 @@ def test_checks_and_macros_are_no_oracle(hr):
             attempt()
 
 
+def test_partitions_do_not_tell_which_guesses_are_right(project, hr):
+    anns, bobs = project.dataflow("hr").create_branch("anns"), bobs_branch(hr)
+    anns.set_metadata("pay", partition_by="id")
+    merge(anns)
+    bobs.set_metadata("people", partition_by="pay")
+    with pytest.raises(RunFailed, match=CLOSED):
+        bobs.run("people+")
+    guessing = bobs_branch(hr, "guessing")
+
+    guessing.import_frame("people", PEOPLE.set_column(2, "pay", [[10, 20, 31]]))
+
+    hows = [steps[-1].how for steps in (guessing.plan("pay").steps, guessing.run("pay").info.steps)]
+    assert hows == ["whole, because its earlier result was made from rows that are not granted"] * 2
+
+
 def test_a_steps_log_error_and_state_are_for_those_who_may_read_its_inputs(project, hr):
     anns = project.dataflow("hr").create_branch("anns")
     body = "print(people)\nctx.state['last'] = people['name'][0]\nreturn people[['id']]"
@@ -288,12 +306,16 @@ def test_rows_and_errors_from_before_a_team_used_the_project_are_closed_too(proj
     main.import_frame("gone", PEOPLE, sensitivity="restricted")
     main.transform("kept", "from gone", mode="append")
     main.run()
+    main.reset("pay")
     for name in ("log", "kept"):
         main.transform(name, "from teams", mode="append")
     main.transform("remade", "from teams")
     main.delete_dataset("gone")
     project.dataflow("hr").deploy(reference_all=True)
     main.grant("total", "cy")
+    bobs = bobs_branch(main)
+    bobs.clone("people")
+    bobs.import_frame("notes", PEOPLE, sensitivity="confidential")
     mine = project.as_user("bob").create_dataflow("mine").main
     mine.transform("copy", "from hr.pay")
     mine.transform("broken", "select name::int as n from hr.people")
@@ -305,8 +327,22 @@ def test_rows_and_errors_from_before_a_team_used_the_project_are_closed_too(proj
 
     assert (readable(main, "bob"), len(readable(main, "ann"))) == ({"teams", "remade"}, 7)
     assert readable(main, "cy") == {"teams", "remade", "total"}
+    assert readable(bobs, "bob") == {"teams", "remade", "notes"}
     assert (can_read(mine, "bob", "copy"), can_read(main, "bob", "remade", version=1)) == (False, False)
     with pytest.raises(Refused, match=CLOSED):
         mine.link.call(ReadDetail(caught.value.detail))
     main.grant("people", "bob")
     assert (can_read(mine, "bob", "copy"), can_read(main, "bob", "kept")) == (True, False)
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_project_of_any_format_is_closed_once_a_team_uses_it(home, revision):
+    shutil.unpack_archive(Path(__file__).parents[1] / "state" / "saved" / f"{revision}.zip", home)
+    serve(project := connect(home, "ann"), home)
+    main = project.dataflow("shop").main
+    everything = {each.name for each in main.datasets()}
+
+    assert readable(main, "bob") == {each.name for each in main.datasets() if each.sensitivity.storable}
+    assert set(states(main).values()) == {"up to date"}
+    main.grant("orders", "bob")
+    assert readable(main, "bob") == readable(main, "ann") == everything

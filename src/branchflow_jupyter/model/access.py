@@ -11,6 +11,8 @@ from .results import Trail
 
 Place = tuple[int, int]
 """The ids of a stored dataset and of a branch."""
+NO_BRANCH = 0
+"""That of a rehearsal's rows. Nobody has approved their code, so the target's grants are not for them."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from ..model.codec import decode, encode
 from ..model.errors import NotFound, Problem
 from ..model.left_out import LeftOut
+from ..model.results import Trail
 from ..model.status import RunKind, RunStatus
 from .branches import Branch
 from .database import Tx, now
@@ -131,6 +132,11 @@ def update_steps(tx: Tx, run_id: int, records: Sequence[StepRecord]) -> None:
             _SET_STEP, [{"run": run_id, "step": step.name, "body": encode(step).decode()} for step in records]
         )
         change(tx, run_id)
+
+
+def set_trail(tx: Tx, run_id: int, step: str, trail: Trail) -> None:
+    body = sa.func.json_set(steps.c.body, "$.trail", sa.func.json(encode(trail, Trail).decode()))
+    tx.execute(steps.update().where(steps.c.run_id == run_id, steps.c.name == step).values(body=body))
 
 
 def steps_of(tx: Tx, run_id: int) -> tuple[StepRecord, ...]:

@@ -111,6 +111,14 @@ def why_closed(tx: Tx, *results: Result | None) -> Refused | None:
     return _refusal(tx, reader.user, provenance(tx, trail)) if trail and reader else None
 
 
+def may_read(project: Project, *results: Result) -> bool:
+    """For work that would only compare rows with these. Whether they are equal says what they are."""
+    if not any(each.trail for each in results):
+        return True
+    with project.db.read() as tx:
+        return why_closed(tx, *results) is None
+
+
 def _refusal(tx: Tx, user: str, found: Provenance) -> Refused | None:
     closed = found.closed_to(rights.person(tx, user)) if found.sources else []
     return access.refusal(user, closed) if closed else None

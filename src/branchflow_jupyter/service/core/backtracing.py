@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...model.access import Place, joined
+from ...model.access import NO_BRANCH, Place, joined, own_level
 from ...model.definitions import Sensitivity
 from ...model.modes import refresh_of
 from ...model.names import Address
@@ -35,6 +35,8 @@ class _Past:
         self._flows = {each.dataflow.folded: each.dataflow.id for each in self._mains.values()}
         self._results = backtracing.results_with_holders(tx)
         self._homes = trails.homes(tx, {dataset for dataset, *_ in self._results})
+        mains = {each.branch.id for each in self._mains.values()}
+        self._of_a_main = {dataset for dataset, _, holders, _ in self._results if holders & mains}
         self._called: dict[tuple[int, str], set[int]] = defaultdict(set)
         for flow, main in self._mains.items():
             for name, ids in renames.ids_once_called(tx, flow).items():
@@ -64,25 +66,29 @@ class _Past:
         levels: dict[Place, list[Sensitivity]] = defaultdict(list)
         for dataset, result, holders, _ in self._results:
             self._read[dataset] |= self._inputs(dataset, result)
-            if not (result.recipe and result.recipe.inputs):
-                levels[dataset, self._holder(dataset, holders).branch.id].append(result.sensitivity)
-        for place, written_at in levels.items():
-            self._entered[place[0]][place[1]] = self._enter(place, written_at)
+            if result.row_count and not _is_derived(result):
+                levels[dataset, self._home(dataset, holders).branch.id].append(result.sensitivity)
+        for (dataset, branch), written_at in levels.items():
+            self._entered[dataset][branch] = self._enter(dataset, self._views[branch], written_at)
         for dataset, result, holders, current in self._results:
-            trail = self._trail_of(dataset, result, self._holder(dataset, holders), current=current)
+            trail = self._trail_of(dataset, result, holders, current=current)
             backtracing.rewrite_result(self._tx, replace(result, trail=trail))
-        backtracing.rewrite_steps(self._tx, lambda flow, name: self._from(self._called[flow, name]))
+        backtracing.rewrite_steps(self._tx, lambda flow, name: self._from(self._named(flow, [name])))
 
-    def _holder(self, dataset: int, holders: set[int]) -> BranchView:
-        main = self._mains[self._homes[dataset][0]]
-        return main if main.branch.id in holders or not holders else self._views[min(holders)]
+    def _home(self, dataset: int, holders: set[int]) -> BranchView:
+        """Whose some rows are. A branch's copy of what main has may be a clone, so it counts as main's."""
+        if dataset in self._of_a_main or not holders:
+            return self._mains[self._homes[dataset][0]]
+        return self._views[min(holders)]
 
-    def _enter(self, place: Place, written_at: list[Sensitivity]) -> Trail:
-        """At the level that the source has now or, if it is gone, the highest that it had."""
-        view, name = self._views[place[1]], self._homes[place[0]][1]
-        now = next((each for each in view.definitions.datasets.values() if each.id == name), None)
-        level = view.readings[now.name].sensitivity if now else Sensitivity.highest(written_at)
-        return self._at(view, place[0], level)
+    def _enter(self, dataset: int, view: BranchView, written_at: list[Sensitivity]) -> Trail:
+        """At the level that the source has now or, if it is none any more, the highest that it had."""
+        definitions = view.definitions
+        for name, each in definitions.datasets.items():
+            step = definitions.transformations.get(name)
+            if each.id == self._homes[dataset][1] and (each.source or (step and not step.inputs)):
+                return self._at(view, dataset, own_level(definitions, name))
+        return self._at(view, dataset, Sensitivity.highest(written_at))
 
     def _at(self, view: BranchView, dataset: int, level: Sensitivity) -> Trail:
         place, name = (dataset, view.branch.id), self._homes[dataset][1]
@@ -90,31 +96,30 @@ class _Past:
         self._protected.update(() if level.storable else trail)
         return trail
 
-    def _from(self, some: Iterable[int], view: BranchView | None = None) -> Trail:
-        """The sources behind some datasets. With a `view`, not the rows that other branches have imported."""
+    def _from(self, some: Iterable[int]) -> Trail:
+        """The sources behind some datasets."""
         ahead, found = list(reached := set(some)), list[Trail]()
         while ahead:
-            entered = self._entered[dataset := ahead.pop()]
-            near = [trail for branch, trail in entered.items() if self._is_read_by(view, branch)]
-            found += near or entered.values()
+            found += self._entered[dataset := ahead.pop()].values()
             ahead += self._read[dataset] - reached
             reached |= self._read[dataset]
         return joined(*found)
 
-    def _is_read_by(self, view: BranchView | None, branch: int) -> bool:
-        return view is None or branch == view.branch.id or self._views[branch].branch.is_main
-
-    def _trail_of(self, dataset: int, result: Result, view: BranchView, *, current: bool) -> Trail:
-        derived = bool(result.recipe and result.recipe.inputs)
+    def _trail_of(self, dataset: int, result: Result, holders: set[int], *, current: bool) -> Trail:
+        home, derived = self._home(dataset, holders), _is_derived(result)
         gathers = result.rebuilt or refresh_of(result.mode).accumulates
-        read = self._from(self._read[dataset] if gathers else self._inputs(dataset, result), view)
-        own = () if derived else self._entered[dataset][view.branch.id]
+        read = self._from(self._read[dataset] if gathers else self._inputs(dataset, result))
+        own = () if derived else self._entered[dataset].get(home.branch.id, ())
         level = Sensitivity.highest([result.taken_over, result.sensitivity])
         if current and level.storable:
-            read = joined(
-                set(read) - self._protected
-            )  # Marking a source raises the rows that were made from it.
-        lowered = current and not derived and result.taken_over.storable
-        if not (level.storable or lowered or self._protected & {*read, *own}):
-            own = joined(own, self._at(view, dataset, level))
-        return joined(own, trails.through(self._tx, (dataset, view.branch.id), read))
+            # Marking a source raises the rows that were made from it, so these were not.
+            read = joined(set(read) - self._protected)
+        lowered = current and not derived and result.taken_over.storable and home.branch.id in holders
+        if result.row_count and not (level.storable or lowered or self._protected & {*read, *own}):
+            own = joined(own, self._at(home, dataset, level))
+        branch = home.branch.id if home.branch.id in holders else min(holders, default=NO_BRANCH)
+        return joined(own, trails.through(self._tx, (dataset, branch), read))
+
+
+def _is_derived(result: Result) -> bool:
+    return bool(result.recipe and result.recipe.inputs)

@@ -16,6 +16,7 @@ from ...model.ways import Way, Whole, why_never_in_part
 from ...state import results
 from ...state.database import microseconds, new_id
 from ...worker.protocol import Written
+from ..core.access import why_closed
 from .following import Made, follow, rows_of
 from .refreshing import Refresher
 from .steps import Done, Step
@@ -87,7 +88,8 @@ class Computation:
     def _reusable(self, write: Write, key: str) -> NewRows | None:
         db = self.step.job.project.db
         with db.read() as tx:
-            candidates = results.reusable(tx, self.step.dataset.id, key)
+            earlier = results.reusable(tx, self.step.dataset.id, key)
+            candidates = [each for each in earlier if why_closed(tx, each) is None]
         if not candidates:
             return None
         with db.write(durable=False) as tx:

@@ -17,6 +17,7 @@ from ...model.status import Outcome, RunKind
 from ...state import events, filesets, results
 from ...state.datasets import StoredDataset
 from ...worker.protocol import Rewrite, Table, Written
+from ..core.access import admit_now
 from ..core.branch_views import BranchView, locate
 from ..core.datasets import rights_over
 from ..core.project import Call
@@ -94,6 +95,7 @@ def _apply(job: Job, subject: Subject, change: Change) -> None:
     update = result and (_rewritten(job, subject, result) if change.rewrite else Update(result))
     if update:
         if job.run.kind is RunKind.RESTORE:
+            admit_now(job.project, update.result.trail)
             update = Arranger(job, subject.stored, subject.reading.dataset).settled(update)
         with job.project.db.write(durable=False) as tx:
             checked = change.checks.identity if change.checks else update.result.checked

@@ -28,6 +28,7 @@ from ...model.ways import Kept, Partial, Way, Whole
 from ...state import filesets, results
 from ...state.database import Cache
 from ...worker.protocol import Bind, Bound, ChangesFound, FindChanges, Sql, Table
+from ..core.access import may_read
 from ..core.project import Project
 from ..core.workers import ask
 
@@ -162,6 +163,8 @@ class Refresher:
         for name, (identity, result_id) in changed.items():
             if result_id not in found or found[result_id].identity != identity:
                 return _gone(name)
+        if not may_read(self.project, base, *found.values()):
+            return "its earlier result was made from rows that are not granted"
         # A pure step with nothing changed would have been reused, unless `verify` found its files damaged.
         if self.step.pure and not changed:
             return "its earlier result cannot be reused"

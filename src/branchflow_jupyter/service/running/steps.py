@@ -15,6 +15,7 @@ from ...state import results
 from ...state.database import Tx, new_id
 from ...state.datasets import StoredDataset
 from ...worker.protocol import Cursor, Fetch, Table, Written
+from ..core.access import admit_now
 from ..core.rows import table_of
 from .arranging import Arranger
 from .checks import Checks
@@ -124,6 +125,7 @@ def recheck(
     """
     held, arranger = before.result, Arranger(job, dataset, before.dataset)
     assert held is not None
+    admit_now(job.project, held.trail if moving else ())
     checks.unproven_for(held).run(job, held)
     if not moving and (before.inherited or held.checked == checks.identity):
         return Done(Outcome.CURRENT)

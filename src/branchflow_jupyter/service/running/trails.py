@@ -1,16 +1,14 @@
 """The trail of what a run writes, and of what it says meanwhile."""
 
-from ...model.access import joined
+from ...model.access import NO_BRANCH, joined
 from ...model.reading import Readings
 from ...model.results import Trail
 from ...model.status import RunKind
-from ...state import trails
+from ...state import runs, trails
 from ...state.datasets import StoredDataset
 from ..core.access import admit, provenance
 from ..core.trails import entering
 from .queue import Job
-
-_NO_BRANCH = 0
 
 
 def trail_of_step(job: Job, dataset: StoredDataset, readings: Readings, name: str) -> Trail:
@@ -28,6 +26,8 @@ def trail_of_step(job: Job, dataset: StoredDataset, readings: Readings, name: st
         own = () if inputs else entering(job.view(tx), dataset, readings.sensitivity_of_new_rows(name))
         admit(tx, in_hand := joined(staying, read, own))
         job.gate.follow(name, in_hand, provenance(tx, in_hand).level)
+        # At once, since its log can be read before it is next reported.
+        runs.set_trail(tx, job.run.id, name, job.gate.trails[name])
         return joined(
             staying, own, trails.through(tx, (dataset.id, _branch_of(job)), joined(set(read) - {*own}))
         )
@@ -48,5 +48,4 @@ def hold(job: Job, name: str, trail: Trail) -> None:
 
 
 def _branch_of(job: Job) -> int:
-    """Nobody has approved the code of a rehearsal, so the target's grants are not for its rows."""
-    return _NO_BRANCH if job.run.kind is RunKind.REHEARSAL else job.run.branch_id
+    return NO_BRANCH if job.run.kind is RunKind.REHEARSAL else job.run.branch_id
