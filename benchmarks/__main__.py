@@ -1,4 +1,4 @@
-"""`uv run --group benchmarks python -m benchmarks [NAME…]` prints the tables of `docs/performance.md`."""
+"""`uv run python -m benchmarks [NAME…]` prints the tables of `docs/performance.md`."""
 
 import importlib
 import os
@@ -23,6 +23,8 @@ NAMES = (
     "correcting",
     "applying",
     "catalog",
+    "store",
+    "clusters",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

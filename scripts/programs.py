@@ -19,6 +19,11 @@ def provide_bubblewrap() -> None:
         os.environ["PATH"] += os.pathsep + str(_from_conda_forge("bubblewrap") / "bin")
 
 
+def provide_seaweedfs() -> None:
+    if not shutil.which("weed"):
+        os.environ["PATH"] += os.pathsep + str(_from_conda_forge("seaweedfs", ">=4.18") / "bin")
+
+
 def provide_java() -> None:
     if _java_version() < _LEAST_JAVA:
         folder = _from_conda_forge("openjdk", "21.*")

@@ -8,11 +8,17 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from branchflow_jupyter import connect
 
-from .support import ORDERS, Gate, jupyter_server
+from .store.servers import running_store, start_in_store
+from .support import ORDERS, Gate, jupyter_server, use_store
 
 pytest.register_assert_rewrite("tests.faults.workload")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+use_store("http://127.0.0.1:0")  # Before any worker starts, since those outlive a test.
+
+
+def pytest_addoption(parser):
+    parser.addoption("--store", action="store_true", help="give every `project` a warehouse in an S3 server")
 
 
 def pytest_collection_finish():
@@ -27,7 +33,14 @@ def _no_settings_from_outside(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def store(tmp_path_factory):
+    with running_store(tmp_path_factory.mktemp("store")) as running:
+        use_store(running.endpoint)
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, store):
     with jupyter_server(
         tmp_path_factory.mktemp("server"), "--ServerApp.base_url=/under/a/prefix/"
     ) as running:
@@ -40,8 +53,11 @@ def home(tmp_path):
 
 
 @pytest.fixture
-def project(home):
+def project(home, request):
     """An empty project in this process, as Ann. The behaviour tests also get one behind a server."""
+    if request.config.getoption("--store"):
+        request.getfixturevalue("store")
+        start_in_store(home)
     return connect(home, "ann")
 
 

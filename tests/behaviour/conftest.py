@@ -1,8 +1,10 @@
-"""The tests here run twice: with the service in this process, and over HTTP against a real Jupyter Server."""
+"""The tests here run twice: in this process with a local warehouse, and through a Jupyter Server with one in S3."""
 
 import pytest
 
 from branchflow_jupyter import connect
+
+from ..store.servers import start_in_store
 
 # Sequences of the same few operations, which test_appending and test_conflicts also send over HTTP.
 IN_PROCESS_ONLY = (
@@ -17,7 +19,7 @@ IN_PROCESS_ONLY = (
 def pytest_generate_tests(metafunc):
     if "over_http" in metafunc.fixturenames:
         once = metafunc.definition.path.stem in IN_PROCESS_ONLY
-        ways = {"in process": False} | ({} if once else {"over http": True})
+        ways = {"in process": False} | ({} if once else {"over http and s3": True})
         metafunc.parametrize("over_http", list(ways.values()), ids=list(ways))
 
 
@@ -28,4 +30,7 @@ def home(request, over_http, tmp_path):
 
 @pytest.fixture
 def project(request, over_http, home):
+    if over_http or request.config.getoption("--store"):
+        request.getfixturevalue("store")
+        start_in_store(home)
     return request.getfixturevalue("served_project") if over_http else connect(home, "ann")

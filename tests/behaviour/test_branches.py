@@ -5,26 +5,26 @@ import pytest
 
 from branchflow_jupyter import Invalid, NotFound, Refused, RunFailed
 from branchflow_jupyter.client.datasets import StaleWarning
+from branchflow_jupyter.warehouse.folders import Folder
 
-from ..support import ORDERS, as_user, column, everything, merge, states, total
+from ..support import ORDERS, as_user, column, everything, files_of, merge, states, total, warehouse_of
 
 ALL = "select id, amount\nfrom orders"
 INHERITED = "inherited, up to date"
 
 
-def test_a_new_branch_reads_production_and_touches_no_file(shop, home):
-    def files():
-        return {path: path.stat().st_mtime_ns for path in (home / "warehouse").rglob("*")}
+def test_a_new_branch_reads_production_and_touches_no_file(shop, home, tmp_path):
+    before, saved = files_of(home), Folder(tmp_path)
+    with warehouse_of(home) as warehouse:
+        for path in before:
+            warehouse.copy_file(path, saved)
+        warehouse.remove_files(before)
+        branch = as_user(shop, "bob").create_branch("fix/dates")
+        assert states(branch) == dict.fromkeys(["orders", "large", "total"], INHERITED)
+        assert files_of(home) == set()
+        for path in before:
+            saved.copy_file(path, warehouse)
 
-    before = files()
-    for path in (home / "warehouse").rglob("*.parquet"):
-        path.rename(path.with_suffix(".hidden"))
-    branch = as_user(shop, "bob").create_branch("fix/dates")
-    assert states(branch) == dict.fromkeys(["orders", "large", "total"], INHERITED)
-    for path in (home / "warehouse").rglob("*.hidden"):
-        path.rename(path.with_suffix(".parquet"))
-
-    assert files().keys() == before.keys()
     assert total(branch) == 50
 
 

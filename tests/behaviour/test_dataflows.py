@@ -4,7 +4,7 @@ import pytest
 
 from branchflow_jupyter import Invalid, NotFound, Refused, RunFailed
 
-from ..support import ORDERS, as_user, catalog, everything, python, states, total
+from ..support import ORDERS, as_user, catalog, everything, files_of, python, states, total
 
 
 def test_deploying_runs_what_is_not_run_and_publishes(project, draft, home):
@@ -146,7 +146,7 @@ def test_only_its_owner_deletes_a_dataflow_and_not_while_it_is_read(project, dra
 
     assert project.dataflows() == ()
     assert catalog(home).list_namespaces() == []
-    assert list((home / "warehouse").iterdir()) == []
+    assert files_of(home) == set()
 
 
 @pytest.mark.parametrize("name", ["a.b", "", "a b", "../x", "main", "x" * 200])

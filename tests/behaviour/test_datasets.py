@@ -3,7 +3,18 @@ import pytest
 
 from branchflow_jupyter import BranchflowError, NotFound, Refused
 
-from ..support import ORDERS, as_user, catalog, column, everything, merge, read, states, total
+from ..support import (
+    ORDERS,
+    as_user,
+    catalog,
+    column,
+    everything,
+    files_of,
+    merge,
+    read,
+    states,
+    total,
+)
 
 
 def test_metadata_merges_like_code_and_makes_nothing_stale(shop, branch):
@@ -188,9 +199,9 @@ def test_a_first_append_starts_from_nothing_unless_cloned_and_discard_inherits_a
 
     branch.import_frame("log", ORDERS.slice(1, 1))
     assert column(branch, "log", "id") == [2]
-    files = set((home / "warehouse").rglob("*"))
+    files = files_of(home)
     branch.clone("log")
-    assert set((home / "warehouse").rglob("*")) == files
+    assert files_of(home) == files
     branch.import_frame("log", ORDERS.slice(2))
     assert (column(branch, "log", "id"), column(draft, "log", "id")) == ([1, 3], [1])
     branch.discard("log")

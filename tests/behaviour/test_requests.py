@@ -3,7 +3,19 @@ import pytest
 
 from branchflow_jupyter import Refused, RunFailed
 
-from ..support import ORDERS, as_user, catalog, column, everything, merge, python, read, states, total
+from ..support import (
+    ORDERS,
+    as_user,
+    catalog,
+    column,
+    everything,
+    files_of,
+    merge,
+    python,
+    read,
+    states,
+    total,
+)
 
 ALL = "select id, amount\nfrom orders"
 
@@ -11,13 +23,13 @@ ALL = "select id, amount\nfrom orders"
 def test_a_merge_reuses_the_branchs_pure_results_when_main_has_not_moved(shop, branch, home):
     branch.transform("large", ALL)
     branch.run()
-    files = set((home / "warehouse").rglob("*.parquet"))
+    files = files_of(home, "*.parquet")
 
     request = merge(branch)
 
     assert (request.status, request.run.outcomes) == ("approved", {"large": "reused", "total": "reused"})
     assert total(shop.main) == 60
-    assert set((home / "warehouse").rglob("*.parquet")) == files
+    assert files_of(home, "*.parquet") == files
 
 
 def test_a_merge_recomputes_when_mains_rows_differ(shop, branch):

@@ -4,7 +4,18 @@ import pytest
 
 from branchflow_jupyter import NotFound, Refused, RunFailed
 
-from ..support import ORDERS, as_user, catalog, column, everything, merge, read, states
+from ..support import (
+    ORDERS,
+    as_user,
+    catalog,
+    column,
+    everything,
+    files_of,
+    merge,
+    read,
+    states,
+    warehouse_of,
+)
 
 
 def test_a_known_column_keeps_its_type_or_the_write_is_rejected_whole(branch):
@@ -118,11 +129,14 @@ def test_deleting_a_column_follows_its_table(shop):
 def test_deleted_values_never_come_back(project, draft, home):
     draft.import_frame("people", pa.table({"id": [1], "pin": [{"code": "private"}]}), mode="append")
     draft.import_frame("people", pa.table({"id": [2]}))
-    earlier = set((home / "warehouse").rglob("*.parquet"))
+    earlier = files_of(home, "*.parquet")
     draft.drop_column("people", "pin")
-    assert [
-        pq.read_schema(path).names for path in set((home / "warehouse").rglob("*.parquet")) - earlier
-    ] == [["id"]] * 2
+    new = files_of(home, "*.parquet") - earlier
+    assert len(new) == 2
+    with warehouse_of(home) as warehouse:
+        for each in new:
+            with warehouse.fetched(each) as path:
+                assert pq.read_schema(path).names == ["id"]
     assert read(draft, "people", version=1).to_pylist() == [{"id": 1}]
 
     draft.import_frame("people", pa.table({"id": [3], "pin": [{"code": "new"}]}))

@@ -6,14 +6,17 @@ in part would show. Some also erase an owner who came just before.
 """
 
 import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
 from branchflow_jupyter import connect
 from branchflow_jupyter.service import Service
+from branchflow_jupyter.warehouse.folders import Folder
 
 from ..correcting.traces import traces_of
-from ..support import catalog
+from ..support import catalog, files_of, warehouse_of
 
 FIRST_OWNER = "ann"
 
@@ -67,3 +70,7 @@ def check(home, acknowledged):
         assert len({row["owner"] for row in rows}) == len(rows)
     for number in [number for what, number in approved if what == "erase"][-2:]:
         assert traces_of(_marker(number), home) == []
+        with warehouse_of(home) as warehouse, TemporaryDirectory() as folder:
+            for path in files_of(home) if warehouse.store else ():
+                warehouse.copy_file(path, Folder(Path(folder)))
+            assert traces_of(_marker(number), Path(folder)) == []

@@ -1,7 +1,8 @@
-"""Kills real processes at random moments. `python -m tests.faults.killing 1000` is the soak test."""
+"""Kills real processes at random moments. `python -m tests.faults.killing 1000 [SEED [store]]` is the soak test."""
 
 import contextlib
 import multiprocessing
+import os
 import random
 import sys
 import tempfile
@@ -14,7 +15,8 @@ import psutil
 
 from branchflow_jupyter import BranchflowError, connect
 
-from ..support import eventually, jupyter_server
+from ..store.servers import move, new_uri, running_store
+from ..support import eventually, jupyter_server, use_store
 from .correcting import propose
 from .workload import PIECES, Work, acknowledged, check_at_rest, check_while_working, set_up
 
@@ -27,11 +29,13 @@ _processes.set_forkserver_preload(
 )
 
 
-def _work(home, acknowledgements, seed):
+def _work(home, acknowledgements, seed, endpoint):
+    use_store(endpoint)
     Work(home, home, acknowledgements).for_ever(seed)
 
 
-def _approve(home, acknowledgements, request, number):
+def _approve(home, acknowledgements, request, number, endpoint):
+    use_store(endpoint)
     work = Work(home, home, acknowledgements)
     work.acknowledge("correcting", number)
     work.approving(request, number)
@@ -39,9 +43,12 @@ def _approve(home, acknowledgements, request, number):
 
 
 class Killer:
-    def __init__(self, folder, chance, tally):
+    def __init__(self, folder, chance, tally, store=None):
         self.folder, self.home, self.chance, self.tally = folder, folder / "project", chance, tally
         self.acknowledgements, self.seed = folder / "acknowledged", 0
+        self.store, self.endpoint = store, os.environ.get("AWS_ENDPOINT_URL", "")
+        if store:
+            move(self.home, new_uri())
         set_up(self.home)
 
     def _begun(self):
@@ -59,7 +66,9 @@ class Killer:
     def a_worker_and_then_its_kernel(self):
         self.seed += 1
         begun = self._begun()
-        started = _processes.Process(target=_work, args=(self.home, self.acknowledgements, self.seed))
+        started = _processes.Process(
+            target=_work, args=(self.home, self.acknowledgements, self.seed, self.endpoint)
+        )
         started.start()
         try:
             kernel = psutil.Process(started.pid)
@@ -83,7 +92,7 @@ class Killer:
         erase = self.tally["approver", "correcting"] % 3 != 1
         request = propose(project.dataflow("shop"), number, erase=erase).id
         started = _processes.Process(
-            target=_approve, args=(self.home, self.acknowledgements, request, number)
+            target=_approve, args=(self.home, self.acknowledgements, request, number, self.endpoint)
         )
         started.start()
         try:
@@ -95,6 +104,28 @@ class Killer:
             started.kill()
             started.join()
         self.tally["approver", "correcting"] += 1
+        check_at_rest(self.home, self.acknowledgements)
+
+    def the_store(self):
+        """It comes back while requests are still being retried, or after they have failed."""
+        self.seed += 1
+        begun = self._begun()
+        started = _processes.Process(
+            target=_work, args=(self.home, self.acknowledgements, self.seed, self.endpoint)
+        )
+        started.start()
+        try:
+            self._kill_soon("store", lambda: psutil.Process(self.store.process.pid), begun + 1)
+            self.store.stop()
+            if self.chance.random() < 0.5:
+                failed = self._begun()
+                eventually(lambda: self._begun() > failed, 180)
+            self.store.start()
+            back = self._begun()
+            eventually(lambda: self._begun() > back + 1, 180)
+        finally:
+            started.kill()
+            started.join()
         check_at_rest(self.home, self.acknowledgements)
 
     def a_server(self):
@@ -115,16 +146,21 @@ class Killer:
         check_at_rest(self.home, self.acknowledgements)
 
 
-def kill(times, seed, *, server_every=12):
+def kill(times, seed, *, server_every=12, store=None):
     """How many processes of each kind were killed, and during what. Raises at the first thing that does not hold."""
     chance, tally, rounds = random.Random(seed), Counter(), 0
     while tally.total() < times:
         with tempfile.TemporaryDirectory() as folder:
-            killer, goal = Killer(Path(folder), chance, tally), min(times, tally.total() + _KILLS_PER_PROJECT)
+            killer, goal = (
+                Killer(Path(folder), chance, tally, store),
+                min(times, tally.total() + _KILLS_PER_PROJECT),
+            )
             while tally.total() < goal:
                 rounds += 1
                 if rounds % server_every == 0:
                     killer.a_server()
+                elif store and rounds % server_every == 3:
+                    killer.the_store()
                 elif rounds % 4 == 1:
                     killer.an_approval()
                 else:
@@ -133,9 +169,12 @@ def kill(times, seed, *, server_every=12):
 
 
 if __name__ == "__main__":
-    killed = kill(int(sys.argv[1]), seed=int(sys.argv[2]) if sys.argv[2:] else 1, server_every=25)
+    with tempfile.TemporaryDirectory() as place, contextlib.ExitStack() as stack:
+        if found := "store" in sys.argv and stack.enter_context(running_store(Path(place))):
+            use_store(found.endpoint)
+        killed = kill(int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1, server_every=25, store=found)
     print(
         f"{killed.total()} kills, and the project was whole after each.\n\n| Killed | {' | '.join(PIECES)} |"
     )
-    for kind in ("kernel", "worker", "server", "approver"):
+    for kind in ("kernel", "worker", "server", "approver", "store"):
         print(f"| {kind} | {' | '.join(str(killed[kind, piece]) for piece in PIECES)} |")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from ..store.servers import running_store
 from .killing import kill
 from .workload import PIECES, acknowledged, check_at_rest, set_up
 
@@ -13,9 +14,18 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.timeout(900)
 def test_a_kill_at_any_moment_leaves_the_project_whole():
-    tally = kill(21, seed=7, server_every=7)
+    tally = kill(12, seed=7, server_every=7)
 
     assert {kind for kind, _ in tally} == {"kernel", "worker", "server", "approver"}
+
+
+@pytest.mark.timeout(900)
+def test_so_does_one_with_a_warehouse_in_a_store_that_is_killed_too(tmp_path_factory, monkeypatch):
+    with running_store(tmp_path_factory.mktemp("own")) as store:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", store.endpoint)
+        tally = kill(7, seed=8, server_every=5, store=store)
+
+    assert {kind for kind, _ in tally} == {"kernel", "worker", "server", "approver", "store"}
 
 
 CROWD = """

@@ -8,8 +8,14 @@ from . import servers
 
 
 @pytest.fixture(scope="package")
-def master(tmp_path_factory):
-    with servers.standalone(tmp_path_factory.mktemp("standalone")) as url:
+def hidden(tmp_path_factory):
+    """A folder that the standalone cluster sees as empty."""
+    return tmp_path_factory.mktemp("hidden")
+
+
+@pytest.fixture(scope="package")
+def master(tmp_path_factory, hidden):
+    with servers.standalone(tmp_path_factory.mktemp("standalone"), hidden) as url:
         yield url
         shared_pool().spark.close()
 

@@ -30,7 +30,7 @@ def free_port():
 
 
 @contextmanager
-def _running(folder, script, *arguments):
+def _running(folder, script, *arguments, hidden=None):
     folder.mkdir(parents=True)
     environment = {
         **os.environ,
@@ -42,9 +42,10 @@ def _running(folder, script, *arguments):
         "PYSPARK_PYTHON": sys.executable,
     }
     log = folder / "output.log"
+    walls = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", hidden] if hidden else []
     with log.open("w") as output:
         process = psutil.Popen(
-            [_HOME / "bin" / script, *map(str, arguments)],
+            [*walls, _HOME / "bin" / script, *map(str, arguments)],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -67,14 +68,17 @@ def _running(folder, script, *arguments):
 
 
 @contextmanager
-def standalone(folder):
-    """The address of a master with two workers of one core each. Their status pages cannot be turned off."""
+def standalone(folder, hidden):
+    """The address of a master with two workers of one core each, which cannot see into the folder `hidden`.
+
+    Their status pages cannot be turned off.
+    """
     port, place = free_port(), ("--host", "127.0.0.1", "--webui-port", 0)
     url, deploy = f"spark://127.0.0.1:{port}", "org.apache.spark.deploy"
     with ExitStack() as stack:
 
         def start(name, *arguments):
-            return stack.enter_context(_running(folder / name, "spark-class", *arguments))
+            return stack.enter_context(_running(folder / name, "spark-class", *arguments, hidden=hidden))
 
         start("master", f"{deploy}.master.Master", *place, "--port", port)("I have been elected leader")
         sizes = ("--cores", 1, "--memory", "1g", "--work-dir", "work")

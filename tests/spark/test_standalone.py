@@ -7,15 +7,25 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from ..support import catalog, merge, total
+from benchmarks import tpch
+from branchflow_jupyter import RunFailed
+from branchflow_jupyter.client.rows import Rows
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.verify import verify
+
+from ..store.servers import move, new_uri
+from ..support import catalog, column, merge, total
 from .steps import assert_cancelling_ends_the_task, assert_every_type, pass_every_type
 
 pytestmark = pytest.mark.xdist_group("spark")
 
 
 @pytest.fixture
-def home(tmp_path):
-    return tmp_path / "project"
+def home(request, hidden, tmp_path, store):
+    """Workers cannot see it. The warehouse is in a store or, if the test asks, in a shared folder."""
+    folder = hidden / tmp_path.name
+    move(folder, tmp_path / "share" if getattr(request, "param", None) == "share" else new_uri())
+    return folder
 
 
 def writers(home, name):
@@ -40,6 +50,7 @@ def test_a_branch_on_spark_merges_into_production_on_the_embedded_engine(home, s
     )
 
 
+@pytest.mark.parametrize("home", ["share"], indirect=True)
 def test_a_branch_on_the_embedded_engine_merges_into_production_on_spark(home, shop, branch, standalone):
     shop.main.use_cluster(standalone)
     branch.transform("large", "select id, amount * 2 as amount from orders")
@@ -53,6 +64,43 @@ def test_a_branch_on_the_embedded_engine_merges_into_production_on_spark(home, s
         {"spark"},
     )
     assert catalog(home).load_table("shop.total").scan().to_arrow() == pa.table({"amount": [120]})
+
+
+def test_tpch_has_duckdbs_answers(project, standalone, tmp_path):
+    """`python -m benchmarks clusters` builds all 22 queries, on more rows."""
+    main = project.create_dataflow("tpch").main
+
+    tpch.build(main, tmp_path, 0.01, numbers=(3, 13, 21), cluster=standalone)
+
+
+def test_checks_keys_and_signatures_fetch_no_rows_to_this_machine(home, project, standalone):
+    main = project.create_dataflow("shop").main
+    main.use_cluster(standalone)
+    main.set_variable("top", 20_000)
+    main.transform(
+        "numbers", "select range as id, range % 2 as odd from range($top)", key="id", partition_by="odd"
+    )
+    main.transform(
+        "latest",
+        "select id % 5 as k, max(id) as id from numbers group by all",
+        mode="upsert",
+        key="k",
+        feed="none",
+    )
+    main.check("small", "from numbers where id >= 3", on="numbers", warn=True)
+    main.run(all=True)
+    main.set_variable("top", 20_001)
+
+    run = main.run(all=True)
+
+    assert not list(home.glob("warehouse-cache/*"))
+    (warning,) = run.warnings
+    assert (warning.rows.row_count, Rows(project, warning.rows).page().total) == (19_998, 10_000)
+    assert column(main, "latest", "id") == list(range(19_996, 20_001))
+    assert verify(Project(home)).faults == ()
+    main.transform("numbers", "select 1::bigint as id, 1::bigint as odd from range(2)")
+    with pytest.raises(RunFailed, match="'id' is unique failed on 2 rows"):
+        main.run("numbers")
 
 
 def test_every_type_passes_through_both_workers_and_each_python_step_has_its_own_driver(project, standalone):

@@ -97,7 +97,7 @@ PROBE = """import glob, sqlite3
 def tried(action):
     try: return 'done' if action() else 'nothing there'
     except (OSError, sqlite3.Error): return 'refused'
-files = glob.glob(home + '/warehouse/*/*/*.parquet')
+files = glob.glob(home + '/**/*.parquet', recursive=True)
 found = {
     'read an input': lambda: [open(path, 'rb').read() for path in files],
     'read the state': lambda: sqlite3.connect(f'file:{home}/state.db?mode=ro', uri=True).execute('select 1 from runs'),

@@ -16,7 +16,7 @@ from branchflow_jupyter.cli import main
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.state import catalog, dataflows, datasets, settings
 from branchflow_jupyter.warehouse import metadata
-from branchflow_jupyter.warehouse.folders import Warehouse
+from branchflow_jupyter.warehouse.folders import Folder
 
 from ..support import ORDERS
 
@@ -85,7 +85,7 @@ def test_a_saved_project_gets_uris_and_true_totals(home):
     assert events.current_snapshot().summary["total-files-size"] == str(size)
 
 
-class PlainWarehouse(Warehouse):
+class PlainWarehouse(Folder):
     """Names files as projects in the first format do."""
 
     def location(self, relative=""):
@@ -95,7 +95,7 @@ class PlainWarehouse(Warehouse):
 def test_plain_paths_are_rewritten_once_where_the_project_is(shop, home):
     shop.main.import_frame("orders", ORDERS.slice(1))
     with closing(Project(home)) as opened, opened.db.write() as tx:
-        plain, (dataflow,) = PlainWarehouse.of_project(home), dataflows.every(tx)
+        plain, (dataflow,) = PlainWarehouse(home / "warehouse"), dataflows.every(tx)
         for stored in datasets.published(tx, dataflow):
             catalog.point(tx, dataflow, stored, metadata.moved(plain, plain, stored.metadata_location))
         settings.put(tx, "warehouse", plain.location())

@@ -10,7 +10,7 @@ from branchflow_jupyter.cli import main
 from branchflow_jupyter.model.filesets import DataFile
 from branchflow_jupyter.model.types import Field, Kind, Type
 from branchflow_jupyter.warehouse import metadata
-from branchflow_jupyter.warehouse.folders import Warehouse
+from branchflow_jupyter.warehouse.folders import Folder
 from branchflow_jupyter.warehouse.snapshots import write_snapshot
 
 from ..support import ORDERS, catalog
@@ -22,7 +22,7 @@ class Table:
     """Its files are named by numbers. File 3 has 3 rows and 30 bytes."""
 
     def __init__(self, root):
-        self.warehouse, self.location, self.held = Warehouse(root), None, []
+        self.warehouse, self.location, self.held = Folder(root), None, []
         (root / "flow").mkdir(parents=True)
 
     def write(self, *numbers, append=False):
@@ -112,7 +112,7 @@ def test_appends_keep_few_manifests_and_true_totals(table):
 def test_a_move_keeps_what_each_snapshot_changed(table, tmp_path):
     snapshots = [table.write(1, 2), table.write(2, 3), table.write(), table.write(4, append=True)]
     before, earlier = list(map(table.entries, snapshots)), table.warehouse
-    moved = Warehouse(shutil.move(earlier.root, tmp_path / "moved"))
+    moved = Folder(shutil.move(earlier.root, tmp_path / "moved"))
 
     table.location = metadata.moved(moved, earlier, table.location)
 

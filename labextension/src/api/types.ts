@@ -84,6 +84,7 @@ export interface BranchStatus {
 export interface CatalogTable {
   readonly location: string;
   readonly metadata: string;
+  readonly config: Readonly<Record<string, string>>;
 }
 
 export interface Change {

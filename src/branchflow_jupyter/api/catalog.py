@@ -11,6 +11,7 @@ class CatalogTable:
     location: str
     metadata: str
     """The JSON that is there."""
+    config: dict[str, str]
 
 
 class ListNamespaces(Operation[tuple[str, ...]], route="catalog.namespaces", access="read"):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from ..model.errors import BranchflowError
-from . import catalog, files, folders, maintenance, review, running
+from . import catalog, files, folders, maintenance, review, running, warehouse
 from .output import show_error
 
 INTERRUPTED = 130
@@ -37,6 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     review.declare(command)
     catalog.declare(command)
     maintenance.declare(command)
+    warehouse.declare(command)
     return parser
 
 

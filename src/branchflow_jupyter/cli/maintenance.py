@@ -66,11 +66,11 @@ def _home(args: argparse.Namespace, *, create: bool = False) -> Path:
 
 
 @contextmanager
-def _opened(args: argparse.Namespace) -> "Iterator[Project]":
+def opened(args: argparse.Namespace, *, create: bool = False) -> "Iterator[Project]":
     from ..service.core.project import Project
 
     try:
-        with closing(Project(_home(args))) as project:
+        with closing(Project(_home(args, create=create))) as project:
             yield project
     except OSError as error:
         raise disk_trouble(error) from None
@@ -82,7 +82,7 @@ def _gc(args: argparse.Namespace) -> bool:
     if args.keep_days is not None and not 0 <= args.keep_days <= 36_500:
         raise Invalid("`--keep-days` is from 0 to 36,500.")
     retention = RETENTION if args.keep_days is None else timedelta(days=args.keep_days)
-    with _opened(args) as project:
+    with opened(args) as project:
         cleaned = clean(project, default_user(), retention=retention, dry_run=args.dry_run)
     verb = "Would free" if args.dry_run else "Freed"
     days = retention / timedelta(days=1)
@@ -96,7 +96,7 @@ def _gc(args: argparse.Namespace) -> bool:
 def _verify(args: argparse.Namespace) -> bool:
     from ..service.maintenance.verify import repair, verify
 
-    with _opened(args) as project:
+    with opened(args) as project:
         for table in repair(project, default_user()) if args.repair else ():
             print(f"Repaired {table}.")
         verified = verify(project)
@@ -114,7 +114,7 @@ def _verify(args: argparse.Namespace) -> bool:
 def _backup(args: argparse.Namespace) -> bool:
     from ..service.maintenance.backups import back_up
 
-    with _opened(args) as project:
+    with opened(args) as project:
         back_up(project, args.destination, default_user(), secrets=args.with_secrets)
     print(
         f"{args.destination} is a copy of the project{'' if args.with_secrets else ', without its secrets'}."

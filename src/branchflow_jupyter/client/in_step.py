@@ -20,6 +20,7 @@ from ..model.definitions import Sensitivity
 from ..model.errors import Refused, listed
 from ..model.names import MAIN, spelled
 from ..model.types import Schema
+from ..worker.copies import local_copy
 from ..worker.protocol import StepView, Table
 from .transport import Upload
 
@@ -66,6 +67,7 @@ class StepTransport:
                 f"Inside a step, connect() reads only the step's inputs, which are {listed(self._inputs) or 'none'}.",
                 f"Make {name!r} a parameter of transform(), so that Branchflow knows when it changes.",
             )
+        self._inputs[found] = local_copy(self._inputs[found], self._view.store)
         return self._inputs[found]
 
     def _open(self, table: Table) -> OpenedRows:

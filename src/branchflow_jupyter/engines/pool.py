@@ -76,6 +76,8 @@ class RunWorkers:
     """The workers of one run or one read, which can all be stopped at once."""
 
     def __init__(self, pool: Pool) -> None:
+        self.cluster = EMBEDDED
+        """That of the run's steps."""
         self._pool = pool
         self._lock = threading.Lock()
         self._busy: set[Worker] = set()

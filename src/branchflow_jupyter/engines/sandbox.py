@@ -5,11 +5,11 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from ..model.errors import Refused
+from ..model.errors import Refused, listed
 from .process import IN_UTC
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -19,6 +19,7 @@ _ETC = (
     "ssl/certs ssl/openssl.cnf pki/tls/certs pki/ca-trust"
 )
 _VARIABLES = ("PATH", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR", "OPENBLAS_CORETYPE")
+_NAMING_CREDENTIALS = ("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE")
 _WALLS = (
     "--unshare-all",
     "--die-with-parent",
@@ -60,6 +61,25 @@ class Sandbox:
     variables: tuple[str, ...] = ()
     """More of the service's environment variables for steps to have."""
 
+    hidden: tuple[Path, ...] = ()
+    """Folders and files that they may not, wherever those lie. `home` is one anyway."""
+
+    def hiding(self, *folders: Path) -> "Sandbox":
+        return replace(self, hidden=(*self.hidden, *(each.resolve() for each in folders)))
+
+    def without_store(self) -> "Sandbox":
+        """Steps are given copies of their inputs, and never a way to the store that has all the others."""
+        if passed := [name for name in self.variables if name.startswith("AWS_") and "REGION" not in name]:
+            raise Refused(
+                f"{listed(passed)} cannot be passed to Python steps, since the warehouse is in a store.",
+                "Give a step credentials of its own, with `%variable set NAME --secret`.",
+            )
+        named = (os.environ.get(name) for name in _NAMING_CREDENTIALS)
+        return self.hiding(Path("~/.aws").expanduser(), *map(Path, filter(None, named)))
+
+    def hides(self, path: Path) -> bool:
+        return any(map(path.resolve().is_relative_to, (self.home, *self.hidden)))
+
     def environment(self) -> dict[str, str]:
         return plain_environment(WORKING_DIRECTORY, self.variables)
 
@@ -85,8 +105,10 @@ class Sandbox:
             words += ["--ro-bind-try", path, path]
         # The project may lie inside one of those folders, under any of its names.
         for path in dict.fromkeys(outside):
-            if self.home.is_relative_to(real := Path(path).resolve()):
-                words += ["--tmpfs", str(path / self.home.relative_to(real))]
+            real = Path(path).resolve()
+            for each in (x for x in (self.home, *self.hidden) if x.is_relative_to(real) and x.exists()):
+                cover = ["--tmpfs"] if each.is_dir() else ["--ro-bind", os.devnull]
+                words += [*cover, str(path / each.relative_to(real))]
         for path in readable:
             words += ["--ro-bind", path, path]
         if outbox:

@@ -4,7 +4,7 @@ Names stand for field ids here: among the files of one result a name has only ev
 column rewrites them all.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -18,21 +18,31 @@ from .schemas import arrow_schema
 Files = Sequence[str] | Sequence[bytes]
 """Their paths, or what is in them."""
 
-_BATCH_ROWS = 128 * 1024
+BATCH_ROWS = 128 * 1024
 
 
 def read_batches(schema: Schema, files: Files) -> Iterator[pa.RecordBatch]:
-    conform, wanted = Conformer(schema, Registry("the dataset")), arrow_schema(schema)
+    return conformed(schema, _as_written(files))
+
+
+def _as_written(files: Files) -> Iterator[pa.RecordBatch]:
     for source in files:
         with pq.ParquetFile(source if isinstance(source, str) else pa.BufferReader(source)) as file:
-            for batch in file.iter_batches(_BATCH_ROWS):
-                found = dict(zip(batch.schema.names, batch.columns, strict=True))
-                columns = [found[name] if name in found else pa.nulls(len(batch)) for name in wanted.names]
-                conformed = conform(pa.RecordBatch.from_arrays(columns, names=wanted.names))
-                yield pa.RecordBatch.from_arrays(
-                    [array.view(type_) for array, type_ in zip(conformed.columns, wanted.types, strict=True)],
-                    schema=wanted,
-                )
+            yield from file.iter_batches(BATCH_ROWS)
+
+
+def conformed(
+    schema: Schema, batches: Iterable[pa.RecordBatch], *, infinite: bool = False
+) -> Iterator[pa.RecordBatch]:
+    conform, wanted = Conformer(schema, Registry("the dataset"), infinite=infinite), arrow_schema(schema)
+    for batch in batches:
+        found = dict(zip(batch.schema.names, batch.columns, strict=True))
+        columns = [found[name] if name in found else pa.nulls(len(batch)) for name in wanted.names]
+        fitting = conform(pa.RecordBatch.from_arrays(columns, names=wanted.names))
+        yield pa.RecordBatch.from_arrays(
+            [array.view(type_) for array, type_ in zip(fitting.columns, wanted.types, strict=True)],
+            schema=wanted,
+        )
 
 
 def read_table(schema: Schema, files: Files) -> pa.Table:

@@ -85,3 +85,11 @@ iceberg.rest-catalog.security=OAUTH2
 iceberg.rest-catalog.oauth2.token=${{ENV:{TOKEN_VARIABLE}}}
 */
 select * from branchflow.{quoted(namespace)}.{quoted(table)}"""
+
+
+def store_settings(endpoint: str, region: str) -> dict[str, str]:
+    """Where a reader finds the files of a warehouse in a store. It brings credentials of its own."""
+    other = {"s3.endpoint": endpoint, "s3.path-style-access": "true"}
+    return {"s3.region": region, "client.region": region} | (
+        {} if endpoint.endswith(".amazonaws.com") else other
+    )

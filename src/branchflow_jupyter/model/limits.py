@@ -29,3 +29,5 @@ ALERTS = 20
 ALERT_URL_CHARACTERS = 4_000
 RECIPIENTS = 20
 UNSENT_MESSAGES = 100
+ROWS_FROM_SPARK = 10_000
+"""Of those that fail a check on an executor, how many are brought here to be shown."""

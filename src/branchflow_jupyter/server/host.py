@@ -20,6 +20,7 @@ from .unused import answer_while_unused
 if TYPE_CHECKING:
     from ..engines.sandbox import Sandbox
     from ..service import Service
+    from ..service.core.project import Project
 
 T = TypeVar("T")
 
@@ -93,43 +94,44 @@ class Host(Backend):
                 target=self._repeat, args=(name, chore, seconds), name=f"branchflow-{name}", daemon=True
             ).start()
 
-    def _repeat(self, name: str, chore: Callable[[], None], seconds: float) -> None:
+    def _repeat(self, name: str, chore: "Callable[[Project], None]", seconds: float) -> None:
         pause = seconds
         while not self._stopping.wait(pause):
             try:
                 if (self.home / "state.db").exists():
-                    chore()
+                    chore(self.service().project)
                 pause = seconds
             except Exception:
                 logging.getLogger(__name__).exception("Branchflow's %s failed", name)
                 pause = max(seconds, min(2 * pause, _RETRY_SECONDS))
 
-    def _tick(self) -> None:
+    def _tick(self, project: "Project") -> None:
         from ..service.running.schedules import tick
 
         if self.active_runs():
             self._on_activity()
-        if tick(self.service().project, datetime.now(UTC)):
+        if tick(project, datetime.now(UTC)):
             self._on_activity()
 
-    def _alert(self) -> None:
+    def _alert(self, project: "Project") -> None:
         from ..service.running.alerts import tend
 
-        tend(self.service().project, datetime.now(UTC))
+        tend(project, datetime.now(UTC))
 
-    def _clean(self) -> None:
+    def _clean(self, project: "Project") -> None:
         from ..service.maintenance.gc import clean_if_due
 
-        clean_if_due(self.service().project, datetime.now(UTC))
+        clean_if_due(project, datetime.now(UTC))
 
     def active_runs(self) -> list[int]:
         service = self._service
         return list(service.project.stoppers) if service else []
 
     def service(self) -> "Service":
-        from ..service import Service
-
+        """Nothing of `service` is imported before this: two threads that enter it by different modules deadlock."""
         with self._opening:
+            from ..service import Service
+
             if self._service is not None and not self._service.intact and not self._stopping.is_set():
                 self._service.close()
                 self._service = None
@@ -154,9 +156,9 @@ class Host(Backend):
                 answer = answer_while_unused(self.home, operation, user, cancellation)
             if answer is not None:
                 return answer, None
+        result = self.service().call(operation, user, upload, admin=admin, cancellation=cancellation)
         from ..service import Download
 
-        result = self.service().call(operation, user, upload, admin=admin, cancellation=cancellation)
         return (result.result, result.path) if isinstance(result, Download) else (result, None)
 
     def close(self) -> None:

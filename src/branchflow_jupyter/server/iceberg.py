@@ -120,7 +120,7 @@ class CatalogHandler(web.RequestHandler):
                 return {
                     "metadata-location": table.location,
                     "metadata": json.loads(table.metadata),
-                    "config": {},
+                    "config": table.config,
                 }
             case ["views", name]:
                 raise Declined(404, "NoSuchViewException", f"There is no view {name!r}.")

@@ -7,10 +7,13 @@ import sqlalchemy as sa
 from .database import Tx
 from .tables import settings
 
-Name = Literal["warehouse", "cleaned", "team", "traced", "exports", "lab"]
+Name = Literal["warehouse", "cleaned", "team", "traced", "exports", "lab", "place", "project", "leftovers"]
 """The location that Iceberg's paths lead into, when it was last cleaned, whether a team has used it,
 whether the rows from before that have their trails, the fingerprints of its latest exports,
-and the address of the JupyterLab that last served it."""
+and the address of the JupyterLab that last served it.
+
+For a warehouse that is apart: its place, the id in its claim, and the place where a move has left copies.
+"""
 
 
 def get(tx: Tx, name: Name) -> str | None:

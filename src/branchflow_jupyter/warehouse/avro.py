@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, cast
 
 from pyiceberg import manifest as m
 from pyiceberg.avro import file as avro
@@ -57,21 +57,20 @@ _MANIFESTS = _Shape(
 )
 
 
-def _read(file: InputFile, shape: _Shape) -> list[Any]:
-    records = avro.AvroFile[Any](file)
-    with file.open() as stream:
-        records.decoder = new_decoder(stream.read())
+def _read(content: bytes, shape: _Shape) -> list[Any]:
+    records = avro.AvroFile[Any](cast(InputFile, None))
+    records.decoder = new_decoder(content)
     records.header = _HEADER_READER.read(records.decoder)
     records.reader = _reader(shape, records.header.meta[_SCHEMA])
     return list(records)
 
 
-def read_manifest_list(file: InputFile) -> list[m.ManifestFile]:
-    return _read(file, _MANIFESTS)
+def read_manifest_list(content: bytes) -> list[m.ManifestFile]:
+    return _read(content, _MANIFESTS)
 
 
-def read_entries(file: InputFile, manifest: m.ManifestFile) -> list[m.ManifestEntry]:
-    return [m._inherit_from_manifest(entry, manifest) for entry in _read(file, _ENTRIES)]
+def read_entries(content: bytes, manifest: m.ManifestFile) -> list[m.ManifestEntry]:
+    return [m._inherit_from_manifest(entry, manifest) for entry in _read(content, _ENTRIES)]
 
 
 class _Output(avro.AvroOutputFile[Any]):

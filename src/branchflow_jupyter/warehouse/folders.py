@@ -1,177 +1,146 @@
-"""The warehouse's files, which the rest of Branchflow knows only by their relative paths."""
+"""A warehouse in a folder: the project's own, or a shared one."""
 
 import contextlib
 import filecmp
 import os
 import re
-import secrets
 import shutil
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+import tempfile
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
-from typing import IO
 
+from ..model.claims import CLAIM, Claim
 from ..model.filesets import DataFile
-from ..worker.durable import settle, sync
+from ..worker.durable import checksum, flush, settle, sync
+from .files import StoredFile, Warehouse
 
 FOLDER = "warehouse"
 """Its name in a project's folder."""
 
-_SCHEME = "file://"
+SCHEME = "file://"
 _FITS_A_URI = re.compile(r"/[^#?\t\r\n]*")
 
 
-@dataclass(frozen=True)
-class StoredFile:
-    path: str
-    size: int
-    modified: datetime
+class Folder(Warehouse):
+    def __init__(self, root: Path, claim: Claim | None = None) -> None:
+        super().__init__(claim)
+        self.root = root
 
+    def location(self, relative: str = "") -> str:
+        """Readers undo no escapes, and pyiceberg cuts a URI at `#` or `?`.
 
-@dataclass(frozen=True)
-class Warehouse:
-    """Folders and files have random names, so users' text is never part of a path."""
+        So nothing is escaped, and a path that no URI can carry stays a plain path.
+        """
+        path = self.path(relative)
+        return SCHEME + path if _FITS_A_URI.fullmatch(path) else path
 
-    root: Path
-
-    @classmethod
-    def of_project(cls, home: Path) -> "Warehouse":
-        return cls(home / FOLDER)
-
-    @classmethod
-    def at(cls, location: str) -> "Warehouse":
-        """The warehouse whose own `location()` this is, or once was."""
-        return cls(Path(location.removeprefix(_SCHEME)))
-
-    @property
-    def home(self) -> Path:
-        """The folder of the project that it belongs to."""
-        return self.root.parent
+    def relative(self, location: str) -> str:
+        return Path(location.removeprefix(SCHEME)).relative_to(self.root).as_posix()
 
     def path(self, relative: str = "") -> str:
-        """What a worker opens."""
         return str(self.root / relative)
 
     def paths(self, files: Iterable[DataFile]) -> tuple[str, ...]:
         return tuple(f"{self.root}/{file.path}" for file in files)
 
-    def location(self, relative: str = "") -> str:
-        """What Iceberg's metadata and the catalog call a file.
-
-        Readers undo no escapes, and pyiceberg cuts a URI at `#` or `?`. So nothing is escaped, and a
-        path that no URI can carry stays a plain path.
-        """
-        path = self.path(relative)
-        return _SCHEME + path if _FITS_A_URI.fullmatch(path) else path
-
-    def relative(self, location: str) -> str:
-        """The reverse of `location`. Raises ValueError for a file that is somewhere else."""
-        return Path(location.removeprefix(_SCHEME)).relative_to(self.root).as_posix()
-
-    def text_at(self, location: str) -> str:
-        return (self.root / self.relative(location)).read_text(encoding="utf-8")
-
-    def create(self) -> None:
-        self.root.mkdir(exist_ok=True)
-
-    def shares_files_with(self, other: "Warehouse") -> bool:
-        return self.root.exists() and self.root.samefile(other.root)
-
-    def new_data_file(self, dataset_folder: str) -> str:
-        """The relative path of a file that is yet to be written."""
-        self.ensure_folder(dataset_folder)
-        return f"{dataset_folder}/{secrets.token_hex(12)}.parquet"
-
     def ensure_folder(self, relative: str, unflushed: list[Path] | None = None) -> None:
-        """Durably, unless the caller is to flush `unflushed`."""
-        folder = self.root / relative
-        missing = (
-            [] if folder.is_dir() else [level for level in (folder.parent, folder) if not level.is_dir()]
-        )
+        self.check_claim(lately=True)
+        if (self.root / relative).is_dir():
+            return
+        levels = (self.root / each for each in (*reversed(Path(relative).parents[:-1]), Path(relative)))
+        missing = [level for level in levels if not level.is_dir()]
         for level in missing:
             level.mkdir(exist_ok=True)
-        for level in missing:  # Only now, so that the disk takes both in one go.
+        for level in missing:  # Only now, so that the disk takes them in one go.
             (sync if unflushed is None else unflushed.append)(level.parent)
 
+    def flush(self, written: Sequence[Path]) -> None:
+        flush(written)
+
+    def sealed(self, file: DataFile) -> DataFile:
+        return file if file.checksum else replace(file, checksum=checksum(self.root / file.path))
+
+    def fetched(self, relative: str) -> contextlib.AbstractContextManager[Path]:
+        return contextlib.nullcontext(self.root / relative)
+
+    def put(self, path: Path, relative: str) -> None:
+        self.ensure_folder(str(PurePosixPath(relative).parent))
+        sync(partial := Path(shutil.copyfile(path, self.root / f"{relative}.partial")))
+        sync(partial.replace(self.root / relative).parent)
+
     def top_level(self) -> list[str]:
-        """The names of all that is directly in the warehouse, whoever put it there."""
         return [path.name for path in self.root.glob("*")]
 
     def files_in(self, folder: str) -> Iterator[StoredFile]:
-        """At every depth. Files may come and go meanwhile."""
+        behind = self._seconds_behind() if self.claim else 0
         for path in (self.root / folder).rglob("*.*"):
             with contextlib.suppress(FileNotFoundError):
                 if path.is_file():
                     stat, relative = path.stat(), path.relative_to(self.root).as_posix()
-                    yield StoredFile(relative, stat.st_size, datetime.fromtimestamp(stat.st_mtime, UTC))
+                    yield StoredFile(
+                        relative, stat.st_size, datetime.fromtimestamp(stat.st_mtime + behind, UTC)
+                    )
+
+    def _seconds_behind(self) -> float:
+        """A share dates its files by a clock of its own."""
+        with tempfile.TemporaryFile(dir=self.root) as probe:
+            dated = os.fstat(probe.fileno()).st_mtime
+        return time.time() - dated
 
     def parts_beside(self, relative: str) -> list[str]:
-        """The files that were written in place of one."""
         whole = PurePosixPath(relative)
         parts = (self.root / whole.parent).glob(f"{whole.stem}-*")
         return [str(whole.with_name(part.name)) for part in parts]
 
-    def sealed(self, file: DataFile) -> DataFile:
-        """A file that has just been written, with the checksum by which damage to it will show."""
-        return replace(file, checksum=self.checksum(file.path))
+    def sizes(self, relatives: Sequence[str]) -> list[int | None]:
+        def size(relative: str) -> int | None:
+            try:
+                return os.stat(f"{self.root}/{relative}").st_size  # noqa: PTH116
+            except OSError:
+                return None
 
-    def checksum(self, relative: str) -> int:
-        crc = 0
-        with (self.root / relative).open("rb") as file:
-            while chunk := file.read(2**20):
-                crc = zlib.crc32(chunk, crc)
-        return crc
-
-    def fault(self, file: DataFile) -> str | None:
-        """How a file differs from its record, if it does."""
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        path = self.root / file.path
-        try:
-            if (size := path.stat().st_size) != file.size:
-                return f"{path} has {size:,} bytes, and should have {file.size:,}"
-            if self.checksum(file.path) != file.checksum:
-                return f"{path} is not as it was written"
-            rows = pq.read_metadata(path).num_rows
-        except FileNotFoundError:
-            return f"{path} is missing"
-        except (OSError, pa.ArrowException) as error:
-            return f"{path} cannot be read ({error})"
-        return None if rows == file.rows else f"{path} has {rows:,} rows, and should have {file.rows:,}"
-
-    def has_all(self, files: Sequence[DataFile]) -> bool:
-        """At a glance: by their sizes."""
-        try:
-            return list(map(os.path.getsize, self.paths(files))) == [file.size for file in files]
-        except OSError:
-            return False
+        return list(map(size, relatives))
 
     def same_bytes(self, a: str, b: str) -> bool:
-        """False if either is missing."""
         try:
             return filecmp.cmp(self.root / a, self.root / b, shallow=False)
         except FileNotFoundError:
             return False
 
-    def receive(self, rows: IO[bytes], path: str) -> int:
-        """Write, durably, a file that a worker was given `path` for and could not reach. Returns its size."""
-        with Path(path).open("xb") as copy:
-            shutil.copyfileobj(rows, copy, 2**20)
-        return settle(path)
-
-    def copy_file(self, relative: str, to: "Warehouse") -> None:
-        (to.root / relative).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(self.root / relative, to.root / relative)
-
-    def remove_file(self, relative: str) -> None:
-        (self.root / relative).unlink(missing_ok=True)
+    def remove_files(self, relatives: Collection[str]) -> None:
+        if relatives:
+            self.check_claim()
+        for relative in relatives:
+            (self.root / relative).unlink(missing_ok=True)
 
     def remove_folder(self, relative: str) -> None:
+        self.check_claim()
         shutil.rmtree(self.root / relative, ignore_errors=True)
 
+    def claim_here(self) -> bytes | None:
+        try:
+            return (self.root / CLAIM).read_bytes()
+        except FileNotFoundError:
+            return None
 
-def metadata_folder(dataset_folder: str) -> str:
-    return f"{dataset_folder}/metadata"
+    def claimed_above(self) -> str | None:
+        """A project's own warehouse bears no claim."""
+        levels = self.root.parents
+        own = (
+            each
+            for each in (self.root, *levels)
+            if each.name == FOLDER and (each.parent / "state.db").exists()
+        )
+        return next((str(each) for each in (*(x for x in levels if (x / CLAIM).exists()), *own)), None)
+
+    def write_claim(self, text: bytes, *, replacing: bool) -> None:
+        self.root.mkdir(mode=0o770, parents=True, exist_ok=True)
+        with (
+            contextlib.suppress(FileExistsError),
+            (self.root / CLAIM).open("wb" if replacing else "xb") as file,
+        ):
+            file.write(text)
+        settle(str(self.root / CLAIM))

@@ -1,4 +1,4 @@
-"""Looks into production's Iceberg metadata, trims its history, and rewrites it for a folder that has moved."""
+"""Looks into production's Iceberg metadata, trims its history, and rewrites it for a warehouse that has moved."""
 
 import errno
 from itertools import pairwise
@@ -8,8 +8,9 @@ from pyiceberg import manifest as m
 from pyiceberg.table.metadata import TableMetadataV2
 from pyiceberg.table.snapshots import Snapshot
 
+from ..model.errors import BranchflowError
 from ..model.types import Schema
-from .folders import Warehouse
+from .files import Warehouse
 from .schemas import iceberg_schema
 from .table_files import (
     TableWriter,
@@ -86,8 +87,11 @@ def moved(warehouse: Warehouse, earlier: Warehouse, location: str) -> str | None
     try:
         return _Move(warehouse, earlier, location).commit()
     except Exception as error:  # pyiceberg makes many things of a damaged file.
-        # A full disk is no reason to give a table's history up.
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        # A full disk, or a store that is down, is no reason to give a table's history up.
+        if isinstance(error, BranchflowError) or getattr(error, "errno", None) in (
+            errno.ENOSPC,
+            errno.EDQUOT,
+        ):
             raise
         return None
 

@@ -23,7 +23,7 @@ from ..model.filesets import DataFile
 from ..model.partitions import Partitioning
 from ..model.types import Schema, field_ids
 from .changes import Change, appending, replacing
-from .folders import Warehouse, metadata_folder
+from .files import Warehouse
 from .schemas import iceberg_schema
 from .specs import with_spec
 from .table_files import TableWriter, recall_table
@@ -71,8 +71,7 @@ def write_snapshot(
             )
     change = replace(change, same_rows=same_rows)
     snapshot_id, sequence_number = secrets.randbits(62) + 1, table.last_sequence_number + 1
-    warehouse.ensure_folder(metadata_folder(dataset_folder), unflushed)
-    writer = TableWriter(warehouse, dataset_folder)
+    writer = TableWriter(warehouse, dataset_folder, unflushed)
     manifests = [
         writer.manifest(entries, table.schema(), table.specs()[spec_id], snapshot_id)
         for spec_id, entries in change.manifests(snapshot_id, table.spec())
@@ -90,7 +89,7 @@ def write_snapshot(
             "summary": change.summary(row_count),
         }
     )
-    return writer.commit(_with_snapshot(_following(table, previous), snapshot), unflushed)
+    return writer.commit(_with_snapshot(_following(table, previous), snapshot))
 
 
 def _without_past(table: TableMetadataV2) -> TableMetadataV2:
@@ -113,6 +112,8 @@ def _following(table: TableMetadataV2, previous: str | None) -> TableMetadataV2:
 def _reading(previous: str | None) -> Iterator[None]:
     try:
         yield
+    except Unavailable:
+        raise
     except Exception as error:  # pyiceberg makes many things of a damaged file.
         raise Unavailable(
             f"A production table's metadata, {previous}, cannot be read ({type(error).__name__}). "

@@ -6,29 +6,31 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
+from pyarrow.fs import LocalFileSystem
 from pyiceberg import manifest as m
-from pyiceberg.io.pyarrow import PyArrowFileIO
+from pyiceberg.io.pyarrow import PyArrowFile
 from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.schema import Schema as IcebergSchema
 from pyiceberg.table.metadata import TableMetadataV2
 
-from ..worker.durable import flush
+from ..worker.store import is_in_store
 from . import avro
-from .folders import Warehouse, metadata_folder
+from .files import Warehouse, metadata_folder
+from .folders import SCHEME
+from .locations import read_at
 
 T = TypeVar("T")
 
-_IO = PyArrowFileIO()
+_DISK = LocalFileSystem()
 _RECALLED = 512
 
 
 def read_table(location: str) -> TableMetadataV2:
-    with _IO.new_input(location).open() as file:
-        return TableMetadataV2.model_validate_json(file.read())
+    return TableMetadataV2.model_validate_json(read_at(location))
 
 
 def read_manifests(manifest_list: str) -> list[m.ManifestFile]:
-    return avro.read_manifest_list(_IO.new_input(manifest_list))
+    return avro.read_manifest_list(read_at(manifest_list))
 
 
 def live_entries(manifests: Iterable[m.ManifestFile]) -> list[m.ManifestEntry]:
@@ -38,7 +40,7 @@ def live_entries(manifests: Iterable[m.ManifestFile]) -> list[m.ManifestEntry]:
 
 def all_entries(manifest: m.ManifestFile) -> list[m.ManifestEntry]:
     """With those of the files that its snapshot deleted."""
-    return avro.read_entries(_IO.new_input(manifest.manifest_path), manifest)
+    return avro.read_entries(read_at(manifest.manifest_path), manifest)
 
 
 def _recalling(read: Callable[[str], T]) -> tuple[Callable[[str], T], Callable[[str, T], None]]:
@@ -46,7 +48,9 @@ def _recalling(read: Callable[[str], T]) -> tuple[Callable[[str], T], Callable[[
     known: dict[str, tuple[tuple[int, int], T]] = {}
 
     def stamp(location: str) -> tuple[int, int]:
-        stat = Path(location.removeprefix("file://")).stat()
+        if is_in_store(location):  # Nothing is written over there, and asking would cost a request.
+            return 0, 0
+        stat = Path(location.removeprefix(SCHEME)).stat()
         return stat.st_size, stat.st_ctime_ns
 
     def note(location: str, value: T) -> None:
@@ -75,19 +79,23 @@ def recall_live_entries(manifest: m.ManifestFile) -> list[m.ManifestEntry]:
 class TableWriter:
     """Writes one new state of a table's metadata. `commit` makes it all durable."""
 
-    def __init__(self, warehouse: Warehouse, dataset_folder: str) -> None:
-        self._warehouse = warehouse
+    def __init__(
+        self, warehouse: Warehouse, dataset_folder: str, unflushed: list[Path] | None = None
+    ) -> None:
+        """With `unflushed`, making it durable is left to the caller."""
+        self._warehouse, self._unflushed = warehouse, unflushed
         self._folder = metadata_folder(dataset_folder)
         self._written: list[str] = []
+        warehouse.ensure_folder(self._folder, unflushed)
 
-    def _new_file(self, prefix: str, suffix: str) -> str:
-        self._written.append(f"{self._folder}/{prefix}{uuid.uuid4()}{suffix}")
-        return self._warehouse.location(self._written[-1])
+    def _new_file(self, prefix: str, suffix: str) -> PyArrowFile:
+        self._written.append(relative := f"{self._folder}/{prefix}{uuid.uuid4()}{suffix}")
+        return PyArrowFile(self._warehouse.location(relative), self._warehouse.path(relative), _DISK)
 
     def manifest(
         self, entries: Iterable[m.ManifestEntry], schema: IcebergSchema, spec: PartitionSpec, snapshot_id: int
     ) -> m.ManifestFile:
-        output = _IO.new_output(self._new_file("", "-m.avro"))
+        output = self._new_file("", "-m.avro")
         with avro.ManifestWriter(spec, schema, output, snapshot_id, "deflate") as writer:
             for entry in entries:
                 writer.add_entry(entry)
@@ -96,20 +104,20 @@ class TableWriter:
     def manifest_list(
         self, manifests: list[m.ManifestFile], snapshot_id: int, parent_id: int | None, sequence_number: int
     ) -> str:
-        output = _IO.new_output(self._new_file(f"snap-{snapshot_id}-", ".avro"))
+        output = self._new_file(f"snap-{snapshot_id}-", ".avro")
         with avro.ManifestListWriter(output, snapshot_id, parent_id, sequence_number, "deflate") as writer:
             writer.add_manifests(manifests)
         return output.location
 
-    def commit(self, table: TableMetadataV2, unflushed: list[Path] | None = None) -> str:
-        """Write the file that the catalog is to name, and return its location. The caller flushes `unflushed`."""
-        location = self._new_file(f"{table.last_sequence_number:05}-", ".metadata.json")
-        with _IO.new_output(location).create() as file:
+    def commit(self, table: TableMetadataV2) -> str:
+        """Write the file that the catalog is to name, and return its location."""
+        output = self._new_file(f"{table.last_sequence_number:05}-", ".metadata.json")
+        with output.create() as file:
             file.write(table.model_dump_json().encode())
         written = [Path(self._warehouse.path(each)) for each in (*self._written, self._folder)]
-        if unflushed is None:
-            flush(written)
+        if self._unflushed is None:
+            self._warehouse.flush(written)
         else:
-            unflushed += written
-        _note_table(location, table)
-        return location
+            self._unflushed += written
+        _note_table(output.location, table)
+        return output.location

@@ -15,6 +15,7 @@ from ..model.errors import BranchflowError, Invalid, Unavailable
 from ..model.names import Address
 from ..model.places import split_duckdbs
 from ..model.types import Field, Kind, Schema, literal, quoted
+from . import given
 from .protocol import Confinement, Table
 
 Connection = duckdb.DuckDBPyConnection
@@ -29,20 +30,31 @@ SEALED: dict[str, Any] = {
 }
 
 
-def _open(confinement: Confinement, **settings: Any) -> Connection:
+def _open(confinement: Confinement, job: given.Given | None = None, **settings: Any) -> Connection:
+    """With a `job`, for that one alone."""
+    scratch = str(job.folder) if job else confinement.scratch
     connection = duckdb.connect(
         config={
             **SEALED,
             **settings,
             **({"memory_limit": f"{confinement.megabytes}MiB"} if confinement.megabytes else {}),
             **({"threads": confinement.threads} if confinement.threads else {}),
-            "temp_directory": str(Path(confinement.scratch, f"spill-{os.getpid()}")),
+            "temp_directory": str(Path(scratch, f"spill-{os.getpid()}")),
         }
     )
-    folders = ", ".join(literal(folder) for folder in (confinement.warehouse, confinement.scratch))
+    folders = [scratch] if job else [scratch, confinement.warehouse]
+    if confinement.store:
+        from .bridge import Bridge
+
+        connection.register_filesystem(Bridge())
+        folders.append(f"{confinement.store.uri}/")
+    allowed = (
+        f"set allowed_{kind} = [{', '.join(map(literal, each))}];"
+        for kind, each in (("directories", folders), ("paths", job.named if job else ()))
+    )
     connection.execute(
-        "set TimeZone = 'UTC'; set enable_progress_bar = false;"
-        f"set allowed_directories = [{folders}]; set enable_external_access = false; set lock_configuration = true"
+        f"set TimeZone = 'UTC'; set enable_progress_bar = false; {' '.join(allowed)}"
+        "set enable_external_access = false; set lock_configuration = true"
     )
     return connection
 
@@ -51,20 +63,24 @@ _connect = lru_cache(maxsize=1)(_open)
 _connect_apart = lru_cache(maxsize=1)(_open)
 
 
+def _only_for(confinement: Confinement) -> given.Given | None:
+    return given.current() if confinement.strict else None
+
+
 def unoptimised(confinement: Confinement) -> Connection:
     """For our own expressions over thousands of columns, on which the optimizer would spend minutes."""
-    return _connect_apart(confinement, enable_optimizer=False).cursor()
+    return _connect_apart(confinement, _only_for(confinement), enable_optimizer=False).cursor()
 
 
 def spill_folder(confinement: Confinement) -> TemporaryDirectory[str]:
     """Named for this process, as DuckDB's is, so that the service clears it away if the process is killed."""
-    return TemporaryDirectory(prefix=f"spill-{os.getpid()}-", dir=confinement.scratch)
+    return TemporaryDirectory(prefix=f"spill-{os.getpid()}-", dir=given.scratch(confinement))
 
 
 @contextmanager
 def session(confinement: Confinement, tables: Iterable[Table] = ()) -> Iterator[Connection]:
     """A connection on which `tables` are the only ones. Nothing that is made in it outlasts it."""
-    connection = _connect(confinement)
+    connection = _connect(confinement, _only_for(confinement))
     connection.begin()
     try:
         for table in tables:
@@ -94,7 +110,7 @@ def scan(table: Table) -> str:
     if not table.files:
         nulls = ", ".join(f"null::{field.type.sql} as {quoted(field.name)}" for field in table.schema)
         return f"(select {nulls} where false)"
-    files = ", ".join(map(literal, table.files))
+    files = ", ".join(map(literal, given.paths(table.files)))
     return (
         f"read_parquet([{files}], schema={_by_id(table.schema)}, can_have_nan=true, hive_partitioning=false)"
     )

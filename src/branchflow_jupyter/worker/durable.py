@@ -1,7 +1,8 @@
-"""Makes a written file outlive a power cut, before any pointer names it."""
+"""Makes a written file outlive a power cut, before any pointer names it, and tells whether it has changed since."""
 
 import os
 import sys
+import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -43,3 +44,11 @@ def settle_all(files: Sequence[Path]) -> list[int]:
     """The same for several in one folder."""
     flush([*files, *(file.parent for file in files[:1])])
     return [file.stat().st_size for file in files]
+
+
+def checksum(path: Path) -> int:
+    crc = 0
+    with path.open("rb") as file:
+        while chunk := file.read(2**20):
+            crc = zlib.crc32(chunk, crc)
+    return crc

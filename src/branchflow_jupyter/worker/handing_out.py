@@ -3,13 +3,14 @@
 import os
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from ..frames.schemas import offered_schema
 from ..model import contract
-from . import duck
+from . import duck, given
 from .channel import Channel
 from .protocol import Gathered, GatherFiles, Table
 from .sql import copy
@@ -17,6 +18,7 @@ from .sql import copy
 
 def gather(job: GatherFiles, _: Channel) -> Gathered:
     table, path = job.table, Path(job.path)
+    table = replace(table, files=given.paths(table.files, all_local=True))
     if table.query or not all(_shows_all_of(table, file) for file in table.files):
         with duck.session(job.confinement, table.inputs) as connection:
             copy(connection, duck.scan(table), {}, table.schema, job.path)

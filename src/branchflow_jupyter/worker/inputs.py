@@ -40,6 +40,7 @@ def load_input(table: Table, parameter: str, annotation: Any, spark: SparkAccess
     library = library_of(parameter, annotation)
     if library in SPARK_LIBRARIES:
         return spark.read(table, library)
+    table = spark.on_this_machine(table)
     if library in ("lazy", "polars"):
         frame = scan_polars(table.schema, table.files)
         return frame if library == "lazy" else frame.collect()

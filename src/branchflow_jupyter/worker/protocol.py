@@ -4,6 +4,7 @@ The service sends a job. A job that writes a dataset answers with an `Offer` of 
 an `Accept`, or for the `Problem` that ends it. Every job ends with its reply, or with a `Problem`.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
@@ -40,6 +41,19 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Store:
+    """A warehouse in an object store. Each process finds its own credentials, in AWS's usual ways."""
+
+    uri: str
+    endpoint: str
+    region: str
+    cache: str | None
+    cache_bytes: int
+    scratch: str
+    """For the copies that a step on Spark fetches by itself."""
+
+
+@dataclass(frozen=True)
 class Confinement:
     """The only folders that SQL can reach, and how much of the machine it may use."""
 
@@ -47,12 +61,16 @@ class Confinement:
     scratch: str
     megabytes: int | None = None
     threads: int | None = None
+    store: Store | None = None
+    strict: bool = False
+    """Whether it can reach only the files that its job names."""
 
 
 @dataclass(frozen=True)
 class OnSpark:
     cluster: Cluster
     warehouse: str
+    store: Store | None = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +118,8 @@ class Accept:
     path: str
     splitting: Splitting | None = None
     """A writer may heed it. If it does not, its files are split afterwards."""
+    location: str = ""
+    """Where the file is to be in the end."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +130,8 @@ class Part:
     rows: int
     size: int
     partition: Partition = ()
+    checksum: int = 0
+    """Given by an executor, so that the service need not read the file."""
 
 
 @dataclass(frozen=True)
@@ -159,6 +181,7 @@ class StepView:
     branch: str | None
     """None for a pure step."""
     inputs: tuple[Table, ...]
+    store: Store | None = None
 
 
 @dataclass(frozen=True)
@@ -512,6 +535,64 @@ class Compared:
     changed: int
     columns: tuple[tuple[int, int, int], ...]
     """For each column, in how many rows it changed, and where its earlier and later values stand."""
+
+
+@dataclass(frozen=True)
+class Lend:
+    """Puts copies of files in a folder, for a Python step."""
+
+    confinement: Confinement
+    files: tuple[str, ...]
+    folder: str
+
+
+@dataclass(frozen=True)
+class Lent:
+    copies: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Finds the checksums of files, as a job would read them."""
+
+    confinement: Confinement
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Measured:
+    checksums: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class OnExecutor:
+    """Has one of Spark's executors do the job in `line`. The reply is that job's."""
+
+    on: OnSpark
+    line: str
+    folder: str | None
+    """The location of the parts that it writes."""
+
+
+LOOKING = (Materialise, CutPage, ReadCells, DrawChart, Profile, TraceStages)
+"""The jobs that often read only a little of their files."""
+FOR_EXECUTORS = (Materialise, HashRows, FindChanges, Arrange, ApplyBatch, Measure)
+
+_NAMING_FILES = ("files", "marks", "small_marks", "path")
+
+
+def confinement_of(job: Any) -> Confinement | None:
+    return getattr(getattr(job, "splitting", job), "confinement", None)
+
+
+def files_named_by(job: Any) -> Iterator[str]:
+    """Those that it reads, and the one that it writes."""
+    for name, value in vars(job).items():
+        for each in value if isinstance(value, tuple) else (value,):
+            if name in _NAMING_FILES:
+                yield each
+            elif isinstance(each, Table | Sql | Cursor):
+                yield from files_named_by(each)
 
 
 _MESSAGES: dict[str, Any] = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model.sql_tokens import subquery
 from ..model.types import Field, Schema, quoted
-from . import duck
+from . import duck, given
 from .channel import Channel
 from .duck_types import casts_exactly, has_nanoseconds, keeping_nanoseconds, offered_type
 from .durable import settle
@@ -75,8 +75,9 @@ def write_accepted(
         return as_written(
             write_split(connection, rows, parameters, accept.schema, accept.path, accept.splitting)
         )
-    statement = duck.copy_statement(rows, accept.schema, accept.path)
-    ((_, count, _, _, statistics, *_),) = connection.execute(statement, parameters or None).fetchall()
+    with given.writable(accept.path) as path:
+        statement = duck.copy_statement(rows, accept.schema, path)
+        ((_, count, _, _, statistics, *_),) = connection.execute(statement, parameters or None).fetchall()
     measured = ((field.id, statistics.get(quoted(field.name))) for field in accept.schema)
     sketch = tuple((number, _sketch(each)) for number, each in measured if each)
     return Written(count, settle(accept.path), sketch=sketch)

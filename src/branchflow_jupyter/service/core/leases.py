@@ -36,6 +36,10 @@ class Lease:
         except Timeout:
             return True
 
+    def others_are_held(self) -> bool:
+        others = (each.name for each in self._folder.iterdir() if is_id(each.name) and each.name != self.id)
+        return any(map(self.is_held, others))
+
     def clear_spills(self) -> None:
         """A worker spills into folders named for its process, and one that was killed has left them."""
         for folder in self.scratch.glob("spill-*"):

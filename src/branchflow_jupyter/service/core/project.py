@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,16 +19,17 @@ from ...state.database import Database, new_id
 from ...state.dataflows import Dataflow
 from ...state.migrations import migrate, revision_of
 from ...warehouse.folders import FOLDER as WAREHOUSE_FOLDER
-from ...warehouse.folders import Warehouse
 from ...worker.protocol import Confinement
 from .answers import Answers
 from .credentials import move_to_vault
 from .leases import Lease
+from .placing import CACHE, Placing
 from .relocation import relocate
 from .vault import Vault
 
-_OWN_FOLDERS = ("scratch", "logs", "secrets")
 _SENDERS_SECONDS = 20
+_OWN_FOLDERS = (WAREHOUSE_FOLDER, "scratch", "logs", "secrets")
+_MOVING = "moving.lock"
 
 
 class Project:
@@ -37,25 +38,25 @@ class Project:
         """Whether this process is a server, which runs the schedules."""
         self.closing = threading.Event()
         self.home = home.expanduser().resolve()
-        self.warehouse = Warehouse.of_project(self.home)
         self.vault = Vault(self.home / "secrets")
         self.db = Database(self.home / "state.db")
         try:
             self._make_folders()
             migrate(self.db)
             move_to_vault(self.db, self.vault)
-            relocate(self.db, self.warehouse)
             self.lease = Lease(self.home / "scratch")
+            self._check_not_moving()
+            self.placing = Placing(self.home, self.db, self.lease.scratch)
+            self.sandbox = self._teams_sandbox(sandbox)
+            """A team's project has one, and runs users' Python only inside it."""
+            self.open_warehouse()
         except OSError as error:
             raise Unavailable(
                 f"The project folder {str(self.home)!r} cannot be used: {error.strerror}.",
                 "Set BRANCHFLOW_HOME to a folder that you can write to.",
             ) from None
-        self.sandbox = self._teams_sandbox(sandbox)
-        """A team's project has one, and runs users' Python only inside it."""
         self.is_a_teams = self.sandbox is not None
         self.names_are_verified = sandbox is not None
-        self.confinement = Confinement(self.warehouse.path(), str(self.lease.scratch))
         self.pool = shared_pool()
         self.answers = Answers()
         self.stoppers: dict[int, Callable[[BranchflowError], None]] = {}
@@ -70,22 +71,56 @@ class Project:
         """The threads that are sending alerts. Closing, or the end of the process, gives them a little time."""
         self._release = weakref.finalize(self, _release, self.lease, self.db, self.senders)
 
+    def open_warehouse(self) -> None:
+        self.warehouse = warehouse = self.placing.warehouse(self.placing.current())
+        relocate(self.placing, warehouse)
+        self.confinement = Confinement(
+            warehouse.path(), str(self.lease.scratch), store=warehouse.store, strict=self.sandbox is not None
+        )
+        if self.sandbox and warehouse.claim:
+            self.sandbox = (
+                self.sandbox.without_store()
+                if warehouse.store
+                else self.sandbox.hiding(Path(warehouse.path()))
+            )
+
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[None]:
+        """While no other process has the project open, or can open it."""
+        with FileLock(self.home / _MOVING):
+            if self.lease.others_are_held():
+                raise Refused(
+                    "The project is open elsewhere, so its warehouse cannot move.",
+                    "Stop its server or service, and the kernels that use it without one.",
+                )
+            yield
+
+    def _check_not_moving(self) -> None:
+        """Only once it has its lease, so that either it sees the move or the move sees it."""
+        try:
+            if (lock := self.home / _MOVING).exists():
+                with FileLock(lock, timeout=1):
+                    pass
+        except Timeout:
+            self.lease.release()
+            raise Unavailable(
+                "The project's warehouse is being moved.", "Try again once that is done."
+            ) from None
+
     def _make_folders(self) -> None:
         """Cleaning deletes what the database does not know, so a new database never adopts files that were there."""
         self.home.mkdir(parents=True, exist_ok=True)
-        occupied = [WAREHOUSE_FOLDER] if self.warehouse.top_level() else []
-        occupied += [name for name in _OWN_FOLDERS if any((self.home / name).glob("*"))]
+        occupied = [name for name in _OWN_FOLDERS if any((self.home / name).glob("*"))]
         if occupied and not (self.db.path.exists() and revision_of(self.db)):
             raise Refused(
                 f"{str(self.home)!r} has files in {listed(occupied)}, and no state database to go with them.",
                 "If it was a project, restore `state.db` from a backup. Otherwise choose another folder.",
             )
         if not (ignore := self.home / ".gitignore").exists():
-            own = [".gitignore", "state.db*", "tending.lock", WAREHOUSE_FOLDER, *_OWN_FOLDERS]
+            own = [".gitignore", "state.db*", "tending.lock", _MOVING, CACHE, *_OWN_FOLDERS]
             shared = any(not any(map(path.match, own)) for path in self.home.iterdir())
             ignore.write_text("".join(f"/{name}\n" for name in own) if shared else "*\n")
-        self.warehouse.create()
-        for name in ("scratch", "logs"):
+        for name in (WAREHOUSE_FOLDER, "scratch", "logs"):
             (self.home / name).mkdir(exist_ok=True)
 
     def _teams_sandbox(self, given: Sandbox | None) -> Sandbox | None:
@@ -100,8 +135,8 @@ class Project:
         return FileLock(self.home / "tending.lock")
 
     def remove_files_of(self, dataflow: Dataflow) -> None:
-        """A backup or a verification may still be reading a deleted dataflow. Its files are then left for cleaning."""
-        with contextlib.suppress(Timeout), self.maintenance_lock().acquire(blocking=False):
+        """A backup or a verification may still be reading a deleted dataflow. Cleaning takes what this leaves."""
+        with contextlib.suppress(Timeout, BranchflowError), self.maintenance_lock().acquire(blocking=False):
             self.warehouse.remove_folder(dataflow.folder)
 
     def scratch_file(self, suffix: str = "") -> Path:

@@ -7,35 +7,41 @@ from ...state import branches, catalog, dataflows, datasets, pointers, results, 
 from ...state.database import Database, Tx
 from ...state.dataflows import Dataflow
 from ...state.datasets import StoredDataset
-from ...warehouse.folders import Warehouse
+from ...warehouse.files import Warehouse
+from ...warehouse.folders import Folder
+from .placing import Placing
 
 
-def relocate(db: Database, warehouse: Warehouse) -> None:
+def relocate(placing: Placing, warehouse: Warehouse) -> None:
     """Iceberg's paths are absolute. If the warehouse's location is not what it was, rewrite production's metadata.
 
     That is so after a move, and where the location was recorded as a plain path. Branchflow's own paths are
     relative, so nothing else needs to change.
     """
-    root = warehouse.location()
+    db, root = placing.db, warehouse.location()
     with db.read() as tx:
+        if (recorded := settings.get(tx, "warehouse")) == root:
+            return
+    earlier = placing.at(recorded) if recorded else None
+    with db.write() as tx:
         if settings.get(tx, "warehouse") == root:
             return
-    with db.write() as tx:
-        if (earlier := settings.get(tx, "warehouse")) == root:
-            return
         if earlier:
-            _check_not_shared(Warehouse.at(earlier), warehouse, db)
+            _check_not_shared(earlier, warehouse, db)
             for dataflow in dataflows.every(tx):
                 for stored in datasets.published(tx, dataflow):
-                    _move_table(tx, warehouse, Warehouse.at(earlier), dataflow, stored)
+                    _move_table(tx, warehouse, earlier, dataflow, stored)
         settings.put(tx, "warehouse", root)
 
 
 def _check_not_shared(earlier: Warehouse, warehouse: Warehouse, db: Database) -> None:
-    original = earlier.home / db.path.name
-    if earlier.shares_files_with(warehouse) and original.exists() and not original.samefile(db.path):
+    if not (isinstance(earlier, Folder) and isinstance(warehouse, Folder)):
+        return
+    original = earlier.root.parent / db.path.name
+    shared = earlier.root.exists() and earlier.root.samefile(warehouse.root)
+    if shared and original.exists() and not original.samefile(db.path):
         raise Refused(
-            f"This copy's warehouse is a link to that of {str(earlier.home)!r}, which it would damage.",
+            f"This copy's warehouse is a link to that of {str(earlier.root.parent)!r}, which it would damage.",
             "Copy the files and not the link, as `branchflow backup` does.",
         )
 
@@ -53,7 +59,7 @@ def _move_table(
     catalog.point(tx, dataflow, replace(stored, metadata_location=None), ours)
     if in_catalog != stored.metadata_location:
         # What another tool did stays as it is, to be noticed here too. Only a copy may not lead to its original.
-        theirs = here(in_catalog) or (in_catalog if earlier == warehouse else None)
+        theirs = here(in_catalog) or (in_catalog if earlier.location() == warehouse.location() else None)
         catalog.leave_to_another_tool(tx, dataflow, stored.name, theirs)
 
 

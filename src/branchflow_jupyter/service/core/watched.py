@@ -33,7 +33,7 @@ def may_read(project: Project, path: Path) -> bool:
         return True
     real = Path(os.path.realpath(path))
     shared = (Path(os.path.realpath(each)) for each in project.sandbox.shared)
-    return not real.is_relative_to(project.home) and any(map(real.is_relative_to, shared))
+    return not project.sandbox.hides(real) and any(map(real.is_relative_to, shared))
 
 
 def pattern_of(project: Project, text: str, *, typed: bool) -> Pattern:

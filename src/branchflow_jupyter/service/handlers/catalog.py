@@ -5,17 +5,18 @@ from pathlib import Path
 
 from ...api import BranchRef
 from ...api import catalog as api
-from ...model.elsewhere import PRODUCTION, Snippet, snippets
+from ...model.elsewhere import PRODUCTION, Snippet, snippets, store_settings
 from ...model.errors import NotFound
 from ...model.names import find
 from ...state import dataflows, datasets, results
 from ...state.database import Cache, Tx
+from ...warehouse.locations import read_at
 from ..core.access import admit_rows
 from ..core.branch_views import BranchView, locate, main_of
 from ..core.dispatch import handles
 from ..core.project import Call, Project
 
-_OF_BRANCHES: Cache[tuple[str, list[Path]]] = Cache(2_000)
+_OF_BRANCHES: Cache[tuple[str, list[str]]] = Cache(2_000)
 """The metadata written for a branch's result, with all its files. Nothing records those, so cleaning takes them."""
 
 
@@ -64,7 +65,10 @@ def load_table(call: Call, op: api.LoadTable) -> api.CatalogTable:
             location = _written_for(call.project, view, name)
     if not location:
         raise NotFound(f"{name!r} has no table yet.", "It gets one with its first rows.")
-    return api.CatalogTable(location, call.project.warehouse.text_at(location))
+    store = call.project.confinement.store
+    return api.CatalogTable(
+        location, read_at(location).decode(), store_settings(store.endpoint, store.region) if store else {}
+    )
 
 
 def _written_for(project: Project, view: BranchView, name: str) -> str | None:
@@ -78,7 +82,7 @@ def _written_for(project: Project, view: BranchView, name: str) -> str | None:
         return None
     folder = view.stored([name])[name].folder
     key = f"{project.warehouse.location()} {view.branch.uid} {held.id}"
-    if (known := _OF_BRANCHES.get(key)) and all(path.exists() for path in known[1]):
+    if (known := _OF_BRANCHES.get(key)) and None not in project.warehouse.sizes(known[1]):
         return known[0]
     written: list[Path] = []
     location = write_snapshot(
@@ -94,7 +98,9 @@ def _written_for(project: Project, view: BranchView, name: str) -> str | None:
         # DuckDB reads no state that is newer than its transaction, which began before it asked.
         at_ms=int(view.branch.created.timestamp() * 1000),
     )
-    return _OF_BRANCHES.put(key, (location, written))[0]
+    files = [each.relative_to(project.warehouse.path()).as_posix() for each in written if each.is_file()]
+    project.warehouse.flush(written)
+    return _OF_BRANCHES.put(key, (location, files))[0]
 
 
 @handles

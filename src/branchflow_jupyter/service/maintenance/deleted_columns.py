@@ -11,7 +11,7 @@ from ...model.results import Result
 from ...model.types import Schema, field_ids
 from ...state import filesets, garbage
 from ...state.database import Tx
-from ...warehouse.folders import Warehouse
+from ...warehouse.files import Warehouse
 from ...worker.protocol import Rewrite, Table, Written
 from ..core.project import Project
 from ..core.rows import scratch_rows
@@ -52,9 +52,9 @@ def forget_partitions(tx: Tx) -> None:
 
 def copy_columns(project: Project, file: DataFile, schema: Schema, to: Warehouse) -> DataFile:
     """Write some columns of a file to another warehouse, under the same path."""
-    table, destination = Table("rows", schema, (project.warehouse.path(file.path),)), Path(to.path(file.path))
+    table, destination = Table("rows", schema, project.warehouse.paths([file])), Path(to.path(file.path))
     with scratch_rows(project, ".parquet") as path:
         written = ask(project, Rewrite(project.confinement, table, str(path)), Written)
         destination.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(path, destination)
-    return to.sealed(replace(file, size=written.size))
+    return to.sealed(replace(file, size=written.size, checksum=0))

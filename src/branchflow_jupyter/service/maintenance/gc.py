@@ -23,7 +23,8 @@ from ...state.database import Tx, is_id, now
 from ...state.dataflows import Dataflow
 from ...state.datasets import StoredDataset
 from ...state.records import Rehearsed
-from ...warehouse.folders import StoredFile
+from ...warehouse.files import StoredFile
+from ..core.leftovers import clear_leftovers
 from ..core.project import Project
 from ..core.secrets import forget_secrets
 from ..running.erasing import resume
@@ -68,12 +69,14 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
     if not dry_run:
         resume(project, waiting=True)
     with project.maintenance_lock():
+        project.warehouse.check_claim()
         with project.db.read() as tx:
             active = [run for dataflow in dataflows.every(tx) for run in runs.active_in(tx, dataflow.id)]
         reap(project, active)
         # Only what was there before the database is read can be judged by it.
         ours = (folder for folder in project.warehouse.top_level() if is_id(folder))
         found = [each for folder in ours for each in project.warehouse.files_in(folder)]
+        uploads = project.warehouse.unfinished_uploads()
         with project.db.read() as tx:
             cutoff, began = now() - retention, _horizon(tx)
             tables = [
@@ -83,8 +86,8 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
         for dataflow, stored in tables:
             _trim_table(project, dataflow, stored, cutoff, kept, dry_run)
         with contextlib.suppress(_OnlyLooking), project.db.write() as tx:
-            versions, doomed = _let_go(tx, cutoff, kept, [file for file in found if file.modified < began])
-            logs = dict(_logs_before(project, min(cutoff, began)))
+            versions, doomed = _let_go(tx, cutoff, kept, [file for file in found if _is_over(file, began)])
+            logs = dict(_logs_before(project, min(cutoff, began or cutoff)))
             size = sum(file.size for file in doomed) + sum(logs.values())
             cleaned = Cleaned(len(doomed) + len(logs), size, versions)
             if dry_run:
@@ -94,8 +97,9 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
                 tx, user, "project.clean", None, None, f"{cleaned.files} files, {cleaned.size} bytes"
             )
         if not dry_run:
-            for file in doomed:
-                project.warehouse.remove_file(file.path)
+            project.warehouse.remove_files([file.path for file in doomed])
+            project.warehouse.abort([each for each in uploads if _is_over(each, began)])
+            clear_leftovers(project)
             for path in logs:
                 path.unlink(missing_ok=True)
     if not dry_run:
@@ -116,10 +120,14 @@ def clean_if_due(project: Project, moment: datetime) -> bool:
     return False
 
 
-def _horizon(tx: Tx) -> datetime:
-    """No file older than this is still being written."""
+def _horizon(tx: Tx) -> datetime | None:
+    """No file older than this is still being written. With no active run, none is."""
     oldest = garbage.oldest_active_run(tx)
-    return oldest - _CLOCK_SLACK if oldest else now()
+    return oldest and oldest - _CLOCK_SLACK
+
+
+def _is_over(file: StoredFile, horizon: datetime | None) -> bool:
+    return horizon is None or file.modified < horizon
 
 
 def _logs_before(project: Project, moment: datetime) -> Iterator[tuple[Path, int]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...model import contract
-from ...model.errors import refusal_of
+from ...model.errors import Unavailable, refusal_of
 from ...model.filesets import DataFile
 from ...model.results import Result
 from ...state import catalog, datasets, events, garbage, ledgers, pointers, results
@@ -76,6 +76,7 @@ class _Checker:
     """Each method returns what is wrong, or None. Branches share results and files, which are checked once."""
 
     def __init__(self, project: Project, tx: Tx) -> None:
+        project.warehouse.check_claim()  # Or a share that is not mounted would count as damage.
         self.project = project
         self.tx = tx
         self.results: dict[str, str | None] = {}
@@ -136,6 +137,8 @@ class _Checker:
             location = stored.metadata_location or ""
             listed = sorted(metadata.current_files(self.project.warehouse, location))
             same = listed == expected and metadata.has_schema(location, result.schema)
+        except Unavailable:
+            raise
         except Exception as error:
             return f"has metadata that cannot be read ({type(error).__name__})"
         return None if same else "lists other files or columns than Branchflow has"

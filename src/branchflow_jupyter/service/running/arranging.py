@@ -18,9 +18,9 @@ from ...model.types import Schema
 from ...state import filesets, results
 from ...state.database import new_id
 from ...state.datasets import StoredDataset
-from ...warehouse.folders import Warehouse
+from ...warehouse.files import Warehouse
 from ...worker.protocol import Arrange, Part, Splitting, Table, Written
-from ..core.workers import ask
+from ..core.workers import ask, first_fault
 from .queue import Job
 
 _KEYED_FILE_BYTES = 8 * 2**20
@@ -29,11 +29,14 @@ _KEYED_FILE_BYTES = 8 * 2**20
 
 def files_beside(path: str, parts: Sequence[Part]) -> tuple[DataFile, ...]:
     beside = PurePosixPath(path).with_name
-    return tuple(DataFile(str(beside(each.name)), each.rows, each.size, 0, each.partition) for each in parts)
+    return tuple(
+        DataFile(str(beside(each.name)), each.rows, each.size, each.checksum, each.partition)
+        for each in parts
+    )
 
 
 def sealed(warehouse: Warehouse, files: Sequence[DataFile]) -> tuple[DataFile, ...]:
-    if len(files) < 4:
+    if len(files) < (2 if warehouse.store else 4):
         return tuple(map(warehouse.sealed, files))
     with ThreadPoolExecutor(4) as threads:
         return tuple(threads.map(warehouse.sealed, files))
@@ -69,7 +72,7 @@ class Arranger:
 
     def check_sound(self, files: Sequence[DataFile]) -> None:
         """A copy would give damaged rows a good checksum."""
-        for fault in filter(None, map(self.job.project.warehouse.fault, files)):
+        if fault := first_fault(self.job.project, files, self.job.workers):
             raise Unavailable(
                 f"{self.dataset.name!r} is damaged: {fault}. Nothing was written.",
                 "`branchflow verify` says how to recover.",
@@ -144,8 +147,7 @@ class Arranger:
         # Without partitions, the order of the files is that of the rows.
         if not held.partitioning and list(files) != old:
             files, twins, change = rows.files, {}, FileChange.between(old, rows.files)
-        for file in twins:
-            warehouse.remove_file(file.path)
+        warehouse.remove_files([file.path for file in twins])
         if not change:
             return replace(rows, files=files, file_set=held.files, data_id=rows.data_id or held.data_id)
         shares = len(change.removed) < len(old)

@@ -17,6 +17,7 @@ from ...state import results
 from ...state.database import microseconds, new_id
 from ...worker.protocol import Written
 from ..core.access import why_closed
+from ..core.workers import first_fault
 from .following import Made, follow, rows_of
 from .refreshing import Refresher
 from .steps import Done, Step
@@ -106,7 +107,7 @@ class Computation:
         rows, held = replace(write.rows(), data_id=write.content(written)), self.step.before.result
         if held and held.data_id == rows.data_id and field_ids(held.filled) == field_ids(rows.schema):
             old = self._files_of(held)
-            if not any(map(self.step.job.project.warehouse.fault, old)):
+            if not first_fault(self.step.job.project, old, self.step.job.workers):
                 write.abandon()
                 return replace(rows, files=old, file_set=held.files, partitioning=held.partitioning)
         return rows

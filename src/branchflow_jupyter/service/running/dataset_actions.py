@@ -147,12 +147,12 @@ def _rewritten(job: Job, subject: Subject, result: Result) -> Update:
         }
     for file in files.values():
         path = project.warehouse.new_data_file(subject.stored.folder)
-        table = Table(subject.name, result.schema, (project.warehouse.path(file.path),))
+        table = Table(subject.name, result.schema, project.warehouse.paths([file]))
         written = ask(
             project, Rewrite(project.confinement, table, project.warehouse.path(path)), Written, job.workers
         )
         partition = file.partition if result.partitioning else ()
         copies[file.path] = project.warehouse.sealed(
-            replace(file, path=path, size=written.size, partition=partition)
+            replace(file, path=path, size=written.size, checksum=0, partition=partition)
         )
     return writes.in_other_files(result, held, copies, subject.view.readings.ledgers)

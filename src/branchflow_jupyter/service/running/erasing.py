@@ -18,6 +18,7 @@ from ...state.database import Tx
 from ...state.erasing import Erasure
 from ...state.runs import Run
 from ..core.branch_views import BranchView, view_of
+from ..core.leftovers import clear_leftovers
 from ..core.project import Call, Project
 from .execution import Execution
 from .extent import Extent
@@ -93,14 +94,17 @@ def finish(project: Project, run_id: int, may_wait: Callable[[], bool]) -> str |
             with project.db.write() as tx:
                 if not (busy := _make_way(project, tx, erasure, run_id)):
                     stale = _stale_addresses(tx, erasure)
-                    doomed, logs = forget(project, tx, erasure, run_id)
+                    doomed, folders, logs = forget(project, tx, erasure, run_id)
+                    uploads = [x for each in folders for x in project.warehouse.unfinished_uploads(each)]
                     break
             if not reap(project, busy):
                 if not patient():
                     return f"run {busy[0].id} may still be reading the erased values, so they are not deleted yet"
                 wait_for_an_end(project)
-        for path in doomed:
-            project.warehouse.remove_file(path)
+        project.warehouse.remove_files(doomed)
+        project.warehouse.abort(uploads)
+        project.warehouse.forget_traces(folders)
+        clear_leftovers(project)
     clear_loose_files(project, logs)
     with project.db.write() as tx:
         tx.leaves_no_trace = True

@@ -60,6 +60,7 @@ class Execution:
         self.plan = plan
         self.setting = Setting.of(job.project, view, readings, is_production=is_production, told=posing_as)
         job.gate.mask = self.setting.masker
+        job.workers.cluster = self.setting.cluster
         self.proposed: Mapping[str, Result] = {}
         """The results of the branch that is being merged, from which steps may start."""
         self.arriving: dict[str, Result] = {}

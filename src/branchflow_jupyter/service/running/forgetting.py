@@ -25,8 +25,8 @@ from ..core.project import Project
 
 def forget(
     project: Project, tx: Tx, erasure: Erasure, run_id: int
-) -> tuple[list[str], list[tuple[int, str]]]:
-    """Returns the files that may then go, and the steps whose logs may."""
+) -> tuple[list[str], list[str], list[tuple[int, str]]]:
+    """Returns the files that may then go, their folders, and the steps whose logs may."""
     stored: list[StoredDataset] = []
     logs, everywhere = [], dataflows.every(tx)
     for dataflow in everywhere:
@@ -63,7 +63,7 @@ def forget(
     )
     used = {file.path for file in garbage.files_in_use(tx)} | _metadata_in_use(project, tx, stored)
     files = (file.path for each in stored for file in project.warehouse.files_in(each.folder))
-    return [path for path in files if path not in used], logs
+    return [path for path in files if path not in used], [each.folder for each in stored], logs
 
 
 def _forget_snapshots(project: Project, main: BranchView, stored: StoredDataset) -> None:

@@ -18,7 +18,7 @@ from ...model.clusters import EMBEDDED, Cluster
 from ...model.definitions import Language
 from ...model.errors import Refused
 from ...model.types import Schema
-from ...warehouse.folders import Warehouse
+from ...worker.durable import settle
 from ...worker.protocol import Accept, PythonStep, Written
 from .queue import Working
 
@@ -69,7 +69,6 @@ class Walled:
 
     worker: Worker
     outbox: Path
-    warehouse: Warehouse
     admitting: Callable[[Schema], Accept] | None
     accepted: Accept | None = None
 
@@ -83,7 +82,7 @@ class Walled:
         self.worker.close()
         if not (self.accepted and written.rows):
             return replace(written, rows=0, parts=())
-        size = _copy_out(self.outbox / "rows", self.warehouse, self.accepted.path)
+        size = _copy_out(self.outbox / "rows", self.accepted.path)
         return replace(written, size=size, parts=())
 
 
@@ -99,7 +98,7 @@ def walled_in(
     *,
     offline: bool = False,
 ) -> Iterator[Walled]:
-    """Of the project, it can read the folders of `files`, and `also`."""
+    """Of the project, it can read `also` and the folder of `files`, which are copies that it was lent."""
     sandbox.check()
     outbox, readable = job.project.scratch_file(), {str(Path(file).parent) for file in files}
     outbox.mkdir()
@@ -108,14 +107,16 @@ def walled_in(
         command = [*walls, *(guest_command(cluster.python) if cluster.python else OWN_COMMAND)]
         worker = Worker(PRELOAD, command=command, environment=environment)
         with job.workers.once(worker, cluster):
-            yield Walled(worker, outbox, job.project.warehouse, admit)
+            yield Walled(worker, outbox, admit)
     finally:
         shutil.rmtree(outbox, ignore_errors=True)
 
 
-def _copy_out(source: Path, warehouse: Warehouse, destination: str) -> int:
+def _copy_out(source: Path, destination: str) -> int:
     """A copy, and only of a plain file: a link could lead anywhere that the service can read."""
     with os.fdopen(os.open(source, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as rows:
         if not stat.S_ISREG(os.fstat(rows.fileno()).st_mode):
             raise Refused("The step put something else in place of its rows.")
-        return warehouse.receive(rows, destination)
+        with Path(destination).open("xb") as copy:
+            shutil.copyfileobj(rows, copy, 2**20)
+    return settle(destination)

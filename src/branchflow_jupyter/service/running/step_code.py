@@ -40,6 +40,8 @@ from ..core.credentials import ready_to_run
 from ..core.logs import StepLog
 from ..core.project import Project
 from ..core.rows import values_for
+from ..core.workers import on_spark
+from .lending import lent
 from .lowcode import naming_the_step
 from .queue import Job, Working
 
@@ -167,9 +169,9 @@ class StepCode:
         """Python that never mentions Spark runs beside the steps that use it, and does not start it."""
         step, cluster = self.transformation, self.setting.cluster
         mentions = any("spark" in code for code in (step.code, *self.modules.values()))
-        if cluster.spark and (mentions or step.language is not Language.PYTHON):
-            return OnSpark(cluster, self.job.project.confinement.warehouse)
-        return None
+        if not (cluster.spark and (mentions or step.language is not Language.PYTHON)):
+            return None
+        return on_spark(self.job.project, cluster, in_the_warehouse=self.setting.apart is None)
 
     def perform(
         self,
@@ -195,10 +197,17 @@ class StepCode:
                 limits = replace(project.confinement, megabytes=cluster.megabytes, threads=cluster.threads)
                 return write.perform(SqlStep(limits, sql, output))
         view, branch = project.scratch_file(".step"), None if step.pure else self.setting.branch
-        view.write_bytes(encode(StepView(self.setting.dataflow, branch, tuple(tables.values()))))
         try:
-            task = self._as_python(tables, None if step.writer else output, view, state)
-            written = write.perform(task, step.language, self.log, cluster, on_spark=on is not None)
+            with lent(self.job, tables, on_spark=on is not None) as given:
+                view.write_bytes(
+                    encode(
+                        StepView(
+                            self.setting.dataflow, branch, tuple(given.values()), on.store if on else None
+                        )
+                    )
+                )
+                task = self._as_python(given, None if step.writer else output, view, state)
+                written = write.perform(task, step.language, self.log, cluster, on_spark=on is not None)
         finally:
             view.unlink(missing_ok=True)
         if Masker(self.setting.secrets.values()).finds_whole(written.state):

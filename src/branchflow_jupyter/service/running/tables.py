@@ -11,12 +11,12 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from ...model.errors import BranchflowError
 from ...model.filesets import DataFile, FileChange
 from ...model.results import Result
 from ...state import filesets, results
 from ...state.database import Tx
 from ...state.datasets import StoredDataset
-from ...worker.durable import flush
 from ..core.project import Project
 
 
@@ -85,7 +85,8 @@ class TableCommit:
                 row_count=each.row_count,
                 partitioning=self.result.partitioning,
                 same_rows=each.same_rows,
-                unflushed=unflushed,
+                # The next one reads it, and can do so only once a store has it.
+                unflushed=unflushed if each is self.snapshots[-1] else None,
             )
             line.append(location)
         return line
@@ -94,7 +95,7 @@ class TableCommit:
 def write_all(project: Project, commits: Sequence[TableCommit]) -> list[list[str]]:
     unflushed: list[Path] = []
     lines = [each.write(project, unflushed) for each in commits]
-    flush(unflushed)
+    project.warehouse.flush(unflushed)
     return lines
 
 
@@ -104,8 +105,7 @@ def clear_superseded(project: Project, lines: Collection[Sequence[str]]) -> None
         return
     from ...warehouse.metadata import superseded
 
-    with suppress(Timeout, OSError, ValueError):
+    with suppress(Timeout, OSError, ValueError, BranchflowError):
         if doomed := [path for pair in steps for path in superseded(project.warehouse, *pair)]:
             with project.maintenance_lock().acquire(blocking=False):
-                for path in doomed:
-                    project.warehouse.remove_file(path)
+                project.warehouse.remove_files(doomed)

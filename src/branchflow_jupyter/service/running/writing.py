@@ -1,12 +1,14 @@
 """Has a worker write a dataset's new rows under the schema contract. Nothing points at them yet."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...model import contents, contract, limits
 from ...model.clusters import EMBEDDED, Cluster
 from ...model.contract import Registry
 from ...model.definitions import Language
+from ...model.errors import BranchflowError
 from ...model.filesets import DataFile
 from ...model.keying import Keying, check_validity_type, keying_of
 from ...model.modes import NewRows
@@ -28,6 +30,7 @@ from ...worker.protocol import (
     Table,
     Written,
 )
+from ..core.workers import ask
 from .arranging import Arranger, files_beside, sealed
 from .database_workers import ask_database
 from .queue import Job
@@ -100,14 +103,13 @@ class Write:
             DataFile(self.file, written.rows, written.size),
         )
         # Spark may have tried a task more than once.
-        for path in set(self._parts()) - {file.path for file in self.files}:
-            self.job.project.warehouse.remove_file(path)
+        warehouse = self.job.project.warehouse
+        warehouse.remove_files(set(self._parts()) - {file.path for file in self.files})
         if self.one_partition:
             self.files = tuple(replace(file, partition=self.one_partition) for file in self.files)
         elif self.partitioning and not self.keying and (self.on_spark or not written.parts):
             whole, self.files = self.files, self.arranger.split(self.schema, self.files, self.partitioning)
-            for file in whole:
-                self.job.project.warehouse.remove_file(file.path)
+            warehouse.remove_files([file.path for file in whole])
 
     def _parts(self) -> list[str]:
         return self.job.project.warehouse.parts_beside(self.file) if self.file and self.on_spark else []
@@ -121,7 +123,10 @@ class Write:
                 self._give_ids(offered, self.registry, datasets.next_field_id(tx, self.dataset))
                 self._reserve(tx, self.columns)
         self.file, registry = self.arranger.new_file(), replace(self.registry, in_python=self.of_a_frame)
-        return Accept(self.schema, registry, self.job.project.warehouse.path(self.file), self._splitting())
+        warehouse = self.job.project.warehouse
+        return Accept(
+            self.schema, registry, warehouse.path(self.file), self._splitting(), warehouse.location(self.file)
+        )
 
     def _give_ids(self, offered: Schema, registry: Registry, next_id: int) -> set[int]:
         registry = replace(registry, in_python=self.of_a_frame)
@@ -168,8 +173,7 @@ class Write:
         project = self.job.project
         table = Table(self.dataset.name, schema, project.warehouse.paths(files))
         quick = not by_md5 and sum(file.rows for file in files) > contents.FEW_ROWS
-        with self.job.workers.worker() as worker:
-            return worker.ask(HashRows(project.confinement, table, quick), Hashed).digest
+        return ask(project, HashRows(project.confinement, table, quick), Hashed, self.job.workers).digest
 
     def rows(self) -> NewRows:
         """What was written, with the files' checksums."""
@@ -179,5 +183,6 @@ class Write:
         return NewRows(self.schema, files, partitioning=self.partitioning, sketch=self.sketch)
 
     def abandon(self) -> None:
-        for path in filter(None, {self.file, *self._parts(), *(file.path for file in self.files)}):
-            self.job.project.warehouse.remove_file(path)
+        with suppress(BranchflowError):  # What a store that is down keeps is left for cleaning.
+            written = {self.file, *self._parts(), *(file.path for file in self.files)}
+            self.job.project.warehouse.remove_files(list(filter(None, written)))

@@ -5,9 +5,10 @@ import traceback
 
 from ...model.errors import BranchflowError, Invalid, Unavailable
 from ...model.masking import cut
+from ..store import is_in_store
 
 _SAME_PYTHON = (
-    "Give every worker the driver's versions of Python, pyarrow, pandas and DuckDB, "
+    "Give every worker the driver's versions of Python, pyarrow, pandas, DuckDB and fsspec, "
     "and name that interpreter with `--conf spark.pyspark.python=PATH`."
 )
 _OF_THE_CLUSTER = {
@@ -49,7 +50,9 @@ def summary(error: BaseException) -> str:
 def unreachable_warehouse(folder: str, where: str, reason: str) -> Unavailable:
     return Unavailable(
         f"Spark's executors read and write the warehouse themselves, and {where} cannot use {folder}: {reason}.",
-        "Mount the project's folder at that same path, writable, on every machine of the cluster.",
+        "Give every machine of the cluster credentials for the store, in one of AWS's usual ways."
+        if is_in_store(folder)
+        else "Mount that folder at the same path, writable, on every machine of the cluster, or move the warehouse.",
     ).quoting_nothing()
 
 
@@ -61,9 +64,11 @@ def cluster_failure(error: BaseException, warehouse: str) -> BranchflowError | N
             "Run it again, or give it more with `%cluster edit NAME --conf spark.driver.memory=4g`.",
         ).quoting_nothing()
     text = str(error)
+    if found := re.search(r"A request to the warehouse .*? failed: (.*)", text):
+        return unreachable_warehouse(warehouse, "one of them", found[1].rstrip("."))
     if re.search(r"FILE_NOT_EXIST|PATH_NOT_FOUND", text) and warehouse in text:
         return unreachable_warehouse(warehouse, "one of them", "a file is missing there")
-    if "URISyntaxException" in text and ":" in warehouse:
+    if "URISyntaxException" in text and ":" in warehouse and not is_in_store(warehouse):
         return Unavailable(
             f"Spark cannot read files under {warehouse}, because of the colon in that path.",
             "Move the project to a folder whose path has none.",

@@ -9,6 +9,7 @@ from ...model.clusters import needs_spark
 from ...model.errors import Invalid
 from ...model.types import Field
 from ..channel import Channel
+from ..copies import local_copy
 from ..protocol import OnSpark, Output, Table, Written
 from .session import Session, session_for
 
@@ -53,8 +54,12 @@ class SparkAccess:
         spark = self.session()
         from .reading import read
 
-        frame = read(spark, table)
+        frame = read(spark, table, self._cluster().store)
         return frame.pandas_api() if library == "pandas-on-spark" else frame
+
+    def on_this_machine(self, table: Table) -> Table:
+        """For another kind of frame. A step on Spark is given no copies of the files in a store."""
+        return local_copy(table, self._on.store if self._on else None)
 
     def write(self, frame: Any, output: Output) -> Written:
         self.session()
@@ -67,7 +72,7 @@ class SparkAccess:
                 "transform() returned a streaming frame, which has no end.", "Read it as a batch."
             ).quoting_nothing()
         offered = tuple(_offered(field) for field in frame.schema)
-        return write(frame, offered, output, self._cluster().warehouse, self._channel)
+        return write(frame, offered, output, self._cluster(), self._channel)
 
 
 def _with_named_index(frame: Any) -> Any:

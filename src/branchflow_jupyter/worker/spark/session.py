@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...model.claims import CLAIM
 from ...model.clusters import PINNED_CONF
 from ...model.errors import Unavailable
 from ..channel import Channel
@@ -51,21 +52,16 @@ class Session:
             self.spark.client.release_session()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def check_executors(self, warehouse: str) -> None:
+    def check_executors(self, on: OnSpark) -> None:
         from . import tasks
 
-        if warehouse in self._surveyed or self.cluster.is_local:
+        if (warehouse := on.warehouse) in self._surveyed or self.cluster.is_local:
             return
-        marker, reports = Path(warehouse, f".survey-{secrets.token_hex(8)}"), []
-        marker.touch()
-        try:
-            with self._giving_up():
-                survey = self.spark.range(2).mapInArrow(
-                    partial(tasks.survey, str(marker)), tasks.REPORT_SCHEMA
-                )
-                reports = [json.loads(row.report) for row in survey.collect()]
-        finally:
-            marker.unlink()
+        with _marker_in(on) as marker, self._giving_up():
+            survey = self.spark.range(2).mapInArrow(
+                partial(tasks.survey, marker, on.store), tasks.REPORT_SCHEMA
+            )
+            reports = [json.loads(row.report) for row in survey.collect()]
         for report in reports:
             if report["unreachable"]:
                 raise unreachable_warehouse(warehouse, f"the one on {report['host']}", report["unreachable"])
@@ -95,6 +91,18 @@ class Session:
             timer.cancel()
 
 
+@contextlib.contextmanager
+def _marker_in(on: OnSpark) -> Iterator[str]:
+    if on.store:
+        yield f"{on.store.uri}/{CLAIM}"
+        return
+    (marker := Path(on.warehouse, f".survey-{secrets.token_hex(8)}")).touch()
+    try:
+        yield str(marker)
+    finally:
+        marker.unlink()
+
+
 _current: Session | None = None
 
 
@@ -109,5 +117,5 @@ def session_for(on: OnSpark, channel: Channel) -> Session:
     readiness.check_reachable(on.cluster)
     if _current is None or not _current.alive:
         _current = Session(on, channel)
-    _current.check_executors(on.warehouse)
+    _current.check_executors(on)
     return _current

@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 
 from ..channel import Channel
-from ..protocol import SparkSqlStep, Table, Written
+from ..protocol import SparkSqlStep, Store, Table, Written
 from ..skipping import narrowed
 from .errors import explained, is_sparks
 from .session import Session, session_for
@@ -20,10 +20,10 @@ from .sql.translation import Translation, input_view, translation_of
 def run_step(job: SparkSqlStep, channel: Channel) -> Written:
     translation = translation_of(job.sql)
     try:
-        with frame_of(session_for(job.on, channel), translation, narrowed(job.sql)) as frame:
+        with frame_of(session_for(job.on, channel), translation, narrowed(job.sql), job.on.store) as frame:
             from .writing import write
 
-            return write(frame, translation.schema, job.output, job.on.warehouse, channel)
+            return write(frame, translation.schema, job.output, job.on, channel)
     except Exception as error:
         if not is_sparks(error):
             raise
@@ -31,7 +31,9 @@ def run_step(job: SparkSqlStep, channel: Channel) -> Written:
 
 
 @contextmanager
-def frame_of(session: Session, translation: Translation, inputs: Sequence[Table]) -> Iterator[Any]:
+def frame_of(
+    session: Session, translation: Translation, inputs: Sequence[Table], store: Store | None = None
+) -> Iterator[Any]:
     from .reading import read_numbered
 
     spark, names = session.spark, []
@@ -41,7 +43,9 @@ def frame_of(session: Session, translation: Translation, inputs: Sequence[Table]
             session.functions.add(delegate.name)
     try:
         for position, table in enumerate(inputs):
-            read_numbered(spark, table).createOrReplaceTempView(input_view(position))
+            read_numbered(spark, table, store, translation.used[position]).createOrReplaceTempView(
+                input_view(position)
+            )
             names.append(input_view(position))
         for view in translation.views:
             rows = spark.sql(view.sql)

@@ -35,7 +35,14 @@ def start(cluster: Cluster, scratch: Path) -> Any:
 def _pack_tasks(scratch: Path) -> Path:
     archive = scratch / "branchflow-tasks.zip"
     with zipfile.ZipFile(archive, "w") as packed:
-        for pattern in ("__init__.py", "model/**/*.py", "frames/*.py", "worker/*.py", "worker/spark/*.py"):
+        for pattern in (
+            "__init__.py",
+            "model/**/*.py",
+            "frames/*.py",
+            "worker/*.py",
+            "worker/keyed/*.py",
+            "worker/spark/*.py",
+        ):
             for path in _PACKAGE.glob(pattern):
                 packed.writestr(path.relative_to(_PACKAGE.parent).as_posix(), path.read_bytes())
     return archive

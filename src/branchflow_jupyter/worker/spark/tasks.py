@@ -1,20 +1,30 @@
-"""What executors run. It is sent to them, so they need only pyarrow, pandas and DuckDB."""
+"""What executors run. It is sent to them, so they need only pyarrow, pandas, DuckDB and fsspec."""
 
 import json
 import secrets
 import socket
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
+from ...frames.stored import conformed
+from ...model import limits
 from ...model.errors import BranchflowError, Problem
+from ...model.types import Schema
+from .. import store
+from ..answering import answer
+from ..durable import checksum
 from ..parquet import write_batches
-from ..protocol import Accept, Output
+from ..protocol import Accept, Confinement, Materialised, Output, Part, Store, Table
 
 REPORT_SCHEMA = "report string"
 
@@ -23,32 +33,117 @@ def _report(**facts: object) -> pa.RecordBatch:
     return pa.record_batch({"report": [json.dumps({"host": socket.gethostname(), **facts})]})
 
 
-def survey(marker: str, _: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Whether this executor can see and write to the folder in which the driver has put `marker`."""
+def survey(marker: str, where: Store | None, _: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Whether this executor can read `marker` in a store, or see and write to the folder that has it."""
     try:
-        with Path(marker).open("r+b"):
+        with store.opened(where, marker) if where else Path(marker).open("r+b"):
             yield _report(unreachable=None)
     except OSError as error:
-        yield _report(unreachable=error.strerror)
+        yield _report(unreachable=error.strerror or store.cause_of(error))
 
 
-def write_part(accept: Accept, output: Output, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+@dataclass(frozen=True)
+class Piece:
+    """Row groups that follow each other in a file."""
+
+    uri: str
+    place: int
+    """That of its first row in the dataset."""
+    groups: list[int]
+
+
+def read_pieces(
+    where: Store,
+    schema: Schema,
+    wanted: pa.Schema,
+    shares: Sequence[Sequence[Piece]],
+    step: int,
+    numbers: Iterator[pa.RecordBatch],
+) -> Iterator[pa.RecordBatch]:
+    """Each of `numbers` is that of a share, times `step`."""
+    names = {field.name for field in schema}
+    for piece in (x for batch in numbers for number in batch[0].to_pylist() for x in shares[number // step]):
+        place = piece.place
+        with store.asking(where), pq.ParquetFile(store.opened(where, piece.uri), pre_buffer=True) as file:
+            present = [name for name in file.schema_arrow.names if name in names]
+            for group in piece.groups:
+                count, columns = file.metadata.row_group(group).num_rows, []
+                if schema:
+                    rows = file.read_row_group(group, present or None).combine_chunks().to_batches()
+                    columns = pa.Table.from_batches(conformed(schema, rows, infinite=True)).columns
+                yield from (
+                    pa.table([*columns, pa.arange(place, place + count)], wanted.names)
+                    .cast(wanted)
+                    .to_batches()
+                )
+                place += count
+
+
+def write_part(
+    accept: Accept, output: Output, where: Store | None, batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
     """Write one partition. Every attempt has a file of its own, because Spark may make two at once."""
     if (first := next((batch for batch in batches if len(batch)), None)) is None:
         return
     whole = Path(accept.path)
-    if not whole.parent.is_dir():
-        yield _report(unreachable="No such file or directory")
-        return
-    path = whole.with_stem(f"{whole.stem}-{secrets.token_hex(6)}")
-    try:
-        written = write_batches(chain([first], batches), replace(accept, path=str(path)), output)
-    except BranchflowError as error:
-        yield _report(problem=asdict(Problem.of(error)))
-    else:
-        yield _report(
-            name=path.name, rows=written.rows, size=written.size, notes=written.notes, cut=written.cut
+    with TemporaryDirectory() if where else nullcontext(str(whole.parent)) as folder:
+        if not Path(folder).is_dir():
+            yield _report(unreachable="No such file or directory")
+            return
+        path = Path(folder, f"{whole.stem}-{secrets.token_hex(6)}{whole.suffix}")
+        try:
+            written = write_batches(chain([first], batches), replace(accept, path=str(path)), output)
+        except BranchflowError as error:
+            yield _report(problem=asdict(Problem.of(error)))
+            return
+        if where:  # A failure is Spark's to try again.
+            store.upload(where, path, f"{accept.location.rpartition('/')[0]}/{path.name}")
+        part = Part(path.name, written.rows, written.size, checksum=checksum(path))
+        yield _report(part=asdict(part), notes=written.notes, cut=written.cut)
+
+
+def do_job(
+    job: Any, where: Store, location: str | None, _: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """A SQL worker's. The parts that it writes go to `location`, and the first rows of a query to the driver."""
+    with TemporaryDirectory() as folder:
+        confinement, path = (
+            Confinement(folder, folder, store=where),
+            Path(folder, Path(getattr(job, "path", "")).name),
         )
+        changes: dict[str, Any] = {"path": str(path), "confinement": confinement}
+        changes |= (
+            {"splitting": replace(job.splitting, confinement=confinement)} if "splitting" in vars(job) else {}
+        )
+        reply: Any = answer(
+            replace(job, **{name: x for name, x in changes.items() if name in vars(job)}), None
+        )
+
+        def sent(part: Part) -> Part:
+            store.upload(where, Path(folder, part.name), f"{location}/{part.name}")
+            return replace(part, checksum=checksum(Path(folder, part.name)))
+
+        lists = {
+            name: x
+            for name, x in vars(reply).items()
+            if isinstance(x, tuple) and x and isinstance(x[0], Part)
+        }
+        reply = replace(reply, **{name: tuple(map(sent, parts)) for name, parts in lists.items()})
+        rows = _first_rows(path, reply.schema, confinement) if isinstance(reply, Materialised) else b""
+        yield _report(
+            reply=f"{type(reply).__name__} {json.dumps(asdict(reply))}", rows=b64encode(rows).decode()
+        )
+
+
+def _first_rows(path: Path, schema: Schema, confinement: Confinement) -> bytes:
+    from .. import duck
+    from ..sql import copy
+
+    first = path.with_suffix(".first")
+    with duck.session(confinement) as connection:
+        rows = f"(from {duck.scan(Table('', schema, (str(path),)))} limit {limits.ROWS_FROM_SPARK})"
+        copy(connection, rows, {}, schema, str(first))
+    return first.read_bytes()
 
 
 @cache

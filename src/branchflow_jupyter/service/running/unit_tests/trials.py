@@ -83,7 +83,10 @@ class Trial:
     def execute(self, tables: Mapping[str, Table], variables: Mapping[str, Value]) -> tuple[Table, int]:
         """The step's result, and how many rows that has. With no columns, it gave nothing at all."""
         subject, self._accepted = self.subject, []
-        setting = Setting(_BRANCH, _BRANCH, False, subject.dataflow, {}, subject.cluster, self._new_folder())
+        # Where the warehouse is apart, executors do not see this machine's disk.
+        far = subject.cluster.spark and self.project.warehouse.claim
+        cluster = Cluster(subject.cluster.python, "local[1]") if far else subject.cluster
+        setting = Setting(_BRANCH, _BRANCH, False, subject.dataflow, {}, cluster, self._new_folder())
         code = StepCode.given(self, setting, subject.definitions, subject.name, variables, self._log)
         written = code.perform(self, self._output, tables, "{}")
         if not self._accepted:

@@ -1,5 +1,6 @@
 """A part of a plan, once it is Spark SQL."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -110,6 +111,8 @@ class Scope:
     expressions: Expressions = field(default_factory=Expressions)
     views: list[View] = field(default_factory=list)
     ctes: dict[int, Relation] = field(default_factory=dict)
+    used: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    """By the name of the table, the positions of the columns that are read."""
 
     def value(self, node: Node, source: Relation) -> str:
         return self.expressions.spark(node, source.column)

@@ -18,7 +18,8 @@ def get(node: Node, scope: Scope, *sources: Relation) -> Relation:
     )
     name = function_of(node)
     if name == "seq_scan":
-        rows = scope.inputs[node["function_data"]["table"]]
+        rows = scope.inputs[table := node["function_data"]["table"]]
+        scope.used[table] |= set(_positions(node))
     elif name == "unnest" and sources:
         return _unnest_beside(node, *sources)
     elif name == "unnest":
@@ -31,10 +32,13 @@ def get(node: Node, scope: Scope, *sources: Relation) -> Relation:
     return rows.select(_wanted(node, rows.columns))
 
 
+def _positions(node: Node) -> list[int]:
+    return [column.get("index", 0) for column in node["column_indexes"]]
+
+
 def _wanted(node: Node, columns: list[str]) -> list[str]:
     """A query that reads no column asks for one past the end."""
-    positions = [column.get("index", 0) for column in node["column_indexes"]]
-    return [columns[position] if position < len(columns) else "0L" for position in positions]
+    return [columns[position] if position < len(columns) else "0L" for position in _positions(node)]
 
 
 def _series(node: Node, *, inclusive: bool) -> Relation:

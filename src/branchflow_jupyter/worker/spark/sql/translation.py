@@ -42,6 +42,8 @@ class Translation:
     sql: str
     views: tuple[View, ...]
     delegates: tuple[Delegate, ...]
+    used: tuple[frozenset[int], ...]
+    """For each input, the positions of the columns that it reads."""
 
 
 def input_view(position: int) -> str:
@@ -68,7 +70,8 @@ def translation_of(sql: Sql) -> Translation:
             _check_binds(connection, delegate)
     columns = ", ".join(f"cast(c{at} as {_spelled(field.type)}) as c{at}" for at, field in enumerate(schema))
     text = f"select {columns} from ({rows.sql}) as t {order_by(rows.order) if rows.sorted else ''}"
-    return Translation(schema, text, tuple(scope.views), tuple(scope.expressions.delegates.values()))
+    used = tuple(frozenset(scope.used[table_name(position)]) for position in range(len(sql.inputs)))
+    return Translation(schema, text, tuple(scope.views), tuple(scope.expressions.delegates.values()), used)
 
 
 def _check_text(query: str, sql: Sql) -> None:

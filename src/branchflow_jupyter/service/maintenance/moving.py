@@ -1,0 +1,99 @@
+"""Moves a project's warehouse. One transaction changes its place, and a move that is cut short can be repeated."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from ...model.claims import of_another, read_claim
+from ...model.errors import Refused, listed
+from ...model.filesets import DataFile
+from ...state import events, garbage, settings
+from ...state.database import is_id, new_id
+from ...warehouse.files import Warehouse
+from ...worker.store import AT_ONCE
+from ..core.leftovers import clear_leftovers
+from ..core.placing import LOCAL
+from ..core.project import Project
+
+
+@dataclass(frozen=True)
+class Moved:
+    location: str
+    files: int = 0
+    size: int = 0
+
+
+def move_warehouse(project: Project, typed: str, user: str) -> Moved:
+    placing = project.placing
+    place = placing.place_of(typed)
+    with project.alone(), project.maintenance_lock():
+        project.warehouse.check_claim()
+        with project.db.write() as tx:
+            settings.put(tx, "project", settings.get(tx, "project") or new_id())
+            resumed = settings.get(tx, "leftovers") == place
+        if not resumed:
+            clear_leftovers(project)
+        if place == (earlier := placing.current()):
+            return Moved(project.warehouse.location())
+        _claim(target := placing.warehouse(place), resumed=resumed)
+        with project.db.write() as tx:
+            settings.put(tx, "leftovers", place)
+            recorded = {file.path: file for file in garbage.files_in_use(tx)}
+        moved = _copy(project.warehouse, target, recorded)
+        with project.db.write() as tx:
+            settings.put(tx, "place", "" if place == LOCAL else place)
+            settings.put(tx, "leftovers", earlier)
+            events.record(tx, user, "project.move_warehouse", None, None, moved.location)
+        project.open_warehouse()
+        clear_leftovers(project)
+    return moved
+
+
+def _claim(target: Warehouse, *, resumed: bool) -> None:
+    location = target.location()
+    if target.claim and (above := target.claimed_above()):
+        raise Refused(f"{location} is in the warehouse {above}.", "Choose a place beside it.")
+    if target.claim and (found := read_claim(target.claim_here())):
+        if found.project != target.claim.project:
+            raise of_another(found, location)
+    elif not resumed and (names := target.occupants()):
+        raise Refused(
+            f"{location} is not empty: it has {listed(sorted(names))}.", "Choose a new or empty place."
+        )
+    elif target.claim:
+        target.write_claim(target.claim.text, replacing=False)
+    target.check_claim()
+
+
+def _copy(source: Warehouse, target: Warehouse, recorded: dict[str, DataFile]) -> Moved:
+    """Every file, since Iceberg's snapshots keep some that the database has let go of."""
+
+    def sizes(warehouse: Warehouse) -> dict[str, int]:
+        folders = filter(is_id, warehouse.top_level())
+        return {file.path: file.size for folder in folders for file in warehouse.files_in(folder)}
+
+    def copy(path: str) -> None:
+        if path not in recorded:
+            source.copy_file(path, target)
+        elif fault := source.fault(recorded[path], copying_to=target):
+            raise Refused(
+                f"The project is damaged, so its warehouse was not moved: {fault}.",
+                "`branchflow verify` says how to recover.",
+            )
+
+    wanted, there = sizes(source) | {path: file.size for path, file in recorded.items()}, sizes(target)
+    with ThreadPoolExecutor(AT_ONCE) as threads:
+        list(threads.map(copy, (path for path, size in wanted.items() if there.get(path) != size)))
+    return Moved(target.location(), len(wanted), sum(wanted.values()))
+
+
+def claim_warehouse(project: Project, user: str) -> str:
+    """For a project that was moved, copied or restored. The one that had the claim can then change nothing there."""
+    warehouse = project.warehouse
+    if (claim := warehouse.claim) is None:
+        raise Refused("This project's warehouse is in its own folder, and needs no claim.")
+    if (found := read_claim(warehouse.claim_here())) and found.project == claim.project:
+        warehouse.write_claim(claim.text, replacing=True)
+    warehouse.check_claim()
+    with project.db.write() as tx:
+        events.record(tx, user, "project.claim_warehouse", None, None, warehouse.location())
+    return warehouse.location()
