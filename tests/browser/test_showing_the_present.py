@@ -117,7 +117,7 @@ def test_panels_follow_runs_and_variables_and_fill_their_height(lab: Lab, projec
     sidebar.get_by_label("Branch", exact=True).select_option("fix")
     expect(sidebar.get_by_title("Compare with production")).to_contain_text("2 changes")
     tabs = sidebar.get_by_role("tab")
-    expect(tabs).to_have_count(8)
+    expect(tabs).to_have_count(9)
     assert len(set(tabs.evaluate_all("all => all.map(tab => tab.offsetTop)"))) == 1
     expect(tabs.last).to_be_in_viewport(ratio=1)
 
