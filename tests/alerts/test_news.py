@@ -88,6 +88,35 @@ def test_a_failure_clears_by_a_fetch_of_nothing_new_by_a_writer_and_by_an_import
     ]
 
 
+def test_a_watchs_failure_clears_only_once_no_file_holds_it_up(project, hook, tmp_path):
+    (drop := tmp_path / "drop").mkdir()
+    (drop / "1.csv").write_text("id\n1\n")
+    main = project.create_dataflow("feeds").main
+    main.watch("sales", drop, settle=0)
+    main.set_variable("trouble", "")
+    for name, fails in (("first", "$trouble = 'first'"), ("second", "$trouble <> ''")):
+        main.transform(name, f"select if({fails}, error('no'), id) as id from sales")
+    project.dataflow("feeds").deploy()
+    main.add_alert(hook.url)
+
+    (drop / "2.csv").write_text("id\nx\n")
+    night(main)
+    for number in range(10, 16):
+        main.import_frame("sales", batch(number))
+    night(main)
+    (drop / "2.csv").unlink()
+    night(main, "first")
+    (drop / "3.csv").write_text("id\n3\n")
+    night(main, "second")
+
+    settled(main)
+    assert [title.removeprefix("feeds@main: ") for title in hook.titles] == [
+        "sales failed",
+        "the failure of sales has cleared",
+        "first, second failed",
+    ]
+
+
 def test_an_alert_keeps_to_its_branch_its_occasions_and_its_owners(project, main, hook):
     alert = main.add_alert(hook.url, on="warning")
     bobs = project.as_user("bob").dataflow("shop").create_branch("fix")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from branchflow_jupyter.cli import main
 
+from ..alerts.receivers import Hook
 from ..support import python, total
 
 COMMAND = Path(sys.executable).with_name("branchflow")
@@ -36,12 +37,15 @@ def test_a_command_in_the_wrong_folder_fails_and_makes_no_project(tmp_path):
     assert (done.returncode, "no project" in done.stderr, list(tmp_path.iterdir())) == (1, True, [])
 
 
-def test_stopping_the_command_cancels_its_run(branch, home, gate, monkeypatch):
+def test_terminating_the_command_interrupts_its_run_and_that_is_told(branch, home, gate, monkeypatch):
     monkeypatch.setenv("BRANCHFLOW_USER", "ann")
     python(branch, "slow", gate.code)
 
-    with subprocess.Popen([COMMAND, "run", "shop", "--branch", "fix", "--home", home]) as process:
-        gate.wait_until_reached()
-        process.send_signal(signal.SIGTERM)
+    with Hook().open() as hook:
+        branch.add_alert(hook.url)
+        with subprocess.Popen([COMMAND, "run", "shop", "--branch", "fix", "--home", home]) as process:
+            gate.wait_until_reached()
+            process.send_signal(signal.SIGTERM)
 
-    assert (process.returncode, branch.runs()[0].status) == (130, "cancelled")
+    assert (process.returncode, branch.runs()[0].status) == (130, "interrupted")
+    assert "Step: slow\nCause: The command was terminated" in hook.got[0]["message"]

@@ -144,3 +144,18 @@ def test_a_real_name_is_no_pattern_and_other_columns_can_be_accepted(main, drop)
         main.import_file("sales", "drop/a*.csv")
     main.import_file("sales", "drop/a*.csv", accept_columns=True)
     assert ids(main, "sales") == [1, 2]
+
+
+def test_importing_a_folder_again_does_not_double_the_rows_of_a_file_that_has_grown(main, drop):
+    drop.days(1, 2)
+    main.import_file("sales", "drop/*.csv", mode="append")
+    drop.put("day2.csv", "id,shop\n2,a\n22,a\n")
+    drop.days(3)
+
+    with pytest.raises(Refused, match=r"'day2\.csv' changed since"):
+        main.import_file("sales", "drop/*.csv")
+
+    assert ids(main, "sales") == [1, 2]
+    main.import_file("sales", "drop/day2.csv")
+    main.import_file("sales", "drop/*.csv")
+    assert ids(main, "sales") == [1, 2, 2, 3, 22]

@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from datetime import timedelta
 from functools import partial
 
@@ -201,14 +202,77 @@ def test_a_file_waits_for_the_settle_time(main, drop):
     assert files(main) == {"day1.csv": "taken", "day2.csv": "being written"}
 
 
-def test_equal_rows_are_appended_once_unless_asked(flow, main, drop):
-    drop.put("day1 (1).csv", "id,shop\n1,a\n", age=30)
+def test_a_file_with_the_rows_of_another_is_held_until_its_owner_decides(flow, main, drop, home):
+    for name in ("day1 (1).csv", "day2.csv"):
+        drop.put(name, "id,shop\n1,a\n", age=30)
 
-    assert "'day1 (1).csv' of 'sales' is not added" in warned(main.run())
-    assert (sales(main), files(main)["day1 (1).csv"]) == ([1], "repeat")
-    main.take_file("sales", "day1 (1).csv")
+    for _ in range(2):
+        assert "'day2.csv' of 'sales' is not taken: it has exactly the rows of 'day1.csv'" in warned(
+            main.run()
+        )
+    assert (sales(main), files(main)["day2.csv"], command(["status", "--home", str(home)])) == (
+        [1],
+        "repeat",
+        1,
+    )
+    main.skip_file("sales", "day1 (1).csv")
+    main.take_file("sales", "day2.csv")
+    assert (main.run().warnings, ids(main), states(main)["sales"]) == ((), [1, 1], "up to date")
+
+
+def test_an_upload_that_stalls_in_a_line_gives_no_rows(flow, main, drop):
+    text = "id,shop\n" + "".join(f"{number},abc\n" for number in range(2, 1000))
+    drop.put("day2.csv", text[:-2])
+
+    assert "It may have stalled" in notes(main.run())
+    assert (sales(main), files(main)["day2.csv"]) == ([1], "being written")
+    drop.put("day2.csv", text)
+    drop.put("day3.csv", text.replace("abc", "def").strip(), age=3600)
+    drop.put("day4.csv", text.replace("abc", "ghi").strip())
     main.run()
-    assert ids(main) == [1, 1]
+    main.take_file("sales", "day4.csv")
+    assert Counter(column(main, "sales", "shop")) == {"a": 1, "abc": 998, "def": 998, "ghi": 998}
+
+
+def test_a_file_that_has_grown_gives_only_its_new_rows(flow, main, drop):
+    for text in ("id,shop\n1,a\n1,a", "id,shop\n1,a\n1,a\n2,a\n"):
+        path = drop.put("day1.csv", text)
+        assert "add only the rows that it has gained" in notes(main.run())
+        with path.open("a"):
+            assert "still being written" in notes(main.take_file("sales", "day1.csv"))
+        main.take_file("sales", "day1.csv")
+
+    assert (main.run().warnings, sales(main), ids(main)) == ((), [1, 1, 2], [1, 1, 2])
+
+
+def test_the_rows_of_a_changed_file_are_replaced_by_a_rebuild_and_taking_it(flow, main, drop):
+    drop.put("day2.csv", "shop,id\na,2")
+    drop.days(3)
+    main.run()
+    drop.put("day2.csv", "shop,id\na,22\na,23\n")
+    assert "`%%dataset rebuild sales`" in notes(main.run())
+
+    branch = flow.create_branch("fix")
+    branch.rebuild("sales", "from sales where id <> 2")
+    branch.rebuild("sales+")
+    merge(branch)
+    main.take_file("sales", "day2.csv")
+    main.run()
+
+    assert [ids(main, "sales"), ids(main)] == [[1, 3, 22, 23]] * 2
+
+
+def test_files_stay_when_a_step_fails_and_the_error_says_so(main, project, drop):
+    drop.days(1)
+    main.watch("sales", "drop")
+    main.transform("picky", "select if(id = 1, id, error('no')) as id from sales")
+    project.dataflow("shop").deploy()
+    drop.days(2)
+
+    with pytest.raises(RunFailed, match="Nothing was published but the rows of the watched files"):
+        main.run()
+
+    assert (sales(main), ids(main, "picky")) == ([1, 2], [1])
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,13 @@
 
 import pytest
 
-from branchflow_jupyter import NotFound
+from branchflow_jupyter import NotFound, RunFailed
 from branchflow_jupyter.cli import main
 from branchflow_jupyter.service import Service
 from branchflow_jupyter.service.running.schedules import tick
 from branchflow_jupyter.widgets.formatters import as_text
 
-from ..support import batch, ids, merge, states
+from ..support import batch, ids, merge, python, states
 
 
 def left(info):
@@ -91,3 +91,19 @@ def test_a_schedule_runs_what_it_names_also_after_a_rename(flow, home, project):
         server.close()
 
     assert (schedule.targets, outcomes) == (("tidy",), {"tidy": "computed"})
+
+
+def test_status_fails_until_a_failed_extractor_has_succeeded(project, home, tmp_path, capsys):
+    draft, down = project.create_dataflow("shop").main, tmp_path / "down"
+    python(draft, "api", f"assert not os.path.exists({str(down)!r})\nreturn pa.table({{'id': [1]}})")
+    draft.run()
+    down.touch()
+    with pytest.raises(RunFailed):
+        draft.run("api")
+    draft.run()
+
+    assert main(["status", "shop", "--home", str(home)]) == 1
+    assert "api failed when it last ran" in capsys.readouterr().out
+    down.unlink()
+    draft.run("api")
+    assert main(["status", "shop", "--home", str(home)]) == 0

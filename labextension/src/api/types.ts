@@ -1881,6 +1881,7 @@ export interface Operations {
   "run.cancel": {
     args: {
       readonly id: number;
+      readonly unwanted?: boolean;
     };
     result: RunInfo;
   };

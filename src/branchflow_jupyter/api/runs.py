@@ -124,6 +124,8 @@ class ListRuns(Operation[tuple[RunInfo, ...]], route="run.list", access="read"):
 
 class CancelRun(Operation[RunInfo], route="run.cancel", access="execute"):
     id: int
+    unwanted: bool = False
+    """Whether no person asked for it, as when a time limit ends the caller. The run is then interrupted."""
 
 
 class ReadLog(Operation[str], route="run.log", access="read"):

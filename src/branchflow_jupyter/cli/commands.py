@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from ..client.run import Terminated
 from ..model.errors import BranchflowError
 from . import catalog, files, folders, maintenance, review, running, warehouse
 from .output import show_error
@@ -41,13 +42,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _terminate(*_: object) -> None:
+    """A time limit stops the run as Ctrl+C does, but somebody must hear of it."""
+    raise Terminated
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file that the output is sent to would otherwise get the system's encoding, which lacks most signs.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Being stopped by a time limit cancels the run, as Ctrl+C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         return 0 if args.handler(args) else 1
     except BranchflowError as error:

@@ -3,11 +3,12 @@
 import argparse
 from collections.abc import Callable, Sequence
 
+from ..api.runs import RunInfo
 from ..client import Branch, Project, connect
 from ..model.errors import BranchflowError
 from ..model.left_out import LeftOut
 from ..model.names import MAIN
-from ..model.status import Freshness, RunKind, RunStatus
+from ..model.status import Freshness, Outcome, RunKind, RunStatus
 from ..widgets import formatters
 from ..widgets.left_out import naming
 
@@ -29,7 +30,7 @@ def declare(command: Command) -> None:
     run.set_defaults(handler=_run)
     status = command(
         "status",
-        "Show each dataset's state. Fails if any is stale, waiting or not run, or the last run failed.",
+        "Show each dataset's state. Fails if any is stale, waiting or not run, or its last run failed.",
     )
     status.add_argument("dataflow", nargs="?", help="default: every dataflow in production")
     status.add_argument("--branch", default="main")
@@ -76,6 +77,12 @@ def _status(args: argparse.Namespace) -> bool:
     return all(healthy)
 
 
+def _failed_last_time(name: str, runs: Sequence[RunInfo]) -> RunInfo | None:
+    """A run that leaves a step out succeeds, and says nothing about it."""
+    tried = (run for run in runs if run.outcomes.get(name) in (Outcome.COMPUTED, Outcome.FAILED))
+    return run if (run := next(tried, None)) and run.outcomes[name] is Outcome.FAILED else None
+
+
 def _report(branch: Branch) -> bool:
     _show(status := branch.status())
     _say_how_to_run(branch, status.left_out)
@@ -90,11 +97,15 @@ def _report(branch: Branch) -> bool:
     for alert in branch.alerts():
         if alert.problem:
             print(f"Alert {alert.id}, {alert.destination}, cannot be sent. {alert.problem}")
-    last = next((run for run in branch.runs(100) if run.kind in _OWN_RUNS and not run.status.active), None)
+    ended = [run for run in branch.runs(100) if run.kind in _OWN_RUNS and not run.status.active]
+    failing = {each.name: run for each in status.left_out if (run := _failed_last_time(each.name, ended))}
+    for name, run in failing.items():
+        print(f"{name} failed when it last ran, in run {run.id}.")
+    last = next(iter(ended), None)
     failed = last is not None and last.status in (RunStatus.FAILED, RunStatus.INTERRUPTED)
     if last:
         print(f"Last run: {last.id}, {last.status}.", *([last.problem.message] if last.problem else []))
     waiting = any(
         each.watch and each.freshness in (Freshness.STALE, Freshness.WAITING) for each in status.datasets
     )
-    return not (behind or waiting or failed)
+    return not (behind or waiting or failed or failing)

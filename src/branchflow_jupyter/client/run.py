@@ -13,6 +13,10 @@ _QUIET_SECONDS = 0.4
 _POLL_SECONDS = 1.0
 
 
+class Terminated(KeyboardInterrupt):
+    """The process was told to end, and not from the keyboard."""
+
+
 class Run:
     """A run as it last was. While it is going, `status` and `outcomes` ask again."""
 
@@ -60,7 +64,10 @@ class Run:
 
     def cancel(self) -> "Run":
         """Stop it, and wait until it has stopped."""
-        self.info = self.link.call(api.CancelRun(self.id))
+        return self._stop(api.CancelRun(self.id))
+
+    def _stop(self, operation: api.CancelRun) -> "Run":
+        self.info = self.link.call(operation)
         while self.info.status.active:
             self.refresh(_POLL_SECONDS)
         return self
@@ -76,10 +83,9 @@ class Run:
                 elif self.link.show_progress and time.monotonic() >= show_at:
                     progress = self.link.show_progress(self.info)
         except KeyboardInterrupt as interrupt:
-            self.cancel()
-            interrupt.add_note(
-                f"Run {self.id} {'was ' * (self.info.status is RunStatus.CANCELLED)}{self.info.status}."
-            )
+            self._stop(api.CancelRun(self.id, unwanted=isinstance(interrupt, Terminated)))
+            stopped = self.info.status in (RunStatus.CANCELLED, RunStatus.INTERRUPTED)
+            interrupt.add_note(f"Run {self.id} {'was ' * stopped}{self.info.status}.")
             raise
         finally:
             if progress:

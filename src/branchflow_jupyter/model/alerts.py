@@ -41,7 +41,7 @@ def occasions_in(texts: Iterable[str]) -> tuple[Occasion, ...]:
 class Subject:
     """What can go wrong, and later be well again."""
 
-    kind: Literal["step", "import", "run", "schedule", "check"]
+    kind: Literal["step", "import", "watch", "run", "schedule", "check"]
     """A run or a schedule is one only if it failed at no step."""
     name: str = ""
     """Of the step or the dataset."""

@@ -8,12 +8,18 @@ _TEMPORARY = re.compile(
     r"|^(thumbs\.db|desktop\.ini|_success|_temporary|__macosx)$",
     re.IGNORECASE,
 )
+_LINES = re.compile(r"\.(csv|tsv|psv|tab|txt|dat|log)$|^[^.]*$", re.IGNORECASE)
 _DIGITS = re.compile(r"([0-9]+)")
 
 
 def is_temporary(name: str) -> bool:
     """Hidden files, and those that programs keep beside the real ones while they work."""
     return bool(_TEMPORARY.search(name))
+
+
+def holds_lines(name: str) -> bool:
+    """Whether any part of it can be read as a table. Other formats show that they are cut short."""
+    return bool(_LINES.search(base_name(name)))
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:

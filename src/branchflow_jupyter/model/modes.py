@@ -81,6 +81,11 @@ class Refresh(ABC):
     verb = "append"
     """What a message says that it does with a batch's rows."""
 
+    @property
+    def adds(self) -> bool:
+        """Whether rows that it takes twice are there twice."""
+        return self.accumulates and not self.keyed
+
     @abstractmethod
     def base(self, held: Result | None, *, inherited: bool) -> Result | None:
         """What a branch's write builds on, of the result that it reads."""

@@ -12,7 +12,7 @@ class FileState(StrEnum):
     EMPTY = "empty"
     """It had no rows."""
     REPEAT = "repeat"
-    """It had the rows of an earlier batch."""
+    """It has the rows of an earlier batch. Only its owner knows whether it was sent twice, or they happened twice."""
     SKIPPED = "skipped"
     NEW = "new"
     WRITING = "being written"
@@ -27,7 +27,12 @@ class FileState(StrEnum):
 
     @property
     def settled(self) -> bool:
-        return self in (FileState.TAKEN, FileState.EMPTY, FileState.REPEAT, FileState.SKIPPED)
+        return self in (FileState.TAKEN, FileState.EMPTY, FileState.SKIPPED)
+
+    @property
+    def held(self) -> bool:
+        """Whether it waits for its owner's word, while the others go on."""
+        return self in (FileState.CHANGED, FileState.LATE, FileState.REPEAT)
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ class TakenFile:
     """The hash of its rows, if they were a batch by themselves."""
     selection: str = ""
     """Stands for the sheet, or the like, that was read of it."""
+    rows: int = 0
+    """How many a watch has appended of it."""
 
 
 @dataclass(frozen=True)
@@ -79,14 +86,30 @@ class Record:
             else:
                 self.watched[each.folder, each.name] = each
 
-    def had_before(self, files: Sequence[TakenFile]) -> set[str]:
-        """The names of those of an import's files that a comparison of whole batches would not know again."""
+    def had_before(self, names: Sequence[str], files: Callable[[], Iterable[TakenFile]]) -> set[str]:
+        """The names of those of an import's files that a comparison of whole batches would not know again.
+
+        `files` waits for their digests, so it is called only if a name is familiar.
+        """
         known = {
             (base_name(each.name), each.digest, each.selection)
             for each in (*self.imported, *self.watched.values())
-            if each.state.landed and (files[1:] or not each.content)
+            if each.state.landed and (names[1:] or not each.content)
         }
-        return {each.name for each in files if (base_name(each.name), each.digest, each.selection) in known}
+        if {name for name, _, _ in known}.isdisjoint(map(base_name, names)):
+            return set()
+        return {each.name for each in files() if (base_name(each.name), each.digest, each.selection) in known}
+
+    def changed_among(self, names: Iterable[str]) -> list[str]:
+        """Of files whose bytes are not known, those whose names are."""
+        known = {each.name for each in (*self.imported, *self.watched.values()) if each.state.landed}
+        return [name for name in names if name in known]
+
+
+def repeats(content: str, files: Iterable[TakenFile]) -> str:
+    """Why a file with these rows is held."""
+    first = next((x.name for x in files if x.content == content and x.state is FileState.TAKEN), None)
+    return f"it has exactly the rows of {repr(first) if first else 'an earlier import'}"
 
 
 def sort_out(
@@ -126,10 +149,15 @@ class _Sorter:
             if each.folder is not None and (each.folder != folder or each.name not in present):
                 self._elsewhere.setdefault((each.stamp.size, each.stamp.modified), []).append(each)
 
+    def _as_before(self, file: Seen, known: TakenFile, why: str = "") -> Seen:
+        if known.state is FileState.REPEAT:
+            why = repeats(known.content, (*self._record.imported, *self._record.watched.values()))
+        return Seen(file.name, file.stamp, known.state, why)
+
     def judged(self, file: Seen) -> Seen:
         known = self._record.watched.get((self._folder, file.name))
         if known and known.stamp == file.stamp:
-            return Seen(file.name, file.stamp, known.state)
+            return self._as_before(file, known)
         size = file.stamp.size
         twins = [
             *([known] if known and known.stamp.size == size else []),
@@ -140,7 +168,7 @@ class _Sorter:
         if twin := next((each for each in twins if digest and each.digest == digest), None):
             noted = replace(twin, name=file.name, stamp=file.stamp, folder=self._folder)
             why = f"it was called {twin.name!r}" * (base_name(twin.name) != base_name(file.name))
-            return replace(file, state=twin.state, why=why, noted=noted)
+            return replace(self._as_before(file, twin, why), noted=noted)
         if known.state is FileState.TAKEN if known else file.name in self._imported_names:
             return replace(file, state=FileState.CHANGED, why="it has changed since it was taken")
         return file

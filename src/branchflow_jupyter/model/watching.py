@@ -14,6 +14,8 @@ from .options import Lifetime, Option, OptionKind, OptionValue, options_of, valu
 from .type_parser import parse_type
 
 SETTLE_SECONDS = 2
+UNENDED_SECONDS = 600
+"""For a text file that stops in the middle of a line, as an upload that has stalled does."""
 _LONGEST_SETTLE = 86_400
 
 

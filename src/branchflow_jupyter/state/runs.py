@@ -1,6 +1,6 @@
 """Runs and their steps. A branch's active runs, oldest first, are its queue."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -160,6 +160,18 @@ def last_steps(tx: Tx, branch: Branch, runs_back: int) -> dict[str, tuple[int, S
     )
     last = {row.name: row for row in tx.execute(query)}
     return {name: (row.run_id, decode(StepRecord, row.body)) for name, row in last.items()}
+
+
+def steps_named(tx: Tx, branch_id: int, name: str) -> Iterator[tuple[RunKind, StepRecord]]:
+    """How a step fared in each of a branch's runs that had it, newest first."""
+    query = (
+        sa.select(table.c.kind, steps.c.body)
+        .join_from(table, steps)
+        .where(table.c.branch_id == branch_id, steps.c.name == name)
+        .order_by(table.c.id.desc())
+    )
+    with tx.execute(query) as rows:
+        yield from ((RunKind(row.kind), decode(StepRecord, row.body)) for row in rows)
 
 
 def last_ended(tx: Tx, branch: Branch, kind: RunKind) -> Run | None:

@@ -309,6 +309,8 @@ class ImportFile:
     """More that lie there. They have a say in the types, and give no rows."""
     accept_columns: bool = False
     may_be_empty: bool = False
+    rows_had: int = 0
+    """How many of the first rows of `parts` to leave out."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ const FILES_AT_A_TIME = 25;
 const TONES: Record<FileState, Tone> = {
   taken: "success",
   empty: "neutral",
-  repeat: "neutral",
+  repeat: "warning",
   skipped: "neutral",
   new: "info",
   "being written": "info",
@@ -25,8 +25,15 @@ const TONES: Record<FileState, Tone> = {
   late: "warning",
   unreadable: "error",
 };
-const CAN_BE_TAKEN: readonly FileState[] = ["new", "changed", "late", "repeat", "skipped"];
-const CAN_BE_SKIPPED: readonly FileState[] = ["new", "changed", "late", "unreadable", "being written"];
+const CAN_BE_TAKEN: readonly FileState[] = ["new", "changed", "late", "repeat", "skipped", "being written"];
+const CAN_BE_SKIPPED: readonly FileState[] = [
+  "new",
+  "changed",
+  "late",
+  "repeat",
+  "unreadable",
+  "being written",
+];
 
 interface Props {
   readonly dataset: DatasetInfo;
@@ -139,7 +146,7 @@ function Folder({ dataset: { on, name } }: { dataset: DatasetInfo }) {
               <span class="bf-Header-end">
                 {CAN_BE_TAKEN.includes(file.state) && (
                   <Button
-                    title="Import it now as it is, beside whatever rows it gave before"
+                    title="Import it now. Rows that it has appended before stay, so a file that has only grown adds the rest."
                     disabled={action.busy}
                     onClick={() => settle(file, true)}
                   >

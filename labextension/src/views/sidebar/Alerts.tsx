@@ -19,7 +19,7 @@ import { Removal } from "./Removal";
 
 const OCCASIONS: Record<Occasion, string> = {
   failure: "A run fails, or a failure clears",
-  warning: "A check warns",
+  warning: "A check warns, or a file is held",
   request: "A request is submitted",
   decision: "A request is decided",
 };

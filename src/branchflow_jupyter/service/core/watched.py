@@ -11,16 +11,20 @@ from time import sleep, time_ns
 from typing import IO
 
 from ...model.errors import BranchflowError, NotFound, Refused, Unavailable, counted, listed
+from ...model.file_names import holds_lines
 from ...model.ledgers import Ledgers
 from ...model.modes import refresh_of
 from ...model.taken_files import Arrivals, FileState, Record, Seen, Stamp, sort_out
-from ...model.watching import SETTLE_SECONDS, Watch, watch_of
+from ...model.watching import SETTLE_SECONDS, UNENDED_SECONDS, Watch, watch_of
 from ...patterns import Pattern
 from ...state import pointers
 from .branch_views import BranchView
 from .project import Project
 
 _NOT_SHARED = "it leads out of the shared folders"
+_BLOCK = 4096
+"""Less than this is written in one go."""
+_UNENDED = f"its last line has no end, so it gets {UNENDED_SECONDS // 60} minutes"
 
 
 def root_of(project: Project) -> Path:
@@ -126,6 +130,10 @@ class Folder:
     def among(self, *states: FileState) -> list[Seen]:
         return [each for each in self.files if each.state in states]
 
+    @property
+    def held(self) -> list[Seen]:
+        return [each for each in self.files if each.state.held]
+
     @contextmanager
     def _opened(self, name: str) -> Iterator[IO[bytes]]:
         """What was opened is checked, and not its name, which may have been made to lead elsewhere since."""
@@ -156,9 +164,29 @@ class Folder:
                 f"It cannot be read: {_cause(error)}.", "Let the account that runs Branchflow read it."
             ) from None
 
-    def with_writers(self, *, patient: bool) -> "Folder":
-        """With the files that are not finished marked so. A `patient` look first gives the newest a moment."""
-        if not (new := self.among(FileState.NEW, FileState.LATE)):
+    def rows_kept(self, file: Seen) -> int:
+        """How many of a changed file's first rows were appended as they are, if it has only gained lines since."""
+        known = self.record.watched.get((self.key, file.name))
+        if file.state is FileState.CHANGED and known and known.rows and known.stamp.size < file.stamp.size:
+            with suppress(OSError), self._opened(file.name) as source:
+                same = digest_of(source, known.stamp.size) == known.digest
+                if same and (source.read(1) in b"\r\n" or _ends_a_line(source, known.stamp.size)):
+                    return known.rows
+        return 0
+
+    def _may_have_stalled(self, file: Seen) -> bool:
+        recent = self.watch.settle in (None, "") and _age(file.stamp) < UNENDED_SECONDS
+        if recent and file.stamp.size >= _BLOCK and holds_lines(file.name):
+            with suppress(OSError), self._opened(file.name) as source:
+                return not _ends_a_line(source, file.stamp.size)
+        return False
+
+    def with_writers(self, *, patient: bool, vouched: bool = False) -> "Folder":
+        """With the files that are not finished marked so.
+
+        A `patient` look first gives the newest a moment. The owner has `vouched` for those taken by hand.
+        """
+        if not (new := self.among(FileState.NEW, FileState.LATE, *[FileState.CHANGED] * vouched)):
             return self
         left = {each.name: self.watch.settle_seconds - _age(each.stamp) for each in new}
         pause = max((each for each in left.values() if 0 < each <= SETTLE_SECONDS), default=0)
@@ -171,6 +199,8 @@ class Folder:
             moved = patient and left[file.name] > 0 and self._seen(file.name).stamp != file.stamp
             if moved or left[file.name] > SETTLE_SECONDS or _is_among(self.paths[file.name], open_now):
                 return replace(file, state=FileState.WRITING)
+            if file.state is FileState.NEW and not vouched and self._may_have_stalled(file):
+                return replace(file, state=FileState.WRITING, why=_UNENDED)
             return (
                 file if file.stamp.size else replace(file, state=FileState.WRITING, why="it has no bytes yet")
             )
@@ -187,6 +217,12 @@ def digest_of(file: IO[bytes], size: int, sink: IO[bytes] | None = None) -> str:
         if sink:
             sink.write(block)
     return hasher.hexdigest()[:32]
+
+
+def _ends_a_line(file: IO[bytes], size: int) -> bool:
+    """Whether its first `size` bytes do. UTF-16 pads the line's end, and DOS put a sign after it."""
+    file.seek(start := max(size - 4, 0))
+    return file.read(size - start).rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
 
 
 def _without_blocking(path: str, flags: int) -> int:
@@ -251,7 +287,7 @@ def _arrivals(project: Project, view: BranchView, name: str, *, takes: bool) -> 
     held = next(
         (
             f"{each.name!r} is not taken, as {each.why}"
-            for each in folder.among(FileState.CHANGED, FileState.LATE, FileState.UNREADABLE)
+            for each in (*folder.held, *folder.among(FileState.UNREADABLE))
         ),
         None,
     )

@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 
 from ...api import runs as api
-from ...model.errors import NotFound
+from ...model.errors import NotFound, Unavailable
 from ...model.left_out import left_out
 from ...model.names import is_among
 from ...model.plan import plan, wanted_by_name
@@ -102,7 +102,10 @@ def cancel_run(call: Call, op: api.CancelRun) -> api.RunInfo:
             BranchView(tx, dataflows.by_id(tx, run.dataflow_id), branch).standing(call.user).must_own_either(
                 "cancel its runs"
             )
-        cancel(call.project, tx, [run])
+        if op.unwanted and (stop := call.project.stoppers.get(run.id)):
+            stop(Unavailable("The command was terminated, perhaps by a time limit.", "Run it again."))
+        else:
+            cancel(call.project, tx, [run])
     return watch_run(call, api.WatchRun(op.id))
 
 

@@ -1,7 +1,8 @@
 """Importing a file or a frame into a source."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -157,8 +158,15 @@ def _import(work: "Import", upload: Path, parts: Sequence[FilePart]) -> tuple[Do
     if not parts:
         content, notes = work.read_frame(upload)
         return work.conclude(content, (), again=work.op.again, fresh=new_id()), content, notes
-    files = list(_described(upload, parts, work.options.selection))
-    had, said = work.had_before(files), list[str]()
+    with ThreadPoolExecutor(1) as beside:
+        described = beside.submit(list, _described(upload, parts, work.options.selection))
+        return _import_files(work, upload, parts, described.result)
+
+
+def _import_files(
+    work: "Import", upload: Path, parts: Sequence[FilePart], described: Callable[[], list[TakenFile]]
+) -> tuple[Done, str, tuple[str, ...]]:
+    had, said = work.had_before([each.name for each in parts], described), list[str]()
     if had:
         said.append(
             f"Skipped {counted(len(had), 'file')} imported before: {listed(in_natural_order(had))}. {_ONCE_MORE}"
@@ -167,7 +175,9 @@ def _import(work: "Import", upload: Path, parts: Sequence[FilePart]) -> tuple[Do
         return Done(Outcome.CURRENT), "", tuple(said)
     found, notes = work.read_file(upload, parts)
     assert found is not None
-    files = [replace(each, content="" if parts[1:] else found) for each in files if each.name not in had]
+    files = [
+        replace(each, content="" if parts[1:] else found) for each in described() if each.name not in had
+    ]
     return work.conclude(found, files, again=work.op.again, fresh=new_id()), found, (*notes, *said)
 
 
@@ -263,11 +273,23 @@ class Import:
     def options(self) -> FileOptions:
         return self.op.options.over(reading_options(self.source, self.remembered))
 
-    def had_before(self, files: Sequence[TakenFile]) -> set[str]:
+    def had_before(self, names: Sequence[str], files: Callable[[], list[TakenFile]]) -> set[str]:
         """The names of those that would add their rows a second time."""
         if self.op.again or not self.before.refresh.accumulates:
             return set()
-        return record_of(self.ledgers, self.record).had_before(files)
+        record = record_of(self.ledgers, self.record)
+        had = record.had_before(names, files)
+        # Beside files that are known, a known name is the same folder's, and not another month's.
+        if (
+            had
+            and self.before.refresh.adds
+            and (changed := record.changed_among(x for x in names if x not in had))
+        ):
+            raise Refused(
+                f"{listed(changed)} changed since it was imported, so rows would repeat. Nothing was loaded.",
+                "Import it by itself to add all its rows beside those, or leave it out.",
+            ).quoting_nothing()
+        return had
 
     def read_frame(self, path: Path) -> tuple[str, tuple[str, ...]]:
         project = self.write.job.project
@@ -277,7 +299,7 @@ class Import:
         return self._content(written, None), written.notes
 
     def read_file(
-        self, path: Path, parts: Sequence[FilePart], peers: Sequence[FilePart] = ()
+        self, path: Path, parts: Sequence[FilePart], peers: Sequence[FilePart] = (), rows_had: int = 0
     ) -> tuple[str | None, tuple[str, ...]]:
         """The hash of the rows, and the notes on them. Only a watched file may have none."""
         project, options, name = self.write.job.project, self.options, parts[0].name
@@ -289,11 +311,11 @@ class Import:
                 options = self.op.options.over(ours)
             output = self.write.output(tx)
         task = ImportFile(project.confinement, str(path), name, options, output, self.remembered.inferred)
-        if not alone or options.filename_column:
+        if not alone or options.filename_column or rows_had:
             task = replace(
                 task, parts=tuple(parts), peers=tuple(peers), accept_columns=self.op.accept_columns
             )
-        written = self.write.perform(replace(task, may_be_empty=self.watched))
+        written = self.write.perform(replace(task, may_be_empty=self.watched, rows_had=rows_had))
         return (self._content(written, name) if self.write.schema else None), written.notes
 
     def _content(self, written: Written, filename: str | None) -> str:
@@ -333,7 +355,8 @@ class Import:
         self.checks.unproven_for(held).run(job, held)
         result, remembered = None, self.remembered.encoded()
         if self.watched:
-            files = [replace(each, state=FileState.REPEAT) for each in files]
+            state = FileState.REPEAT if before.refresh.adds else FileState.TAKEN
+            files = [replace(each, state=state) for each in files]
         else:
             known = {(each.name, each.digest) for each in record_of(self.ledgers, self.record).imported}
             files = [each for each in files if (each.name, each.digest) not in known]

@@ -41,7 +41,8 @@ def execute_and_publish(
     """The path of every run, deploy and approval, once it has its plan. Without `final`, the run goes on after it."""
     job, definitions = execution.job, execution.readings.definitions
     execution.compute()
-    if failure := execution.failure("Nothing was published." if atomic else ""):
+    nothing = f"Nothing was published{' but the rows of the watched files' * job.took_files}."
+    if failure := execution.failure(nothing if atomic else ""):
         if atomic:
             raise failure
         alongside = deploying = None

@@ -51,6 +51,8 @@ class Job:
         self.stopped_for: BranchflowError | None = None
         self.warnings: dict[str, dict[str, CheckWarning]] = {}
         """By step and check, what the latest evaluation found. A step is reported with its own."""
+        self.took_files = False
+        """Whether it has published watched files, which stay whatever becomes of its steps."""
         self._announced: set[str] = set()
 
     def view(self, tx: Tx) -> BranchView:

@@ -16,8 +16,8 @@ from ...model.errors import BranchflowError, Problem, RunFailed, counted, listed
 from ...model.files import FilePart
 from ...model.modes import Update
 from ...model.plan import Wanted
-from ...model.status import Outcome
-from ...model.taken_files import FileState, Seen, TakenFile
+from ...model.status import Outcome, RunKind
+from ...model.taken_files import FileState, Seen, TakenFile, repeats
 from ...state import pointers, results, runs
 from ...state.database import new_id
 from ..core.branch_views import BranchView
@@ -31,7 +31,6 @@ from .steps import Done
 _FILES_AT_ONCE = 200
 """How many batches are published together, where they accumulate."""
 _MOST_PEERS, _PEERS_BYTES = 100, 2**28
-_RUNS_BACK = 5
 _MOST_WARNINGS = _MOST_NOTES = 12
 
 
@@ -89,18 +88,18 @@ class Taker:
         self._noted: list[TakenFile] = []
         """What is yet to be remembered, of files that bring no rows."""
         self._current: str | None = None
+        self._adds = False
+        self._had: list[TakenFile] = []
 
     def take_what_is_new(self) -> StepInfo | None:
         with self._reporting():
             folder = self._look().with_writers(patient=True)
             self._noted += (each.noted for each in folder.files if each.noted)
             for each in folder.files:
-                if each.noted and each.why:
+                if each.noted and each.why and not each.state.held:
                     self._notes[f"{each.name!r} is not taken again: {each.why}."] = None
-            for each in (held := folder.among(FileState.CHANGED, FileState.LATE)):
-                self._warn(each.name, f"is not taken: {each.why}")
-            if held:
-                self._notes[self._way_out(held[0])] = None
+            for each in folder.held:
+                self._hold(folder, each)
             self._take(folder, folder.among(FileState.NEW, FileState.WRITING, FileState.UNREADABLE))
             if not self._announced and self._failed_last_time():
                 self._notes["Nothing holds it up any more."] = None
@@ -108,7 +107,7 @@ class Taker:
 
     def take_chosen(self, choose: Callable[[Folder], list[Seen]]) -> StepInfo:
         with self._reporting():
-            folder = self._look().with_writers(patient=True)
+            folder = self._look().with_writers(patient=True, vouched=True)
             chosen = [each for each in choose(folder) if each.state is not FileState.TAKEN]
             if not chosen:
                 self._notes["Nothing to take: that was taken already, and has not changed."] = None
@@ -130,15 +129,21 @@ class Taker:
         return self._info
 
     def _failed_last_time(self) -> bool:
+        """To take or skip one file says nothing about the others."""
         with self._job.project.db.read() as tx:
-            last = runs.last_steps(tx, self._job.view(tx).branch, _RUNS_BACK).get(self._name)
-        return last is not None and last[1].outcome is Outcome.FAILED
+            for kind, step in runs.steps_named(tx, self._job.run.branch_id, self._name):
+                if step.read_files and (step.outcome is Outcome.FAILED or kind is not RunKind.IMPORT):
+                    return step.outcome not in (Outcome.COMPUTED, Outcome.CURRENT)
+        return False
 
     def _look(self) -> Folder:
         with self._job.project.db.read() as tx:
             view = self._job.view(tx)
             self._job.gate.levels[self._name] = view.readings[self._name].sensitivity
-            return Folder.of(self._job.project, view, self._name)
+            self._adds = view.readings[self._name].refresh.adds
+            folder = Folder.of(self._job.project, view, self._name)
+        self._had = [*folder.record.imported, *folder.record.watched.values()]
+        return folder
 
     def _take(self, folder: Folder, files: Sequence[Seen]) -> None:
         """In order, so one that is not ready holds up those after it. A file with no bytes holds up none."""
@@ -155,10 +160,14 @@ class Taker:
                 if file.state is not FileState.WRITING:
                     following = self._take_one(work, folder, queue[place:], contents)
                 if following is None:
-                    after = f", and so do {counted(len(queue) - place - 1, 'file')} after it" * bool(
-                        queue[place + 1 :]
-                    )
+                    later = len(queue) - place - 1
+                    after = f", with {counted(later, 'file')} after it" * bool(later)
                     self._notes[f"{file.name!r} is still being written, so it waits{after}."] = None
+                    if file.why:
+                        self._notes[
+                            f"It may have stalled: {file.why}. If it is whole, use {self._to_take(file.name)}, "
+                            "or give the watch a `--settle` of its own."
+                        ] = None
                     break
                 work, unpublished = following, unpublished + 1
                 if unpublished == _FILES_AT_ONCE or not work.before.refresh.accumulates:
@@ -184,31 +193,36 @@ class Taker:
         file, path = files[0], self._job.project.scratch_file()
         if file.state is FileState.UNREADABLE:
             raise RunFailed(f"It cannot be read: {file.why}.")
+        had = folder.rows_kept(file) if self._adds else 0
         try:
             # The first file alone must not decide the types of the columns.
             peers = () if work.before.schema else files[1 : 1 + _MOST_PEERS]
             if (copied := _copied(folder, file, peers, path)) is None:
                 return None
             taken, (part, *others) = TakenFile(file.name, file.stamp, copied[0], folder.key), copied[1]
-            content, notes = work.read_file(path, (part,), others)
+            content, notes = work.read_file(path, (part,), others, had)
         finally:
             path.unlink(missing_ok=True)
         if content is None:
             self._noted.append(replace(taken, state=FileState.EMPTY))
             self._warn(file.name, "has no rows")
             return work.following(None, "")
-        taken = replace(taken, content=content, selection=work.options.selection)
-        # A state of things can come back, while rows that are added twice are a mistake.
-        adds = work.before.refresh.accumulates and not work.before.refresh.keyed
+        rows = had + sum(each.rows for each in work.write.files) if self._adds else 0
+        taken = replace(taken, content=content, selection=work.options.selection, rows=rows)
         has_them = work.before.result is not None and work.before.result.data_id == content
-        again = not has_them and (self._by_hand or (not adds and content in contents))
+        # A state of things can come back, while rows that are added twice may be a mistake.
+        again = self._by_hand if self._adds else not has_them and (self._by_hand or content in contents)
         fresh = new_id() if self._by_hand else digest(content, file.name, taken.digest)
         done = work.conclude(content, [taken], again=again, fresh=fresh)
         contents.add(content)
-        self._account(file, done, notes, adds=adds)
+        if done.outcome is not Outcome.COMPUTED and self._adds:
+            self._hold(folder, replace(file, state=FileState.REPEAT, why=repeats(content, self._had)))
+        else:
+            self._had.append(taken)
+            self._account(file, done, notes, had)
         return work.following(done.result, content)
 
-    def _account(self, file: Seen, done: Done, notes: Sequence[str], *, adds: bool) -> None:
+    def _account(self, file: Seen, done: Done, notes: Sequence[str], had: int) -> None:
         if done.outcome is Outcome.COMPUTED:
             self._taken.append(file.name)
             self._rows += done.rows or 0
@@ -216,9 +230,10 @@ class Taker:
             # What holds for many files is said once, of the first.
             self._notes |= {f"{file.name!r}: {each}": None for each in done.notes if each not in self._said}
             self._said.update(done.notes)
-        elif adds:
-            self._warn(file.name, "is not added: it has exactly the rows of an earlier file")
-            self._notes[f"To add them once more, use {self._to_take(file.name)}."] = None
+            if had:
+                self._notes[f"Left out the {counted(had, 'row')} that {file.name!r} gave before."] = None
+            elif self._adds and file.state is FileState.CHANGED:
+                self._notes[f"The rows that {file.name!r} gave before are not removed."] = None
         else:
             self._notes[f"{file.name!r} changes nothing: it has exactly the rows of an earlier file."] = None
 
@@ -228,6 +243,7 @@ class Taker:
         except BranchflowError:
             self._current = None
             raise
+        self._job.took_files |= bool(self._taken)
 
     def _remember(self) -> None:
         if not self._noted:
@@ -253,11 +269,26 @@ class Taker:
     def _to_skip(self, file: str) -> str:
         return f"`%dataset skip-file {self._name} {word(file)}`"
 
-    def _way_out(self, file: Seen) -> str:
-        beside = ", beside whatever rows it gave before" * (file.state is FileState.CHANGED)
+    def _hold(self, folder: Folder, file: Seen) -> None:
+        """What can be done is said for the first file in each state."""
+        self._warn(file.name, f"is not taken: {file.why}")
+        if file.state not in self._said:
+            self._said.add(file.state)
+            self._notes[
+                f"Leave {file.name!r} out with {self._to_skip(file.name)}, or {self._way_in(folder, file)}."
+            ] = None
+
+    def _way_in(self, folder: Folder, file: Seen) -> str:
+        take = self._to_take(file.name)
+        if file.state is FileState.REPEAT:
+            return f"add its rows with {take}. With `--filename-column`, no two files are equal"
+        if not self._adds:
+            return f"import it as it is now with {take}"
+        if folder.rows_kept(file):
+            return f"add only the rows that it has gained with {take}"
         return (
-            f"Leave it out with {self._to_skip(file.name)}, "
-            f"or import it as it is now with {self._to_take(file.name)}{beside}."
+            f"add all its rows beside those that it gave before with {take}. To replace those, "
+            f"first remove them with `%%dataset rebuild {self._name}`"
         )
 
     def _announce(self) -> None:

@@ -52,9 +52,8 @@ def import_several(job: ImportFile, channel: Channel) -> Written:
         widened = _widened(job, filled, common)
         output = replace(job.output, awaited=(*job.output.awaited, *widened))
         with duck.session(job.confinement) as connection, reader.blaming():
-            written = write_offered(
-                connection, offered, reader.rows(filled, common, offered), output, channel
-            )
+            rows = _after(job.rows_had, reader.rows(filled, common, offered))
+            written = write_offered(connection, offered, rows, output, channel)
     return replace(written, notes=(*_notes(wanted, offered, job), *written.notes), inferred=shown)
 
 
@@ -144,6 +143,12 @@ class _Reader:
 
     def _named(self, name: str, error: BranchflowError) -> BranchflowError:
         return in_file(name, error) if self._job.parts[1:] else error
+
+
+def _after(rows: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        yield batch.slice(min(rows, len(batch)))
+        rows = max(rows - len(batch), 0)
 
 
 def _cut_out(whole: Path, part: FilePart, target: Path) -> Path:

@@ -54,6 +54,8 @@ def _notice_run(
     failed = _failed(run, steps, cut_short)
     warned = [Subject("check", each.dataset, each.check) for step in steps for each in step.warnings]
     by_name = {step.name: step for step in steps}
+    # Watched files are published at once, whatever becomes of the steps.
+    kept = run.status is RunStatus.SUCCEEDED or (run.published and not any(x.read_files for x in steps))
     for alert in watching:
         wrong = [
             *(failed if Occasion.FAILURE in alert.occasions else ()),
@@ -61,7 +63,7 @@ def _notice_run(
         ]
         known = [each.subject for each in alert.troubles]
         gone = [each for each in known if run.status is RunStatus.SUCCEEDED and _is_gone(each, definitions)]
-        well = [each for each in known if _is_well(each, run, by_name.get(each.name), definitions)]
+        well = [each for each in known if _is_well(each, run, by_name.get(each.name), definitions, kept=kept)]
         followed = follow(alert.troubles, wrong, [*well, *gone], now())
         alerts.remember(tx, alert, followed.troubles)
         over = [
@@ -84,26 +86,37 @@ def _failed(run: Run, steps: Sequence[StepRecord], cut_short: Collection[str]) -
     if run.status is RunStatus.SUCCEEDED:
         return []
     if run.kind is RunKind.IMPORT and steps:
-        return [Subject("import", step.name) for step in steps]
-    broken = (step.name for step in steps if step.outcome is Outcome.FAILED or step.name in cut_short)
-    return [Subject("step", name) for name in broken] or [
+        return [Subject("watch" if step.read_files else "import", step.name) for step in steps]
+    broken = (step for step in steps if step.outcome is Outcome.FAILED or step.name in cut_short)
+    return [Subject("watch" if step.read_files else "step", step.name) for step in broken] or [
         Subject("schedule" if run.kind is RunKind.SCHEDULE else "run")
     ]
 
 
 def _is_gone(subject: Subject, definitions: Definitions) -> bool:
     named = subject.name in definitions.datasets or subject.name in definitions.transformations
-    return subject.kind == "step" and "." not in subject.name and not named
+    return subject.kind in ("step", "watch") and "." not in subject.name and not named
 
 
-def _is_well(subject: Subject, run: Run, step: StepRecord | None, definitions: Definitions) -> bool:
-    """A step that completed in a run which then published nothing is not."""
+def _is_well(
+    subject: Subject, run: Run, step: StepRecord | None, definitions: Definitions, *, kept: bool
+) -> bool:
+    """A step that completed is not, unless its run `kept` what it made."""
     succeeded = run.status is RunStatus.SUCCEEDED
     if subject.kind == "run":
         return succeeded and run.kind is not RunKind.IMPORT
     if subject.kind == "schedule":
         return succeeded and run.kind is RunKind.SCHEDULE
-    if step is None or step.outcome not in _COMPLETED or not (succeeded or run.published):
+    if subject.kind == "watch" and subject.name not in definitions.watched:
+        return succeeded
+    if subject.kind == "watch":
+        return (
+            step is not None
+            and step.read_files
+            and step.outcome in _COMPLETED
+            and run.kind is not RunKind.IMPORT
+        )
+    if step is None or step.outcome not in _COMPLETED or not kept:
         return False
     if subject.kind == "check":
         return step.seconds is not None
