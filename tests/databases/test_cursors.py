@@ -93,6 +93,39 @@ def test_a_changed_query_repeats_no_row(sqlite, main):
     assert (fetch(main), ids(main)) == (1, [1, 2, 3, 4])
 
 
+def test_a_row_that_changes_under_its_cursor_is_not_appended_again(sqlite, main):
+    start(sqlite, main)
+    add(sqlite, (1, 0))
+    fetch(main)
+    sqlite("update t set name = 'changed'")
+    add(sqlite, (2, 0))
+    with pytest.raises(RunFailed, match="--key"):
+        fetch(main)
+
+    main.transform("log", "select * from t", key="id")
+
+    assert (fetch(main), ids(main)) == (1, [1, 2])
+
+
+def test_rows_that_are_fetched_again_are_not_passed_on_again(sqlite, main):
+    start(sqlite, main)
+    main.transform("copy", "from log", mode="append")
+    main.transform("send", "from log", to_connection="shop", table="sent", mode="append")
+    for number in (1, 2):
+        add(sqlite, (number, number))
+        main.run("log+")
+    main.restore_dataset("log", 1)
+    add(sqlite, (3, 3))
+
+    with pytest.raises(RunFailed, match="Restore 'copy'"):
+        main.run("log")
+    main.restore_dataset("copy", 1)
+    with pytest.raises(RunFailed, match="Drop the table"):
+        main.run("log+")
+
+    assert (ids(main, "copy"), sqlite.column("sent")) == ([1, 2, 3], [1, 2])
+
+
 def test_a_cursor_that_cannot_tell_is_refused(sqlite, main):
     start(sqlite, main)
     add(sqlite, (1, 0))

@@ -138,7 +138,7 @@ def test_what_cannot_be_kept_is_refused_by_name(database, main):
 
 
 def test_variables_are_values_and_quotes_are_left_alone(database, main):
-    hostile = "x\\' or 1=1; -- $day %s :a ? é"
+    hostile = "x\\' or 1=1; -- */ $day %s :a ? é"
     database("create table t (id int, day date)", "insert into t values (1, '2024-01-01'), (2, '2024-01-02')")
     main.add_connection("shop", database.url())
     for name, value in {
@@ -150,7 +150,9 @@ def test_variables_are_values_and_quotes_are_left_alone(database, main):
     }.items():
         main.set_variable(name, value)
     own = {"postgresql": "$q$ '$x $q$", "mysql": "' \\'$x '", "sqlite": "' ''$x '"}[database.kind]
-    query = f"""select $word as word, 1-$n as two, {own} as quoted, '100%' as share /* $y */ from t -- $z
+    skipped = "/*!99999 , $word */" * (database.kind == "mysql")
+    query = f"""select case when id > 0 then $word end as word, 1-$n as two, {own} as quoted {skipped},
+        '100%' as share /* $y */ from t -- $z
         where day >= $day and id in $ids and id in ($ids) and id not in $none"""
 
     assert fetched(main, query) == [{"word": hostile, "two": 2, "quoted": " '$x ", "share": "100%"}]
@@ -181,7 +183,7 @@ def test_a_query_cannot_write(database, main):
     assert database.column("t") == [1]
 
 
-def test_a_databases_error_about_confidential_rows_is_not_saved(postgresql, main):
+def test_a_databases_error_leaves_out_confidential_rows_and_secrets(postgresql, main):
     postgresql("create table t as select 'rowmarker' as name")
     main.add_connection("shop", postgresql.url())
 
@@ -190,6 +192,10 @@ def test_a_databases_error_about_confidential_rows_is_not_saved(postgresql, main
 
     assert ("rowmarker" in str(caught.value), "rowmarker" in caught.value.whole) == (False, True)
     assert "through 'shop': invalid input syntax" in caught.value.whole
+    main.set_secret("key", "it's\\a\\marker")
+    with pytest.raises(RunFailed, match="LINE 1") as quoting:
+        fetched(main, "select $key::int", "other")
+    assert "marker" not in quoting.value.whole
 
 
 def test_sqlite_numbers_follow_the_column_that_the_dataset_has(sqlite, main):

@@ -7,7 +7,7 @@ import pytest
 
 from branchflow_jupyter import Invalid, Refused, RunFailed, connect
 from branchflow_jupyter.engines.sandbox import Sandbox
-from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service import Service
 
 from ..support import ids
 from .conftest import WITH_SERVERS
@@ -17,17 +17,17 @@ pytestmark = WITH_SERVERS
 
 
 @pytest.fixture
-def team(home, sqlite, monkeypatch):
-    sandbox = Sandbox(home, shared=(Path(sqlite.name).parent,))
-    monkeypatch.setattr(Project, "_teams_sandbox", lambda *_: sandbox)
-    return connect(home, "ann").create_dataflow("shop").main
+def team(project, home, sqlite):
+    project.transport._service = Service(home, sandbox=Sandbox(home, shared=(Path(sqlite.name).parent,)))
+    return project.create_dataflow("shop").main
 
 
-def test_rows_come_in_and_go_out_through_the_sandbox(team, sqlite, postgresql):
+def test_rows_come_in_and_go_out_through_the_sandbox(team, project, home, sqlite, postgresql):
     sqlite("create table t (id int)", "insert into t values (1)")
     team.add_connection("shop", sqlite.url())
     team.add_connection("bi", postgresql.url())
-    team.transform("log", "select * from t", connection="shop", mode="append", cursor="id")
+    options = {"mode": "append", "cursor": "id", "sensitivity": "confidential"}
+    team.transform("log", "select * from t", connection="shop", **options)
     team.run()
     sqlite("insert into t values (1), (2)")
     team.transform("send", "from log", to_connection="bi", table="sales")
@@ -38,6 +38,16 @@ def test_rows_come_in_and_go_out_through_the_sandbox(team, sqlite, postgresql):
     team.transform("send", "from log", to_connection="shop")
     with pytest.raises(RunFailed, match="can write no files"):
         team.run()
+
+    team.delete_transformation("send")
+    project.dataflow("shop").deploy()
+    bob = connect(home, "bob")
+    bob.transport._service = project.transport._service
+    branch = bob.dataflow("shop").create_branch("fix")
+    branch.transform("copy", "from log", to_connection="bi", table="copied")
+    branch.mark_safe("copy")
+    with pytest.raises(RunFailed, match="not granted to bob"):
+        branch.run("copy")
 
 
 def test_the_services_files_and_identity_are_out_of_reach(

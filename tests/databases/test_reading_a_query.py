@@ -17,6 +17,8 @@ VALUES = {"x": value_of(7), "some": value_of([1, 2]), "none": value_of([])}
         (POSTGRESQL, r"'\', $x, E'\'$x', a$x, $1", r"'\', 7 , E'\'$x', a$x, $1"),
         (POSTGRESQL, '$$ $x $$, $a$ $$ $x $a$, "$x"', '$$ $x $$, $a$ $$ $x $a$, "$x"'),
         (POSTGRESQL, "/* /* $x */ $x */ a #> $x::text", "/* /* $x */ $x */ a #> 7 ::text"),
+        (POSTGRESQL, "$€$ $x $€$, €$x, $x", "$€$ $x $€$, €$x, 7"),
+        (POSTGRESQL, "E'a' -- b\n'\\' $x', $x", "E'a' -- b\n'\\' $x', 7"),
         (POSTGRESQL, "a = any($some), b not in $none", "a = any( array[1, 2] ), b <> all('{}')"),
         (MYSQL, r"""'\'$x', "\"$x", `$x`, 1--$x # $x""", r"""'\'$x', "\"$x", `$x`, 1-- 7"""),
         (MYSQL, "/* /* $x */ $x, a->'$.x'", "/* /* $x */ 7 , a->'$.x'"),

@@ -1,5 +1,7 @@
 """Writers that load a table."""
 
+import json
+
 import pytest
 
 from branchflow_jupyter import Refused, RunFailed
@@ -12,7 +14,9 @@ pytestmark = WITH_SERVERS
 EVERY_TYPE = """select 1 as i, 9223372036854775807 as l, 0.1::float as f, 0.1::double + 0.2 as d,
     12345678901.25 as "it's ""`100%s", true as b, 'é😀\\''' as s, date '2024-02-29' as day,
     timestamp '2024-02-29 12:00:00.123456' as t, timestamptz '2024-02-29 12:00:00+01' as z, '\\x00\\xff'::blob as raw,
-    [1, null] as list, {a: 1.5} as struct, map {'k': 1} as map"""
+    [1, null] as list, {a: 1.5} as struct, map {'k': 1} as map, '' as empty, null::varchar as absent,
+    0.000000000000000001 as tiny, e'a,"\\n\\\\.\\r\\n\\t\\\\N' as lines, ['NULL', null, '', '{"\\,'] as words,
+    null::int[] as no_list"""
 
 
 def send(branch, query, table="sales", **options):
@@ -31,7 +35,7 @@ def test_every_type_arrives(database, main):
     (got,), (sent,) = main.read("back").to_pylist(), main.query(EVERY_TYPE).to_arrow().to_pylist()
     sent |= {"struct": '{"a": "1.5"}', "map": '{"k": 1}'}
     if database.kind != "postgresql":
-        sent["list"] = "[1, null]"
+        sent |= {name: json.dumps(sent[name]) for name in ("list", "words")}
     if database.kind == "mysql":
         sent["z"] = sent["z"].replace(tzinfo=None)
     assert got == sent
@@ -69,6 +73,7 @@ def test_a_value_that_the_table_would_round_is_refused(remote, main):
     for value, name in (
         ("1.005", "amount"),
         (second, "at"),
+        ("'infinity'::date", "day"),
         (second, "day"),
         ("0.123456789::double", "share"),
     ):
@@ -110,7 +115,7 @@ def test_append_sends_each_batch_once(database, main):
 def test_append_of_other_rows_goes_once_for_each_change(sqlite, main):
     main.add_connection("bi", sqlite.url())
     main.import_frame("daily", batch(1))
-    send(main, "select count(*) as id from daily", mode="append")
+    send(main, "select count(*) as id from daily", mode="append", feed="none")
     main.rename("daily", "today")
     main.add_connection("bi", f"{sqlite.url()}?read_timeout=60")
     assert main.run().outcomes == {"send": "computed"}
@@ -123,18 +128,46 @@ def test_append_of_other_rows_goes_once_for_each_change(sqlite, main):
     main.transform("clean", "from log")
     for query in ("from clean", "from log union all from daily", "from log union all from clean"):
         with pytest.raises(Refused, match="append old ones again"):
-            send(main, query)
+            send(main, query, feed="")
     with pytest.raises(Refused, match="whose rows"):
-        send(main, "from log join daily using (id)")
+        send(main, "from log join daily using (id)", feed="")
     send(main, "select 7 as id from clean where now() > '2020-01-01'", feed="none")
     main.run("send")
     assert sqlite.column("sales") == [1, 1, 7, 7]
 
-    send(main, "from log join daily using (id)", "joined", feed="daily")
+
+def test_append_is_refused_where_a_replaced_batch_would_be_lost(main):
     main.import_frame("daily", batch(1))
-    main.run("send")
+    main.import_frame("log", batch(1), mode="append")
+
+    for query, feed in (
+        ("from daily", None),
+        ("select count(*) from daily", None),
+        ("from daily left join log using (id)", None),
+        ("from log join daily using (id)", "daily"),
+    ):
+        with pytest.raises(Refused, match="would never be sent"):
+            send(main, query, mode="append", feed=feed)
+
+    assert main.transformations() == ()
+
+
+def test_append_repeats_no_row_that_went_by_replace(sqlite, main):
+    main.add_connection("bi", sqlite.url())
+    main.import_frame("log", batch(1), mode="append")
+    send(main, "from log", mode="append")
+    main.import_frame("log", batch(2))
+    send(main, "from log", mode="replace")
+
+    with pytest.raises(RunFailed, match="would repeat them"):
+        send(main, "from log", mode="append")
+
+    assert sqlite.column("sales") == [1, 2]
+    sqlite("delete from sales")
+    main.run()
     main.import_frame("log", batch(3))
-    assert (main.run("send").outcomes["send"], sqlite.column("joined")) == ("computed", [1])
+    main.run()
+    assert sqlite.column("sales") == [1, 2, 3]
 
 
 def test_it_is_blocked_on_a_branch_and_approval_sends_through_productions_connection(sqlite, shop, tmp_path):

@@ -17,10 +17,20 @@ def _quoted(mark: str, *, backslashes: bool = False) -> str:
     return f"{mark}(?:{inside}|{mark}{mark})*+{mark}?"
 
 
-_DOLLARS = r"\$(?P<tag>(?:[^\W\d]\w*)?)\$.*?(?:\$(?P=tag)\$|\Z)"
+_LETTERS = r"A-Za-z_\x80-\U0010ffff"
+"""To a database, all that is beyond ASCII is one."""
+_DOLLARS = rf"\$(?P<tag>(?:[{_LETTERS}][{_LETTERS}0-9]*)?)\$.*?(?:\$(?P=tag)\$|\Z)"
+_ESCAPING = _quoted("'", backslashes=True)
+_NEW_LINE = r"[ \t\f]*+(?:--[^\n\r]*+)?[\n\r](?:[ \t\f\v\n\r]|--[^\n\r]*+)*+"
+"""PostgreSQL makes one text of two that have this between them."""
 _QUOTES = {
-    Dialect.POSTGRESQL: ("[eE]" + _quoted("'", backslashes=True), _quoted("'"), _quoted('"')),
-    Dialect.MYSQL: (_quoted("'", backslashes=True), _quoted('"', backslashes=True), _quoted("`")),
+    Dialect.POSTGRESQL: (
+        f"[eE]{_ESCAPING}(?:{_NEW_LINE}{_ESCAPING})*+",
+        _quoted("'"),
+        _quoted('"'),
+        _DOLLARS,
+    ),
+    Dialect.MYSQL: (_ESCAPING, _quoted('"', backslashes=True), _quoted("`"), _DOLLARS),
     Dialect.SQLITE: (_quoted("'"), _quoted('"'), _quoted("`"), r"\[[^\]]*\]?"),
 }
 _COMMENTS = {
@@ -49,7 +59,7 @@ class _Token(NamedTuple):
 
 @cache
 def _pattern(dialect: Dialect) -> re.Pattern[str]:
-    words = (*_QUOTES[dialect], _DOLLARS, r"[\w$]+", r"[<>=!~@#%^&|:?]+", r"\S")
+    words = (*_QUOTES[dialect], f"[{_LETTERS}0-9$]+", r"[<>=!~@#%^&|:?]+", r"\S")
     if dialect is Dialect.MYSQL:
         words = (*words[:-2], r"[<>=!~@%^&|:?]+", words[-1])
     return re.compile("|".join([f"(?P<comment>{_COMMENTS[dialect]})", *words]), re.DOTALL)

@@ -6,7 +6,7 @@ from typing import cast
 from .batches import Due, followed
 from .definitions import NO_FEED, Dataset, Definitions, Language, Mode, Transformation
 from .errors import Refused, listed
-from .feeds import between, candidates, carriers, feed_of, passes_on, reached, takes_batches
+from .feeds import between, candidates, carriers, feed_of, has_a_cursor, passes_on, reached, takes_batches
 from .leading import leading
 from .leads import Leads
 from .modes import Refresh, refresh_of
@@ -51,12 +51,26 @@ def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -
     """As it is about to take `due`. The library may have changed since it was saved."""
     _check_no_repeats(readings.definitions, step, feed, readings.external)
     _check_batches_are_apart(readings[step.name], feed, due)
+    if has_a_cursor(readings.definitions, feed):
+        _check_nothing_was_fetched_again(readings, readings[step.name], feed)
     for name in carriers(readings, step, due.origin) if due.origin else ():
         if not any(each.batch in due.entries[0].batches for each in readings.batches.carried(name)):
             raise Refused(
                 f"{step.name!r} reads {feed!r} and {name!r}, which were made from different batches of {due.origin!r}.",
                 "Their owner brings both up to date with `%run_transform`. Then run this again.",
             )
+
+
+def _check_nothing_was_fetched_again(readings: Readings, reading: Reading, feed: str) -> None:
+    """After a restore or a reset, a cursor brings the same rows in other batches."""
+    if reading.refresh.keyed or not (held := reading.base) or held.intake.feed != feed:
+        return
+    last = [entry.batches[-1] for entry in readings.ledgers(held.ledger).entries()[-1:] if entry.batches]
+    if not all(map(readings.ledgers(readings.rows(feed).ledger).holds, last)):
+        raise Refused(
+            f"{reading.name!r} has batches that {feed!r} no longer has, so their rows may have been fetched again.",
+            f"Restore {reading.name!r} to a version from before them, or reset it, and run again.",
+        )
 
 
 def _check_batches_are_apart(reading: Reading, feed: str, due: Due) -> None:

@@ -25,6 +25,11 @@ def passes_on(definitions: Definitions, name: str) -> tuple[str, ...]:
     return step.inputs if step and not takes_batches(definitions, name) else ()
 
 
+def has_a_cursor(definitions: Definitions, name: str) -> bool:
+    step = definitions.transformations.get(name)
+    return bool(step and step.cursor)
+
+
 def reached(definitions: Definitions, step: Transformation) -> list[str]:
     """All that lies upstream of `step` as far back as its possible feeds, in running order."""
     return graph.in_order(step.inputs, lambda name: passes_on(definitions, name))

@@ -107,6 +107,7 @@ def _spellings(secret: str) -> list[str]:
     # A log is masked a line at a time, so a key of several lines is known by each of them.
     lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORTEST]
     escaped = [repr(secret)[1:-1], repr(raw)[2:-1], json.dumps(secret)[1:-1], secret.replace("'", "''")]
+    escaped.append(escaped[-1].replace("\\", "\\\\"))  # As PostgreSQL is sent it.
     encoded = [
         html.escape(secret),
         quote(secret),

@@ -93,7 +93,7 @@ class Result:
     batch: str | None = None
     """The last batch that was born here or, in an append dataset, taken."""
     content: str | None = None
-    """The hash of the rows that a replace extractor last gave."""
+    """The hash of the rows that a replace extractor last gave, or of the table that a writer last loaded whole."""
     origins: tuple[tuple[str, str], ...] = ()
     """For rows that follow from inputs, each origin upstream, with the batch that it held."""
     ledger: str | None = None

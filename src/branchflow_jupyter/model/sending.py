@@ -6,11 +6,12 @@ whether that was committed.
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from . import feeds
 from .codec import digest
 from .connections import connection_in
+from .database_steps import parse_table
 from .definitions import NO_FEED, Transformation
 from .errors import Refused, listed
 from .filesets import DataFile
@@ -30,6 +31,10 @@ class Loads:
     feed: str | None
     """The input that it sends batch by batch. Without one, its query's rows are a single load."""
     entries: tuple[Entry, ...]
+    afresh: bool = False
+    """Whether it last sent that table its rows whole, so that nothing says which batches are there."""
+    refetches: bool = False
+    """Whether the feed has a cursor. The rows of a batch that it has lost then come again in another."""
 
     @property
     def state(self) -> str:
@@ -38,9 +43,12 @@ class Loads:
 
     def lacking(self, loaded: Collection[str]) -> tuple[tuple[str, ...], dict[str, list[DataFile]]]:
         """The ids of those that are not among `loaded`, and the files to read of the feed for them."""
-        ids, files = list[str](), list[DataFile]()
+        ids, files, gone = list[str](), list[DataFile](), set(loaded)
         for entry in self.entries:
             own = [digest(self.writer, batch) for batch in entry.batches]
+            gone.difference_update(own)
+            if not entry.files and self.feed:
+                continue
             if not any(each in loaded for each in own):
                 ids, files = [*ids, *own], [*files, *entry.files]
             elif not all(each in loaded for each in own):
@@ -48,24 +56,28 @@ class Loads:
                     f"{self.feed!r} took several batches in one go, and the table has only some of them.",
                     "Drop the table, so that the next run sends all of them, or use `--mode replace`.",
                 )
+        if self.refetches and gone and ids:
+            raise Refused(
+                f"The table has batches that {self.feed!r} does not have, so it may have fetched their rows again.",
+                "Drop the table, so that the next run sends all of them once, or use `--mode upsert`.",
+            )
         return tuple(ids), {self.feed: files} if self.feed else {}
 
 
+def mark_of_whole_loads(step: Transformation) -> str:
+    """The `content` of a writer's result, unless it sent batch by batch."""
+    return digest(parse_table(step.table or "")[-1])
+
+
 def loads_of(readings: Readings, step: Transformation) -> Loads:
-    writer = f"{readings.own.dataflow}.{step.name}"
-    feed = feed_of(readings, step)
-    if feed and readings[feed].refresh.accumulates:
+    writer, last = f"{readings.own.dataflow}.{step.name}", readings[step.name].result
+    if feed := feed_of(readings, step):
         entries = readings.ledgers(readings.rows(feed).ledger).entries()
-        return Loads(writer, feed, tuple(each for each in entries if each.files))
-    recipe, last, definitions = readings.recipe(step), readings[step.name].result, readings.definitions
-    way = [definitions.transformations[name] for name in feeds.between(definitions, feed or "", step.name)]
-    read = recipe
-    if feed and all(each.pure for each in way):
-        # A change to what is only looked up is no reason to send the feed's rows again.
-        steps = ((each.name, readings.safety_identity(each)) for each in way)
-        read = replace(recipe, inputs=(("", readings.rows(feed).data_id), *steps))
+        afresh = last is not None and last.content == mark_of_whole_loads(step)
+        return Loads(writer, feed, tuple(entries), afresh, feeds.has_a_cursor(readings.definitions, feed))
+    recipe = readings.recipe(step)
     # A clock is a reason to send again, but only once the last load is known to be done.
-    load = digest(_made_of(read), None if step.pure else last and last.id)
+    load = digest(_made_of(recipe), None if step.pure else last and last.id)
     if step.pure and last and last.recipe and _made_of(last.recipe) == _made_of(recipe):
         load = json.loads(last.state).get("load", load)  # A rename may have rewritten both since.
     return Loads(writer, None, (Entry("", (load,)),))
@@ -77,8 +89,8 @@ def _made_of(recipe: Recipe) -> object:
 
 
 def feed_of(readings: Readings, step: Transformation) -> str | None:
-    """The one dataset whose rows it passes on, if there is one. Refuses a query that would lose or repeat some."""
-    if step.feed == NO_FEED:
+    """The one dataset whose batches it passes on. Refuses a query that would lose or repeat rows."""
+    if step.feed == NO_FEED or not (step.feed or step.inputs):
         return None
     definitions, leads = readings.definitions, dict[str, Leads]()
     for name in feeds.reached(definitions, step):
@@ -89,21 +101,25 @@ def feed_of(readings: Readings, step: Transformation) -> str | None:
         return readings[name].refresh.accumulates or any(each.accumulates for each in readings[name].carried)
 
     passed = leading(definitions, step, leads.__getitem__)
-    if not (step.feed or any(map(grows, passed))):
-        return next(iter(passed)) if list(passed.values()) == [False] else None
+    if not any(map(grows, passed)) or (step.feed in passed and not grows(step.feed)):
+        raise Refused(
+            f"{step.name!r} appends to a table, but does not pass on the rows of an append dataset. "
+            "What its inputs held between two of its runs would never be sent.",
+            "Save the query as a step with `--mode append`, and send that dataset. "
+            "To append only what the query gives at each run, use `--feed none`.",
+        )
     if step.feed not in passed and (step.feed or (len(passed) > 1 and not any(passed.values()))):
         raise Refused(
             f"{step.name!r} appends to a table, so it must say whose rows it passes on.",
-            f"Use `--feed` with one of {listed(passed or ['none'])}.",
+            f"Use `--feed` with one of {listed([*filter(grows, passed), NO_FEED])}.",
         )
     feed = step.feed or next(filter(grows, passed))
-    given = {feed} if grows(feed) else {name for name in step.inputs if set(leads[name]) == {feed}}
-    rest = leading(definitions, step, lambda name: {} if name in given else leads[name])
-    repeated = [name for name, stacked in rest.items() if grows(name) or (stacked and grows(feed))]
-    if repeated or (grows(feed) and not readings[feed].refresh.accumulates):
+    rest = leading(definitions, step, lambda name: {} if name == feed else leads[name])
+    repeated = [name for name, stacked in rest.items() if grows(name) or stacked]
+    if repeated or not readings[feed].refresh.accumulates:
         raise Refused(
             f"{step.name!r} passes on all the rows of {(repeated or [feed])[0]!r}, so it would append old ones again.",
             "Start the query from one append dataset and only join the others to it, or use `--mode replace` or "
             "`--mode upsert`. To append all that it gives whenever that changes, use `--feed none`.",
         )
-    return feed if grows(feed) or not any(rest.values()) else None
+    return feed

@@ -245,6 +245,8 @@ class Load:
     writer: str
     loads: tuple[str, ...]
     """The ids to record with appended rows."""
+    afresh: bool = False
+    """Whether the table must be empty, and the writer's earlier loads count no longer."""
 
     @property
     def files(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from ...model.definitions import Language, Mode
 from ...model.filesets import DataFile
 from ...model.modes import NewRows
 from ...model.reading import Readings
-from ...model.sending import Loads, loads_of
+from ...model.sending import Loads, loads_of, mark_of_whole_loads
 from ...model.status import Outcome
 from ...model.types import Schema
 from ...state.database import new_id
@@ -75,7 +75,10 @@ class Sending:
         )
         update = writes.written(new_id(), step.before, NewRows(()), step.level, retires=True)
         state = self.loads.state if self.loads else "{}"
-        result = step.store(update.but(recipe=step.recipe, checked=step.checks.identity, state=state))
+        mark = None if self.loads and self.loads.feed else mark_of_whole_loads(writer)
+        result = step.store(
+            update.but(recipe=step.recipe, checked=step.checks.identity, state=state, content=mark)
+        )
         return Done(Outcome.COMPUTED, result, count or 0, (*notes, said))
 
     def _attempt(self) -> tuple[int | None, tuple[str, ...]]:
@@ -84,8 +87,8 @@ class Sending:
         only: Mapping[str, Sequence[DataFile]] = {}
         if self.loads:
             reached = ask_database(job, Reach(connection, table=table, writer=self.loads.writer), Reached)
-            ids, only = self.loads.lacking(set(reached.loads))
-            if self.loads.entries and not ids:
+            ids, only = self.loads.lacking(() if self.loads.afresh else set(reached.loads))
+            if reached.loads and not (ids or self.loads.afresh):
                 return None, ()
         staging = _Staging(job, contract.Registry(writer.name), job.project.scratch_file() / "rows")
         staging.path.parent.mkdir()
@@ -104,6 +107,7 @@ class Sending:
                 writer.table_key,
                 self.loads.writer if self.loads else "",
                 ids,
+                afresh=bool(self.loads and self.loads.afresh),
             )
             ask_database(job, load, Reached)
             return staged.rows, staged.notes

@@ -100,20 +100,35 @@ class Position:
         connection.execute(f"create temp table fresh as from fetched {recent} except all from had")
         if key := [quoted(name) for name in cursor.key if name.lower() in by_name(schema)]:
             _drop_matching(connection, "had", [*key, column])
-        unlike = unlike and not key and _drop_reworked(connection, schema, column, cursor.held.name)
+        if not key and _has_gone(connection, column):
+            _drop_reworked(connection, schema, column, cursor.held.name, unlike=unlike)
+        else:
+            unlike = False
         return f"(from fresh order by all) union all (from fetched where {column} > {last})", unlike
 
 
-def _drop_reworked(connection: duck.Connection, schema: Schema, cursor: str, dataset: str) -> bool:
+def _has_gone(connection: duck.Connection, cursor: str) -> bool:
+    """Whether some rows did not come again, and others with their cursor did. Those may be the same, changed."""
+    connection.execute("create temp table gone as from had except all from fetched")
+    connection.execute(f"delete from gone where {cursor} not in (select {cursor} from fresh)")
+    return bool(connection.execute("from gone limit 1").fetchall())
+
+
+def _drop_reworked(
+    connection: duck.Connection, schema: Schema, cursor: str, dataset: str, *, unlike: bool
+) -> None:
     """Recognise the rows that an earlier query gave otherwise, by the columns that it left mostly alike."""
 
     def count(rows: str) -> int:
         return int(connection.execute(f"select count(*) from ({rows})").fetchall()[0][0])
 
-    connection.execute("create temp table gone as from had except all from fetched")
-    connection.execute(f"delete from gone where {cursor} not in (select {cursor} from fresh)")
-    if not (gone := count("from gone")):
-        return False
+    if not unlike:
+        raise Refused(
+            f"Some rows that {dataset!r} has did not come again as they were, so others with the same cursor may be "
+            "new, or those rows changed. Nothing was written.",
+            "Name the columns that tell its rows apart with `--key`.",
+        ).quoting_nothing()
+    gone = count("from gone")
     alike = [cursor]
     for column in {quoted(field.name) for field in schema} - {cursor}:
         pair = f"select {cursor}, {column}"
@@ -127,7 +142,6 @@ def _drop_reworked(connection: duck.Connection, schema: Schema, cursor: str, dat
             "Name the columns that tell its rows apart with `--key`, or run the earlier query once more first.",
         ).quoting_nothing()
     _drop_matching(connection, "gone", alike)
-    return True
 
 
 def _drop_matching(connection: duck.Connection, table: str, columns: list[str]) -> None:

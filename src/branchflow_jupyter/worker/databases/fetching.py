@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 
 import pyarrow as pa
 
@@ -32,7 +33,7 @@ def _fetch(job: Fetch, channel: Channel) -> Written:
 
         cursor = Position.of(job, job.cursor)
     with talking(job.connection, "reader", channel) as (reader, patience):
-        query = bound(job.code, job.connection.dialect, job.variables, reader.literal)
+        query = partial(bound, job.code, job.connection.dialect, job.variables)
         rows = reader.read(query, wanted, cursor and cursor.since)
         accept = channel.offer(offered := offered_schema(rows.schema))
         if cursor is None:

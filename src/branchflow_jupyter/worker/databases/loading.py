@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from ...model.definitions import Mode
 from ...model.errors import Invalid, NotFound, Refused, listed, suggest
 from ...model.names import spelled
@@ -10,7 +12,7 @@ from ...model.types import Kind, Type, by_name
 from ..channel import Channel
 from ..protocol import Load, PassingFault, Reach, Reached
 from .sessions import Column, Loader
-from .tables import rows_for
+from .tables import batches_for
 from .talking import Patience, answering, talking
 
 LEDGER = "branchflow_loads"
@@ -48,8 +50,14 @@ def _ledger(table: Sequence[str]) -> tuple[str, ...]:
 def _loads(loader: Loader, table: Sequence[str], writer: str) -> list[str]:
     if not (loader.columns_of(table) and loader.columns_of(_ledger(table))):
         return []
-    whose = f"table_name = {loader.text(loader.folded(table[-1]))} and writer = {loader.text(writer)}"
-    return [each for (each,) in loader.execute(f"select id from {loader.path(_ledger(table))} where {whose}")]
+    return [each for (each,) in loader.execute(f"select id {_records(loader, table, writer)}")]
+
+
+def _records(loader: Loader, table: Sequence[str], writer: str | None = None) -> str:
+    """The `from` and `where` for the loads of a table, by one writer or by all."""
+    whose = f" and writer = {loader.text(writer)}" if writer else ""
+    name = loader.text(loader.folded(table[-1]))
+    return f"from {loader.path(_ledger(table))} where table_name = {name}{whose}"
 
 
 class _Loading:
@@ -62,13 +70,17 @@ class _Loading:
         job, loader = self._job, self._loader
         self._check_names()
         loader.begin(job.table)
-        if set(job.loads).intersection(_loads(loader, job.table, job.writer) if job.loads else ()):
-            raise PassingFault("Another run has just appended some of these rows.").quoting_nothing()
         new, recorded = not loader.columns_of(job.table), bool(loader.columns_of(_ledger(job.table)))
-        if new and recorded:
-            loader.execute(
-                f"delete from {self._ledger} where table_name = {loader.text(loader.folded(job.table[-1]))}"
-            )
+        if job.afresh and not new and loader.execute(f"select 1 from {self._table} limit 1"):
+            raise Refused(
+                f"The table {self._name!r} has rows that this writer sent whole, so appending each batch would "
+                "repeat them. Nothing was loaded.",
+                "Empty the table and run again, or name another with `--table`.",
+            ).quoting_nothing()
+        if recorded and (new or job.afresh):
+            loader.execute(f"delete {_records(loader, job.table, None if new else job.writer)}")
+        if job.loads and set(job.loads).intersection(_loads(loader, job.table, job.writer)):
+            raise PassingFault("Another run has just appended some of these rows.").quoting_nothing()
         if job.loads and not recorded:
             self._create_ledger()
         if new:
@@ -134,7 +146,7 @@ class _Loading:
     def _fill(self) -> None:
         job, loader, columns = self._job, self._loader, self._columns()
         names = [loader.quote(each.name) for each in columns]
-        rows = rows_for(loader, job.rows, self._name, columns, self._patience.renew)
+        rows = batches_for(loader, job.rows, self._name, columns, self._patience.renew)
         if job.mode is Mode.UPSERT:
             loader.execute(
                 f"create temporary table {_STAGE} as select {', '.join(f't.{name}' for name in names)} "
@@ -148,7 +160,8 @@ class _Loading:
         loader.insert(self._table, ", ".join(names), rows)
         if job.loads:
             entries = ((loader.folded(job.table[-1]), each, job.writer) for each in job.loads)
-            loader.insert(self._ledger, "table_name, id, writer", entries)
+            records = list(map(pa.array, zip(*entries, strict=True)))
+            loader.insert(self._ledger, "table_name, id, writer", [records])
 
     def _upsert(self, names: dict[str, str]) -> None:
         """By joins, so the table needs no unique index, and no other index of it decides which row is replaced."""

@@ -1,6 +1,5 @@
 """What reading from MySQL and loading it have in common."""
 
-from datetime import date, datetime
 from typing import Any
 
 import pymysql
@@ -9,7 +8,7 @@ from .sessions import Session
 
 _PASSING = frozenset({1040, 1053, 1203, 1205, 1213, 1927, 2002, 2003, 2006, 2013, 4031})
 _SWITCHES = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
-# Without these, quotes mean what `model.database_sql` takes them to mean.
+# Without this, quotes mean what `model.database_sql` takes them to mean.
 _OTHER_QUOTING = frozenset({"NO_BACKSLASH_ESCAPES"})
 
 
@@ -43,7 +42,10 @@ class MySql(Session):
         self.link = self._connect()
         ((modes,),) = self.execute("select @@sql_mode")
         modes = ",".join(sorted({*modes.split(","), *self.modes} - {"", *_OTHER_QUOTING}))
-        self.execute(f"set time_zone = '+00:00', sql_mode = '{modes}', net_write_timeout = 3600")
+        self.execute(
+            f"set time_zone = '+00:00', sql_mode = '{modes}', net_write_timeout = 3600, "
+            f"sql_select_limit = {2**64 - 1}"
+        )
 
     def execute(self, statement: str) -> list[tuple[Any, ...]]:
         cursor = self.link.cursor()
@@ -70,8 +72,3 @@ class MySql(Session):
 
     def text(self, value: str) -> str:
         return str(self.link.escape(value))
-
-    def literal(self, value: Any) -> str:
-        if isinstance(value, datetime):
-            return f"timestamp '{value.replace(tzinfo=None)}'"
-        return f"date '{value}'" if isinstance(value, date) else super().literal(value)

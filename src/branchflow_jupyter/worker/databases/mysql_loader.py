@@ -1,14 +1,15 @@
 """Loads a MySQL table."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
-from typing import Any
+
+import pyarrow as pa
 
 from ...model.errors import Refused
 from ...model.types import Kind, Type
 from .mysql import MySql
 from .sessions import Column, Loader
 from .tables import column_of
+from .texts import as_text, is_binary, joined, quoted
 
 _TYPES = {
     Kind.INTEGER: "int",
@@ -68,20 +69,23 @@ class MySqlLoader(MySql, Loader):
         sets = ", ".join(f"t.{each} = s.{each}" for each in columns)
         return f"update {table} as t join {other} as s on {match} set {sets}"
 
-    def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
+    def insert(self, table: str, columns: str, batches: Iterable[Sequence[pa.Array]]) -> None:
         waiting, size = list[str](), 0
-        for row in rows:
-            waiting.append(f"({','.join(map(self._value, row))})")
+        literals = ([_literals(each).fill_null("null") for each in arrays] for arrays in batches)
+        for row in (row for each in literals for row in joined(*each, by=",").to_pylist()):
+            waiting.append(f"({row})")
             if (size := size + len(waiting[-1])) > _STATEMENT_CHARACTERS:
                 self.execute(f"insert into {table} ({columns}) values {','.join(waiting)}")
                 waiting, size = [], 0
         if waiting:
             self.execute(f"insert into {table} ({columns}) values {','.join(waiting)}")
 
-    def _value(self, value: Any) -> str:
-        if isinstance(value, bytes):
-            return f"x'{value.hex()}'"
-        return str(self.link.escape(value.replace(tzinfo=None) if isinstance(value, datetime) else value))
+
+def _literals(values: pa.Array) -> pa.Array:
+    if is_binary(values):
+        return joined("x'", as_text(values), "'")
+    exact = (pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean)
+    return as_text(values) if any(test(values.type) for test in exact) else quoted(as_text(values), "'", "\\")
 
 
 SESSION = MySqlLoader

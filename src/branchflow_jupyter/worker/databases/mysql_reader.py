@@ -1,6 +1,7 @@
 """Reads from MySQL. Its values come as text, which Arrow reads a column at a time."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date, datetime
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from pymysql.cursors import SSCursor
 
 from ...model.types import Kind
 from .mysql import MySql
-from .sessions import Reader, Since, Wanted, in_batches
+from .sessions import Query, Reader, Since, Wanted, in_batches
 from .values import INEXACT, Convert, decimal_type, decimals, declares, stream, unkept, unknown_type
 
 _BINARY = 63
@@ -32,15 +33,28 @@ _NAMES = {FIELD_TYPE.TIME: "time", FIELD_TYPE.GEOMETRY: "geometry"}
 
 
 class MySqlReader(MySql, Reader):
-    def read(self, query: str, wanted: Wanted, since: Since | None) -> pa.RecordBatchReader:
+    def literal(self, value: Any) -> str:
+        """Hex can end no quote or comment, in any SQL mode.
+
+        A parameter would not do. MySQL gives it the type of what stands near it, and so makes 0 of the text in
+        `if(true, ?, 1)`.
+        """
+        if isinstance(value, str) and value:
+            return f"_utf8mb4 0x{value.encode().hex()}"
+        if isinstance(value, datetime):
+            return f"timestamp '{value.replace(tzinfo=None)}'"
+        return f"date '{value}'" if isinstance(value, date) else super().literal(value)
+
+    def read(self, query: Query, wanted: Wanted, since: Since | None) -> pa.RecordBatchReader:
+        source = query(self.literal)
         self.execute("set session transaction read only")
         self.execute("start transaction read only")
-        self.execute(f"select * from {query} as q limit 0")
+        self.execute(f"select * from {source} as q limit 0")
         described = (
             self.link._result.fields
         )  # A cursor's description leaves out the sign and the character set.
         taken = [_taken(field, self.quote(field.name), wanted) for field in described]
-        sql = f"select {', '.join(select for select, _ in taken)} from {query} as q"
+        sql = f"select {', '.join(select for select, _ in taken)} from {source} as q"
         if since and since.column.lower() in (field.name.lower() for field in described):
             cursor = self.quote(since.column)
             sql += f" where {cursor} >= {self.literal(since.value)} or {cursor} is null"

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import psycopg
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...model.types import Kind, Type
 from .postgresql import SETTINGS, PostgreSql, conninfo, may_pass
 from .sessions import Column, Loader
 from .tables import column_of
+from .texts import as_text, is_binary, joined, quoted
 
 _TYPES = {
     Kind.INTEGER: "integer",
@@ -25,7 +28,7 @@ _TYPES = {
 
 
 class PostgreSqlLoader(PostgreSql, Loader):
-    has_nan = has_arrays = True
+    has_nan = True
     longest_name = 63
     _link: psycopg.Connection[Any] | None = None
 
@@ -72,10 +75,23 @@ class PostgreSqlLoader(PostgreSql, Loader):
     def lock(self, table: Sequence[str]) -> None:
         self.execute(f"select pg_advisory_xact_lock(hashtext({self.text(f'branchflow {table[-1]}')}))")
 
-    def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
-        with self._cursor.copy(f"copy {table} ({columns}) from stdin".encode()) as copy:
-            for row in rows:
-                copy.write_row(row)
+    def insert(self, table: str, columns: str, batches: Iterable[Sequence[pa.Array]]) -> None:
+        with self._cursor.copy(f"copy {table} ({columns}) from stdin (format csv)".encode()) as copy:
+            for arrays in batches:
+                fields = (quoted(_spelled(each), '"', '"').fill_null("") for each in arrays)
+                copy.write("".join(joined(joined(*fields, by=","), "\n").to_pylist()))
+
+
+def _spelled(values: pa.Array) -> pa.Array:
+    if pa.types.is_nested(values.type):
+        lists = pa.concat_arrays([values])  # It may be a slice.
+        items = _spelled(lists.values)
+        items = items if pa.types.is_nested(lists.values.type) else quoted(items, '"', "\\")
+        lists = type(lists).from_arrays(lists.offsets, items.fill_null("NULL"), mask=lists.is_null())
+        return joined("{", pc.binary_join(lists, ","), "}")
+    if is_binary(values):
+        return joined("\\x", as_text(values))
+    return joined(as_text(values), "+00:00") if getattr(values.type, "tz", None) else as_text(values)
 
 
 SESSION = PostgreSqlLoader

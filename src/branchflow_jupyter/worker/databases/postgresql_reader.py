@@ -16,7 +16,7 @@ from adbc_driver_manager._reader import AdbcRecordBatchReader  # Arrow's own los
 
 from ...model.types import Kind
 from .postgresql import SETTINGS, PostgreSql, conninfo, may_pass
-from .sessions import Reader, Since, Wanted
+from .sessions import Query, Reader, Since, Wanted
 from .values import Convert, decimal_type, decimals, declares, stream, unkept, unknown_type
 
 _AS_THEY_ARE = {
@@ -68,8 +68,9 @@ class PostgreSqlReader(PostgreSql, Reader):
         return said, may_pass(said, error.sqlstate, opened=self._link is not None)
 
     def literal(self, value: Any) -> str:
+        """Only COPY streams, and that takes no parameters. The comment keeps a text apart from one that follows."""
         kind = "timestamptz" if isinstance(value, datetime) else "date" if isinstance(value, date) else ""
-        return f"{kind} {super().literal(value)}"
+        return f"{kind} {super().literal(value)}/**/"
 
     def _new(self, sql: str) -> AdbcStatement:
         assert self._link is not None
@@ -85,17 +86,18 @@ class PostgreSqlReader(PostgreSql, Reader):
         handle, _ = self._new(sql).execute_query()
         return AdbcRecordBatchReader._import_from_c(handle.address)
 
-    def read(self, query: str, wanted: Wanted, since: Since | None) -> pa.RecordBatchReader:
+    def read(self, query: Query, wanted: Wanted, since: Since | None) -> pa.RecordBatchReader:
+        source = query(self.literal)
         self._execute("begin read only")
         self._execute(SETTINGS)
-        described = pa.schema(self._new(f"select * from {query} as q").execute_schema())
+        described = pa.schema(self._new(f"select * from {source} as q").execute_schema())
         columns = [_taken(field, f"c{place}", wanted) for place, field in enumerate(described)]
         aliases = [f"c{place}" for place in range(len(columns))]
         arrays = {
             alias: each.name for alias, each in zip(aliases, columns, strict=True) if _is_list(each.type)
         }
         selected = [*(each.select for each in columns), *(f"array_ndims({alias}) > 1" for alias in arrays)]
-        sql = f"select {', '.join(selected)} from {query} as q ({', '.join(aliases)})"
+        sql = f"select {', '.join(selected)} from {source} as q ({', '.join(aliases)})"
         for alias, column in zip(aliases, columns, strict=True):
             if since and column.name.lower() == since.column.lower():
                 sql += f" where {alias} >= {self.literal(since.value)} or {alias} is null"

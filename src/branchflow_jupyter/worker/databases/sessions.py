@@ -15,6 +15,9 @@ from ...model.types import Type, quoted
 BATCH_ROWS = 16_384
 """Of Python's values."""
 
+Query = Callable[[Callable[[Any], str]], str]
+"""Gives a query in parentheses, from what to write for each value of its variables."""
+
 
 @dataclass(frozen=True)
 class Wanted:
@@ -81,14 +84,13 @@ class Session(ABC):
 
 class Reader(Session):
     @abstractmethod
-    def read(self, query: str, wanted: Wanted, since: Since | None) -> pa.RecordBatchReader:
-        """Stream the rows of a query in parentheses, in a transaction that cannot write."""
+    def read(self, query: Query, wanted: Wanted, since: Since | None) -> pa.RecordBatchReader:
+        """Stream the rows of a query, in a transaction that cannot write."""
 
 
 class Loader(Session):
     creates_in_transactions = True
     has_nan = False
-    has_arrays = False
     longest_name = 1_000
     """In bytes."""
     table_options = ""
@@ -109,8 +111,8 @@ class Loader(Session):
         """Start a transaction, once no other load of that table is under way."""
 
     @abstractmethod
-    def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
-        """The names are quoted."""
+    def insert(self, table: str, columns: str, batches: Iterable[Sequence[pa.Array]]) -> None:
+        """The names are quoted. Each of `batches` has some rows, column by column."""
 
     def lock(self, table: Sequence[str]) -> None:
         """Wait for other loads of that table, where beginning a transaction does not."""

@@ -1,6 +1,7 @@
 """What reading from SQLite and loading it have in common."""
 
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,8 @@ class Sqlite(Session):
         )
         self.execute("select count(*) from sqlite_master")
 
-    def execute(self, statement: str) -> list[tuple[Any, ...]]:
-        return self.link.execute(statement).fetchall()
+    def execute(self, statement: str, values: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+        return self.link.execute(statement, values).fetchall()
 
     def cancel(self) -> None:
         self.link.interrupt()

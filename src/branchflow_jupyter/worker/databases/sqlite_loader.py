@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
-from itertools import chain
 from typing import Any
+
+import pyarrow as pa
 
 from ...model.types import Kind, Type
 from .sessions import Column, Loader
@@ -42,11 +43,11 @@ class SqliteLoader(Sqlite, Loader):
     def begin(self, table: Sequence[str]) -> None:
         self.execute("begin immediate")
 
-    def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
-        if first := next(rest := iter(rows), None):
-            stored = ([_stored(value) for value in row] for row in chain([first], rest))
+    def insert(self, table: str, columns: str, batches: Iterable[Sequence[pa.Array]]) -> None:
+        for arrays in batches:
+            rows = zip(*(map(_stored, each.to_pylist()) for each in arrays), strict=True)
             self.link.executemany(
-                f"insert into {table} ({columns}) values ({','.join('?' * len(first))})", stored
+                f"insert into {table} ({columns}) values ({','.join('?' * len(arrays))})", rows
             )
 
 

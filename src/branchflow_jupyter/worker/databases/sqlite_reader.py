@@ -1,7 +1,7 @@
 """Reads from SQLite, where any column can hold anything. So the rows are put aside and looked at first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ...model.errors import Refused, listed
 from ...model.types import Kind
-from .sessions import Reader, Since, Wanted, in_batches
+from .sessions import Query, Reader, Since, Wanted, in_batches
 from .sqlite import Sqlite
 from .values import INEXACT, Convert, decimal_type, decimals, stream, unkept
 
@@ -24,8 +24,17 @@ class SqliteReader(Sqlite, Reader):
     def open(self) -> None:
         self.open_as("ro")
 
-    def read(self, query: str, wanted: Wanted, since: Since | None) -> pa.RecordBatchReader:
-        self.execute(f"create temp view `branchflow query` as select * from {query}")
+    def read(self, query: Query, wanted: Wanted, since: Since | None) -> pa.RecordBatchReader:
+        values = list[Any]()
+
+        def bind(value: Any) -> str:
+            if not isinstance(value, str | float | date):
+                return self.literal(value)
+            values.append(str(value) if isinstance(value, date) else value)
+            return "?"
+
+        # Only a view tells the declared types, and it takes no parameters.
+        self.execute(f"create temp view `branchflow query` as select * from {query(lambda _: '(null)')}")
         described = [row[1:3] for row in self.execute("pragma temp.table_info(`branchflow query`)")]
         names = [name for name, _ in described]
         if twice := [name for name in names if name.rpartition(":")[0] in names and name[-1].isdigit()]:
@@ -35,8 +44,10 @@ class SqliteReader(Sqlite, Reader):
             ).quoting_nothing()
         aliases = [f"c{place}" for place in range(len(names))]
         self.execute(f"create temp table `branchflow rows` ({', '.join(aliases)})")
-        newer = since and since.column.lower() in map(str.lower, names) and f"where {self._newer(since)}"
-        self.execute(f"insert into `branchflow rows` select * from `branchflow query` {newer or ''}")
+        sql = f"insert into `branchflow rows` select * from {query(bind)}"
+        if since and since.column.lower() in map(str.lower, names):
+            sql += f" where {self._newer(since, bind)}"
+        self.execute(sql, values)
         fields: list[tuple[str, pa.DataType, Convert]] = []
         for alias, (name, declared) in zip(aliases, described, strict=True):
             type_ = self._type_of(alias, name, declared.lower(), wanted)
@@ -47,13 +58,13 @@ class SqliteReader(Sqlite, Reader):
         rows = self.link.execute(f"select {named} from `branchflow rows`")
         return stream(fields, (zip(*each, strict=True) for each in in_batches(rows.fetchmany)))
 
-    def _newer(self, since: Since) -> str:
+    def _newer(self, since: Since, bind: Callable[[Any], str]) -> str:
         """Times are texts of many shapes and zones, which start with their day."""
         column, value = self.quote(since.column), since.value
         if isinstance(value, date):
             value = (value - timedelta(days=min(2, value.toordinal() - 1))).isoformat()[:10]
         other = "<>" if isinstance(value, str) else "="
-        at_least = f"{column} >= {self.literal(value)} collate binary"
+        at_least = f"{column} >= {bind(value)} collate binary"
         return f"{at_least} or {column} is null or typeof({column}) {other} 'text'"
 
     def _has(self, test: str) -> bool:

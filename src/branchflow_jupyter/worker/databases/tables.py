@@ -44,34 +44,42 @@ def column_of(name: str, declared: str, *, digits: int) -> Column:
     return Column(name, type_, int(size or digits) if _KINDS.get(word) is Kind.TIMESTAMP else 6)
 
 
-def rows_for(
+def batches_for(
     loader: Loader, rows: Table, table: str, columns: Sequence[Column], progress: Callable[[], None]
-) -> Iterator[Sequence[Any]]:
-    """As Python's values. `columns` are the table's, one for each of those of `rows`."""
+) -> Iterator[list[pa.Array]]:
+    """Some rows at a time, column by column. `columns` are the table's, one for each of those of `rows`."""
     for whole in read_batches(rows.schema, rows.files):
         step = max(1, min(BATCH_ROWS, len(whole) * 8 * 2**20 // (whole.nbytes + 1)))
         for start in range(0, len(whole), step):
             arrays = whole.slice(start, step).columns
             triples = zip(arrays, rows.schema, columns, strict=True)
-            yield from zip(*(_values(loader, table, *each) for each in triples), strict=True)
+            yield [_values(loader, table, *each) for each in triples]
             progress()
 
 
-def _values(loader: Loader, table: str, array: pa.Array, field: Field, column: Column) -> list[Any]:
+def _values(loader: Loader, table: str, array: pa.Array, field: Field, column: Column) -> pa.Array:
     try:
         array = _fitted(array, field, column)
         if pa.types.is_floating(array.type) and not loader.has_nan and pc.is_nan(array).true_count:
             raise ValueError
-        if field.type.fields and not (column.type and column.type.kind is Kind.ARRAY):
-            return [_json(each) for each in array.to_pylist(maps_as_pydicts="strict")]
-        values: list[Any] = array.to_pylist()
-        return values
+        values = array
+        while _is_list(values) and column.type and column.type.kind is Kind.ARRAY:
+            values = values.flatten()
+        if pa.types.is_nested(values.type):
+            return pa.array(map(_json, array.to_pylist(maps_as_pydicts="strict")), pa.string())
+        if pa.types.is_temporal(values.type):
+            pc.min_max(values).as_py()  # It raises for a year that has not four digits.
+        return array
     except (*INEXACT, ValueError, TypeError, Refused):
         raise Refused(
             f"Column {field.name!r} has {field.type} values that the table {table!r} cannot hold exactly. "
             "Nothing was loaded.",
             "Round or cast them in the query, or give the table's column a wider type.",
         ).quoting_nothing() from None
+
+
+def _is_list(array: pa.Array) -> bool:
+    return bool(pa.types.is_list(array.type) or pa.types.is_large_list(array.type))
 
 
 def _fitted(array: pa.Array, field: Field, column: Column) -> pa.Array:
