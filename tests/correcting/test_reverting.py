@@ -230,3 +230,16 @@ def test_going_back_remembers_a_batch_that_changed_no_row(project, merged):
         branch.undo_rebuild("people")
     see(where := shop.main if merged else branch, "B", 2)
     assert sorted(row[1:3] for row in rows(where, "people")) == [("A", 1), ("A", 4), ("B", 2)]
+
+
+def test_a_rebuild_that_both_sides_have_undone_blocks_no_merge(main, branch):
+    before, version = rows(main, "log"), branch.info().version
+    branch.rebuild("log", "from log where id > 1")
+    merge(branch).revert().approve()
+    branch.restore(version)
+    branch.transform("count", "select count(*) as n from log")
+
+    branch.update()
+    merge(branch)
+
+    assert (rows(main, "log"), rows(main, "count")) == (before, [(3,)])

@@ -97,7 +97,9 @@ def merged_line(base: Line, mine: Line, theirs: Line) -> Line:
         while each.id in had and each.back_to is None and each not in in_force(line):
             each = replace(each, id=digest(each.id)[:24])
         if each.id not in had:
-            line += (each if each.back_to is None else _undoing_only_its_own(each, mine, line),)
+            longer = (*line, each if each.back_to is None else _undoing_only_its_own(each, mine, line))
+            # Both sides may have undone the same.
+            line = line if in_force(longer) == in_force(line) else longer
     return line
 
 

@@ -75,7 +75,7 @@ def joined(base, mine, theirs):
         if each not in theirs:
             # The model does not know what an undoing does where other rebuilds lie among those that it takes back.
             skip_if(isinstance(each, Undo) and up_to(mine, each.last) != theirs[: mine.index(each.last) + 1])
-            theirs += (each,)
+            theirs += (each,) * (since((*theirs, each)) != since(theirs))
         elif isinstance(each, Rebuild) and each not in since(theirs):
             theirs += (replace(each),)
     return theirs
