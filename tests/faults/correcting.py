@@ -69,8 +69,8 @@ def check(home, acknowledged):
         assert [row["amount"] for row in rows if row["owner"] == FIRST_OWNER] == [len(approved)]
         assert len({row["owner"] for row in rows}) == len(rows)
     for number in [number for what, number in approved if what == "erase"][-2:]:
-        assert traces_of(_marker(number), home) == []
+        assert not (found := traces_of(_marker(number), home)), found
         with warehouse_of(home) as warehouse, TemporaryDirectory() as folder:
             for path in files_of(home) if warehouse.store else ():
                 warehouse.copy_file(path, Folder(Path(folder)))
-            assert traces_of(_marker(number), Path(folder)) == []
+            assert not (found := traces_of(_marker(number), Path(folder))), found

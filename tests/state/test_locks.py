@@ -12,9 +12,11 @@ import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from branchflow_jupyter import connect
+from branchflow_jupyter.service import Service
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.state import settings
 
+from ..leaks.searching import holding
 from ..server.calling import send
 from ..support import jupyter_server
 
@@ -75,6 +77,28 @@ def test_commits_outlast_a_copy_of_the_folder_made_in_the_same_process(project, 
     project.create_dataflow("b")
 
     assert from_outside(home, NAMES) == "a b"
+
+
+KILLED_AT_ITS_COMMIT = """
+import os, pathlib, sys
+from branchflow_jupyter.state import database, settings
+db = database.Database(pathlib.Path(sys.argv[1]))
+with db.write() as tx:
+    settings.put(tx, "cleaned", "zq1marker")
+database._erase_traces = lambda _: os._exit(0)
+with db.write() as tx:
+    settings.put(tx, "cleaned", "")
+    tx.leaves_no_trace = True
+"""
+
+
+def test_traces_that_a_killed_process_left_are_erased_by_the_next_to_open_the_project(db, home):
+    subprocess.run([sys.executable, "-c", KILLED_AT_ITS_COMMIT, home / "state.db"], check=True)
+    assert holding(home, "zq1marker") == ["state.db-wal"]
+
+    Service(home).close()
+
+    assert holding(home, "zq1marker") == []
 
 
 def test_a_write_goes_on_excluding_other_programs(db, home):

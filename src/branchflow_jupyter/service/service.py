@@ -29,6 +29,7 @@ class Service:
         if self.project.is_a_teams:
             trace_back(self.project.db)
         with suppress(BranchflowError, OSError):  # Cleaning tries again, and says what is wrong.
+            self.project.db.erase_traces()
             resume(self.project, waiting=False)
         with suppress(BranchflowError, OSError):
             tend(self.project, now())

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -149,7 +150,6 @@ class Database:
         self._opening = threading.Lock()
         self._guard: Guard | None = None
         self._in_wal_mode = False
-        self._log_has_traces = False
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
@@ -178,19 +178,20 @@ class Database:
                     writing.callback(guard.end_writing)
                     with self._reporting(OSError):
                         guard.begin_writing()
+                owed = _owed(_driver(connection))
                 yield (tx := Tx(connection, self))
-            if tx.leaves_no_trace or self._log_has_traces:
-                self._erase_traces(_driver(connection), rewrite=tx.leaves_no_trace)
+                if tx.leaves_no_trace:
+                    _owe(_driver(connection), _Traces.IN_PAGES)
+            if owed or tx.leaves_no_trace:
+                _erase_traces(_driver(connection))
 
-    def _erase_traces(self, driver: sqlite3.Connection, *, rewrite: bool) -> None:
-        """The commit stands whatever happens here. A log that a reader still needs is emptied by a later write."""
-        self._log_has_traces = True
-        driver.execute(f"pragma busy_timeout = {1000 * _READERS_PATIENCE_SECONDS * rewrite}")
-        with suppress(sqlite3.OperationalError):
-            if rewrite:
-                driver.execute("vacuum")
-            self._log_has_traces = bool(driver.execute("pragma wal_checkpoint(truncate)").fetchone()[0])
-        driver.execute(f"pragma busy_timeout = {1000 * _BUSY_SECONDS}")
+    def erase_traces(self) -> None:
+        """Those that a process was killed before erasing."""
+        with self.read() as tx:
+            owed = _owed(_driver(tx.connection))
+        if owed:
+            with self.write():
+                pass
 
     def _guard_for(self, connection: sa.Connection) -> Guard | None:
         """A new database gets its guard only once it is in WAL mode, since the guard would keep it from changing."""
@@ -233,6 +234,35 @@ class Database:
         guard, self._guard, self._in_wal_mode = self._guard, None, False
         with guard.releasing() if guard else nullcontext():
             self.engine.dispose()
+
+
+class _Traces(IntEnum):
+    """Where something that was removed may linger. It is committed with the removal, so it outlasts a kill."""
+
+    NOWHERE = 0
+    IN_THE_LOG = 1
+    IN_PAGES = 2
+
+
+def _owed(driver: sqlite3.Connection) -> int:
+    return int(driver.execute("pragma user_version").fetchone()[0])
+
+
+def _owe(driver: sqlite3.Connection, traces: _Traces) -> None:
+    driver.execute(f"pragma user_version = {traces:d}")
+
+
+def _erase_traces(driver: sqlite3.Connection) -> None:
+    """The commit stands whatever happens here. A log that a reader still needs is emptied by a later write."""
+    rewrite = _owed(driver) == _Traces.IN_PAGES
+    driver.execute(f"pragma busy_timeout = {1000 * _READERS_PATIENCE_SECONDS * rewrite}")
+    with suppress(sqlite3.OperationalError):
+        if rewrite:
+            driver.execute("vacuum")
+            _owe(driver, _Traces.IN_THE_LOG)
+        if not driver.execute("pragma wal_checkpoint(truncate)").fetchone()[0]:
+            _owe(driver, _Traces.NOWHERE)
+    driver.execute(f"pragma busy_timeout = {1000 * _BUSY_SECONDS}")
 
 
 def _driver(connection: sa.Connection) -> sqlite3.Connection:
