@@ -26,17 +26,23 @@ BUCKET = "lake"
 _PORTS = ("master.port", "volume.port", "filer.port", "s3.port")
 
 
+def _low_ports(count):
+    while True:
+        first = secrets.choice(range(10_000, 32_000, count))
+        with suppress(OSError), ExitStack() as held:
+            for port in (ports := range(first, first + count)):
+                held.enter_context(socket.create_server(("127.0.0.1", port)))
+            return ports
+
+
 class Store:
     """SeaweedFS, which keeps its files when it is stopped."""
 
     def __init__(self, folder):
         self.folder, self.process = folder, None
-        with ExitStack() as held:
-            names = [*_PORTS, *(f"{name}.grpc" for name in _PORTS)]
-            self.ports = {
-                name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-                for name in names
-            }
+        # Programs that ask for any port get higher ones, so these stay free while it starts or is stopped.
+        names = [*_PORTS, *(f"{name}.grpc" for name in _PORTS)]
+        self.ports = dict(zip(names, _low_ports(len(names)), strict=True))
         self.endpoint = f"http://127.0.0.1:{self.ports['s3.port']}"
         keys = {"accessKey": AWS["AWS_ACCESS_KEY_ID"], "secretKey": AWS["AWS_SECRET_ACCESS_KEY"]}
         identity = {"name": "tests", "credentials": [keys], "actions": ["Admin", "Read", "Write", "List"]}

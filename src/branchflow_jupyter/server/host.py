@@ -59,8 +59,8 @@ class Backend:
         return []
 
     def close(self) -> None:
+        """The threads stay for the answers that are still being sent, and end with the process."""
         self._calls.close()
-        self._threads.shutdown(wait=False, cancel_futures=True)
 
 
 class Host(Backend):
