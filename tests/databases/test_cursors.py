@@ -126,6 +126,34 @@ def test_rows_that_are_fetched_again_are_not_passed_on_again(sqlite, main):
     assert (ids(main, "copy"), sqlite.column("sent")) == ([1, 2, 3], [1, 2])
 
 
+def test_nor_are_they_further_down_or_in_another_dataflow(sqlite, project, main):
+    start(sqlite, main)
+    main.transform("copy", "from log", mode="append")
+    add(sqlite, (1, 1))
+    main.run("log+")
+    project.dataflow("shop").deploy()
+    main.reference("copy")
+    other = project.create_dataflow("other").main
+    other.transform("near", "from shop.copy", mode="append")
+    other.transform("far", "from near", mode="append")
+    other.run()
+    add(sqlite, (2, 2))
+    main.run("log+")
+    other.run()
+    for name in ("log", "copy"):
+        main.restore_dataset(name, 1)
+    add(sqlite, (3, 3))
+    main.run("log+")
+
+    for name in ("near", "far"):
+        with pytest.raises(RunFailed, match=f"Restore '{name}'"):
+            other.run()
+        other.restore_dataset(name, 1)
+    other.run()
+
+    assert ids(other, "near") == ids(other, "far") == [1, 2, 3]
+
+
 def test_a_cursor_that_cannot_tell_is_refused(sqlite, main):
     start(sqlite, main)
     add(sqlite, (1, 0))

@@ -31,6 +31,25 @@ def test_only_bare_names_are_variables(dialect, code, expected):
     assert query[len("(select") : -1].split() == expected.split()
 
 
+@pytest.mark.parametrize("dialect", Dialect)
+def test_a_variable_never_stands_for_a_column(dialect):
+    for code in (
+        "a from t order by $x",
+        "a from t order by f(a, b), ($x) desc limit 1",
+        "a from t group by a, $x having b",
+        "a from (select a from t order by $x) q",
+        "distinct on ($x) a from t",
+        "distinct on (a, $x) a from t",
+    ):
+        with pytest.raises(Invalid, match="which column"):
+            bound(f"select {code}", dialect, VALUES, str)
+    for code in (
+        "$x, a, $x from t order by a * $x, f($x), f(a, $x), $x - a, a in ($x, $x) limit 1, $x",
+        "a from t join u on $x group by a union select b, $x from t",
+    ):
+        assert "$" not in bound(f"select {code}", dialect, VALUES, str)
+
+
 def test_comments_and_layout_make_nothing_stale():
     one, other = analyse_query("select $a, b from t;"), analyse_query("-- All\nselect $a,b /* $c */\nfrom t")
 

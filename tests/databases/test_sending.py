@@ -2,6 +2,7 @@
 
 import json
 
+import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import Refused, RunFailed
@@ -188,3 +189,17 @@ def test_it_is_blocked_on_a_branch_and_approval_sends_through_productions_connec
     request.approve()
 
     assert sqlite.column("sales") == [2, 3]
+
+
+def test_a_writer_goes_on_after_a_backfill_that_took_a_new_batch_with_the_old(sqlite, main):
+    main.add_connection("bi", sqlite.url())
+    main.import_frame("events", pa.table({"id": [1]}), mode="append")
+    main.transform("log", "from events", mode="append")
+    main.transform("send", "from log", to_connection="bi", table="sent", mode="append")
+    main.run("events+")
+    main.import_frame("events", pa.table({"id": [2]}))
+
+    main.rebuild("log")
+    main.run("log+")
+
+    assert sqlite.column("sent") == [1, 2]

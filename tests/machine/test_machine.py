@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from . import connected
 from .choosing import THEMES, op
 from .machine import play, replay
 from .model.definitions import Code
@@ -186,3 +187,9 @@ def test_the_model_imports_nothing_of_the_product():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 assert "branchflow" not in ast.unparse(node), path
                 assert getattr(node, "level", 0) <= 1, path
+
+
+def test_folders_cursors_and_writers_lose_and_repeat_nothing():
+    counts = connected.play(15) + connected.play(2)
+
+    assert [verb for verb in connected.WEIGHTS if not counts[verb, "done"]] == []

@@ -159,3 +159,16 @@ def test_importing_a_folder_again_does_not_double_the_rows_of_a_file_that_has_gr
     main.import_file("sales", "drop/day2.csv")
     main.import_file("sales", "drop/*.csv")
     assert ids(main, "sales") == [1, 2, 2, 3, 22]
+
+
+def test_nor_when_all_its_files_have_grown_though_another_month_may_have_the_same_names(main, drop):
+    drop.put("north.csv", "id\n1\n")
+    main.import_file("sales", "drop/*.csv", mode="append")
+    drop.put("north.csv", "id\n1\n2\n")
+
+    with pytest.raises(Refused, match=r"'north\.csv' changed since"):
+        main.import_file("sales", "drop/*.csv")
+
+    drop.put("north.csv", "id\n3\n4\n")
+    main.import_file("sales", "drop/*.csv")
+    assert ids(main, "sales") == [1, 3, 4]

@@ -21,6 +21,8 @@ class Registry:
     """For each field id, a branch that has it."""
     in_python: bool = False
     """Whether the rows being written are a frame, so that hints are in Python and not SQL."""
+    declarable: bool = True
+    """Whether `--type` can give a column its type, as it cannot for a writer."""
 
     @classmethod
     def of(cls, dataset: str, held: Iterable[tuple[str, Schema]]) -> "Registry":
@@ -220,7 +222,7 @@ class _Admission:
             cast = python if self.registry.in_python else "`cast(null as varchar)`"
             raise Refused(
                 f"The new column {path!r} of {self.registry.dataset!r} holds only nulls, so its type is unknown.",
-                f"Cast it, as in {cast}, or declare it with `--type`.",
+                f"Cast it, as in {cast}{', or declare it with `--type`' * self.registry.declarable}.",
             )
         if offered.kind is Kind.DECIMAL and not self.declared:
             return replace(offered, precision=widened(offered.precision))

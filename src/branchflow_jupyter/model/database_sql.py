@@ -41,6 +41,20 @@ _COMMENTS = {
 }
 _COMMENT_MARKS = re.compile(r"/\*|\*/")
 _VARIABLE = re.compile(r"\$([^\W\d]\w*)")
+_CLAUSES = (
+    "select",
+    "from",
+    "values",
+    "having",
+    "window",
+    "limit",
+    "offset",
+    "fetch",
+    "union",
+    "intersect",
+    "except",
+)
+_AFTER_A_TERM = ("asc", "desc", "nulls", "order", "with", *_CLAUSES)
 _QUERIES = ("select", "with", "values", "table", "(", "/")
 
 
@@ -130,6 +144,11 @@ def bound(code: str, dialect: Dialect, variables: Mapping[str, Value], literal: 
             raise NotFound(
                 f"The variable {name!r} is not set.", f"Set it with `%variable set {name} VALUE`."
             ).quoting_nothing()
+        if _names_a_column(tokens, place):
+            raise Invalid(
+                f"{token.text} is a value, so it cannot say which column to sort or group by.",
+                f"Choose with it instead, as in `case when {token.text} = 'price' then price end`.",
+            ).quoting_nothing()
         if isinstance(value := variables[name].python, list):
             start, end, text = _listed(tokens, place, list(map(literal, value)), dialect)
         else:
@@ -137,6 +156,22 @@ def bound(code: str, dialect: Dialect, variables: Mapping[str, Value], literal: 
         pieces += [code[done:start], f" {text} "]
         done = end
     return f"({''.join(pieces)}{code[done : tokens[-1].end]}\n)"
+
+
+def _names_a_column(tokens: list[_Token], place: int) -> bool:
+    """Whether it is a whole term of `order by` or the like. A number would be a position there, and a text nothing."""
+    words, start, end, depth = [*(token.text.lower() for token in tokens), ")"], place, place + 1, 0
+    while words[start - 1] == "(" and words[start - 2] in ("by", ",", "(") and words[end] == ")":
+        start, end = start - 1, min(end + 1, len(tokens))
+    if words[start - 1] not in ("by", ",", "(") or words[end] not in (",", ")", *_AFTER_A_TERM):
+        return False
+    for at in range(start - 1, 0, -1):
+        depth += {")": 1, "(": -1}.get(words[at], 0)
+        if depth < 0:
+            return words[max(at - 2, 0) : at] == ["distinct", "on"]
+        if depth == 0 and words[at] in ("by", *_CLAUSES):
+            return words[at] == "by" and words[at - 1] in ("order", "group")
+    return False
 
 
 def _listed(tokens: list[_Token], place: int, items: list[str], dialect: Dialect) -> tuple[int, int, str]:

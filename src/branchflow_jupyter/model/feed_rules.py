@@ -1,12 +1,21 @@
 """Refuses a step for which taking each batch once would be unclear, or would give the wrong rows."""
 
 from collections.abc import Callable
-from typing import cast
 
 from .batches import Due, followed
 from .definitions import NO_FEED, Dataset, Definitions, Language, Mode, Transformation
 from .errors import Refused, listed
-from .feeds import between, candidates, carriers, feed_of, has_a_cursor, passes_on, reached, takes_batches
+from .feeds import (
+    between,
+    candidates,
+    carriers,
+    comes_by_a_cursor,
+    feed_of,
+    line_of_feeds,
+    passes_on,
+    reached,
+    takes_batches,
+)
 from .leading import leading
 from .leads import Leads
 from .modes import Refresh, refresh_of
@@ -51,7 +60,7 @@ def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -
     """As it is about to take `due`. The library may have changed since it was saved."""
     _check_no_repeats(readings.definitions, step, feed, readings.external)
     _check_batches_are_apart(readings[step.name], feed, due)
-    if has_a_cursor(readings.definitions, feed):
+    if comes_by_a_cursor(readings, feed):
         _check_nothing_was_fetched_again(readings, readings[step.name], feed)
     for name in carriers(readings, step, due.origin) if due.origin else ():
         if not any(each.batch in due.entries[0].batches for each in readings.batches.carried(name)):
@@ -146,12 +155,10 @@ def _check_nothing_is_missed(definitions: Definitions, step: Transformation, out
 
 def keyed_feeds(definitions: Definitions, name: str, outside: Outside) -> tuple[Dataset, ...]:
     """The keyed datasets among `name`, its feed, that one's feed, and so on."""
-    found, seen, feed = [], set(), cast(str | None, name)
-    while feed and is_local(feed) and feed in definitions.datasets and feed not in seen:
-        seen.add(feed)
-        found += [definitions.datasets[feed]] * refresh_of(definitions.mode(feed)).keyed
-        feed = feed_of(definitions, step) if (step := definitions.transformations.get(feed)) else None
-    return (*found, *(outside(feed).keyed_feeds if feed and not is_local(feed) else ()))
+    line = line_of_feeds(definitions, name)
+    own = (definitions.datasets[each] for each in line if each in definitions.datasets)
+    beyond = () if is_local(line[-1]) else outside(line[-1]).keyed_feeds
+    return (*(each for each in own if refresh_of(each.mode).keyed), *beyond)
 
 
 def _repeats(step: Transformation, feed: str, other: str, whole: list[str], verb: str) -> Refused:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from . import graph
 from .batches import Due, pairs, read_before
-from .definitions import NO_FEED, Definitions, Transformation
+from .definitions import NO_FEED, Definitions, Mode, Transformation
 from .filesets import DataFile
 from .modes import refresh_of
 from .names import Address, is_local
@@ -23,11 +23,6 @@ def passes_on(definitions: Definitions, name: str) -> tuple[str, ...]:
     """The inputs of a step whose rows follow from them, and through which batches therefore pass."""
     step = definitions.transformations.get(name)
     return step.inputs if step and not takes_batches(definitions, name) else ()
-
-
-def has_a_cursor(definitions: Definitions, name: str) -> bool:
-    step = definitions.transformations.get(name)
-    return bool(step and step.cursor)
 
 
 def reached(definitions: Definitions, step: Transformation) -> list[str]:
@@ -52,6 +47,31 @@ def feed_of(definitions: Definitions, step: Transformation) -> str | None:
     # It names an origin behind a dataset of the library.
     outside, dataflow = [name for name in found if not is_local(name)], Address.parse(step.feed).dataflow
     return min(outside, key=lambda name: Address.parse(name).dataflow != dataflow, default=step.feed)
+
+
+def wants_batches_apart(definitions: Definitions, name: str) -> bool:
+    """Whether the steps upstream must take each batch by itself. Which of them a table has, only its database knows."""
+    step = definitions.transformations.get(name)
+    sends = step is not None and step.table_mode is Mode.APPEND and step.feed != NO_FEED
+    return sends or refresh_of(definitions.mode(name)).keyed
+
+
+def line_of_feeds(definitions: Definitions, name: str) -> list[str]:
+    """`name`, its feed, that one's feed, and so on. The last may be outside."""
+    line = [name]
+    while (step := definitions.transformations.get(line[-1])) and (feed := feed_of(definitions, step)):
+        if feed in line:
+            break
+        line.append(feed)
+    return line
+
+
+def comes_by_a_cursor(readings: "Readings", name: str) -> bool:
+    """Whether the rows of a batch that it has lost would come again, in another."""
+    origin = line_of_feeds(readings.definitions, name)[-1]
+    if not is_local(origin):
+        return readings.external(origin).by_a_cursor
+    return bool((step := readings.definitions.transformations.get(origin)) and step.cursor)
 
 
 def appending(definitions: Definitions) -> list[Transformation]:

@@ -79,6 +79,8 @@ class Reading:
     """For the same, whether it has checks that every run which reads it evaluates."""
     keyed_feeds: tuple[Dataset, ...] = ()
     """For the same, the keyed datasets through which its batches have come, itself included."""
+    by_a_cursor: bool = False
+    """For the same, whether its batches were born in a step with a cursor."""
     dataset: Dataset | None = None
     """Its settings. A writer has none."""
     earlier: Result | None = None

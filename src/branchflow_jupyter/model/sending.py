@@ -34,7 +34,7 @@ class Loads:
     afresh: bool = False
     """Whether it last sent that table its rows whole, so that nothing says which batches are there."""
     refetches: bool = False
-    """Whether the feed has a cursor. The rows of a batch that it has lost then come again in another."""
+    """Whether the feed's rows come by a cursor. Those of a batch that it has lost then come again in another."""
 
     @property
     def state(self) -> str:
@@ -74,7 +74,7 @@ def loads_of(readings: Readings, step: Transformation) -> Loads:
     if feed := feed_of(readings, step):
         entries = readings.ledgers(readings.rows(feed).ledger).entries()
         afresh = last is not None and last.content == mark_of_whole_loads(step)
-        return Loads(writer, feed, tuple(entries), afresh, feeds.has_a_cursor(readings.definitions, feed))
+        return Loads(writer, feed, tuple(entries), afresh, feeds.comes_by_a_cursor(readings, feed))
     recipe = readings.recipe(step)
     # A clock is a reason to send again, but only once the last load is known to be done.
     load = digest(_made_of(recipe), None if step.pure else last and last.id)

@@ -1,10 +1,13 @@
 """What a source remembers of the files that it has had, and what that makes of those in its folder."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from .file_names import base_name, natural_key
+
+DigestOfStart = Callable[[str, int], str]
+"""Of so many first bytes of the file with that name."""
 
 
 class FileState(StrEnum):
@@ -100,10 +103,27 @@ class Record:
             return set()
         return {each.name for each in files() if (base_name(each.name), each.digest, each.selection) in known}
 
-    def changed_among(self, names: Iterable[str]) -> list[str]:
-        """Of files whose bytes are not known, those whose names are."""
-        known = {each.name for each in (*self.imported, *self.watched.values()) if each.state.landed}
-        return [name for name in names if name in known]
+    def changed_among(
+        self, sizes: Mapping[str, int], digest_of_start: DigestOfStart, *, same_folder: bool
+    ) -> list[str]:
+        """Of files whose bytes are not known, those that have given rows before.
+
+        Unless they are known to be of the same folder, a name may be another month's, and must start as it did.
+        """
+        known = (each for each in (*self.imported, *self.watched.values()) if each.state.landed)
+        found = {
+            each.name
+            for each in known
+            if each.name in sizes
+            and (
+                same_folder
+                or (
+                    each.stamp.size < sizes[each.name]
+                    and digest_of_start(each.name, each.stamp.size) == each.digest
+                )
+            )
+        }
+        return [name for name in sizes if name in found]
 
 
 def repeats(content: str, files: Iterable[TakenFile]) -> str:

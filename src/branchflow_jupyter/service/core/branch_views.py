@@ -11,6 +11,7 @@ from ...model.codec import digest
 from ...model.definitions import Dataset, Definitions, Sensitivity
 from ...model.errors import NotFound, Refused
 from ...model.feed_rules import keyed_feeds
+from ...model.feeds import comes_by_a_cursor
 from ...model.names import MAIN, Address, find
 from ...model.naming import Names
 from ...model.permissions import Role, Standing
@@ -262,6 +263,7 @@ def seen_from_outside(readings: Readings, name: str) -> Reading:
         carried=readings.batches.carried(name),
         main_origin=partial(readings.batches.main_origin, name),
         keyed_feeds=keyed_feeds(readings.definitions, name, readings.external),
+        by_a_cursor=comes_by_a_cursor(readings, name),
         impure_checks=has_impure_checks(readings.definitions, name),
     )
 

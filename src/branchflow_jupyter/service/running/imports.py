@@ -166,7 +166,7 @@ def _import(work: "Import", upload: Path, parts: Sequence[FilePart]) -> tuple[Do
 def _import_files(
     work: "Import", upload: Path, parts: Sequence[FilePart], described: Callable[[], list[TakenFile]]
 ) -> tuple[Done, str, tuple[str, ...]]:
-    had, said = work.had_before([each.name for each in parts], described), list[str]()
+    had, said = work.had_before(upload, parts, described), list[str]()
     if had:
         said.append(
             f"Skipped {counted(len(had), 'file')} imported before: {listed(in_natural_order(had))}. {_ONCE_MORE}"
@@ -273,21 +273,28 @@ class Import:
     def options(self) -> FileOptions:
         return self.op.options.over(reading_options(self.source, self.remembered))
 
-    def had_before(self, names: Sequence[str], files: Callable[[], list[TakenFile]]) -> set[str]:
+    def had_before(
+        self, upload: Path, parts: Sequence[FilePart], files: Callable[[], list[TakenFile]]
+    ) -> set[str]:
         """The names of those that would add their rows a second time."""
         if self.op.again or not self.before.refresh.accumulates:
             return set()
-        record = record_of(self.ledgers, self.record)
-        had = record.had_before(names, files)
-        # Beside files that are known, a known name is the same folder's, and not another month's.
-        if (
-            had
-            and self.before.refresh.adds
-            and (changed := record.changed_among(x for x in names if x not in had))
+        record, starts = record_of(self.ledgers, self.record), {each.name: each.start for each in parts}
+        had = record.had_before(list(starts), files)
+
+        def digest_of_start(name: str, size: int) -> str:
+            with upload.open("rb") as file:
+                file.seek(starts[name])
+                return digest_of(file, size)
+
+        # A file that is imported by its own name is meant whole.
+        sizes = {each.name: each.size for each in parts if each.name not in had} if self.op.files else {}
+        if self.before.refresh.adds and (
+            changed := record.changed_among(sizes, digest_of_start, same_folder=bool(had))
         ):
             raise Refused(
                 f"{listed(changed)} changed since it was imported, so rows would repeat. Nothing was loaded.",
-                "Import it by itself to add all its rows beside those, or leave it out.",
+                "Import it by its own name to add all its rows beside those, or leave it out.",
             ).quoting_nothing()
         return had
 

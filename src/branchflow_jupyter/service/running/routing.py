@@ -121,10 +121,10 @@ def readers_elsewhere(main: BranchView, names: Collection[str]) -> dict[str, Led
     }
 
 
-def is_keyed_elsewhere(main: BranchView, names: Collection[str]) -> bool:
-    """Whether the batches of `names` go on to a keyed dataset in another dataflow."""
+def wanted_apart_elsewhere(main: BranchView, names: Collection[str]) -> bool:
+    """Whether the batches of `names` go on to a step of another dataflow that must have each by itself."""
     found = _downstream_elsewhere(main, names)
-    return any(refresh_of(view.definitions.mode(name)).keyed for view, below in found for name in below)
+    return any(feeds.wants_batches_apart(view.definitions, name) for view, below in found for name in below)
 
 
 def appended_elsewhere(view: BranchView, names: Collection[str] | None = None) -> dict[str, int]:

@@ -90,7 +90,8 @@ class Sending:
             ids, only = self.loads.lacking(() if self.loads.afresh else set(reached.loads))
             if reached.loads and not (ids or self.loads.afresh):
                 return None, ()
-        staging = _Staging(job, contract.Registry(writer.name), job.project.scratch_file() / "rows")
+        registry = contract.Registry(writer.name, declarable=False)
+        staging = _Staging(job, registry, job.project.scratch_file() / "rows")
         staging.path.parent.mkdir()
         try:
             # The rows pass through this machine in any case.

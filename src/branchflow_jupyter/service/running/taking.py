@@ -9,14 +9,14 @@ from ...model.errors import Invalid
 from ...model.feed_rules import check_exact
 from ...model.filesets import DataFile, signature
 from ...model.ledgers import Entry, Ledger
-from ...model.modes import NewRows, refresh_of
+from ...model.modes import NewRows
 from ...model.plan import Wanted, is_to_be_moved
 from ...model.reading import Readings
 from ...model.results import Intake, Result
 from ...model.status import Outcome
 from ...state.database import microseconds, new_id
 from .applying import applied
-from .routing import is_keyed_elsewhere, readers_elsewhere
+from .routing import readers_elsewhere, wanted_apart_elsewhere
 from .steps import Done, Step, recheck
 from .writing import Write
 
@@ -35,7 +35,7 @@ class Taking:
     below: Mapping[str, Ledger]
     """The steps downstream, with their ledgers. It is known only where there are several batches to take."""
     singly: bool
-    """Whether it or a step downstream is keyed, and so must have each batch by itself."""
+    """Whether it or a step downstream must have each batch by itself."""
     moving: bool
     born: int | None
     """When the batch of a feed that does not accumulate entered."""
@@ -59,7 +59,7 @@ class Taking:
             read_before=feeds.batches_read_before(readings, transformation, held),
             last=feeds.last_batch(readings, transformation),
             below=dict(zip(names, readings.batches.ledgers_of(names), strict=True)),
-            singly=any(refresh_of(readings.definitions.mode(name)).keyed for name in names),
+            singly=any(feeds.wants_batches_apart(readings.definitions, name) for name in names),
             moving=is_to_be_moved(readings, Wanted(), transformation.name),
             born=rows.born if feed and (rows := readings[feed].result) else None,
         )
@@ -82,7 +82,7 @@ class Taking:
             with job.project.db.read() as tx:
                 if (view := job.view(tx)).role == "production":
                     readers += readers_elsewhere(view, self.below).values()
-                    singly = is_keyed_elsewhere(view, self.below)
+                    singly = wanted_apart_elsewhere(view, self.below)
         if singly:
             return [[entry] for entry in self.due.entries]
         return batches.in_groups(self.due.entries, readers) or [[]]
