@@ -190,6 +190,6 @@ def test_the_model_imports_nothing_of_the_product():
 
 
 def test_folders_cursors_and_writers_lose_and_repeat_nothing():
-    counts = connected.play(15) + connected.play(2)
+    counts = sum(map(connected.play, (2, 4, 15)), Counter())
 
     assert [verb for verb in connected.WEIGHTS if not counts[verb, "done"]] == []

@@ -17,7 +17,7 @@ from ..worker.store import is_in_store
 from . import avro
 from .files import Warehouse, metadata_folder
 from .folders import SCHEME
-from .locations import read_at
+from .locations import read_at, recall_at, remember
 
 T = TypeVar("T")
 
@@ -34,7 +34,10 @@ def read_manifests(manifest_list: str) -> list[m.ManifestFile]:
 
 
 def live_entries(manifests: Iterable[m.ManifestFile]) -> list[m.ManifestEntry]:
-    entries = (entry for manifest in manifests for entry in all_entries(manifest))
+    return _live(entry for manifest in manifests for entry in all_entries(manifest))
+
+
+def _live(entries: Iterable[m.ManifestEntry]) -> list[m.ManifestEntry]:
     return [entry for entry in entries if entry.status != m.ManifestEntryStatus.DELETED]
 
 
@@ -68,12 +71,12 @@ def _recalling(read: Callable[[str], T]) -> tuple[Callable[[str], T], Callable[[
 
 
 recall_table, _note_table = _recalling(read_table)
-recall_manifests, _ = _recalling(read_manifests)
+recall_manifests, _ = _recalling(lambda location: avro.read_manifest_list(recall_at(location)))
 
 
 @lru_cache(maxsize=_RECALLED)
 def recall_live_entries(manifest: m.ManifestFile) -> list[m.ManifestEntry]:
-    return live_entries([manifest])
+    return _live(avro.read_entries(recall_at(manifest.manifest_path), manifest))
 
 
 class TableWriter:
@@ -111,6 +114,8 @@ class TableWriter:
 
     def commit(self, table: TableMetadataV2) -> str:
         """Write the file that the catalog is to name, and return its location."""
+        for each in self._written:
+            remember(self._warehouse.location(each), Path(self._warehouse.path(each)))
         output = self._new_file(f"{table.last_sequence_number:05}-", ".metadata.json")
         with output.create() as file:
             file.write(table.model_dump_json().encode())
