@@ -23,6 +23,8 @@ def import_file(branch, before, name, mode, file, again=False, overwrite=False):
     branch.check_writable(name)
     read = branch.read(name)
     base = (branch.own.get(name) if mode else read) or Table()
+    # That makes no version, so a restore would find a table that the model does not know by it.
+    skip_if(base.was_reset and not mode and not rows_of_file(file))
     seen = base.batch_of(file)
     revives = is_new and name not in branch.own
     if again or revives or not (seen if mode else base.data == ("file", file)):

@@ -38,6 +38,7 @@ def check(branch, name):
             # Production keeps what it replaces for a branch's copy, until a run finds that the copy has it already.
             skip_if(lost and branch.production and name in branch.own and _is_fed_by_production(branch, name))
             refuse_if(lost, "it would lose rows")
+            skip_if(definition.append and name in branch.own and _may_be_kept_corrected(branch, name))
         elif not is_query(each):
             before = up_to(definition.rebuilds, each)[:-1]
             refuse_if(since(before) != since(up_to(before, each.last)), "it was rebuilt again since")
@@ -47,6 +48,15 @@ def check(branch, name):
 def _is_fed_by_production(branch, name):
     feed = way_to(branch.definitions, name)[0]
     return feed not in branch.own and not branch.is_append(feed)
+
+
+def _may_be_kept_corrected(branch, name):
+    """Whether its feed's batch came again after a query, which corrected what production kept of it."""
+    if not (branch.production and input_of(branch.definitions, name)):
+        return False
+    rows = branch.own.get(feed := way_to(branch.definitions, name)[0])
+    again = rows and rows.rebuilds and not branch.is_append(feed) and branch.own[name].holds(rows.batch)
+    return again and isinstance(rows.data, tuple) and rows.data[0] == "file"
 
 
 def _version_before(branch, name, undo):
