@@ -89,6 +89,23 @@ def test_a_query_rebuilds_a_source_through_a_request(lab: Lab, flow: Dataflow) -
     expect(item(view, "events")).to_contain_text("It is rebuilt by a query.")
 
 
+def test_an_update_says_which_imported_rows_it_deletes(lab: Lab, flow: Dataflow) -> None:
+    flow.main.import_frame("daily", events((2, "bo", 2)))
+    flow.deploy()
+    mine, other = flow.create_branch("mine"), flow.create_branch("other")
+    mine.rebuild("daily", "select * replace (amount + 1 as amount) from daily")
+    mine.import_frame("daily", events((9, "zed", 90)))
+    other.rebuild("daily", "select * replace (amount * 10 as amount) from daily")
+    merge(other)
+
+    view = screen(lab, flow, "update", "mine")
+    expect(view).to_contain_text("Updating deletes this branch's own 1 row of daily.")
+    assert rows(mine, "daily") == [(9, "zed", 90)]
+    button(view, "Update and delete the rows").click()
+
+    expect(view).to_contain_text("Deleted this branch's own 1 row of daily.")
+
+
 def test_an_erasure_with_an_exemption_is_confirmed(lab: Lab, flow: Dataflow) -> None:
     flow.deploy()
     branch = flow.create_branch("forget")
