@@ -14,7 +14,7 @@ from branchflow_jupyter.model.errors import refusal_of
 from branchflow_jupyter.service import Service
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
-from branchflow_jupyter.service.maintenance.verify import verify
+from branchflow_jupyter.service.maintenance.verify import repair, verify
 
 from ..support import ORDERS, catalog, column, files_of
 from .servers import BUCKET, move, new_uri
@@ -132,6 +132,52 @@ def test_a_damaged_project_is_not_moved(home, tmp_path):
         move(home, tmp_path / "share")
 
     assert path.exists()
+
+
+@pytest.mark.parametrize("twin", ["link", "copy"])
+def test_a_warehouse_is_not_moved_onto_itself_or_onto_a_copy(home, tmp_path, twin):
+    move(home, share := tmp_path / "share")
+    fill(home)
+    other = shutil.copytree(share, tmp_path / "other")
+    if twin == "link":
+        shutil.rmtree(share)
+        share.symlink_to(other)
+
+    with pytest.raises(Refused, match="under another name, or a copy"):
+        move(home, other)
+
+    assert_whole(home, share)
+
+
+@pytest.mark.parametrize("files_read", [0, 3], ids=["rows", "metadata"])
+def test_a_share_that_goes_during_a_repair_is_not_taken_for_damage(home, tmp_path, monkeypatch, files_read):
+    move(home, share := tmp_path / "share")
+    fill(home)
+    with closing(Project(home)) as opened:
+        before, fault, seen = verify(opened), opened.warehouse.fault, []
+
+        def unmount_when_due():
+            if len(seen) == files_read:
+                share.rename(tmp_path / "unmounted")
+                share.mkdir()
+
+        def then_unmount(file):
+            seen.append(found := fault(file))
+            unmount_when_due()
+            return found
+
+        def unmount_first(file):
+            unmount_when_due()
+            return then_unmount(file)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(opened.warehouse, "fault", then_unmount if files_read else unmount_first)
+            with pytest.raises(Unavailable, match="Check that it is mounted"):
+                repair(opened, "ann")
+
+        share.rmdir()
+        (tmp_path / "unmounted").rename(share)
+        assert verify(opened) == before
 
 
 @pytest.fixture(params=["store", "folder"])

@@ -163,6 +163,8 @@ class Warehouse(ABC):
                     copying_to.put(path, file.path)
         except FileNotFoundError:
             fault = "is missing"
+        if fault:
+            self.check_claim()  # A share that has gone away is no damage.
         return fault and f"{self.name_of(file.path)} {fault}"
 
     def copy_file(self, relative: str, to: "Warehouse") -> None:

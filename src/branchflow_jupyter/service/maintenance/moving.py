@@ -34,10 +34,13 @@ def move_warehouse(project: Project, typed: str, user: str) -> Moved:
             clear_leftovers(project)
         if place == (earlier := placing.current()):
             return Moved(project.warehouse.location())
-        _claim(target := placing.warehouse(place), resumed=resumed)
+        _check_free(target := placing.warehouse(place), resumed=resumed)
         with project.db.write() as tx:
             settings.put(tx, "leftovers", place)
             recorded = {file.path: file for file in garbage.files_in_use(tx)}
+        if target.claim:
+            target.write_claim(target.claim.text, replacing=False)
+            target.check_claim()
         moved = _copy(project.warehouse, target, recorded)
         with project.db.write() as tx:
             settings.put(tx, "place", "" if place == LOCAL else place)
@@ -48,20 +51,27 @@ def move_warehouse(project: Project, typed: str, user: str) -> Moved:
     return moved
 
 
-def _claim(target: Warehouse, *, resumed: bool) -> None:
+def _check_free(target: Warehouse, *, resumed: bool) -> None:
+    """Only a move that was begun may find files there. The project's claim proves nothing: the place may be the
+    present one by another name, which the move would empty, or a copy that nobody has checked.
+    """
     location = target.location()
     if target.claim and (above := target.claimed_above()):
         raise Refused(f"{location} is in the warehouse {above}.", "Choose a place beside it.")
-    if target.claim and (found := read_claim(target.claim_here())):
-        if found.project != target.claim.project:
-            raise of_another(found, location)
-    elif not resumed and (names := target.occupants()):
+    found = read_claim(target.claim_here())
+    if target.claim and found and found.project != target.claim.project:
+        raise of_another(found, location)
+    if resumed and (found or not target.claim):
+        return
+    if found:
+        raise Refused(
+            f"{location} is this project's warehouse under another name, or a copy of it.",
+            "Choose a new or empty place.",
+        )
+    if names := target.occupants():
         raise Refused(
             f"{location} is not empty: it has {listed(sorted(names))}.", "Choose a new or empty place."
         )
-    elif target.claim:
-        target.write_claim(target.claim.text, replacing=False)
-    target.check_claim()
 
 
 def _copy(source: Warehouse, target: Warehouse, recorded: dict[str, DataFile]) -> Moved:

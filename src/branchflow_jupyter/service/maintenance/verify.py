@@ -140,5 +140,6 @@ class _Checker:
         except Unavailable:
             raise
         except Exception as error:
+            self.project.warehouse.check_claim()
             return f"has metadata that cannot be read ({type(error).__name__})"
         return None if same else "lists other files or columns than Branchflow has"
