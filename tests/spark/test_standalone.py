@@ -92,6 +92,11 @@ def test_checks_keys_and_signatures_fetch_no_rows_to_this_machine(home, project,
     main.set_variable("top", 20_001)
 
     run = main.run(all=True)
+    main.transform(
+        "faulty", "- from: latest\n- derive: {k: k || 'th'}\n- cast: {k: integer}", language="steps"
+    )
+    with pytest.raises(RunFailed, match=r"Step 3 \(cast\)"):
+        main.run("faulty")
 
     assert not list(home.glob("warehouse-cache/*"))
     (warning,) = run.warnings

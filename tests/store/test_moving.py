@@ -10,13 +10,14 @@ import pytest
 
 from branchflow_jupyter import Invalid, Refused, RunFailed, Unavailable, connect
 from branchflow_jupyter.cli import main as command
+from branchflow_jupyter.model.claims import CLAIM
 from branchflow_jupyter.model.errors import refusal_of
 from branchflow_jupyter.service import Service
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import repair, verify
 
-from ..support import ORDERS, catalog, column, files_of
+from ..support import ORDERS, catalog, column, files_of, warehouse_of
 from .servers import BUCKET, move, new_uri
 
 
@@ -212,6 +213,12 @@ def test_a_copy_of_the_project_changes_nothing_there_until_it_takes_the_claim(ho
         assert (column(main, "orders", "id"), files_of(folder)) == ([2, 3], before)
 
     assert_locked_out(copy)
+    for words, code in (
+        (["verify"], 0),
+        (["backup", str(tmp_path / "saved")], 0),
+        (["verify", "--repair"], 1),
+    ):
+        assert command([*words, "--home", str(copy)]) == code
     assert command(["claim-warehouse", "--home", str(copy)]) == 0
 
     connect(copy, "ann").dataflow("shop").main.import_frame("orders", ORDERS)
@@ -221,19 +228,40 @@ def test_a_copy_of_the_project_changes_nothing_there_until_it_takes_the_claim(ho
 def test_nothing_is_written_where_a_share_is_not_mounted(home, tmp_path):
     move(home, share := tmp_path / "share")
     fill(home)
+    (main := connect(home, "ann").dataflow("shop").main).import_frame("orders", ORDERS)
     share.rename(tmp_path / "unmounted")
     share.mkdir()
 
     with pytest.raises((Unavailable, RunFailed), match="Check that it is mounted"):
-        connect(home, "ann").dataflow("shop").main.import_frame("orders", ORDERS)
+        main.import_frame("orders", ORDERS.slice(2))
 
+    assert command(["claim-warehouse", "--home", str(home)]) == 1
     assert list(share.iterdir()) == []
+
+
+def test_a_claim_that_was_lost_can_be_made_again(home, place):
+    move(home, place)
+    fill(home)
+    with warehouse_of(home) as warehouse:
+        warehouse.remove_files([CLAIM])
+
+    assert command(["claim-warehouse", "--home", str(home)]) == 0
+
+    assert_whole(home, place)
+
+
+def test_a_folder_that_cannot_be_made_is_named(home, tmp_path):
+    (file := tmp_path / "file").touch()
+
+    with pytest.raises(Unavailable, match=f"cannot be made in {file}/lake: Not a directory"):
+        move(home, file / "lake")
 
 
 @pytest.mark.parametrize(
     ("typed", "error", "cause"),
     [
         ("gs://lake/a", Invalid, "cannot be at"),
+        ("s3:/lake/a", Invalid, "cannot be at"),
         ("s3://key:secret@lake/a", Invalid, "^That is not the name of a bucket"),
         (f"s3://{BUCKET}/a b", Invalid, "cannot be a warehouse's prefix"),
         (f"s3://{BUCKET}/a/../b", Invalid, "cannot be a warehouse's prefix"),

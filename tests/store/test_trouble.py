@@ -1,18 +1,21 @@
 """A store that refuses, throttles, or breaks off."""
 
 import shutil
+import sqlite3
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime, timedelta
 
 import pytest
 
 from branchflow_jupyter import BranchflowError, Unavailable
+from branchflow_jupyter.api.lowcode import PreviewSteps
+from branchflow_jupyter.model.lowcode.text import read_steps
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import repair, verify
 
-from ..support import ORDERS, catalog, everything, files_of, python, total
+from ..support import ORDERS, catalog, everything, files_of, python, total, warehouse_of
 from .servers import BUCKET
 
 
@@ -84,6 +87,53 @@ def test_a_store_that_refuses_is_not_taken_for_damage(shop, home, relay):
     assert (files_of(home), shop.main.history("orders")) == before
 
 
+def test_a_store_that_refuses_is_not_taken_for_a_mistake_in_low_code(draft, home, relay):
+    shutil.rmtree(home / "warehouse-cache")
+    relay.fault = lambda kind, path: 403 if kind == "GET" else None
+
+    with pytest.raises(Unavailable, match=r"^A request to the warehouse s3://\S+ failed"):
+        draft.link.call(PreviewSteps(draft.ref, read_steps("- from: orders")))
+
+
+def test_a_large_upload_keeps_pace_with_the_store(home, uri, relay, tmp_path):
+    with (path := tmp_path / "large").open("wb") as file:
+        file.truncate(300 * 2**20)
+    relay.fault = lambda kind, path: 403 if kind == "PUT" else None
+
+    with warehouse_of(home) as warehouse, relay.counting() as asked, pytest.raises(Unavailable):
+        warehouse.put(path, "large")
+
+    assert 1 <= asked["PUT"] <= 7  # Of its 30 parts, those that were in memory.
+
+
+def test_cleaning_takes_the_first_file_of_a_dataflow_that_was_never_uploaded(project, home, relay):
+    relay.fault = lambda kind, path: 403 if kind == "PUT" else None
+    with pytest.raises(Unavailable, match="ACCESS_DENIED"):
+        project.create_dataflow("shop").main.import_frame("orders", ORDERS)
+
+    clean(Project(home), "ann")
+
+    assert not list(home.rglob("*.parquet"))
+
+
+def test_other_work_goes_on_while_a_repair_reads_the_files(shop, home, relay):
+    free = []
+
+    def try_to_write(kind, path):
+        if path.endswith(".parquet"):
+            with (
+                closing(sqlite3.connect(home / "state.db", timeout=0)) as db,
+                suppress(sqlite3.OperationalError),
+            ):
+                free.append(False)
+                free[-1] = bool(db.execute("begin immediate"))
+
+    relay.fault = try_to_write
+    repair(Project(home), "ann")
+
+    assert set(free) == {True}
+
+
 def test_cleaning_pages_through_its_own_prefix_and_aborts_what_was_abandoned(
     shop, home, store, uri, monkeypatch
 ):
@@ -92,7 +142,7 @@ def test_cleaning_pages_through_its_own_prefix_and_aborts_what_was_abandoned(
     others = [key_in(uri, "notes/a.parquet"), key_in(f"{uri}2", f"{folder}/a.parquet")]
     for each in (*others, *(key_in(uri, f"{folder}/{n}.parquet") for n in range(25))):
         store.s3.put_object(**each, Body=b"rows")
-    for each in (key_in(uri, f"{folder}/half.parquet"), others[1]):
+    for each in (key_in(uri, f"{folder}/half.parquet"), *others):
         store.s3.create_multipart_upload(**each)
     monkeypatch.setattr("branchflow_jupyter.warehouse.requests.PAGE", 7)
 
@@ -101,7 +151,7 @@ def test_cleaning_pages_through_its_own_prefix_and_aborts_what_was_abandoned(
     assert files_of(home) == {*kept, "notes/a.parquet"}
     assert len(store.keys(f"{uri}2")) == 1
     uploads = store.s3.list_multipart_uploads(Bucket=BUCKET, Prefix=key_in(uri, "")["Key"][:-1])["Uploads"]
-    assert [each["Key"] for each in uploads] == [others[1]["Key"]]
+    assert {each["Key"] for each in uploads} == {each["Key"] for each in others}
 
 
 def test_cleaning_spares_an_active_runs_files_whatever_the_two_clocks_say(shop, home, gate, monkeypatch):

@@ -1,23 +1,27 @@
 """What the behaviour tests do not reach in a store: an empty cache, large files and other readers."""
 
 import shutil
+import ssl
 from contextlib import closing
 from datetime import timedelta
 
 import pyarrow as pa
 import pytest
+from certipy import Certipy
 from pyiceberg.catalog.rest import RestCatalog
 
 from branchflow_jupyter import RunFailed, connect
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.backups import back_up
 from branchflow_jupyter.service.maintenance.gc import clean
-from branchflow_jupyter.service.maintenance.verify import verify
+from branchflow_jupyter.service.maintenance.verify import Verified, verify
+from branchflow_jupyter.worker.protocol import Measure
+from branchflow_jupyter.worker.spark.tasks import do_job
 
 from ..correcting.traces import traces_of
 from ..every_type import ALL_TYPES
-from ..support import ORDERS, batch, catalog, column, files_of, merge, python, read, take, total
-from .servers import BUCKET, move, start_in_store
+from ..support import ORDERS, batch, catalog, column, files_of, merge, python, read, take, total, warehouse_of
+from .servers import BUCKET, move, new_uri, relay_to, start_in_store
 
 LARGE = "select range as id, hash(range) % 1000000007 as a, md5(range::varchar) as b from range(1000000)"
 
@@ -175,3 +179,43 @@ def test_an_erasure_reaches_the_cache_and_the_versions_that_a_bucket_keeps(home,
     merge(branch)
 
     assert (traces(), column(shop.main, "copy", "name")) == ((0, 0), ["ada"])
+
+
+def test_a_file_that_is_on_its_way_during_an_erasure_does_not_stay_in_the_cache(shop, home, relay):
+    shutil.rmtree(cache_of(home))
+
+    with warehouse_of(home) as warehouse:
+        relay.fault = lambda kind, path: warehouse.forget_traces([]) if kind == "GET" else None
+        assert total(shop.main) == 50
+
+    assert not list(cache_of(home).glob("*"))
+
+
+def test_a_store_with_a_certificate_of_its_own(home, store, tmp_path, monkeypatch):
+    certipy = Certipy(store_dir=str(tmp_path))
+    authority = certipy.create_ca("ours")["files"]["cert"]
+    files = certipy.create_signed_pair("store", "ours", alt_names=["IP:127.0.0.1"])["files"]
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(files["cert"], files["key"])
+    with relay_to(store) as relay:
+        relay.get_request = lambda: (context.wrap_socket(relay.socket.accept()[0], server_side=True), None)
+        monkeypatch.setenv("AWS_ENDPOINT_URL", relay.endpoint.replace("http", "https"))
+        monkeypatch.setenv("AWS_CA_BUNDLE", authority)
+        move(home, new_uri())
+
+        connect(home, "ann").create_dataflow("shop").main.import_frame("orders", ORDERS)
+
+        assert verify(Project(home)) == Verified(1, 1, ())
+
+
+def test_an_executor_works_in_the_folder_that_spark_clears(shop, home, relay, tmp_path, monkeypatch):
+    (local := tmp_path / "spark").mkdir()
+    shutil.rmtree(cache_of(home))
+    monkeypatch.setenv("SPARK_LOCAL_DIRS", f"{local},{tmp_path}")
+    with closing(Project(home)) as opened:
+        files, seen = tuple(map(opened.warehouse.location, files_of(home, "*.parquet"))), set()
+        relay.fault = lambda kind, path: seen.update(local.iterdir())
+
+        list(do_job(Measure(opened.confinement, files), opened.warehouse.store, None, iter(())))
+
+    assert (len(seen), list(local.iterdir())) == (1, [])

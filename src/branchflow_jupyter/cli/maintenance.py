@@ -26,6 +26,11 @@ def declare(command: Command) -> None:
         metavar="N",
         help="how long a replaced version stays readable (default: 30)",
     )
+    gc.add_argument(
+        "--forget-copies",
+        action="store_true",
+        help="stop trying to delete what a move of the warehouse left in its other place",
+    )
     gc.set_defaults(handler=_gc)
     verify = command("verify", "Check every pointer, file and row count. Fails if anything is wrong.")
     verify.add_argument(
@@ -77,12 +82,17 @@ def opened(args: argparse.Namespace, *, create: bool = False) -> "Iterator[Proje
 
 
 def _gc(args: argparse.Namespace) -> bool:
+    from ..service.core.leftovers import forget_leftovers
     from ..service.maintenance.gc import RETENTION, clean
 
+    if args.forget_copies and args.dry_run:
+        raise Invalid("`--forget-copies` cannot go with `--dry-run`.")
     if args.keep_days is not None and not 0 <= args.keep_days <= 36_500:
         raise Invalid("`--keep-days` is from 0 to 36,500.")
     retention = RETENTION if args.keep_days is None else timedelta(days=args.keep_days)
     with opened(args) as project:
+        if args.forget_copies and (place := forget_leftovers(project, default_user())):
+            print(f"Whatever is left in {place} is yours to delete. No erasure will reach it.")
         cleaned = clean(project, default_user(), retention=retention, dry_run=args.dry_run)
     verb = "Would free" if args.dry_run else "Freed"
     days = retention / timedelta(days=1)

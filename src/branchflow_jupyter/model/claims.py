@@ -12,6 +12,8 @@ CLAIM = "branchflow-claim.json"
 _BUCKET = re.compile(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]")
 _LEVEL = re.compile(r"(?!\.+$)[\w.=-]+", re.ASCII)
 _PREFIX_CHARACTERS = 512
+_OUR_FOLDER = re.compile(r"[0-9a-f]{24}(/|$)")
+_A_URI = re.compile(r"\s*(s3[an]?:|\w+://)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,26 @@ def read_claim(text: bytes | None) -> Claim | None:
     return None
 
 
-def check_holds(own: Claim, text: bytes | None, location: str) -> None:
+def is_ours(relative: str) -> bool:
+    """Whether a path is in a folder that Branchflow named. It touches no other, whatever else the place has."""
+    return _OUR_FOLDER.match(relative) is not None
+
+
+def holder(own: Claim, text: bytes | None, location: str) -> Claim:
+    """The project itself or a copy of it. Any other place is not the project's warehouse."""
     if (found := read_claim(text)) is None:
         raise Unavailable(
             f"The warehouse {location} does not bear this project's claim, so nothing is changed there.",
-            "Check that it is mounted, or that AWS's settings lead to the right store.",
+            "Check that it is mounted, or that AWS's settings lead to the right store. "
+            f"If only {CLAIM} was lost, run `branchflow claim-warehouse`.",
         ).quoting_nothing()
     if found.project != own.project:
         raise of_another(found, location)
-    if found != own:
+    return found
+
+
+def check_holds(own: Claim, text: bytes | None, location: str) -> None:
+    if (found := holder(own, text, location)) != own:
         raise Refused(
             f"The warehouse {location} is claimed by the project as it was in {found.folder!r}, "
             "and this one has been moved, copied or restored since.",
@@ -52,6 +65,11 @@ def of_another(found: Claim, location: str) -> Refused:
     return Refused(
         f"The warehouse {location} belongs to another project, in {found.folder!r}.", "Choose another place."
     ).quoting_nothing()
+
+
+def is_meant_as_uri(text: str) -> bool:
+    """Also with a slash too few, which would otherwise name a folder."""
+    return _A_URI.match(text) is not None
 
 
 def store_uri(text: str) -> str:

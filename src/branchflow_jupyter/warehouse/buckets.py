@@ -1,6 +1,7 @@
 """A warehouse under a prefix in an S3 store."""
 
 import filecmp
+import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -11,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..model.claims import CLAIM, Claim
+from ..model.claims import CLAIM, Claim, is_ours
 from ..model.errors import Unavailable
 from ..model.filesets import DataFile
 from ..worker import store
@@ -23,6 +24,7 @@ from .files import StoredFile, Upload, Warehouse
 from .folders import Folder
 
 _NEW = "new"
+_CLAIM_SECONDS = 60
 _DELETED_AT_ONCE = 1_000
 _ASKED_SINGLY = 8
 """More files than this are looked for in a listing."""
@@ -35,6 +37,7 @@ class Bucket(Warehouse):
         super().__init__(claim)
         self._uri, self._scratch, self._cache = uri, scratch, cache
         self._new = Folder(scratch / _NEW)
+        self._checked = -float("inf")
 
     @property
     def store(self) -> Store:
@@ -71,8 +74,17 @@ class Bucket(Warehouse):
     def is_cached(self, file: str) -> bool:
         return self._cache.path(file).exists()
 
+    def check_claim(self) -> None:
+        super().check_claim()
+        self._checked = time.monotonic()
+
+    def _check_claim_lately(self) -> None:
+        """That is enough for a write. Whatever deletes asks anew."""
+        if time.monotonic() - self._checked >= _CLAIM_SECONDS:
+            self.check_claim()
+
     def ensure_folder(self, relative: str, unflushed: list[Path] | None = None) -> None:
-        self.check_claim(lately=True)
+        self._check_claim_lately()
         (self._new.root / relative).mkdir(parents=True, exist_ok=True)
 
     def flush(self, written: Sequence[Path]) -> None:
@@ -118,7 +130,7 @@ class Bucket(Warehouse):
         return fault
 
     def put(self, path: Path, relative: str) -> None:
-        self.check_claim(lately=True)
+        self._check_claim_lately()
         store.upload(self.store, path, self.location(relative))
 
     def _listed(self, prefix: str, *kinds: str, **more: str) -> list[dict[str, Any]]:
@@ -126,9 +138,11 @@ class Bucket(Warehouse):
             return list(requests.listed(s3, "list_objects_v2", f"{self._uri}/{prefix}", *kinds, **more))
 
     def top_level(self) -> list[str]:
+        """With the folders whose files have all yet to be uploaded."""
+        waiting = (name for each in self._everyones_new() for name in each.top_level())
         found = self._listed("", "Contents", "CommonPrefixes", Delimiter="/")
         names = (self._relative_of(each.get("Key") or each["Prefix"]).rstrip("/") for each in found)
-        return list(filter(None, names))
+        return sorted(filter(None, {*names, *waiting}))
 
     def occupants(self) -> list[str]:
         """Some stores go on listing a folder that has no file left."""
@@ -145,6 +159,9 @@ class Bucket(Warehouse):
         """With those that have yet to be uploaded."""
         for waiting in self._everyones_new():
             yield from waiting.files_in(folder)
+        yield from self._stored_in(folder)
+
+    def _stored_in(self, folder: str) -> Iterator[StoredFile]:
         for each in self._listed(f"{folder}/", "Contents"):
             if not each["Key"].endswith("/"):
                 yield StoredFile(self._relative_of(each["Key"]), each["Size"], each["LastModified"])
@@ -195,7 +212,8 @@ class Bucket(Warehouse):
                 raise store.unavailable(self._uri, f"{error['Key']} was not deleted: {error.get('Message')}")
 
     def remove_folder(self, relative: str) -> None:
-        self.remove_files([each.path for each in self.files_in(relative)])
+        """The files that wait for an upload are their runs', and may be on their way to another bucket."""
+        self.remove_files([each.path for each in self._stored_in(relative)])
 
     def forget_traces(self, folders: Collection[str]) -> None:
         """The cache, and the versions that a bucket with versioning keeps of a deleted file."""
@@ -203,11 +221,11 @@ class Bucket(Warehouse):
         for folder in folders:
             old = []
             with requests.asking(self._uri, unless=("NotImplemented",)) as s3:
-                found = requests.listed(s3, "list_object_versions", self.location(f"{folder}/"), "Versions")
+                found = requests.listed(s3, "list_object_versions", f"{self.location(folder)}/", "Versions")
                 old = [
                     {name: each[name] for name in ("Key", "VersionId")}
                     for each in found
-                    if not each["IsLatest"]
+                    if not each["IsLatest"] and is_ours(self._relative_of(each["Key"]))
                 ]
             self._delete(old)
 
@@ -224,11 +242,12 @@ class Bucket(Warehouse):
                 )
                 for each in requests.listed(s3, "list_multipart_uploads", prefix, "Uploads")
                 if each["Key"].startswith(requests.split(prefix)["Key"])
+                and is_ours(self._relative_of(each["Key"]))
             ]
 
     def abort(self, uploads: Iterable[Upload]) -> None:
         for each in uploads:
-            self.check_claim(lately=True)
+            self._check_claim_lately()
             with suppress(FileNotFoundError), requests.asking(self._uri) as s3:
                 s3.abort_multipart_upload(**requests.split(self.location(each.path)), UploadId=each.id)
 

@@ -1,7 +1,6 @@
 """The warehouse's files, which the rest of Branchflow knows only by their relative paths."""
 
 import secrets
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -9,12 +8,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from ..model.claims import Claim, check_holds
+from ..model.claims import Claim, check_holds, holder, is_ours
 from ..model.filesets import DataFile
 from ..worker.durable import checksum
 from ..worker.protocol import Store
-
-_CLAIM_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,6 @@ class Warehouse(ABC):
     def __init__(self, claim: Claim | None) -> None:
         self.claim = claim
         """What one that is apart from its project must bear, to be written to."""
-        self._checked = -float("inf")
 
     @property
     def store(self) -> Store | None:
@@ -112,7 +108,7 @@ class Warehouse(ABC):
     def remove_folder(self, relative: str) -> None: ...
 
     def forget_traces(self, folders: Collection[str]) -> None:  # noqa: B027
-        """Whatever is left of the files that were removed from these folders."""
+        """Whatever is left of the files that were removed from these folders. An empty name means all."""
 
     def unfinished_uploads(self, folder: str = "") -> list[Upload]:
         return []
@@ -131,11 +127,17 @@ class Warehouse(ABC):
     def write_claim(self, text: bytes, *, replacing: bool) -> None:
         """Without `replacing`, one that is there stays."""
 
-    def check_claim(self, *, lately: bool = False) -> None:
-        """Whatever deletes asks anew. For a write, `lately` is enough."""
-        if self.claim and not (lately and time.monotonic() - self._checked < _CLAIM_SECONDS):
+    def check_claim(self) -> None:
+        if self.claim:
             check_holds(self.claim, self.claim_here(), self.location())
-            self._checked = time.monotonic()
+
+    def check_present(self) -> None:
+        """Before calling a file missing. A copy of the project may hold the claim."""
+        if self.claim:
+            holder(self.claim, self.claim_here(), self.location())
+
+    def own_folders(self) -> list[str]:
+        return list(filter(is_ours, self.top_level()))
 
     def occupants(self) -> list[str]:
         """Some of what is in it, if anything is."""
@@ -164,7 +166,7 @@ class Warehouse(ABC):
         except FileNotFoundError:
             fault = "is missing"
         if fault:
-            self.check_claim()  # A share that has gone away is no damage.
+            self.check_present()  # A share that has gone away is no damage.
         return fault and f"{self.name_of(file.path)} {fault}"
 
     def copy_file(self, relative: str, to: "Warehouse") -> None:

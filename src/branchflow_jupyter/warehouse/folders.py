@@ -47,7 +47,7 @@ class Folder(Warehouse):
         return tuple(f"{self.root}/{file.path}" for file in files)
 
     def ensure_folder(self, relative: str, unflushed: list[Path] | None = None) -> None:
-        self.check_claim(lately=True)
+        self.check_claim()  # Each time, since a share that was unmounted leaves a folder in its place.
         if (self.root / relative).is_dir():
             return
         levels = (self.root / each for each in (*reversed(Path(relative).parents[:-1]), Path(relative)))

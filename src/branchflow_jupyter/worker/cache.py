@@ -1,16 +1,21 @@
 """Local copies of a store's files, which never change. Several processes share it, with no lock."""
 
 import os
+import secrets
 import shutil
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from .durable import sync
 
 _LEAST_BYTES = 64 * 2**10
 """What a file counts for at least, which bounds their number too."""
 _TRIMS = 50
 """How often a process looks at the whole, while it adds as much as that may hold."""
+_AWAITED = "awaited-"
 
 _room: Counter[Path] = Counter()
 
@@ -32,6 +37,23 @@ class Cache:
         except OSError:
             return False
         return True
+
+    @contextmanager
+    def awaiting(self, copy: Path) -> Iterator[None]:
+        """Keeps `copy` once it has been fetched, unless an erasure has cleared the cache meanwhile."""
+        token = self.folder / f"{_AWAITED}{secrets.token_hex(8)}"
+        with suppress(OSError):
+            self.folder.mkdir(exist_ok=True)
+            token.touch()
+        try:
+            yield
+            sync(copy)
+            self.keep(copy)
+        finally:
+            try:
+                token.unlink()
+            except OSError:
+                self.drop(copy.name)
 
     def keep(self, copy: Path) -> None:
         """`copy` is whole and flushed, and bears the file's name."""
@@ -59,4 +81,6 @@ class Cache:
         self.path(file).unlink(missing_ok=True)
 
     def clear(self) -> None:
+        for token in self.folder.glob(f"{_AWAITED}*"):
+            token.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,7 +14,6 @@ from typing import Any
 from ..model.errors import BranchflowError, Refused
 from . import store
 from .cache import Cache
-from .durable import sync
 from .protocol import LOOKING, Confinement, Store, confinement_of, files_named_by
 
 _SMALL_BYTES = 4 * 2**20
@@ -74,11 +73,9 @@ class Given:
         return self._remote[uri]
 
     def _fetch(self, uri: str, folder: Path) -> None:
-        with self._asking(uri):
-            store.download(self._opened(uri), path := folder / uri.rpartition("/")[2])
-        if cache := self._cache:
-            sync(path)
-            cache.keep(path)
+        path, cache = folder / uri.rpartition("/")[2], self._cache
+        with cache.awaiting(path) if cache else nullcontext(), self._asking(uri):
+            store.download(self._opened(uri), path)
         self._local[uri] = str(path)
 
     def size_of(self, uri: str) -> int:
@@ -135,6 +132,8 @@ def serving(job: object) -> Iterator[None]:
     given = _current = Given(confinement, job)
     try:
         yield
+        if given.failure:  # The job took DuckDB's error for one in the query.
+            raise given.failure
     except Exception as error:
         raise given.failure or error from None
     finally:

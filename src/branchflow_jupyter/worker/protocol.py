@@ -580,7 +580,7 @@ class OnExecutor:
 
 LOOKING = (Materialise, CutPage, ReadCells, DrawChart, Profile, TraceStages)
 """The jobs that often read only a little of their files."""
-FOR_EXECUTORS = (Materialise, HashRows, FindChanges, Arrange, ApplyBatch, Measure)
+FOR_EXECUTORS = (Materialise, HashRows, FindChanges, Arrange, ApplyBatch, Measure, TraceStages)
 
 _NAMING_FILES = ("files", "marks", "small_marks", "path")
 

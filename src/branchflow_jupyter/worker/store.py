@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -21,6 +20,8 @@ AT_ONCE = 8
 """How many files are moved side by side."""
 
 _CHUNK = 16 * 2**20
+_UNSENT_BYTES = 4 * _CHUNK
+"""pyarrow holds in memory whatever it is given faster than the store takes it."""
 
 
 def is_in_store(file: str) -> bool:
@@ -61,6 +62,7 @@ def _filesystem(endpoint: str, region: str, process: int) -> Any:
     return fs.S3FileSystem(
         endpoint_override=endpoint,
         region=region,
+        tls_ca_file_path=os.environ.get("AWS_CA_BUNDLE") or None,
         connect_timeout=CONNECT_SECONDS,
         request_timeout=SILENT_SECONDS,
         retry_strategy=fs.AwsStandardS3RetryStrategy(ATTEMPTS),
@@ -95,4 +97,7 @@ def upload(store: Store, path: Path, uri: str) -> None:
         path.open("rb") as file,
         filesystem.open_output_stream(uri.removeprefix(SCHEME), compression=None) as stored,
     ):
-        shutil.copyfileobj(file, stored, _CHUNK)
+        while chunk := file.read(_CHUNK):
+            stored.write(chunk)
+            if file.tell() % _UNSENT_BYTES == 0:
+                stored.flush()

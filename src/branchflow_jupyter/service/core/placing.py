@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...model.claims import Claim, store_uri
+from ...model.claims import Claim, is_meant_as_uri, store_uri
 from ...model.clusters import parse_size
 from ...model.errors import Invalid, Refused
 from ...state import settings
@@ -30,8 +30,12 @@ class Placing:
     db: Database
     scratch: Path
 
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.home / CACHE, _cache_bytes())
+
     def place_of(self, typed: str) -> str:
-        if "://" in typed and not typed.startswith(SCHEME):
+        if is_meant_as_uri(typed) and not typed.startswith(SCHEME):
             return store_uri(typed)
         if not typed.strip():
             raise Invalid(
@@ -56,7 +60,7 @@ class Placing:
         with self.db.read() as tx:
             claim = Claim(settings.get(tx, "project") or "", str(self.home), self.db.path.stat().st_ino)
         if is_in_store(place):
-            return Bucket(place, claim, self.scratch, Cache(self.home / CACHE, _cache_bytes()))
+            return Bucket(place, claim, self.scratch, self.cache)
         return Folder(Path(place), claim)
 
     def at(self, location: str) -> Warehouse:

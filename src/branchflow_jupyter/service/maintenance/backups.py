@@ -32,7 +32,7 @@ def back_up(project: Project, destination: Path, user: str, *, secrets: bool = F
     try:
         partial.mkdir(mode=0o700, parents=True)
         with project.maintenance_lock():
-            project.warehouse.check_claim()
+            project.warehouse.check_present()
             project.db.copy_to(partial / "state.db")
             _copy_files(project, partial, secrets)
         for path in (*partial.rglob("*"), partial):
@@ -61,7 +61,7 @@ def _copy_files(project: Project, partial: Path, secrets: bool) -> None:
             tx.leaves_no_trace = True
             garbage.keep_only_held(tx)
             alerts.empty_outbox(tx)
-            for name in ("place", "project", "leftovers"):  # A backup has a warehouse of its own.
+            for name in ("place", "project", "leftovers", "vacant"):  # A backup has a warehouse of its own.
                 settings.put(tx, name, "")
             _copy_data(project, tx, copy)
             tables = [each.folder for flow in dataflows.every(tx) for each in datasets.published(tx, flow)]

@@ -19,7 +19,7 @@ from ...state import (
     runs,
     settings,
 )
-from ...state.database import Tx, is_id, now
+from ...state.database import Tx, now
 from ...state.dataflows import Dataflow
 from ...state.datasets import StoredDataset
 from ...state.records import Rehearsed
@@ -74,7 +74,7 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
             active = [run for dataflow in dataflows.every(tx) for run in runs.active_in(tx, dataflow.id)]
         reap(project, active)
         # Only what was there before the database is read can be judged by it.
-        ours = (folder for folder in project.warehouse.top_level() if is_id(folder))
+        ours = project.warehouse.own_folders()
         found = [each for folder in ours for each in project.warehouse.files_in(folder)]
         uploads = project.warehouse.unfinished_uploads()
         with project.db.read() as tx:
@@ -99,11 +99,12 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
         if not dry_run:
             project.warehouse.remove_files([file.path for file in doomed])
             project.warehouse.abort([each for each in uploads if _is_over(each, began)])
-            clear_leftovers(project)
             for path in logs:
                 path.unlink(missing_ok=True)
     if not dry_run:
         forget_secrets(project)
+        with project.maintenance_lock():
+            clear_leftovers(project)
     return cleaned
 
 

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from ...model.claims import of_another, read_claim
-from ...model.errors import Refused, listed
+from ...model.errors import Refused, Unavailable, listed
 from ...model.filesets import DataFile
 from ...state import events, garbage, settings
-from ...state.database import is_id, new_id
+from ...state.database import new_id
 from ...warehouse.files import Warehouse
 from ...worker.store import AT_ONCE
 from ..core.leftovers import clear_leftovers
@@ -34,13 +34,10 @@ def move_warehouse(project: Project, typed: str, user: str) -> Moved:
             clear_leftovers(project)
         if place == (earlier := placing.current()):
             return Moved(project.warehouse.location())
-        _check_free(target := placing.warehouse(place), resumed=resumed)
+        target = _claimed(project, place, resumed=resumed)
         with project.db.write() as tx:
-            settings.put(tx, "leftovers", place)
+            settings.put(tx, "vacant", "")
             recorded = {file.path: file for file in garbage.files_in_use(tx)}
-        if target.claim:
-            target.write_claim(target.claim.text, replacing=False)
-            target.check_claim()
         moved = _copy(project.warehouse, target, recorded)
         with project.db.write() as tx:
             settings.put(tx, "place", "" if place == LOCAL else place)
@@ -49,6 +46,25 @@ def move_warehouse(project: Project, typed: str, user: str) -> Moved:
         project.open_warehouse()
         clear_leftovers(project)
     return moved
+
+
+def _claimed(project: Project, place: str, *, resumed: bool) -> Warehouse:
+    target = project.placing.warehouse(place)
+    try:
+        _check_free(target, resumed=resumed)
+        if not resumed:
+            with project.db.write() as tx:
+                settings.put(tx, "leftovers", place)
+                settings.put(tx, "vacant", place)
+        if target.claim:
+            target.write_claim(target.claim.text, replacing=False)
+            target.check_claim()
+    except OSError as error:
+        raise Unavailable(
+            f"A warehouse cannot be made in {target.name_of('')}: {error.strerror}.",
+            "Give a folder that you can write to.",
+        ) from None
+    return target
 
 
 def _check_free(target: Warehouse, *, resumed: bool) -> None:
@@ -78,7 +94,7 @@ def _copy(source: Warehouse, target: Warehouse, recorded: dict[str, DataFile]) -
     """Every file, since Iceberg's snapshots keep some that the database has let go of."""
 
     def sizes(warehouse: Warehouse) -> dict[str, int]:
-        folders = filter(is_id, warehouse.top_level())
+        folders = warehouse.own_folders()
         return {file.path: file.size for folder in folders for file in warehouse.files_in(folder)}
 
     def copy(path: str) -> None:
@@ -101,7 +117,11 @@ def claim_warehouse(project: Project, user: str) -> str:
     warehouse = project.warehouse
     if (claim := warehouse.claim) is None:
         raise Refused("This project's warehouse is in its own folder, and needs no claim.")
-    if (found := read_claim(warehouse.claim_here())) and found.project == claim.project:
+    with project.db.read() as tx:
+        used = [file.path for file in garbage.files_in_use(tx)]
+    found = read_claim(warehouse.claim_here())
+    # Where the claim was lost, the project's files tell its warehouse from a share that is not mounted.
+    if found.project == claim.project if found else any(warehouse.sizes(used)):
         warehouse.write_claim(claim.text, replacing=True)
     warehouse.check_claim()
     with project.db.write() as tx:

@@ -44,9 +44,22 @@ def verify(project: Project) -> Verified:
 
 def repair(project: Project, user: str) -> list[str]:
     """Give the catalog Branchflow's own tables again, and name them. Damaged earlier versions are given up."""
+    with project.maintenance_lock():
+        project.warehouse.check_claim()
+        # Reading the files takes long, and other work could write nothing meanwhile.
+        with project.db.read() as tx:
+            early = _Checker(project, tx)
+            for result in garbage.every_result(tx):
+                early.result(result)
+        return _repair(project, user, early.files)
+
+
+def _repair(project: Project, user: str, files: dict[str, str | None]) -> list[str]:
+    """`files` has what is wrong with each that has been read."""
     repaired = []
-    with project.maintenance_lock(), project.db.write() as tx:
+    with project.db.write() as tx:
         checker = _Checker(project, tx)
+        checker.files |= files
         for result in garbage.every_result(tx):
             if checker.result(result):
                 garbage.forget_result(tx, result.id)
@@ -76,7 +89,7 @@ class _Checker:
     """Each method returns what is wrong, or None. Branches share results and files, which are checked once."""
 
     def __init__(self, project: Project, tx: Tx) -> None:
-        project.warehouse.check_claim()  # Or a share that is not mounted would count as damage.
+        project.warehouse.check_present()  # Or a share that is not mounted would count as damage.
         self.project = project
         self.tx = tx
         self.results: dict[str, str | None] = {}
@@ -140,6 +153,6 @@ class _Checker:
         except Unavailable:
             raise
         except Exception as error:
-            self.project.warehouse.check_claim()
+            self.project.warehouse.check_present()
             return f"has metadata that cannot be read ({type(error).__name__})"
         return None if same else "lists other files or columns than Branchflow has"

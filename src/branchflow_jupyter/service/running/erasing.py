@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ...model.errors import RunFailed, listed
+from ...model.errors import RunFailed, Unavailable, listed
 from ...model.plan import Wanted, plan
 from ...model.status import RunKind, RunStatus
 from ...state import (
@@ -83,6 +83,13 @@ def finish(project: Project, run_id: int, may_wait: Callable[[], bool]) -> str |
     with project.db.read() as tx:
         if (erasure := erasing.unfinished(tx).get(run_id)) is None:
             return None
+    try:
+        return _finish(project, run_id, erasure, may_wait)
+    except Unavailable as error:
+        return f"the erased values are not all deleted yet. {error.message.rstrip('.')}"
+
+
+def _finish(project: Project, run_id: int, erasure: Erasure, may_wait: Callable[[], bool]) -> str | None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
 
     def patient() -> bool:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from ...model.definitions import Stage
 from ...model.errors import Invalid
-from ...worker.protocol import Sql, StagesTraced, TraceStages
+from ...worker.protocol import Sql, StagesTraced, Table, TraceStages
 from ..core.workers import ask
 from .queue import Working
 
@@ -15,7 +16,8 @@ def naming_the_step(job: Working, sql: Sql, stages: tuple[Stage, ...]) -> Iterat
     """Check each stage's columns before the query runs and, if it fails, find the first stage that does."""
 
     def check(*, execute: bool) -> None:
-        task = TraceStages(job.project.confinement, sql, stages, execute)
+        bare = replace(sql, inputs=tuple(Table(each.name, each.schema, ()) for each in sql.inputs))
+        task = TraceStages(job.project.confinement, sql if execute else bare, stages, execute)
         if stages and (problem := ask(job.project, task, StagesTraced, job.workers).problem):
             raise problem.error()
 

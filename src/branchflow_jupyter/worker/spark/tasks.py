@@ -1,6 +1,7 @@
 """What executors run. It is sent to them, so they need only pyarrow, pandas, DuckDB and fsspec."""
 
 import json
+import os
 import secrets
 import socket
 from base64 import b64encode
@@ -31,6 +32,11 @@ REPORT_SCHEMA = "report string"
 
 def _report(**facts: object) -> pa.RecordBatch:
     return pa.record_batch({"report": [json.dumps({"host": socket.gethostname(), **facts})]})
+
+
+def _scratch() -> TemporaryDirectory[str]:
+    """On the disk that Spark was given for this, which it clears even after a task that was killed."""
+    return TemporaryDirectory(dir=os.environ.get("SPARK_LOCAL_DIRS", "").partition(",")[0] or None)
 
 
 def survey(marker: str, where: Store | None, _: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -86,7 +92,7 @@ def write_part(
     if (first := next((batch for batch in batches if len(batch)), None)) is None:
         return
     whole = Path(accept.path)
-    with TemporaryDirectory() if where else nullcontext(str(whole.parent)) as folder:
+    with _scratch() if where else nullcontext(str(whole.parent)) as folder:
         if not Path(folder).is_dir():
             yield _report(unreachable="No such file or directory")
             return
@@ -106,7 +112,7 @@ def do_job(
     job: Any, where: Store, location: str | None, _: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     """A SQL worker's. The parts that it writes go to `location`, and the first rows of a query to the driver."""
-    with TemporaryDirectory() as folder:
+    with _scratch() as folder:
         confinement, path = (
             Confinement(folder, folder, store=where),
             Path(folder, Path(getattr(job, "path", "")).name),
