@@ -8,6 +8,7 @@ import pytest
 
 from branchflow_jupyter import RunFailed, Unavailable, connect
 from branchflow_jupyter.cli import main as command
+from branchflow_jupyter.model.claims import CLAIM
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import verify
@@ -83,6 +84,18 @@ def test_a_place_that_took_no_file_is_not_waited_for(home, relay, tmp_path):
     move(home, tmp_path / "share")
 
     assert_whole(home, tmp_path / "share")
+
+
+def test_a_place_that_kept_only_the_claim_can_be_used_again(home, store, relay):
+    move(home, uri := new_uri())
+    fill(home)
+    relay.fault = lambda kind, path: 403 if kind == "DELETE" and len(store.keys(uri)) == 1 else None
+    move(home, "local")
+    assert list(store.keys(uri)) == [CLAIM]
+
+    move(home, uri)
+
+    assert_whole(home, uri)
 
 
 def test_deleting_the_copies_spares_the_files_that_wait_for_an_upload(home, relay):

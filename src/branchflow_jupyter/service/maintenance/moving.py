@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from ...model.claims import of_another, read_claim
+from ...model.claims import CLAIM, of_another, read_claim
 from ...model.errors import Refused, Unavailable, listed
 from ...model.filesets import DataFile
 from ...state import events, garbage, settings
@@ -51,7 +51,7 @@ def move_warehouse(project: Project, typed: str, user: str) -> Moved:
 def _claimed(project: Project, place: str, *, resumed: bool) -> Warehouse:
     target = project.placing.warehouse(place)
     try:
-        _check_free(target, resumed=resumed)
+        _check_free(target, project.warehouse, resumed=resumed)
         if not resumed:
             with project.db.write() as tx:
                 settings.put(tx, "leftovers", place)
@@ -67,7 +67,7 @@ def _claimed(project: Project, place: str, *, resumed: bool) -> Warehouse:
     return target
 
 
-def _check_free(target: Warehouse, *, resumed: bool) -> None:
+def _check_free(target: Warehouse, present: Warehouse, *, resumed: bool) -> None:
     """Only a move that was begun may find files there. The project's claim proves nothing: the place may be the
     present one by another name, which the move would empty, or a copy that nobody has checked.
     """
@@ -79,6 +79,8 @@ def _check_free(target: Warehouse, *, resumed: bool) -> None:
         raise of_another(found, location)
     if resumed and (found or not target.claim):
         return
+    if found and target.occupants() == [CLAIM] != present.occupants():
+        return  # An earlier move could not delete it.
     if found:
         raise Refused(
             f"{location} is this project's warehouse under another name, or a copy of it.",
