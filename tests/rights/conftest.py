@@ -8,12 +8,13 @@ from branchflow_jupyter.engines.sandbox import Sandbox
 from branchflow_jupyter.model.parties import Person
 from branchflow_jupyter.service import Service
 
+CLOSED = "not granted to"
 PEOPLE = pa.table({"id": [1, 2, 3], "name": ["Ada", "Bo", "Cy"], "pay": [10, 20, 30]})
 
 
-def serve(project, home):
+def serve(project, home, **folders):
     """From here on the project is a team's."""
-    project.transport._service = service = Service(home, sandbox=Sandbox(home))
+    project.transport._service = service = Service(home, sandbox=Sandbox(home, **folders))
     return service
 
 
@@ -33,6 +34,10 @@ def team(home, service):
         return project
 
     return member
+
+
+def bobs_branch(main, name="bobs"):
+    return main.link.as_user("bob").dataflow(main.ref.dataflow).create_branch(name)
 
 
 def staff(project, level="confidential"):

@@ -1,10 +1,17 @@
+import re
+from contextlib import suppress
+
 import pytest
 
-from branchflow_jupyter import Refused, RunFailed
+from branchflow_jupyter import BranchflowError, Refused, RunFailed
 from branchflow_jupyter.api.clusters import AddCluster
-from branchflow_jupyter.service.running.erasing import resume
+from branchflow_jupyter.api.datasets import GetExpectedTypes
+from branchflow_jupyter.api.runs import ListRuns
+from branchflow_jupyter.service.review import rehearsals
+from branchflow_jupyter.service.running import queue
+from branchflow_jupyter.service.running.erasing import resume, unfinished_erasures
 
-from ..support import column
+from ..support import column, merge
 
 
 @pytest.fixture
@@ -83,7 +90,76 @@ def test_a_call_is_no_administrators_unless_it_says_so(service):
         service.call(AddCluster("small", memory="1GB"), "ann")
 
 
-def test_an_erasure_runs_no_code_of_someone_who_has_lost_the_right(project, team, service, hr):
+def test_a_rehearsal_runs_only_the_code_that_its_approver_has_seen(project, bobs):
+    request = bobs.submit("Fewer")
+    shown = project.request(request.id)
+    bobs.transform("turned", "pivot people on name")
+
+    for stale in (shown, project.request(request.id, glance=True)):
+        with pytest.raises(Refused, match="changed since you last saw it"):
+            stale.rehearse()
+    assert shown.show().rehearse().info.rehearsal.run.outcomes["turned"] == "computed"
+
+
+def test_nor_does_one_that_waits_for_its_turn(project, bobs, monkeypatch):
+    shown, wait_for_turn = project.request(bobs.submit("Fewer").id), queue._wait_for_turn
+    monkeypatch.setattr(
+        queue,
+        "_wait_for_turn",
+        lambda job: (bobs.transform("turned", "pivot people on name"), wait_for_turn(job)),
+    )
+
+    with pytest.raises(RunFailed, match="changed since you last saw it"):
+        shown.rehearse()
+
+
+@pytest.mark.parametrize("way", ["columns", "count", "check", "warning"])
+def test_a_rehearsal_tells_no_value_to_an_author_without_the_right(project, team, hr, way):
+    bobs, secret = (
+        team("bob").dataflow("hr").create_branch("bobs"),
+        "range((select sum(pay) * 123 from people)::int)",
+    )
+    if way in ("columns", "count"):
+        bobs.transform("told", "pivot people on name" if way == "columns" else f"from {secret}")
+    else:
+        bobs.check(
+            "told", f"select range from teams, {secret} where id = 1", on="teams", warn=way == "warning"
+        )
+    request = bobs.submit("Harmless")
+    with suppress(RunFailed):
+        project.request(request.id).rehearse()
+
+    def tells(user):
+        rehearsal = user.request(request.id).info.rehearsal
+        said = [rehearsal, user.run(rehearsal.run.id).info, user.call(ListRuns(hr.ref))]
+        try:
+            said.append(user.request(request.id).diff("told", key="x").info)
+        except BranchflowError as error:
+            said.append((error.message, error.hint))
+        return bool(re.search(r"'Ada'|(?<![\w.])7,?380\b", str(said)))
+
+    assert (tells(project), tells(bobs.link)) == (True, False)
+    hr.grant("people", "bob")
+    assert tells(bobs.link)
+
+
+def test_a_rehearsals_columns_are_not_shown_while_it_runs(project, bobs, monkeypatch):
+    bobs.transform("turned", "pivot people on name")
+    told, compare = [], rehearsals.compare
+
+    def peeking(*arguments):
+        told.append(bobs.link.call(GetExpectedTypes(bobs.ref, "turned")))
+        return compare(*arguments)
+
+    monkeypatch.setattr(rehearsals, "compare", peeking)
+    project.request(bobs.submit("Turned").id).rehearse()
+
+    assert set(told) == {()}
+
+
+@pytest.fixture
+def unfinished(project, team, hr):
+    """Bob's dataflow, which an erasure could not compute again since he has lost the right."""
     hr.grant("pay", "bob")
     mine = team("bob").create_dataflow("mine")
     mine.main.transform("copy", "from hr.pay")
@@ -92,11 +168,30 @@ def test_an_erasure_runs_no_code_of_someone_who_has_lost_the_right(project, team
     erasing = project.dataflow("hr").create_branch("erasing")
     erasing.rebuild("people", "from people where id > 1", erase=True)
 
-    with pytest.raises(RunFailed, match=r"'mine\.copy' could not be computed again"):
+    with pytest.raises(RunFailed, match=r"'mine\.copy' could not be computed again.*not granted to bob"):
         erasing.submit("Erase").approve()
+    return mine
+
+
+def test_an_erasure_runs_no_code_of_someone_who_has_lost_the_right(service, hr, unfinished):
     with pytest.raises(RunFailed, match="not granted to bob"):
-        mine.main.run()
+        unfinished.main.run()
     hr.grant("pay", "bob")
     resume(service.project, waiting=True)
 
-    assert column(mine.main, "copy", "id") == [2, 3]
+    assert column(unfinished.main, "copy", "id") == [2, 3]
+
+
+def test_an_erasure_is_not_finished_by_leaving_its_values_in_an_orphan(service, unfinished):
+    def left():
+        resume(service.project, waiting=True)
+        with service.project.db.read() as tx:
+            return unfinished_erasures(service.project, tx)
+
+    branch = unfinished.create_branch("without")
+    branch.delete_transformation("copy")
+    merge(branch)
+
+    assert "'mine.copy'" in "".join(left())
+    unfinished.main.delete_dataset("copy")
+    assert left() == []

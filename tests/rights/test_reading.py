@@ -14,9 +14,7 @@ from branchflow_jupyter.state.database import now
 from branchflow_jupyter.state.migrations import REVISIONS
 
 from ..support import as_user, column, merge, python, states
-from .conftest import PEOPLE, serve, staff
-
-CLOSED = "not granted to"
+from .conftest import CLOSED, PEOPLE, bobs_branch, serve, staff
 
 
 def can_read(branch, user, name, **options):
@@ -30,10 +28,6 @@ def can_read(branch, user, name, **options):
 
 def readable(branch, user):
     return {each.name for each in branch.datasets() if can_read(branch, user, each.name)}
-
-
-def bobs_branch(main, name="bobs"):
-    return main.link.as_user("bob").dataflow(main.ref.dataflow).create_branch(name)
 
 
 def test_a_grant_opens_a_dataset_and_what_is_made_from_it(hr):
@@ -299,6 +293,20 @@ def test_the_audit_trail_has_grants_and_a_line_for_a_read_of_restricted_rows(pro
     ]
 
 
+def test_another_dataflows_production_leaves_a_line_for_restricted_rows(project, service):
+    main = staff(project, "restricted")
+    project.dataflow("hr").deploy(reference_all=True)
+    main.grant("pay", "bob")
+    mine = project.as_user("bob").create_dataflow("mine")
+    mine.main.transform("one", "select 1 as id")
+    mine.deploy()
+    branch = mine.create_branch("more")
+    branch.transform("copy", "from hr.pay")
+    branch.submit("Copy").approve()
+
+    assert [each.action for each in project.audit(dataflow="hr", user="bob")] == ["dataset.read"]
+
+
 def test_rows_and_errors_from_before_a_team_used_the_project_are_closed_too(project, home):
     main = staff(project)
     main.transform("log", "from people", mode="append")
@@ -333,6 +341,30 @@ def test_rows_and_errors_from_before_a_team_used_the_project_are_closed_too(proj
         mine.link.call(ReadDetail(caught.value.detail))
     main.grant("people", "bob")
     assert (can_read(mine, "bob", "copy"), can_read(main, "bob", "kept")) == (True, False)
+
+
+def test_a_grant_on_a_derived_dataset_opens_what_was_made_from_it_before_a_team_used_the_project(
+    project, home
+):
+    main = staff(project)
+    project.dataflow("hr").deploy(reference_all=True)
+    anns = project.dataflow("hr").create_branch("anns")
+    anns.transform("pay", "from people")
+    anns.run("pay")
+    mine = project.as_user("bob").create_dataflow("mine").main
+    mine.transform("log", "from hr.pay", mode="append")
+    mine.transform("both", "select id from hr.pay join hr.people using (id)")
+    mine.run()
+    serve(project, home)
+
+    main.grant("pay", "bob")
+    main.import_frame("people", PEOPLE.slice(2))
+    main.run("pay")
+    mine.run("log")
+
+    assert readable(main, "bob") == {"teams", "pay", "total"}
+    assert (column(mine, "log", "id"), can_read(mine, "bob", "both")) == ([1, 2, 3, 3], False)
+    assert not can_read(anns, "bob", "pay")
 
 
 @pytest.mark.parametrize("revision", REVISIONS)

@@ -710,6 +710,7 @@ export interface Rehearsal {
   readonly outdated: boolean;
   readonly unknown: ReadonlyArray<string>;
   readonly impure: ReadonlyArray<string>;
+  readonly closed: Problem | null;
 }
 
 export interface RequestInfo {
@@ -1782,6 +1783,7 @@ export interface Operations {
   "request.rehearse": {
     args: {
       readonly id: number;
+      readonly identity?: string | null;
     };
     result: RunInfo;
   };

@@ -91,6 +91,8 @@ class Rehearsal:
     """Datasets that approval may change otherwise, because a step that they depend on was blocked."""
     impure: tuple[str, ...] = ()
     """Datasets that depend on a step which approval executes again, and which may then give other rows."""
+    closed: Problem | None = None
+    """Why the caller is not told its effects."""
 
 
 @dataclass(frozen=True)
@@ -286,7 +288,10 @@ class CommentOnRequest(Operation[RequestInfo], route="request.comment", access="
 
 
 class RehearseRequest(Operation[RunInfo], route="request.rehearse", access="execute"):
+    """In a team it applies only to the `identity` that its sender showed, as an approval does."""
+
     id: int
+    identity: str | None = None
 
 
 class RevertRequest(Operation[RequestInfo], route="request.revert", access="write"):

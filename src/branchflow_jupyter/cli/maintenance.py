@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ..api.settings import default_user
 from ..client.connecting import find_home
 from ..model.errors import Invalid, counted, disk_trouble
+from ..model.parties import Party
 from .running import Command
 
 if TYPE_CHECKING:
@@ -52,6 +53,14 @@ def declare(command: Command) -> None:
         help="a folder that Python steps may read, and sources may watch",
     )
     serve.add_argument(
+        "--private",
+        action="extend",
+        default=[],
+        type=_private,
+        metavar="FOLDER=USER,…",
+        help="a folder that no step may read, and only these may watch. A group is `group:NAME`",
+    )
+    serve.add_argument(
         "--pass-env",
         action="append",
         default=[],
@@ -59,6 +68,19 @@ def declare(command: Command) -> None:
         help="an environment variable that Python steps get",
     )
     serve.set_defaults(handler=_serve)
+
+
+def _private(text: str) -> list[tuple[Path, Party]]:
+    folder, _, names = text.rpartition("=")
+    try:
+        parties = [Party.parse(name.strip()) for name in names.split(",")] if folder else []
+    except Invalid:
+        parties = []
+    if not parties:
+        raise argparse.ArgumentTypeError(
+            "write a folder, then `=`, then users and groups with commas between them"
+        )
+    return [(Path(folder).absolute(), Party(each.name, each.kind or "user")) for each in parties]
 
 
 def _home(args: argparse.Namespace, *, create: bool = False) -> Path:
@@ -138,7 +160,12 @@ def _serve(args: argparse.Namespace) -> bool:
 
     home = _home(args, create=True)
     serve(
-        Sandbox(home, tuple(path.absolute() for path in args.share), tuple(args.pass_env)),
+        Sandbox(
+            home,
+            tuple(path.absolute() for path in args.share),
+            tuple(args.pass_env),
+            private=tuple(args.private),
+        ),
         frozenset(args.admin),
     )
     return True

@@ -76,7 +76,8 @@ class Request:
 
     def rehearse(self) -> "Request":
         """Make the run that approval would, publishing nothing. `info.rehearsal` then has its effects."""
-        Run(self.link, self.link.call(api.RehearseRequest(self.id))).wait()
+        seen = self.link.requests_seen.get(self.id) if self._seen is None else self._seen
+        Run(self.link, self.link.call(api.RehearseRequest(self.id, seen))).wait()
         return shown(self.link, self.link.call(api.ShowRequest(self.id)))
 
     def run_tests(self) -> Verdicts:

@@ -4,12 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from ..model.errors import Refused, listed
+from ..model.parties import Party, Person
 from .process import IN_UTC
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -63,6 +64,22 @@ class Sandbox:
 
     hidden: tuple[Path, ...] = ()
     """Folders and files that they may not, wherever those lie. `home` is one anyway."""
+    private: tuple[tuple[Path, Party], ...] = ()
+    """Folders that no step may read, each with someone who may watch it."""
+
+    @property
+    def _closed(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys((self.home, *self.hidden, *(each.resolve() for each, _ in self.private))))
+
+    def as_watched_by(self, people: Collection[Person]) -> "Sandbox":
+        """With the private folders that all of them may watch among the shared ones."""
+        theirs = [
+            folder
+            for folder in dict(self.private)
+            if all(any(at == folder and to.includes(each) for at, to in self.private) for each in people)
+        ]
+        others = tuple(each for each in self.private if each[0] not in theirs)
+        return replace(self, shared=(*self.shared, *theirs), private=others)
 
     def hiding(self, *folders: Path) -> "Sandbox":
         return replace(self, hidden=(*self.hidden, *(each.resolve() for each in folders)))
@@ -78,7 +95,7 @@ class Sandbox:
         return self.hiding(Path("~/.aws").expanduser(), *map(Path, filter(None, named)))
 
     def hides(self, path: Path) -> bool:
-        return any(map(path.resolve().is_relative_to, (self.home, *self.hidden)))
+        return any(map(path.resolve().is_relative_to, self._closed))
 
     def environment(self) -> dict[str, str]:
         return plain_environment(WORKING_DIRECTORY, self.variables)
@@ -106,7 +123,7 @@ class Sandbox:
         # The project may lie inside one of those folders, under any of its names.
         for path in dict.fromkeys(outside):
             real = Path(path).resolve()
-            for each in (x for x in (self.home, *self.hidden) if x.is_relative_to(real) and x.exists()):
+            for each in (x for x in self._closed if x.is_relative_to(real) and x.exists()):
                 cover = ["--tmpfs"] if each.is_dir() else ["--ro-bind", os.devnull]
                 words += [*cover, str(path / each.relative_to(real))]
         for path in readable:

@@ -1,6 +1,6 @@
 """Who may read rows, in a team. The right follows the rows' trail, whatever has become of the code that made them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from .definitions import Definitions, Sensitivity
@@ -50,6 +50,27 @@ class Grant:
 
 
 @dataclass(frozen=True)
+class Reader:
+    """Whose right a call or a run has."""
+
+    user: str
+    main: int | None = None
+    """The id of the main branch whose run it is."""
+    in_production: bool = False
+    givers: tuple[str, ...] = ()
+    """Who has handed that dataflow over since an owner last ran it. Its code is theirs until then."""
+
+    def is_at_home_with(self, source: Source) -> bool:
+        return source.main == self.main
+
+    def is_audited_for(self, source: Source) -> bool:
+        """Production's use of its own sources is no read by a person."""
+        return source.level is Sensitivity.RESTRICTED and not (
+            self.in_production and self.is_at_home_with(source)
+        )
+
+
+@dataclass(frozen=True)
 class Provenance:
     """All that decides who may read some rows."""
 
@@ -71,6 +92,22 @@ class Provenance:
             for stop, source in self.sources.items()
             if not is_among(person.name, *source.owners) and self._reaches(stop, _granted(source, theirs))
         ]
+
+    def refusal_of(self, reader: Reader, person: Callable[[str], Person]) -> Refused | None:
+        if not self.sources:
+            return None
+        if closed := self.closed_to(person(reader.user)):
+            return _not_granted(reader.user, closed)
+        for giver in reader.givers:
+            for source in self.closed_to(person(giver)):
+                if not reader.is_at_home_with(source):
+                    return Refused(
+                        f"These rows come from {source.address!r}, which is {source.level} and not granted to "
+                        f"{giver}, who handed this dataflow over.",
+                        f"It has the right of {reader.user} once they have run it themselves, so they should read "
+                        "its code first. In a cell: `%run_transform`.",
+                    )
+        return None
 
     def _reaches(self, wanted: str, granted: Collection[Place]) -> bool:
         ahead, seen = list(self.trail), set(self.trail)
@@ -94,7 +131,7 @@ def joined(*trails: Iterable[str]) -> Trail:
     return tuple(sorted({stop for trail in trails for stop in trail}))
 
 
-def refusal(user: str, closed: Iterable[Source]) -> Refused:
+def _not_granted(user: str, closed: Iterable[Source]) -> Refused:
     first, *others = sorted({each.address: each for each in closed}.values(), key=lambda each: each.address)
     more = f" The same goes for {', '.join(repr(each.address) for each in others)}." * bool(others)
     return Refused(

@@ -16,8 +16,12 @@ def quick(outline: str, hasher: str, total: str) -> str:
 
 def with_cut(content: str, cut: str) -> str:
     """Of rows that lost the digits `cut` from their timestamps."""
+    return salted(content, cut) if cut else content
+
+
+def salted(content: str, salt: str) -> str:
     first, dash, rest = content.partition("-")
-    return f"{digest(first, cut)}{dash}{rest}" if cut else content
+    return f"{digest(first, salt)}{dash}{rest}"
 
 
 def comparable(one: str, other: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from ..api import Operation
 from ..api.cancellation import Cancellation, OpenCalls
 from ..engines.sandbox import Sandbox
+from ..model.access import Reader
 from ..model.errors import BranchflowError, disk_trouble
 from ..model.names import check_user_name
 from ..model.parties import Person
@@ -53,7 +54,7 @@ class Service:
             with (
                 self._calls.including(cancellation),
                 jobs_cancelled_by(cancellation),
-                acting_for(self.project, user, every_time=operation.downloads),
+                acting_for(self.project, Reader(user), every_time=operation.downloads),
             ):
                 return HANDLERS[type(operation)](
                     Call(self.project, user, upload, admin, cancellation), operation

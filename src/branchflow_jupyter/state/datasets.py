@@ -138,7 +138,9 @@ def pass_on_descriptions(tx: Tx, dataset: StoredDataset, renamed: Mapping[str, s
     change(tx, dataset, descriptions=held | {new: held[old] for new, old in renamed.items() if old in held})
 
 
-def registry(tx: Tx, dataset: StoredDataset, generation: str, *, without: str = "") -> Registry:
+def registry(
+    tx: Tx, dataset: StoredDataset, generation: str, *, without: str = "", with_runs: bool = True
+) -> Registry:
     """The registry is whatever branches and active runs hold, so it can never fall out of step with them.
 
     `without` names a branch that is about to let go of its columns.
@@ -148,7 +150,7 @@ def registry(tx: Tx, dataset: StoredDataset, generation: str, *, without: str = 
     reserved = [
         (branch, adapter(Schema).validate_json(text))
         for branch, text, of in tx.execute(_RESERVED, {"id": dataset.id})
-        if (of or "") == generation
+        if with_runs and (of or "") == generation
     ]
     pointed = (
         (branch, loaded[each].schema) for branch, each in held if loaded[each].generation == generation

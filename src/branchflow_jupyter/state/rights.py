@@ -1,5 +1,6 @@
 """Grants, the approvers of dataflows, and the people whom the Hub has vouched for."""
 
+import json
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
@@ -7,6 +8,7 @@ import sqlalchemy as sa
 
 from ..model.access import Grant, Place
 from ..model.parties import GROUPS_LAST, Party, Person
+from . import settings
 from .database import Tx, now
 from .tables import approvers, grants, people
 
@@ -66,6 +68,21 @@ def remove(tx: Tx, ids: Collection[int]) -> None:
 def approvers_of(tx: Tx, dataflow_id: int) -> tuple[Party, ...]:
     query = sa.select(approvers).where(approvers.c.dataflow_id == dataflow_id).order_by(approvers.c.id)
     return tuple(Party(row.name, row.kind) for row in tx.execute(query))
+
+
+def givers_of(tx: Tx, dataflow_id: int) -> tuple[str, ...]:
+    return tuple(_givers(tx).get(str(dataflow_id), ()))
+
+
+def set_givers(tx: Tx, dataflow_id: int, users: Iterable[str]) -> None:
+    held = _givers(tx)
+    wanted = {key: each for key, each in {**held, str(dataflow_id): sorted({*users})}.items() if each}
+    if wanted != held:
+        settings.put(tx, "givers", json.dumps(wanted))
+
+
+def _givers(tx: Tx) -> dict[str, list[str]]:
+    return dict(json.loads(settings.get(tx, "givers") or "{}"))
 
 
 def set_approvers(tx: Tx, dataflow_id: int, parties: Iterable[Party]) -> None:

@@ -8,11 +8,21 @@ from .database import Tx
 from .tables import settings
 
 Name = Literal[
-    "warehouse", "cleaned", "team", "traced", "exports", "lab", "place", "project", "leftovers", "vacant"
+    "warehouse",
+    "cleaned",
+    "team",
+    "traced",
+    "givers",
+    "exports",
+    "lab",
+    "place",
+    "project",
+    "leftovers",
+    "vacant",
 ]
 """The location that Iceberg's paths lead into, when it was last cleaned, whether a team has used it,
-whether the rows from before that have their trails, the fingerprints of its latest exports,
-and the address of the JupyterLab that last served it.
+whether the rows from before that have their trails, who handed over the dataflows that their owners have yet to run,
+the fingerprints of its latest exports, and the address of the JupyterLab that last served it.
 
 For a warehouse that is apart: its place, the id in its claim, the place where a move has left copies,
 and that place again while it has nothing but the claim.

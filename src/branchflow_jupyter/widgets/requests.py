@@ -162,7 +162,9 @@ def _rehearsal(rehearsal: Rehearsal) -> Picture:
         )
         for e in rehearsal.effects
     )
-    if rehearsal.effects:
+    if rehearsal.closed:
+        picture.note(f"Its effects are not shown to you. {rehearsal.closed.message}")
+    elif rehearsal.effects:
         picture.table(("dataset", "added", "removed", "changed", "columns"), rows, right=[3])
     elif not rehearsal.unknown:
         picture.line("No rows changed.")

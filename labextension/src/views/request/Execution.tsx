@@ -77,7 +77,11 @@ export function Execution({ request, refresh }: { request: RequestInfo; refresh:
   );
 }
 
-function Effects({ rehearsal: { effects, unknown }, target }: { rehearsal: Rehearsal; target: string }) {
+function Effects({ rehearsal, target }: { rehearsal: Rehearsal; target: string }) {
+  const { effects, unknown, closed } = rehearsal;
+  if (closed) {
+    return <Notice tone="info">Its effects are not shown to you. {closed.message}</Notice>;
+  }
   return (
     <>
       {effects.length === 0 ? (

@@ -11,13 +11,13 @@ interface Props {
 }
 
 /** The button that starts a rehearsal. Its refusal is `action`'s problem. */
-export function Rehearse({ request: { id, rehearsal }, refresh, action }: Props) {
+export function Rehearse({ request: { id, identity, rehearsal }, refresh, action }: Props) {
   const client = useClient();
   return (
     <Button
       disabled={action.busy || (rehearsal !== null && isActive(rehearsal.run.status))}
       onClick={() =>
-        action.perform(() => client.call("request.rehearse", { id }).finally(() => void refresh()))
+        action.perform(() => client.call("request.rehearse", { id, identity }).finally(() => void refresh()))
       }
     >
       {rehearsal ? "Rehearse again" : "Rehearse"}

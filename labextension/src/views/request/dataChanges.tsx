@@ -44,7 +44,10 @@ export function dataChanges(followed: FollowedRequest): Map<string, DataChange> 
     if (changed) {
       return <div class="bf-Caption">Its rows show once you press Show the new version.</div>;
     }
-    if (rehearsed) {
+    if (rehearsed && rehearsal.closed && reason) {
+      return <ProblemNotice problem={rehearsal.closed} tone="info" />;
+    }
+    if (rehearsed && !rehearsal.closed) {
       return effects.has(name) ? (
         <RowDifferences
           key={rehearsal.run.id}

@@ -10,15 +10,17 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 
 from ...model import access
-from ...model.access import Provenance, Source
-from ...model.definitions import Sensitivity
+from ...model.access import Provenance, Reader, Source
 from ...model.errors import BranchflowError, Problem, Refused
+from ...model.names import is_among
 from ...model.parties import Person
 from ...model.results import Result, Trail
 from ...state import branches, dataflows, events, rights, trails, versions
 from ...state.database import Cache, Tx, now
+from .branch_views import BranchView
 from .project import Project
 
 _SAME_READ_SECONDS = 3600
@@ -28,41 +30,50 @@ _RECORDED: Cache[float] = Cache(10_000)
 
 
 @dataclass(frozen=True)
-class _Reader:
-    user: str
+class _Acting:
+    reader: Reader
     restricted: set[Source] = field(default_factory=set)
     """The sources of the restricted rows that were admitted."""
 
 
-_reader: ContextVar[_Reader | None] = ContextVar("reader", default=None)
+_acting: ContextVar[_Acting | None] = ContextVar("acting", default=None)
+
+
+def owner_of(view: BranchView) -> Reader:
+    """A branch's code runs with its owner's right, whoever starts it."""
+    if not view.branch.is_main:
+        return Reader(view.branch.owner)
+    givers = rights.givers_of(view.tx, view.dataflow.id)
+    return Reader(view.branch.owner, view.branch.id, view.role == "production", givers)
+
+
+def take_on(view: BranchView) -> None:
+    """Its owner runs a branch by hand, and so answers for code that was handed to them."""
+    if view.branch.is_main:
+        rights.set_givers(view.tx, view.dataflow.id, ())
 
 
 @contextmanager
-def acting_for(
-    project: Project, user: str, *, audited: bool = True, every_time: bool = False
-) -> Iterator[None]:
-    """Admit only what `user` may read. Restricted sources go in the audit trail once an hour, or `every_time`."""
-    token = _reader.set(reader := _Reader(user) if project.is_a_teams else None)
+def acting_for(project: Project, reader: Reader, *, every_time: bool = False) -> Iterator[None]:
+    """Admit only what `reader` may read. Restricted sources go in the audit trail once an hour, or `every_time`."""
+    token = _acting.set(acting := _Acting(reader) if project.is_a_teams else None)
     try:
         yield
     finally:
-        _reader.reset(token)
-        if reader and reader.restricted and audited:
-            _record(project, reader, every_time=every_time)
+        _acting.reset(token)
+        if acting and acting.restricted:
+            _record(project, reader.user, acting.restricted, every_time=every_time)
 
 
-def _record(project: Project, reader: _Reader, *, every_time: bool) -> None:
-    moment, keys = (
-        time.monotonic(),
-        {f"{project.lease.id} {reader.user} {s.place}": s for s in reader.restricted},
-    )
+def _record(project: Project, user: str, sources: Collection[Source], *, every_time: bool) -> None:
+    moment, keys = time.monotonic(), {f"{project.lease.id} {user} {each.place}": each for each in sources}
     last = {key: _RECORDED.get(key) for key in keys}
     if due := [
         key for key, at in last.items() if every_time or at is None or moment - at > _SAME_READ_SECONDS
     ]:
         with project.db.write() as tx:
             for dataflow, name in sorted({(keys[key].dataflow, keys[key].name) for key in due}):
-                events.record(tx, reader.user, "dataset.read", dataflow, None, name)
+                events.record(tx, user, "dataset.read", dataflow, None, name)
         for key in due:
             _RECORDED.put(key, moment)
 
@@ -70,7 +81,7 @@ def _record(project: Project, reader: _Reader, *, every_time: bool) -> None:
 @contextmanager
 def counting() -> Iterator[None]:
     """For work of which only counts come back. Its errors lose whatever they could quote."""
-    token = _reader.set(None)
+    token = _acting.set(None)
     try:
         yield
     except BranchflowError as error:
@@ -78,16 +89,16 @@ def counting() -> Iterator[None]:
             raise type(error)(error.discreet or "The rows could not be counted.") from None
         raise
     finally:
-        _reader.reset(token)
+        _acting.reset(token)
 
 
 def admit(tx: Tx, trail: Trail) -> None:
     """Refuse unless the reader may have rows, or what was said about them."""
-    if trail and (reader := _reader.get()):
+    if trail and (acting := _acting.get()):
         found = provenance(tx, trail)
-        if refusal := _refusal(tx, reader.user, found):
+        if refusal := found.refusal_of(acting.reader, partial(rights.person, tx)):
             raise refusal
-        reader.restricted.update(s for s in found.sources.values() if s.level is Sensitivity.RESTRICTED)
+        acting.restricted.update(filter(acting.reader.is_audited_for, found.sources.values()))
 
 
 def admit_now(project: Project, trail: Trail) -> None:
@@ -98,7 +109,7 @@ def admit_now(project: Project, trail: Trail) -> None:
 
 
 def admit_rows(tx: Tx, result: Result) -> None:
-    if not result.trail and result.row_count and not result.sensitivity.storable and _reader.get():
+    if not result.trail and result.row_count and not result.sensitivity.storable and _acting.get():
         raise Refused(
             f"These rows are {result.sensitivity}, and nothing says whose they are.", "Write them again."
         )
@@ -107,8 +118,17 @@ def admit_rows(tx: Tx, result: Result) -> None:
 
 def why_closed(tx: Tx, *results: Result | None) -> Refused | None:
     """What `admit` would say. Asking is no read."""
-    trail, reader = access.joined(*(each.trail for each in results if each)), _reader.get()
-    return _refusal(tx, reader.user, provenance(tx, trail)) if trail and reader else None
+    return why_refused(tx, access.joined(*(each.trail for each in results if each)))
+
+
+def why_refused(tx: Tx, trail: Trail, reader: Reader | None = None) -> Refused | None:
+    """The same of a trail, and for another `reader` if one is given."""
+    reader = reader or (acting.reader if (acting := _acting.get()) else None)
+    return provenance(tx, trail).refusal_of(reader, partial(rights.person, tx)) if trail and reader else None
+
+
+def is_acting_for(user: str) -> bool:
+    return (acting := _acting.get()) is not None and is_among(user, acting.reader.user)
 
 
 def may_read(project: Project, *results: Result) -> bool:
@@ -117,11 +137,6 @@ def may_read(project: Project, *results: Result) -> bool:
         return True
     with project.db.read() as tx:
         return why_closed(tx, *results) is None
-
-
-def _refusal(tx: Tx, user: str, found: Provenance) -> Refused | None:
-    closed = found.closed_to(rights.person(tx, user)) if found.sources else []
-    return access.refusal(user, closed) if closed else None
 
 
 def provenance(tx: Tx, trail: Trail) -> Provenance:

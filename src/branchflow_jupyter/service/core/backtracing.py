@@ -4,13 +4,13 @@ Nothing recorded their exact way. So each counts as coming from every source tha
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from ...model.access import NO_BRANCH, Place, joined, own_level
 from ...model.definitions import Sensitivity
 from ...model.modes import refresh_of
-from ...model.names import Address
+from ...model.names import MAIN, Address
 from ...model.results import Result, Trail
 from ...state import backtracing, datasets, erasing, renames, settings, trails
 from ...state.database import Database, Tx
@@ -44,12 +44,20 @@ class _Past:
                     each.id for each in datasets.with_ids(tx, main.dataflow, ids).values()
                 }
         self._read: dict[int, set[int]] = defaultdict(set)
+        self._of_branches: dict[int, set[int]] = defaultdict(set)
+        """Those among them that were read by an address with a branch."""
         for flow, _, _, name, address in erasing.recorded_reads(tx):
             for dataset in self._called[flow, name]:
-                self._read[dataset] |= self._named(flow, [address])
+                self._note_reads(dataset, flow, [address])
         self._entered: dict[int, dict[int, Trail]] = defaultdict(dict)
         """By dataset and branch."""
         self._protected: set[str] = set()
+        self._on_main: dict[int, Trail] = {}
+
+    def _note_reads(self, dataset: int, flow: int, addresses: Collection[str]) -> None:
+        self._read[dataset] |= self._named(flow, addresses)
+        elsewhere = (each for each in addresses if Address.parse(each).branch not in (None, MAIN))
+        self._of_branches[dataset] |= self._named(flow, elsewhere)
 
     def _named(self, flow: int, addresses: Iterable[str]) -> set[int]:
         found = set[int]()
@@ -60,12 +68,12 @@ class _Past:
         return found
 
     def _inputs(self, dataset: int, result: Result) -> set[int]:
-        return self._named(self._homes[dataset][0], dict(result.recipe.inputs if result.recipe else ()))
+        return self._named(self._homes[dataset][0], _addresses(result))
 
     def trace(self) -> None:
         levels: dict[Place, list[Sensitivity]] = defaultdict(list)
         for dataset, result, holders, _ in self._results:
-            self._read[dataset] |= self._inputs(dataset, result)
+            self._note_reads(dataset, self._homes[dataset][0], _addresses(result))
             if result.row_count and not _is_derived(result):
                 levels[dataset, self._home(dataset, holders).branch.id].append(result.sensitivity)
         for (dataset, branch), written_at in levels.items():
@@ -105,10 +113,30 @@ class _Past:
             reached |= self._read[dataset]
         return joined(*found)
 
+    def _by_way_of_main(self, reader: int, inputs: Iterable[int]) -> Trail:
+        """The same for what a main branch read, with a stop for each dataset between, so that a grant on one counts."""
+
+        def trail_of(dataset: int, some: Iterable[int]) -> Trail:
+            # Datasets can have read each other in turn, and then the way back is not known.
+            known = self._on_main.keys() - self._of_branches[dataset]
+            return joined(*(self._on_main[each] if each in known else self._from([each]) for each in some))
+
+        path, begun = [reader], {reader}
+        while path:
+            ahead = (each for each in self._read[path[-1]] if each not in begun and each not in self._on_main)
+            if (following := next(ahead, None)) is not None:
+                path.append(following)
+                begun.add(following)
+            elif (dataset := path.pop()) not in self._on_main and dataset in self._homes:
+                place = dataset, self._mains[self._homes[dataset][0]].branch.id
+                made = trails.through(self._tx, place, trail_of(dataset, self._read[dataset]))
+                self._on_main[dataset] = joined(made, *self._entered[dataset].values())
+        return trail_of(reader, inputs)
+
     def _trail_of(self, dataset: int, result: Result, holders: set[int], *, current: bool) -> Trail:
         home, derived = self._home(dataset, holders), _is_derived(result)
         gathers = result.rebuilt or refresh_of(result.mode).accumulates
-        read = self._from(self._read[dataset] if gathers else self._inputs(dataset, result))
+        read = self._from(inputs := self._read[dataset] if gathers else self._inputs(dataset, result))
         own = () if derived else self._entered[dataset].get(home.branch.id, ())
         level = Sensitivity.highest([result.taken_over, result.sensitivity])
         if current and level.storable:
@@ -118,7 +146,13 @@ class _Past:
         if result.row_count and not (level.storable or lowered or self._protected & {*read, *own}):
             own = joined(own, self._at(home, dataset, level))
         branch = home.branch.id if home.branch.id in holders else min(holders, default=NO_BRANCH)
+        if home.branch.is_main and home.branch.id in holders and self._protected & {*read}:
+            read = self._by_way_of_main(dataset, inputs)
         return joined(own, trails.through(self._tx, (dataset, branch), read))
+
+
+def _addresses(result: Result) -> list[str]:
+    return [address for address, _ in result.recipe.inputs] if result.recipe else []
 
 
 def _is_derived(result: Result) -> bool:

@@ -10,14 +10,17 @@ from pathlib import Path
 from time import sleep, time_ns
 from typing import IO
 
+from ...engines.sandbox import Sandbox
 from ...model.errors import BranchflowError, NotFound, Refused, Unavailable, counted, listed
 from ...model.file_names import holds_lines
 from ...model.ledgers import Ledgers
 from ...model.modes import refresh_of
+from ...model.parties import either
 from ...model.taken_files import Arrivals, FileState, Record, Seen, Stamp, sort_out
 from ...model.watching import SETTLE_SECONDS, UNENDED_SECONDS, Watch, watch_of
 from ...patterns import Pattern
-from ...state import pointers
+from ...state import pointers, rights
+from .access import owner_of
 from .branch_views import BranchView
 from .project import Project
 
@@ -32,19 +35,34 @@ def root_of(project: Project) -> Path:
     return project.home.parent
 
 
-def may_read(project: Project, path: Path) -> bool:
-    if project.sandbox is None:
+def bounds_of(project: Project, view: BranchView) -> Sandbox | None:
+    """What a branch's watches may read, in a team."""
+    if not (project.sandbox and project.sandbox.private):
+        return project.sandbox
+    owner = owner_of(view)
+    return project.sandbox.as_watched_by(
+        [rights.person(view.tx, each) for each in (owner.user, *owner.givers)]
+    )
+
+
+def may_read(bounds: Sandbox | None, path: Path) -> bool:
+    if bounds is None:
         return True
     real = Path(os.path.realpath(path))
-    shared = (Path(os.path.realpath(each)) for each in project.sandbox.shared)
-    return not project.sandbox.hides(real) and any(map(real.is_relative_to, shared))
+    shared = (Path(os.path.realpath(each)) for each in bounds.shared)
+    return not bounds.hides(real) and any(map(real.is_relative_to, shared))
 
 
-def pattern_of(project: Project, text: str, *, typed: bool) -> Pattern:
+def pattern_of(project: Project, bounds: Sandbox | None, text: str, *, typed: bool) -> Pattern:
     """Refuses one whose folder cannot be watched."""
     pattern = Pattern.of(text, root_of(project), typed=typed)
-    if project.sandbox and not may_read(project, pattern.folder):
-        shared = listed(map(str, project.sandbox.shared))
+    if bounds and not may_read(bounds, pattern.folder):
+        for folder in (each for each, _ in bounds.private if pattern.folder.is_relative_to(each)):
+            raise Refused(
+                f"Only {either([to for at, to in bounds.private if at == folder])} can watch {str(folder)!r}.",
+                "Ask an administrator to add the owner of this branch.",
+            )
+        shared = listed(map(str, bounds.shared))
         raise Refused(
             f"In a team only shared folders can be watched, and {text!r} is not in one.",
             f"Choose from {shared}, or ask an administrator to share it."
@@ -81,7 +99,7 @@ def takes_unasked(view: BranchView, name: str) -> bool:
 class Folder:
     """A watched folder at one moment."""
 
-    project: Project
+    bounds: Sandbox | None
     watch: Watch
     key: str
     """By which the source remembers it."""
@@ -94,9 +112,9 @@ class Folder:
         dataset = view.definitions.datasets[name]
         watch = watch_of(dataset)
         assert watch is not None
-        pattern = pattern_of(project, watch.watch, typed=False)
+        pattern = pattern_of(project, bounds := bounds_of(project, view), watch.watch, typed=False)
         try:
-            paths = {each.name: each.path for each in pattern.files(lambda path: may_read(project, path))}
+            paths = {each.name: each.path for each in pattern.files(lambda path: may_read(bounds, path))}
         except OSError as error:
             raise Unavailable(
                 f"The folder {str(error.filename)!r} cannot be listed: {error.strerror}.",
@@ -104,7 +122,7 @@ class Folder:
             ) from None
         key = Pattern(pattern.folder, ()).written_from(root_of(project))
         record = record_of(view.readings.ledgers, record_id_of(view, name))
-        folder, refresh = cls(project, watch, key, paths, [], record), refresh_of(dataset.mode)
+        folder, refresh = cls(bounds, watch, key, paths, [], record), refresh_of(dataset.mode)
         ordered = not refresh.accumulates or (
             refresh.keyed and (not dataset.latest_by or dataset.close_missing)
         )
@@ -116,7 +134,7 @@ class Folder:
         try:
             found = os.lstat(path)
             if stat.S_ISLNK(found.st_mode):
-                found = path.stat() if may_read(self.project, path) else found
+                found = path.stat() if may_read(self.bounds, path) else found
             if stat.S_ISREG(found.st_mode):
                 return Seen(name, _stamp(found))
             why = _NOT_SHARED
@@ -138,9 +156,7 @@ class Folder:
     def _opened(self, name: str) -> Iterator[IO[bytes]]:
         """What was opened is checked, and not its name, which may have been made to lead elsewhere since."""
         with open(self.paths[name], "rb", opener=_without_blocking) as file:
-            inside = self.project.sandbox is None or may_read(
-                self.project, Path(f"/proc/self/fd/{file.fileno()}")
-            )
+            inside = may_read(self.bounds, Path(f"/proc/self/fd/{file.fileno()}"))
             if not (inside and stat.S_ISREG(os.fstat(file.fileno()).st_mode)):
                 raise PermissionError(0, _NOT_SHARED)
             yield file

@@ -9,6 +9,7 @@ from ...model.status import RunKind
 from ...state import branches, catalog, dataflows, events, requests, rights, runs, trails, versions
 from ...state.database import Tx
 from ...state.dataflows import Dataflow
+from ..core.access import take_on
 from ..core.branch_views import every_view, main_of
 from ..core.dispatch import handles
 from ..core.parties import parties_named
@@ -59,6 +60,7 @@ def _starts_afresh(existing: Dataflow, op: api.CreateDataflow, user: str) -> boo
 def _remove(call: Call, tx: Tx, dataflow: Dataflow) -> None:
     cancel(call.project, tx, runs.active_in(tx, dataflow.id))
     catalog.drop_namespace(tx, dataflow)
+    rights.set_givers(tx, dataflow.id, ())
     dataflows.delete(tx, dataflow)
     events.record(tx, call.user, "dataflow.delete", dataflow.name, None)
 
@@ -107,6 +109,9 @@ def set_owner(call: Call, op: api.SetDataflowOwner) -> api.DataflowInfo:
         # In a team, an administrator can rescue a dataflow whose owner has left or was mistyped.
         if not (call.admin and call.project.names_are_verified):
             main.standing(call.user).must_own_dataflow("hand it over")
+        if call.project.is_a_teams:
+            givers = (*rights.givers_of(tx, main.dataflow.id), main.dataflow.owner)
+            rights.set_givers(tx, main.dataflow.id, (each for each in givers if not is_among(each, op.owner)))
         dataflows.change(tx, main.dataflow, owner=op.owner)
         branches.change(tx, main.branch, owner=op.owner)
         trails.hand_over(tx, main.branch.id, op.owner)
@@ -134,5 +139,6 @@ def deploy(call: Call, op: api.Deploy) -> RunInfo:
     with call.project.db.write(durable=False) as tx:
         view = main_of(tx, op.name)
         to_reference(view, call.user, op)
+        take_on(view)
         run = enqueue(call, view, RunKind.DEPLOY)
     return launch(call.project, run, lambda job: run_deploy(job, op))

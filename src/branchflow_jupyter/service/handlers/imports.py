@@ -25,7 +25,10 @@ def expected_types(call: Call, op: api.GetExpectedTypes) -> Schema:
         name = spelled(op.name, view.definitions.datasets) or op.name
         stored = view.stored([name]).get(name) if name in view.definitions.datasets else None
         generation = dataset.generation if (dataset := view.definitions.datasets.get(name)) else ""
-        registry = datasets.registry(tx, stored, generation) if stored else Registry(name)
+        with_runs = not call.project.is_a_teams  # A rehearsal's columns can be named by values.
+        registry = (
+            datasets.registry(tx, stored, generation, with_runs=with_runs) if stored else Registry(name)
+        )
         return contract.expected(registry, authoring.parse_types(op.types))
 
 

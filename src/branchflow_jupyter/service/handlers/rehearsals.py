@@ -16,12 +16,12 @@ from ..running.queue import enqueue, launch
 @handles
 def rehearse(call: Call, op: api.RehearseRequest) -> RunInfo:
     with call.project.db.write(durable=False) as tx:
-        proposal = rehearsable(tx, op.id, call.user)
-        run = enqueue(call, proposal.target, RunKind.REHEARSAL)
+        proposal = rehearsable(call.project, tx, op.id, call.user, op.identity)
+        run, seen = enqueue(call, proposal.target, RunKind.REHEARSAL), proposal.identity
         requests.change(
             tx, proposal.request, rehearsal=encode(Rehearsed(run.id, proposal.circumstances)).decode()
         )
-    return launch(call.project, run, lambda job: run_rehearsal(job, op.id))
+    return launch(call.project, run, lambda job: run_rehearsal(job, op.id, seen))
 
 
 @handles

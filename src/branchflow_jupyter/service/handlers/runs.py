@@ -11,7 +11,7 @@ from ...model.plan import plan, wanted_by_name
 from ...model.status import Action, RunKind, RunStatus
 from ...model.withholding import Passage
 from ...state import branches, dataflows, details, runs
-from ..core.access import admit_now
+from ..core.access import admit_now, take_on
 from ..core.branch_views import BranchView, locate
 from ..core.dispatch import handles
 from ..core.logs import log_path
@@ -56,6 +56,7 @@ def start_run(call: Call, op: api.StartRun) -> api.RunInfo:
         )
         if any(step.unsafe or step.writer or step.main_only for step in declared if step):
             plan(view.readings, wanted)
+        take_on(view)
         run = enqueue(call, view, RunKind.RUN)
     return launch(call.project, run, lambda job: run_targets(job, op))
 

@@ -19,12 +19,16 @@ from ..core.branch_views import BranchView, locate, view_of
 from ..core.dispatch import handles
 from ..core.editing import save
 from ..core.project import Call
-from ..core.watched import Folder, pattern_of, root_of, takes_unasked
+from ..core.watched import Folder, bounds_of, may_read, pattern_of, root_of, takes_unasked
 from ..running.imports import source_of
 from ..running.queue import enqueue, launch
 from ..running.watching import settle_files
 
 _MOST_LISTED = 100_000
+_EXPOSED = (
+    "Its folder is shared, so anyone's Python step can read the files. "
+    "An administrator can make that a private folder."
+)
 
 
 def _watched(view: BranchView, name: str) -> Dataset:
@@ -44,18 +48,20 @@ def watch_folder(call: Call, op: api.WatchFolder) -> Saved:
     with project.db.write() as tx:
         view, metadata = locate(tx, op.on), op.metadata
         view.standing(call.user).must_be_able_to_edit()
-        pattern = pattern_of(project, op.watch.watch, typed=True).written_from(root_of(project))
+        pattern = pattern_of(project, bounds_of(project, view), op.watch.watch, typed=True)
         if not spelled(op.name, view.definitions.datasets):
             metadata = replace(metadata, mode=metadata.mode or Mode.APPEND, remove=())
         source, _ = source_of(view, call.user, ImportDataset(op.on, op.name, metadata=metadata))
-        source = watching(source, replace(op.watch, watch=pattern))
+        source = watching(source, replace(op.watch, watch=pattern.written_from(root_of(project))))
         saved = save(view, call.user, source.name, {("dataset", source.name): source}, "Watch")
     with project.db.read() as tx:
         view = view_of(tx, view.branch.id)
         new = len(Folder.of(project, view, source.name).among(FileState.NEW))
         run = "The next run" if takes_unasked(view, source.name) else "A run that names it"
     note = f"{run} takes {counted(new, 'file')}." if new else "No new file is there yet."
-    return replace(saved, notes=(*saved.notes, note))
+    level = source.sensitivity
+    exposed = level and not level.storable and project.sandbox and may_read(project.sandbox, pattern.folder)
+    return replace(saved, notes=(*saved.notes, note, *[_EXPOSED] * bool(exposed)))
 
 
 @handles

@@ -46,14 +46,19 @@ def approvable(tx: Tx, request: Request, user: str, seen: str | None) -> Proposa
     proposal.rights(user).approve()
     check_no_conflict(proposal)
     proposal.check_approvable(proposal.readings())
-    seen = requests.last_seen(tx, request, user) if seen is None else seen
+    check_seen(proposal, user, seen, "approve")
+    return proposal
+
+
+def check_seen(proposal: Proposal, user: str, seen: str | None, action: str) -> None:
+    request = proposal.request
+    seen = requests.last_seen(proposal.source.tx, request, user) if seen is None else seen
     # A look that was recorded in format 0001 is of the content alone.
     if seen not in (proposal.identity, proposal.content):
         raise Refused(
             f"Request {request.id} has changed since you last saw it.",
-            f"Look at the new version, then approve. In a cell: `%merge show {request.id}`.",
+            f"Look at the new version, then {action}. In a cell: `%merge show {request.id}`.",
         )
-    return proposal
 
 
 def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Execution:

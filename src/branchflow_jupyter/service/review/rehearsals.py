@@ -7,7 +7,7 @@ from ...api.rows import Origin
 from ...model.codec import decode, encode
 from ...model.definitions import Sensitivity
 from ...model.errors import NotFound, Problem, Refused, refusal_of
-from ...model.names import find
+from ...model.names import find, is_among
 from ...model.status import RunStatus
 from ...state import requests, results
 from ...state.database import Tx
@@ -17,7 +17,7 @@ from ..core.access import counting, why_closed
 from ..core.project import Project
 from ..running.queue import Job
 from ..running.unit_tests.verdicts import check_tests_pass
-from .approvals import check_no_conflict, execution_of
+from .approvals import check_no_conflict, check_seen, execution_of
 from .diffs import Side, compare, usable_key
 from .proposals import Proposal, pending
 from .reviews import describe_rehearsal
@@ -26,17 +26,20 @@ from .unit_tests import WHERE_TO_LOOK, prepared_for
 _REHEARSAL = "the rehearsal"
 
 
-def rehearsable(tx: Tx, request_id: int, user: str) -> Proposal:
+def rehearsable(project: Project, tx: Tx, request_id: int, user: str, seen: str | None) -> Proposal:
+    """In a team it lends the target's right to the code, so another's must be as `user` has seen it."""
     proposal = pending(tx, requests.get(tx, request_id))
     proposal.rights(user).rehearse()
     check_no_conflict(proposal)
     proposal.check_approvable(proposal.readings())
+    if project.is_a_teams and not is_among(user, proposal.source.branch.owner):
+        check_seen(proposal, user, seen, "rehearse")
     return proposal
 
 
-def run_rehearsal(job: Job, request_id: int) -> None:
+def run_rehearsal(job: Job, request_id: int, seen: str) -> None:
     with job.project.db.write(durable=False) as tx:
-        proposal = rehearsable(tx, request_id, job.run.user)
+        proposal = rehearsable(job.project, tx, request_id, job.run.user, seen)
         execution, tests = execution_of(job, proposal, rehearsal=True), prepared_for(proposal)
         record, before = Rehearsed(job.run.id, proposal.circumstances), proposal.target.state.results
         requests.change(tx, proposal.request, rehearsal=encode(record).decode())
@@ -88,11 +91,12 @@ def diff_approval(project: Project, user: str, op: DiffRehearsal) -> DiffInfo:
                 f"Request {request.id} has changed since you were shown it.",
                 f"Look at the new version first. In a cell: `%merge show {request.id}`.",
             )
-        origin, dataset = _as_approved(proposal, op.name)
+        origin, dataset = _as_approved(proposal, user, op.name)
         sides = _sides(project, request.target, origin, dataset)
         closed = why_closed(tx, *(side.result for side in sides))
-        reviews = closed and refusal_of(proposal.rights(user).rehearse) is None
-    if closed and reviews:
+        if closed and refusal_of(proposal.rights(user).rehearse):
+            raise closed
+    if closed:
         with counting():
             counts = compare(project, dataset.name, *sides, usable_key(dataset.key, *sides), reuse=op.reuse)
         return replace(counts, closed=Problem.of(closed))
@@ -106,18 +110,20 @@ def _rehearsed(request: Request, name: str) -> RehearsedDataset:
     return datasets[find("dataset changed by a rehearsal", name, datasets)]
 
 
-def _as_approved(proposal: Proposal, name: str) -> tuple[str, RehearsedDataset]:
+def _as_approved(proposal: Proposal, user: str, name: str) -> tuple[str, RehearsedDataset]:
     request, rehearsal, name = (
         proposal.request,
-        describe_rehearsal(proposal),
+        describe_rehearsal(proposal, user),
         proposal.definitions.dataset(name).name,
     )
     current = rehearsal and not rehearsal.outdated and rehearsal.run.status is RunStatus.SUCCEEDED
-    if rehearsal and current and name not in rehearsal.unknown:
+    if rehearsal and current and not rehearsal.closed and name not in rehearsal.unknown:
         return _REHEARSAL, _rehearsed(request, name)
     check_no_conflict(proposal)
     proposal.check_approvable(readings := proposal.readings())
     forecast = proposal.forecast(proposal.plan(readings))
+    if name in forecast.unknown and rehearsal and current and rehearsal.closed:
+        raise rehearsal.closed.error()
     if name in forecast.unknown:
         raise Refused(
             f"The rows that approval gives {name!r} are not known: {forecast.unknown[name]}.",

@@ -26,7 +26,7 @@ from ..core.alerts.noticing import notice_request
 from ..core.branch_views import BranchView
 from ..core.changes import describe_changes
 from ..core.project import Project
-from ..running.queue import describe_run
+from ..running.queue import describe_in_full, describe_run, why_findings_are_closed
 from ..running.routing import appended_elsewhere
 from ..running.runs import describe_plan
 from .conflicts import describe_conflicts
@@ -86,7 +86,7 @@ def _proposed(proposal: Proposal, user: str) -> api.RequestInfo:
         arriving=tuple(
             api.ArrivingRows(name, result.row_count) for name, result in proposal.arriving.items()
         ),
-        rehearsal=describe_rehearsal(proposal),
+        rehearsal=describe_rehearsal(proposal, user),
         rights=rights_of(proposal, user),
         referenced=proposal.referenced,
         identity=proposal.identity,
@@ -190,13 +190,14 @@ def _schema_change(mine: Reading, theirs: Reading | None) -> api.SchemaChange | 
     return api.SchemaChange(mine.name, added, retired) if added or retired else None
 
 
-def describe_rehearsal(proposal: Proposal) -> api.Rehearsal | None:
+def describe_rehearsal(proposal: Proposal, user: str) -> api.Rehearsal | None:
     """Its effects are only those that still hold for approval."""
     tx, stored = proposal.source.tx, proposal.request.rehearsal
     record = decode(Rehearsed, stored) if stored else None
     if record is None or (run := runs.find(tx, record.run_id)) is None:
         return None
-    info, merged = describe_run(tx, run), proposal.definitions
+    closed = why_findings_are_closed(tx, run) if refusal_of(proposal.rights(user).rehearse) else None
+    info, merged = (describe_run if closed else describe_in_full)(tx, run), proposal.definitions
     if record.circumstances != proposal.circumstances:
         return api.Rehearsal(info, (), outdated=True)
     blocked = [step.name for step in info.steps if step.outcome is Outcome.BLOCKED]
@@ -205,6 +206,8 @@ def describe_rehearsal(proposal: Proposal) -> api.Rehearsal | None:
         tuple(sorted(graph.downstream(merged, names) & merged.datasets.keys()))
         for names in (blocked, [step.name for step in steps if step and not step.pure])
     )
+    if closed:
+        return api.Rehearsal(info, (), False, unknown, impure, Problem.of(closed))
     effects = (each.effect for each in record.datasets if each.effect and each.name not in unknown)
     return api.Rehearsal(info, tuple(converted(each, api.Effect) for each in effects), False, unknown, impure)
 

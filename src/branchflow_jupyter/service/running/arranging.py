@@ -20,6 +20,7 @@ from ...state.database import new_id
 from ...state.datasets import StoredDataset
 from ...warehouse.files import Warehouse
 from ...worker.protocol import Arrange, Part, Splitting, Table, Written
+from ..core.access import may_read
 from ..core.workers import ask, first_fault
 from .queue import Job
 
@@ -128,6 +129,8 @@ class Arranger:
             return rows
         unlike = held.row_count != rows.count or (held.sketch and rows.sketch and held.sketch != rows.sketch)
         if unlike and not (held.partitioning or rows.files[1:]):
+            return rows
+        if not may_read(self.job.project, held):
             return rows
         warehouse = self.job.project.warehouse
         with self.job.project.db.read() as tx:

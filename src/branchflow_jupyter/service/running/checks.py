@@ -16,6 +16,7 @@ from ...model.other_checks import checks_of_others
 from ...model.plan import checks_identity
 from ...model.reading import Reading, Readings
 from ...model.results import Result
+from ...model.status import RunKind
 from ...model.types import quoted
 from ...model.variables import Value
 from ...worker.protocol import CutPage, PageCut, Sql
@@ -120,7 +121,9 @@ class Checks:
         with job.project.db.read() as tx:
             names = of.inputs if of else (self.dataset,)
             tables = tuple(table_of(job.project, tx, name, held[name]) for name in names if name in held)
-            behind = provenance(tx, joined(*(table.trail for table in tables))).level
+            behind = provenance(tx, trail := joined(*(table.trail for table in tables))).level
+        if trail and job.run.kind is RunKind.REHEARSAL:
+            job.gate.follow(self.dataset, trail, behind)
         level = Sensitivity.highest([self.level, result.sensitivity, behind])
         sql = Sql(code, tables, values_for(of.needs, self.variables), of.macros) if of else Sql(code, tables)
         try:

@@ -16,7 +16,7 @@ from ...model.ways import Way, Whole, why_never_in_part
 from ...state import results
 from ...state.database import microseconds, new_id
 from ...worker.protocol import Written
-from ..core.access import why_closed
+from ..core.access import may_read, why_closed
 from ..core.workers import first_fault
 from .following import Made, follow, rows_of
 from .refreshing import Refresher
@@ -104,7 +104,8 @@ class Computation:
 
     def _fetched(self, write: Write, written: Written) -> NewRows:
         """The same rows again stay in the files that they are in, and so make no version."""
-        rows, held = replace(write.rows(), data_id=write.content(written)), self.step.before.result
+        rows, content, held = write.rows(), write.content(written), self.step.before.result
+        rows = replace(rows, data_id=write.veiled(content) if write.is_a_guess else content)
         if held and held.data_id == rows.data_id and field_ids(held.filled) == field_ids(rows.schema):
             old = self._files_of(held)
             if not first_fault(self.step.job.project, old, self.step.job.workers):
@@ -145,7 +146,7 @@ class Computation:
         shared = with_ids(rows.schema, old)
         # With the same columns, the hashes of all the rows have decided it already.
         decided = old == new and held.content and contents.comparable(held.content, rows.data_id or "")
-        if held.row_count != rows.count or not shared or decided:
+        if held.row_count != rows.count or not shared or decided or not may_read(self.step.job.project, held):
             return False
         return write.hash_of(shared, self._files_of(held)) == write.hash_of(shared, rows.files)
 

@@ -10,6 +10,7 @@ from ...model.plan import Plan
 from ...model.status import Action
 from ...model.ways import Partial, Whole, why_never_in_part
 from ...state import results
+from ..core.access import why_closed
 from ..core.branch_views import BranchView
 from ..core.project import Project
 from ..core.rows import values_for
@@ -45,18 +46,16 @@ def _how(
     try:
         variables = values_for(view.definitions.needs_of(step), readings.own.variables, setting.secrets)
         refresher = Refresher.of(project, None, readings, name, variables, setting.engine(step.language))
+        if why_closed(view.tx, *refresher.inputs.values()):
+            return ""
         if waiting := {each for each in step.inputs if each in executing or each not in refresher.inputs}:
             return refresher.foreseen(waiting)
     except BranchflowError:
         return ""
     stored = view.stored([name]).get(name)
-    if (
-        step.pure
-        and stored
-        and results.reusable(
-            view.tx, stored.id, refresher.recipe.reuse_key(refresher.engine, readings[name].generation)
-        )
-    ):
+    key = refresher.recipe.reuse_key(refresher.engine, readings[name].generation)
+    earlier = results.reusable(view.tx, stored.id, key) if step.pure and stored else ()
+    if any(why_closed(view.tx, each) is None for each in earlier):
         return "reused, because these rows were computed before"
     way = refresher.way()
     return way.described(results.files_of(view.tx, way.base)) if isinstance(way, Partial) else str(way)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from ...model.access import joined
 from ...model.errors import RunFailed, Unavailable, listed
 from ...model.plan import Wanted, plan
 from ...model.status import RunKind, RunStatus
@@ -17,6 +18,7 @@ from ...state import (
 from ...state.database import Tx
 from ...state.erasing import Erasure
 from ...state.runs import Run
+from ..core.access import owner_of, why_refused
 from ..core.branch_views import BranchView, view_of
 from ..core.leftovers import clear_leftovers
 from ..core.project import Call, Project
@@ -73,7 +75,9 @@ def unfinished_erasures(project: Project, tx: Tx) -> list[str]:
     found = []
     for run_id, erasure in _abandoned(project, tx).items():
         stale = _stale_addresses(tx, erasure)
-        first = f"See that {listed(stale)} can run. " * bool(stale)
+        first = f"See that {listed(stale)} can run, or is deleted.{_rights_lacking(tx, erasure)} " * bool(
+            stale
+        )
         found.append(f"The erasure of run {run_id} is not finished. {first}`branchflow gc` finishes it.")
     return found
 
@@ -100,7 +104,7 @@ def _finish(project: Project, run_id: int, erasure: Erasure, may_wait: Callable[
         while True:
             with project.db.write() as tx:
                 if not (busy := _make_way(project, tx, erasure, run_id)):
-                    stale = _stale_addresses(tx, erasure)
+                    stale, why = _stale_addresses(tx, erasure), _rights_lacking(tx, erasure)
                     doomed, folders, logs = forget(project, tx, erasure, run_id)
                     uploads = [x for each in folders for x in project.warehouse.unfinished_uploads(each)]
                     break
@@ -121,7 +125,8 @@ def _finish(project: Project, run_id: int, erasure: Erasure, may_wait: Callable[
                 each for each in erasure.copies if each[0] != view_of(tx, erasure.home).dataflow.id
             )
             erasing.begin(tx, run_id, replace(erasure, copies=others))
-    return f"{listed(stale)} could not be computed again, and still has the erased values" if stale else None
+    left = f"{listed(stale)} could not be computed again, and still has the erased values.{why}"
+    return left.removesuffix(".") if stale else None
 
 
 def _stale(tx: Tx, erasure: Erasure) -> list[tuple[BranchView, list[str]]]:
@@ -133,9 +138,31 @@ def _stale(tx: Tx, erasure: Erasure) -> list[tuple[BranchView, list[str]]]:
     for branch_id in ids.keys() - {erasure.home}:
         if branches.by_id(tx, branch_id) and (view := view_of(tx, branch_id)).role == "production":
             names = (name for name, each in view.definitions.datasets.items() if each.id in ids[branch_id])
-            if stale := sorted(name for name in names if view.readings[name].stale):
+            if stale := sorted(name for name in names if _has_old_rows(view, name)):
                 found.append((view, stale))
     return found
+
+
+def _has_old_rows(view: BranchView, name: str) -> bool:
+    """An orphan with rows would have stopped the erasure, so it has lost its step since."""
+    reading = view.readings[name]
+    return bool(
+        reading.stale or (view.definitions.orphaned(name) and reading.result and reading.result.row_count)
+    )
+
+
+def _rights_lacking(tx: Tx, erasure: Erasure) -> str:
+    """A sentence for each dataflow that cannot run because it may not read its inputs."""
+    said = ""
+    for view, names in _stale(tx, erasure):
+        steps = (view.definitions.transformations.get(name) for name in names)
+        read = (view.readings[each].result for step in steps if step for each in step.inputs)
+        if closed := why_refused(tx, joined(*(each.trail for each in read if each)), owner_of(view)):
+            said += (
+                f" {closed.message} Grant them, or have {view.branch.owner} delete it, or have an administrator "
+                f"hand {view.dataflow.name!r} to someone who will."
+            )
+    return said
 
 
 def _stale_addresses(tx: Tx, erasure: Erasure) -> list[str]:

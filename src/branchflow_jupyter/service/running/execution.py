@@ -22,6 +22,7 @@ from ...model.results import Result
 from ...model.status import Action, Outcome
 from ...state import datasets, runs
 from ...state.branches import Branch
+from ..core.access import acting_for, owner_of
 from ..core.branch_views import BranchView, origin_of
 from ..core.logs import StepLog, log_path
 from .catching_up import CatchUp
@@ -74,6 +75,7 @@ class Execution:
         self._checks_outside = {
             address: Checks.of(home.readings, name).impure for address, (home, name) in homes.items()
         }
+        self._their_owners = {address: owner_of(home) for address, (home, _) in homes.items()}
         self._rebuilders = {
             step.name: Rebuilder.of(job, view, readings, step.name)
             for step in plan.steps
@@ -288,7 +290,7 @@ class Execution:
                 return partial(computation.execute, force=wanted.force and named, named=named)
         hold(self.job, name, rows.trail if (rows := readings[name].result) else ())
         if name in self._checks_outside:
-            return partial(check_only, self.job, self._checks_outside[name], readings.rows(name), name)
+            return partial(self._check_outside, name, readings.rows(name))
         if planned.only:
             due = tuple(filter(self._reads_new_rows, planned.only))
             checks = Checks.among(readings, name, due)
@@ -301,6 +303,11 @@ class Execution:
             return None
         checks = Checks.of(readings, name)
         return partial(recheck, self.job, self.stored[name], readings[name], checks, moving=moving)
+
+    def _check_outside(self, address: str, rows: Result) -> Done:
+        """Those checks are another owner's code, so they have that owner's right and not this run's."""
+        with acting_for(self.job.project, self._their_owners[address]):
+            return check_only(self.job, self._checks_outside[address], rows, address)
 
     def _reads_new_rows(self, check: Check) -> bool:
         """A blocked step may have left one of its inputs with no rows at all."""

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from ...api.runs import CheckWarning, RunInfo, StepInfo
 from ...engines.pool import RunWorkers
+from ...model.access import joined
 from ...model.codec import all_converted
 from ...model.errors import BranchflowError, Problem, Refused, Unavailable, disk_trouble
 from ...model.status import Outcome, RunKind, RunStatus
@@ -16,7 +17,7 @@ from ...state import dataflows, events, runs
 from ...state.database import Tx, now
 from ...state.records import StepRecord
 from ...state.runs import Run
-from ..core.access import acting_for
+from ..core.access import acting_for, is_acting_for, owner_of, why_refused
 from ..core.alerts.noticing import notice_run
 from ..core.branch_views import BranchView, view_of
 from ..core.gate import RunGate
@@ -146,12 +147,10 @@ def _see_through(job: Job, work: Callable[[Job], object], then: Callable[[], Non
 
 
 def _for_its_owner(job: Job) -> AbstractContextManager[None]:
-    """A run reads what the owner of its branch may, whoever started it. Production's own are no read by a person."""
     if not job.project.is_a_teams:
         return nullcontext()
     with job.project.db.read() as tx:
-        view = job.view(tx)
-    return acting_for(job.project, view.branch.owner, audited=view.role != "production")
+        return acting_for(job.project, owner_of(job.view(tx)))
 
 
 def unexpected(error: Exception) -> BranchflowError:
@@ -253,7 +252,25 @@ def cancel(project: Project, tx: Tx, doomed: Iterable[Run]) -> None:
                 stop(cancelled())
 
 
+def why_findings_are_closed(tx: Tx, run: Run) -> Refused | None:
+    """A rehearsal's code is not approved, and can spell values in counts and in the names of columns."""
+    if run.kind is not RunKind.REHEARSAL or is_acting_for(run.user):
+        return None
+    return why_refused(tx, joined(*(step.trail for step in runs.steps_of(tx, run.id))))
+
+
 def describe_run(tx: Tx, run: Run, steps: tuple[StepInfo, ...] | None = None) -> RunInfo:
+    info = describe_in_full(tx, run, steps)
+    if (closed := why_findings_are_closed(tx, run)) is None:
+        return info
+    failed = Problem.of(
+        Refused(f"The rehearsal did not succeed, and may not say why. {closed.message}", closed.hint)
+    )
+    bare = (StepInfo(each.name, each.outcome, each.reason, inputs=each.inputs) for each in info.steps)
+    return replace(info, steps=tuple(bare), problem=info.problem and failed)
+
+
+def describe_in_full(tx: Tx, run: Run, steps: tuple[StepInfo, ...] | None = None) -> RunInfo:
     return RunInfo(
         id=run.id,
         dataflow=dataflows.by_id(tx, run.dataflow_id).name,

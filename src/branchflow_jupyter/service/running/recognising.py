@@ -9,11 +9,17 @@ from .writing import Write
 
 
 def recognised(write: Write, written: Written, ledger: Ledger, *, again: bool) -> str:
+    if write.is_a_guess:
+        # Only rows that its owner may read are added to, so theirs are still known if they lose the right.
+        content, adds = write.content(written), write.before.base and write.before.refresh.accumulates
+        return content if adds and ledger.batch_of(content) else write.veiled(content)
     if ledger.had_in_0001(written.rows) and ledger.is_from_0001(
         former := write.hash_of(write.schema, write.files, by_md5=True)
     ):
         return former
     content, unknown = write.content(written), False
+    if ledger.batch_of(veiled := write.veiled(content)):
+        return veiled
     if again or ledger.batch_of(content):
         return content
     for entry in ledger.lookalikes(content):

@@ -23,6 +23,7 @@ from ...state.database import new_id
 from ..core.branch_views import BranchView
 from ..core.watched import Folder, record_id_of, takes_unasked
 from .checks import CheckFailed
+from .guarded_files import check_may_take
 from .imports import Import
 from .publish import publish
 from .queue import Job
@@ -151,6 +152,7 @@ class Taker:
             self._notes[f"{each.name!r} waits: {each.why}."] = None
         queue = [each for each in files if each.stamp.size or each.state is not FileState.WRITING]
         contents = {each.content for each in folder.record.watched.values()}
+        check_may_take(self._job, [folder.paths[each.name] for each in queue])
         work, unpublished = None, 0
         try:
             for place, file in enumerate(queue):

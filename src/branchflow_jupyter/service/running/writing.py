@@ -30,6 +30,7 @@ from ...worker.protocol import (
     Table,
     Written,
 )
+from ..core.access import why_closed
 from ..core.workers import ask
 from .arranging import Arranger, files_beside, sealed
 from .database_workers import ask_database
@@ -166,6 +167,20 @@ class Write:
     def content(self, written: Written) -> str:
         """A hash of the rows just written, as they were given."""
         return contents.with_cut(self.hash_of(self.schema, self.files), written.cut)
+
+    @property
+    def is_a_guess(self) -> bool:
+        """Whether these stand in for rows that the branch's owner may not read, and so may not find equal."""
+        if not self.job.project.is_a_teams:
+            return False
+        with self.job.project.db.read() as tx:
+            view = self.job.view(tx)
+            theirs = view.main.state.results.get(self.dataset.name)
+            return view.role == "branch" and why_closed(tx, self.before.result, theirs) is not None
+
+    def veiled(self, content: str) -> str:
+        """A content that equals none from another branch."""
+        return contents.salted(content, f"branch {self.job.run.branch_id}")
 
     def hash_of(self, schema: Schema, files: Sequence[DataFile], *, by_md5: bool = False) -> str:
         if not schema:
