@@ -109,7 +109,7 @@ def test_nor_does_one_that_waits_for_its_turn(project, bobs, monkeypatch):
         lambda job: (bobs.transform("turned", "pivot people on name"), wait_for_turn(job)),
     )
 
-    with pytest.raises(RunFailed, match="changed since you last saw it"):
+    with pytest.raises(Refused, match="changed since you last saw it"):
         shown.rehearse()
 
 

@@ -3,8 +3,10 @@
 import pyarrow as pa
 import pytest
 
-from ..support import column, merge, notes, states
-from .conftest import PEOPLE, bobs_branch, staff
+from branchflow_jupyter import RunFailed
+
+from ..support import batch, column, ids, merge, notes, states, take
+from .conftest import CLOSED, PEOPLE, bobs_branch, staff
 
 OTHERS = PEOPLE.set_column(2, "pay", [[10, 20, 31]])
 
@@ -51,7 +53,9 @@ def test_an_extractor(project, service):
         branch = bobs_branch(main, name)
         branch.clone("log")
         branch.transform("boss", code(f"0 + {guess}"))
-        answers.append(told(branch, branch.run("boss")))
+        with pytest.raises(RunFailed, match=CLOSED) as caught:
+            branch.run("boss")
+        answers.append(told(branch, caught.value.run))
 
     assert answers[0] == answers[1]
 
@@ -86,3 +90,49 @@ def test_ones_own_batches_are_still_known_when_the_right_comes_and_goes(project,
         main.revoke("log", "bob")
 
     assert column(bobs, "log", "id") == [7, 8]
+
+
+def test_an_import_that_a_step_has_taken_is_not_taken_again_once_the_right_is_lost(project, service):
+    main = project.create_dataflow("hr").main
+    main.import_frame("daily", batch(1), sensitivity="confidential")
+    main.transform("log", "from daily", mode="append")
+    project.dataflow("hr").deploy()
+    bobs = bobs_branch(main)
+
+    for change in (main.grant, main.revoke):
+        change("daily", "bob")
+        take(bobs, "daily", 7, 8)
+
+    assert ids(bobs) == [7, 8]
+
+
+@pytest.mark.parametrize("granted_first", [False, True])
+def test_nor_are_an_extractors_rows_when_the_right_comes_or_goes(project, service, granted_first):
+    main = project.create_dataflow("hr").main
+    main.transform("daily", "select 1 as id where random() < 2", sensitivity="confidential")
+    main.transform("log", "from daily", mode="append")
+    project.dataflow("hr").deploy()
+    bobs = bobs_branch(main)
+    bobs.transform("daily", "select 7 as id where random() < 2")
+    if granted_first:
+        main.grant("daily", "bob")
+
+    bobs.run("daily+")
+    (main.revoke if granted_first else main.grant)("daily", "bob")
+    bobs.run("daily+")
+
+    assert ids(bobs) == [7]
+
+
+def test_production_knows_its_own_rows_from_code_that_ran_first_without_the_right(project, service):
+    main = project.create_dataflow("hr").main
+    main.transform("daily", "select 7 as id", sensitivity="confidential")
+    main.transform("log", "from daily", mode="append")
+    project.dataflow("hr").deploy()
+    bobs = bobs_branch(main)
+    bobs.transform("daily", "select 3 + 4 as id")
+    bobs.run("daily")
+
+    project.approve(bobs.submit("The same rows").id)
+
+    assert ids(main) == [7]

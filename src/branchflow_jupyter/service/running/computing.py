@@ -15,7 +15,6 @@ from ...model.types import field_ids, with_ids
 from ...model.ways import Way, Whole, why_never_in_part
 from ...state import results
 from ...state.database import microseconds, new_id
-from ...worker.protocol import Written
 from ..core.access import may_read, why_closed
 from ..core.workers import first_fault
 from .following import Made, follow, rows_of
@@ -51,7 +50,10 @@ class Computation:
             made, key = Made(Outcome.REUSED, rows), None
         elif extracts:
             written = step.perform(write)
-            made = Made(Outcome.COMPUTED, self._fetched(write, written), written)
+            known_as = self._known_as(write, content := write.content(written))
+            made = Made(Outcome.COMPUTED, self._fetched(write, known_as), written)
+            # Reused elsewhere, veiled rows would be a new batch beside their equals.
+            key = key if known_as == content else None
         else:
             made = follow(step, self._way(force=force, named=named), key, self.last)
         rows, written = self._as_batch(write, made.rows) if extracts else made.rows, made.written
@@ -102,16 +104,22 @@ class Computation:
         with self.step.job.project.db.read() as tx:
             return tuple(results.files_of(tx, held))
 
-    def _fetched(self, write: Write, written: Written) -> NewRows:
+    def _fetched(self, write: Write, content: str) -> NewRows:
         """The same rows again stay in the files that they are in, and so make no version."""
-        rows, content, held = write.rows(), write.content(written), self.step.before.result
-        rows = replace(rows, data_id=write.veiled(content) if write.is_a_guess else content)
+        rows, held = replace(write.rows(), data_id=content), self.step.before.result
         if held and held.data_id == rows.data_id and field_ids(held.filled) == field_ids(rows.schema):
             old = self._files_of(held)
             if not first_fault(self.step.job.project, old, self.step.job.workers):
                 write.abandon()
                 return replace(rows, files=old, file_set=held.files, partitioning=held.partitioning)
         return rows
+
+    def _known_as(self, write: Write, content: str) -> str:
+        """A branch's last rows are known again, though its owner has since gained or lost the right to production's."""
+        veiled, held = write.veiled(content), self.step.before.result
+        if held and held.data_id in (content, veiled) and may_read(self.step.job.project, held):
+            return held.data_id
+        return veiled if write.is_a_guess else content
 
     def _last_rows(self, rows: NewRows) -> str | None:
         held = self.last

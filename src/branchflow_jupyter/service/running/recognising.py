@@ -10,9 +10,10 @@ from .writing import Write
 
 def recognised(write: Write, written: Written, ledger: Ledger, *, again: bool) -> str:
     if write.is_a_guess:
-        # Only rows that its owner may read are added to, so theirs are still known if they lose the right.
+        # Its owner's own rows are still known if they lose the right. Only rows that they may read are added to.
         content, adds = write.content(written), write.before.base and write.before.refresh.accumulates
-        return content if adds and ledger.batch_of(content) else write.veiled(content)
+        own = ledger.batch_of(content) and (adds or write.has_given(content))
+        return content if own else write.veiled(content)
     if ledger.had_in_0001(written.rows) and ledger.is_from_0001(
         former := write.hash_of(write.schema, write.files, by_md5=True)
     ):

@@ -178,6 +178,12 @@ class Write:
             theirs = view.main.state.results.get(self.dataset.name)
             return view.role == "branch" and why_closed(tx, self.before.result, theirs) is not None
 
+    def has_given(self, content: str) -> bool:
+        """Whether the branch has had these rows where its owner can read them, so that knowing them tells nothing."""
+        with self.job.project.db.read() as tx:
+            versions = self.job.view(tx).versions_of(self.dataset.name)
+            return any(each.data_id == content and why_closed(tx, each) is None for each in versions)
+
     def veiled(self, content: str) -> str:
         """A content that equals none from another branch."""
         return contents.salted(content, f"branch {self.job.run.branch_id}")
