@@ -143,6 +143,24 @@ def test_a_rehearsal_tells_no_value_to_an_author_without_the_right(project, team
     assert tells(bobs.link)
 
 
+def test_its_author_is_not_told_that_open_rows_are_closed_or_that_it_failed_for_want_of_a_grant(
+    project, bobs
+):
+    bobs.transform("open", "from teams")
+    request = bobs.submit("Fewer")
+    project.request(request.id).rehearse()
+    with pytest.raises(Refused, match=r"^The rehearsal read rows of 'hr\.people'"):
+        request.diff("open")
+
+    bobs.transform("broken", "select name::int as n from people")
+    with pytest.raises(RunFailed):
+        project.request(request.id).rehearse()
+
+    problem = request.show().info.rehearsal.run.problem
+    assert problem.message.startswith("Its error is not shown to you.")
+    assert problem.hint == "Ask ann, who ran it, what it says."
+
+
 def test_a_rehearsals_columns_are_not_shown_while_it_runs(project, bobs, monkeypatch):
     bobs.transform("turned", "pivot people on name")
     told, compare = [], rehearsals.compare

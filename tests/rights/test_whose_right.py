@@ -29,7 +29,7 @@ def test_a_dataflow_that_is_handed_over_gains_no_right_until_its_owner_runs_it(
         gift.set_owner(owner)
         gift = as_user(gift, owner)
 
-    with pytest.raises(RunFailed, match="not granted to bob, who handed this dataflow over"):
+    with pytest.raises(RunFailed, match="not granted to bob, who owned this dataflow before"):
         scheduled(service, project)
     assert gift.main.dataset("turned").columns == ()
     gift.main.run()

@@ -13,6 +13,7 @@ Place = tuple[int, int]
 """The ids of a stored dataset and of a branch."""
 NO_BRANCH = 0
 """That of a rehearsal's rows. Nobody has approved their code, so the target's grants are not for them."""
+THESE_ROWS = "These rows come from"
 
 
 @dataclass(frozen=True)
@@ -93,17 +94,20 @@ class Provenance:
             if not is_among(person.name, *source.owners) and self._reaches(stop, _granted(source, theirs))
         ]
 
-    def refusal_of(self, reader: Reader, person: Callable[[str], Person]) -> Refused | None:
+    def refusal_of(
+        self, reader: Reader, person: Callable[[str], Person], lead: str = THESE_ROWS
+    ) -> Refused | None:
+        """`lead` is what it says before the source's name."""
         if not self.sources:
             return None
         if closed := self.closed_to(person(reader.user)):
-            return _not_granted(reader.user, closed)
+            return _not_granted(reader.user, closed, lead)
         for giver in reader.givers:
             for source in self.closed_to(person(giver)):
                 if not reader.is_at_home_with(source):
                     return Refused(
-                        f"These rows come from {source.address!r}, which is {source.level} and not granted to "
-                        f"{giver}, who handed this dataflow over.",
+                        f"{lead} {source.address!r}, which is {source.level} and not granted to "
+                        f"{giver}, who owned this dataflow before.",
                         f"It has the right of {reader.user} once they have run it themselves, so they should read "
                         "its code first. In a cell: `%run_transform`.",
                     )
@@ -131,11 +135,11 @@ def joined(*trails: Iterable[str]) -> Trail:
     return tuple(sorted({stop for trail in trails for stop in trail}))
 
 
-def _not_granted(user: str, closed: Iterable[Source]) -> Refused:
+def _not_granted(user: str, closed: Iterable[Source], lead: str) -> Refused:
     first, *others = sorted({each.address: each for each in closed}.values(), key=lambda each: each.address)
     more = f" The same goes for {', '.join(repr(each.address) for each in others)}." * bool(others)
     return Refused(
-        f"These rows come from {first.address!r}, which is {first.level} and not granted to {user}.{more}",
+        f"{lead} {first.address!r}, which is {first.level} and not granted to {user}.{more}",
         f"Ask {either(first.owners)} to grant it. In a cell: `%dataset grant {first.name} {user}`.",
     )
 

@@ -163,7 +163,7 @@ def _rehearsal(rehearsal: Rehearsal) -> Picture:
         for e in rehearsal.effects
     )
     if rehearsal.closed:
-        picture.note(f"Its effects are not shown to you. {rehearsal.closed.message}")
+        picture.note(f"Its effects are not shown to you. {rehearsal.closed.error()}")
     elif rehearsal.effects:
         picture.table(("dataset", "added", "removed", "changed", "columns"), rows, right=[3])
     elif not rehearsal.unknown:

@@ -80,7 +80,8 @@ export function Execution({ request, refresh }: { request: RequestInfo; refresh:
 function Effects({ rehearsal, target }: { rehearsal: Rehearsal; target: string }) {
   const { effects, unknown, closed } = rehearsal;
   if (closed) {
-    return <Notice tone="info">Its effects are not shown to you. {closed.message}</Notice>;
+    const message = `Its effects are not shown to you. ${closed.message}`;
+    return <ProblemNotice problem={{ ...closed, message }} tone="info" />;
   }
   return (
     <>

@@ -45,7 +45,7 @@ export function dataChanges(followed: FollowedRequest): Map<string, DataChange> 
       return <div class="bf-Caption">Its rows show once you press Show the new version.</div>;
     }
     if (rehearsed && rehearsal.closed && reason) {
-      return <ProblemNotice problem={rehearsal.closed} tone="info" />;
+      return <div class="bf-Caption">The rehearsal's effect on it is not shown to you.</div>;
     }
     if (rehearsed && !rehearsal.closed) {
       return effects.has(name) ? (

@@ -121,10 +121,14 @@ def why_closed(tx: Tx, *results: Result | None) -> Refused | None:
     return why_refused(tx, access.joined(*(each.trail for each in results if each)))
 
 
-def why_refused(tx: Tx, trail: Trail, reader: Reader | None = None) -> Refused | None:
+def why_refused(
+    tx: Tx, trail: Trail, reader: Reader | None = None, *, lead: str = access.THESE_ROWS
+) -> Refused | None:
     """The same of a trail, and for another `reader` if one is given."""
     reader = reader or (acting.reader if (acting := _acting.get()) else None)
-    return provenance(tx, trail).refusal_of(reader, partial(rights.person, tx)) if trail and reader else None
+    if not (trail and reader):
+        return None
+    return provenance(tx, trail).refusal_of(reader, partial(rights.person, tx), lead)
 
 
 def is_acting_for(user: str) -> bool:

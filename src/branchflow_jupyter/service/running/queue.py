@@ -256,7 +256,8 @@ def why_findings_are_closed(tx: Tx, run: Run) -> Refused | None:
     """A rehearsal's code is not approved, and can spell values in counts and in the names of columns."""
     if run.kind is not RunKind.REHEARSAL or is_acting_for(run.user):
         return None
-    return why_refused(tx, joined(*(step.trail for step in runs.steps_of(tx, run.id))))
+    read = joined(*(step.trail for step in runs.steps_of(tx, run.id)))
+    return why_refused(tx, read, lead="The rehearsal read rows of")
 
 
 def describe_run(tx: Tx, run: Run, steps: tuple[StepInfo, ...] | None = None) -> RunInfo:
@@ -264,7 +265,9 @@ def describe_run(tx: Tx, run: Run, steps: tuple[StepInfo, ...] | None = None) ->
     if (closed := why_findings_are_closed(tx, run)) is None:
         return info
     failed = Problem.of(
-        Refused(f"The rehearsal did not succeed, and may not say why. {closed.message}", closed.hint)
+        Refused(
+            f"Its error is not shown to you. {closed.message}", f"Ask {run.user}, who ran it, what it says."
+        )
     )
     bare = (StepInfo(each.name, each.outcome, each.reason, inputs=each.inputs) for each in info.steps)
     return replace(info, steps=tuple(bare), problem=info.problem and failed)
