@@ -113,6 +113,21 @@ def test_nor_does_one_that_waits_for_its_turn(project, bobs, monkeypatch):
         shown.rehearse()
 
 
+def test_what_is_saved_during_a_rehearsal_is_not_approved_unseen(project, bobs, monkeypatch):
+    shown, compare = project.request(bobs.submit("Fewer").id), rehearsals.compare
+
+    def saving(*arguments):
+        bobs.transform("turned", "pivot people on name")
+        return compare(*arguments)
+
+    monkeypatch.setattr(rehearsals, "compare", saving)
+    rehearsed = shown.rehearse()
+
+    for attempt in (rehearsed.approve, rehearsed.rehearse, lambda: project.approve(shown.id)):
+        with pytest.raises(Refused, match="changed since you last saw it"):
+            attempt()
+
+
 @pytest.mark.parametrize("way", ["columns", "count", "check", "warning"])
 def test_a_rehearsal_tells_no_value_to_an_author_without_the_right(project, team, hr, way):
     bobs, secret = (

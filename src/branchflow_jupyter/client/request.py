@@ -78,7 +78,11 @@ class Request:
         """Make the run that approval would, publishing nothing. `info.rehearsal` then has its effects."""
         seen = self.link.requests_seen.get(self.id) if self._seen is None else self._seen
         Run(self.link, self.link.call(api.RehearseRequest(self.id, seen))).wait()
-        return shown(self.link, self.link.call(api.ShowRequest(self.id)))
+        info = self.link.call(api.ShowRequest(self.id, glance=True))
+        # What was saved during the rehearsal has been neither rehearsed nor read.
+        if info.rehearsal and not info.rehearsal.outdated:
+            seen = self.link.requests_seen[self.id] = info.identity
+        return Request(self.link, info, seen)
 
     def run_tests(self) -> Verdicts:
         """Run the tests that approval will, on the merged code."""
