@@ -190,6 +190,19 @@ def test_checks_and_macros_are_no_oracle(hr):
             attempt()
 
 
+def test_a_dry_run_says_which_step_its_branchs_owner_may_not_run(hr):
+    bobs = bobs_branch(hr)
+    bobs.transform("pay", "select id, pay from people where id > 1")
+
+    def refused(user):
+        return {each.name: each.how for each in as_user(bobs, user).plan().steps if CLOSED in each.how}
+
+    said = "refused, because it reads rows of 'hr.people', which is confidential and not granted to bob"
+    assert refused("bob") == refused("ann") == {"pay": said}
+    bobs.import_frame("people", PEOPLE.slice(1))
+    assert refused("bob") == {}
+
+
 def test_partitions_do_not_tell_which_guesses_are_right(project, hr):
     anns, bobs = project.dataflow("hr").create_branch("anns"), bobs_branch(hr)
     anns.set_metadata("pay", partition_by="id")

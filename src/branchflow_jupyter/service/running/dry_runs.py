@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from ...api.runs import PlannedStepInfo
 from ...model import feeds
+from ...model.access import Reader, joined
 from ...model.errors import BranchflowError
 from ...model.plan import Plan
 from ...model.status import Action
 from ...model.ways import Partial, Whole, why_never_in_part
 from ...state import results
-from ..core.access import why_closed
+from ..core.access import why_closed, why_refused
 from ..core.branch_views import BranchView
 from ..core.project import Project
 from ..core.rows import values_for
@@ -37,6 +38,10 @@ def _how(
     project: Project, view: BranchView, plan: Plan, setting: Setting, name: str, executing: Collection[str]
 ) -> str:
     readings, step = view.readings, view.definitions.transformations[name]
+    staying = (readings[each].result for each in step.inputs if each not in executing)
+    read, owner = joined(*(each.trail for each in staying if each)), Reader(view.branch.owner)
+    if closed := why_refused(view.tx, read, owner, lead="refused, because it reads rows of"):
+        return closed.message.removesuffix(".")
     if step.writer or not step.inputs or feeds.takes_batches(view.definitions, name):
         return ""
     if name in plan.wanted.named and (
