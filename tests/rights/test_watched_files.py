@@ -6,7 +6,7 @@ from branchflow_jupyter import Refused, RunFailed
 from branchflow_jupyter.cli import main as command
 from branchflow_jupyter.model.parties import Party, Person
 
-from ..support import column, python
+from ..support import as_user, batch, column, python, states
 from ..watching.conftest import Drop
 from .conftest import CLOSED, bobs_branch, serve
 
@@ -59,6 +59,28 @@ def test_a_private_folder_is_for_the_watches_of_those_who_are_named(project, hom
 
     assert (column(mine, "copy", "pay"), column(mine, "seen", "name")) == ([99], ["rates.csv"])
     assert (column(main, "people", "pay"), "Python" in said) == ([10], False)
+
+
+def test_a_branchs_copy_does_not_wait_for_a_private_folder(project, home, drop):
+    serve(project, home, private=((drop.folder / "hr", Party("ann", "user")),))
+    bobs = bobs_branch(deployed(project, drop)[0])
+
+    bobs.import_frame("people", batch(7))
+
+    assert (states(bobs), bobs.plan().warnings) == ({"people": "up to date"}, ())
+
+
+def test_a_new_owner_who_is_named_for_a_private_folder_is_told_to_run_the_dataflow(project, home, drop):
+    serve(project, home, private=((drop.folder / "hr", Party("ann", "user")),))
+    main = as_user(deployed(project, drop)[0], "bob")
+    project.dataflow("hr").set_owner("bob")
+    assert "add bob, who owns this branch" in main.files("people").trouble
+
+    serve(project, home, private=((drop.folder / "hr", Party("bob", "user")),))
+
+    assert "bob has not run it since" in main.files("people").trouble
+    main.run()
+    assert main.files("people").trouble is None
 
 
 def test_serve_takes_private_folders(home, monkeypatch, capsys):

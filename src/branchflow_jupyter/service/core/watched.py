@@ -15,7 +15,7 @@ from ...model.errors import BranchflowError, NotFound, Refused, Unavailable, cou
 from ...model.file_names import holds_lines
 from ...model.ledgers import Ledgers
 from ...model.modes import refresh_of
-from ...model.parties import either
+from ...model.parties import Party, either
 from ...model.taken_files import Arrivals, FileState, Record, Seen, Stamp, sort_out
 from ...model.watching import SETTLE_SECONDS, UNENDED_SECONDS, Watch, watch_of
 from ...patterns import Pattern
@@ -53,15 +53,22 @@ def may_read(bounds: Sandbox | None, path: Path) -> bool:
     return not bounds.hides(real) and any(map(real.is_relative_to, shared))
 
 
-def pattern_of(project: Project, bounds: Sandbox | None, text: str, *, typed: bool) -> Pattern:
+def _not_named(view: BranchView, folder: Path, named: Sequence[Party]) -> Refused:
+    only, owner = f"Only {either(named)} can watch {str(folder)!r}.", owner_of(view)
+    if owner.givers and any(each.includes(rights.person(view.tx, owner.user)) for each in named):
+        return Refused(
+            f"{only} This dataflow was handed over, and {owner.user} has not run it since.",
+            "They should read its code, and then run it. In a cell: `%run_transform`.",
+        )
+    return Refused(only, f"Ask an administrator to add {owner.user}, who owns this branch.")
+
+
+def pattern_of(project: Project, view: BranchView, text: str, *, typed: bool) -> Pattern:
     """Refuses one whose folder cannot be watched."""
-    pattern = Pattern.of(text, root_of(project), typed=typed)
+    pattern, bounds = Pattern.of(text, root_of(project), typed=typed), bounds_of(project, view)
     if bounds and not may_read(bounds, pattern.folder):
         for folder in (each for each, _ in bounds.private if pattern.folder.is_relative_to(each)):
-            raise Refused(
-                f"Only {either([to for at, to in bounds.private if at == folder])} can watch {str(folder)!r}.",
-                "Ask an administrator to add the owner of this branch.",
-            )
+            raise _not_named(view, folder, [to for at, to in bounds.private if at == folder])
         shared = listed(map(str, bounds.shared))
         raise Refused(
             f"In a team only shared folders can be watched, and {text!r} is not in one.",
@@ -112,7 +119,7 @@ class Folder:
         dataset = view.definitions.datasets[name]
         watch = watch_of(dataset)
         assert watch is not None
-        pattern = pattern_of(project, bounds := bounds_of(project, view), watch.watch, typed=False)
+        pattern, bounds = pattern_of(project, view, watch.watch, typed=False), bounds_of(project, view)
         try:
             paths = {each.name: each.path for each in pattern.files(lambda path: may_read(bounds, path))}
         except OSError as error:
@@ -298,6 +305,8 @@ def _arrivals(project: Project, view: BranchView, name: str, *, takes: bool) -> 
     try:
         folder = Folder.of(project, view, name)
     except BranchflowError as error:
+        if isinstance(error, Refused) and not takes:
+            return Arrivals()  # The watch is production's, and its folder is not for this branch to see.
         return Arrivals(held=f"its watch fails. {error.message}".removesuffix("."))
     new = _some(folder.among(FileState.NEW))
     held = next(

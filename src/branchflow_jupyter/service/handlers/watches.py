@@ -19,7 +19,7 @@ from ..core.branch_views import BranchView, locate, view_of
 from ..core.dispatch import handles
 from ..core.editing import save
 from ..core.project import Call
-from ..core.watched import Folder, bounds_of, may_read, pattern_of, root_of, takes_unasked
+from ..core.watched import Folder, may_read, pattern_of, root_of, takes_unasked
 from ..running.imports import source_of
 from ..running.queue import enqueue, launch
 from ..running.watching import settle_files
@@ -48,7 +48,7 @@ def watch_folder(call: Call, op: api.WatchFolder) -> Saved:
     with project.db.write() as tx:
         view, metadata = locate(tx, op.on), op.metadata
         view.standing(call.user).must_be_able_to_edit()
-        pattern = pattern_of(project, bounds_of(project, view), op.watch.watch, typed=True)
+        pattern = pattern_of(project, view, op.watch.watch, typed=True)
         if not spelled(op.name, view.definitions.datasets):
             metadata = replace(metadata, mode=metadata.mode or Mode.APPEND, remove=())
         source, _ = source_of(view, call.user, ImportDataset(op.on, op.name, metadata=metadata))
