@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from branchflow_jupyter import RunFailed
+from branchflow_jupyter import Refused, RunFailed
 
 from ..support import batch, column, ids, merge, notes, states, take
 from .conftest import CLOSED, PEOPLE, bobs_branch, staff
@@ -136,3 +136,57 @@ def test_production_knows_its_own_rows_from_code_that_ran_first_without_the_righ
     project.approve(bobs.submit("The same rows").id)
 
     assert ids(main) == [7]
+
+
+@pytest.mark.parametrize("approver", ["bob", "cy"])
+def test_a_request_into_a_branch_counts_no_closed_rows_for_its_approver(project, hr, approver):
+    target = project.as_user(approver).dataflow("hr").create_branch("target")
+    bobs = bobs_branch(hr)
+    bobs.transform("total", "select sum(range * 0 + 60) as pay from range(1), teams where id = 1")
+    bobs.run("total")
+    request = target.link.request(bobs.submit("A guess", into="target").id)
+
+    with pytest.raises(Refused, match=CLOSED):
+        request.diff("total")
+
+
+def test_nor_does_ones_own_request_once_the_right_is_lost(project, hr):
+    hr.grant("total", "bob")
+    mine = project.as_user("bob").create_dataflow("mine")
+    mine.main.transform("copy", "from hr.total")
+    mine.deploy()
+    hr.revoke("total", "bob")
+    branch = mine.create_branch("guess")
+    branch.transform("copy", "select sum(range * 0 + 60) as pay from range(1), hr.teams where id = 1")
+    branch.run()
+
+    with pytest.raises(Refused, match=CLOSED):
+        branch.submit("A guess").diff("copy")
+
+
+def in_place_of_an_extractor(project, mode, *numbers):
+    """Production, and Bob's branch that makes a source of its confidential extractor."""
+    main = project.create_dataflow("hr").main
+    main.transform("daily", "select 7::bigint as id", sensitivity="confidential", mode=mode)
+    project.dataflow("hr").deploy()
+    bobs = bobs_branch(main)
+    bobs.delete_transformation("daily")
+    for number in numbers:
+        bobs.import_frame("daily", batch(number), sensitivity="confidential", mode=mode)
+    return main, bobs
+
+
+def test_a_rehearsal_does_not_tell_how_arriving_rows_differ_from_closed_ones(project, service):
+    request = in_place_of_an_extractor(project, "replace", 8)[1].submit("By file")
+
+    assert project.request(request.id).rehearse().info.rehearsal.effects[0].removed == 1
+    rehearsal = request.show().info.rehearsal
+    assert (rehearsal.effects, CLOSED in rehearsal.closed.message) == ((), True)
+
+
+def test_no_batch_arrives_among_rows_that_the_targets_owner_may_not_read(project, service):
+    main, bobs = in_place_of_an_extractor(project, "append", 7)
+    bobs_branch(main, "target").clone("daily")
+
+    with pytest.raises(Refused, match=CLOSED):
+        bobs.submit("A guess", into="target").approve()

@@ -16,6 +16,7 @@ from ...state.database import Tx, new_id
 from ...state.datasets import StoredDataset
 from ...state.records import Merged
 from ...state.requests import Request
+from ..core.access import admit
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import commit
 from ..core.secrets import forget_secrets
@@ -94,6 +95,7 @@ def _trail_on_arrival(proposal: Proposal, dataset: StoredDataset, before: Readin
     source, name = proposal.source, dataset.name
     rows, level = proposal.arriving[name], source.readings.sensitivity_of_new_rows(name)
     staying = before.base.trail if before and before.base and before.refresh.accumulates else ()
+    admit(source.tx, staying)  # As for an import, since the batches are matched with those.
     return joined(
         staying, entering_anew(proposal.target, dataset, level, rows.trail, (dataset.id, source.branch.id))
     )

@@ -75,7 +75,7 @@ def run_rehearsal(job: Job, request_id: int, seen: str) -> None:
 def diff_approval(project: Project, user: str, op: DiffRehearsal) -> DiffInfo:
     """The target's rows against those that approval would give it. Where those are not known, it is refused.
 
-    An approver who may not read them gets the counts, by the dataset's own key.
+    An approver of someone else's request to production who may not read them gets the counts, by the dataset's own key.
     """
     with project.db.read() as tx:
         request = requests.get(tx, op.id)
@@ -94,7 +94,7 @@ def diff_approval(project: Project, user: str, op: DiffRehearsal) -> DiffInfo:
         origin, dataset = _as_approved(proposal, user, op.name)
         sides = _sides(project, request.target, origin, dataset)
         closed = why_closed(tx, *(side.result for side in sides))
-        if closed and refusal_of(proposal.rights(user).rehearse):
+        if closed and not _may_count(proposal, user):
             raise closed
     if closed:
         with counting():
@@ -102,6 +102,12 @@ def diff_approval(project: Project, user: str, op: DiffRehearsal) -> DiffInfo:
         return replace(counts, closed=Problem.of(closed))
     key = usable_key(dataset.key, *sides) if op.key is None else op.key
     return compare(project, dataset.name, *sides, key, tolerance=op.tolerance, reuse=op.reuse)
+
+
+def _may_count(proposal: Proposal, user: str) -> bool:
+    """Counts tell whoever chose one side's rows what the other's are, and anyone can make a branch to approve into."""
+    reviews = proposal.target.branch.is_main and not is_among(user, proposal.source.branch.owner)
+    return reviews and refusal_of(proposal.rights(user).rehearse) is None
 
 
 def _rehearsed(request: Request, name: str) -> RehearsedDataset:

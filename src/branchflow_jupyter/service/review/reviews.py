@@ -8,6 +8,7 @@ from ...api import requests as api
 from ...api.changes import Change, FieldChange
 from ...api.runs import CheckWarning
 from ...model import contract, graph
+from ...model.access import joined
 from ...model.codec import all_converted, converted, decode, encode
 from ...model.errors import BranchflowError, Problem, refusal_of
 from ...model.forecast import returning_columns
@@ -196,7 +197,11 @@ def describe_rehearsal(proposal: Proposal, user: str) -> api.Rehearsal | None:
     record = decode(Rehearsed, stored) if stored else None
     if record is None or (run := runs.find(tx, record.run_id)) is None:
         return None
-    closed = why_findings_are_closed(tx, run) if refusal_of(proposal.rights(user).rehearse) else None
+    # Arriving rows have no step, and their effect is a comparison with those that the target has.
+    met = joined(
+        *(held.trail for name, held in proposal.target.state.results.items() if name in proposal.arriving)
+    )
+    closed = why_findings_are_closed(tx, run, met) if refusal_of(proposal.rights(user).rehearse) else None
     info, merged = (describe_run if closed else describe_in_full)(tx, run), proposal.definitions
     if record.circumstances != proposal.circumstances:
         return api.Rehearsal(info, (), outdated=True)

@@ -12,6 +12,7 @@ from ...engines.pool import RunWorkers
 from ...model.access import joined
 from ...model.codec import all_converted
 from ...model.errors import BranchflowError, Problem, Refused, Unavailable, disk_trouble
+from ...model.results import Trail
 from ...model.status import Outcome, RunKind, RunStatus
 from ...state import dataflows, events, runs
 from ...state.database import Tx, now
@@ -252,11 +253,11 @@ def cancel(project: Project, tx: Tx, doomed: Iterable[Run]) -> None:
                 stop(cancelled())
 
 
-def why_findings_are_closed(tx: Tx, run: Run) -> Refused | None:
+def why_findings_are_closed(tx: Tx, run: Run, also_read: Trail = ()) -> Refused | None:
     """A rehearsal's code is not approved, and can spell values in counts and in the names of columns."""
     if run.kind is not RunKind.REHEARSAL or is_acting_for(run.user):
         return None
-    read = joined(*(step.trail for step in runs.steps_of(tx, run.id)))
+    read = joined(also_read, *(step.trail for step in runs.steps_of(tx, run.id)))
     return why_refused(tx, read, lead="The rehearsal read rows of")
 
 
