@@ -190,3 +190,45 @@ def test_no_batch_arrives_among_rows_that_the_targets_owner_may_not_read(project
 
     with pytest.raises(Refused, match=CLOSED):
         bobs.submit("A guess", into="target").approve()
+
+
+def test_production_knows_a_batch_that_arrived_from_an_author_without_the_right(project, service):
+    main, bobs = in_place_of_an_extractor(project, "append", 8)
+    project.approve(bobs.submit("By file").id)
+
+    main.import_frame("daily", batch(8))
+
+    assert ids(main, "daily") == [7, 8]
+
+
+def test_rows_that_production_has_passed_on_do_not_arrive_as_a_new_batch(project, service):
+    main = project.create_dataflow("hr").main
+    main.transform("daily", "select 7::bigint as id", sensitivity="confidential")
+    main.transform("log", "from daily", mode="append")
+    project.dataflow("hr").deploy()
+    bobs = bobs_branch(main)
+    for name in ("log", "daily"):
+        bobs.delete_transformation(name)
+    bobs.import_frame("daily", batch(7), sensitivity="confidential")
+    bobs.transform("log", "from daily", mode="append")
+
+    project.approve(bobs.submit("By file").id)
+    main.run()
+
+    assert ids(main) == [7]
+
+
+def test_nor_do_those_that_an_orphan_has(project, service):
+    main = project.create_dataflow("hr").main
+    main.import_frame("log", batch(7), sensitivity="confidential", mode="append")
+    project.dataflow("hr").deploy()
+    anns = project.dataflow("hr").create_branch("anns")
+    anns.delete_dataset("log")
+    merge(anns)
+    bobs = bobs_branch(main)
+    for number in (7, 8):
+        bobs.import_frame("log", batch(number), sensitivity="confidential", mode="append")
+
+    project.approve(bobs.submit("Again").id)
+
+    assert ids(main) == [7, 8]

@@ -16,12 +16,17 @@ def quick(outline: str, hasher: str, total: str) -> str:
 
 def with_cut(content: str, cut: str) -> str:
     """Of rows that lost the digits `cut` from their timestamps."""
-    return salted(content, cut) if cut else content
-
-
-def salted(content: str, salt: str) -> str:
     first, dash, rest = content.partition("-")
-    return f"{digest(first, salt)}{dash}{rest}"
+    return f"{digest(first, cut)}{dash}{rest}" if cut else content
+
+
+def veiled(content: str, branch_id: int) -> str:
+    """One that equals none from another branch, for rows that may not be found equal to those."""
+    return f"{branch_id}~{content}"
+
+
+def unveiled(content: str) -> str:
+    return content.rpartition("~")[2]
 
 
 def comparable(one: str, other: str) -> bool:

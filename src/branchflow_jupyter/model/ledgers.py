@@ -38,6 +38,7 @@ class _Log:
     ids: dict[str, int] = field(default_factory=dict)
     batches: dict[str, int] = field(default_factory=dict)
     contents: dict[str, int] = field(default_factory=dict)
+    unveiled: dict[str, int] = field(default_factory=dict)
     outlines: dict[str, list[int]] = field(default_factory=dict)
     sizes_in_0001: dict[int, int] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -49,6 +50,8 @@ class _Log:
             self.batches.setdefault(batch, position)
         if entry.content:
             self.contents.setdefault(entry.content, position)
+            if (bare := contents.unveiled(entry.content)) != entry.content:
+                self.unveiled.setdefault(bare, position)
             if outline := contents.outline_of(entry.content):
                 self.outlines.setdefault(outline, []).append(position)
             if entry.rows_in_0001 is not None:
@@ -100,6 +103,16 @@ class Ledger:
         """The batch as which rows with this hash were first imported."""
         position = self._position(self._log.contents, content)
         return None if position is None else self._log.entries[position].batches[0]
+
+    def veiled_as(self, content: str) -> str | None:
+        """The content by which it knows these rows, if they came under any branch's veil."""
+        position = self._position(self._log.unveiled, content)
+        return None if position is None else self._log.entries[position].content
+
+    def has_rows_of(self, content: str) -> bool:
+        """Whether they came before, veiled or not."""
+        bare = contents.unveiled(content)
+        return bool(self.batch_of(bare) or self.veiled_as(bare))
 
     def had_in_0001(self, rows: int) -> bool:
         """Whether an import of so many rows is from format 0001."""

@@ -234,7 +234,7 @@ def _lacking(held: Ledger, other: Ledger) -> list[Entry]:
         entry
         for entry in other.entries()
         if not any(map(held.holds, entry.batches))
-        and not (entry.content in entry.batches and held.batch_of(entry.content))
+        and not (entry.content and entry.content in entry.batches and held.has_rows_of(entry.content))
     ]
 
 

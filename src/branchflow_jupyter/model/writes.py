@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from . import contract
+from . import contents, contract
 from .codec import digest
 from .definitions import Sensitivity
 from .errors import Refused, listed
@@ -53,6 +53,14 @@ def reshapes(held: Result | None, shape: str, recipe: Recipe, *, pure: bool) -> 
     if held is None or held.recipe is None:
         return True
     return held.intake.shape != shape if held.intake.shape else pure or held.recipe.code != recipe.code
+
+
+def unveiled(rows: Reading) -> Reading:
+    """A replace source's rows, as an import with the right to production's would have left them."""
+    if (held := rows.result) is None or rows.refresh.accumulates:
+        return rows
+    batch = held.batch and contents.unveiled(held.batch)
+    return replace(rows, result=replace(held, data_id=contents.unveiled(held.data_id), batch=batch))
 
 
 def arrived(result_id: str, before: Reading | None, rows: Reading, ledgers: Ledgers) -> Update:

@@ -19,7 +19,7 @@ def recognised(write: Write, written: Written, ledger: Ledger, *, again: bool) -
     ):
         return former
     content, unknown = write.content(written), False
-    if ledger.batch_of(veiled := write.veiled(content)):
+    if veiled := ledger.veiled_as(content):
         return veiled
     if again or ledger.batch_of(content):
         return content

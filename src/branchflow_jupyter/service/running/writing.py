@@ -185,8 +185,7 @@ class Write:
             return any(each.data_id == content and why_closed(tx, each) is None for each in versions)
 
     def veiled(self, content: str) -> str:
-        """A content that equals none from another branch."""
-        return contents.salted(content, f"branch {self.job.run.branch_id}")
+        return contents.veiled(content, self.job.run.branch_id)
 
     def hash_of(self, schema: Schema, files: Sequence[DataFile], *, by_md5: bool = False) -> str:
         if not schema:
