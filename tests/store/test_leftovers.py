@@ -1,5 +1,7 @@
 """The copies that a move leaves in its other place when it is cut short."""
 
+import errno
+import os
 import shutil
 from contextlib import closing
 
@@ -72,6 +74,41 @@ def test_an_erasure_is_unfinished_while_the_copies_are_out_of_reach(
     assert command(["gc", "--home", str(home), *["--forget-copies"] * (not comes_back)]) == 0
 
     assert (command(["verify", "--home", str(home)]), list(old.rglob("*"))) == (0, [])
+
+
+def test_a_move_is_not_resumed_into_the_mount_point_of_its_share(home, tmp_path):
+    fill(home)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("branchflow_jupyter.warehouse.folders.Folder.copy_file", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            move(home, share := tmp_path / "share")
+    away = share.rename(tmp_path / "unmounted")
+    share.mkdir()
+
+    with pytest.raises(Unavailable, match=r"(?s)Check that it is mounted.*gc --forget-copies"):
+        move(home, share)
+
+    share.rmdir()
+    away.rename(share)
+    move(home, share)
+    assert_whole(home, share)
+
+
+def test_copies_that_cannot_be_deleted_are_not_forgotten(home, moved, capsys):
+    old, _ = moved
+    unlink = os.unlink
+
+    def read_only(path, **where):
+        if str(path).endswith(".parquet"):
+            raise OSError(errno.EROFS, "Read-only file system")
+        unlink(path, **where)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "unlink", read_only)
+        assert command(["gc", "--home", str(home)]) == 1
+    assert f"left copies of the project's files in {old}" in capsys.readouterr().err
+
+    assert (command(["gc", "--home", str(home)]), list(old.iterdir())) == (0, [])
 
 
 def test_a_place_that_took_no_file_is_not_waited_for(home, relay, tmp_path):

@@ -1,8 +1,10 @@
 """`init`, `move-warehouse`, and the claim that keeps two projects apart."""
 
+import errno
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import closing
 
@@ -15,6 +17,7 @@ from branchflow_jupyter.model.errors import refusal_of
 from branchflow_jupyter.service import Service
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
+from branchflow_jupyter.service.maintenance.moving import move_warehouse
 from branchflow_jupyter.service.maintenance.verify import repair, verify
 
 from ..support import ORDERS, catalog, column, files_of, warehouse_of
@@ -250,6 +253,47 @@ def test_a_claim_that_was_lost_can_be_made_again(home, place):
     assert_whole(home, place)
 
 
+def test_a_project_with_no_files_can_claim_a_place_that_was_deleted(home, tmp_path):
+    move(home, mistyped := tmp_path / "lkae")
+    shutil.rmtree(mistyped)
+
+    assert command(["claim-warehouse", "--home", str(home)]) == 0
+
+    assert move(home, tmp_path / "lake").location == f"file://{tmp_path}/lake"
+
+
+def test_a_project_that_was_restored_in_the_midst_of_a_move_can_take_the_claim(home, tmp_path):
+    fill(home)
+    with closing(Project(home)) as opened, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(opened, "open_warehouse", sys.exit)
+        with pytest.raises(SystemExit):
+            move_warehouse(opened, str(share := tmp_path / "share"), "ann")
+    restored = shutil.copytree(home, tmp_path / "restored")
+
+    assert command(["claim-warehouse", "--home", str(restored)]) == 0
+
+    assert_whole(restored, share)
+
+
+def test_a_share_that_takes_no_new_file_can_be_backed_up_and_left(home, tmp_path, monkeypatch):
+    move(home, tmp_path / "share")
+    fill(home)
+    temporary = tempfile.TemporaryFile
+
+    def full(*args, **options):
+        if options.get("dir") == tmp_path / "share":
+            raise OSError(errno.EDQUOT, "Disk quota exceeded")
+        return temporary(*args, **options)
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", full)
+
+    assert command(["backup", "--home", str(home), str(tmp_path / "saved")]) == 0
+    move(home, "local")
+
+    assert_whole(tmp_path / "saved", tmp_path / "saved" / "warehouse")
+    assert_whole(home, home / "warehouse")
+
+
 def test_a_folder_that_cannot_be_made_is_named(home, tmp_path):
     (file := tmp_path / "file").touch()
 
@@ -262,6 +306,8 @@ def test_a_folder_that_cannot_be_made_is_named(home, tmp_path):
     [
         ("gs://lake/a", Invalid, "cannot be at"),
         ("s3:/lake/a", Invalid, "cannot be at"),
+        ("s3//lake/a", Invalid, "cannot be at"),
+        ("gs:/lake/a", Invalid, "cannot be at"),
         ("s3://key:secret@lake/a", Invalid, "^That is not the name of a bucket"),
         (f"s3://{BUCKET}/a b", Invalid, "cannot be a warehouse's prefix"),
         (f"s3://{BUCKET}/a/../b", Invalid, "cannot be a warehouse's prefix"),
@@ -269,6 +315,7 @@ def test_a_folder_that_cannot_be_made_is_named(home, tmp_path):
         (" ", Invalid, "is empty"),
     ],
 )
-def test_a_place_that_cannot_be_used_is_refused(home, store, typed, error, cause):
+def test_a_place_that_cannot_be_used_is_refused(home, store, typed, error, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(error, match=cause):
         move(home, typed)

@@ -93,11 +93,11 @@ def _home(args: argparse.Namespace, *, create: bool = False) -> Path:
 
 
 @contextmanager
-def opened(args: argparse.Namespace, *, create: bool = False) -> "Iterator[Project]":
+def opened(args: argparse.Namespace, *, create: bool = False, to_claim: bool = False) -> "Iterator[Project]":
     from ..service.core.project import Project
 
     try:
-        with closing(Project(_home(args, create=create))) as project:
+        with closing(Project(_home(args, create=create), to_claim=to_claim)) as project:
             yield project
     except OSError as error:
         raise disk_trouble(error) from None

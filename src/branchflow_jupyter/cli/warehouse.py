@@ -53,6 +53,6 @@ def _move(args: argparse.Namespace) -> bool:
 def _claim(args: argparse.Namespace) -> bool:
     from ..service.maintenance.moving import claim_warehouse
 
-    with opened(args) as project:
+    with opened(args, to_claim=True) as project:
         print(f"{claim_warehouse(project, default_user())} belongs to the project in {project.home}.")
     return True

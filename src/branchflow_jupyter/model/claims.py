@@ -13,7 +13,7 @@ _BUCKET = re.compile(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]")
 _LEVEL = re.compile(r"(?!\.+$)[\w.=-]+", re.ASCII)
 _PREFIX_CHARACTERS = 512
 _OUR_FOLDER = re.compile(r"[0-9a-f]{24}(/|$)")
-_A_URI = re.compile(r"\s*(s3[an]?:|\w+://)", re.IGNORECASE)
+_A_URI = re.compile(r"\s*(s3[an]?(:|;?//)|\w\w+:/)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def of_another(found: Claim, location: str) -> Refused:
 
 
 def is_meant_as_uri(text: str) -> bool:
-    """Also with a slash too few, which would otherwise name a folder."""
+    """Also with a colon or a slash too few, which would otherwise name a folder."""
     return _A_URI.match(text) is not None
 
 

@@ -80,14 +80,16 @@ class Folder(Warehouse):
             with contextlib.suppress(FileNotFoundError):
                 if path.is_file():
                     stat, relative = path.stat(), path.relative_to(self.root).as_posix()
-                    yield StoredFile(
-                        relative, stat.st_size, datetime.fromtimestamp(stat.st_mtime + behind, UTC)
-                    )
+                    modified = time.time() if behind is None else stat.st_mtime + behind
+                    yield StoredFile(relative, stat.st_size, datetime.fromtimestamp(modified, UTC))
 
-    def _seconds_behind(self) -> float:
-        """A share dates its files by a clock of its own."""
-        with tempfile.TemporaryFile(dir=self.root) as probe:
-            dated = os.fstat(probe.fileno()).st_mtime
+    def _seconds_behind(self) -> float | None:
+        """A share dates its files by a clock of its own. One that is full or read-only does not tell."""
+        try:
+            with tempfile.TemporaryFile(dir=self.root) as probe:
+                dated = os.fstat(probe.fileno()).st_mtime
+        except OSError:
+            return None
         return time.time() - dated
 
     def parts_beside(self, relative: str) -> list[str]:
@@ -118,7 +120,9 @@ class Folder(Warehouse):
 
     def remove_folder(self, relative: str) -> None:
         self.check_claim()
-        shutil.rmtree(self.root / relative, ignore_errors=True)
+        shutil.rmtree(folder := self.root / relative, ignore_errors=True)
+        if folder.exists():  # All that can go has gone. This tells why the rest cannot.
+            shutil.rmtree(folder)
 
     def claim_here(self) -> bytes | None:
         try:

@@ -33,7 +33,10 @@ _MOVING = "moving.lock"
 
 
 class Project:
-    def __init__(self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None) -> None:
+    def __init__(
+        self, home: Path, *, served: bool = False, sandbox: Sandbox | None = None, to_claim: bool = False
+    ) -> None:
+        """Opening finishes a move's rewriting, which needs the claim. With `to_claim`, that waits until it has it."""
         self.served = served
         """Whether this process is a server, which runs the schedules."""
         self.closing = threading.Event()
@@ -49,7 +52,7 @@ class Project:
             self.placing = Placing(self.home, self.db, self.lease.scratch)
             self.sandbox = self._teams_sandbox(sandbox)
             """A team's project has one, and runs users' Python only inside it."""
-            self.open_warehouse()
+            self.open_warehouse(relocating=not to_claim)
         except OSError as error:
             raise Unavailable(
                 f"The project folder {str(self.home)!r} cannot be used: {error.strerror}.",
@@ -71,9 +74,10 @@ class Project:
         """The threads that are sending alerts. Closing, or the end of the process, gives them a little time."""
         self._release = weakref.finalize(self, _release, self.lease, self.db, self.senders)
 
-    def open_warehouse(self) -> None:
+    def open_warehouse(self, *, relocating: bool = True) -> None:
         self.warehouse = warehouse = self.placing.warehouse(self.placing.current())
-        relocate(self.placing, warehouse)
+        if relocating:
+            relocate(self.placing, warehouse)
         self.confinement = Confinement(
             warehouse.path(), str(self.lease.scratch), store=warehouse.store, strict=self.sandbox is not None
         )
@@ -136,7 +140,10 @@ class Project:
 
     def remove_files_of(self, dataflow: Dataflow) -> None:
         """A backup or a verification may still be reading a deleted dataflow. Cleaning takes what this leaves."""
-        with contextlib.suppress(Timeout, BranchflowError), self.maintenance_lock().acquire(blocking=False):
+        with (
+            contextlib.suppress(Timeout, BranchflowError, OSError),
+            self.maintenance_lock().acquire(blocking=False),
+        ):
             self.warehouse.remove_folder(dataflow.folder)
 
     def scratch_file(self, suffix: str = "") -> Path:

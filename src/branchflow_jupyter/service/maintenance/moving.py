@@ -51,6 +51,8 @@ def move_warehouse(project: Project, typed: str, user: str) -> Moved:
 def _claimed(project: Project, place: str, *, resumed: bool) -> Warehouse:
     target = project.placing.warehouse(place)
     try:
+        if resumed:
+            _check_still_there(project, target, place)
         _check_free(target, project.warehouse, resumed=resumed)
         if not resumed:
             with project.db.write() as tx:
@@ -65,6 +67,18 @@ def _claimed(project: Project, place: str, *, resumed: bool) -> Warehouse:
             "Give a folder that you can write to.",
         ) from None
     return target
+
+
+def _check_still_there(project: Project, target: Warehouse, place: str) -> None:
+    """A share that went away in the midst of a move leaves an empty folder, which would pass for a new place."""
+    with project.db.read() as tx:
+        has_copies = settings.get(tx, "vacant") != place
+    if has_copies and target.claim and not read_claim(target.claim_here()):
+        raise Unavailable(
+            f"An earlier move left files in {target.name_of('')}, and it no longer bears this project's claim.",
+            "Check that it is mounted, or that AWS's settings lead to the right store. "
+            "If those files are gone for good, run `branchflow gc --forget-copies` first.",
+        )
 
 
 def _check_free(target: Warehouse, present: Warehouse, *, resumed: bool) -> None:
@@ -119,13 +133,19 @@ def claim_warehouse(project: Project, user: str) -> str:
     warehouse = project.warehouse
     if (claim := warehouse.claim) is None:
         raise Refused("This project's warehouse is in its own folder, and needs no claim.")
-    with project.db.read() as tx:
-        used = [file.path for file in garbage.files_in_use(tx)]
     found = read_claim(warehouse.claim_here())
-    # Where the claim was lost, the project's files tell its warehouse from a share that is not mounted.
-    if found.project == claim.project if found else any(warehouse.sizes(used)):
+    if found.project == claim.project if found else _can_claim_anew(project):
         warehouse.write_claim(claim.text, replacing=True)
     warehouse.check_claim()
     with project.db.write() as tx:
         events.record(tx, user, "project.claim_warehouse", None, None, warehouse.location())
+    project.open_warehouse()
     return warehouse.location()
+
+
+def _can_claim_anew(project: Project) -> bool:
+    """The project's files tell its warehouse from a share that is not mounted. With none, the place must be free."""
+    warehouse = project.warehouse
+    with project.db.read() as tx:
+        used = [file.path for file in garbage.files_in_use(tx)]
+    return any(warehouse.sizes(used)) if used else not (warehouse.occupants() or warehouse.claimed_above())
