@@ -242,6 +242,23 @@ def test_nothing_is_written_where_a_share_is_not_mounted(home, tmp_path):
     assert list(share.iterdir()) == []
 
 
+def test_a_read_from_a_share_that_is_not_mounted_says_so(home, tmp_path):
+    move(home, share := tmp_path / "share")
+    fill(home)
+    fix = connect(home, "ann").dataflow("shop").branch("fix")
+    fix.transform("doubled", "select id * 2 as id from orders")
+    share.rename(tmp_path / "unmounted")
+
+    for read in (
+        lambda: fix.read("orders"),
+        lambda: fix.query("select sum(id) from orders"),
+        lambda: fix.diff("orders"),
+        lambda: fix.run("doubled"),
+    ):
+        with pytest.raises((Unavailable, RunFailed), match="Check that it is mounted"):
+            read()
+
+
 def test_a_claim_that_was_lost_can_be_made_again(home, place):
     move(home, place)
     fill(home)

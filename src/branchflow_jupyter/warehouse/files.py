@@ -3,12 +3,13 @@
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from ..model.claims import Claim, check_holds, holder, is_ours
+from ..model.errors import Unavailable
 from ..model.filesets import DataFile
 from ..worker.durable import checksum
 from ..worker.protocol import Store
@@ -135,6 +136,16 @@ class Warehouse(ABC):
         """Before calling a file missing. A copy of the project may hold the claim."""
         if self.claim:
             holder(self.claim, self.claim_here(), self.location())
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Around work with its files, so that a share that has gone away is not taken for a trouble of the disk."""
+        try:
+            yield
+        except (Unavailable, OSError):
+            if not self.store:
+                self.check_present()
+            raise
 
     def own_folders(self) -> list[str]:
         return list(filter(is_ours, self.top_level()))

@@ -60,6 +60,7 @@ def ask(project: Project, task: object, reply: type[R], workers: RunWorkers | No
                 return worker.ask(delegated, reply)
         with (
             cancellation.stopping(workers.stop) if cancellation else nullcontext(),
+            project.warehouse.in_use(),
             workers.worker() as worker,
         ):
             return worker.ask(task, reply)

@@ -34,10 +34,11 @@ def perform_on(
     on_spark: bool,
 ) -> Written:
     """In the sandbox if the task is a team's Python, and otherwise by one of the job's workers."""
-    if isinstance(task, PythonStep) and (sandbox := job.project.sandbox):
-        return _perform_in(sandbox, job, task, cluster, admit, log)
-    with (job.workers.spark_worker if on_spark else job.workers.worker)(language, cluster) as worker:
-        return worker.ask(task, Written, admit=admit, log=log)
+    with job.project.warehouse.in_use():
+        if isinstance(task, PythonStep) and (sandbox := job.project.sandbox):
+            return _perform_in(sandbox, job, task, cluster, admit, log)
+        with (job.workers.spark_worker if on_spark else job.workers.worker)(language, cluster) as worker:
+            return worker.ask(task, Written, admit=admit, log=log)
 
 
 def _perform_in(
