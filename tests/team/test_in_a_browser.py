@@ -79,3 +79,23 @@ def test_an_approver_without_the_right_sees_code_and_counts_until_the_owner_gran
     assert [each.subject for each in project.audit(user="bob") if each.action == "dataset.read"][:1] == [
         "people"
     ]
+
+
+def test_a_rehearsal_shows_its_effects_to_the_approver_and_not_to_an_author_without_the_right(hub, project):
+    staff(project)
+    project.dataflow("hr").deploy()
+    branch = hub.project_of("bob").dataflow("hr").create_branch("fewer")
+    branch.transform("pay", "select id, pay from people where id > 1")
+    branch.transform("open", "from teams")
+    request = branch.submit("Leave out the first")
+
+    with labs_of(hub, "ann", "bob") as (ann, bob):
+        hers, his = (each.open_screen("request", id=request.id) for each in (ann, bob))
+        button(hers, "Rehearse").last.click()
+
+        expect(hers.get_by_label("Effects of the rehearsal")).to_contain_text("total")
+        expect(his).to_contain_text(
+            "Its effects are not shown to you. The rehearsal read rows of 'hr.people'"
+        )
+        expect(item(his, "open").first).to_contain_text("The rehearsal's effect on it is not shown to you.")
+        expect(his.get_by_label("Effects of the rehearsal")).to_have_count(0)
