@@ -101,6 +101,18 @@ def test_an_extractor_that_is_reset_gives_the_same_batch_again(main, mode):
     assert ids(main, "s") == ids(main) == [1]
 
 
+@pytest.mark.parametrize("rows", [3, 1500])
+def test_and_so_does_one_that_then_gives_its_rows_in_another_order(main, rows):
+    main.set_variable("sign", 1)
+    main.transform("s", f"select range as id from range({rows}) order by id * $sign", mode="append")
+    main.transform("log", "from s", mode="append")
+    main.run()
+    main.reset("s")
+    main.set_variable("sign", -1)
+    main.run()
+    assert main.read("s").shape[0] == main.read("log").shape[0] == rows
+
+
 def test_an_extractors_earlier_rows_are_a_new_batch_when_they_return(main):
     main.transform("s", "select $n::bigint as id")
     main.transform("log", "from s", mode="append")

@@ -7,7 +7,7 @@ from ...model import batches, feeds, graph, writes
 from ...model.batches import Due
 from ...model.errors import Invalid
 from ...model.feed_rules import check_exact
-from ...model.filesets import DataFile, signature
+from ...model.filesets import DataFile
 from ...model.ledgers import Entry, Ledger
 from ...model.modes import NewRows
 from ...model.plan import Wanted, is_to_be_moved
@@ -94,14 +94,15 @@ class Taking:
             written = step.perform(
                 write, {feed: [f for entry in group for f in entry.files] for feed in self.last}
             )
+            own = write.content(written) if write.files and not group else None
             rows = replace(
                 write.rows(),
                 batches=tuple(b for entry in group for b in entry.batches),
                 read=read,
                 born=(group[-1].born or self.born if group else None) or microseconds(),
             )
-            if not group and rows.files:
-                rows = replace(rows, batches=(writes.next_batch(step.before.base, signature(rows.files)),))
+            if own:
+                rows = replace(rows, batches=(writes.next_batch(step.before.base, own),))
             rows, effect = self._applied(write, rows)
             result = self._record(step, rows, self.intake, recipe=step.recipe, state=written.state)
             notes += (*written.notes, *writes.describe_gaps(step.before, rows, result))
