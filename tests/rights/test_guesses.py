@@ -232,3 +232,47 @@ def test_nor_do_those_that_an_orphan_has(project, service):
     project.approve(bobs.submit("Again").id)
 
     assert ids(main) == [7, 8]
+
+
+@pytest.mark.parametrize("mode", ["append", "upsert"])
+def test_a_step_knows_a_batch_that_arrived_from_such_an_author_when_it_is_imported_again(
+    project, service, mode
+):
+    main, options = (
+        project.create_dataflow("hr").main,
+        {"sensitivity": "confidential", "mode": mode, "key": "id"},
+    )
+    main.transform("daily", "select 7::bigint as id where false", **options)
+    project.dataflow("hr").deploy()
+    bobs = bobs_branch(main)
+    bobs.delete_transformation("daily")
+    bobs.import_frame("daily", batch(8), **options)
+    bobs.transform("log", "from daily", mode="append")
+    project.approve(bobs.submit("By file").id)
+
+    main.restore_dataset("daily", main.history("daily")[-1].number)
+    take(main, "daily", 8)
+
+    assert (ids(main, "daily"), ids(main)) == ([8], [8])
+
+
+def test_and_one_that_it_took_before_that_arrived(project, service):
+    main = project.create_dataflow("hr").main
+    for number in (6, 7):
+        main.import_frame("daily", batch(number), sensitivity="confidential", mode="append")
+    main.transform("log", "from daily", mode="append")
+    project.dataflow("hr").deploy()
+    main.restore_dataset("daily", main.history("daily")[-1].number)
+    anns = project.dataflow("hr").create_branch("anns")
+    anns.transform("log", "select 0::bigint as id where false", mode="append", feed="none")
+    anns.delete_dataset("daily")
+    merge(anns)
+    bobs = bobs_branch(main)
+    bobs.delete_transformation("log")
+    for number in (7, 8):
+        bobs.import_frame("daily", batch(number), sensitivity="confidential", mode="append")
+    bobs.transform("log", "from daily", mode="append", overwrite=True)
+
+    project.approve(bobs.submit("By file").id)
+
+    assert ids(main) == [6, 7, 8]

@@ -55,20 +55,42 @@ def reshapes(held: Result | None, shape: str, recipe: Recipe, *, pure: bool) -> 
     return held.intake.shape != shape if held.intake.shape else pure or held.recipe.code != recipe.code
 
 
-def unveiled(rows: Reading) -> Reading:
-    """A replace source's rows, as an import with the right to production's would have left them."""
-    if (held := rows.result) is None or rows.refresh.accumulates:
-        return rows
-    batch = held.batch and contents.unveiled(held.batch)
-    return replace(rows, result=replace(held, data_id=contents.unveiled(held.data_id), batch=batch))
+def _unveiled(result: Result) -> Result:
+    batch = result.batch and contents.unveiled(result.batch)
+    return replace(result, data_id=contents.unveiled(result.data_id), batch=batch)
 
 
-def arrived(result_id: str, before: Reading | None, rows: Reading, ledgers: Ledgers) -> Update:
-    """A source's rows from a branch, as its target takes them. The target loses no column, and no batch."""
+def _with_unveiled_ledger(update: Update, ledgers: Ledgers) -> Update:
+    stored = ledgers(update.extends if update.entries else update.result.ledger)
+    entries = [*stored.entries(), *update.entries]
+    bare = [
+        replace(
+            entry,
+            batches=tuple(map(contents.unveiled, entry.batches)),
+            content=entry.content and contents.unveiled(entry.content),
+        )
+        for entry in entries
+    ]
+    if bare == entries:
+        return update
+    copies = tuple(replace(entry, id=f"{update.result.id}-{number}") for number, entry in enumerate(bare))
+    result = replace(_unveiled(update.result), ledger=copies[-1].id)
+    return replace(update, result=result, entries=copies, extends=None)
+
+
+def arrived(
+    result_id: str, before: Reading | None, rows: Reading, ledgers: Ledgers, *, in_production: bool
+) -> Update:
+    """A source's rows from a branch, as its target takes them. The target loses no column, and no batch.
+
+    Production knows them as it would its own imports, so none of its batches is ever veiled.
+    """
     assert rows.result is not None
     schema = contract.merged(before.schema if before else (), rows.schema)
     base = before.base if before and before.mode is rows.mode else None
-    update = rows.refresh.receive(result_id, base, rows.result, ledgers).but(schema=schema, visible=schema)
+    arriving = _unveiled(rows.result) if in_production else rows.result
+    update = rows.refresh.receive(result_id, base, arriving, ledgers).but(schema=schema, visible=schema)
+    update = _with_unveiled_ledger(update, ledgers) if in_production else update
     if base and rows.refresh.accumulates:
         known = {entry.id for entry in ledgers(base.taken).entries()}
         entries = (entry for entry in ledgers(rows.result.taken).entries() if entry.id not in known)

@@ -73,8 +73,9 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
     ).items():
         before = target.readings[name] if name in target.definitions.datasets else None
         rows = proposal.source.readings[name]
-        rows = writes.unveiled(rows) if target.branch.is_main else rows
-        update = writes.arrived(new_id(), before, rows, target.readings.ledgers)
+        update = writes.arrived(
+            new_id(), before, rows, target.readings.ledgers, in_production=target.branch.is_main
+        )
         if job.project.is_a_teams:
             update = update.but(trail=_trail_on_arrival(proposal, dataset, before))
         arriving[name] = results.store_update(target.tx, dataset.id, update)
