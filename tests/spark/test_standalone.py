@@ -14,7 +14,7 @@ from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.verify import verify
 
 from ..store.servers import move, new_uri
-from ..support import catalog, column, merge, total
+from ..support import catalog, column, files_of, merge, total, warehouse_of
 from .steps import assert_cancelling_ends_the_task, assert_every_type, pass_every_type
 
 pytestmark = pytest.mark.xdist_group("spark")
@@ -106,6 +106,21 @@ def test_checks_keys_and_signatures_fetch_no_rows_to_this_machine(home, project,
     main.transform("numbers", "select 1::bigint as id, 1::bigint as odd from range(2)")
     with pytest.raises(RunFailed, match="'id' is unique failed on 2 rows"):
         main.run("numbers")
+
+
+def test_a_damaged_file_in_the_store_is_named(home, project, standalone, store):
+    draft = project.create_dataflow("numbers").main
+    draft.use_cluster(standalone)
+    draft.import_frame("numbers", pa.table({"id": range(5000)}))
+    draft.transform("copied", "from numbers")
+    with warehouse_of(home) as warehouse:
+        (uri,) = map(warehouse.location, files_of(home, "*.parquet"))
+    key = dict(zip(("Bucket", "Key"), uri.split("/", 3)[2:], strict=True))
+    whole = store.s3.get_object(**key)["Body"].read()
+    store.s3.put_object(**key, Body=whole[:4] + b"\xff" * 200 + whole[204:])
+
+    with pytest.raises(RunFailed, match=f"(?s){uri} cannot be decoded.*branchflow verify"):
+        draft.run("copied")
 
 
 def test_every_type_passes_through_both_workers_and_each_python_step_has_its_own_driver(project, standalone):

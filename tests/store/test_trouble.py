@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import closing, suppress
 from datetime import datetime, timedelta
 
+import pyarrow.parquet as pq
 import pytest
 
 from branchflow_jupyter import BranchflowError, Unavailable
@@ -14,6 +15,7 @@ from branchflow_jupyter.model.lowcode.text import read_steps
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 from branchflow_jupyter.service.maintenance.verify import repair, verify
+from branchflow_jupyter.worker.store import decoding, opened
 
 from ..support import ORDERS, catalog, everything, files_of, python, total, warehouse_of
 from .servers import BUCKET
@@ -67,6 +69,16 @@ def test_a_request_that_keeps_failing_fails_the_run_and_nothing_is_published(
     assert (everything(shop.main), verify(Project(home)).faults) == (before, ())
     shop.main.run()
     assert total(shop.main) == 60
+
+
+@pytest.mark.parametrize("fault", [403, "halve"])
+def test_an_executors_failed_request_is_not_taken_for_a_damaged_file(shop, home, relay, fault):
+    with warehouse_of(home) as warehouse:
+        where, uri = warehouse.store, warehouse.location(min(files_of(home, "*.parquet")))
+    relay.fault = lambda kind, path: fault if kind == "GET" else None
+
+    with pytest.raises(Unavailable, match="A request to the warehouse"), decoding(where, uri):
+        pq.ParquetFile(opened(where, uri), pre_buffer=True).read()
 
 
 def test_a_store_that_refuses_is_not_taken_for_damage(shop, home, relay):

@@ -40,6 +40,12 @@ def missing(uri: str) -> Unavailable:
     return Unavailable(f"{uri} is missing.", "`branchflow verify` says how to recover.").quoting_nothing()
 
 
+def undecodable(uri: str) -> Unavailable:
+    return Unavailable(
+        f"{uri} cannot be decoded.", "`branchflow verify` finds damaged files, and says how to recover."
+    ).quoting_nothing()
+
+
 @contextmanager
 def asking(store: Store) -> Iterator[None]:
     """A missing file and a trouble of the local disk have a number, and pass as they are."""
@@ -49,6 +55,21 @@ def asking(store: Store) -> Iterator[None]:
         if error.errno:
             raise
         raise unavailable(store.uri, cause_of(error)) from None
+
+
+@contextmanager
+def decoding(store: Store, uri: str) -> Iterator[None]:
+    """pyarrow raises the same kind of error for a Parquet file's bad bytes as for a failed request."""
+    try:
+        with asking(store):
+            try:
+                yield
+            except (OSError, ValueError) as error:
+                if getattr(error, "errno", None) or "AWS Error" in str(error):
+                    raise
+                raise undecodable(uri) from None
+    except FileNotFoundError:
+        raise missing(uri) from None
 
 
 def cause_of(error: OSError) -> str:

@@ -5,7 +5,7 @@ import traceback
 
 from ...model.errors import BranchflowError, Invalid, Unavailable
 from ...model.masking import cut
-from ..store import is_in_store
+from ..store import is_in_store, undecodable
 
 _SAME_PYTHON = (
     "Give every worker the driver's versions of Python, pyarrow, pandas, DuckDB and fsspec, "
@@ -66,6 +66,8 @@ def cluster_failure(error: BaseException, warehouse: str) -> BranchflowError | N
     text = str(error)
     if found := re.search(r"A request to the warehouse .*? failed: (.*)", text):
         return unreachable_warehouse(warehouse, "one of them", found[1].rstrip("."))
+    if found := re.search(r"(s3://\S+) cannot be decoded", text):
+        return undecodable(found[1])
     if re.search(r"FILE_NOT_EXIST|PATH_NOT_FOUND", text) and warehouse in text:
         return unreachable_warehouse(warehouse, "one of them", "a file is missing there")
     if "URISyntaxException" in text and ":" in warehouse and not is_in_store(warehouse):

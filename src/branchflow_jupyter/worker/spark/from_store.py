@@ -10,7 +10,6 @@ import pyarrow.parquet as pq
 from pyspark.sql import functions, types
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from ...model.errors import Unavailable
 from .. import store
 from ..protocol import Store, Table
 from . import tasks
@@ -55,15 +54,8 @@ def read_numbered(
 
 
 def _footer(where: Store, uri: str) -> Any:
-    try:
-        with store.asking(where):
-            return pq.read_metadata(store.opened(where, uri))
-    except FileNotFoundError:
-        raise store.missing(uri) from None
-    except ValueError:
-        raise Unavailable(
-            f"{uri} is damaged.", "`branchflow verify` says how to recover."
-        ).quoting_nothing() from None
+    with store.decoding(where, uri):
+        return pq.read_metadata(store.opened(where, uri))
 
 
 def _shares(files: Sequence[str], footers: Sequence[Any]) -> Iterator[list[Piece]]:

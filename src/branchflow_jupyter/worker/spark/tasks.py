@@ -70,12 +70,15 @@ def read_pieces(
     names = {field.name for field in schema}
     for piece in (x for batch in numbers for number in batch[0].to_pylist() for x in shares[number // step]):
         place = piece.place
-        with store.asking(where), pq.ParquetFile(store.opened(where, piece.uri), pre_buffer=True) as file:
+        with store.decoding(where, piece.uri):
+            file = pq.ParquetFile(store.opened(where, piece.uri), pre_buffer=True)
+        with file:
             present = [name for name in file.schema_arrow.names if name in names]
             for group in piece.groups:
                 count, columns = file.metadata.row_group(group).num_rows, []
                 if schema:
-                    rows = file.read_row_group(group, present or None).combine_chunks().to_batches()
+                    with store.decoding(where, piece.uri):
+                        rows = file.read_row_group(group, present or None).combine_chunks().to_batches()
                     columns = pa.Table.from_batches(conformed(schema, rows, infinite=True)).columns
                 yield from (
                     pa.table([*columns, pa.arange(place, place + count)], wanted.names)
