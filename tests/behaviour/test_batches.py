@@ -113,6 +113,25 @@ def test_and_so_does_one_that_then_gives_its_rows_in_another_order(main, rows):
     assert main.read("s").shape[0] == main.read("log").shape[0] == rows
 
 
+def test_an_append_extractor_that_comes_back_by_a_revert_appends_only_when_named(flow, main):
+    main.transform("s", "select 7::bigint as id", mode="append")
+    main.transform("log", "from s", mode="append")
+    flow.deploy()
+    branch = flow.create_branch("by-file")
+    for name in ("log", "s"):
+        branch.delete_transformation(name)
+    branch.import_frame("s", batch(8), mode="append")
+    branch.transform("log", "from s", mode="append")
+
+    back = merge(branch).revert().approve()
+    main.run()
+
+    assert (ids(main, "s"), ids(main), set(states(main).values())) == ([7, 8], [7, 8], {"up to date"})
+    assert "this is no first run" in notes(back.run)
+    main.run("s+")
+    assert ids(main) == [7, 7, 8]
+
+
 def test_an_extractors_earlier_rows_are_a_new_batch_when_they_return(main):
     main.transform("s", "select $n::bigint as id")
     main.transform("log", "from s", mode="append")

@@ -21,6 +21,9 @@ from .steps import Done, Step, recheck
 from .writing import Write
 
 _TRIED = "It has no new batch, so it was tried on its last one and no rows were kept."
+_RESUMED = (
+    "A step wrote this dataset before it was a source, so this is no first run. Name it to add a batch."
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class Taking:
 
     def execute(self, *, needed: bool, tried: bool) -> Done:
         step, held = self.step, self.step.before.base
+        if needed and self.intake.feed is None and held and held.imported and held.intake.shape:
+            return self._resume(held)
         if needed and (self.due or self.intake.feed is None):
             return self._take()
         if needed and not (held and held.recipe):
@@ -127,6 +132,15 @@ class Taking:
             raise Invalid(
                 error.message, f"{error.hint} {stays}{several}", error.discreet, detail=error.detail
             ) from None
+
+    def _resume(self, held: Result) -> Done:
+        """A step that comes back to its dataset, as by a revert, is not on its first run."""
+        step = self.step
+        result = self._record(
+            step, NewRows((), partitioning=held.partitioning), self.intake, recipe=step.recipe
+        )
+        step.checks.run(step.job, result)
+        return Done(Outcome.CURRENT, result, notes=(_RESUMED,))
 
     def _try(self) -> Done:
         """A trial keeps only the columns."""
