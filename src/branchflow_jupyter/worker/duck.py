@@ -142,6 +142,14 @@ def _field_ids(schema: Schema) -> str:
     return ", ".join(f"{quoted(field.name)}: {ids(field)}" for field in schema)
 
 
+def _is_of_decoding(error: Exception) -> bool:
+    """What DuckDB's Parquet reader raises has no class of its own."""
+    told = (
+        r"Invalid Input Error: (?:Failed to read file|No magic bytes|File '.*' too small|Invalid string enc)"
+    )
+    return type(error) is duckdb.Error or re.match(told, str(error)) is not None
+
+
 def explained(error: Exception) -> BranchflowError:
     """DuckDB's message, cut to what the author of the query needs."""
     # The author's text starts on the second line of every statement that wraps it.
@@ -151,6 +159,11 @@ def explained(error: Exception) -> BranchflowError:
             "The query ran out of memory.",
             "Work on fewer rows or columns at once, or on a cluster with more `--memory`.",
         ).quoting_nothing()
+    if _is_of_decoding(error):
+        return Unavailable(
+            f"A file cannot be decoded: {message.removeprefix('Invalid Input Error: ')}",
+            "`branchflow verify` finds damaged files, and says how to recover.",
+        )
     if isinstance(error, duckdb.IOException):
         return Unavailable(
             message, "Check the disk's free space. `branchflow verify` finds missing and damaged files."

@@ -50,7 +50,7 @@ def summary(error: BaseException) -> str:
 def unreachable_warehouse(folder: str, where: str, reason: str) -> Unavailable:
     return Unavailable(
         f"Spark's executors read and write the warehouse themselves, and {where} cannot use {folder}: {reason}.",
-        "Give every machine of the cluster credentials for the store, in one of AWS's usual ways."
+        "Check the store, and that every machine of the cluster has credentials for it. Then try again."
         if is_in_store(folder)
         else "Mount that folder at the same path, writable, on every machine of the cluster, or move the warehouse.",
     ).quoting_nothing()
