@@ -10,7 +10,9 @@ from ...warehouse.folders import Folder
 from .project import Project
 
 
-def clear_leftovers(project: Project) -> None:
+def clear_leftovers(
+    project: Project, hint: str = "Mend that, and run `branchflow gc` in a terminal."
+) -> None:
     """The caller holds the maintenance lock. The claim goes last, so this can be repeated."""
     with project.db.read() as tx:
         if not (place := settings.get(tx, "leftovers")):
@@ -19,7 +21,7 @@ def clear_leftovers(project: Project) -> None:
     old = project.placing.warehouse(place)
     if not _is_a_link_to(old, project.warehouse):
         if not vacant:
-            _vacate(project, old, place)
+            _vacate(project, old, place, hint)
         with suppress(BranchflowError, OSError):  # It may never have been written.
             old.remove_files([CLAIM] if old.claim else [])
     with project.db.write() as tx:
@@ -33,14 +35,14 @@ def _is_a_link_to(old: Warehouse, present: Warehouse) -> bool:
     return False
 
 
-def _vacate(project: Project, old: Warehouse, place: str) -> None:
+def _vacate(project: Project, old: Warehouse, place: str, hint: str) -> None:
     try:
         _empty(project, old)
     except (BranchflowError, OSError) as error:
         cause = error.message if isinstance(error, BranchflowError) else f"{error}."
         raise Unavailable(
             f"A move left copies of the project's files in {old.name_of('')}, and they cannot be deleted. {cause}",
-            "Mend that and run `branchflow gc`. Or delete them yourself, and run `branchflow gc --forget-copies`.",
+            hint,
         ).quoting_nothing() from None
     with project.db.write() as tx:
         settings.put(tx, "vacant", place)

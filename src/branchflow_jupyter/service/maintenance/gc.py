@@ -104,7 +104,10 @@ def clean(project: Project, user: str, *, retention: timedelta = RETENTION, dry_
     if not dry_run:
         forget_secrets(project)
         with project.maintenance_lock():
-            clear_leftovers(project)
+            clear_leftovers(
+                project,
+                "Mend that and try again. Or delete them yourself, and run `branchflow gc --forget-copies`.",
+            )
     return cleaned
 
 
