@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...model.definitions import Stage
 from ...model.errors import Invalid
+from ...model.sql_tree import expands
 from ...worker.protocol import Sql, StagesTraced, Table, TraceStages
 from ..core.workers import ask
 from .queue import Working
@@ -17,7 +18,8 @@ def naming_the_step(job: Working, sql: Sql, stages: tuple[Stage, ...]) -> Iterat
 
     def check(*, execute: bool) -> None:
         bare = replace(sql, inputs=tuple(Table(each.name, each.schema, ()) for each in sql.inputs))
-        task = TraceStages(job.project.confinement, sql if execute else bare, stages, execute)
+        reads_rows = execute or expands(sql.code)  # A PIVOT's columns come from them.
+        task = TraceStages(job.project.confinement, sql if reads_rows else bare, stages, execute)
         if stages and (problem := ask(job.project, task, StagesTraced, job.workers).problem):
             raise problem.error()
 
