@@ -20,6 +20,7 @@ from ..worker.cache import Cache
 from ..worker.durable import checksum
 from ..worker.protocol import Store
 from . import requests
+from .checksums import recent_checksum
 from .files import StoredFile, Upload, Warehouse
 from .folders import Folder
 
@@ -71,6 +72,9 @@ class Bucket(Warehouse):
         pairs = zip(relatives, self._new.sizes(relatives), strict=True)
         return tuple(self.location(each) if size is None else self.path(each) for each, size in pairs)
 
+    def nearby(self, relative: str) -> str:
+        return str(self._cache.path(relative))
+
     def is_cached(self, file: str) -> bool:
         return self._cache.path(file).exists()
 
@@ -102,7 +106,7 @@ class Bucket(Warehouse):
     def sealed(self, file: DataFile) -> DataFile:
         if (path := self._new.root / file.path).exists():
             with ThreadPoolExecutor(1) as thread:
-                summing = thread.submit(checksum, path)
+                summing = thread.submit(recent_checksum, str(path))
                 store.upload(self.store, path, self.location(file.path))
             self._cache.keep(path)
             path.unlink()

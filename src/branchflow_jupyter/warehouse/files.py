@@ -3,7 +3,7 @@
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +13,7 @@ from ..model.errors import Unavailable
 from ..model.filesets import DataFile
 from ..worker.durable import checksum
 from ..worker.protocol import Store
+from .checksums import recent_checksum
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ class Warehouse(ABC):
     @abstractmethod
     def paths(self, files: Iterable[DataFile]) -> tuple[str, ...]:
         """What a worker reads."""
+
+    @abstractmethod
+    def nearby(self, relative: str) -> str:
+        """Where this machine has the file, if it does."""
 
     @abstractmethod
     def ensure_folder(self, relative: str, unflushed: list[Path] | None = None) -> None:
@@ -179,6 +184,16 @@ class Warehouse(ABC):
         if fault:
             self.check_present()  # A share that has gone away is no damage.
         return fault and f"{self.name_of(file.path)} {fault}"
+
+    def fault_nearby(self, files: Iterable[DataFile]) -> str | None:
+        """The first fault in what this machine has of some files. It costs little for those that it has lately seen."""
+        for file in files:
+            with suppress(FileNotFoundError):
+                if recent_checksum(self.nearby(file.path)) != file.checksum:
+                    return (
+                        self.fault(file) or f"a copy of {file.path} on this machine was not as it was written"
+                    )
+        return None
 
     def copy_file(self, relative: str, to: "Warehouse") -> None:
         with self.fetched(relative) as path:

@@ -14,7 +14,8 @@ from pathlib import Path, PurePosixPath
 
 from ..model.claims import CLAIM, Claim
 from ..model.filesets import DataFile
-from ..worker.durable import checksum, flush, settle, sync
+from ..worker.durable import flush, settle, sync
+from .checksums import recent_checksum
 from .files import StoredFile, Warehouse
 
 FOLDER = "warehouse"
@@ -61,7 +62,10 @@ class Folder(Warehouse):
         flush(written)
 
     def sealed(self, file: DataFile) -> DataFile:
-        return file if file.checksum else replace(file, checksum=checksum(self.root / file.path))
+        return file if file.checksum else replace(file, checksum=recent_checksum(self.path(file.path)))
+
+    def nearby(self, relative: str) -> str:
+        return f"{self.root}/{relative}"
 
     def fetched(self, relative: str) -> contextlib.AbstractContextManager[Path]:
         return contextlib.nullcontext(self.root / relative)

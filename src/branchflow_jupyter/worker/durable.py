@@ -46,9 +46,9 @@ def settle_all(files: Sequence[Path]) -> list[int]:
     return [file.stat().st_size for file in files]
 
 
-def checksum(path: Path) -> int:
+def checksum(path: Path | str) -> int:
     crc = 0
-    with path.open("rb") as file:
+    with Path(path).open("rb") as file:
         while chunk := file.read(2**20):
             crc = zlib.crc32(chunk, crc)
     return crc

@@ -149,6 +149,8 @@ class Written:
     inferred: dict[str, str] = field(default_factory=dict)
     """The options for reading that an imported file itself settled."""
     sketch: tuple[tuple[int, int], ...] = ()
+    read: tuple[str, ...] | None = None
+    """The names of its inputs' files, if a query left out those of some partitions."""
 
 
 @dataclass(frozen=True)

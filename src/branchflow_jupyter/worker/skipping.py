@@ -26,6 +26,13 @@ def narrowed(sql: Sql) -> tuple[Table, ...]:
     return sql.inputs
 
 
+def names_read(sql: Sql, inputs: tuple[Table, ...]) -> tuple[str, ...] | None:
+    """Those of the files in the `narrowed` inputs, if any was left out."""
+    if inputs == sql.inputs:
+        return None
+    return tuple(file.rpartition("/")[2] for table in inputs for file in table.files)
+
+
 @lru_cache(maxsize=64)
 def _plan(
     code: str, inputs: tuple[Table, ...], variables: tuple[tuple[str, Value], ...], macros: tuple[Macro, ...]

@@ -1,6 +1,7 @@
 """Runs users' SQL."""
 
 import zlib
+from dataclasses import replace
 from typing import Any
 
 from ..model.sql_tokens import subquery
@@ -18,7 +19,7 @@ from .protocol import (
     SqlStep,
     Written,
 )
-from .skipping import narrowed
+from .skipping import names_read, narrowed
 from .splitting import as_written, write_split
 from .variables import bound
 
@@ -27,10 +28,13 @@ _MOST_DESCRIBED = 1_000
 
 
 def run_step(job: SqlStep, channel: Channel) -> Written:
-    with duck.session(job.confinement, narrowed(job.sql)) as connection:
+    with duck.session(job.confinement, inputs := narrowed(job.sql)) as connection:
         create_macros(connection, job.sql.code, job.sql.macros, job.sql.variables)
         code, parameters = bound(connection, job.sql.code, job.sql.variables)
-        return write_query(connection, code, parameters, job.output, channel, _columns(connection, job.sql))
+        written = write_query(
+            connection, code, parameters, job.output, channel, _columns(connection, job.sql)
+        )
+    return replace(written, read=names_read(job.sql, inputs))
 
 
 def _columns(connection: duck.Connection, sql: Sql) -> list[tuple[str, Any]]:

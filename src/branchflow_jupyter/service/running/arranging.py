@@ -43,6 +43,12 @@ def sealed(warehouse: Warehouse, files: Sequence[DataFile]) -> tuple[DataFile, .
         return tuple(threads.map(warehouse.sealed, files))
 
 
+def damaged(dataset: str, fault: str) -> BranchflowError:
+    return Unavailable(
+        f"{dataset!r} is damaged: {fault}. Nothing was written.", "`branchflow verify` says how to recover."
+    ).quoting_nothing()
+
+
 @dataclass(frozen=True)
 class Arranger:
     job: Job
@@ -74,10 +80,7 @@ class Arranger:
     def check_sound(self, files: Sequence[DataFile]) -> None:
         """A copy would give damaged rows a good checksum."""
         if fault := first_fault(self.job.project, files, self.job.workers):
-            raise Unavailable(
-                f"{self.dataset.name!r} is damaged: {fault}. Nothing was written.",
-                "`branchflow verify` says how to recover.",
-            ).quoting_nothing()
+            raise damaged(self.dataset.name, fault)
 
     def settled(self, update: Update) -> Update:
         """With its rows in the partitions that are declared, and its small files merged if it adds to others."""

@@ -99,6 +99,7 @@ class Sending:
             with job.project.db.read() as tx:
                 tables = self.step.tables(tx, only)
             staged = code.perform(staging, Output(staging.registry, {}), tables, "{}")
+            self.step.check_what_it_read(staging, only, staged)
             job.gate.hear(staged.notes)
             load = Load(
                 connection,

@@ -17,11 +17,11 @@ from ...state.datasets import StoredDataset
 from ...worker.protocol import Cursor, Fetch, Table, Written
 from ..core.access import admit_now
 from ..core.rows import table_of
-from .arranging import Arranger
+from .arranging import Arranger, damaged
 from .checks import Checks
 from .database_workers import retried
 from .queue import Job
-from .step_code import StepCode
+from .step_code import Performer, StepCode
 from .trails import trail_of_step
 from .writing import Write
 
@@ -83,7 +83,27 @@ class Step:
             return retried(self.job, lambda: write.perform(self._fetch(write, own)))
         with self.job.project.db.read() as tx:
             output, tables = write.output(tx), self.tables(tx, only or {})
-        return self.code.perform(write, output, tables, own.state if own else "{}", part)
+        written = self.code.perform(write, output, tables, own.state if own else "{}", part)
+        # A cluster's rows do not pass through this machine.
+        if self.code.setting.cluster.is_local or not write.on_spark:
+            self.check_what_it_read(write, only or {}, written)
+        return written
+
+    def check_what_it_read(
+        self, write: Performer, only: Mapping[str, Sequence[DataFile]], written: Written
+    ) -> None:
+        """Changed bytes can decode as other values, and rows made from those would have a good checksum."""
+        project, read = self.job.project, None if written.read is None else set(written.read)
+        with project.db.read() as tx:
+            given = {
+                name: only[name] if name in only else results.files_of(tx, rows)
+                for name, rows in self.inputs.items()
+            }
+        for name, files in given.items():
+            some = files if read is None else (each for each in files if each.path.rpartition("/")[2] in read)
+            if fault := project.warehouse.fault_nearby(some):
+                write.abandon()
+                raise damaged(name, fault)
 
     def tables(self, tx: Tx, only: Mapping[str, Sequence[DataFile]]) -> dict[str, Table]:
         return {

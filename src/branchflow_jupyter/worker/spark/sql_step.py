@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import duckdb
 
 from ..channel import Channel
 from ..protocol import SparkSqlStep, Store, Table, Written
-from ..skipping import narrowed
+from ..skipping import names_read, narrowed
 from .errors import explained, is_sparks
 from .session import Session, session_for
 from .sql.expressions import Delegate
@@ -18,12 +19,13 @@ from .sql.translation import Translation, input_view, translation_of
 
 
 def run_step(job: SparkSqlStep, channel: Channel) -> Written:
-    translation = translation_of(job.sql)
+    translation, inputs = translation_of(job.sql), narrowed(job.sql)
     try:
-        with frame_of(session_for(job.on, channel), translation, narrowed(job.sql), job.on.store) as frame:
+        with frame_of(session_for(job.on, channel), translation, inputs, job.on.store) as frame:
             from .writing import write
 
-            return write(frame, translation.schema, job.output, job.on, channel)
+            written = write(frame, translation.schema, job.output, job.on, channel)
+            return replace(written, read=names_read(job.sql, inputs))
     except Exception as error:
         if not is_sparks(error):
             raise
