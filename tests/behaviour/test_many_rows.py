@@ -14,7 +14,7 @@ from branchflow_jupyter.model import contents
 from branchflow_jupyter.model.paging import Filter, Sort
 from branchflow_jupyter.service.running.writing import Write
 
-from ..support import notes, read
+from ..support import ids, notes, read
 
 MANY = contents.FEW_ROWS + 1
 LOOKALIKES = {
@@ -77,6 +77,40 @@ def test_after_an_upgrade_of_duckdb_an_import_is_recognised_or_refused(tmp_path,
             draft.import_frame("s", ending_in("old"))
         assert draft.import_frame("s", ending_in("old"), again=True).outcomes["s"] == "computed"
     assert "before" not in notes(draft.import_frame("s", ending_in("the newest")))
+
+
+@pytest.mark.parametrize(
+    "mode", [{"mode": "append"}, {"mode": "upsert", "key": "id"}], ids=["append", "upsert"]
+)
+@pytest.mark.parametrize("way", ["reset", "restore", "branch"])
+def test_and_so_are_the_rows_of_a_step_that_starts_over(tmp_path, monkeypatch, way, mode):
+    shop = connect(tmp_path / "here", "ann").create_dataflow("shop")
+
+    def fetch(branch, *days):
+        for day in days:
+            branch.set_variable("day", day)
+            branch.run("fetched+")
+
+    shop.main.set_variable("day", 0)
+    query = f"select $day * {MANY} + range as id from range({MANY}) where random() < 2"
+    shop.main.transform("fetched", query, **mode)
+    shop.main.transform("log", "from fetched", mode="append")
+    fetch(branch := shop.main, 0, 1, 2)
+    hash_of = Write.hash_of
+    monkeypatch.setattr(
+        Write, "hash_of", lambda *given, **options: hash_of(*given, **options).replace("-", "-0")
+    )
+    if way == "reset":
+        branch.reset("fetched")
+    elif way == "restore":
+        branch.restore_dataset("fetched", 1)
+    else:
+        shop.deploy()
+        (branch := shop.create_branch("change")).clone("log")
+
+    fetch(branch, *[0] * (way != "restore"), 1, 3)
+
+    assert ids(branch) == list(range(4 * MANY))
 
 
 def test_a_query_that_only_selects_gives_the_same_through_every_door(draft, tmp_path):

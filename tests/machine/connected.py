@@ -1,4 +1,6 @@
-"""Random work on a watched folder, a cursor and two writers. `python -m tests.machine.connected 200` is the soak.
+"""Random work on a watched folder, a cursor, an extractor of pages and their writers.
+
+`python -m tests.machine.connected 200` is the soak.
 
 It has no model. Each id enters once, so none may ever be anywhere twice, and a run that succeeds must bring them all.
 """
@@ -21,10 +23,24 @@ from branchflow_jupyter.service.maintenance.verify import verify
 from ..support import ids
 from .product import first_name
 
-WAYS = {"fetched": ("copy", "near", "sent"), "dropped": ("sold", "far", "told")}
+WAYS = {
+    "fetched": ("copy", "near", "sent"),
+    "dropped": ("sold", "far", "told"),
+    "paged": ("bound", "lent", "filed"),
+}
 """For each place where ids enter: its append step, that one's reader in another dataflow, and its writer's table."""
 DATASETS = [*WAYS, *(step for step, _, _ in WAYS.values())]
+PAGING = """
+import json, pathlib, pyarrow
+
+def transform(ctx):
+    if (page := pathlib.Path({folder!r}, str(ctx.state.get("page", 0)))).exists():
+        ctx.state["page"] = int(page.name) + 1
+        return pyarrow.table({{"id": json.loads(page.read_text())}})
+"""
+"""An append extractor, which gives the same batches again whenever it starts over."""
 WEIGHTS = {
+    "add_a_page": 3,
     "insert": 5,
     "drop_a_file": 5,
     "move_a_file": 1,
@@ -51,15 +67,19 @@ class Connected:
         self.database = sqlite3.connect(folder / "shop.db", isolation_level=None)
         self.database.execute("create table t (id int, at int)")
         self.drop.mkdir()
+        self.pages = folder / "pages"
+        self.pages.mkdir()
         project, self.url = connect(self.home, "ann"), f"sqlite:///{folder / 'shop.db'}"
         self.shop, report = project.create_dataflow("shop"), project.create_dataflow("report")
         self.main, self.report = self.shop.main, report.main
-        self.insert(), self.drop_a_file()
+        self.insert(), self.drop_a_file(), self.add_a_page()
         self.main.add_connection("db", self.url)
         self.main.transform(
             "fetched", "select * from t", connection="db", cursor="at", lookback="2", mode="append"
         )
         self.main.watch("dropped", self.drop / "*.csv", settle="0")
+        code = PAGING.format(folder=str(self.pages))
+        self.main.transform("paged", code, language="python", mode="append")
         for source, (step, _, table) in WAYS.items():
             self.main.transform(step, f"select id from {source}", mode="append")
             self.main.transform(f"to_{table}", f"from {step}", to_connection="db", table=table, mode="append")
@@ -94,6 +114,9 @@ class Connected:
         found = self._new_ids("dropped")
         (path := self.drop / f"day{found[0]}.csv").write_text("".join(f"{x}\n" for x in ("id", *found)))
         os.utime(path, (found[0], found[0]))
+
+    def add_a_page(self):
+        (self.pages / str(len([*self.pages.iterdir()]))).write_text(str(list(self._new_ids("paged"))))
 
     def _a_file(self):
         return self.chance.choice(sorted(self.drop.iterdir()))
@@ -130,7 +153,7 @@ class Connected:
 
     def rebuild(self):
         name = self._one_of(self.branch)
-        self.went_back |= (anew := self.chance.random() < 0.4) and first_name(name) == "fetched"
+        self.went_back |= (anew := self.chance.random() < 0.4) and first_name(name) in ("fetched", "paged")
         self.branch.rebuild(name, None if anew else f"from {name}", again=True)
 
     def rename(self):
@@ -157,6 +180,9 @@ class Connected:
     def run_everything(self):
         """Only once production has gone back may a step refuse to go on."""
         try:
+            paged = self._names(self.main)["paged"]
+            while self.main.run(paged).info.steps[0].rows:
+                pass
             self.main.run(*(f"{self._names(self.main)[name]}+" for name in WAYS))
             self.report.run()
         except RunFailed as failed:

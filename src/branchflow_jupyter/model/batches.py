@@ -8,10 +8,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from .contents import unveiled
 from .definitions import Transformation
 from .errors import Refused, listed
 from .ledgers import Entry, Ledger, Ledgers
-from .results import Result
+from .results import Result, Trail
+
+Holds = Callable[[str, Result], bool]
+"""Tells whether a step has taken a batch of some rows."""
+MayCompare = Callable[[Trail], bool]
+"""Tells whether a branch's owner may read all that entered at the sources of a trail. Veils then hide nothing."""
 
 
 @dataclass(frozen=True)
@@ -80,22 +86,32 @@ def read_before(held: Result | None, feed: str | None, ledgers: Ledgers) -> tupl
 
 
 def holdings_of(
-    held: Result | None, feed: str, origin: str | None, ledgers: Ledgers
-) -> Callable[[str], bool]:
-    """Tells whether a step with the result `held` has taken a batch, which comes from `origin` if that is known."""
+    held: Result | None, feed: str, origin: str | None, ledgers: Ledgers, may_compare: MayCompare
+) -> Holds:
+    """Those of a step with the result `held`, for batches that come from `origin` if that is known."""
     ledger, read = ledgers(held.ledger if held else None), set(read_before(held, feed, ledgers))
     read.update(batch for each, batch in (held.intake.origins if held else ()) if each == origin)
-    return lambda batch: batch in read or ledger.holds(batch)
+    bare = set(map(unveiled, read))
+
+    def holds(batch: str, rows: Result) -> bool:
+        if batch in read or ledger.holds(batch):
+            return True
+        alike = unveiled(batch) in bare or ledger.holds_alike(batch)
+        return bool(alike and held and may_compare((*held.trail, *rows.trail)))
+
+    return holds
 
 
-def due_from_ledger(name: str, held: Result | None, feed: str, rows: Result, ledgers: Ledgers) -> Due:
+def due_from_ledger(
+    name: str, held: Result | None, feed: str, rows: Result, ledgers: Ledgers, may_compare: MayCompare
+) -> Due:
     """For a feed that accumulates."""
     caught_up = held.intake.caught_up if held else None
     if caught_up == rows.ledger:
         return Due()
-    holds, lacking = holdings_of(held, feed, None, ledgers), []
+    holds, lacking = holdings_of(held, feed, None, ledgers, may_compare), []
     for entry in ledgers(rows.ledger).entries(after=caught_up):
-        taken = set(map(holds, entry.batches))
+        taken = {holds(batch, rows) for batch in entry.batches}
         if entry.files and len(taken) > 1:
             return Due(obstacle=_mixed(name, feed), in_part=True)
         if entry.files and taken == {False}:
@@ -161,6 +177,7 @@ def due_from_rows(
     carried: Sequence[Carried],
     main_origin: Callable[[], str | None],
     ledgers: Ledgers,
+    may_compare: MayCompare,
     verb: str,
 ) -> Due:
     """For a feed that replaces its rows."""
@@ -169,7 +186,7 @@ def due_from_rows(
         each, presumed = followed(step.name, step.feed, held, feed, carried, main_origin, verb)
     except Refused as obstacle:
         return Due(obstacle=obstacle if changed else None)
-    if each.batch and not holdings_of(held, feed, each.origin, ledgers)(each.batch):
+    if each.batch and not holdings_of(held, feed, each.origin, ledgers, may_compare)(each.batch, rows):
         return Due((Entry("", (each.batch,)),), each.origin, presumed)
     # Another origin has a new batch. If that is the one that was meant, leaving it would lose rows.
     then = dict(held.intake.origins if held else ())

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from . import graph
 from .batches import Due, pairs, read_before
+from .contents import unveiled
 from .definitions import NO_FEED, Definitions, Mode, Transformation
 from .filesets import DataFile
 from .modes import refresh_of
@@ -134,8 +135,9 @@ def batches_read_before(readings: "Readings", step: Transformation, held: Result
     if feed is None or not (read := read_before(held, feed, readings.ledgers)):
         return ()
     if readings[feed].refresh.accumulates:
-        return tuple(filter(readings.ledgers(readings.rows(feed).ledger).holds, read))
-    return tuple(each.batch for each in readings.batches.carried(feed) if each.batch and each.batch in read)
+        return tuple(filter(readings.ledgers(readings.rows(feed).ledger).holds_alike, read))
+    carried = {unveiled(each.batch) for each in readings.batches.carried(feed) if each.batch}
+    return tuple(dict.fromkeys(batch for batch in read if unveiled(batch) in carried))
 
 
 def last_batch(readings: "Readings", step: Transformation) -> dict[str, tuple[DataFile, ...]]:

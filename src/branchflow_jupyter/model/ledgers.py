@@ -37,6 +37,7 @@ class _Log:
     entries: list[Entry] = field(default_factory=list)
     ids: dict[str, int] = field(default_factory=dict)
     batches: dict[str, int] = field(default_factory=dict)
+    veiled_batches: dict[str, int] = field(default_factory=dict)
     contents: dict[str, int] = field(default_factory=dict)
     unveiled: dict[str, int] = field(default_factory=dict)
     outlines: dict[str, list[int]] = field(default_factory=dict)
@@ -48,6 +49,8 @@ class _Log:
         self.entries.append(entry)
         for batch in entry.batches:
             self.batches.setdefault(batch, position)
+            if (bare := contents.unveiled(batch)) != batch:
+                self.veiled_batches.setdefault(bare, position)
         if entry.content:
             self.contents.setdefault(entry.content, position)
             if (bare := contents.unveiled(entry.content)) != entry.content:
@@ -98,6 +101,17 @@ class Ledger:
 
     def holds(self, batch: str) -> bool:
         return self._position(self._log.batches, batch) is not None
+
+    def holds_alike(self, batch: str) -> bool:
+        """Whether it holds the batch under any veil, or none."""
+        bare = contents.unveiled(batch)
+        return self.holds(bare) or self._position(self._log.veiled_batches, bare) is not None
+
+    def following(self, batch: str | None) -> Entry | None:
+        """The next entry with rows after that of a batch which it holds. After None, that is the first."""
+        position = self._position(self._log.batches, batch) if batch else -1
+        later = range(self._length if position is None else position + 1, self._length)
+        return next((entry for each in later if (entry := self._log.entries[each]).files), None)
 
     def batch_of(self, content: str | None) -> str | None:
         """The batch as which rows with this hash were first imported."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from . import contract, feeds, graph, rebuilds
-from .batches import Carried, KeptBatch
+from .batches import Carried, KeptBatch, MayCompare
 from .belonging import Act, belongs, let_go
 from .codec import digest
 from .connections import described
@@ -175,12 +175,14 @@ class Readings:
         ledgers: Ledgers,
         *,
         rehearsal: bool = False,
+        may_compare: MayCompare = lambda _: False,
     ) -> None:
         self.own = own
         self.production = production
         self.definitions = own.definitions
         self.ledgers = ledgers
         self.rehearsal = rehearsal
+        self.may_compare = may_compare
         self._external = external
         self._results = dict(own.results)
         self._earlier: dict[str, KeptBatch] = {}

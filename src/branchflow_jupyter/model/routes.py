@@ -1,9 +1,9 @@
 """Which rows must be kept when a replace dataset is written, so that no batch is lost on the way to its taker."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from .batches import KeptBatch
+from .batches import Holds, KeptBatch
 
 Pointer = tuple[int, str]
 """A branch's id and a name."""
@@ -36,7 +36,7 @@ class Route:
     label: str
     origin: str
     hops: tuple[Hop, ...]
-    holds: Callable[[str], bool]
+    holds: Holds
     has_run: bool
     in_production: bool
 
@@ -48,7 +48,7 @@ class Route:
         """The batches that the step can get only from one dataset, or from what is kept of it."""
         nearer: set[str] = set()
         for hop in self.hops:
-            waiting = {each.batch for each in hop.waiting if not self.holds(each.batch)}
+            waiting = {each.batch for each in hop.waiting if not self.holds(each.batch, each.result)}
             if hop.home == home:
                 return waiting - nearer
             nearer |= waiting
@@ -80,6 +80,10 @@ def to_keep(
     for was, hop in zip(before.hops, after.hops, strict=False):
         nearer |= {each.batch for each in hop.waiting}
         for each in (*filter(None, [was.holding]), *passed.get(hop.home, ())):
-            if each.origin == after.origin and each.batch not in nearer and not after.holds(each.batch):
+            if (
+                each.origin == after.origin
+                and each.batch not in nearer
+                and not after.holds(each.batch, each.result)
+            ):
                 nearer.add(each.batch)
                 yield hop, KeptBatch(0, hop.feed, each.origin, each.batch, each.result)

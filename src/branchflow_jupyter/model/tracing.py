@@ -21,6 +21,7 @@ class Tracing:
         self._readings = readings
         self._definitions = readings.definitions
         self._ledgers = readings.ledgers
+        self._may_compare = readings.may_compare
         self._kept = kept
         self._carried: dict[str, tuple[Carried, ...]] = {}
 
@@ -73,12 +74,13 @@ class Tracing:
         if feed is None or (rows := self._readings[feed].result) is None:
             return Due()
         if self._readings[feed].refresh.accumulates:
-            return batches.due_from_ledger(step.name, held, feed, rows, self._ledgers)
+            return batches.due_from_ledger(step.name, held, feed, rows, self._ledgers, self._may_compare)
         # A dataset of this branch has several origins only as an orphan, whose rows never change.
         carried = self.carried(feed)[: 1 if is_local(feed) else None]
         verb = refresh_of(self._definitions.mode(step.name)).verb
+        main_origin = self._readings[feed].main_origin
         return batches.due_from_rows(
-            step, held, feed, rows, carried, self._readings[feed].main_origin, self._ledgers, verb
+            step, held, feed, rows, carried, main_origin, self._ledgers, self._may_compare, verb
         )
 
     def main_origin(self, name: str) -> str | None:
@@ -110,9 +112,11 @@ class Tracing:
         held = self._readings.own_result(name)
         # A feed of this branch has one origin, also while it has no rows.
         origin = self.carried(feed)[0].origin if is_local(feed) else self.due(step, held).origin
-        holds = batches.holdings_of(held, feed, origin, self._ledgers)
+        holds = batches.holdings_of(held, feed, origin, self._ledgers, self._may_compare)
         others = {each.origin for each in self.carried(feed)} - {origin}
-        return tuple(each for each in kept if not holds(each.batch) and each.origin not in others)
+        return tuple(
+            each for each in kept if not holds(each.batch, each.result) and each.origin not in others
+        )
 
     def ledgers_of(self, names: Iterable[str]) -> list[Ledger]:
         held = (self._readings.own_result(name) for name in names)

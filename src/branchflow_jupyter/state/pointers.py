@@ -7,6 +7,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ..model.results import Result
+from ..model.status import RunKind
 from ..model.types import Schema, field_ids
 from . import results
 from .branches import Branch
@@ -145,6 +146,19 @@ def history_of(
     rows = tx.execute(query.limit(limit) if number is None else query.where(history.c.number == number)).all()
     loaded = results.load(tx, [row.result_id for row in rows])
     return [HistoryEntry(number, loaded[result_id], *rest) for number, result_id, *rest in rows]
+
+
+def left_behind(tx: Tx, branch: Branch, name: str) -> list[Result]:
+    """The versions that a reset, a restore or a clone has taken the place of."""
+    own = history.c.branch_id == branch.id, history.c.name == name
+    turns = (
+        sa.select(history.c.number - 1)
+        .join(runs, runs.c.id == history.c.run_id)
+        .where(*own, runs.c.kind.in_([RunKind.RESET, RunKind.RESTORE, RunKind.CLONE]))
+        .correlate(None)
+    )
+    ids = tx.execute(sa.select(history.c.result_id).where(*own, history.c.number.in_(turns))).scalars().all()
+    return list(results.load(tx, ids).values())
 
 
 def forget_versions_beyond(tx: Tx, branch: Branch, name: str, schema: Schema) -> None:

@@ -13,15 +13,16 @@ from datetime import timedelta
 from functools import partial
 
 from ...model import access
-from ...model.access import Provenance, Reader, Source
+from ...model.access import Reader, Source
 from ...model.errors import BranchflowError, Problem, Refused
 from ...model.names import is_among
 from ...model.parties import Person
 from ...model.results import Result, Trail
-from ...state import branches, dataflows, events, rights, trails, versions
+from ...state import events, rights
 from ...state.database import Cache, Tx, now
 from .branch_views import BranchView
 from .project import Project
+from .provenance import provenance
 
 _SAME_READ_SECONDS = 3600
 _SEEN_LATELY = timedelta(hours=1)
@@ -141,32 +142,6 @@ def may_read(project: Project, *results: Result) -> bool:
         return True
     with project.db.read() as tx:
         return why_closed(tx, *results) is None
-
-
-def provenance(tx: Tx, trail: Trail) -> Provenance:
-    protected = trails.protected(tx) if trail else []
-    stops = trails.behind(tx, trail) if protected else {}
-    if not (reached := [each for each in protected if each.id in stops]):
-        return Provenance(trail, stops, {})
-    grants = rights.grants_from(tx, {each.dataset_id for each in reached})
-    return Provenance(trail, stops, as_they_are(tx, reached), grants)
-
-
-def as_they_are(tx: Tx, stored: Collection[trails.StoredSource]) -> dict[str, Source]:
-    """With their present names and owners. Only main's metadata names an owner, since anyone can edit a branch's."""
-    homes, found = trails.homes(tx, {each.dataset_id for each in stored}), {}
-    for each in stored:
-        place = each.dataset_id, each.branch_id
-        if each.dataset_id not in homes:
-            found[each.id] = Source(place, each.dataflow, each.name, each.level, (each.keeper,))
-            continue
-        dataflow_id, dataset = homes[each.dataset_id]
-        dataflow, main = dataflows.by_id(tx, dataflow_id), branches.main(tx, dataflow_id)
-        definitions = versions.definitions_of(tx, main.version_id)
-        name = next((name for name, own in definitions.datasets.items() if own.id == dataset), each.name)
-        owners = filter(None, (access.named_owners(definitions).get(dataset), each.keeper, dataflow.owner))
-        found[each.id] = Source(place, dataflow.name, name, each.level, tuple(dict.fromkeys(owners)), main.id)
-    return found
 
 
 def meet(project: Project, person: Person) -> None:

@@ -25,6 +25,7 @@ from ...state.database import Tx
 from ...state.dataflows import Dataflow
 from ...state.datasets import StoredDataset
 from ...state.pointers import HistoryEntry
+from .provenance import may_compare
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ class BranchView:
             lambda address: others.read(self, address),
             ledgers.loader(self.tx),
             rehearsal=rehearsal,
+            may_compare=partial(may_compare, self.tx.database, self.branch),
         )
 
     def sibling(self, name: str) -> "BranchView":

@@ -10,11 +10,11 @@ from ...model.errors import NotFound, Refused, listed
 from ...model.names import is_among, is_local
 from ...model.parties import Party, either
 from ...state import events, rights, trails
-from ..core.access import as_they_are, provenance
 from ..core.branch_views import BranchView, locate, view_of
 from ..core.dispatch import handles
 from ..core.parties import parties_named
 from ..core.project import Call
+from ..core.provenance import as_they_are, provenance
 
 
 @dataclass(frozen=True)

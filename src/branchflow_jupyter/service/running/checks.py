@@ -20,7 +20,7 @@ from ...model.status import RunKind
 from ...model.types import quoted
 from ...model.variables import Value
 from ...worker.protocol import CutPage, PageCut, Sql
-from ..core.access import provenance
+from ..core.provenance import provenance
 from ..core.rows import materialise, table_behind, table_of, values_for
 from ..core.workers import ask
 from .queue import Job

@@ -136,7 +136,10 @@ class Computation:
             return replace(rows, batches=(held.batch,))
         if not rows.count:
             return rows
-        if self.ledgers(held.ledger if held else None).batch_of(content):
+        ledger, bare = self.ledgers(held.ledger if held else None), contents.unveiled(content)
+        if ledger.batch_of(content) or (
+            ledger.has_rows_of(content) and (bare == content or write.has_given(bare))
+        ):
             return replace(rows, batches=(writes.next_batch(held, content),))
         # Rows that it never gave before are known by their content, as an import's are, and so also in a copy of it.
         return replace(rows, batches=(content,), content=content)

@@ -17,6 +17,7 @@ from ...model.status import Outcome
 from ...state.database import microseconds, new_id
 from .applying import applied
 from .routing import readers_elsewhere, wanted_apart_elsewhere
+from .starting_over import earlier_batch
 from .steps import Done, Step, recheck
 from .writing import Write
 
@@ -107,8 +108,11 @@ class Taking:
                 born=(group[-1].born or self.born if group else None) or microseconds(),
             )
             if own:
-                rows = replace(rows, batches=(writes.next_batch(step.before.base, own),))
+                batch = writes.next_batch(step.before.base, own)
+                rows = replace(rows, batches=(write.veiled(batch) if write.is_a_guess else batch,))
             rows, effect = self._applied(write, rows)
+            if own and (earlier := earlier_batch(write, rows)):
+                rows = replace(rows, batches=(earlier,))
             result = self._record(step, rows, self.intake, recipe=step.recipe, state=written.state)
             notes += (*written.notes, *writes.describe_gaps(step.before, rows, result))
             step = replace(

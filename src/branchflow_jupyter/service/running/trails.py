@@ -6,7 +6,8 @@ from ...model.results import Trail
 from ...model.status import RunKind
 from ...state import runs, trails
 from ...state.datasets import StoredDataset
-from ..core.access import admit, provenance
+from ..core.access import admit
+from ..core.provenance import provenance
 from ..core.trails import entering
 from .queue import Job
 

@@ -1,0 +1,37 @@
+"""Finds the batch that a step's rows were when it gave them before, though they were hashed in another way then."""
+
+from ...model import contents, contract
+from ...model.keying import given_columns
+from ...model.modes import NewRows
+from ...state import ledgers, pointers
+from ..core.access import why_closed
+from .writing import Write
+
+
+def earlier_batch(write: Write, rows: NewRows) -> str | None:
+    """One with these rows that follows the step's last batch in production, or did before it went back."""
+    before, settings = write.before, write.before.dataset
+    # A keyed batch that a rebuild may have to apply again is already kept under its own identity.
+    if sum(file.rows for file in write.files) <= contents.FEW_ROWS or (write.keying and before.generation):
+        return None
+    with write.job.project.db.read() as tx:
+        view, name = write.job.view(tx), write.dataset.name
+        ends = [
+            *pointers.left_behind(tx, view.branch, name),
+            *([] if view.branch.is_main else [view.main.result_for(name)]),
+        ]
+        found = {
+            entry.batches[0]: (entry, end)
+            for end in ends
+            if end and end.generation == before.generation and why_closed(tx, end) is None
+            if (entry := ledgers.load(tx, end.ledger).following(before.base.batch if before.base else None))
+            and len(entry.batches) == 1
+            and sum(file.rows for file in entry.files) == rows.count
+        }
+    if rows.batches[0] in found or settings is None:
+        return None
+    for batch, (entry, end) in found.items():
+        columns = given_columns(settings, contract.merged(end.filled, rows.schema))
+        if write.hash_of(columns, entry.files) == write.hash_of(columns, rows.files):
+            return batch
+    return None
