@@ -113,6 +113,24 @@ def test_and_so_are_the_rows_of_a_step_that_starts_over(tmp_path, monkeypatch, w
     assert ids(branch) == list(range(4 * MANY))
 
 
+def test_rows_with_values_in_a_column_that_has_come_back_are_a_new_batch(draft):
+    def fetch(more):
+        query = f"select range as id {more} from range({MANY}) where random() < 2"
+        draft.transform("fetched", query, mode="append")
+
+    fetch(", null::int as z")
+    draft.transform("log", "select id from fetched", mode="append")
+    draft.run("fetched+")
+    draft.reset("fetched")
+    fetch("")
+    draft.drop_column("fetched", "z")
+    fetch(", 5 as z")
+
+    draft.run("fetched+")
+
+    assert len(ids(draft)) == 2 * MANY
+
+
 def test_a_query_that_only_selects_gives_the_same_through_every_door(draft, tmp_path):
     draft.transform("big", "select n, n::varchar as t, [n] as l from range(150000) r(n)")
     draft.run()

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from branchflow_jupyter import Refused, RunFailed
+from branchflow_jupyter import BranchflowError, Refused, RunFailed
 
 from ..support import batch, column, ids, merge, notes, states, take
 from .conftest import CLOSED, PEOPLE, bobs_branch, staff
@@ -278,84 +278,60 @@ def test_and_one_that_it_took_before_that_arrived(project, service):
     assert ids(main) == [6, 7, 8]
 
 
-def with_a_log_of_productions_rows(project, mode):
-    """Bob's `log` has taken his own copy of the rows that production has, and reads production's from now on."""
+def outcome_of(action):
+    try:
+        run = action()
+    except BranchflowError as error:
+        return str(error)
+    return run.outcomes, notes(run)
+
+
+def guessing_under_another_name(project, mode):
+    """Bob's branches with a right and a wrong guess in `mine` at the one batch of `daily`, which `log` has."""
     main = project.create_dataflow("hr").main
     main.import_frame("daily", batch(7), sensitivity="confidential", mode=mode)
-    main.transform("clean", "from daily", mode=mode)
-    main.transform("log", "from clean", mode="append")
-    project.dataflow("hr").deploy()
-
-    def branch(name, number):
-        bobs = bobs_branch(main, name)
-        bobs.import_frame("daily", batch(number))
-        bobs.run("clean+")
-        for each in ("daily", "clean"):
-            bobs.discard(each)
-        return bobs
-
-    return main, branch
-
-
-@pytest.mark.parametrize("mode", ["replace", "append"])
-def test_with_the_right_to_the_source_ones_own_batch_and_its_equal_are_one(project, service, mode):
-    main, branch = with_a_log_of_productions_rows(project, mode)
-    same, other = branch("same", 7), branch("other", 8)
-
-    main.grant("daily", "bob")
-    for each in (same, other):
-        each.run("log")
-
-    assert (ids(same), ids(other)) == ([7], [7, 8])
-
-
-@pytest.mark.parametrize("mode", ["replace", "append"])
-def test_a_grant_on_what_is_made_from_a_source_tells_nothing_of_its_batches(project, service, mode):
-    main, branch = with_a_log_of_productions_rows(project, mode)
-    guesses = branch("right", 7), branch("wrong", 8)
-
-    main.grant("clean", "bob")
-    right, wrong = ((states(each), each.run("log").outcomes, len(ids(each))) for each in guesses)
-
-    assert right == wrong
-
-
-@pytest.mark.parametrize("mode", ["replace", "append"])
-def test_a_clone_does_not_take_rows_again_that_were_fetched_without_the_right(project, service, mode):
-    main = project.create_dataflow("hr").main
-    main.transform("daily", "select 7 as id where random() < 2", sensitivity="confidential", mode=mode)
     main.transform("log", "from daily", mode="append")
     project.dataflow("hr").deploy()
-    guesses = bobs_branch(main, "right"), bobs_branch(main, "wrong")
-    for bobs, guess in zip(guesses, (7, 8), strict=True):
-        bobs.transform("daily", f"select 0 + {guess} as id where random() < 2")
-        bobs.run("daily")
+    for name, guess in (("right", 7), ("wrong", 8)):
+        (bobs := bobs_branch(main, name)).import_frame("mine", batch(guess), mode=mode)
+        yield bobs, guess
+
+
+@pytest.mark.parametrize("mode", ["replace", "append"])
+def test_a_step_that_has_taken_a_guess_and_is_pointed_at_closed_rows(project, service, mode):
+    answers = []
+    for bobs, _ in guessing_under_another_name(project, mode):
+        bobs.transform("probe", "from mine", mode="append")
+        bobs.run("probe")
+        bobs.transform("probe", "from daily", mode="append")
+        plan = [step.action for step in bobs.plan("probe").steps]
+        answers.append((states(bobs), plan, outcome_of(lambda bobs=bobs: bobs.rebuild("probe"))))
+
+    assert answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("mode", ["replace", "append"])
+def test_a_clone_of_closed_rows_that_is_pointed_at_a_guess(project, service, mode):
+    answers = []
+    for bobs, guess in guessing_under_another_name(project, mode):
         bobs.clone("log")
-    assert states(guesses[0]) == states(guesses[1])
+        bobs.transform("log", "from mine", mode="append")
+        before = states(bobs)
+        rebuilt = outcome_of(lambda bobs=bobs: bobs.rebuild("mine", "select distinct * from mine"))
+        # The wrong guess becomes the right one.
+        told = notes(bobs.import_frame("mine", batch(guess - 1), overwrite=True))
+        answers.append((before, rebuilt, told))
 
-    main.grant("daily", "bob")
-    for bobs in guesses:
-        bobs.run("log")
-
-    assert list(map(ids, guesses)) == [[7], [7, 8]]
+    assert answers[0] == answers[1]
 
 
-@pytest.mark.parametrize("granted_first", [False, True])
-def test_an_extractors_earlier_rows_are_a_new_batch_when_the_right_has_come_or_gone(
-    project, service, granted_first
-):
-    main = project.create_dataflow("hr").main
-    main.transform("daily", "select 1 as id where random() < 2", sensitivity="confidential")
-    main.transform("log", "from daily", mode="append")
+def test_a_step_with_a_closed_lookup_is_up_to_date_for_everyone(project, service):
+    main = staff(project)
+    main.transform("log", "select id, pay from teams join people using (id)", mode="append", feed="teams")
     project.dataflow("hr").deploy()
     bobs = bobs_branch(main)
-    if granted_first:
-        main.grant("daily", "bob")
+    assert states(bobs)["log"] == "inherited, up to date"
 
-    for turn, number in enumerate((7, 8, 7)):
-        if turn == 2:
-            (main.revoke if granted_first else main.grant)("daily", "bob")
-        bobs.transform("daily", f"select {number} as id where random() < 2")
-        bobs.run("daily+")
+    bobs.clone("log")
 
-    assert ids(bobs) == [7, 7, 8]
+    assert states(bobs)["log"] == "up to date"

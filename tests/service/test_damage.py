@@ -2,12 +2,17 @@
 
 import os
 import random
+from contextlib import closing
 
 import pyarrow as pa
 import pytest
 
-from branchflow_jupyter import RunFailed
+from branchflow_jupyter import RunFailed, Unavailable
+from branchflow_jupyter.service.core.project import Project
+from branchflow_jupyter.service.maintenance.verify import verify
 from branchflow_jupyter.warehouse import checksums
+
+from ..support import batch, ids, merge
 
 
 @pytest.mark.parametrize("spoilt", [slice(4, 204), slice(-4, None)])
@@ -52,18 +57,28 @@ def test_a_step_publishes_nothing_made_from_bytes_that_have_changed(project, hom
     assert list(home.glob("warehouse/**/*.parquet")) == [path]
 
 
-def test_a_file_is_read_again_the_next_day_though_its_date_is_the_same(project, home, monkeypatch):
+@pytest.mark.parametrize("when", ["the next day", "after verify"])
+def test_damage_that_leaves_the_date_is_noticed_and_so_is_its_repair(project, home, monkeypatch, when):
     main = project.create_dataflow("shop").main
     main.import_frame("numbers", NOISE)
     main.transform("copied", "from numbers")
     (path,) = home.glob("warehouse/**/*.parquet")
-    stat = path.stat()
+    stat, sound = path.stat(), path.read_bytes()
     spoil_a_value(path)
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    monkeypatch.setattr(checksums, "_SECONDS", -1)
+    if when == "the next day":
+        monkeypatch.setattr(checksums, "_SECONDS", -1)
+    else:
+        with closing(Project(home)) as opened:
+            assert verify(opened).faults
 
     with pytest.raises(RunFailed, match="'numbers' is damaged"):
         main.run()
+
+    monkeypatch.undo()
+    path.write_bytes(sound)
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert main.run().outcomes["copied"] == "computed"
 
 
 def test_only_the_partitions_that_a_step_reads_are_checked(project, home):
@@ -78,3 +93,65 @@ def test_only_the_partitions_that_a_step_reads_are_checked(project, home):
     assert main.run("day_2").outcomes["day_2"] == "computed"
     with pytest.raises(RunFailed, match="'numbers' is damaged"):
         main.run("day_1")
+
+
+def largest(home):
+    return max(home.glob("warehouse/**/*.parquet"), key=lambda path: path.stat().st_size)
+
+
+def test_deleting_a_column_copies_no_damaged_rows(project, home):
+    main = project.create_dataflow("shop").main
+    main.import_frame("numbers", NOISE.append_column("x", [[1] * 5000]))
+    spoil_a_value(largest(home))
+
+    with pytest.raises(Unavailable, match="'numbers' is damaged"):
+        main.drop_column("numbers", "x")
+
+
+def test_an_upsert_compares_no_damaged_keys(project, home):
+    main = project.create_dataflow("shop").main
+    main.import_frame("numbers", NOISE, mode="upsert", key="id")
+    spoil_a_value(largest(home))
+
+    with pytest.raises(Unavailable, match="'numbers' is damaged"):
+        main.import_frame("numbers", pa.concat_tables([NOISE, batch(1)]))
+
+
+@pytest.fixture
+def shop_with_a_log(project):
+    shop = project.create_dataflow("shop")
+    shop.main.import_frame("log", batch(1), mode="append")
+    shop.deploy()
+    return shop
+
+
+def test_a_rebuild_looks_nothing_up_in_damaged_rows(shop_with_a_log, home):
+    branch = shop_with_a_log.create_branch("fix")
+    branch.import_frame("numbers", NOISE)
+    spoil_a_value(largest(home))
+
+    with pytest.raises(RunFailed, match="'numbers' is damaged"):
+        branch.rebuild("log", "select numbers.id from log, numbers")
+
+
+def test_a_revert_replays_no_damaged_batch(shop_with_a_log, home):
+    (branch := shop_with_a_log.create_branch("fix")).rebuild("log", "select id + 1 as id from log")
+    request = merge(branch)
+    shop_with_a_log.main.import_frame("log", NOISE)
+    spoil_a_value(largest(home))
+
+    with pytest.raises(RunFailed, match="'log' is damaged"):
+        request.revert().approve()
+
+
+def test_a_step_starts_over_beside_an_earlier_file_that_is_lost(project, home):
+    main = project.create_dataflow("shop").main
+    main.transform("log", "select range as id from range(2000) where random() < 2", mode="append")
+    main.run()
+    largest(home).unlink()
+    main.reset("log")
+    main.transform("log", "select range as id from range(1, 2001) where random() < 2")
+
+    main.run("log")
+
+    assert ids(main) == list(range(1, 2001))

@@ -1,7 +1,7 @@
 """Who may read rows, in a team. The right follows the rows' trail, whatever has become of the code that made them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .definitions import Definitions, Sensitivity
 from .errors import Refused
@@ -93,10 +93,6 @@ class Provenance:
             for stop, source in self.sources.items()
             if not is_among(person.name, *source.owners) and self._reaches(stop, _granted(source, theirs))
         ]
-
-    def at_the_sources(self) -> "Provenance":
-        """That of the rows which entered there. A grant on what is made from those is none on them."""
-        return replace(self, trail=tuple(self.sources))
 
     def refusal_of(
         self, reader: Reader, person: Callable[[str], Person], lead: str = THESE_ROWS

@@ -12,12 +12,15 @@ from .contents import unveiled
 from .definitions import Transformation
 from .errors import Refused, listed
 from .ledgers import Entry, Ledger, Ledgers
-from .results import Result, Trail
+from .results import Result
 
 Holds = Callable[[str, Result], bool]
 """Tells whether a step has taken a batch of some rows."""
-MayCompare = Callable[[Trail], bool]
-"""Tells whether a branch's owner may read all that entered at the sources of a trail. Veils then hide nothing."""
+MayCompare = Callable[[Result, Result], bool]
+"""Tells whether the batches that a step holds may be found equal to those of some rows.
+
+A batch is known by its rows, so that would confirm a guess. Where they may not, the step may not run either.
+"""
 
 
 @dataclass(frozen=True)
@@ -91,13 +94,14 @@ def holdings_of(
     """Those of a step with the result `held`, for batches that come from `origin` if that is known."""
     ledger, read = ledgers(held.ledger if held else None), set(read_before(held, feed, ledgers))
     read.update(batch for each, batch in (held.intake.origins if held else ()) if each == origin)
-    bare = set(map(unveiled, read))
+    bare, allowed = set(map(unveiled, read)), dict[str, bool]()
 
     def holds(batch: str, rows: Result) -> bool:
-        if batch in read or ledger.holds(batch):
-            return True
-        alike = unveiled(batch) in bare or ledger.holds_alike(batch)
-        return bool(alike and held and may_compare((*held.trail, *rows.trail)))
+        if held is None or not (unveiled(batch) in bare or ledger.holds(batch)):
+            return False
+        if rows.id not in allowed:
+            allowed[rows.id] = may_compare(held, rows)
+        return allowed[rows.id]
 
     return holds
 
@@ -181,18 +185,21 @@ def due_from_rows(
     verb: str,
 ) -> Due:
     """For a feed that replaces its rows."""
-    changed = not (held and held.intake.caught_up == rows.data_id)
+
+    def changed() -> bool:
+        return not (held and held.intake.caught_up == rows.data_id and may_compare(held, rows))
+
     try:
         each, presumed = followed(step.name, step.feed, held, feed, carried, main_origin, verb)
     except Refused as obstacle:
-        return Due(obstacle=obstacle if changed else None)
+        return Due(obstacle=obstacle if changed() else None)
     if each.batch and not holdings_of(held, feed, each.origin, ledgers, may_compare)(each.batch, rows):
         return Due((Entry("", (each.batch,)),), each.origin, presumed)
     # Another origin has a new batch. If that is the one that was meant, leaving it would lose rows.
     then = dict(held.intake.origins if held else ())
     others = (other for other in carried if other is not each and other.batch)
     doubt = (
-        presumed and changed and any(then.get(other.origin, other.batch) != other.batch for other in others)
+        presumed and changed() and any(then.get(other.origin, other.batch) != other.batch for other in others)
     )
     return Due((), each.origin, presumed, _unclear(step.name, feed, carried, verb) if doubt else None)
 

@@ -135,9 +135,11 @@ def batches_read_before(readings: "Readings", step: Transformation, held: Result
     if feed is None or not (read := read_before(held, feed, readings.ledgers)):
         return ()
     if readings[feed].refresh.accumulates:
-        return tuple(filter(readings.ledgers(readings.rows(feed).ledger).holds_alike, read))
-    carried = {unveiled(each.batch) for each in readings.batches.carried(feed) if each.batch}
-    return tuple(dict.fromkeys(batch for batch in read if unveiled(batch) in carried))
+        return tuple(filter(readings.ledgers(readings.rows(feed).ledger).holds, read))
+    bare = set(map(unveiled, read))
+    return tuple(
+        each.batch for each in readings.batches.carried(feed) if each.batch and unveiled(each.batch) in bare
+    )
 
 
 def last_batch(readings: "Readings", step: Transformation) -> dict[str, tuple[DataFile, ...]]:

@@ -37,7 +37,6 @@ class _Log:
     entries: list[Entry] = field(default_factory=list)
     ids: dict[str, int] = field(default_factory=dict)
     batches: dict[str, int] = field(default_factory=dict)
-    veiled_batches: dict[str, int] = field(default_factory=dict)
     contents: dict[str, int] = field(default_factory=dict)
     unveiled: dict[str, int] = field(default_factory=dict)
     outlines: dict[str, list[int]] = field(default_factory=dict)
@@ -48,9 +47,7 @@ class _Log:
         position = self.ids[entry.id] = len(self.entries)
         self.entries.append(entry)
         for batch in entry.batches:
-            self.batches.setdefault(batch, position)
-            if (bare := contents.unveiled(batch)) != batch:
-                self.veiled_batches.setdefault(bare, position)
+            self.batches.setdefault(contents.unveiled(batch), position)
         if entry.content:
             self.contents.setdefault(entry.content, position)
             if (bare := contents.unveiled(entry.content)) != entry.content:
@@ -100,16 +97,12 @@ class Ledger:
         return next((entry for entry in newest_first if entry.files), None)
 
     def holds(self, batch: str) -> bool:
-        return self._position(self._log.batches, batch) is not None
-
-    def holds_alike(self, batch: str) -> bool:
-        """Whether it holds the batch under any veil, or none."""
-        bare = contents.unveiled(batch)
-        return self.holds(bare) or self._position(self._log.veiled_batches, bare) is not None
+        """Under any veil. So only those who may compare the two may learn the answer."""
+        return self._position(self._log.batches, contents.unveiled(batch)) is not None
 
     def following(self, batch: str | None) -> Entry | None:
         """The next entry with rows after that of a batch which it holds. After None, that is the first."""
-        position = self._position(self._log.batches, batch) if batch else -1
+        position = self._position(self._log.batches, contents.unveiled(batch)) if batch else -1
         later = range(self._length if position is None else position + 1, self._length)
         return next((entry for each in later if (entry := self._log.entries[each]).files), None)
 

@@ -1,10 +1,10 @@
 """Which rows a branch reads for each dataset, and whether they are up to date."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from . import contract, feeds, graph, rebuilds
-from .batches import Carried, KeptBatch, MayCompare
+from .batches import Carried, KeptBatch
 from .belonging import Act, belongs, let_go
 from .codec import digest
 from .connections import described
@@ -165,6 +165,7 @@ class Readings:
 
     `production` is None when the branch is `main` itself. `external` gives the datasets of other
     branches and of the library. A `rehearsal` blocks whatever could touch the outside world.
+    `may_compare` is asked about a step's rows, those whose batches it may have, and those of its inputs.
     """
 
     def __init__(
@@ -175,7 +176,7 @@ class Readings:
         ledgers: Ledgers,
         *,
         rehearsal: bool = False,
-        may_compare: MayCompare = lambda _: False,
+        may_compare: Callable[[Result, Result | None, Sequence[Result]], bool] = lambda *_: True,
     ) -> None:
         self.own = own
         self.production = production

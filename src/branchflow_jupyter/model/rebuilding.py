@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from . import feeds, graph
 from .compaction import can_stay_apart
+from .contents import unveiled
 from .definitions import Dataset, Sensitivity
 from .errors import Refused, counted, listed
 from .filesets import DataFile, FileSet
@@ -24,26 +25,30 @@ def last_rows(readings: Readings, name: str) -> Result | None:
     return reading.result or reading.earlier or (production.results.get(name) if production else None)
 
 
-def batches_at_hand(readings: Readings, name: str) -> set[str]:
-    """Those that a step would get if it started from nothing."""
+def batches_at_hand(readings: Readings, name: str, held: Result | None) -> set[str]:
+    """Those that a step would get if it started from nothing, unveiled, if they may be compared with `held`'s."""
     definitions = readings.definitions
-    if (step := definitions.transformations.get(name)) is None:
+    if held is None or (step := definitions.transformations.get(name)) is None:
         return set()
-    feed, found = feeds.feed_of(definitions, step), {each.batch for each in readings.own.kept.get(name, ())}
+    may_compare = readings.batches.comparing(step)
+    feed, kept = feeds.feed_of(definitions, step), readings.own.kept.get(name, ())
+    found = {each.batch for each in kept if may_compare(held, each.result)}
     whole = [] if feeds.takes_batches(definitions, name) else feeds.candidates(definitions, step)
     closing = name in definitions.datasets and definitions.datasets[name].close_missing
     for other in [feed] if feed else whole:
         reading, rows = readings[other], last_rows(readings, other)
+        if rows and not may_compare(held, rows):
+            continue
         if reading.refresh.accumulates:
             entries = readings.ledgers(rows.ledger if rows else None).entries()
             # One that a rebuild has emptied is passed over, and so would end no key.
             whole_ones = (each for each in entries if not each.condensed and (each.files or not closing))
             found |= {batch for entry in whole_ones for batch in entry.batches}
-            found |= batches_at_hand(readings, other) if is_local(other) and reading.stale else set()
+            found |= batches_at_hand(readings, other, held) if is_local(other) and reading.stale else set()
         elif rows and not (is_local(other) and not reading.source and reading.stale):
             found |= {each.batch or "" for each in readings.batches.carried(other)}
             found |= {rows.batch} if rows.batch and rows.row_count else set()
-    return found
+    return set(map(unveiled, found))
 
 
 def check_inputs_hold_all(readings: Readings, name: str, held: Result | None) -> None:
@@ -53,8 +58,8 @@ def check_inputs_hold_all(readings: Readings, name: str, held: Result | None) ->
         raise Refused(f"No transformation writes {name!r}, so it cannot be computed anew.", instead)
     if held is None or not refresh_of(held.mode).accumulates:
         return
-    taken = {batch for entry in readings.ledgers(held.ledger).entries() for batch in entry.batches}
-    if lost := taken - batches_at_hand(readings, name):
+    taken = {unveiled(batch) for entry in readings.ledgers(held.ledger).entries() for batch in entry.batches}
+    if lost := taken - batches_at_hand(readings, name, held):
         raise Refused(
             f"The inputs of {name!r} no longer hold {len(lost):,} of the {counted(len(taken), 'batch')} "
             "that it took in, so computing it anew would lose rows.",
@@ -78,9 +83,8 @@ def check_may_be_queried(readings: Readings, name: str, held: Result) -> None:
 def readers_of(readings: Readings, name: str) -> dict[str, Ledger]:
     """The steps here that go on taking a dataset's batches, with those that they have."""
     below = graph.downstream(readings.definitions, [name]) - {name}
-    takers = sorted(below & feeds.feeds_in(readings.definitions).keys())
-    held = ((each, readings.own_result(each)) for each in takers)
-    return {each: readings.ledgers(rows.ledger) for each, rows in held if rows}
+    takers = sorted(filter(readings.own_result, below & feeds.feeds_in(readings.definitions).keys()))
+    return dict(zip(takers, readings.batches.ledgers_of(takers, last_rows(readings, name)), strict=True))
 
 
 def check_drained(

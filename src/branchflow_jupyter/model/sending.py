@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from . import feeds
 from .codec import digest
 from .connections import connection_in
+from .contents import unveiled
 from .database_steps import parse_table
 from .definitions import NO_FEED, Transformation
 from .errors import Refused, listed
@@ -45,7 +46,7 @@ class Loads:
         """The ids of those that are not among `loaded`, and the files to read of the feed for them."""
         ids, files, gone = list[str](), list[DataFile](), set(loaded)
         for entry in self.entries:
-            own = [digest(self.writer, batch) for batch in entry.batches]
+            own = [digest(self.writer, unveiled(batch)) for batch in entry.batches]
             gone.difference_update(own)
             if not entry.files and self.feed:
                 continue

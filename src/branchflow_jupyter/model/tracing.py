@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from . import batches, feeds, graph
-from .batches import Carried, Due, KeptBatch
+from .batches import Carried, Due, KeptBatch, MayCompare
 from .definitions import Transformation
 from .ledgers import Ledger
 from .modes import refresh_of
@@ -21,7 +21,6 @@ class Tracing:
         self._readings = readings
         self._definitions = readings.definitions
         self._ledgers = readings.ledgers
-        self._may_compare = readings.may_compare
         self._kept = kept
         self._carried: dict[str, tuple[Carried, ...]] = {}
 
@@ -68,19 +67,28 @@ class Tracing:
             Carried(origin, batch, reading.refresh.accumulates, renamed=called if called != origin else None),
         )
 
+    def comparing(self, step: Transformation) -> MayCompare:
+        """A step may read its feed through others, to which its owner's right is enough."""
+
+        def may_compare(held: Result, rows: Result) -> bool:
+            inputs = (self._readings[name].result for name in step.inputs)
+            return self._readings.may_compare(held, rows, [each for each in inputs if each])
+
+        return may_compare
+
     def due(self, step: Transformation, held: Result | None) -> Due:
         """What the feed of `step` has now and `held` lacks."""
         feed = feeds.feed_of(self._definitions, step)
         if feed is None or (rows := self._readings[feed].result) is None:
             return Due()
         if self._readings[feed].refresh.accumulates:
-            return batches.due_from_ledger(step.name, held, feed, rows, self._ledgers, self._may_compare)
+            return batches.due_from_ledger(step.name, held, feed, rows, self._ledgers, self.comparing(step))
         # A dataset of this branch has several origins only as an orphan, whose rows never change.
         carried = self.carried(feed)[: 1 if is_local(feed) else None]
         verb = refresh_of(self._definitions.mode(step.name)).verb
         main_origin = self._readings[feed].main_origin
         return batches.due_from_rows(
-            step, held, feed, rows, carried, main_origin, self._ledgers, self._may_compare, verb
+            step, held, feed, rows, carried, main_origin, self._ledgers, self.comparing(step), verb
         )
 
     def main_origin(self, name: str) -> str | None:
@@ -112,15 +120,21 @@ class Tracing:
         held = self._readings.own_result(name)
         # A feed of this branch has one origin, also while it has no rows.
         origin = self.carried(feed)[0].origin if is_local(feed) else self.due(step, held).origin
-        holds = batches.holdings_of(held, feed, origin, self._ledgers, self._may_compare)
+        holds = batches.holdings_of(held, feed, origin, self._ledgers, self.comparing(step))
         others = {each.origin for each in self.carried(feed)} - {origin}
         return tuple(
             each for each in kept if not holds(each.batch, each.result) and each.origin not in others
         )
 
-    def ledgers_of(self, names: Iterable[str]) -> list[Ledger]:
-        held = (self._readings.own_result(name) for name in names)
-        return [self._ledgers(each.ledger if each else None) for each in held]
+    def ledgers_of(self, names: Iterable[str], rows: Result | None = None) -> list[Ledger]:
+        """For comparing with the batches of `rows`, or of rows yet to come. One that may not be is empty."""
+        held, on_main = map(self._readings.own_result, names), self._readings.production is None
+        return [
+            self._ledgers(
+                each.ledger if each and (on_main or self._readings.may_compare(each, rows, ())) else None
+            )
+            for each in held
+        ]
 
     def has_untaken(self, name: str) -> bool:
         due = self.due(self._definitions.transformations[name], self._readings[name].result)

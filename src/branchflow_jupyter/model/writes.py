@@ -119,7 +119,7 @@ def next_batch(held: Result | None, content: str) -> str:
 
     A step that is reset or restored and then gives the same rows again gives the same batch, which its readers have.
     """
-    return digest(held and held.batch and contents.unveiled(held.batch), content)
+    return digest(held and held.batch and contents.unveiled(held.batch), contents.unveiled(content))
 
 
 def emptied(result_id: str, before: Reading, schema: Schema) -> Result:

@@ -20,7 +20,7 @@ from ..worker.cache import Cache
 from ..worker.durable import checksum
 from ..worker.protocol import Store
 from . import requests
-from .checksums import recent_checksum
+from .checksums import summed
 from .files import StoredFile, Upload, Warehouse
 from .folders import Folder
 
@@ -106,7 +106,7 @@ class Bucket(Warehouse):
     def sealed(self, file: DataFile) -> DataFile:
         if (path := self._new.root / file.path).exists():
             with ThreadPoolExecutor(1) as thread:
-                summing = thread.submit(recent_checksum, str(path))
+                summing = thread.submit(summed, str(path))
                 store.upload(self.store, path, self.location(file.path))
             self._cache.keep(path)
             path.unlink()

@@ -11,9 +11,8 @@ from pathlib import Path
 from ..model.claims import Claim, check_holds, holder, is_ours
 from ..model.errors import Unavailable
 from ..model.filesets import DataFile
-from ..worker.durable import checksum
 from ..worker.protocol import Store
-from .checksums import recent_checksum
+from .checksums import has_checksum, summed
 
 
 @dataclass(frozen=True)
@@ -189,7 +188,7 @@ class Warehouse(ABC):
         """The first fault in what this machine has of some files. It costs little for those that it has lately seen."""
         for file in files:
             with suppress(FileNotFoundError):
-                if recent_checksum(self.nearby(file.path)) != file.checksum:
+                if not has_checksum(self.nearby(file.path), file.checksum):
                     return (
                         self.fault(file) or f"a copy of {file.path} on this machine was not as it was written"
                     )
@@ -207,7 +206,7 @@ def _fault_in(path: Path, file: DataFile) -> str | None:
     try:
         if (size := path.stat().st_size) != file.size:
             return f"has {size:,} bytes, and should have {file.size:,}"
-        if checksum(path) != file.checksum:
+        if summed(str(path)) != file.checksum:
             return "is not as it was written"
         rows = pq.read_metadata(path).num_rows
     except FileNotFoundError:

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from ..model.claims import CLAIM, Claim
 from ..model.filesets import DataFile
 from ..worker.durable import flush, settle, sync
-from .checksums import recent_checksum
+from .checksums import summed
 from .files import StoredFile, Warehouse
 
 FOLDER = "warehouse"
@@ -62,7 +62,7 @@ class Folder(Warehouse):
         flush(written)
 
     def sealed(self, file: DataFile) -> DataFile:
-        return file if file.checksum else replace(file, checksum=recent_checksum(self.path(file.path)))
+        return file if file.checksum else replace(file, checksum=summed(self.path(file.path)))
 
     def nearby(self, relative: str) -> str:
         return f"{self.root}/{relative}"

@@ -117,7 +117,7 @@ class BranchView:
             lambda address: others.read(self, address),
             ledgers.loader(self.tx),
             rehearsal=rehearsal,
-            may_compare=partial(may_compare, self.tx.database, self.branch),
+            may_compare=partial(may_compare, self.tx, self.branch),
         )
 
     def sibling(self, name: str) -> "BranchView":

@@ -1,13 +1,15 @@
 """Follows a trail to the confidential and restricted sources behind it, with their owners and grants."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext
+from functools import partial
 
 from ...model import access
-from ...model.access import Provenance, Source
-from ...model.results import Trail
+from ...model.access import Place, Provenance, Reader, Source
+from ...model.results import Result, Trail
 from ...state import branches, dataflows, rights, trails, versions
 from ...state.branches import Branch
-from ...state.database import Database, Tx
+from ...state.database import Tx
 
 
 def provenance(tx: Tx, trail: Trail) -> Provenance:
@@ -36,9 +38,28 @@ def as_they_are(tx: Tx, stored: Collection[trails.StoredSource]) -> dict[str, So
     return found
 
 
-def may_compare(database: Database, branch: Branch, trail: Trail) -> bool:
-    """Whether a branch's batches may be found equal to those behind a trail, which tells what entered there."""
-    with database.read() as tx:
-        entered = provenance(tx, access.joined(trail)).at_the_sources()
+def may_compare(
+    opened: Tx, branch: Branch, held: Result, rows: Result | None, inputs: Sequence[Result]
+) -> bool:
+    """Whether a step's batches may be found equal to those of `rows`, or of rows that the owner has yet to give.
+
+    They may if it has read from all their sources, or if the branch's owner may read both it and something of each.
+    It goes on working after the transaction has ended.
+    """
+    if not (both := access.joined(held.trail, rows.trail if rows else ())):
+        return True
+    with opened.database.read() if opened.connection.closed else nullcontext(opened) as tx:
+        unread = _entered(tx, rows.trail if rows else ()) - _entered(tx, held.trail)
+        if rows and not unread:
+            return True
         givers = rights.givers_of(tx, branch.dataflow_id) if branch.is_main else ()
-        return not any(entered.closed_to(rights.person(tx, user)) for user in (branch.owner, *givers))
+        reader = Reader(branch.owner, branch.id if branch.is_main else None, givers=givers)
+        read = access.joined(held.trail, *(each.trail for each in inputs))
+        ways = (both, read) if unread <= _entered(tx, read) else (both,)
+        return any(
+            provenance(tx, each).refusal_of(reader, partial(rights.person, tx)) is None for each in ways
+        )
+
+
+def _entered(tx: Tx, trail: Trail) -> set[Place]:
+    return {stop.place for stop in trails.behind(tx, trail).values() if not stop.before}

@@ -12,7 +12,7 @@ from ...state import filesets, rebuilds, results
 from ...state.database import new_id
 from ...worker.protocol import Applied, ApplyBatch, Part, Table
 from ..core.workers import ask
-from .arranging import files_beside, sealed
+from .arranging import damaged, files_beside, sealed
 from .writing import Write
 
 _FROM_NOTHING = (
@@ -34,6 +34,9 @@ def applied(write: Write, rows: NewRows) -> tuple[NewRows, tuple[str, ...]]:
         held = results.files_of(tx, base) if base else []
         marks = filesets.files_of(tx, base.marks if base else None) or ()
     name, paths, path = write.dataset.name, project.warehouse.paths, arranger.new_file()
+    if fault := project.warehouse.fault_nearby((*held, *marks)):
+        write.abandon()
+        raise damaged(name, fault)
     columns = contract.merged(base.filled if base else (), write.columns)
     task = ApplyBatch(
         Table(name, contract.merged(columns, tuple(each.column for each in write.partitioning)), paths(held)),

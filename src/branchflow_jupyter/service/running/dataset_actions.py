@@ -145,6 +145,7 @@ def _rewritten(job: Job, subject: Subject, result: Result) -> Update:
         files = {
             file.path: file for file in (*results.other_files_of(tx, result), *results.files_of(tx, result))
         }
+    Arranger(job, subject.stored, None).check_sound(list(files.values()))
     for file in files.values():
         path = project.warehouse.new_data_file(subject.stored.folder)
         table = Table(subject.name, result.schema, project.warehouse.paths([file]))

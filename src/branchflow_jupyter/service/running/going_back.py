@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...model import rebuild_queries, rebuilding, rebuilds, writes
 from ...model.access import joined
+from ...model.contents import unveiled
 from ...model.definitions import Dataset, Rebuild, Sensitivity
 from ...model.errors import BranchflowError, Refused
 from ...model.filesets import DataFile
@@ -66,13 +67,14 @@ class GoingBack:
         cls, job: Job, stored: StoredDataset, view: BranchView, readings: Readings, undoing: Rebuild
     ) -> "GoingBack":
         name, step = stored.name, readings.definitions.transformations.get(stored.name)
+        old = version_before(view, readings, name, undoing)
         return cls(
             job=job,
             stored=stored,
-            old=version_before(view, readings, name, undoing),
+            old=old,
             versions=view.forebears_of(name),
             given=stored_rebuilds.given(view.tx, (view.main.branch.id, view.branch.id), stored.id),
-            at_hand=rebuilding.batches_at_hand(readings, name),
+            at_hand=rebuilding.batches_at_hand(readings, name, readings[name].earlier),
             computed=bool(step and step.inputs) and not readings[name].refresh.accumulates,
             ledgers=readings.ledgers,
         )
@@ -127,7 +129,10 @@ class GoingBack:
                 ]
             later = []
             for entry in self.ledgers(held.ledger).entries():
-                if not (new := {each for each in entry.batches if not had(each)}) or new <= self.at_hand:
+                if (
+                    not (new := {unveiled(each) for each in entry.batches if not had(each)})
+                    or new <= self.at_hand
+                ):
                     continue
                 given = self.given.get(entry.batches[-1]) if refresh_of(held.mode).keyed else None
                 if entry.files and (
@@ -152,6 +157,7 @@ class GoingBack:
                 Write(self.job, self.stored, before, {}),
                 self.job.project.warehouse.paths(later.files),
             )
+            write.arranger.check_sound(later.files)
             code = rebuild_queries.back_into(result.schema, later.schema, renamed, name)
             try:
                 rows = write_query(write, Sql(code, (Table(name, later.schema, table),), {}))

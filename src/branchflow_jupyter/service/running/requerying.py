@@ -25,7 +25,7 @@ from ...state.rebuilds import StoredQuery
 from ..core.access import admit_rows
 from ..core.branch_views import origin_of
 from ..core.rows import table_of
-from .arranging import Arranger
+from .arranging import Arranger, damaged
 from .query_passes import Files, Pass
 from .queue import Job
 from .trails import trail_of_lookups
@@ -86,6 +86,10 @@ class Requery:
             admit_rows(tx, held)
             files, marks = tuple(results.files_of(tx, held)), tuple(filesets.files_of(tx, held.marks) or ())
             lookups = tuple(table_of(self.job.project, tx, *each) for each in self.lookups.items())
+            looked_at = {name: results.files_of(tx, rows) for name, rows in self.lookups.items()}
+        for name, some in looked_at.items():
+            if fault := self.job.project.warehouse.fault_nearby(some):
+                raise damaged(name, fault)
         dated = after.keeps_versions and not before.keeps_versions
         code = rebuild_queries.as_a_history(self.code, held, dataset) if dated else self.code
         pass_ = Pass(

@@ -69,7 +69,9 @@ def _routes(view: BranchView, taker: Taker, written: BranchView) -> Iterator[Rou
         else [each.origin for each in readings.batches.carried(taker.feed) if not each.accumulates]
     )
     for origin in origins:
-        holds = batches.holdings_of(held, taker.feed, origin, readings.ledgers, readings.may_compare)
+        holds = batches.holdings_of(
+            held, taker.feed, origin, readings.ledgers, readings.batches.comparing(step)
+        )
         for address in feeds.carriers(readings, step, origin):
             hops = tuple(_hops(view, step.name, address, origin))
             yield Route(label, origin, hops, holds, bool(held and held.recipe), counts)

@@ -1,10 +1,12 @@
 """Finds the batch that a step's rows were when it gave them before, though they were hashed in another way then."""
 
-from ...model import contents, contract
+from ...model import contents
 from ...model.keying import given_columns
 from ...model.modes import NewRows
+from ...model.types import field_ids
 from ...state import ledgers, pointers
 from ..core.access import why_closed
+from ..core.workers import first_fault
 from .writing import Write
 
 
@@ -31,7 +33,11 @@ def earlier_batch(write: Write, rows: NewRows) -> str | None:
     if rows.batches[0] in found or settings is None:
         return None
     for batch, (entry, end) in found.items():
-        columns = given_columns(settings, contract.merged(end.filled, rows.schema))
-        if write.hash_of(columns, entry.files) == write.hash_of(columns, rows.files):
+        columns = given_columns(settings, end.filled)
+        if (
+            field_ids(write.schema) <= field_ids(columns)
+            and not first_fault(write.job.project, entry.files, write.job.workers)
+            and write.hash_of(columns, entry.files) == write.hash_of(columns, rows.files)
+        ):
             return batch
     return None

@@ -108,8 +108,7 @@ class Taking:
                 born=(group[-1].born or self.born if group else None) or microseconds(),
             )
             if own:
-                batch = writes.next_batch(step.before.base, own)
-                rows = replace(rows, batches=(write.veiled(batch) if write.is_a_guess else batch,))
+                rows = replace(rows, batches=(writes.next_batch(step.before.base, own),))
             rows, effect = self._applied(write, rows)
             if own and (earlier := earlier_batch(write, rows)):
                 rows = replace(rows, batches=(earlier,))
