@@ -13,6 +13,8 @@ QUIET = [
     "--disable-quic",
     "--disable-sync",
     "--no-first-run",
+    # A page lives for seconds, too short for the optimising compilers to repay their work.
+    "--js-flags=--max-opt=1 --no-flush-bytecode --min-semi-space-size=64 --max-semi-space-size=64",
 ]
 
 
