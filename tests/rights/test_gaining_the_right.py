@@ -2,8 +2,10 @@
 
 import pytest
 
+from branchflow_jupyter import Refused
+
 from ..databases.conftest import postgresql, postgresql_port  # noqa: F401
-from ..support import batch, ids, states
+from ..support import batch, ids, states, take
 from .conftest import bobs_branch
 
 MODES = pytest.mark.parametrize("mode", ["replace", "append"])
@@ -139,3 +141,45 @@ def test_a_writer_does_not_send_it_again(project, main, postgresql):  # noqa: F8
     bobs.run("send", force=True)
 
     assert postgresql.column("t") == [7]
+
+
+def test_a_step_does_not_take_its_batch_again_once_its_feed_is_closed(project, main):
+    imported(project, main, "replace", 6)
+    main.grant("daily", "bob")
+    (bobs := bobs_branch(main)).import_frame("daily", batch(7))
+    take(main, "daily", 7)
+    bobs.transform("clean", "from daily where id > 0")
+    bobs.run("clean+")
+    bobs.discard("daily")
+
+    main.revoke("daily", "bob")
+    bobs.run("log")
+
+    assert ids(bobs) == [7]
+
+
+@pytest.mark.parametrize("own_source", [False, True])
+def test_batches_stay_apart_for_a_reader_that_is_closed(project, main, own_source):
+    main.import_frame("people", batch(1, 2), sensitivity="confidential")
+    main.import_frame("daily", batch(1), mode="append")
+    main.transform("clean", "from daily", mode="append")
+    main.transform("log", "from clean join people using (id)", mode="append", feed="clean")
+    project.dataflow("hr").deploy()
+    (bobs := bobs_branch(main)).clone("log")
+    for number in (1, 2):
+        (bobs if own_source else main).import_frame("daily", batch(number))
+    bobs.transform("clean", "from daily where id > 0")
+    bobs.run("clean")
+
+    main.grant("people", "bob")
+    bobs.run("log")
+
+    assert ids(bobs) == [1, 2]
+
+
+def test_a_step_that_cannot_be_compared_with_its_feed_says_so(project, main):
+    imported(project, main, "replace", 7)
+    bobs = after_an_import(main, 7)
+
+    with pytest.raises(Refused, match="can tell which batches it has yet to take"):
+        bobs.rebuild("log")

@@ -335,3 +335,48 @@ def test_a_step_with_a_closed_lookup_is_up_to_date_for_everyone(project, service
     bobs.clone("log")
 
     assert states(bobs)["log"] == "up to date"
+
+
+def seen(branch, name):
+    return states(branch), [step.action for step in branch.plan(name).steps]
+
+
+@pytest.mark.parametrize("cloned", [False, True])
+def test_a_guess_that_a_step_makes_from_an_open_lookup(project, service, cloned):
+    main = project.create_dataflow("hr").main
+    main.import_frame("teams", batch(1))
+    main.transform("daily", "select 7::bigint as id", sensitivity="confidential", mode="append")
+    main.transform("log", "select daily.id from daily, teams", mode="append", feed="daily")
+    project.dataflow("hr").deploy()
+    answers = []
+    for name, guess in (("right", 7), ("wrong", 8)):
+        bobs = bobs_branch(main, name)
+        bobs.transform("mine", f"select {guess}::bigint as id from teams", mode="append", feed="none")
+        bobs.run("mine")
+        if cloned:
+            bobs.clone("log")
+        bobs.transform("log", "from mine", mode="append", feed="mine")
+        answers.append((seen(bobs, "log"), outcome_of(lambda bobs=bobs: bobs.rebuild("log"))))
+
+    assert answers[0] == answers[1]
+
+
+def test_a_guess_at_what_a_source_had_before_its_level_was_lowered(project, service):
+    main = project.create_dataflow("hr").main
+    main.import_frame("daily", batch(7), sensitivity="confidential")
+    main.transform("log", "from daily", mode="append")
+    main.run()
+    main.set_metadata("daily", sensitivity="internal")
+    take(main, "daily", 2)
+    project.dataflow("hr").deploy()
+    answers = []
+    for name, guess in (("right", 7), ("wrong", 8)):
+        bobs = bobs_branch(main, name)
+        for number in (guess, 2):
+            bobs.import_frame("mine", batch(number), mode="append")
+        bobs.transform("probe", "select mine.id from mine, daily", mode="append", feed="mine")
+        bobs.run("probe")
+        bobs.transform("probe", "from log", feed="log")
+        answers.append(seen(bobs, "probe"))
+
+    assert answers[0] == answers[1]

@@ -165,7 +165,7 @@ class Readings:
 
     `production` is None when the branch is `main` itself. `external` gives the datasets of other
     branches and of the library. A `rehearsal` blocks whatever could touch the outside world.
-    `may_compare` is asked about a step's rows, those whose batches it may have, and those of its inputs.
+    `may_compare` is asked about a step's rows, those whose batches it may have, and those through which it reads them.
     """
 
     def __init__(
@@ -265,6 +265,12 @@ class Readings:
         """None where it is about to be computed anew."""
         anew = name in self.definitions.rebuilt and any(each.from_inputs for each in self._rebuilding(name))
         return None if anew else self._results.get(name)
+
+    def is_as_in_production(self, step: Transformation) -> bool:
+        """Whether it has no rows of its own, and production's code and inputs. Those must have been read."""
+        return bool(
+            self.production and step.name not in self._results and not self._difference_from_production(step)
+        )
 
     def _rebuilding(self, name: str) -> rebuilds.Line:
         held = self._results.get(name)

@@ -58,6 +58,7 @@ def check_inputs_hold_all(readings: Readings, name: str, held: Result | None) ->
         raise Refused(f"No transformation writes {name!r}, so it cannot be computed anew.", instead)
     if held is None or not refresh_of(held.mode).accumulates:
         return
+    readings.batches.check_comparable(readings.definitions.transformations[name], held)
     taken = {unveiled(batch) for entry in readings.ledgers(held.ledger).entries() for batch in entry.batches}
     if lost := taken - batches_at_hand(readings, name, held):
         raise Refused(

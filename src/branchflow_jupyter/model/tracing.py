@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from . import batches, feeds, graph
 from .batches import Carried, Due, KeptBatch, MayCompare
 from .definitions import Transformation
+from .errors import Refused
 from .ledgers import Ledger
 from .modes import refresh_of
 from .names import is_local
@@ -68,13 +69,26 @@ class Tracing:
         )
 
     def comparing(self, step: Transformation) -> MayCompare:
-        """A step may read its feed through others, to which its owner's right is enough."""
+        """A step may read its feed through others. While those are up to date, the right to them is enough."""
+        readings = self._readings
 
         def may_compare(held: Result, rows: Result) -> bool:
-            inputs = (self._readings[name].result for name in step.inputs)
-            return self._readings.may_compare(held, rows, [each for each in inputs if each])
+            inputs = [readings[name] for name in step.inputs]
+            if readings.is_as_in_production(step):
+                return True
+            through = [each.result for each in inputs if each.result and not each.stale]
+            return readings.may_compare(held, rows, through if len(through) == len(inputs) else ())
 
         return may_compare
+
+    def check_comparable(self, step: Transformation, held: Result | None) -> None:
+        """Before it takes batches, which it may have already."""
+        feed = feeds.feed_of(self._definitions, step)
+        if feed and held and (rows := self._readings[feed].result) and not self.comparing(step)(held, rows):
+            raise Refused(
+                f"Only those who may read {step.name!r} and {feed!r} can tell which batches it has yet to take.",
+                "Ask for the grant that you lack. If yours is on a dataset between them, run all that lie between.",
+            )
 
     def due(self, step: Transformation, held: Result | None) -> Due:
         """What the feed of `step` has now and `held` lacks."""
@@ -127,14 +141,13 @@ class Tracing:
         )
 
     def ledgers_of(self, names: Iterable[str], rows: Result | None = None) -> list[Ledger]:
-        """For comparing with the batches of `rows`, or of rows yet to come. One that may not be is empty."""
-        held, on_main = map(self._readings.own_result, names), self._readings.production is None
-        return [
-            self._ledgers(
-                each.ledger if each and (on_main or self._readings.may_compare(each, rows, ())) else None
-            )
-            for each in held
-        ]
+        """For comparing with the batches of `rows`, or of rows yet to come. One that `is_hidden` is empty."""
+        held = (None if self.is_hidden(name, rows) else self._readings.own_result(name) for name in names)
+        return [self._ledgers(each.ledger if each else None) for each in held]
+
+    def is_hidden(self, name: str, rows: Result | None) -> bool:
+        held = self._readings.own_result(name) if self._readings.production else None
+        return bool(held and held.ledger and not self._readings.may_compare(held, rows, ()))
 
     def has_untaken(self, name: str) -> bool:
         due = self.due(self._definitions.transformations[name], self._readings[name].result)

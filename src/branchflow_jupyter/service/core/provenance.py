@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from functools import partial
 
 from ...model import access
-from ...model.access import Place, Provenance, Reader, Source
+from ...model.access import Provenance, Reader, Source
 from ...model.results import Result, Trail
 from ...state import branches, dataflows, rights, trails, versions
 from ...state.branches import Branch
@@ -39,27 +39,20 @@ def as_they_are(tx: Tx, stored: Collection[trails.StoredSource]) -> dict[str, So
 
 
 def may_compare(
-    opened: Tx, branch: Branch, held: Result, rows: Result | None, inputs: Sequence[Result]
+    opened: Tx, branch: Branch, held: Result, rows: Result | None, through: Sequence[Result]
 ) -> bool:
     """Whether a step's batches may be found equal to those of `rows`, or of rows that the owner has yet to give.
 
-    They may if it has read from all their sources, or if the branch's owner may read both it and something of each.
-    It goes on working after the transaction has ended.
+    They may if it has read from there before, or if the branch's owner may read both it and them, also `through`
+    what is made of them. It goes on working after the transaction has ended.
     """
     if not (both := access.joined(held.trail, rows.trail if rows else ())):
         return True
     with opened.database.read() if opened.connection.closed else nullcontext(opened) as tx:
-        unread = _entered(tx, rows.trail if rows else ()) - _entered(tx, held.trail)
-        if rows and not unread:
+        if rows and set(rows.trail) <= trails.behind(tx, held.trail).keys():
             return True
         givers = rights.givers_of(tx, branch.dataflow_id) if branch.is_main else ()
         reader = Reader(branch.owner, branch.id if branch.is_main else None, givers=givers)
-        read = access.joined(held.trail, *(each.trail for each in inputs))
-        ways = (both, read) if unread <= _entered(tx, read) else (both,)
-        return any(
-            provenance(tx, each).refusal_of(reader, partial(rights.person, tx)) is None for each in ways
-        )
-
-
-def _entered(tx: Tx, trail: Trail) -> set[Place]:
-    return {stop.place for stop in trails.behind(tx, trail).values() if not stop.before}
+        ways = [both, access.joined(held.trail, *(each.trail for each in through))] if through else [both]
+        person = partial(rights.person, tx)
+        return any(provenance(tx, each).refusal_of(reader, person) is None for each in ways)

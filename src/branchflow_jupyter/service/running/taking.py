@@ -51,21 +51,27 @@ class Taking:
             readings.batches.due(transformation, held),
             feeds.feed_of(readings.definitions, transformation),
         )
+        readings.batches.check_comparable(transformation, held)
         if due.obstacle:
             raise due.obstacle
         if feed and due.entries:
             check_exact(readings, transformation, feed, due)
         names = graph.downstream(readings.definitions, [transformation.name]) if due.entries[1:] else set()
+        rows = readings[feed].result if feed else None
         return cls(
             step=step,
             due=due,
             intake=feeds.intake_after(readings, transformation, due),
             read_before=feeds.batches_read_before(readings, transformation, held),
             last=feeds.last_batch(readings, transformation),
-            below=dict(zip(names, readings.batches.ledgers_of(names), strict=True)),
-            singly=any(feeds.wants_batches_apart(readings.definitions, name) for name in names),
+            below=dict(zip(names, readings.batches.ledgers_of(names, rows), strict=True)),
+            singly=any(
+                feeds.wants_batches_apart(readings.definitions, name)
+                or readings.batches.is_hidden(name, rows)
+                for name in names
+            ),
             moving=is_to_be_moved(readings, Wanted(), transformation.name),
-            born=rows.born if feed and (rows := readings[feed].result) else None,
+            born=rows.born if rows else None,
         )
 
     def execute(self, *, needed: bool, tried: bool) -> Done:
