@@ -25,12 +25,12 @@ def test_a_failed_check_stops_the_rows_and_shows_them(project, draft):
 
 def test_sensitive_rows_stay_out_of_the_message(draft):
     draft.set_metadata("orders", sensitivity="restricted")
-    draft.check("modest", "from large where amount > 25", on="large")
+    draft.check("modest", "select amount || ' euros' as amount from large where amount > 25", on="large")
 
     with pytest.raises(RunFailed, match="restricted") as caught:
         draft.run()
 
-    assert "30" not in str(caught.value)
+    assert "30 euros" not in str(caught.value)
 
 
 @pytest.mark.parametrize(("ids", "message"), [([4, None], "never null"), ([1], "is unique")])

@@ -194,4 +194,4 @@ def test_the_cursor_goes_where_the_rows_go(sqlite, project, main, home):
 
     main.restore_dataset("log", 1)
     assert (fetch(main), ids(main)) == (2, [1, 2, 3])
-    assert in_database(home, "12:03") == []
+    assert in_database(home, "2024-01-01") == []
