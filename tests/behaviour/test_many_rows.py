@@ -8,13 +8,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from branchflow_jupyter import BranchflowError, Invalid, Refused, connect
+from branchflow_jupyter import BranchflowError, Invalid, Refused, RunFailed, connect
 from branchflow_jupyter.api.rows import ReadRows
 from branchflow_jupyter.model import contents
 from branchflow_jupyter.model.paging import Filter, Sort
-from branchflow_jupyter.service.running.writing import Write
 
-from ..support import ids, notes, read
+from ..support import ids, notes, read, upgrade_duckdb
 
 MANY = contents.FEW_ROWS + 1
 LOOKALIKES = {
@@ -64,10 +63,7 @@ def test_after_an_upgrade_of_duckdb_an_import_is_recognised_or_refused(tmp_path,
     draft = connect(tmp_path / "here", "ann").create_dataflow("shop").main
     draft.import_frame("s", ending_in("old"), mode=mode)
     draft.import_frame("s", ending_in("newer"))
-    hash_of = Write.hash_of
-    monkeypatch.setattr(
-        Write, "hash_of", lambda *given, **options: hash_of(*given, **options).replace("-", "-0")
-    )
+    upgrade_duckdb(monkeypatch)
 
     assert draft.import_frame("s", ending_in("newer")).outcomes["s"] == "current"
     if mode == "append":
@@ -96,10 +92,7 @@ def test_and_so_are_the_rows_of_a_step_that_starts_over(tmp_path, monkeypatch, w
     shop.main.transform("fetched", query, **mode)
     shop.main.transform("log", "from fetched", mode="append")
     fetch(branch := shop.main, 0, 1, 2)
-    hash_of = Write.hash_of
-    monkeypatch.setattr(
-        Write, "hash_of", lambda *given, **options: hash_of(*given, **options).replace("-", "-0")
-    )
+    upgrade_duckdb(monkeypatch)
     if way == "reset":
         branch.reset("fetched")
     elif way == "restore":
@@ -111,6 +104,49 @@ def test_and_so_are_the_rows_of_a_step_that_starts_over(tmp_path, monkeypatch, w
     fetch(branch, *[0] * (way != "restore"), 1, 3)
 
     assert ids(branch) == list(range(4 * MANY))
+
+
+@pytest.mark.parametrize("lost", ["file", "version"])
+def test_a_step_refuses_a_batch_that_can_no_longer_be_compared_with_its_own(tmp_path, monkeypatch, lost):
+    shop = connect(tmp_path / "here", "ann").create_dataflow("shop")
+    query = f"select range as id from range({MANY}) where $day >= 0 and random() < 2"
+    shop.main.set_variable("day", 0)
+    shop.main.transform("fetched", query + " and range < 0", mode="append")
+    shop.main.transform("log", "from fetched", mode="append")
+    shop.deploy()
+    (branch := shop.create_branch("change")).transform("fetched", query)
+    branch.run("fetched+")
+    first = min((tmp_path / "here").rglob("*.parquet"), key=lambda path: path.stat().st_mtime_ns)
+    upgrade_duckdb(monkeypatch)
+    if lost == "file":
+        branch.reset("fetched")
+        first.unlink()
+    else:
+        branch.discard("fetched")
+
+    with pytest.raises(RunFailed, match="since DuckDB was upgraded"):
+        branch.run("fetched+")
+    assert ids(branch) == list(range(MANY))
+
+    branch.reset("log")
+    branch.run("fetched+")
+    assert ids(branch) == list(range(MANY))
+
+
+def test_and_takes_one_that_only_looked_the_same(tmp_path, monkeypatch):
+    draft = connect(tmp_path / "here", "ann").create_dataflow("shop").main
+    query = f"select range as id, $mark as mark from range({MANY}) where random() < 2"
+    draft.set_variable("mark", "a")
+    draft.transform("fetched", query, mode="append")
+    draft.transform("log", "from fetched", mode="append")
+    draft.run()
+    upgrade_duckdb(monkeypatch)
+    draft.reset("fetched")
+    draft.set_variable("mark", "b")
+
+    draft.run("fetched+")
+
+    assert len(ids(draft)) == 2 * MANY
 
 
 def test_rows_with_values_in_a_column_that_has_come_back_are_a_new_batch(draft):

@@ -5,9 +5,10 @@ import json
 import pyarrow as pa
 import pytest
 
-from branchflow_jupyter import Refused, RunFailed
+from branchflow_jupyter import Refused, RunFailed, connect
+from branchflow_jupyter.model.contents import FEW_ROWS
 
-from ..support import batch, notes
+from ..support import batch, notes, upgrade_duckdb
 from .conftest import WITH_SERVERS
 
 pytestmark = WITH_SERVERS
@@ -203,3 +204,23 @@ def test_a_writer_goes_on_after_a_backfill_that_took_a_new_batch_with_the_old(sq
     main.run("log+")
 
     assert sqlite.column("sent") == [1, 2]
+
+
+def test_a_batch_that_can_no_longer_be_compared_with_one_that_was_sent_is_refused(
+    sqlite, tmp_path, monkeypatch
+):
+    shop = connect(tmp_path / "here", "ann").create_dataflow("shop")
+    shop.main.transform("fetched", "select 1::bigint as id where random() > 2", mode="append")
+    shop.deploy()
+    (branch := shop.create_branch("change")).add_connection("bi", sqlite.url())
+    branch.transform("fetched", f"select range as id from range({FEW_ROWS + 1}) where random() < 2")
+    branch.transform("send", "from fetched", to_connection="bi", table="sales", mode="append")
+    branch.mark_safe("send")
+    branch.run("fetched+")
+    upgrade_duckdb(monkeypatch)
+    branch.discard("fetched")
+
+    with pytest.raises(RunFailed, match="since DuckDB was upgraded"):
+        branch.run("fetched+")
+
+    assert len(sqlite.column("sales")) == FEW_ROWS + 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from branchflow_jupyter import Refused
+from branchflow_jupyter import Refused, RunFailed
 
 from ..databases.conftest import postgresql, postgresql_port  # noqa: F401
 from ..support import batch, ids, states, take
@@ -49,12 +49,11 @@ def after_an_import(main, number):
 
 
 @MODES
-@pytest.mark.parametrize("granted", ["daily", "clean"])
-def test_a_step_does_not_take_productions_copy_of_its_batch(project, main, mode, granted):
+def test_a_step_does_not_take_productions_copy_of_its_batch(project, main, mode):
     imported(project, main, mode, 7)
     branches = after_an_import(main, 7), after_an_import(main, 8)
 
-    main.grant(granted, "bob")
+    main.grant("daily", "bob")
     for bobs in branches:
         bobs.discard("clean")
         bobs.run("log")
@@ -101,6 +100,18 @@ def test_a_clone_does_not_take_rows_that_were_fetched_without_the_right(project,
         bobs.run("log")
 
     assert list(map(ids, branches)) == [[7], [7, 8]]
+
+
+def test_nor_those_that_equal_an_older_batch_of_productions(project, main):
+    fetched(project, main, "replace", 7)
+    fetch(main, 8)
+    fetch(bobs := bobs_branch(main), 7, what="daily")
+
+    main.grant("daily", "bob")
+    bobs.clone("log")
+    bobs.run("log")
+
+    assert ids(bobs) == [7, 8]
 
 
 def test_nor_those_that_came_back(project, main):
@@ -153,7 +164,8 @@ def test_a_step_does_not_take_its_batch_again_once_its_feed_is_closed(project, m
     bobs.discard("daily")
 
     main.revoke("daily", "bob")
-    bobs.run("log")
+    with pytest.raises(RunFailed, match="entered at different places"):
+        bobs.run("log")
 
     assert ids(bobs) == [7]
 

@@ -1,6 +1,6 @@
 """Who may read rows, in a team. The right follows the rows' trail, whatever has become of the code that made them."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .definitions import Definitions, Sensitivity
@@ -112,6 +112,14 @@ class Provenance:
                         "its code first. In a cell: `%run_transform`.",
                     )
         return None
+
+    def has_one_grant_over(self, stops: Collection[str], closed: Sequence[Source], person: Person) -> bool:
+        """Whether the rows of `stops` have all come only through one dataset, on which `closed` are granted."""
+        theirs = [each for each in self.grants if each.to.includes(person)]
+        gates = set.intersection(*(_granted(each, theirs) for each in closed)) if closed else set()
+        return set(stops) <= self.stops.keys() and any(
+            not any(self._reaches(each, {gate}) for each in stops) for gate in gates
+        )
 
     def _reaches(self, wanted: str, granted: Collection[Place]) -> bool:
         ahead, seen = list(self.trail), set(self.trail)

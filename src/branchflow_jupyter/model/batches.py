@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from .contents import unveiled
 from .definitions import Transformation
 from .errors import Refused, listed
-from .ledgers import Entry, Ledger, Ledgers
+from .ledgers import Entry, Ledger, Ledgers, ledger_of
+from .modes import refresh_of
 from .results import Result
 
 Holds = Callable[[str, Result], bool]
 """Tells whether a step has taken a batch of some rows."""
-MayCompare = Callable[[Result, Result], bool]
-"""Tells whether the batches that a step holds may be found equal to those of some rows.
+MayCompare = Callable[[Result, Result, Sequence[Ledger]], bool]
+"""Tells whether the batches that a step holds may be found equal to those of some rows. The ledgers have both.
 
 A batch is known by its rows, so that would confirm a guess. Where they may not, the step may not run either.
 """
@@ -71,7 +71,7 @@ class Due:
     obstacle: Refused | None = None
     """Why it cannot be taken exactly."""
     in_part: bool = False
-    """Whether that is because the step has only some of the batches that its feed took in one go."""
+    """Whether that is because the step has only some of the batches that its feed took in one go, or may have one."""
 
     def __bool__(self) -> bool:
         return bool(self.entries or self.obstacle)
@@ -88,22 +88,36 @@ def read_before(held: Result | None, feed: str | None, ledgers: Ledgers) -> tupl
     return (*held.intake.read_batches, *(batch for entry in entries for batch in entry.batches))
 
 
-def holdings_of(
-    held: Result | None, feed: str, origin: str | None, ledgers: Ledgers, may_compare: MayCompare
-) -> Holds:
-    """Those of a step with the result `held`, for batches that come from `origin` if that is known."""
-    ledger, read = ledgers(held.ledger if held else None), set(read_before(held, feed, ledgers))
-    read.update(batch for each, batch in (held.intake.origins if held else ()) if each == origin)
-    bare, allowed = set(map(unveiled, read)), dict[str, bool]()
+def batches_of(rows: Result, batch: str | None, ledgers: Ledgers) -> Ledger:
+    """Those that a feed offers. Where its rows do not accumulate, that is `batch`."""
+    return ledgers(rows.ledger) if refresh_of(rows.mode).accumulates else ledger_of(batch)
 
-    def holds(batch: str, rows: Result) -> bool:
-        if held is None or not (unveiled(batch) in bare or ledger.holds(batch)):
-            return False
-        if rows.id not in allowed:
-            allowed[rows.id] = may_compare(held, rows)
-        return allowed[rows.id]
 
-    return holds
+class Holdings:
+    """The batches of a step with the result `held`, for those that come from `origin` if that is known."""
+
+    def __init__(
+        self, held: Result | None, feed: str, origin: str | None, ledgers: Ledgers, may_compare: MayCompare
+    ) -> None:
+        self._held, self._ledgers, self._may_compare = held, ledgers, may_compare
+        followed = (batch for each, batch in (held.intake.origins if held else ()) if each == origin)
+        self._taken = ledgers(held.ledger if held else None)
+        self._read = ledger_of(*read_before(held, feed, ledgers), *followed)
+        self._allowed: dict[tuple[str, str | None], bool] = {}
+
+    def may_compare(self, batch: str | None, rows: Result) -> bool:
+        if self._held is None:
+            return True
+        if (key := (rows.id, None if refresh_of(rows.mode).accumulates else batch)) not in self._allowed:
+            theirs = batches_of(rows, batch, self._ledgers)
+            self._allowed[key] = self._may_compare(self._held, rows, (self._taken, self._read, theirs))
+        return self._allowed[key]
+
+    def holds(self, batch: str, rows: Result) -> bool:
+        return (self._taken.holds(batch) or self._read.holds(batch)) and self.may_compare(batch, rows)
+
+    def may_hold(self, batch: str, rows: Result) -> bool:
+        return (self._taken.may_hold(batch) or self._read.may_hold(batch)) and self.may_compare(batch, rows)
 
 
 def due_from_ledger(
@@ -113,14 +127,24 @@ def due_from_ledger(
     caught_up = held.intake.caught_up if held else None
     if caught_up == rows.ledger:
         return Due()
-    holds, lacking = holdings_of(held, feed, None, ledgers, may_compare), []
+    holdings, lacking = Holdings(held, feed, None, ledgers, may_compare), []
     for entry in ledgers(rows.ledger).entries(after=caught_up):
-        taken = {holds(batch, rows) for batch in entry.batches}
+        taken = {holdings.holds(batch, rows) for batch in entry.batches}
         if entry.files and len(taken) > 1:
             return Due(obstacle=_mixed(name, feed), in_part=True)
         if entry.files and taken == {False}:
+            if any(holdings.may_hold(batch, rows) for batch in entry.batches):
+                return Due(obstacle=_hashed_otherwise(name, feed), in_part=True)
             lacking.append(entry)
     return Due(tuple(lacking))
+
+
+def _hashed_otherwise(name: str, feed: str) -> Refused:
+    return Refused(
+        f"{feed!r} has a batch that looks like one which {name!r} has taken, and since DuckDB was upgraded "
+        "the two cannot be compared.",
+        f"Restore {name!r} to a version from before that batch, or reset it, and run again.",
+    )
 
 
 def _mixed(name: str, feed: str) -> Refused:
@@ -187,13 +211,13 @@ def due_from_rows(
     """For a feed that replaces its rows."""
 
     def changed() -> bool:
-        return not (held and held.intake.caught_up == rows.data_id and may_compare(held, rows))
+        return not (held and held.intake.caught_up == rows.data_id and may_compare(held, rows, ()))
 
     try:
         each, presumed = followed(step.name, step.feed, held, feed, carried, main_origin, verb)
     except Refused as obstacle:
         return Due(obstacle=obstacle if changed() else None)
-    if each.batch and not holdings_of(held, feed, each.origin, ledgers, may_compare)(each.batch, rows):
+    if each.batch and not Holdings(held, feed, each.origin, ledgers, may_compare).holds(each.batch, rows):
         return Due((Entry("", (each.batch,)),), each.origin, presumed)
     # Another origin has a new batch. If that is the one that was meant, leaving it would lose rows.
     then = dict(held.intake.origins if held else ())

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from . import graph
 from .batches import Due, pairs, read_before
-from .contents import unveiled
+from .births import hash_of
 from .definitions import NO_FEED, Definitions, Mode, Transformation
 from .filesets import DataFile
 from .modes import refresh_of
@@ -136,9 +136,9 @@ def batches_read_before(readings: "Readings", step: Transformation, held: Result
         return ()
     if readings[feed].refresh.accumulates:
         return tuple(filter(readings.ledgers(readings.rows(feed).ledger).holds, read))
-    bare = set(map(unveiled, read))
+    bare = set(map(hash_of, read))
     return tuple(
-        each.batch for each in readings.batches.carried(feed) if each.batch and unveiled(each.batch) in bare
+        each.batch for each in readings.batches.carried(feed) if each.batch and hash_of(each.batch) in bare
     )
 
 

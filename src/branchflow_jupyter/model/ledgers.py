@@ -1,10 +1,11 @@
 """Which batches a dataset holds, recorded apart from the files that it has now."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from . import contents
+from . import births, contents
+from .access import Place
 from .filesets import DataFile
 from .taken_files import TakenFile
 
@@ -37,6 +38,9 @@ class _Log:
     entries: list[Entry] = field(default_factory=list)
     ids: dict[str, int] = field(default_factory=dict)
     batches: dict[str, int] = field(default_factory=dict)
+    places: dict[Place | None, int] = field(default_factory=dict)
+    hashers: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By the outline of a step's own batch."""
     contents: dict[str, int] = field(default_factory=dict)
     unveiled: dict[str, int] = field(default_factory=dict)
     outlines: dict[str, list[int]] = field(default_factory=dict)
@@ -47,7 +51,10 @@ class _Log:
         position = self.ids[entry.id] = len(self.entries)
         self.entries.append(entry)
         for batch in entry.batches:
-            self.batches.setdefault(contents.unveiled(batch), position)
+            self.batches.setdefault(births.hash_of(batch), position)
+            self.places.setdefault(births.place_of(batch), position)
+            if likeness := births.likeness_of(batch):
+                self.hashers.setdefault(likeness.outline, {}).setdefault(likeness.hasher, position)
         if entry.content:
             self.contents.setdefault(entry.content, position)
             if (bare := contents.unveiled(entry.content)) != entry.content:
@@ -97,12 +104,30 @@ class Ledger:
         return next((entry for entry in newest_first if entry.files), None)
 
     def holds(self, batch: str) -> bool:
-        """Under any veil. So only those who may compare the two may learn the answer."""
-        return self._position(self._log.batches, contents.unveiled(batch)) is not None
+        """Under any mark. So only those who may compare the two may learn the answer."""
+        return self._position(self._log.batches, births.hash_of(batch)) is not None
+
+    def may_hold(self, batch: str) -> bool:
+        """Whether it has one that looks the same, and that another DuckDB hashed."""
+        if (likeness := births.likeness_of(batch)) is None:
+            return False
+        found = self._log.hashers.get(likeness.outline, {}).copy()
+        return any(
+            hasher != likeness.hasher and position < self._length for hasher, position in found.items()
+        )
+
+    @property
+    def birthplaces(self) -> set[Place | None]:
+        return {place for place, position in self._log.places.copy().items() if position < self._length}
+
+    def unmarked(self) -> Iterator[str]:
+        return (
+            batch for entry in self.entries() for batch in entry.batches if births.place_of(batch) is None
+        )
 
     def following(self, batch: str | None) -> Entry | None:
         """The next entry with rows after that of a batch which it holds. After None, that is the first."""
-        position = self._position(self._log.batches, contents.unveiled(batch)) if batch else -1
+        position = self._position(self._log.batches, births.hash_of(batch)) if batch else -1
         later = range(self._length if position is None else position + 1, self._length)
         return next((entry for each in later if (entry := self._log.entries[each]).files), None)
 
@@ -134,6 +159,10 @@ class Ledger:
         positions = self._log.outlines.get(contents.outline_of(content) or "", ())
         entries = (self._log.entries[position] for position in positions if position < self._length)
         return [entry for entry in entries if not contents.comparable(entry.content or "", content)]
+
+
+def ledger_of(*batches: str | None) -> Ledger:
+    return Ledger([Entry("", tuple(filter(None, batches)))])
 
 
 NO_BATCHES = Ledger()

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from .births import is_named_for
 from .definitions import Mode, Sensitivity
 from .errors import Refused
 from .filesets import DataFile, FileChange, FileSet
@@ -143,7 +144,11 @@ class Replace(Refresh):
 
     def receive(self, result_id: str, base: Result | None, arriving: Result, ledgers: Ledgers) -> Update:
         ledger = base.ledger if base else None
-        known = ledgers(ledger).batch_of(arriving.data_id) if arriving.batch == arriving.data_id else None
+        known = (
+            ledgers(ledger).batch_of(arriving.data_id)
+            if is_named_for(arriving.batch, arriving.data_id)
+            else None
+        )
         entries = (
             (Entry(result_id, (arriving.batch,), content=arriving.data_id),)
             if arriving.batch and not known
@@ -234,7 +239,11 @@ def _lacking(held: Ledger, other: Ledger) -> list[Entry]:
         entry
         for entry in other.entries()
         if not any(map(held.holds, entry.batches))
-        and not (entry.content and entry.content in entry.batches and held.has_rows_of(entry.content))
+        and not (
+            entry.content
+            and is_named_for(entry.batches[0], entry.content)
+            and held.has_rows_of(entry.content)
+        )
     ]
 
 

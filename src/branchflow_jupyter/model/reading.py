@@ -10,7 +10,7 @@ from .codec import digest
 from .connections import described
 from .definitions import NO_FEED, Changes, Dataset, Definitions, Mode, Sensitivity, Transformation
 from .errors import Refused
-from .ledgers import Ledgers
+from .ledgers import Ledger, Ledgers
 from .modes import Refresh, refresh_of
 from .names import Address, is_local
 from .results import Recipe, Result
@@ -165,7 +165,8 @@ class Readings:
 
     `production` is None when the branch is `main` itself. `external` gives the datasets of other
     branches and of the library. A `rehearsal` blocks whatever could touch the outside world.
-    `may_compare` is asked about a step's rows, those whose batches it may have, and those through which it reads them.
+    `may_compare` is asked about a step's rows, those whose batches it may have, those through which it reads them,
+    and the batches of both.
     """
 
     def __init__(
@@ -176,7 +177,9 @@ class Readings:
         ledgers: Ledgers,
         *,
         rehearsal: bool = False,
-        may_compare: Callable[[Result, Result | None, Sequence[Result]], bool] = lambda *_: True,
+        may_compare: Callable[
+            [Result, Result | None, Sequence[Result], Sequence[Ledger]], bool
+        ] = lambda *_: True,
     ) -> None:
         self.own = own
         self.production = production

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from . import feeds, graph
+from .batches import batches_of
+from .births import hash_of
 from .compaction import can_stay_apart
-from .contents import unveiled
 from .definitions import Dataset, Sensitivity
 from .errors import Refused, counted, listed
 from .filesets import DataFile, FileSet
-from .ledgers import Entry, Ledger
+from .ledgers import NO_BATCHES, Entry, Ledger
 from .modes import Update, refresh_of
 from .names import is_local
 from .reading import Readings
@@ -26,18 +27,22 @@ def last_rows(readings: Readings, name: str) -> Result | None:
 
 
 def batches_at_hand(readings: Readings, name: str, held: Result | None) -> set[str]:
-    """Those that a step would get if it started from nothing, unveiled, if they may be compared with `held`'s."""
+    """The hashes of those that a step would get if it started from nothing, if they may be compared with `held`'s."""
     definitions = readings.definitions
     if held is None or (step := definitions.transformations.get(name)) is None:
         return set()
-    may_compare = readings.batches.comparing(step)
+    comparing, own = readings.batches.comparing(step), readings.ledgers(held.ledger)
+
+    def may_compare(rows: Result, batch: str | None) -> bool:
+        return comparing(held, rows, (own, batches_of(rows, batch, readings.ledgers)))
+
     feed, kept = feeds.feed_of(definitions, step), readings.own.kept.get(name, ())
-    found = {each.batch for each in kept if may_compare(held, each.result)}
+    found = {each.batch for each in kept if may_compare(each.result, each.batch)}
     whole = [] if feeds.takes_batches(definitions, name) else feeds.candidates(definitions, step)
     closing = name in definitions.datasets and definitions.datasets[name].close_missing
     for other in [feed] if feed else whole:
         reading, rows = readings[other], last_rows(readings, other)
-        if rows and not may_compare(held, rows):
+        if rows and not may_compare(rows, None):
             continue
         if reading.refresh.accumulates:
             entries = readings.ledgers(rows.ledger if rows else None).entries()
@@ -46,9 +51,10 @@ def batches_at_hand(readings: Readings, name: str, held: Result | None) -> set[s
             found |= {batch for entry in whole_ones for batch in entry.batches}
             found |= batches_at_hand(readings, other, held) if is_local(other) and reading.stale else set()
         elif rows and not (is_local(other) and not reading.source and reading.stale):
-            found |= {each.batch or "" for each in readings.batches.carried(other)}
-            found |= {rows.batch} if rows.batch and rows.row_count else set()
-    return set(map(unveiled, found))
+            carried = [each.batch for each in readings.batches.carried(other)]
+            offered = filter(None, (*carried, rows.batch if rows.row_count else None))
+            found |= {batch for batch in offered if may_compare(rows, batch)}
+    return set(map(hash_of, found))
 
 
 def check_inputs_hold_all(readings: Readings, name: str, held: Result | None) -> None:
@@ -58,8 +64,9 @@ def check_inputs_hold_all(readings: Readings, name: str, held: Result | None) ->
         raise Refused(f"No transformation writes {name!r}, so it cannot be computed anew.", instead)
     if held is None or not refresh_of(held.mode).accumulates:
         return
-    readings.batches.check_comparable(readings.definitions.transformations[name], held)
-    taken = {unveiled(batch) for entry in readings.ledgers(held.ledger).entries() for batch in entry.batches}
+    step = readings.definitions.transformations[name]
+    readings.batches.check_comparable(step, held, readings.batches.due(step, held))
+    taken = {hash_of(batch) for entry in readings.ledgers(held.ledger).entries() for batch in entry.batches}
     if lost := taken - batches_at_hand(readings, name, held):
         raise Refused(
             f"The inputs of {name!r} no longer hold {len(lost):,} of the {counted(len(taken), 'batch')} "
@@ -81,11 +88,17 @@ def check_may_be_queried(readings: Readings, name: str, held: Result) -> None:
         )
 
 
-def readers_of(readings: Readings, name: str) -> dict[str, Ledger]:
-    """The steps here that go on taking a dataset's batches, with those that they have."""
+def readers_of(readings: Readings, name: str, elsewhere: Mapping[str, Result]) -> dict[str, Ledger]:
+    """The steps here and `elsewhere` that go on taking a dataset's batches, with those that they have."""
     below = graph.downstream(readings.definitions, [name]) - {name}
-    takers = sorted(filter(readings.own_result, below & feeds.feeds_in(readings.definitions).keys()))
-    return dict(zip(takers, readings.batches.ledgers_of(takers, last_rows(readings, name)), strict=True))
+    takers = sorted(below & feeds.feeds_in(readings.definitions).keys())
+    here = {each: held for each in takers if (held := readings.own_result(each))}
+    rows = last_rows(readings, name)
+    theirs = batches_of(rows, rows.batch, readings.ledgers) if rows else NO_BATCHES
+    return {
+        each: readings.batches.open_ledger(held, rows, theirs) or NO_BATCHES
+        for each, held in {**here, **elsewhere}.items()
+    }
 
 
 def check_drained(

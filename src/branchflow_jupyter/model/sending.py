@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from . import feeds
 from .codec import digest
 from .connections import connection_in
-from .contents import unveiled
 from .database_steps import parse_table
 from .definitions import NO_FEED, Transformation
 from .errors import Refused, listed
@@ -19,6 +18,7 @@ from .filesets import DataFile
 from .leading import leading
 from .leads import Leads
 from .ledgers import Entry
+from .load_ids import Naming, look_alike, names_in
 from .reading import Readings
 from .results import Recipe
 
@@ -42,21 +42,31 @@ class Loads:
         """For the writer's result to keep."""
         return json.dumps({} if self.feed else {"load": self.entries[0].batches[0]})
 
-    def lacking(self, loaded: Collection[str]) -> tuple[tuple[str, ...], dict[str, list[DataFile]]]:
+    def lacking(
+        self, loaded: Collection[str], naming: Naming
+    ) -> tuple[tuple[str, ...], dict[str, list[DataFile]]]:
         """The ids of those that are not among `loaded`, and the files to read of the feed for them."""
         ids, files, gone = list[str](), list[DataFile](), set(loaded)
+        known = {name: each for each in loaded for name in names_in(each)}
         for entry in self.entries:
-            own = [digest(self.writer, unveiled(batch)) for batch in entry.batches]
-            gone.difference_update(own)
+            own = [naming.load(self.writer, batch) for batch in entry.batches]
+            found = [{known[name] for name in names_in(each) if name in known} for each in own]
+            gone.difference_update(*found)
             if not entry.files and self.feed:
                 continue
-            if not any(each in loaded for each in own):
+            if not any(found):
                 ids, files = [*ids, *own], [*files, *entry.files]
-            elif not all(each in loaded for each in own):
+            elif not all(found):
                 raise Refused(
                     f"{self.feed!r} took several batches in one go, and the table has only some of them.",
                     "Drop the table, so that the next run sends all of them, or use `--mode replace`.",
                 )
+        if look_alike(ids, gone):
+            raise Refused(
+                f"{self.feed!r} has a batch that looks like one which the table has, and since DuckDB was upgraded "
+                "the two cannot be compared.",
+                "Drop the table, so that the next run sends all of them once.",
+            )
         if self.refetches and gone and ids:
             raise Refused(
                 f"The table has batches that {self.feed!r} does not have, so it may have fetched their rows again.",

@@ -1,11 +1,11 @@
 """Follows batches through one branch: which each dataset has, and which each append step has yet to take."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from . import batches, feeds, graph
-from .batches import Carried, Due, KeptBatch, MayCompare
+from .batches import Carried, Due, Holdings, KeptBatch, MayCompare
 from .definitions import Transformation
 from .errors import Refused
 from .ledgers import Ledger
@@ -72,23 +72,33 @@ class Tracing:
         """A step may read its feed through others. While those are up to date, the right to them is enough."""
         readings = self._readings
 
-        def may_compare(held: Result, rows: Result) -> bool:
+        def may_compare(held: Result, rows: Result, both: Sequence[Ledger]) -> bool:
             inputs = [readings[name] for name in step.inputs]
             if readings.is_as_in_production(step):
                 return True
             through = [each.result for each in inputs if each.result and not each.stale]
-            return readings.may_compare(held, rows, through if len(through) == len(inputs) else ())
+            return readings.may_compare(held, rows, through if len(through) == len(inputs) else (), both)
 
         return may_compare
 
-    def check_comparable(self, step: Transformation, held: Result | None) -> None:
-        """Before it takes batches, which it may have already."""
+    def holdings(self, step: Transformation, held: Result | None, feed: str, origin: str | None) -> Holdings:
+        return Holdings(held, feed, origin, self._ledgers, self.comparing(step))
+
+    def check_comparable(self, step: Transformation, held: Result | None, due: Due) -> None:
+        """Before it takes batches, which it may have already. What it says never depends on whether it has."""
         feed = feeds.feed_of(self._definitions, step)
-        if feed and held and (rows := self._readings[feed].result) and not self.comparing(step)(held, rows):
-            raise Refused(
-                f"Only those who may read {step.name!r} and {feed!r} can tell which batches it has yet to take.",
-                "Ask for the grant that you lack. If yours is on a dataset between them, run all that lie between.",
-            )
+        if not (feed and held and (rows := self._readings[feed].result)):
+            return
+        batch = next((each.batch for each in self.carried(feed) if each.origin == due.origin), None)
+        if self.holdings(step, held, feed, due.origin).may_compare(batch, rows):
+            return
+        if self.comparing(step)(held, rows, ()):
+            instead = f"Or reset {step.name!r}, or take the new batches in another step."
+            raise _from_other_places(f"The batches of {step.name!r} and of {feed!r}", instead)
+        raise Refused(
+            f"Only those who may read {step.name!r} and {feed!r} can tell which batches it has yet to take.",
+            "Ask for the grant that you lack. If yours is on a dataset between them, run all that lie between.",
+        )
 
     def due(self, step: Transformation, held: Result | None) -> Due:
         """What the feed of `step` has now and `held` lacks."""
@@ -134,21 +144,34 @@ class Tracing:
         held = self._readings.own_result(name)
         # A feed of this branch has one origin, also while it has no rows.
         origin = self.carried(feed)[0].origin if is_local(feed) else self.due(step, held).origin
-        holds = batches.holdings_of(held, feed, origin, self._ledgers, self.comparing(step))
+        holds = self.holdings(step, held, feed, origin).holds
         others = {each.origin for each in self.carried(feed)} - {origin}
         return tuple(
             each for each in kept if not holds(each.batch, each.result) and each.origin not in others
         )
 
-    def ledgers_of(self, names: Iterable[str], rows: Result | None = None) -> list[Ledger]:
-        """For comparing with the batches of `rows`, or of rows yet to come. One that `is_hidden` is empty."""
-        held = (None if self.is_hidden(name, rows) else self._readings.own_result(name) for name in names)
-        return [self._ledgers(each.ledger if each else None) for each in held]
+    def open_ledger(self, held: Result | None, rows: Result | None, theirs: Ledger) -> Ledger | None:
+        """A step's, unless it may not be compared with `theirs`, the batches of `rows` or of rows yet to come."""
+        ledger = self._ledgers(held.ledger if held else None)
+        hidden = held and held.ledger and not self._readings.may_compare(held, rows, (), (ledger, theirs))
+        return None if hidden else ledger
 
-    def is_hidden(self, name: str, rows: Result | None) -> bool:
-        held = self._readings.own_result(name) if self._readings.production else None
-        return bool(held and held.ledger and not self._readings.may_compare(held, rows, ()))
+    def check_may_meet(self, name: str, one: Result | None, other: Result | None) -> None:
+        """Before the batches of two results of one dataset are joined."""
+        if (
+            other
+            and self.open_ledger(one, other, batches.batches_of(other, other.batch, self._ledgers)) is None
+        ):
+            raise _from_other_places(f"The earlier and the later batches of {name!r}", "")
 
     def has_untaken(self, name: str) -> bool:
         due = self.due(self._definitions.transformations[name], self._readings[name].result)
         return bool(due.entries or due.in_part or self.kept_for(name))
+
+
+def _from_other_places(batches_: str, instead: str) -> Refused:
+    return Refused(
+        f"{batches_} entered at different places. "
+        "Only those who may read each source can tell whether they are the same.",
+        f"Ask for a grant on the source itself. {instead}".strip(),
+    )

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from . import contents, contract
-from .codec import digest
+from . import births, contract
+from .access import Place
 from .definitions import Sensitivity
 from .errors import Refused, listed
 from .filesets import DataFile, FileSet
 from .ledgers import Ledger, Ledgers
 from .modes import NewRows, Update
+from .moves import Move
 from .reading import Reading
 from .results import Recipe, Result
 from .types import Schema, field_ids
@@ -55,42 +56,13 @@ def reshapes(held: Result | None, shape: str, recipe: Recipe, *, pure: bool) -> 
     return held.intake.shape != shape if held.intake.shape else pure or held.recipe.code != recipe.code
 
 
-def _unveiled(result: Result) -> Result:
-    batch = result.batch and contents.unveiled(result.batch)
-    return replace(result, data_id=contents.unveiled(result.data_id), batch=batch)
-
-
-def _with_unveiled_ledger(update: Update, ledgers: Ledgers) -> Update:
-    stored = ledgers(update.extends if update.entries else update.result.ledger)
-    entries = [*stored.entries(), *update.entries]
-    bare = [
-        replace(
-            entry,
-            batches=tuple(map(contents.unveiled, entry.batches)),
-            content=entry.content and contents.unveiled(entry.content),
-        )
-        for entry in entries
-    ]
-    if bare == entries:
-        return update
-    copies = tuple(replace(entry, id=f"{update.result.id}-{number}") for number, entry in enumerate(bare))
-    result = replace(_unveiled(update.result), ledger=copies[-1].id)
-    return replace(update, result=result, entries=copies, extends=None)
-
-
-def arrived(
-    result_id: str, before: Reading | None, rows: Reading, ledgers: Ledgers, *, in_production: bool
-) -> Update:
-    """A source's rows from a branch, as its target takes them. The target loses no column, and no batch.
-
-    Production knows them as it would its own imports, so none of its batches is ever veiled.
-    """
+def arrived(result_id: str, before: Reading | None, rows: Reading, ledgers: Ledgers, move: Move) -> Update:
+    """A source's rows from a branch, as its target takes them. The target loses no column, and no batch."""
     assert rows.result is not None
     schema = contract.merged(before.schema if before else (), rows.schema)
     base = before.base if before and before.mode is rows.mode else None
-    arriving = _unveiled(rows.result) if in_production else rows.result
-    update = rows.refresh.receive(result_id, base, arriving, ledgers).but(schema=schema, visible=schema)
-    update = _with_unveiled_ledger(update, ledgers) if in_production else update
+    update = rows.refresh.receive(result_id, base, move.result(rows.result), ledgers)
+    update = move.update(update.but(schema=schema, visible=schema), ledgers)
     if base and rows.refresh.accumulates:
         known = {entry.id for entry in ledgers(base.taken).entries()}
         entries = (entry for entry in ledgers(rows.result.taken).entries() if entry.id not in known)
@@ -108,18 +80,12 @@ def _taking_over(update: Update, before: Reading, also: Sensitivity = Sensitivit
     return update.but(taken_over=Sensitivity.highest([before.sensitivity, also])) if has_rows else update
 
 
-def imported_batch(ledger: Ledger, content: str, fresh: str, *, again: bool) -> tuple[str, bool]:
+def imported_batch(
+    ledger: Ledger, content: str, fresh: str, place: Place, *, again: bool
+) -> tuple[str, bool]:
     """The batch that an import is, and whether its source has had that one before."""
     known = None if again else ledger.batch_of(content)
-    return known or (fresh if again else content), known is not None
-
-
-def next_batch(held: Result | None, content: str) -> str:
-    """The batch that a step gives birth to after `held`'s last.
-
-    A step that is reset or restored and then gives the same rows again gives the same batch, which its readers have.
-    """
-    return digest(held and held.batch and contents.unveiled(held.batch), contents.unveiled(content))
+    return known or births.marked(fresh if again else content, place), known is not None
 
 
 def emptied(result_id: str, before: Reading, schema: Schema) -> Result:

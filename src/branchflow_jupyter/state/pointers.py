@@ -55,6 +55,12 @@ def result_for(tx: Tx, branch: Branch, name: str) -> Result | None:
     return results.load(tx, [result_id])[result_id] if result_id else None
 
 
+def result_at(tx: Tx, dataset_id: int, branch_id: int) -> Result | None:
+    held = (table.c.branch_id == branch_id, table.c.dataset_id == dataset_id, table.c.has_rows)
+    result_id = tx.execute(sa.select(table.c.result_id).where(*held)).scalar()
+    return results.load(tx, [result_id])[result_id] if result_id else None
+
+
 def rowless(tx: Tx, branch: Branch, name: str) -> Result | None:
     """What a branch holds of a dataset that has never had rows. What was lent of another's rows is not that."""
     held = (table.c.branch_id == branch.id, table.c.name == name, ~table.c.has_rows)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from .database import Tx
+from .database import Tx, new_id
 from .tables import settings
 
 Name = Literal[
@@ -19,10 +19,11 @@ Name = Literal[
     "project",
     "leftovers",
     "vacant",
+    "salt",
 ]
 """The location that Iceberg's paths lead into, when it was last cleaned, whether a team has used it,
 whether the rows from before that have their trails, who handed over the dataflows that their owners have yet to run,
-the fingerprints of its latest exports, and the address of the JupyterLab that last served it.
+the fingerprints of its latest exports, the address of the JupyterLab that last served it, and its salt.
 
 For a warehouse that is apart: its place, the id in its claim, the place where a move has left copies,
 and that place again while it has nothing but the claim.
@@ -32,6 +33,13 @@ and that place again while it has nothing but the claim.
 def get(tx: Tx, name: Name) -> str | None:
     value: str | None = tx.execute(sa.select(settings.c.value).where(settings.c.name == name)).scalar()
     return value
+
+
+def salt(tx: Tx) -> str:
+    """A random text that nobody is shown. It takes a transaction that writes."""
+    if (found := get(tx, "salt")) is None:
+        put(tx, "salt", found := new_id())
+    return found
 
 
 def put(tx: Tx, name: Name, value: str) -> None:

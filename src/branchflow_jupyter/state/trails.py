@@ -80,6 +80,12 @@ def entered_at(tx: Tx, place: Place) -> set[str]:
     return set(tx.execute(sa.select(sources.c.id).where(_at(place))).scalars())
 
 
+def made_at(tx: Tx, place: Place) -> list[str]:
+    """Every stop there, whether rows entered or passed."""
+    here = (stops.c.dataset_id == place[0]) & (stops.c.branch_id == place[1])
+    return list(tx.execute(sa.select(stops.c.id).where(here)).scalars())
+
+
 def raise_level(tx: Tx, place: Place, level: Sensitivity) -> None:
     """For all that has ever entered at a place, and so for all that was made from it."""
     lower = [each for each in Sensitivity if Sensitivity.highest([each, level]) != each]

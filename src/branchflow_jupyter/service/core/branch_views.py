@@ -25,7 +25,7 @@ from ...state.database import Tx
 from ...state.dataflows import Dataflow
 from ...state.datasets import StoredDataset
 from ...state.pointers import HistoryEntry
-from .provenance import may_compare
+from .comparing import may_compare
 
 
 @dataclass(frozen=True)

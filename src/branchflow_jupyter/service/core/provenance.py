@@ -1,14 +1,11 @@
 """Follows a trail to the confidential and restricted sources behind it, with their owners and grants."""
 
-from collections.abc import Collection, Sequence
-from contextlib import nullcontext
-from functools import partial
+from collections.abc import Collection
 
 from ...model import access
-from ...model.access import Provenance, Reader, Source
-from ...model.results import Result, Trail
+from ...model.access import Provenance, Source
+from ...model.results import Trail
 from ...state import branches, dataflows, rights, trails, versions
-from ...state.branches import Branch
 from ...state.database import Tx
 
 
@@ -36,23 +33,3 @@ def as_they_are(tx: Tx, stored: Collection[trails.StoredSource]) -> dict[str, So
         owners = filter(None, (access.named_owners(definitions).get(dataset), each.keeper, dataflow.owner))
         found[each.id] = Source(place, dataflow.name, name, each.level, tuple(dict.fromkeys(owners)), main.id)
     return found
-
-
-def may_compare(
-    opened: Tx, branch: Branch, held: Result, rows: Result | None, through: Sequence[Result]
-) -> bool:
-    """Whether a step's batches may be found equal to those of `rows`, or of rows that the owner has yet to give.
-
-    They may if it has read from there before, or if the branch's owner may read both it and them, also `through`
-    what is made of them. It goes on working after the transaction has ended.
-    """
-    if not (both := access.joined(held.trail, rows.trail if rows else ())):
-        return True
-    with opened.database.read() if opened.connection.closed else nullcontext(opened) as tx:
-        if rows and set(rows.trail) <= trails.behind(tx, held.trail).keys():
-            return True
-        givers = rights.givers_of(tx, branch.dataflow_id) if branch.is_main else ()
-        reader = Reader(branch.owner, branch.id if branch.is_main else None, givers=givers)
-        ways = [both, access.joined(held.trail, *(each.trail for each in through))] if through else [both]
-        person = partial(rights.person, tx)
-        return any(provenance(tx, each).refusal_of(reader, person) is None for each in ways)

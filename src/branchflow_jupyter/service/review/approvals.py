@@ -6,6 +6,7 @@ from ...model.access import joined
 from ...model.belonging import Act
 from ...model.codec import encode
 from ...model.errors import Refused, listed
+from ...model.moves import Move
 from ...model.names import is_among
 from ...model.proposals import rows_appended
 from ...model.reading import Reading
@@ -73,9 +74,10 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
     ).items():
         before = target.readings[name] if name in target.definitions.datasets else None
         rows = proposal.source.readings[name]
-        update = writes.arrived(
-            new_id(), before, rows, target.readings.ledgers, in_production=target.branch.is_main
+        move = Move(
+            (dataset.id, proposal.source.branch.id), (dataset.id, target.branch.id), target.branch.is_main
         )
+        update = writes.arrived(new_id(), before, rows, target.readings.ledgers, move)
         if job.project.is_a_teams:
             update = update.but(trail=_trail_on_arrival(proposal, dataset, before))
         arriving[name] = results.store_update(target.tx, dataset.id, update)
@@ -99,6 +101,8 @@ def _trail_on_arrival(proposal: Proposal, dataset: StoredDataset, before: Readin
     rows, level = proposal.arriving[name], source.readings.sensitivity_of_new_rows(name)
     staying = before.base.trail if before and before.base and before.refresh.accumulates else ()
     admit(source.tx, staying)  # As for an import, since the batches are matched with those.
+    if staying and before:
+        proposal.target.readings.batches.check_may_meet(name, before.base, rows)
     return joined(
         staying, entering_anew(proposal.target, dataset, level, rows.trail, (dataset.id, source.branch.id))
     )

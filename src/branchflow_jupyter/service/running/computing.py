@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ...model import contents, writes
+from ...model import births, contents, writes
 from ...model.batches import pairs
 from ...model.filesets import DataFile
 from ...model.ledgers import Ledgers
@@ -140,9 +140,9 @@ class Computation:
         if ledger.batch_of(content) or (
             ledger.has_rows_of(content) and (bare == content or write.has_given(bare))
         ):
-            return replace(rows, batches=(writes.next_batch(held, content),))
+            return replace(rows, batches=(births.after(held.batch if held else None, content, write.place),))
         # Rows that it never gave before are known by their content, as an import's are, and so also in a copy of it.
-        return replace(rows, batches=(content,), content=content)
+        return replace(rows, batches=(births.marked(content, write.place),), content=content)
 
     def _version_with(self, batch: str | None) -> Result | None:
         """After a reset, or a run that gave nothing, the last rows are only in the history."""

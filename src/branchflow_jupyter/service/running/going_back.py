@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...model import rebuild_queries, rebuilding, rebuilds, writes
 from ...model.access import joined
-from ...model.contents import unveiled
+from ...model.births import hash_of
 from ...model.definitions import Dataset, Rebuild, Sensitivity
 from ...model.errors import BranchflowError, Refused
 from ...model.filesets import DataFile
@@ -68,6 +68,7 @@ class GoingBack:
     ) -> "GoingBack":
         name, step = stored.name, readings.definitions.transformations.get(stored.name)
         old = version_before(view, readings, name, undoing)
+        readings.batches.check_may_meet(name, old, readings[name].earlier)
         return cls(
             job=job,
             stored=stored,
@@ -117,11 +118,13 @@ class GoingBack:
         with self.job.project.db.read() as tx:
             if not _accumulates(held):
                 since = (each for each in reversed(self.versions) if each.generation == held.generation)
-                found = {each.batch: each for each in (*since, held) if each.batch and each.row_count}
+                by_hash = {
+                    hash_of(each.batch): each for each in (*since, held) if each.batch and each.row_count
+                }
+                found = {each.batch: each for each in by_hash.values() if each.batch}
                 if not _accumulates(old):
-                    found = (
-                        {held.batch: held} if held.batch and held.batch != (old.batch or old.data_id) else {}
-                    )
+                    is_new = held.batch and hash_of(held.batch) != hash_of(old.batch or old.data_id)
+                    found = {held.batch: held} if held.batch and is_new else {}
                 return [
                     _Later(Entry("", (batch,), born=each.born), each.filled, results.files_of(tx, each))
                     for batch, each in found.items()
@@ -130,7 +133,7 @@ class GoingBack:
             later = []
             for entry in self.ledgers(held.ledger).entries():
                 if (
-                    not (new := {unveiled(each) for each in entry.batches if not had(each)})
+                    not (new := {hash_of(each) for each in entry.batches if not had(each)})
                     or new <= self.at_hand
                 ):
                     continue

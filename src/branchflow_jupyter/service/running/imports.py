@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...api import datasets as api
 from ...api.runs import StepInfo
-from ...model import authoring, feeds, writes
+from ...model import authoring, births, feeds, writes
 from ...model.access import joined
 from ...model.belonging import Act
 from ...model.cells import word
@@ -25,7 +25,7 @@ from ...model.files import (
     laid_out,
 )
 from ...model.keying import given_columns
-from ...model.ledgers import Ledger, Ledgers
+from ...model.ledgers import Ledger, Ledgers, ledger_of
 from ...model.modes import Update
 from ...model.names import Address, check_identifier, is_local, spelled
 from ...model.reading import Reading
@@ -226,6 +226,8 @@ class Import:
         level = readings.sensitivity_of_new_rows(name)
         trail = _trail_after(view, stored, before, level) if job.project.is_a_teams else ()
         job.gate.follow(name, trail, Sensitivity.highest([level, before.sensitivity]))
+        to_come = ledger_of(births.marked("", (stored.id, view.branch.id)))
+        readers = map(readings.own_result, feeds.fed_by(definitions, [name]))
         guards = view.role == "production" and not op.accept_columns
         return cls(
             op=op,
@@ -237,7 +239,9 @@ class Import:
             guarded=_code_below(view, name) if guards else None,
             ledgers=readings.ledgers,
             record=held.taken if held else None,
-            readers=readings.batches.ledgers_of(feeds.fed_by(definitions, [name])),
+            readers=[
+                ledger for each in readers if (ledger := readings.batches.open_ledger(each, None, to_come))
+            ],
             level=level,
             checks=Checks.of(readings, name),
             others=OtherChecks.of(readings, name),
@@ -384,7 +388,7 @@ class Import:
 
     def _land(self, content: str, files: Sequence[TakenFile], again: bool, fresh: str) -> Done:
         before, rows = self.before, replace(self.write.rows(), data_id=content, born=microseconds())
-        batch, seen = writes.imported_batch(self.ledger, content, fresh, again=again)
+        batch, seen = writes.imported_batch(self.ledger, content, fresh, self.write.place, again=again)
         if rows.count:
             rows = replace(rows, batches=(batch,), content=None if seen else content)
         count, (rows, effect) = rows.count, applied(self.write, rows)

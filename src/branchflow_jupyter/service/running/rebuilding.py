@@ -72,8 +72,8 @@ def check_lookups(tx: Tx, readings: Readings, name: str) -> None:
 
 def _readers(view: BranchView, readings: Readings, name: str) -> dict[str, Ledger]:
     below = graph.downstream(readings.definitions, [name])
-    return rebuilding.readers_of(readings, name) | (
-        readers_elsewhere(view, below) if view.role == "production" else {}
+    return rebuilding.readers_of(
+        readings, name, readers_elsewhere(view, below) if view.role == "production" else {}
     )
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from functools import cache, partial
 
-from ...model import batches, feeds, graph
+from ...model import feeds, graph
 from ...model.batches import KeptBatch
-from ...model.ledgers import Ledger
 from ...model.modes import refresh_of
 from ...model.proposals import rows_appended
+from ...model.results import Result
 from ...model.routes import Hop, Route
 from ...state import dataflows, takers
 from ...state.takers import Taker
@@ -69,9 +69,7 @@ def _routes(view: BranchView, taker: Taker, written: BranchView) -> Iterator[Rou
         else [each.origin for each in readings.batches.carried(taker.feed) if not each.accumulates]
     )
     for origin in origins:
-        holds = batches.holdings_of(
-            held, taker.feed, origin, readings.ledgers, readings.batches.comparing(step)
-        )
+        holds = readings.batches.holdings(step, held, taker.feed, origin).holds
         for address in feeds.carriers(readings, step, origin):
             hops = tuple(_hops(view, step.name, address, origin))
             yield Route(label, origin, hops, holds, bool(held and held.recipe), counts)
@@ -113,10 +111,10 @@ def _downstream_elsewhere(main: BranchView, names: Collection[str]) -> Iterator[
             yield view, below
 
 
-def readers_elsewhere(main: BranchView, names: Collection[str]) -> dict[str, Ledger]:
-    """By address, the ledgers of the steps that have run on them."""
+def readers_elsewhere(main: BranchView, names: Collection[str]) -> dict[str, Result]:
+    """By address, the steps that have run on them."""
     return {
-        f"{view.dataflow.name}.{name}": view.readings.ledgers(held.ledger)
+        f"{view.dataflow.name}.{name}": held
         for view, below in _downstream_elsewhere(main, names)
         for name in sorted(below & feeds.feeds_in(view.definitions).keys())
         if (held := view.state.results.get(name))

@@ -10,13 +10,18 @@ from ...model.clusters import EMBEDDED, Cluster
 from ...model.database_steps import parse_table
 from ...model.definitions import Language, Mode
 from ...model.filesets import DataFile
+from ...model.ledgers import Ledger
+from ...model.load_ids import Naming
 from ...model.modes import NewRows
 from ...model.reading import Readings
 from ...model.sending import Loads, loads_of, mark_of_whole_loads
 from ...model.status import Outcome
 from ...model.types import Schema
+from ...state import settings, trails
 from ...state.database import new_id
 from ...worker.protocol import Accept, Load, Output, Reach, Reached, Table, Written
+from ..core.access import why_refused
+from ..core.comparing import stops_at
 from .database_workers import ask_database, retried
 from .queue import Job
 from .sandboxed import perform_on
@@ -81,13 +86,22 @@ class Sending:
         )
         return Done(Outcome.COMPUTED, result, count or 0, (*notes, said))
 
+    def _naming(self, loads: Loads) -> Naming:
+        with self.step.job.project.db.write() as tx:
+            behind = trails.behind(tx, self.step.trail)
+            places = filter(None, Ledger(loads.entries).birthplaces if behind else ())
+            closed = {place for place in places if why_refused(tx, stops_at(tx, behind, place))}
+            return Naming(settings.salt(tx), closed)
+
     def _attempt(self) -> tuple[int | None, tuple[str, ...]]:
         job, writer, connection = self.step.job, self.step.transformation, self.step.code.connection
         table, ids = parse_table(writer.table or ""), tuple[str, ...]()
         only: Mapping[str, Sequence[DataFile]] = {}
         if self.loads:
             reached = ask_database(job, Reach(connection, table=table, writer=self.loads.writer), Reached)
-            ids, only = self.loads.lacking(() if self.loads.afresh else set(reached.loads))
+            ids, only = self.loads.lacking(
+                () if self.loads.afresh else set(reached.loads), self._naming(self.loads)
+            )
             if reached.loads and not (ids or self.loads.afresh):
                 return None, ()
         registry = contract.Registry(writer.name, declarable=False)

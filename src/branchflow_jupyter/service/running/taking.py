@@ -1,9 +1,10 @@
 """Executes a step that takes batches: for those that it lacks, or as a trial."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from ...model import batches, feeds, graph, writes
+from ...model import batches, births, feeds, graph, writes
 from ...model.batches import Due
 from ...model.errors import Invalid
 from ...model.feed_rules import check_exact
@@ -17,7 +18,7 @@ from ...model.status import Outcome
 from ...state.database import microseconds, new_id
 from .applying import applied
 from .routing import readers_elsewhere, wanted_apart_elsewhere
-from .starting_over import earlier_batch
+from .starting_over import known_as
 from .steps import Done, Step, recheck
 from .writing import Write
 
@@ -36,8 +37,10 @@ class Taking:
     read_before: tuple[str, ...]
     last: Mapping[str, Sequence[DataFile]]
     """For a feed that accumulates, the files of its last batch."""
-    below: Mapping[str, Ledger]
-    """The steps downstream, with their ledgers. It is known only where there are several batches to take."""
+    below: Mapping[str, Result | None]
+    """The steps downstream, with their rows. It is known only where there are several batches to take."""
+    ledger_of: Callable[[Result | None], Ledger | None]
+    """Gives None for one whose batches may not be compared with those."""
     singly: bool
     """Whether it or a step downstream must have each batch by itself."""
     moving: bool
@@ -51,7 +54,7 @@ class Taking:
             readings.batches.due(transformation, held),
             feeds.feed_of(readings.definitions, transformation),
         )
-        readings.batches.check_comparable(transformation, held)
+        readings.batches.check_comparable(transformation, held, due)
         if due.obstacle:
             raise due.obstacle
         if feed and due.entries:
@@ -64,12 +67,9 @@ class Taking:
             intake=feeds.intake_after(readings, transformation, due),
             read_before=feeds.batches_read_before(readings, transformation, held),
             last=feeds.last_batch(readings, transformation),
-            below=dict(zip(names, readings.batches.ledgers_of(names, rows), strict=True)),
-            singly=any(
-                feeds.wants_batches_apart(readings.definitions, name)
-                or readings.batches.is_hidden(name, rows)
-                for name in names
-            ),
+            below={name: readings.own_result(name) for name in names},
+            ledger_of=partial(readings.batches.open_ledger, rows=rows, theirs=Ledger(due.entries)),
+            singly=any(feeds.wants_batches_apart(readings.definitions, name) for name in names),
             moving=is_to_be_moved(readings, Wanted(), transformation.name),
             born=rows.born if rows else None,
         )
@@ -95,9 +95,10 @@ class Taking:
                 if (view := job.view(tx)).role == "production":
                     readers += readers_elsewhere(view, self.below).values()
                     singly = wanted_apart_elsewhere(view, self.below)
-        if singly:
+        ledgers = list(map(self.ledger_of, readers))
+        if singly or None in ledgers:
             return [[entry] for entry in self.due.entries]
-        return batches.in_groups(self.due.entries, readers) or [[]]
+        return batches.in_groups(self.due.entries, list(filter(None, ledgers))) or [[]]
 
     def _take(self) -> Done:
         step, read, count, notes = self.step, self.read_before, 0, list[str]()
@@ -114,10 +115,11 @@ class Taking:
                 born=(group[-1].born or self.born if group else None) or microseconds(),
             )
             if own:
-                rows = replace(rows, batches=(writes.next_batch(step.before.base, own),))
+                last = step.before.base.batch if step.before.base else None
+                rows = replace(rows, batches=(births.after(last, own, write.place),))
             rows, effect = self._applied(write, rows)
-            if own and (earlier := earlier_batch(write, rows)):
-                rows = replace(rows, batches=(earlier,))
+            if own:
+                rows = replace(rows, batches=(known_as(write, rows),))
             result = self._record(step, rows, self.intake, recipe=step.recipe, state=written.state)
             notes += (*written.notes, *writes.describe_gaps(step.before, rows, result))
             step = replace(

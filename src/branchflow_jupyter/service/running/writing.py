@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...model import contents, contract, limits
+from ...model.access import Place
 from ...model.clusters import EMBEDDED, Cluster
 from ...model.contract import Registry
 from ...model.definitions import Language
@@ -183,6 +184,10 @@ class Write:
         with self.job.project.db.read() as tx:
             versions = self.job.view(tx).versions_of(self.dataset.name)
             return any(each.data_id == content and why_closed(tx, each) is None for each in versions)
+
+    @property
+    def place(self) -> Place:
+        return self.dataset.id, self.job.run.branch_id
 
     def veiled(self, content: str) -> str:
         return contents.veiled(content, self.job.run.branch_id)

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from ...model.definitions import Mode
 from ...model.errors import Invalid, NotFound, Refused, listed, suggest
+from ...model.load_ids import names_in
 from ...model.names import spelled
 from ...model.types import Kind, Type, by_name
 from ..channel import Channel
@@ -53,6 +54,10 @@ def _loads(loader: Loader, table: Sequence[str], writer: str) -> list[str]:
     return [each for (each,) in loader.execute(f"select id {_records(loader, table, writer)}")]
 
 
+def _names(loads: Sequence[str]) -> set[str]:
+    return {name for each in loads for name in names_in(each)}
+
+
 def _records(loader: Loader, table: Sequence[str], writer: str | None = None) -> str:
     """The `from` and `where` for the loads of a table, by one writer or by all."""
     whose = f" and writer = {loader.text(writer)}" if writer else ""
@@ -79,7 +84,7 @@ class _Loading:
             ).quoting_nothing()
         if recorded and (new or job.afresh):
             loader.execute(f"delete {_records(loader, job.table, None if new else job.writer)}")
-        if job.loads and set(job.loads).intersection(_loads(loader, job.table, job.writer)):
+        if job.loads and _names(job.loads) & _names(_loads(loader, job.table, job.writer)):
             raise PassingFault("Another run has just appended some of these rows.").quoting_nothing()
         if job.loads and not recorded:
             self._create_ledger()

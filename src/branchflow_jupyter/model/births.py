@@ -1,0 +1,61 @@
+"""A batch's id is `mark~hash`. Two batches are one if their hashes are equal, and the mark says who may be told so.
+
+A mark is `dataset.branch`, the place where the batch was born. That of a step's own batch goes on with
+`.outline.hasher` if it has many rows. Batches from an earlier format have no mark.
+"""
+
+from typing import NamedTuple
+
+from . import contents
+from .access import Place
+from .codec import digest
+
+
+class Likeness(NamedTuple):
+    """Batches with one outline and different hashers may be the same, though their hashes differ."""
+
+    outline: str
+    hasher: str
+
+
+def marked(batch: str, place: Place, likeness: Likeness | None = None) -> str:
+    return ".".join(map(str, (*place, *(likeness or ())))) + f"~{hash_of(batch)}"
+
+
+def hash_of(batch: str) -> str:
+    return contents.unveiled(batch)
+
+
+def _mark(batch: str) -> list[str]:
+    return batch.rpartition("~")[0].split(".")
+
+
+def place_of(batch: str) -> Place | None:
+    return (int(mark[0]), int(mark[1])) if (mark := _mark(batch))[1:] else None
+
+
+def likeness_of(batch: str) -> Likeness | None:
+    return Likeness(*rest) if (rest := _mark(batch)[2:]) else None
+
+
+def is_from(batch: str, dataset_id: int) -> bool:
+    """Whether it may have been born in that dataset, on any branch."""
+    return (place := place_of(batch)) is None or place[0] == dataset_id
+
+
+def is_named_for(batch: str | None, content: str) -> bool:
+    """Whether it is known by its rows alone, which one that was imported `--again` is not."""
+    return batch is not None and hash_of(batch) == contents.unveiled(content)
+
+
+def after(last: str | None, content: str, place: Place) -> str:
+    """The batch that a step gives birth to after its `last`.
+
+    A step that is reset or restored and then gives the same rows again gives the same batch, which its readers have.
+    One from elsewhere counts with its mark, or the new batch would show which others it equals.
+    """
+    link = hash_of(last) if last and is_from(last, place[0]) else last
+    outline, *rest = (content := contents.unveiled(content)).split("-")
+    return marked(
+        digest(link, content), place, Likeness(digest(link, outline)[:24], rest[0]) if rest else None
+    )
