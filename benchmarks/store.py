@@ -17,7 +17,7 @@ from .tpch import REWRITE, generate
 from .workload import STEPS
 from .workload import medians as loop
 
-DAYS = (40, 160)
+DAYS = (40, 240, 480)
 
 
 def in_store(home: Path) -> Path:
@@ -70,9 +70,8 @@ def requests(folder: Path, relay: Relay) -> None:
 
     for number in range(1, DAYS[-1] + 1):
         day(number)
-    print(
-        f"\n| Requests, over the 20 days up to | {' | '.join(f'day {each}' for each in DAYS)} |\n|---|--:|--:|"
-    )
+    print(f"\n| Requests, over the 20 days up to | {' | '.join(f'day {each}' for each in DAYS)} |")
+    print("|---|" + "--:|" * len(DAYS))
     for name, found in counts.items():
         print(f"| {name} | {' | '.join(f'{sum(found[last - 20 : last]) / 20:.1f}' for last in DAYS)} |")
 

@@ -13,7 +13,7 @@ from branchflow_jupyter import BranchflowError, Invalid, Refused
 
 from ..machine.model.keyed import Keyed, taking
 from ..machine.model.tables import Part, Row, Table
-from ..support import catalog, merge, notes, python
+from ..support import catalog, column, merge, notes, python
 from .conftest import rows, ways
 
 CHANGE = pa.schema({"id": pa.int64(), "name": pa.string(), "at": pa.int64(), "gone": pa.bool_()})
@@ -466,3 +466,17 @@ def test_a_branchs_first_batch_says_that_it_starts_from_no_rows(project, main):
     branch.clone("people")
     assert "starts from no rows" not in notes(branch.import_frame("people", people((2, "Bo"))))
     assert (rows(branch, "people"), rows(main, "people")) == ([(1, "Ann"), (2, "Bo")], [(1, "Ann")])
+
+
+def test_a_source_is_merged_again_after_a_revert(project):
+    shop = project.create_dataflow("again")
+    shop.main.import_frame("other", people((1, "A")))
+    shop.deploy()
+    (branch := shop.create_branch("change")).import_frame("people", people((1, "A")), mode="upsert", key="id")
+    merge(branch, delete_branch=False).revert().approve()
+    branch.update()
+    branch.import_frame("people", people((2, "B")))
+
+    merge(branch)
+
+    assert column(shop.main, "people", "id") == [1, 2]

@@ -1,9 +1,12 @@
 """A grant on a dataset confirms no guess at a batch of its source, and its holder still takes each batch once."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from branchflow_jupyter import BranchflowError, RunFailed
 from branchflow_jupyter.model import births
+from branchflow_jupyter.model.load_ids import names_in
 
 from ..databases.conftest import postgresql, postgresql_port  # noqa: F401
 from ..support import batch, column, ids, merge, notes, states, take
@@ -20,15 +23,26 @@ def production(project, mode="append"):
     main.import_frame("daily", batch(7), sensitivity="confidential", mode=mode)
     main.import_frame("teams", batch(1))
     main.transform("clean", "select id // 10 as id from daily", mode=mode)
+    main.transform("size", "select count(*) as n from daily")
     main.transform("log", "from clean", mode="append")
     project.dataflow("hr").deploy(reference_all=True)
-    main.grant("clean", "bob")
+    for name in ("clean", "size"):
+        main.grant(name, "bob")
     return main
 
 
 @pytest.fixture
 def bob(project, service):
     return project.as_user("bob")
+
+
+@contextmanager
+def unmarked(wanted=True):
+    """Batches are born as in an earlier format."""
+    with pytest.MonkeyPatch.context() as patch:
+        if wanted:
+            patch.setattr(births, "marked", lambda batch, *_: batch)
+        yield
 
 
 def said(action):
@@ -62,10 +76,8 @@ def test_under_the_sources_own_name(project, bob, mode):
 @MODES
 @pytest.mark.parametrize("earlier_format", [False, True])
 @pytest.mark.parametrize("guess_first", [False, True])
-def test_in_ones_own_dataflow(project, bob, mode, guess_first, earlier_format, monkeypatch):
-    with monkeypatch.context() as patch:
-        if earlier_format:
-            patch.setattr(births, "marked", lambda batch, *_: batch)
+def test_in_ones_own_dataflow(project, bob, mode, guess_first, earlier_format):
+    with unmarked(earlier_format):
         production(project, mode)
 
     def attempt(name, guess):
@@ -141,17 +153,101 @@ def test_by_how_a_step_groups_batches_for_a_reader_elsewhere(project, bob):
     same_for_both(attempt)
 
 
-def test_by_what_a_database_records_of_its_loads(project, bob, postgresql):  # noqa: F811
-    production(project)
+@pytest.mark.parametrize("earlier_format", [False, True])
+def test_by_what_a_database_records_of_its_loads(project, bob, postgresql, earlier_format):  # noqa: F811
+    with unmarked(earlier_format):
+        production(project)
     own = bob.create_dataflow("mine").main
     own.add_connection("db", postgresql.url())
-    own.import_frame("mine", batch(7), mode="append")
 
-    for feed in ("mine", "hr.clean", "mine", "hr.clean"):
-        own.transform("send", f"from {feed}", to_connection="db", table="t", mode="append")
-        own.run("send", force=True)
+    def send(feed, table):
+        own.transform("send", f"from {feed}", to_connection="db", table=table, mode="append")
+        return said(lambda: own.run("send", force=True))
 
-    assert postgresql.column("t") == [0, 7]
+    def attempt(name, guess):
+        own.import_frame(name, batch(guess), mode="append")
+        send(name, name)
+        return send("hr.clean", name), len(postgresql.column(name))
+
+    assert APART in same_for_both(attempt)
+    assert send("hr.clean", "t") != send("hr.clean", "t")
+    assert postgresql.column("t") == [0]
+    names = [name for load in postgresql.column("branchflow_loads") for name in names_in(load)]
+    assert len(names) == len(set(names)) == 5
+
+
+def test_at_a_batch_that_a_step_gave_birth_to_in_an_earlier_format(project, bob):
+    with unmarked():
+        main = project.create_dataflow("hr").main
+        main.import_frame("daily", batch(7), sensitivity="confidential")
+        main.transform("copies", "from daily", mode="append", feed="none")
+        main.transform("clean", "select id // 10 as id from copies", mode="append")
+        project.dataflow("hr").deploy(reference_all=True)
+    main.grant("clean", "bob")
+
+    def attempt(name, guess):
+        own = bob.create_dataflow(name).main
+        own.transform("mine", f"select {guess}::bigint as id", mode="append")
+        own.transform("log", "select 0::bigint as id from mine", mode="append")
+        own.run()
+        own.transform("log", "from hr.clean")
+        return said(lambda: own.run("log")), ids(own)
+
+    assert APART in same_for_both(attempt)
+
+
+def test_by_a_lookup_that_has_a_batch_of_an_earlier_format(project, bob):
+    with unmarked():
+        main = production(project)
+
+    def attempt(name, guess):
+        own = bob.create_dataflow(name).main
+        own.import_frame("mine", batch(guess), mode="append", sensitivity="confidential")
+        own.transform("log", "from hr.clean where exists (from mine)", mode="append", feed="hr.clean")
+        own.run()
+        take(main, "daily", 10)
+        return own.run("log").info.status, ids(own)
+
+    assert "[0, 1]" in same_for_both(attempt)
+
+
+def test_by_ones_own_source_that_the_granted_dataset_looks_up(project, bob):
+    main = production(project, "replace")
+    (flow := bob.create_dataflow("ref")).main.import_frame("mine", batch(1))
+    flow.deploy(reference_all=True)
+    (anns := project.dataflow("hr").create_branch("anns")).transform("log", "from clean", feed="daily")
+    anns.transform("clean", "select 0::bigint as id from daily, ref.mine")
+    merge(anns)
+    main.grant("clean", "bob")
+
+    def attempt(name, guess):
+        flow.main.import_frame("mine", batch(guess))
+        own = bob.create_dataflow(name).main
+        own.transform("log", "from ref.mine", mode="append")
+        own.run()
+        own.transform("log", "from hr.clean", feed="hr.daily")
+        return said(own.run)
+
+    assert APART in same_for_both(attempt)
+
+
+def test_a_writer_does_not_send_again_when_the_owner_changes_the_source(project, bob, postgresql):  # noqa: F811
+    main = production(project)
+    own = bob.create_dataflow("mine").main
+    own.add_connection("db", postgresql.url())
+    own.transform("send", "from hr.clean", to_connection="db", table="t", mode="append")
+    own.run("send")
+    anns = project.dataflow("hr").create_branch("anns")
+    for number in (7, 10):
+        anns.import_frame("nightly", batch(number), sensitivity="confidential", mode="append")
+    anns.transform("clean", "select id // 10 as id from nightly")
+    anns.rebuild("clean")
+    merge(anns)
+    main.grant("clean", "bob")
+
+    own.run("send")
+
+    assert postgresql.column("t") == [0, 1]
 
 
 def test_a_writer_does_not_send_again_when_the_right_narrows_or_widens(project, bob, postgresql):  # noqa: F811
@@ -171,15 +267,15 @@ def test_a_writer_does_not_send_again_when_the_right_narrows_or_widens(project, 
 @MODES
 @pytest.mark.parametrize("earlier_format", [False, True])
 def test_the_holders_steps_take_each_batch_once_when_the_owner_changes_the_source(
-    project, bob, mode, earlier_format, monkeypatch
+    project, bob, mode, earlier_format
 ):
-    with monkeypatch.context() as patch:
-        if earlier_format:
-            patch.setattr(births, "marked", lambda batch, *_: batch)
+    with unmarked(earlier_format):
         main = production(project, mode)
         own = bob.create_dataflow("mine").main
         own.import_frame("mine", batch(5), mode="append")
-        own.transform("log", "select clean.id from hr.clean, hr.teams", mode="append", feed="hr.clean")
+        own.transform(
+            "log", "select clean.id from hr.clean, hr.teams, hr.size", mode="append", feed="hr.clean"
+        )
         own.transform("next", "from log", mode="append")
         own.transform("beside", "from mine where exists (from hr.clean)", mode="append", feed="mine")
         own.run()

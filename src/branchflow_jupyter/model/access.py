@@ -1,6 +1,6 @@
 """Who may read rows, in a team. The right follows the rows' trail, whatever has become of the code that made them."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from .definitions import Definitions, Sensitivity
@@ -113,13 +113,11 @@ class Provenance:
                     )
         return None
 
-    def has_one_grant_over(self, stops: Collection[str], closed: Sequence[Source], person: Person) -> bool:
-        """Whether the rows of `stops` have all come only through one dataset, on which `closed` are granted."""
+    def gates_for(self, person: Person) -> set[Place]:
+        """The datasets on which `person` was granted every source that is closed to them here."""
         theirs = [each for each in self.grants if each.to.includes(person)]
-        gates = set.intersection(*(_granted(each, theirs) for each in closed)) if closed else set()
-        return set(stops) <= self.stops.keys() and any(
-            not any(self._reaches(each, {gate}) for each in stops) for gate in gates
-        )
+        granted = [_granted(source, theirs) for source in self.closed_to(person)]
+        return set.intersection(*granted) if granted else set()
 
     def _reaches(self, wanted: str, granted: Collection[Place]) -> bool:
         ahead, seen = list(self.trail), set(self.trail)

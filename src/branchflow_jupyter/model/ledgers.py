@@ -1,7 +1,7 @@
 """Which batches a dataset holds, recorded apart from the files that it has now."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from . import births, contents
@@ -39,6 +39,7 @@ class _Log:
     ids: dict[str, int] = field(default_factory=dict)
     batches: dict[str, int] = field(default_factory=dict)
     places: dict[Place | None, int] = field(default_factory=dict)
+    unmarked: dict[str, int] = field(default_factory=dict)
     hashers: dict[str, dict[str, int]] = field(default_factory=dict)
     """By the outline of a step's own batch."""
     contents: dict[str, int] = field(default_factory=dict)
@@ -52,7 +53,9 @@ class _Log:
         self.entries.append(entry)
         for batch in entry.batches:
             self.batches.setdefault(births.hash_of(batch), position)
-            self.places.setdefault(births.place_of(batch), position)
+            self.places.setdefault(place := births.place_of(batch), position)
+            if place is None:
+                self.unmarked.setdefault(batch, position)
             if likeness := births.likeness_of(batch):
                 self.hashers.setdefault(likeness.outline, {}).setdefault(likeness.hasher, position)
         if entry.content:
@@ -103,6 +106,14 @@ class Ledger:
         newest_first = (self._log.entries[position] for position in reversed(range(self._length)))
         return next((entry for entry in newest_first if entry.files), None)
 
+    def goes_on_from(self, other: "Ledger") -> bool:
+        """Whether it starts with the same writes, under whatever ids and marks."""
+        ours, theirs = (
+            [(list(map(births.hash_of, entry.batches)), entry.files) for entry in each.entries()]
+            for each in (self, other)
+        )
+        return ours[: len(theirs)] == theirs
+
     def holds(self, batch: str) -> bool:
         """Under any mark. So only those who may compare the two may learn the answer."""
         return self._position(self._log.batches, births.hash_of(batch)) is not None
@@ -120,10 +131,9 @@ class Ledger:
     def birthplaces(self) -> set[Place | None]:
         return {place for place, position in self._log.places.copy().items() if position < self._length}
 
-    def unmarked(self) -> Iterator[str]:
-        return (
-            batch for entry in self.entries() for batch in entry.batches if births.place_of(batch) is None
-        )
+    @property
+    def unmarked(self) -> set[str]:
+        return {batch for batch, position in self._log.unmarked.copy().items() if position < self._length}
 
     def following(self, batch: str | None) -> Entry | None:
         """The next entry with rows after that of a batch which it holds. After None, that is the first."""

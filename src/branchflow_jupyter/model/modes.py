@@ -259,7 +259,7 @@ class Upsert(Append):
             return Update(
                 replace(base, id=result_id, recipe=None, voided=None, remembered=arriving.remembered)
             )
-        if base and base.ledger and base.ledger not in {entry.id for entry in theirs.entries()}:
+        if not theirs.goes_on_from(held):
             raise Refused(
                 f"The target has another {self.mode} dataset of this name, and each has batches that the other lacks.",
                 "Start the branch from the target's rows with `%dataset clone` and import again, or use another name.",

@@ -18,7 +18,7 @@ from .filesets import DataFile
 from .leading import leading
 from .leads import Leads
 from .ledgers import Entry
-from .load_ids import Naming, look_alike, names_in
+from .load_ids import Naming, birthplace_in, look_alike, names_in
 from .reading import Readings
 from .results import Recipe
 
@@ -46,21 +46,29 @@ class Loads:
         self, loaded: Collection[str], naming: Naming
     ) -> tuple[tuple[str, ...], dict[str, list[DataFile]]]:
         """The ids of those that are not among `loaded`, and the files to read of the feed for them."""
-        ids, files, gone = list[str](), list[DataFile](), set(loaded)
+        new, files, gone = list[str](), list[DataFile](), set(loaded)
         known = {name: each for each in loaded for name in names_in(each)}
         for entry in self.entries:
-            own = [naming.load(self.writer, batch) for batch in entry.batches]
-            found = [{known[name] for name in names_in(each) if name in known} for each in own]
+            names = (naming.names(self.writer, batch) for batch in entry.batches)
+            found = [{known[name] for name in each if name in known} for each in names]
             gone.difference_update(*found)
             if not entry.files and self.feed:
                 continue
             if not any(found):
-                ids, files = [*ids, *own], [*files, *entry.files]
+                new += entry.batches
+                files += entry.files
             elif not all(found):
                 raise Refused(
                     f"{self.feed!r} took several batches in one go, and the table has only some of them.",
                     "Drop the table, so that the next run sends all of them, or use `--mode replace`.",
                 )
+        ids, others = [naming.load(self.writer, batch) for batch in new], set(map(birthplace_in, gone))
+        if self.feed and any(others.difference(naming.meeting[naming.place_of(each)]) for each in new):
+            raise Refused(
+                f"The batches of the table and of {self.feed!r} entered at different places. "
+                "Only those who may read each source can tell whether they are the same.",
+                "Ask for a grant on the source itself, name another table, or drop this one.",
+            )
         if look_alike(ids, gone):
             raise Refused(
                 f"{self.feed!r} has a batch that looks like one which the table has, and since DuckDB was upgraded "

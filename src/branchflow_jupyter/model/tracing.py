@@ -93,7 +93,7 @@ class Tracing:
         if self.holdings(step, held, feed, due.origin).may_compare(batch, rows):
             return
         if self.comparing(step)(held, rows, ()):
-            instead = f"Or reset {step.name!r}, or take the new batches in another step."
+            instead = f"Or take the new batches in a new step. Outside production, you can also reset {step.name!r}."
             raise _from_other_places(f"The batches of {step.name!r} and of {feed!r}", instead)
         raise Refused(
             f"Only those who may read {step.name!r} and {feed!r} can tell which batches it has yet to take.",

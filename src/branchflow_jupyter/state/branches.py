@@ -1,6 +1,6 @@
 """Branches, with the variables and safe marks that belong to each."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -134,3 +134,7 @@ def mark_safe(tx: Tx, branch: Branch, name: str, identity: str) -> None:
 
 def unmark_safe(tx: Tx, branch: Branch, name: str) -> None:
     tx.execute(safe_marks.delete().where(safe_marks.c.branch_id == branch.id, safe_marks.c.name == name))
+
+
+def owners(tx: Tx, branch_ids: Collection[int]) -> list[str]:
+    return list(tx.execute(sa.select(table.c.owner).where(table.c.id.in_(list(branch_ids)))).scalars())

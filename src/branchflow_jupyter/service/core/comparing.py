@@ -1,13 +1,15 @@
 """Who may be told that two batches are one, in a team. A batch is known by its rows, so that confirms a guess."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 from ...model.access import Place, Reader, Stop, joined
 from ...model.ledgers import Ledger
+from ...model.names import is_among
 from ...model.results import Result, Trail
-from ...state import ledgers, pointers, rights, trails
+from ...state import branches, ledgers, pointers, rights, trails
 from ...state.branches import Branch
 from ...state.database import Tx
 from .provenance import provenance
@@ -24,54 +26,73 @@ def may_compare(
     """Whether a step's batches may be found equal to those of `rows`, or of rows that the owner has yet to give.
 
     It must have read from there before, or the branch's owner must have the right to both it and them, also `through`
-    what is made of them. And `batches`, those of both, must be ones that may meet.
+    what is made of them. And `batches`, those of both, must be from places that may meet.
     It goes on working after the transaction has ended.
     """
     if not (both := joined(held.trail, rows.trail if rows else ())):
         return True
     with opened.database.read() if opened.connection.closed else nullcontext(opened) as tx:
-        givers = rights.givers_of(tx, branch.dataflow_id) if branch.is_main else ()
-        reader = Reader(branch.owner, branch.id if branch.is_main else None, givers=givers)
         ways = [both, joined(held.trail, *(each.trail for each in through))] if through else [both]
+        places = Birthplaces(tx, branch, joined(*ways))
         has_read = rows and set(rows.trail) <= trails.behind(tx, held.trail).keys()
-        if not (has_read or any(_may_read(tx, reader, each) for each in ways)):
+        if not (has_read or any(map(places.may_read, ways))):
             return False
-        return _may_meet(tx, reader, batches, joined(*ways), ways if rows else ())
+        marks = {place for each in batches for place in each.birthplaces}
+        return len(marks) < 2 or places.may_meet(
+            {*filter(None, marks), *places.of_unmarked(batches).values()}
+        )
 
 
-def _may_read(tx: Tx, reader: Reader, trail: Trail) -> bool:
-    return provenance(tx, trail).refusal_of(reader, partial(rights.person, tx)) is None
+@dataclass(frozen=True)
+class Birthplaces:
+    """What a branch's owner may know of the places where batches were born, with rows of some trail in hand."""
 
+    tx: Tx
+    branch: Branch
+    trail: Trail
 
-def _may_meet(tx: Tx, reader: Reader, batches: Sequence[Ledger], trail: Trail, ways: Sequence[Trail]) -> bool:
-    """They were born at one place, or where the reader may read them, or they all come through one granted dataset.
+    @cached_property
+    def _reader(self) -> Reader:
+        branch = self.branch
+        givers = rights.givers_of(self.tx, branch.dataflow_id) if branch.is_main else ()
+        return Reader(branch.owner, branch.id if branch.is_main else None, givers=givers)
 
-    The last is for a dataset whose owner has given it another source. What goes in there is not the reader's to choose.
-    """
-    if len(marked := {place for each in batches for place in each.birthplaces}) < 2:
-        return True
-    behind = trails.behind(tx, trail)
-    places = set(filter(None, marked)) | (
-        _sources_of_unmarked(tx, behind, batches) if None in marked else set()
-    )
-    born = [stops for place in places if (stops := stops_at(tx, behind, place))]
-    if len(born) < 2 or _may_read(tx, reader, stops := joined(*born)):
-        return True
-    person = rights.person(tx, reader.user)
-    closed = provenance(tx, stops).closed_to(person)
-    return any(provenance(tx, each).has_one_grant_over(stops, closed, person) for each in ways)
+    @cached_property
+    def _behind(self) -> dict[str, Stop]:
+        return trails.behind(self.tx, self.trail)
 
+    def may_read(self, trail: Trail) -> bool:
+        return provenance(self.tx, trail).refusal_of(self._reader, partial(rights.person, self.tx)) is None
 
-def stops_at(tx: Tx, behind: Mapping[str, Stop], place: Place) -> Trail:
-    """Those that decide who may know the batches born at a place. A batch can outlast its rows' trail."""
-    return joined([each for each, stop in behind.items() if stop.place == place] or trails.made_at(tx, place))
+    def _stops_at(self, place: Place) -> Trail:
+        """A batch can outlast its rows' trail."""
+        in_hand = [each for each, stop in self._behind.items() if stop.place == place]
+        return joined(in_hand or trails.made_at(self.tx, place))
 
+    def is_closed(self, place: Place) -> bool:
+        return not self.may_read(self._stops_at(place))
 
-def _sources_of_unmarked(tx: Tx, behind: Collection[str], batches: Sequence[Ledger]) -> set[Place]:
-    """A batch from an earlier format was born in the confidential or restricted source that has it."""
-    places = {(each.dataset_id, each.branch_id) for each in trails.protected(tx) if each.id in behind}
-    had = {
-        place: ledgers.load(tx, rows.ledger) for place in places if (rows := pointers.result_at(tx, *place))
-    }
-    unmarked = {batch for each in batches for batch in each.unmarked()}
-    return {place for place, ledger in had.items() if any(map(ledger.holds, unmarked))}
+    def may_meet(self, places: Collection[Place]) -> bool:
+        """They are one, or all are open, or a dataset that is granted has been made from all of them.
+
+        The last is for one whose owner has given it another source. That cannot be one of the reader's own.
+        """
+        born = {place: stops for place in places if (stops := self._stops_at(place))}
+        if len(born) < 2 or self.may_read(all_stops := joined(*born.values())):
+            return True
+        if is_among(self.branch.owner, *branches.owners(self.tx, {branch for _, branch in born})):
+            return False
+        gates = provenance(self.tx, all_stops).gates_for(rights.person(self.tx, self.branch.owner))
+        behind = (trails.behind(self.tx, joined(trails.made_at(self.tx, each))) for each in gates)
+        return any(born.keys() <= {stop.place for stop in each.values()} for each in behind)
+
+    def of_unmarked(self, batches: Sequence[Ledger]) -> dict[str, Place]:
+        """The closed places where batches from an earlier format were born: datasets that have them and no feed."""
+        if not any(None in each.birthplaces for each in batches) or self.may_read(joined(self._behind)):
+            return {}
+        unmarked, found = set().union(*(each.unmarked for each in batches)), dict[str, Place]()
+        for place in sorted({stop.place for stop in self._behind.values()}):
+            rows = pointers.result_at(self.tx, *place)
+            if rows and rows.ledger and rows.intake.feed is None and self.is_closed(place):
+                found = dict.fromkeys(unmarked & ledgers.load(self.tx, rows.ledger).unmarked, place) | found
+        return found

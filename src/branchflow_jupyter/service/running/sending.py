@@ -1,27 +1,27 @@
 """Executes a writer that loads its query's rows into a database's table."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...model import contract, writes
+from ...model.access import Place
 from ...model.clusters import EMBEDDED, Cluster
 from ...model.database_steps import parse_table
 from ...model.definitions import Language, Mode
 from ...model.filesets import DataFile
 from ...model.ledgers import Ledger
-from ...model.load_ids import Naming
+from ...model.load_ids import Naming, birthplace_in
 from ...model.modes import NewRows
 from ...model.reading import Readings
 from ...model.sending import Loads, loads_of, mark_of_whole_loads
 from ...model.status import Outcome
 from ...model.types import Schema
-from ...state import settings, trails
+from ...state import settings
 from ...state.database import new_id
 from ...worker.protocol import Accept, Load, Output, Reach, Reached, Table, Written
-from ..core.access import why_refused
-from ..core.comparing import stops_at
+from ..core.comparing import Birthplaces
 from .database_workers import ask_database, retried
 from .queue import Job
 from .sandboxed import perform_on
@@ -86,12 +86,22 @@ class Sending:
         )
         return Done(Outcome.COMPUTED, result, count or 0, (*notes, said))
 
-    def _naming(self, loads: Loads) -> Naming:
-        with self.step.job.project.db.write() as tx:
-            behind = trails.behind(tx, self.step.trail)
-            places = filter(None, Ledger(loads.entries).birthplaces if behind else ())
-            closed = {place for place in places if why_refused(tx, stops_at(tx, behind, place))}
-            return Naming(settings.salt(tx), closed)
+    def _naming(self, loads: Loads, loaded: Collection[str]) -> Naming:
+        job, ledger, theirs = self.step.job, Ledger(loads.entries), set(map(birthplace_in, loaded))
+        with job.project.db.write() as tx:
+            salt = settings.salt(tx)
+        with job.project.db.read() as tx:
+            places = Birthplaces(tx, job.view(tx).branch, self.step.trail)
+            found = places.of_unmarked([ledger])
+            ours = {*ledger.birthplaces, *found.values()}
+            every = filter(None, ours | theirs if job.project.is_a_teams else ())
+            closed = set(filter(places.is_closed, every))
+
+            def may_meet(one: Place | None, other: Place | None) -> bool:
+                return not closed & {one, other} or bool(one and other and places.may_meet({one, other}))
+
+            meeting = {one: {other for other in theirs if may_meet(one, other)} for one in ours}
+        return Naming(salt, found, closed, meeting)
 
     def _attempt(self) -> tuple[int | None, tuple[str, ...]]:
         job, writer, connection = self.step.job, self.step.transformation, self.step.code.connection
@@ -99,9 +109,8 @@ class Sending:
         only: Mapping[str, Sequence[DataFile]] = {}
         if self.loads:
             reached = ask_database(job, Reach(connection, table=table, writer=self.loads.writer), Reached)
-            ids, only = self.loads.lacking(
-                () if self.loads.afresh else set(reached.loads), self._naming(self.loads)
-            )
+            loaded = () if self.loads.afresh else reached.loads
+            ids, only = self.loads.lacking(loaded, self._naming(self.loads, loaded))
             if reached.loads and not (ids or self.loads.afresh):
                 return None, ()
         registry = contract.Registry(writer.name, declarable=False)
