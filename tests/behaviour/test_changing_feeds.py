@@ -141,3 +141,17 @@ def test_a_branch_that_deleted_the_step_in_between_misses_none_of_its_batches(fl
     branch.run()
 
     assert ids(branch, "copy") == [1, 2, 3]
+
+
+def test_a_steps_own_batch_is_the_same_after_the_same_rows_from_another_source(project):
+    main = project.create_dataflow("again").main
+    for source in ("a", "b"):
+        main.import_frame(source, batch(1), mode="append")
+        main.transform("log", f"from {source}", mode="append", feed=source)
+        main.transform("next", "from log", mode="append")
+        main.run("log+")
+        main.transform("log", "select 5::bigint as id", feed="none")
+        main.run("log+")
+        main.reset("log")
+
+    assert ids(main, "next") == [1, 5]

@@ -1,14 +1,16 @@
 """Writers that load a table."""
 
 import json
+from contextlib import nullcontext
 
 import pyarrow as pa
 import pytest
 
 from branchflow_jupyter import Refused, RunFailed, connect
+from branchflow_jupyter.cli import main as command
 from branchflow_jupyter.model.contents import FEW_ROWS
 
-from ..support import batch, notes, upgrade_duckdb
+from ..support import batch, merge, notes, upgrade_duckdb
 from .conftest import WITH_SERVERS
 
 pytestmark = WITH_SERVERS
@@ -222,5 +224,55 @@ def test_a_batch_that_can_no_longer_be_compared_with_one_that_was_sent_is_refuse
 
     with pytest.raises(RunFailed, match="since DuckDB was upgraded"):
         branch.run("fetched+")
+
+    assert len(sqlite.column("sales")) == FEW_ROWS + 1
+
+
+def sender(home, sqlite, **options):
+    main = connect(home, "ann").create_dataflow("shop").main
+    main.import_frame("events", batch(1), mode="append", **options)
+    main.add_connection("bi", sqlite.url())
+    main.transform("send", "from events", to_connection="bi", table="sales", mode="append")
+    return main
+
+
+def test_a_backup_from_before_the_first_load_knows_what_was_sent(sqlite, tmp_path):
+    main = sender(tmp_path / "here", sqlite, sensitivity="confidential")
+    assert (
+        command(["backup", str(tmp_path / "copy"), "--with-secrets", "--home", str(tmp_path / "here")]) == 0
+    )
+    main.run("send")
+
+    connect(tmp_path / "copy", "ann").dataflow("shop").main.run("send")
+
+    assert sqlite.column("sales") == [1]
+
+
+@pytest.mark.parametrize("level", ["internal", "confidential"])
+def test_another_project_knows_what_was_sent_or_is_refused(sqlite, tmp_path, level):
+    sender(tmp_path / "one", sqlite, sensitivity=level).run("send")
+
+    with pytest.raises(RunFailed, match="Another project") if level == "confidential" else nullcontext():
+        sender(tmp_path / "other", sqlite, sensitivity=level).run("send")
+
+    assert sqlite.column("sales") == [1]
+
+
+def test_production_is_refused_where_a_branch_sent_that_batch_before_an_upgrade(
+    sqlite, tmp_path, monkeypatch
+):
+    shop = connect(tmp_path / "here", "ann").create_dataflow("shop")
+    shop.main.import_frame("other", batch(1))
+    shop.deploy()
+    for each in (shop.main, branch := shop.create_branch("change")):
+        each.add_connection("bi", sqlite.url())
+    branch.transform("fetched", f"select range as id from range({FEW_ROWS + 1})", mode="append")
+    branch.transform("send", "from fetched", to_connection="bi", table="sales", mode="append")
+    branch.mark_safe("send")
+    branch.run("fetched+")
+    upgrade_duckdb(monkeypatch)
+
+    with pytest.raises(RunFailed, match="since DuckDB was upgraded"):
+        merge(branch)
 
     assert len(sqlite.column("sales")) == FEW_ROWS + 1

@@ -10,7 +10,7 @@ from branchflow_jupyter.model.load_ids import names_in
 
 from ..databases.conftest import postgresql, postgresql_port  # noqa: F401
 from ..support import batch, column, ids, merge, notes, states, take
-from .conftest import bobs_branch
+from .conftest import bobs_branch, serve
 
 MODES = pytest.mark.parametrize("mode", ["replace", "append"])
 APART = "entered at different places"
@@ -172,8 +172,61 @@ def test_by_what_a_database_records_of_its_loads(project, bob, postgresql, earli
     assert APART in same_for_both(attempt)
     assert send("hr.clean", "t") != send("hr.clean", "t")
     assert postgresql.column("t") == [0]
-    names = [name for load in postgresql.column("branchflow_loads") for name in names_in(load)]
+    names = [name for load in postgresql.column("branchflow_loads") for _, name in names_in(load)]
     assert len(names) == len(set(names)) == 5
+
+
+def test_by_a_table_that_the_owners_writer_fills(project, bob, postgresql):  # noqa: F811
+    main = production(project)
+    (anns := project.dataflow("hr").create_branch("anns")).transform(
+        "send", "from clean", to_connection="db", table="t", mode="append"
+    )
+    main.add_connection("db", postgresql.url())
+    merge(anns)
+    main.run("send")
+
+    def attempt(name, guess):
+        (bobs := bobs_branch(main, name)).add_connection("db", postgresql.url())
+        bobs.import_frame("daily", batch(guess))
+        bobs.mark_safe("send")
+        bobs.run("clean")
+        return said(lambda: bobs.run("send"))
+
+    assert APART in same_for_both(attempt)
+    assert [len(names_in(load)) for load in postgresql.column("branchflow_loads")] == [1]
+
+
+@MODES
+def test_a_lookup_of_ones_own_does_not_stop_a_change_of_feed(project, bob, mode):
+    main = production(project)
+    main.grant("log", "bob")
+    own = bob.create_dataflow("mine").main
+    own.import_frame("names", batch(7), mode=mode)
+    for feed in ("hr.clean", "hr.log"):
+        own.transform("log", f"from {feed} where exists (from names)", mode="append", feed=feed)
+        own.run()
+
+    take(main, "daily", 10)
+    own.run()
+
+    assert ids(own) == [0, 1]
+
+
+def test_a_writer_goes_on_from_what_it_sent_before_there_was_a_team(project, home, postgresql):  # noqa: F811
+    with unmarked():
+        main = production(project)
+    own = project.as_user("bob").create_dataflow("mine").main
+    own.add_connection("db", postgresql.url())
+    own.transform("send", "from hr.clean", to_connection="db", table="t", mode="append")
+    take(main, "daily", 10)
+    own.run("send")
+
+    serve(project, home)
+    main.grant("clean", "bob")
+    take(main, "daily", 20)
+    project.as_user("bob").dataflow("mine").main.run("send")
+
+    assert postgresql.column("t") == [0, 1, 2]
 
 
 def test_at_a_batch_that_a_step_gave_birth_to_in_an_earlier_format(project, bob):
@@ -192,6 +245,27 @@ def test_at_a_batch_that_a_step_gave_birth_to_in_an_earlier_format(project, bob)
         own.run()
         own.transform("log", "from hr.clean")
         return said(lambda: own.run("log")), ids(own)
+
+    assert APART in same_for_both(attempt)
+
+
+def test_at_one_whose_source_is_gone(project, bob):
+    with unmarked():
+        main = production(project)
+    anns = project.dataflow("hr").create_branch("anns")
+    for name in ("clean", "size"):
+        anns.transform(name, "select 0::bigint as id where false", feed="none" if name == "clean" else None)
+    anns.delete_dataset("daily")
+    merge(anns)
+    main.delete_dataset("daily")
+
+    def attempt(name, guess):
+        own = bob.create_dataflow(name).main
+        own.import_frame("mine", batch(guess), mode="append")
+        for feed in ("mine", "hr.clean"):
+            own.transform("log", f"select 0::bigint as id from {feed}", mode="append")
+            told = said(own.run)
+        return told, ids(own)
 
     assert APART in same_for_both(attempt)
 

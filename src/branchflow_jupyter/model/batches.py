@@ -4,10 +4,12 @@ A batch is born where rows enter from outside: in a source, in an extractor, or 
 dataset is its *origin*. Its identity stays the same wherever its rows go.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from . import births
 from .definitions import Transformation
 from .errors import Refused, listed
 from .ledgers import Entry, Ledger, Ledgers, ledger_of
@@ -101,23 +103,31 @@ class Holdings:
     ) -> None:
         self._held, self._ledgers, self._may_compare = held, ledgers, may_compare
         followed = (batch for each, batch in (held.intake.origins if held else ()) if each == origin)
-        self._taken = ledgers(held.ledger if held else None)
-        self._read = ledger_of(*read_before(held, feed, ledgers), *followed)
-        self._allowed: dict[tuple[str, str | None], bool] = {}
+        self._taken, self._read = ledgers(held.ledger if held else None), defaultdict[str, list[str]](list)
+        for batch in (*read_before(held, feed, ledgers), *followed):
+            self._read[births.hash_of(batch)].append(batch)
+        self._allowed: dict[object, bool] = {}
 
-    def may_compare(self, batch: str | None, rows: Result) -> bool:
+    def may_compare(self, batch: str | None, rows: Result, read: str | None = None) -> bool:
+        """Those that it has taken, and one that it has `read`, with those of `rows`."""
         if self._held is None:
             return True
-        if (key := (rows.id, None if refresh_of(rows.mode).accumulates else batch)) not in self._allowed:
-            theirs = batches_of(rows, batch, self._ledgers)
-            self._allowed[key] = self._may_compare(self._held, rows, (self._taken, self._read, theirs))
+        accumulates = refresh_of(rows.mode).accumulates
+        key = rows.id, None if accumulates else batch, read and (births.place_of(read) or read)
+        if key not in self._allowed:
+            compared = self._taken, ledger_of(read), batches_of(rows, batch, self._ledgers)
+            self._allowed[key] = self._may_compare(self._held, rows, compared)
         return self._allowed[key]
 
+    def has_read(self, batch: str, rows: Result) -> bool:
+        """A lookup's batches count only where they may be compared, so they never stop a step."""
+        return any(self.may_compare(batch, rows, each) for each in self._read.get(births.hash_of(batch), ()))
+
     def holds(self, batch: str, rows: Result) -> bool:
-        return (self._taken.holds(batch) or self._read.holds(batch)) and self.may_compare(batch, rows)
+        return (self._taken.holds(batch) and self.may_compare(batch, rows)) or self.has_read(batch, rows)
 
     def may_hold(self, batch: str, rows: Result) -> bool:
-        return (self._taken.may_hold(batch) or self._read.may_hold(batch)) and self.may_compare(batch, rows)
+        return self._taken.may_hold(batch) and self.may_compare(batch, rows)
 
 
 def due_from_ledger(
@@ -143,7 +153,7 @@ def _hashed_otherwise(name: str, feed: str) -> Refused:
     return Refused(
         f"{feed!r} has a batch that looks like one which {name!r} has taken, and since DuckDB was upgraded "
         "the two cannot be compared.",
-        f"Restore {name!r} to a version from before that batch, or reset it, and run again.",
+        f"Restore {name!r} to a version from before that batch, reset it on a branch, or take them in a new step.",
     )
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from . import contents
 from .access import Place
 from .codec import digest
+from .errors import Refused
 
 
 class Likeness(NamedTuple):
@@ -52,10 +53,17 @@ def after(last: str | None, content: str, place: Place) -> str:
     """The batch that a step gives birth to after its `last`.
 
     A step that is reset or restored and then gives the same rows again gives the same batch, which its readers have.
-    One from elsewhere counts with its mark, or the new batch would show which others it equals.
     """
-    link = hash_of(last) if last and is_from(last, place[0]) else last
+    link = last and hash_of(last)
     outline, *rest = (content := contents.unveiled(content)).split("-")
     return marked(
         digest(link, content), place, Likeness(digest(link, outline)[:24], rest[0]) if rest else None
+    )
+
+
+def from_other_places(batches: str, instead: str) -> Refused:
+    return Refused(
+        f"{batches} entered at different places. "
+        "Only those who may read each source can tell whether they are the same.",
+        f"Ask for a grant on the source itself. {instead}".strip(),
     )

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from . import graph
 from .batches import Due, pairs, read_before
-from .births import hash_of
 from .definitions import NO_FEED, Definitions, Mode, Transformation
 from .filesets import DataFile
 from .modes import refresh_of
@@ -132,14 +131,14 @@ def intake_after(readings: "Readings", step: Transformation, due: Due) -> Intake
 def batches_read_before(readings: "Readings", step: Transformation, held: Result | None) -> tuple[str, ...]:
     """Those of its feed's batches that a step has had in another way, and that its ledger has yet to list."""
     feed = feed_of(readings.definitions, step)
-    if feed is None or not (read := read_before(held, feed, readings.ledgers)):
+    if feed is None or not read_before(held, feed, readings.ledgers):
         return ()
+    rows, holdings = readings.rows(feed), readings.batches.holdings(step, held, feed, None)
     if readings[feed].refresh.accumulates:
-        return tuple(filter(readings.ledgers(readings.rows(feed).ledger).holds, read))
-    bare = set(map(hash_of, read))
-    return tuple(
-        each.batch for each in readings.batches.carried(feed) if each.batch and hash_of(each.batch) in bare
-    )
+        offered = [batch for entry in readings.ledgers(rows.ledger).entries() for batch in entry.batches]
+    else:
+        offered = [each.batch for each in readings.batches.carried(feed) if each.batch]
+    return tuple(batch for batch in offered if holdings.has_read(batch, rows))
 
 
 def last_batch(readings: "Readings", step: Transformation) -> dict[str, tuple[DataFile, ...]]:

@@ -1,12 +1,12 @@
 """The id under which a database records that a table has had a batch. Whoever owns the table can read and write it.
 
 It is `dataset.branch~name.name/outline/hasher`, and begins with the batch's birthplace. The first name is made of that
-and its hash, and tells nothing without the project's salt. The second is made of the hash alone, so it is left out
-if the writer's owner may not read that place. With no birthplace, it is the whole id.
+and its hash, and tells nothing without the project's salt. The second is made of the hash alone, so that another
+project knows it too. It is left out for confidential and restricted rows, and is the whole id without a birthplace.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from . import births
@@ -15,10 +15,14 @@ from .codec import digest
 
 _PLACE = re.compile(r"([0-9]{1,15})\.([0-9]{1,15})~")
 
+Name = tuple[Place | None, str]
+
 
 @dataclass(frozen=True)
 class Naming:
+    writer: str
     salt: str
+    storable: bool
     found: Mapping[str, Place] = field(default_factory=dict)
     """Where batches with no mark were born."""
     closed: Collection[Place] = ()
@@ -28,36 +32,47 @@ class Naming:
     def place_of(self, batch: str) -> Place | None:
         return births.place_of(batch) or self.found.get(batch)
 
-    def _name(self, writer: str, batch: str, place: Place | None) -> str:
-        plain = digest(writer, births.hash_of(batch))
-        return digest(self.salt, place, plain)[:32] if place else plain
+    @property
+    def _project(self) -> str:
+        return digest(self.salt)[:8]
 
-    def load(self, writer: str, batch: str) -> str:
+    def _salted(self, text: str, place: Place | None) -> str:
+        return self._project + digest(self.salt, place, self.writer, text)[:24]
+
+    def _plain(self, batch: str) -> str:
+        return digest(self.writer, births.hash_of(batch))
+
+    def load(self, batch: str) -> str:
         if (place := self.place_of(batch)) is None:
-            return self._name(writer, batch, None)
-        names = (self._name(writer, batch, each) for each in [place, *[None] * (place not in self.closed)])
-        load = births.marked(".".join(names), place)
-        if likeness := births.likeness_of(batch):
-            return f"{load}/{digest(self.salt, place, writer, likeness.outline)[:24]}/{likeness.hasher}"
-        return load
+            return self._plain(batch)
+        names = self._salted(births.hash_of(batch), place) + f".{self._plain(batch)}" * self.storable
+        load, likeness = births.marked(names, place), births.likeness_of(batch)
+        return f"{load}/{self._salted(likeness.outline, place)}/{likeness.hasher}" if likeness else load
 
-    def names(self, writer: str, batch: str) -> list[str]:
+    def names(self, batch: str) -> list[Name]:
         """All under which the table may have it."""
-        place = self.place_of(batch)
-        places = {place, *self.meeting[place], *[None] * (place not in self.closed)}
-        return [self._name(writer, batch, each) for each in places]
+        others = self.meeting[place := self.place_of(batch)]
+        plain = {*(() if place in self.closed else others), *[None] * (births.place_of(batch) is None)}
+        salted = [(each, self._salted(births.hash_of(batch), each)) for each in others]
+        return salted + [(each, self._plain(batch)) for each in plain]
+
+    def looks_like(self, batch: str, loads: Collection[str]) -> bool:
+        """Whether one of them may have the same rows, which another DuckDB hashed."""
+        if (likeness := births.likeness_of(batch)) is None:
+            return False
+        outlines = {self._salted(likeness.outline, each) for each in self.meeting[self.place_of(batch)]}
+        theirs = (each.split("/")[1:] for each in loads if each.count("/") == 2)
+        return any(outline in outlines and hasher != likeness.hasher for outline, hasher in theirs)
+
+    def is_only_anothers(self, load: str) -> bool:
+        """Whether only the project that recorded it can tell which batch it is."""
+        (place, first), *plain = names_in(load)
+        return bool(place and not plain and not first.startswith(self._project))
 
 
 def birthplace_in(load: str) -> Place | None:
     return (int(found[1]), int(found[2])) if (found := _PLACE.match(load)) else None
 
 
-def names_in(load: str) -> list[str]:
-    return births.hash_of(load).partition("/")[0].split(".")
-
-
-def look_alike(ones: Iterable[str], others: Iterable[str]) -> bool:
-    """Whether any two may have the same rows, which different DuckDBs hashed."""
-    hashers = dict(each.split("/")[1:] for each in others if each.count("/") == 2)
-    likenesses = (each.split("/")[1:] for each in ones if "/" in each)
-    return any(hashers.get(outline, hasher) != hasher for outline, hasher in likenesses)
+def names_in(load: str) -> list[Name]:
+    return [(birthplace_in(load), name) for name in births.hash_of(load).partition("/")[0].split(".")]

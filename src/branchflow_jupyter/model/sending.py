@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from . import feeds
+from .births import from_other_places
 from .codec import digest
 from .connections import connection_in
 from .database_steps import parse_table
@@ -18,7 +19,7 @@ from .filesets import DataFile
 from .leading import leading
 from .leads import Leads
 from .ledgers import Entry
-from .load_ids import Naming, birthplace_in, look_alike, names_in
+from .load_ids import Naming, birthplace_in, names_in
 from .reading import Readings
 from .results import Recipe
 
@@ -49,8 +50,9 @@ class Loads:
         new, files, gone = list[str](), list[DataFile](), set(loaded)
         known = {name: each for each in loaded for name in names_in(each)}
         for entry in self.entries:
-            names = (naming.names(self.writer, batch) for batch in entry.batches)
-            found = [{known[name] for name in each if name in known} for each in names]
+            found = [
+                {known[name] for name in naming.names(batch) if name in known} for batch in entry.batches
+            ]
             gone.difference_update(*found)
             if not entry.files and self.feed:
                 continue
@@ -62,25 +64,36 @@ class Loads:
                     f"{self.feed!r} took several batches in one go, and the table has only some of them.",
                     "Drop the table, so that the next run sends all of them, or use `--mode replace`.",
                 )
-        ids, others = [naming.load(self.writer, batch) for batch in new], set(map(birthplace_in, gone))
-        if self.feed and any(others.difference(naming.meeting[naming.place_of(each)]) for each in new):
+        if self.feed and new and gone:
+            self._check_they_differ(new, gone, naming)
+        return tuple(map(naming.load, new)), {self.feed: files} if self.feed else {}
+
+    def _check_they_differ(self, new: Collection[str], gone: Collection[str], naming: Naming) -> None:
+        """The batches that only the feed has, and the loads that only the table has."""
+        anew, others = (
+            "Drop the table, so that the next run sends all of them once",
+            set(map(birthplace_in, gone)),
+        )
+        if any(map(naming.is_only_anothers, gone)):
             raise Refused(
-                f"The batches of the table and of {self.feed!r} entered at different places. "
-                "Only those who may read each source can tell whether they are the same.",
-                "Ask for a grant on the source itself, name another table, or drop this one.",
+                "Another project has sent the table confidential or restricted rows, and only it can tell which.",
+                f"{anew}, or name another.",
             )
-        if look_alike(ids, gone):
+        if any(others.difference(naming.meeting[naming.place_of(each)]) for each in new):
+            raise from_other_places(
+                f"The batches of the table and of {self.feed!r}", "Or name another table."
+            )
+        if any(naming.looks_like(each, gone) for each in new):
             raise Refused(
                 f"{self.feed!r} has a batch that looks like one which the table has, and since DuckDB was upgraded "
                 "the two cannot be compared.",
-                "Drop the table, so that the next run sends all of them once.",
+                f"{anew}.",
             )
-        if self.refetches and gone and ids:
+        if self.refetches:
             raise Refused(
                 f"The table has batches that {self.feed!r} does not have, so it may have fetched their rows again.",
-                "Drop the table, so that the next run sends all of them once, or use `--mode upsert`.",
+                f"{anew}, or use `--mode upsert`.",
             )
-        return tuple(ids), {self.feed: files} if self.feed else {}
 
 
 def mark_of_whole_loads(step: Transformation) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from . import batches, feeds, graph
 from .batches import Carried, Due, Holdings, KeptBatch, MayCompare
+from .births import from_other_places
 from .definitions import Transformation
 from .errors import Refused
 from .ledgers import Ledger
@@ -94,7 +95,7 @@ class Tracing:
             return
         if self.comparing(step)(held, rows, ()):
             instead = f"Or take the new batches in a new step. Outside production, you can also reset {step.name!r}."
-            raise _from_other_places(f"The batches of {step.name!r} and of {feed!r}", instead)
+            raise from_other_places(f"The batches of {step.name!r} and of {feed!r}", instead)
         raise Refused(
             f"Only those who may read {step.name!r} and {feed!r} can tell which batches it has yet to take.",
             "Ask for the grant that you lack. If yours is on a dataset between them, run all that lie between.",
@@ -162,16 +163,8 @@ class Tracing:
             other
             and self.open_ledger(one, other, batches.batches_of(other, other.batch, self._ledgers)) is None
         ):
-            raise _from_other_places(f"The earlier and the later batches of {name!r}", "")
+            raise from_other_places(f"The earlier and the later batches of {name!r}", "")
 
     def has_untaken(self, name: str) -> bool:
         due = self.due(self._definitions.transformations[name], self._readings[name].result)
         return bool(due.entries or due.in_part or self.kept_for(name))
-
-
-def _from_other_places(batches_: str, instead: str) -> Refused:
-    return Refused(
-        f"{batches_} entered at different places. "
-        "Only those who may read each source can tell whether they are the same.",
-        f"Ask for a grant on the source itself. {instead}".strip(),
-    )

@@ -4,7 +4,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from .database import Tx, new_id
+from .database import Database, Tx, new_id
 from .tables import settings
 
 Name = Literal[
@@ -35,10 +35,13 @@ def get(tx: Tx, name: Name) -> str | None:
     return value
 
 
-def salt(tx: Tx) -> str:
-    """A random text that nobody is shown. It takes a transaction that writes."""
-    if (found := get(tx, "salt")) is None:
-        put(tx, "salt", found := new_id())
+def salt(database: Database) -> str:
+    """A random text that nobody is shown. It is made when a project is first opened, so every backup has it."""
+    with database.read() as tx:
+        if found := get(tx, "salt"):
+            return found
+    with database.write() as tx:
+        put(tx, "salt", found := get(tx, "salt") or new_id())
     return found
 
 

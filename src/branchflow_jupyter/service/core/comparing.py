@@ -87,12 +87,18 @@ class Birthplaces:
         return any(born.keys() <= {stop.place for stop in each.values()} for each in behind)
 
     def of_unmarked(self, batches: Sequence[Ledger]) -> dict[str, Place]:
-        """The closed places where batches from an earlier format were born: datasets that have them and no feed."""
+        """The closed places where batches from an earlier format were born.
+
+        That is a dataset which has the batch and no feed or, if there is none, a source that is gone.
+        """
         if not any(None in each.birthplaces for each in batches) or self.may_read(joined(self._behind)):
             return {}
         unmarked, found = set().union(*(each.unmarked for each in batches)), dict[str, Place]()
+        unknown, gone = set(unmarked), None
         for place in sorted({stop.place for stop in self._behind.values()}):
-            rows = pointers.result_at(self.tx, *place)
-            if rows and rows.ledger and rows.intake.feed is None and self.is_closed(place):
-                found = dict.fromkeys(unmarked & ledgers.load(self.tx, rows.ledger).unmarked, place) | found
-        return found
+            if (rows := pointers.result_at(self.tx, *place)) is None:
+                gone = gone or (place if self.is_closed(place) else None)
+            elif rows.intake.feed is None and (own := unmarked & ledgers.load(self.tx, rows.ledger).unmarked):
+                unknown -= own
+                found = (dict.fromkeys(own, place) if self.is_closed(place) else {}) | found
+        return (dict.fromkeys(unknown, gone) if gone else {}) | found

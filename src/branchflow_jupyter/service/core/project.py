@@ -47,6 +47,7 @@ class Project:
             self._make_folders()
             migrate(self.db)
             move_to_vault(self.db, self.vault)
+            self.salt = settings.salt(self.db)
             self.lease = Lease(self.home / "scratch")
             self._check_not_moving()
             self.placing = Placing(self.home, self.db, self.lease.scratch)

@@ -18,7 +18,6 @@ from ...model.reading import Readings
 from ...model.sending import Loads, loads_of, mark_of_whole_loads
 from ...model.status import Outcome
 from ...model.types import Schema
-from ...state import settings
 from ...state.database import new_id
 from ...worker.protocol import Accept, Load, Output, Reach, Reached, Table, Written
 from ..core.comparing import Birthplaces
@@ -88,8 +87,6 @@ class Sending:
 
     def _naming(self, loads: Loads, loaded: Collection[str]) -> Naming:
         job, ledger, theirs = self.step.job, Ledger(loads.entries), set(map(birthplace_in, loaded))
-        with job.project.db.write() as tx:
-            salt = settings.salt(tx)
         with job.project.db.read() as tx:
             places = Birthplaces(tx, job.view(tx).branch, self.step.trail)
             found = places.of_unmarked([ledger])
@@ -101,7 +98,7 @@ class Sending:
                 return not closed & {one, other} or bool(one and other and places.may_meet({one, other}))
 
             meeting = {one: {other for other in theirs if may_meet(one, other)} for one in ours}
-        return Naming(salt, found, closed, meeting)
+        return Naming(loads.writer, job.project.salt, self.step.level.storable, found, closed, meeting)
 
     def _attempt(self) -> tuple[int | None, tuple[str, ...]]:
         job, writer, connection = self.step.job, self.step.transformation, self.step.code.connection

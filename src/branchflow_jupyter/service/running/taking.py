@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...model import batches, births, feeds, graph, writes
+from ...model import batches, feeds, graph, writes
 from ...model.batches import Due
 from ...model.errors import Invalid
 from ...model.feed_rules import check_exact
@@ -115,8 +115,7 @@ class Taking:
                 born=(group[-1].born or self.born if group else None) or microseconds(),
             )
             if own:
-                last = step.before.base.batch if step.before.base else None
-                rows = replace(rows, batches=(births.after(last, own, write.place),))
+                rows = replace(rows, batches=(write.batch_after(step.before.base, own),))
             rows, effect = self._applied(write, rows)
             if own:
                 rows = replace(rows, batches=(known_as(write, rows),))
