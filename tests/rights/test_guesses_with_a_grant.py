@@ -4,8 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from branchflow_jupyter import BranchflowError, RunFailed
+from branchflow_jupyter import BranchflowError, RunFailed, connect
 from branchflow_jupyter.model import births
+from branchflow_jupyter.model.contents import FEW_ROWS
 from branchflow_jupyter.model.load_ids import names_in
 
 from ..databases.conftest import postgresql, postgresql_port  # noqa: F401
@@ -172,7 +173,7 @@ def test_by_what_a_database_records_of_its_loads(project, bob, postgresql, earli
     assert APART in same_for_both(attempt)
     assert send("hr.clean", "t") != send("hr.clean", "t")
     assert postgresql.column("t") == [0]
-    names = [name for load in postgresql.column("branchflow_loads") for _, name in names_in(load)]
+    names = [name for load in postgresql.column("branchflow_loads") for name in names_in(load)]
     assert len(names) == len(set(names)) == 5
 
 
@@ -380,3 +381,94 @@ def test_a_refused_step_goes_on_after_a_reset(project, bob, mode):
     bobs.run("clean+")
 
     assert ids(bobs) == [3]
+
+
+def test_a_holders_step_goes_to_no_feed_and_back_and_its_reader_has_each_batch_once(project, bob):
+    main, own = production(project), bob.create_dataflow("mine").main
+    own.transform("step", "from hr.clean", mode="append")
+    own.transform("log", "from step", mode="append")
+    own.run()
+    own.transform("step", "select 5::bigint as id", feed="none")
+    own.run("step+")
+    assert ids(own) == [0, 5]
+
+    for change in (main.grant, main.revoke):
+        change("daily", "bob")
+        own.restore_dataset("step", 1)
+        own.run("step+")
+    own.transform("step", "from hr.clean", feed="hr.clean")
+    take(main, "daily", 10)
+    own.run()
+    own.rebuild("log")
+    own.run()
+
+    assert (ids(own, "step"), ids(own)) == ([0, 1, 5], [0, 1, 5])
+
+
+def test_a_writer_that_comes_from_another_project(project, bob, postgresql, tmp_path):  # noqa: F811
+    production(project)
+    laptop, own = (
+        connect(tmp_path / "laptop", "bob").create_dataflow("mine").main,
+        bob.create_dataflow("mine").main,
+    )
+    for main, numbers in ((laptop, [7]), (own, [7, 8])):
+        main.add_connection("db", postgresql.url())
+        for number in numbers:
+            main.import_frame("mine", batch(number), mode="append")
+        main.transform("send", "from mine", to_connection="db", table="t", mode="append")
+        main.run("send")
+
+    own.transform("send", "from hr.clean")
+
+    assert APART in said(lambda: own.run("send"))
+    assert postgresql.column("t") == [7, 8]
+
+
+def sends_both(own, postgresql, table, *feeds):  # noqa: F811
+    for feed in feeds:
+        own.transform("send", f"from {feed}", to_connection="db", table=table, mode="append")
+        told = said(lambda: own.run("send"))
+    return told, len(postgresql.column(table))
+
+
+def with_a_guess(bob, postgresql, name, guess):  # noqa: F811
+    own = bob.create_dataflow(name).main
+    own.add_connection("db", postgresql.url())
+    own.import_frame("mine", batch(guess), mode="append")
+    return own
+
+
+def goes_on_by_itself(own, feed, query):
+    """Leaves `step` with the rows of `query`, in a batch that came after those of `feed`."""
+    own.transform("step", f"select -1::bigint as id from {feed}", mode="append", feed=feed)
+    own.run("step")
+    own.transform("step", query, feed="none")
+    own.run("step")
+    own.rebuild("step", "from step where id >= 0")
+
+
+def test_by_the_batch_that_follows_in_the_granted_dataset(project, bob, postgresql):  # noqa: F811
+    main = production(project)
+    (anns := project.dataflow("hr").create_branch("anns")).transform("clean", "from teams", feed="none")
+    merge(anns)
+    main.run("clean")
+
+    def attempt(name, guess):
+        goes_on_by_itself(own := with_a_guess(bob, postgresql, name, guess), "mine", "from hr.teams")
+        return sends_both(own, postgresql, name, "step", "hr.clean")
+
+    same_for_both(attempt)
+
+
+def test_by_the_batch_that_a_step_finds_again_when_it_starts_over(project, bob, postgresql):  # noqa: F811
+    production(project)
+
+    def attempt(name, guess):
+        own, told = with_a_guess(bob, postgresql, name, guess), []
+        for feed in ("mine", "hr.clean"):
+            goes_on_by_itself(own, feed, f"select range as id from range({FEW_ROWS + 1})")
+            told += sends_both(own, postgresql, name, "step")
+            own.reset("step")
+        return told
+
+    same_for_both(attempt)

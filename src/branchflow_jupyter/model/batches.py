@@ -4,7 +4,6 @@ A batch is born where rows enter from outside: in a source, in an extractor, or 
 dataset is its *origin*. Its identity stays the same wherever its rows go.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -96,38 +95,60 @@ def batches_of(rows: Result, batch: str | None, ledgers: Ledgers) -> Ledger:
 
 
 class Holdings:
-    """The batches of a step with the result `held`, for those that come from `origin` if that is known."""
+    """The batches of a step with the result `held`, for those that come from `origin` if that is known.
+
+    Two that may not be compared count as different.
+    """
 
     def __init__(
         self, held: Result | None, feed: str, origin: str | None, ledgers: Ledgers, may_compare: MayCompare
     ) -> None:
-        self._held, self._ledgers, self._may_compare = held, ledgers, may_compare
         followed = (batch for each, batch in (held.intake.origins if held else ()) if each == origin)
-        self._taken, self._read = ledgers(held.ledger if held else None), defaultdict[str, list[str]](list)
-        for batch in (*read_before(held, feed, ledgers), *followed):
-            self._read[births.hash_of(batch)].append(batch)
+        self._held, self._may_compare = held, may_compare
+        self._taken = ledgers(held.ledger if held else None)
+        self._read = ledger_of(*read_before(held, feed, ledgers), *followed)
         self._allowed: dict[object, bool] = {}
 
-    def may_compare(self, batch: str | None, rows: Result, read: str | None = None) -> bool:
-        """Those that it has taken, and one that it has `read`, with those of `rows`."""
-        if self._held is None:
-            return True
-        accumulates = refresh_of(rows.mode).accumulates
-        key = rows.id, None if accumulates else batch, read and (births.place_of(read) or read)
-        if key not in self._allowed:
-            compared = self._taken, ledger_of(read), batches_of(rows, batch, self._ledgers)
-            self._allowed[key] = self._may_compare(self._held, rows, compared)
-        return self._allowed[key]
+    def comparable(self, found: Iterable[str], batch: str, rows: Result) -> list[str]:
+        """Those of `found` that may be compared with `batch`, where one is the step's and one that of `rows`."""
+
+        def is_allowed(other: str) -> bool:
+            one, two = births.place_of(batch), births.place_of(other)
+            key = (rows.id,) if one == two else (rows.id, one or batch, two or other)
+            if key not in self._allowed:
+                self._allowed[key] = not self._held or self._may_compare(
+                    self._held, rows, [ledger_of(batch, other)]
+                )
+            return self._allowed[key]
+
+        return list(filter(is_allowed, found))
+
+    def taken_as(self, batch: str, rows: Result) -> list[str]:
+        return self.comparable(self._taken.equals_of(batch), batch, rows)
 
     def has_read(self, batch: str, rows: Result) -> bool:
-        """A lookup's batches count only where they may be compared, so they never stop a step."""
-        return any(self.may_compare(batch, rows, each) for each in self._read.get(births.hash_of(batch), ()))
+        return bool(self.comparable(self._read.equals_of(batch), batch, rows))
 
     def holds(self, batch: str, rows: Result) -> bool:
-        return (self._taken.holds(batch) and self.may_compare(batch, rows)) or self.has_read(batch, rows)
+        return bool(self.taken_as(batch, rows)) or self.has_read(batch, rows)
 
     def may_hold(self, batch: str, rows: Result) -> bool:
-        return self._taken.may_hold(batch) and self.may_compare(batch, rows)
+        return bool(self.comparable(self._taken.likes_of(batch), batch, rows))
+
+
+def from_elsewhere(taken: Ledger, offered: Ledger, dataset_id: int | None) -> list[str]:
+    """Stand-ins for the batches of a step that could be its feed's under another mark, so that it has to know.
+
+    That leaves out those from where the feed has some, and those that its own code gave birth to.
+    """
+    places = taken.birthplaces - offered.birthplaces
+    own = {place for place in places if place and place[0] == dataset_id}
+    if own and not any(entry.content for entry in taken.entries()):
+        places -= own
+    return [
+        *(births.marked("", place) for place in places if place),
+        *(taken.unmarked if None in places else ()),
+    ]
 
 
 def due_from_ledger(

@@ -50,15 +50,10 @@ def is_named_for(batch: str | None, content: str) -> bool:
 
 
 def after(last: str | None, content: str, place: Place) -> str:
-    """The batch that a step gives birth to after its `last`.
-
-    A step that is reset or restored and then gives the same rows again gives the same batch, which its readers have.
-    """
     link = last and hash_of(last)
     outline, *rest = (content := contents.unveiled(content)).split("-")
-    return marked(
-        digest(link, content), place, Likeness(digest(link, outline)[:24], rest[0]) if rest else None
-    )
+    likeness = Likeness(digest(link, outline)[:24], rest[0]) if rest else None
+    return marked(digest(link, content), place, likeness)
 
 
 def from_other_places(batches: str, instead: str) -> Refused:

@@ -61,7 +61,7 @@ def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -
     _check_no_repeats(readings.definitions, step, feed, readings.external)
     _check_batches_are_apart(readings[step.name], feed, due)
     if comes_by_a_cursor(readings, feed):
-        _check_nothing_was_fetched_again(readings, readings[step.name], feed)
+        _check_nothing_was_fetched_again(readings, step, feed)
     for name in carriers(readings, step, due.origin) if due.origin else ():
         if not any(each.batch in due.entries[0].batches for each in readings.batches.carried(name)):
             raise Refused(
@@ -70,12 +70,14 @@ def check_exact(readings: Readings, step: Transformation, feed: str, due: Due) -
             )
 
 
-def _check_nothing_was_fetched_again(readings: Readings, reading: Reading, feed: str) -> None:
+def _check_nothing_was_fetched_again(readings: Readings, step: Transformation, feed: str) -> None:
     """After a restore or a reset, a cursor brings the same rows in other batches."""
+    reading, rows = readings[step.name], readings.rows(feed)
     if reading.refresh.keyed or not (held := reading.base) or held.intake.feed != feed:
         return
     last = [entry.batches[-1] for entry in readings.ledgers(held.ledger).entries()[-1:] if entry.batches]
-    if not all(map(readings.ledgers(readings.rows(feed).ledger).holds, last)):
+    holdings, theirs = readings.batches.holdings(step, held, feed, None), readings.ledgers(rows.ledger)
+    if not all(holdings.comparable(theirs.equals_of(batch), batch, rows) for batch in last):
         raise Refused(
             f"{reading.name!r} has batches that {feed!r} no longer has, so their rows may have been fetched again.",
             f"Restore {reading.name!r} to a version from before them, or reset it, and run again.",

@@ -37,10 +37,11 @@ class _Log:
 
     entries: list[Entry] = field(default_factory=list)
     ids: dict[str, int] = field(default_factory=dict)
-    batches: dict[str, int] = field(default_factory=dict)
+    batches: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
+    """By their hash."""
     places: dict[Place | None, int] = field(default_factory=dict)
     unmarked: dict[str, int] = field(default_factory=dict)
-    hashers: dict[str, dict[str, int]] = field(default_factory=dict)
+    likes: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
     """By the outline of a step's own batch."""
     contents: dict[str, int] = field(default_factory=dict)
     unveiled: dict[str, int] = field(default_factory=dict)
@@ -52,12 +53,12 @@ class _Log:
         position = self.ids[entry.id] = len(self.entries)
         self.entries.append(entry)
         for batch in entry.batches:
-            self.batches.setdefault(births.hash_of(batch), position)
+            self.batches.setdefault(births.hash_of(batch), []).append((position, batch))
             self.places.setdefault(place := births.place_of(batch), position)
             if place is None:
                 self.unmarked.setdefault(batch, position)
             if likeness := births.likeness_of(batch):
-                self.hashers.setdefault(likeness.outline, {}).setdefault(likeness.hasher, position)
+                self.likes.setdefault(likeness.outline, []).append((position, batch))
         if entry.content:
             self.contents.setdefault(entry.content, position)
             if (bare := contents.unveiled(entry.content)) != entry.content:
@@ -116,16 +117,23 @@ class Ledger:
 
     def holds(self, batch: str) -> bool:
         """Under any mark. So only those who may compare the two may learn the answer."""
-        return self._position(self._log.batches, births.hash_of(batch)) is not None
+        return bool(self.equals_of(batch))
 
-    def may_hold(self, batch: str) -> bool:
-        """Whether it has one that looks the same, and that another DuckDB hashed."""
+    def equals_of(self, batch: str) -> list[str]:
+        """Those of its batches that are this one, with their own marks."""
+        found = self._log.batches.get(births.hash_of(batch), ())
+        return [each for position, each in found if position < self._length]
+
+    def likes_of(self, batch: str) -> list[str]:
+        """Those that look the same, and that another DuckDB hashed."""
         if (likeness := births.likeness_of(batch)) is None:
-            return False
-        found = self._log.hashers.get(likeness.outline, {}).copy()
-        return any(
-            hasher != likeness.hasher and position < self._length for hasher, position in found.items()
-        )
+            return []
+        found = self._log.likes.get(likeness.outline, ())
+        return [
+            each
+            for position, each in found
+            if position < self._length and births.likeness_of(each) != likeness
+        ]
 
     @property
     def birthplaces(self) -> set[Place | None]:
@@ -137,8 +145,10 @@ class Ledger:
 
     def following(self, batch: str | None) -> Entry | None:
         """The next entry with rows after that of a batch which it holds. After None, that is the first."""
-        position = self._position(self._log.batches, births.hash_of(batch)) if batch else -1
-        later = range(self._length if position is None else position + 1, self._length)
+        position, _ = (
+            self._log.batches.get(births.hash_of(batch), [(self._length, "")])[0] if batch else (-1, "")
+        )
+        later = range(position + 1, self._length)
         return next((entry for each in later if (entry := self._log.entries[each]).files), None)
 
     def batch_of(self, content: str | None) -> str | None:

@@ -32,12 +32,8 @@ class Naming:
     def place_of(self, batch: str) -> Place | None:
         return births.place_of(batch) or self.found.get(batch)
 
-    @property
-    def _project(self) -> str:
-        return digest(self.salt)[:8]
-
     def _salted(self, text: str, place: Place | None) -> str:
-        return self._project + digest(self.salt, place, self.writer, text)[:24]
+        return _sign(self.salt) + digest(self.salt, place, self.writer, text)[:24]
 
     def _plain(self, batch: str) -> str:
         return digest(self.writer, births.hash_of(batch))
@@ -66,13 +62,18 @@ class Naming:
 
     def is_only_anothers(self, load: str) -> bool:
         """Whether only the project that recorded it can tell which batch it is."""
-        (place, first), *plain = names_in(load)
-        return bool(place and not plain and not first.startswith(self._project))
+        return bool(_PLACE.match(load)) and not names_in(load)[1:] and not birthplace_in(load, self.salt)
 
 
-def birthplace_in(load: str) -> Place | None:
-    return (int(found[1]), int(found[2])) if (found := _PLACE.match(load)) else None
+def _sign(salt: str) -> str:
+    return digest(salt)[:8]
 
 
-def names_in(load: str) -> list[Name]:
-    return [(birthplace_in(load), name) for name in births.hash_of(load).partition("/")[0].split(".")]
+def birthplace_in(load: str, salt: str) -> Place | None:
+    """Another project's numbers mean nothing here."""
+    found = _PLACE.match(load)
+    return (int(found[1]), int(found[2])) if found and load.startswith(_sign(salt), found.end()) else None
+
+
+def names_in(load: str) -> list[str]:
+    return births.hash_of(load).partition("/")[0].split(".")

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from . import feeds, graph
 from .batches import batches_of
-from .births import hash_of
 from .compaction import can_stay_apart
 from .definitions import Dataset, Sensitivity
 from .errors import Refused, counted, listed
@@ -27,34 +26,30 @@ def last_rows(readings: Readings, name: str) -> Result | None:
 
 
 def batches_at_hand(readings: Readings, name: str, held: Result | None) -> set[str]:
-    """The hashes of those that a step would get if it started from nothing, if they may be compared with `held`'s."""
+    """Those of `held` that a step would get if it started from nothing, as far as they may be compared."""
     definitions = readings.definitions
     if held is None or (step := definitions.transformations.get(name)) is None:
         return set()
-    comparing, own = readings.batches.comparing(step), readings.ledgers(held.ledger)
-
-    def may_compare(rows: Result, batch: str | None) -> bool:
-        return comparing(held, rows, (own, batches_of(rows, batch, readings.ledgers)))
-
     feed, kept = feeds.feed_of(definitions, step), readings.own.kept.get(name, ())
-    found = {each.batch for each in kept if may_compare(each.result, each.batch)}
+    holdings = readings.batches.holdings(step, held, feed or "", None)
+    found = {own for each in kept for own in holdings.taken_as(each.batch, each.result)}
     whole = [] if feeds.takes_batches(definitions, name) else feeds.candidates(definitions, step)
     closing = name in definitions.datasets and definitions.datasets[name].close_missing
     for other in [feed] if feed else whole:
-        reading, rows = readings[other], last_rows(readings, other)
-        if rows and not may_compare(rows, None):
-            continue
+        reading, rows, offered = readings[other], last_rows(readings, other), list[str | None]()
         if reading.refresh.accumulates:
             entries = readings.ledgers(rows.ledger if rows else None).entries()
             # One that a rebuild has emptied is passed over, and so would end no key.
             whole_ones = (each for each in entries if not each.condensed and (each.files or not closing))
-            found |= {batch for entry in whole_ones for batch in entry.batches}
+            offered += (batch for entry in whole_ones for batch in entry.batches)
             found |= batches_at_hand(readings, other, held) if is_local(other) and reading.stale else set()
         elif rows and not (is_local(other) and not reading.source and reading.stale):
-            carried = [each.batch for each in readings.batches.carried(other)]
-            offered = filter(None, (*carried, rows.batch if rows.row_count else None))
-            found |= {batch for batch in offered if may_compare(rows, batch)}
-    return set(map(hash_of, found))
+            offered += (
+                *(each.batch for each in readings.batches.carried(other)),
+                rows.batch if rows.row_count else None,
+            )
+        found |= {own for batch in offered if batch and rows for own in holdings.taken_as(batch, rows)}
+    return found
 
 
 def check_inputs_hold_all(readings: Readings, name: str, held: Result | None) -> None:
@@ -66,7 +61,7 @@ def check_inputs_hold_all(readings: Readings, name: str, held: Result | None) ->
         return
     step = readings.definitions.transformations[name]
     readings.batches.check_comparable(step, held, readings.batches.due(step, held))
-    taken = {hash_of(batch) for entry in readings.ledgers(held.ledger).entries() for batch in entry.batches}
+    taken = {batch for entry in readings.ledgers(held.ledger).entries() for batch in entry.batches}
     if lost := taken - batches_at_hand(readings, name, held):
         raise Refused(
             f"The inputs of {name!r} no longer hold {len(lost):,} of the {counted(len(taken), 'batch')} "

@@ -48,7 +48,7 @@ class Loads:
     ) -> tuple[tuple[str, ...], dict[str, list[DataFile]]]:
         """The ids of those that are not among `loaded`, and the files to read of the feed for them."""
         new, files, gone = list[str](), list[DataFile](), set(loaded)
-        known = {name: each for each in loaded for name in names_in(each)}
+        known = {(birthplace_in(each, naming.salt), name): each for each in loaded for name in names_in(each)}
         for entry in self.entries:
             found = [
                 {known[name] for name in naming.names(batch) if name in known} for batch in entry.batches
@@ -72,7 +72,7 @@ class Loads:
         """The batches that only the feed has, and the loads that only the table has."""
         anew, others = (
             "Drop the table, so that the next run sends all of them once",
-            set(map(birthplace_in, gone)),
+            {birthplace_in(each, naming.salt) for each in gone},
         )
         if any(map(naming.is_only_anothers, gone)):
             raise Refused(

@@ -9,7 +9,7 @@ from .batches import Carried, Due, Holdings, KeptBatch, MayCompare
 from .births import from_other_places
 from .definitions import Transformation
 from .errors import Refused
-from .ledgers import Ledger
+from .ledgers import Ledger, ledger_of
 from .modes import refresh_of
 from .names import is_local
 from .results import Result
@@ -85,13 +85,17 @@ class Tracing:
     def holdings(self, step: Transformation, held: Result | None, feed: str, origin: str | None) -> Holdings:
         return Holdings(held, feed, origin, self._ledgers, self.comparing(step))
 
-    def check_comparable(self, step: Transformation, held: Result | None, due: Due) -> None:
+    def check_comparable(
+        self, step: Transformation, held: Result | None, due: Due, dataset_id: int | None = None
+    ) -> None:
         """Before it takes batches, which it may have already. What it says never depends on whether it has."""
         feed = feeds.feed_of(self._definitions, step)
         if not (feed and held and (rows := self._readings[feed].result)):
             return
         batch = next((each.batch for each in self.carried(feed) if each.origin == due.origin), None)
-        if self.holdings(step, held, feed, due.origin).may_compare(batch, rows):
+        offered = batches.batches_of(rows, batch, self._ledgers)
+        others = batches.from_elsewhere(self._ledgers(held.ledger), offered, dataset_id)
+        if self.comparing(step)(held, rows, (ledger_of(*others), offered) if others else ()):
             return
         if self.comparing(step)(held, rows, ()):
             instead = f"Or take the new batches in a new step. Outside production, you can also reset {step.name!r}."

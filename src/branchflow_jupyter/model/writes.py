@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from . import births, contract
 from .access import Place
+from .codec import digest
 from .definitions import Sensitivity
 from .errors import Refused, listed
 from .filesets import DataFile, FileSet
@@ -86,6 +87,20 @@ def imported_batch(
     """The batch that an import is, and whether its source has had that one before."""
     known = None if again else ledger.batch_of(content)
     return known or births.marked(fresh if again else content, place), known is not None
+
+
+def next_batch(held: Result | None, ledgers: Ledgers, content: str, place: Place) -> str:
+    """The batch that a step gives birth to after `held`'s last.
+
+    A step that is reset or restored and then gives the same rows again gives the same batch, which its readers have.
+    One that it took from a feed has no part in that, or the new batch would show which others it equals.
+    """
+    last = held.batch if held else None
+    if held and last and not births.is_from(last, place[0]):
+        newest_first = (each for entry in reversed(ledgers(held.ledger).entries()) for each in entry.batches)
+        own = next((births.hash_of(each) for each in newest_first if births.is_from(each, place[0])), None)
+        last = digest(place[0], own)
+    return births.after(last, content, place)
 
 
 def emptied(result_id: str, before: Reading, schema: Schema) -> Result:

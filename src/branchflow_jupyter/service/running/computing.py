@@ -140,7 +140,7 @@ class Computation:
         if ledger.batch_of(content) or (
             ledger.has_rows_of(content) and (bare == content or write.has_given(bare))
         ):
-            return replace(rows, batches=(write.batch_after(held, content),))
+            return replace(rows, batches=(writes.next_batch(held, self.ledgers, content, write.place),))
         # Rows that it never gave before are known by their content, as an import's are, and so also in a copy of it.
         return replace(rows, batches=(births.marked(content, write.place),), content=content)
 

@@ -132,10 +132,7 @@ class GoingBack:
                 ]
             later = []
             for entry in self.ledgers(held.ledger).entries():
-                if (
-                    not (new := {hash_of(each) for each in entry.batches if not had(each)})
-                    or new <= self.at_hand
-                ):
+                if not (new := {each for each in entry.batches if not had(each)}) or new <= self.at_hand:
                     continue
                 given = self.given.get(entry.batches[-1]) if refresh_of(held.mode).keyed else None
                 if entry.files and (

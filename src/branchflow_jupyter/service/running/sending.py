@@ -86,7 +86,8 @@ class Sending:
         return Done(Outcome.COMPUTED, result, count or 0, (*notes, said))
 
     def _naming(self, loads: Loads, loaded: Collection[str]) -> Naming:
-        job, ledger, theirs = self.step.job, Ledger(loads.entries), set(map(birthplace_in, loaded))
+        job, ledger = self.step.job, Ledger(loads.entries)
+        theirs = {birthplace_in(each, job.project.salt) for each in loaded}
         with job.project.db.read() as tx:
             places = Birthplaces(tx, job.view(tx).branch, self.step.trail)
             found = places.of_unmarked([ledger])

@@ -20,6 +20,9 @@ def known_as(write: Write, rows: NewRows) -> str:
     # A keyed batch that a rebuild may have to apply again is already kept under its own identity.
     if sum(file.rows for file in write.files) <= contents.FEW_ROWS or (write.keying and before.generation):
         return own
+    # Batches from a feed have no part in it, since finding them equal would confirm a guess.
+    if (last := before.base.batch if before.base else None) and not births.is_from(last, write.dataset.id):
+        return own
     with write.job.project.db.read() as tx:
         view, name = write.job.view(tx), write.dataset.name
         ends = [
@@ -30,9 +33,10 @@ def known_as(write: Write, rows: NewRows) -> str:
             entry.batches[0]: (entry, end)
             for end in ends
             if end and end.generation == before.generation and why_closed(tx, end) is None
-            if (entry := ledgers.load(tx, end.ledger).following(before.base.batch if before.base else None))
+            if (ledger := ledgers.load(tx, end.ledger))
+            and all(place[0] == write.dataset.id for place in filter(None, ledger.birthplaces))
+            and (entry := ledger.following(last))
             and len(entry.batches) == 1
-            and births.is_from(entry.batches[0], write.dataset.id)
             and sum(file.rows for file in entry.files) == rows.count
         }
     if births.hash_of(own) in map(births.hash_of, found) or settings is None:
@@ -45,6 +49,6 @@ def known_as(write: Write, rows: NewRows) -> str:
             continue
         if write.hash_of(columns, entry.files) == write.hash_of(columns, rows.files):
             return batch
-        if Ledger([entry]).may_hold(own):
+        if Ledger([entry]).likes_of(own):
             own = births.marked(own, write.place)
     return own

@@ -9,7 +9,7 @@ from ...model.batches import Due
 from ...model.errors import Invalid
 from ...model.feed_rules import check_exact
 from ...model.filesets import DataFile
-from ...model.ledgers import Entry, Ledger
+from ...model.ledgers import Entry, Ledger, Ledgers
 from ...model.modes import NewRows
 from ...model.plan import Wanted, is_to_be_moved
 from ...model.reading import Readings
@@ -41,6 +41,7 @@ class Taking:
     """The steps downstream, with their rows. It is known only where there are several batches to take."""
     ledger_of: Callable[[Result | None], Ledger | None]
     """Gives None for one whose batches may not be compared with those."""
+    ledgers: Ledgers
     singly: bool
     """Whether it or a step downstream must have each batch by itself."""
     moving: bool
@@ -54,7 +55,7 @@ class Taking:
             readings.batches.due(transformation, held),
             feeds.feed_of(readings.definitions, transformation),
         )
-        readings.batches.check_comparable(transformation, held, due)
+        readings.batches.check_comparable(transformation, held, due, step.dataset.id)
         if due.obstacle:
             raise due.obstacle
         if feed and due.entries:
@@ -69,6 +70,7 @@ class Taking:
             last=feeds.last_batch(readings, transformation),
             below={name: readings.own_result(name) for name in names},
             ledger_of=partial(readings.batches.open_ledger, rows=rows, theirs=Ledger(due.entries)),
+            ledgers=readings.ledgers,
             singly=any(feeds.wants_batches_apart(readings.definitions, name) for name in names),
             moving=is_to_be_moved(readings, Wanted(), transformation.name),
             born=rows.born if rows else None,
@@ -115,7 +117,9 @@ class Taking:
                 born=(group[-1].born or self.born if group else None) or microseconds(),
             )
             if own:
-                rows = replace(rows, batches=(write.batch_after(step.before.base, own),))
+                rows = replace(
+                    rows, batches=(writes.next_batch(step.before.base, self.ledgers, own, write.place),)
+                )
             rows, effect = self._applied(write, rows)
             if own:
                 rows = replace(rows, batches=(known_as(write, rows),))

@@ -4,20 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ...model import births, contents, contract, limits
+from ...model import contents, contract, limits
 from ...model.access import Place
 from ...model.clusters import EMBEDDED, Cluster
-from ...model.codec import digest
 from ...model.contract import Registry
 from ...model.definitions import Language
 from ...model.errors import BranchflowError
 from ...model.filesets import DataFile
 from ...model.keying import Keying, check_validity_type, keying_of
-from ...model.ledgers import ledger_of
 from ...model.modes import NewRows
 from ...model.partitions import Partition, Partitioning, Transform
 from ...model.reading import Reading
-from ...model.results import Result
 from ...model.types import Schema, Type, field_ids, walk
 from ...state import datasets
 from ...state.database import Tx
@@ -35,7 +32,6 @@ from ...worker.protocol import (
     Written,
 )
 from ..core.access import why_closed
-from ..core.comparing import Birthplaces
 from ..core.workers import ask
 from .arranging import Arranger, files_beside, sealed
 from .database_workers import ask_database
@@ -192,16 +188,6 @@ class Write:
     @property
     def place(self) -> Place:
         return self.dataset.id, self.job.run.branch_id
-
-    def batch_after(self, held: Result | None, content: str) -> str:
-        """A last batch that the branch's owner may not know is salted, or the new one would show what it equals."""
-        last, project = held.batch if held else None, self.job.project
-        if held and last and held.trail:
-            with project.db.read() as tx:
-                places = Birthplaces(tx, self.job.view(tx).branch, held.trail)
-                born = births.place_of(last) or places.of_unmarked([ledger_of(last)]).get(last)
-                last = digest(project.salt, born, last) if born and places.is_closed(born) else last
-        return births.after(last, content, self.place)
 
     def veiled(self, content: str) -> str:
         return contents.veiled(content, self.job.run.branch_id)

@@ -55,7 +55,7 @@ def _loads(loader: Loader, table: Sequence[str], writer: str) -> list[str]:
 
 
 def _names(loads: Sequence[str]) -> set[str]:
-    return {name for each in loads for _, name in names_in(each)}
+    return {name for each in loads for name in names_in(each)}
 
 
 def _records(loader: Loader, table: Sequence[str], writer: str | None = None) -> str:
