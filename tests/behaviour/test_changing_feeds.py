@@ -155,3 +155,18 @@ def test_a_steps_own_batch_is_the_same_after_the_same_rows_from_another_source(p
         main.reset("log")
 
     assert ids(main, "next") == [1, 5]
+
+
+def test_and_is_new_each_time_between_its_feeds_batches_also_once_a_rebuild_has_joined_them(project):
+    main = project.create_dataflow("again").main
+    for number in (1, 2, 3):
+        main.import_frame("a", batch(number), mode="append")
+        main.transform("log", "from a", mode="append", feed="a")
+        main.transform("next", "from log", mode="append")
+        main.run("log+")
+        if number == 3:
+            main.rebuild("log", "select id from log qualify row_number() over () > 0")
+        main.transform("log", "select 5::bigint as id", feed="none")
+        main.run("log+")
+
+    assert ids(main, "next") == [1, 2, 3, 5, 5, 5]

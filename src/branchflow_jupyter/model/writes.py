@@ -97,7 +97,7 @@ def next_batch(held: Result | None, ledgers: Ledgers, content: str, place: Place
     """
     last = held.batch if held else None
     if held and last and not births.is_from(last, place[0]):
-        newest_first = (each for entry in reversed(ledgers(held.ledger).entries()) for each in entry.batches)
+        newest_first = reversed([each for entry in ledgers(held.ledger).entries() for each in entry.batches])
         own = next((births.hash_of(each) for each in newest_first if births.is_from(each, place[0])), None)
         last = digest(place[0], own)
     return births.after(last, content, place)
