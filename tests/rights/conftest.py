@@ -36,6 +36,11 @@ def team(home, service):
     return member
 
 
+@pytest.fixture
+def bob(project, service):
+    return project.as_user("bob")
+
+
 def bobs_branch(main, name="bobs"):
     return main.link.as_user("bob").dataflow(main.ref.dataflow).create_branch(name)
 

@@ -3,10 +3,11 @@
 import pyarrow as pa
 import pytest
 
-from branchflow_jupyter import BranchflowError, Refused, RunFailed
+from branchflow_jupyter import Refused, RunFailed
 
 from ..support import batch, column, ids, merge, notes, states, take
 from .conftest import CLOSED, PEOPLE, bobs_branch, staff
+from .guessing import said
 
 OTHERS = PEOPLE.set_column(2, "pay", [[10, 20, 31]])
 
@@ -278,14 +279,6 @@ def test_and_one_that_it_took_before_that_arrived(project, service):
     assert ids(main) == [6, 7, 8]
 
 
-def outcome_of(action):
-    try:
-        run = action()
-    except BranchflowError as error:
-        return str(error)
-    return run.outcomes, notes(run)
-
-
 def guessing_under_another_name(project, mode):
     """Bob's branches with a right and a wrong guess in `mine` at the one batch of `daily`, which `log` has."""
     main = project.create_dataflow("hr").main
@@ -305,7 +298,7 @@ def test_a_step_that_has_taken_a_guess_and_is_pointed_at_closed_rows(project, se
         bobs.run("probe")
         bobs.transform("probe", "from daily", mode="append")
         plan = [step.action for step in bobs.plan("probe").steps]
-        answers.append((states(bobs), plan, outcome_of(lambda bobs=bobs: bobs.rebuild("probe"))))
+        answers.append((states(bobs), plan, said(lambda bobs=bobs: bobs.rebuild("probe"))))
 
     assert answers[0] == answers[1]
 
@@ -317,7 +310,7 @@ def test_a_clone_of_closed_rows_that_is_pointed_at_a_guess(project, service, mod
         bobs.clone("log")
         bobs.transform("log", "from mine", mode="append")
         before = states(bobs)
-        rebuilt = outcome_of(lambda bobs=bobs: bobs.rebuild("mine", "select distinct * from mine"))
+        rebuilt = said(lambda bobs=bobs: bobs.rebuild("mine", "select distinct * from mine"))
         # The wrong guess becomes the right one.
         told = notes(bobs.import_frame("mine", batch(guess - 1), overwrite=True))
         answers.append((before, rebuilt, told))
@@ -356,7 +349,7 @@ def test_a_guess_that_a_step_makes_from_an_open_lookup(project, service, cloned)
         if cloned:
             bobs.clone("log")
         bobs.transform("log", "from mine", mode="append", feed="mine")
-        answers.append((seen(bobs, "log"), outcome_of(lambda bobs=bobs: bobs.rebuild("log"))))
+        answers.append((seen(bobs, "log"), said(lambda bobs=bobs: bobs.rebuild("log"))))
 
     assert answers[0] == answers[1]
 

@@ -1,63 +1,16 @@
 """A grant on a dataset confirms no guess at a batch of its source, and its holder still takes each batch once."""
 
-from contextlib import contextmanager
-
 import pytest
 
-from branchflow_jupyter import BranchflowError, RunFailed, connect
-from branchflow_jupyter.model import births
+from branchflow_jupyter import RunFailed, connect
 from branchflow_jupyter.model.contents import FEW_ROWS
 from branchflow_jupyter.model.load_ids import names_in
 
 from ..databases.conftest import postgresql, postgresql_port  # noqa: F401
-from ..support import batch, column, ids, merge, notes, states, take
+from ..state.saved.unmarked import in_an_earlier_format
+from ..support import batch, column, ids, merge, states, take
 from .conftest import bobs_branch, serve
-
-MODES = pytest.mark.parametrize("mode", ["replace", "append"])
-APART = "entered at different places"
-GUESSES = (("hitting", 7), ("missing", 8))
-
-
-def production(project, mode="append"):
-    """daily → clean → log, where Bob is granted `clean`, which does not tell what `daily` has."""
-    main = project.create_dataflow("hr").main
-    main.import_frame("daily", batch(7), sensitivity="confidential", mode=mode)
-    main.import_frame("teams", batch(1))
-    main.transform("clean", "select id // 10 as id from daily", mode=mode)
-    main.transform("size", "select count(*) as n from daily")
-    main.transform("log", "from clean", mode="append")
-    project.dataflow("hr").deploy(reference_all=True)
-    for name in ("clean", "size"):
-        main.grant(name, "bob")
-    return main
-
-
-@pytest.fixture
-def bob(project, service):
-    return project.as_user("bob")
-
-
-@contextmanager
-def unmarked(wanted=True):
-    """Batches are born as in an earlier format."""
-    with pytest.MonkeyPatch.context() as patch:
-        if wanted:
-            patch.setattr(births, "marked", lambda batch, *_: batch)
-        yield
-
-
-def said(action):
-    try:
-        run = action()
-    except BranchflowError as error:
-        return str(error)
-    return run.outcomes, notes(run)
-
-
-def same_for_both(attempt):
-    right, wrong = (str(attempt(name, guess)).replace(name, "") for name, guess in GUESSES)
-    assert right == wrong
-    return right
+from .guessing import APART, MODES, production, said, same_for_both
 
 
 @MODES
@@ -78,7 +31,7 @@ def test_under_the_sources_own_name(project, bob, mode):
 @pytest.mark.parametrize("earlier_format", [False, True])
 @pytest.mark.parametrize("guess_first", [False, True])
 def test_in_ones_own_dataflow(project, bob, mode, guess_first, earlier_format):
-    with unmarked(earlier_format):
+    with in_an_earlier_format(project, earlier_format):
         production(project, mode)
 
     def attempt(name, guess):
@@ -156,7 +109,7 @@ def test_by_how_a_step_groups_batches_for_a_reader_elsewhere(project, bob):
 
 @pytest.mark.parametrize("earlier_format", [False, True])
 def test_by_what_a_database_records_of_its_loads(project, bob, postgresql, earlier_format):  # noqa: F811
-    with unmarked(earlier_format):
+    with in_an_earlier_format(project, earlier_format):
         production(project)
     own = bob.create_dataflow("mine").main
     own.add_connection("db", postgresql.url())
@@ -214,7 +167,7 @@ def test_a_lookup_of_ones_own_does_not_stop_a_change_of_feed(project, bob, mode)
 
 
 def test_a_writer_goes_on_from_what_it_sent_before_there_was_a_team(project, home, postgresql):  # noqa: F811
-    with unmarked():
+    with in_an_earlier_format(project):
         main = production(project)
     own = project.as_user("bob").create_dataflow("mine").main
     own.add_connection("db", postgresql.url())
@@ -231,7 +184,7 @@ def test_a_writer_goes_on_from_what_it_sent_before_there_was_a_team(project, hom
 
 
 def test_at_a_batch_that_a_step_gave_birth_to_in_an_earlier_format(project, bob):
-    with unmarked():
+    with in_an_earlier_format(project):
         main = project.create_dataflow("hr").main
         main.import_frame("daily", batch(7), sensitivity="confidential")
         main.transform("copies", "from daily", mode="append", feed="none")
@@ -251,7 +204,7 @@ def test_at_a_batch_that_a_step_gave_birth_to_in_an_earlier_format(project, bob)
 
 
 def test_at_one_whose_source_is_gone(project, bob):
-    with unmarked():
+    with in_an_earlier_format(project):
         main = production(project)
     anns = project.dataflow("hr").create_branch("anns")
     for name in ("clean", "size"):
@@ -272,7 +225,7 @@ def test_at_one_whose_source_is_gone(project, bob):
 
 
 def test_by_a_lookup_that_has_a_batch_of_an_earlier_format(project, bob):
-    with unmarked():
+    with in_an_earlier_format(project):
         main = production(project)
 
     def attempt(name, guess):
@@ -344,7 +297,7 @@ def test_a_writer_does_not_send_again_when_the_right_narrows_or_widens(project, 
 def test_the_holders_steps_take_each_batch_once_when_the_owner_changes_the_source(
     project, bob, mode, earlier_format
 ):
-    with unmarked(earlier_format):
+    with in_an_earlier_format(project, earlier_format):
         main = production(project, mode)
         own = bob.create_dataflow("mine").main
         own.import_frame("mine", batch(5), mode="append")

@@ -114,7 +114,7 @@ class Holdings:
 
         def is_allowed(other: str) -> bool:
             one, two = births.place_of(batch), births.place_of(other)
-            key = (rows.id,) if one == two else (rows.id, one or batch, two or other)
+            key = (rows.id,) if one == two else (rows.id, one, two)
             if key not in self._allowed:
                 self._allowed[key] = not self._held or self._may_compare(
                     self._held, rows, [ledger_of(batch, other)]
@@ -142,13 +142,10 @@ def from_elsewhere(taken: Ledger, offered: Ledger, dataset_id: int | None) -> li
     That leaves out those from where the feed has some, and those that its own code gave birth to.
     """
     places = taken.birthplaces - offered.birthplaces
-    own = {place for place in places if place and place[0] == dataset_id}
+    own = {place for place in places if place[0] == dataset_id}
     if own and not any(entry.content for entry in taken.entries()):
         places -= own
-    return [
-        *(births.marked("", place) for place in places if place),
-        *(taken.unmarked if None in places else ()),
-    ]
+    return [births.marked("", place) for place in places]
 
 
 def due_from_ledger(

@@ -1,7 +1,8 @@
 """A batch's id is `mark~hash`. Two batches are one if their hashes are equal, and the mark says who may be told so.
 
 A mark is `dataset.branch`, the place where the batch was born. That of a step's own batch goes on with
-`.outline.hasher` if it has many rows. Batches from an earlier format have no mark.
+`.outline.hasher` if it has many rows. Derived rows that have no batch stand for one by their data id, with no mark.
+No other dataset can have that, so comparing it confirms no guess.
 """
 
 from typing import NamedTuple

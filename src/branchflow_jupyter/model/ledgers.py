@@ -39,8 +39,7 @@ class _Log:
     ids: dict[str, int] = field(default_factory=dict)
     batches: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
     """By their hash."""
-    places: dict[Place | None, int] = field(default_factory=dict)
-    unmarked: dict[str, int] = field(default_factory=dict)
+    places: dict[Place, int] = field(default_factory=dict)
     likes: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
     """By the outline of a step's own batch."""
     contents: dict[str, int] = field(default_factory=dict)
@@ -54,9 +53,8 @@ class _Log:
         self.entries.append(entry)
         for batch in entry.batches:
             self.batches.setdefault(births.hash_of(batch), []).append((position, batch))
-            self.places.setdefault(place := births.place_of(batch), position)
-            if place is None:
-                self.unmarked.setdefault(batch, position)
+            if place := births.place_of(batch):
+                self.places.setdefault(place, position)
             if likeness := births.likeness_of(batch):
                 self.likes.setdefault(likeness.outline, []).append((position, batch))
         if entry.content:
@@ -136,12 +134,8 @@ class Ledger:
         ]
 
     @property
-    def birthplaces(self) -> set[Place | None]:
+    def birthplaces(self) -> set[Place]:
         return {place for place, position in self._log.places.copy().items() if position < self._length}
-
-    @property
-    def unmarked(self) -> set[str]:
-        return {batch for batch, position in self._log.unmarked.copy().items() if position < self._length}
 
     def following(self, batch: str | None) -> Entry | None:
         """The next entry with rows after that of a batch which it holds. After None, that is the first."""

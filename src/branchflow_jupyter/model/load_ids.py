@@ -2,12 +2,12 @@
 
 It is `dataset.branch~name.name/outline/hasher`, and begins with the batch's birthplace. The first name is made of that
 and its hash, and tells nothing without the project's salt. The second is made of the hash alone, so that another
-project knows it too. It is left out for confidential and restricted rows, and is the whole id without a birthplace.
+project knows it too. It is left out for confidential and restricted rows.
 """
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from . import births
 from .access import Place
@@ -15,7 +15,14 @@ from .codec import digest
 
 _PLACE = re.compile(r"([0-9]{1,15})\.([0-9]{1,15})~")
 
+NOWHERE = (0, 0)
+"""Stands for the birthplace of a load that has none, such as a query's whole rows."""
 Name = tuple[Place | None, str]
+"""With the birthplace that its record gives, or None for another project's."""
+
+
+def place_of(batch: str) -> Place:
+    return births.place_of(batch) or NOWHERE
 
 
 @dataclass(frozen=True)
@@ -23,40 +30,33 @@ class Naming:
     writer: str
     salt: str
     storable: bool
-    found: Mapping[str, Place] = field(default_factory=dict)
-    """Where batches with no mark were born."""
-    closed: Collection[Place] = ()
-    meeting: Mapping[Place | None, Collection[Place | None]] = field(default_factory=dict)
+    meeting: Mapping[Place, Collection[Place | None]]
     """For each birthplace of the feed, those of the table with whose batches its own may be compared."""
 
-    def place_of(self, batch: str) -> Place | None:
-        return births.place_of(batch) or self.found.get(batch)
-
-    def _salted(self, text: str, place: Place | None) -> str:
+    def _salted(self, text: str, place: Place) -> str:
         return _sign(self.salt) + digest(self.salt, place, self.writer, text)[:24]
 
     def _plain(self, batch: str) -> str:
         return digest(self.writer, births.hash_of(batch))
 
     def load(self, batch: str) -> str:
-        if (place := self.place_of(batch)) is None:
-            return self._plain(batch)
+        place = place_of(batch)
         names = self._salted(births.hash_of(batch), place) + f".{self._plain(batch)}" * self.storable
         load, likeness = births.marked(names, place), births.likeness_of(batch)
         return f"{load}/{self._salted(likeness.outline, place)}/{likeness.hasher}" if likeness else load
 
     def names(self, batch: str) -> list[Name]:
         """All under which the table may have it."""
-        others = self.meeting[place := self.place_of(batch)]
-        plain = {*(() if place in self.closed else others), *[None] * (births.place_of(batch) is None)}
-        salted = [(each, self._salted(births.hash_of(batch), each)) for each in others]
-        return salted + [(each, self._plain(batch)) for each in plain]
+        return [
+            (each, self._salted(births.hash_of(batch), each) if each else self._plain(batch))
+            for each in self.meeting[place_of(batch)]
+        ]
 
     def looks_like(self, batch: str, loads: Collection[str]) -> bool:
         """Whether one of them may have the same rows, which another DuckDB hashed."""
         if (likeness := births.likeness_of(batch)) is None:
             return False
-        outlines = {self._salted(likeness.outline, each) for each in self.meeting[self.place_of(batch)]}
+        outlines = {self._salted(likeness.outline, each) for each in self.meeting[place_of(batch)] if each}
         theirs = (each.split("/")[1:] for each in loads if each.count("/") == 2)
         return any(outline in outlines and hasher != likeness.hasher for outline, hasher in theirs)
 

@@ -19,7 +19,7 @@ from .filesets import DataFile
 from .leading import leading
 from .leads import Leads
 from .ledgers import Entry
-from .load_ids import Naming, birthplace_in, names_in
+from .load_ids import Naming, birthplace_in, names_in, place_of
 from .reading import Readings
 from .results import Recipe
 
@@ -79,7 +79,7 @@ class Loads:
                 "Another project has sent the table confidential or restricted rows, and only it can tell which.",
                 f"{anew}, or name another.",
             )
-        if any(others.difference(naming.meeting[naming.place_of(each)]) for each in new):
+        if any(others.difference(naming.meeting[place_of(each)]) for each in new):
             raise from_other_places(
                 f"The batches of the table and of {self.feed!r}", "Or name another table."
             )

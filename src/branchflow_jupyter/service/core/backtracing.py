@@ -9,10 +9,11 @@ from dataclasses import replace
 
 from ...model.access import NO_BRANCH, Place, joined, own_level
 from ...model.definitions import Sensitivity
+from ...model.ledgers import ledger_of
 from ...model.modes import refresh_of
 from ...model.names import MAIN, Address
 from ...model.results import Result, Trail
-from ...state import backtracing, datasets, erasing, renames, settings, trails
+from ...state import backtracing, datasets, erasing, ledgers, renames, settings, trails
 from ...state.database import Database, Tx
 from .branch_views import BranchView, every_view
 
@@ -81,7 +82,22 @@ class _Past:
         for dataset, result, holders, current in self._results:
             trail = self._trail_of(dataset, result, holders, current=current)
             backtracing.rewrite_result(self._tx, replace(result, trail=trail))
+        self._close_lost_birthplaces()
         backtracing.rewrite_steps(self._tx, lambda flow, name: self._from(self._named(flow, [name])))
+
+    def _close_lost_birthplaces(self) -> None:
+        """Batches outlast their source's rows. It had at most the level of any dataset that has one of them."""
+        holders = defaultdict[Place, list[tuple[Sensitivity, int]]](list)
+        for dataset, result, *_ in sorted(self._results, key=lambda each: each[0]):
+            last = ledger_of(result.batch, *(batch for _, batch in result.origins))
+            for place in last.birthplaces | ledgers.load(self._tx, result.ledger).birthplaces:
+                holders[place] += [(result.sensitivity, dataset)] * bool(result.row_count)
+        for place, found in holders.items():
+            if found and not (any(level.storable for level, _ in found) or trails.made_at(self._tx, place)):
+                level, oldest = found[0]
+                flow, name = self._homes[oldest]
+                view = self._views.get(place[1], self._mains[flow])
+                trails.entering(self._tx, place, level, view.branch.owner, view.dataflow.name, name)
 
     def _home(self, dataset: int, holders: set[int]) -> BranchView:
         """Whose some rows are. A branch's copy of what main has may be a clone, so it counts as main's."""

@@ -9,7 +9,7 @@ from ...model.access import Place, Reader, Stop, joined
 from ...model.ledgers import Ledger
 from ...model.names import is_among
 from ...model.results import Result, Trail
-from ...state import branches, ledgers, pointers, rights, trails
+from ...state import branches, rights, trails
 from ...state.branches import Branch
 from ...state.database import Tx
 from .provenance import provenance
@@ -38,9 +38,7 @@ def may_compare(
         if not (has_read or any(map(places.may_read, ways))):
             return False
         marks = {place for each in batches for place in each.birthplaces}
-        return len(marks) < 2 or places.may_meet(
-            {*filter(None, marks), *places.of_unmarked(batches).values()}
-        )
+        return len(marks) < 2 or places.may_meet(marks)
 
 
 @dataclass(frozen=True)
@@ -64,6 +62,11 @@ class Birthplaces:
     def may_read(self, trail: Trail) -> bool:
         return provenance(self.tx, trail).refusal_of(self._reader, partial(rights.person, self.tx)) is None
 
+    @property
+    def has_every_source(self) -> bool:
+        """Whether the right to the rows in hand rests on no grant of a derived dataset."""
+        return self.may_read(joined(self._behind))
+
     def _stops_at(self, place: Place) -> Trail:
         """A batch can outlast its rows' trail."""
         in_hand = [each for each, stop in self._behind.items() if stop.place == place]
@@ -85,20 +88,3 @@ class Birthplaces:
         gates = provenance(self.tx, all_stops).gates_for(rights.person(self.tx, self.branch.owner))
         behind = (trails.behind(self.tx, joined(trails.made_at(self.tx, each))) for each in gates)
         return any(born.keys() <= {stop.place for stop in each.values()} for each in behind)
-
-    def of_unmarked(self, batches: Sequence[Ledger]) -> dict[str, Place]:
-        """The closed places where batches from an earlier format were born.
-
-        That is a dataset which has the batch and no feed or, if there is none, a source that is gone.
-        """
-        if not any(None in each.birthplaces for each in batches) or self.may_read(joined(self._behind)):
-            return {}
-        unmarked, found = set().union(*(each.unmarked for each in batches)), dict[str, Place]()
-        unknown, gone = set(unmarked), None
-        for place in sorted({stop.place for stop in self._behind.values()}):
-            if (rows := pointers.result_at(self.tx, *place)) is None:
-                gone = gone or (place if self.is_closed(place) else None)
-            elif rows.intake.feed is None and (own := unmarked & ledgers.load(self.tx, rows.ledger).unmarked):
-                unknown -= own
-                found = (dict.fromkeys(own, place) if self.is_closed(place) else {}) | found
-        return (dict.fromkeys(unknown, gone) if gone else {}) | found

@@ -51,8 +51,13 @@ def follow(step: Step, way: Way, key: str | None, last: Result | None) -> Made:
         again = (
             held and held.recipe == step.recipe and signature(_files_of(step, held)) == signature(rows.files)
         )
-        rows = replace(rows, data_id=held.data_id if held and again else digest(key, signature(rows.files)))
+        rows = replace(rows, data_id=held.data_id if held and again else _data_id(step, key, rows))
     return Made(Outcome.COMPUTED, rows, written, str(way))
+
+
+def _data_id(step: Step, key: str | None, rows: NewRows) -> str:
+    """A copy of the step elsewhere gets another, or it would show whether its inputs had the same rows."""
+    return digest(step.dataset.id, key, signature(rows.files))
 
 
 def _files_of(step: Step, held: Result) -> list[DataFile]:
@@ -88,5 +93,5 @@ def _in_part(step: Step, way: Partial, key: str | None) -> Made | None:
     held, new = _files_of(step, base), write.rows()
     staying = (file for file in held if not way.replaces(file.partition))
     rows = write.arranger.sharing(replace(new, files=(*staying, *new.files), sketch=()), base)
-    rows = replace(rows, data_id=rows.data_id or digest(key, signature(rows.files)))
+    rows = replace(rows, data_id=rows.data_id or _data_id(step, key, rows))
     return Made(Outcome.COMPUTED, rows, written, way.described(held, new.files))

@@ -11,8 +11,7 @@ from ...model.clusters import EMBEDDED, Cluster
 from ...model.database_steps import parse_table
 from ...model.definitions import Language, Mode
 from ...model.filesets import DataFile
-from ...model.ledgers import Ledger
-from ...model.load_ids import Naming, birthplace_in
+from ...model.load_ids import Naming, birthplace_in, place_of
 from ...model.modes import NewRows
 from ...model.reading import Readings
 from ...model.sending import Loads, loads_of, mark_of_whole_loads
@@ -86,20 +85,21 @@ class Sending:
         return Done(Outcome.COMPUTED, result, count or 0, (*notes, said))
 
     def _naming(self, loads: Loads, loaded: Collection[str]) -> Naming:
-        job, ledger = self.step.job, Ledger(loads.entries)
+        job = self.step.job
+        ours = {place_of(batch) for entry in loads.entries for batch in entry.batches}
         theirs = {birthplace_in(each, job.project.salt) for each in loaded}
         with job.project.db.read() as tx:
-            places = Birthplaces(tx, job.view(tx).branch, self.step.trail)
-            found = places.of_unmarked([ledger])
-            ours = {*ledger.birthplaces, *found.values()}
-            every = filter(None, ours | theirs if job.project.is_a_teams else ())
-            closed = set(filter(places.is_closed, every))
+            places, closed = Birthplaces(tx, job.view(tx).branch, self.step.trail), set[Place | None]()
+            if job.project.is_a_teams:
+                # Anyone can write a record as another project would, and so offer any guess.
+                closed |= set() if places.has_every_source else {None}
+                closed |= {each for each in ours | theirs if each and places.is_closed(each)}
 
-            def may_meet(one: Place | None, other: Place | None) -> bool:
-                return not closed & {one, other} or bool(one and other and places.may_meet({one, other}))
+            def may_meet(one: Place, other: Place | None) -> bool:
+                return not closed & {one, other} or bool(other and places.may_meet({one, other}))
 
             meeting = {one: {other for other in theirs if may_meet(one, other)} for one in ours}
-        return Naming(loads.writer, job.project.salt, self.step.level.storable, found, closed, meeting)
+        return Naming(loads.writer, job.project.salt, self.step.level.storable, meeting)
 
     def _attempt(self) -> tuple[int | None, tuple[str, ...]]:
         job, writer, connection = self.step.job, self.step.transformation, self.step.code.connection

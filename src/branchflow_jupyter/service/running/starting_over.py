@@ -34,7 +34,7 @@ def known_as(write: Write, rows: NewRows) -> str:
             for end in ends
             if end and end.generation == before.generation and why_closed(tx, end) is None
             if (ledger := ledgers.load(tx, end.ledger))
-            and all(place[0] == write.dataset.id for place in filter(None, ledger.birthplaces))
+            and all(place[0] == write.dataset.id for place in ledger.birthplaces)
             and (entry := ledger.following(last))
             and len(entry.batches) == 1
             and sum(file.rows for file in entry.files) == rows.count

@@ -8,7 +8,7 @@ from filelock import FileLock
 from ...model.errors import Refused, Unavailable
 from ..database import Database
 
-REVISIONS = ("0001", "0002", "0003", "0004")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005")
 
 
 def migrate(database: Database) -> None:
