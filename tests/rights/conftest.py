@@ -8,6 +8,8 @@ from branchflow_jupyter.engines.sandbox import Sandbox
 from branchflow_jupyter.model.parties import Person
 from branchflow_jupyter.service import Service
 
+from ..databases.conftest import postgresql, postgresql_port  # noqa: F401
+
 CLOSED = "not granted to"
 PEOPLE = pa.table({"id": [1, 2, 3], "name": ["Ada", "Bo", "Cy"], "pay": [10, 20, 30]})
 

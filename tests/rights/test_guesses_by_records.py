@@ -9,7 +9,6 @@ from branchflow_jupyter.model.load_ids import names_in
 from branchflow_jupyter.service.core.project import Project
 from branchflow_jupyter.service.maintenance.gc import clean
 
-from ..databases.conftest import postgresql, postgresql_port  # noqa: F401
 from ..state.saved.unmarked import in_an_earlier_format
 from ..support import batch, ids, merge, take
 from .conftest import serve
@@ -29,12 +28,7 @@ def send(project, database, dataflow, feed):
 @pytest.mark.parametrize("earlier_format", [False, True])
 @pytest.mark.usefixtures("service")
 def test_a_record_that_was_worked_out_in_another_project(
-    project,
-    postgresql,
-    tmp_path,
-    mode,
-    feed,
-    earlier_format,  # noqa: F811
+    project, postgresql, tmp_path, mode, feed, earlier_format
 ):
     with in_an_earlier_format(project, earlier_format):
         production(project, mode)
@@ -52,12 +46,7 @@ def test_a_record_that_was_worked_out_in_another_project(
 @WAYS
 @pytest.mark.parametrize("earlier_format", [False, True])
 def test_no_record_of_confidential_rows_can_be_worked_out_elsewhere(
-    project,
-    postgresql,
-    tmp_path,
-    mode,
-    feed,
-    earlier_format,  # noqa: F811
+    project, postgresql, tmp_path, mode, feed, earlier_format
 ):
     with in_an_earlier_format(project, earlier_format):
         production(project, mode)
@@ -75,11 +64,7 @@ def test_no_record_of_confidential_rows_can_be_worked_out_elsewhere(
 
 @WAYS
 def test_whoever_may_read_the_source_goes_on_from_a_record_of_an_earlier_format(
-    project,
-    home,
-    postgresql,
-    mode,
-    feed,  # noqa: F811
+    project, home, postgresql, mode, feed
 ):
     with in_an_earlier_format(project):
         main = production(project, mode, "internal")

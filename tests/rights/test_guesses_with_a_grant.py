@@ -6,7 +6,6 @@ from branchflow_jupyter import RunFailed, connect
 from branchflow_jupyter.model.contents import FEW_ROWS
 from branchflow_jupyter.model.load_ids import names_in
 
-from ..databases.conftest import postgresql, postgresql_port  # noqa: F401
 from ..state.saved.unmarked import in_an_earlier_format
 from ..support import batch, column, ids, merge, states, take
 from .conftest import bobs_branch, serve
@@ -108,7 +107,7 @@ def test_by_how_a_step_groups_batches_for_a_reader_elsewhere(project, bob):
 
 
 @pytest.mark.parametrize("earlier_format", [False, True])
-def test_by_what_a_database_records_of_its_loads(project, bob, postgresql, earlier_format):  # noqa: F811
+def test_by_what_a_database_records_of_its_loads(project, bob, postgresql, earlier_format):
     with in_an_earlier_format(project, earlier_format):
         production(project)
     own = bob.create_dataflow("mine").main
@@ -130,7 +129,7 @@ def test_by_what_a_database_records_of_its_loads(project, bob, postgresql, earli
     assert len(names) == len(set(names)) == 5
 
 
-def test_by_a_table_that_the_owners_writer_fills(project, bob, postgresql):  # noqa: F811
+def test_by_a_table_that_the_owners_writer_fills(project, bob, postgresql):
     main = production(project)
     (anns := project.dataflow("hr").create_branch("anns")).transform(
         "send", "from clean", to_connection="db", table="t", mode="append"
@@ -166,7 +165,7 @@ def test_a_lookup_of_ones_own_does_not_stop_a_change_of_feed(project, bob, mode)
     assert ids(own) == [0, 1]
 
 
-def test_a_writer_goes_on_from_what_it_sent_before_there_was_a_team(project, home, postgresql):  # noqa: F811
+def test_a_writer_goes_on_from_what_it_sent_before_there_was_a_team(project, home, postgresql):
     with in_an_earlier_format(project):
         main = production(project)
     own = project.as_user("bob").create_dataflow("mine").main
@@ -259,7 +258,7 @@ def test_by_ones_own_source_that_the_granted_dataset_looks_up(project, bob):
     assert APART in same_for_both(attempt)
 
 
-def test_a_writer_does_not_send_again_when_the_owner_changes_the_source(project, bob, postgresql):  # noqa: F811
+def test_a_writer_does_not_send_again_when_the_owner_changes_the_source(project, bob, postgresql):
     main = production(project)
     own = bob.create_dataflow("mine").main
     own.add_connection("db", postgresql.url())
@@ -278,7 +277,7 @@ def test_a_writer_does_not_send_again_when_the_owner_changes_the_source(project,
     assert postgresql.column("t") == [0, 1]
 
 
-def test_a_writer_does_not_send_again_when_the_right_narrows_or_widens(project, bob, postgresql):  # noqa: F811
+def test_a_writer_does_not_send_again_when_the_right_narrows_or_widens(project, bob, postgresql):
     main = production(project)
     own = bob.create_dataflow("mine").main
     own.add_connection("db", postgresql.url())
@@ -358,7 +357,7 @@ def test_a_holders_step_goes_to_no_feed_and_back_and_its_reader_has_each_batch_o
     assert (ids(own, "step"), ids(own)) == ([0, 1, 5], [0, 1, 5])
 
 
-def test_a_writer_that_comes_from_another_project(project, bob, postgresql, tmp_path):  # noqa: F811
+def test_a_writer_that_comes_from_another_project(project, bob, postgresql, tmp_path):
     production(project)
     laptop, own = (
         connect(tmp_path / "laptop", "bob").create_dataflow("mine").main,
@@ -377,14 +376,14 @@ def test_a_writer_that_comes_from_another_project(project, bob, postgresql, tmp_
     assert postgresql.column("t") == [7, 8]
 
 
-def sends_both(own, postgresql, table, *feeds):  # noqa: F811
+def sends_both(own, postgresql, table, *feeds):
     for feed in feeds:
         own.transform("send", f"from {feed}", to_connection="db", table=table, mode="append")
         told = said(lambda: own.run("send"))
     return told, len(postgresql.column(table))
 
 
-def with_a_guess(bob, postgresql, name, guess):  # noqa: F811
+def with_a_guess(bob, postgresql, name, guess):
     own = bob.create_dataflow(name).main
     own.add_connection("db", postgresql.url())
     own.import_frame("mine", batch(guess), mode="append")
@@ -400,7 +399,7 @@ def goes_on_by_itself(own, feed, query):
     own.rebuild("step", "from step where id >= 0")
 
 
-def test_by_the_batch_that_follows_in_the_granted_dataset(project, bob, postgresql):  # noqa: F811
+def test_by_the_batch_that_follows_in_the_granted_dataset(project, bob, postgresql):
     main = production(project)
     (anns := project.dataflow("hr").create_branch("anns")).transform("clean", "from teams", feed="none")
     merge(anns)
@@ -413,7 +412,7 @@ def test_by_the_batch_that_follows_in_the_granted_dataset(project, bob, postgres
     same_for_both(attempt)
 
 
-def test_by_the_batch_that_a_step_finds_again_when_it_starts_over(project, bob, postgresql):  # noqa: F811
+def test_by_the_batch_that_a_step_finds_again_when_it_starts_over(project, bob, postgresql):
     production(project)
 
     def attempt(name, guess):
