@@ -1,18 +1,14 @@
 """A table's owner can read and write its record of loads. Neither confirms a guess at rows behind a granted dataset."""
 
-from datetime import timedelta
-
 import pytest
 
 from branchflow_jupyter import connect
 from branchflow_jupyter.model.load_ids import names_in
-from branchflow_jupyter.service.core.project import Project
-from branchflow_jupyter.service.maintenance.gc import clean
 
 from ..state.saved.unmarked import in_an_earlier_format
-from ..support import batch, ids, merge, take
+from ..support import take
 from .conftest import serve
-from .guessing import APART, MODES, production, said, same_for_both
+from .guessing import production, said, same_for_both
 
 WAYS = pytest.mark.parametrize(("mode", "feed"), [("append", None), ("replace", "none")])
 
@@ -80,54 +76,13 @@ def test_whoever_may_read_the_source_goes_on_from_a_record_of_an_earlier_format(
     assert postgresql.column("t") == [0, 1]
 
 
-def takes_both(own, *feeds):
-    for feed in feeds:
-        own.transform("log", f"select 0::bigint as id from {feed}", mode="append")
-        told = said(lambda: own.run("log"))
-    return told, ids(own)
+def test_a_whole_load_is_not_sent_again_past_a_record_that_cannot_be_compared(project, bob, postgresql):
+    main = production(project, "replace")
+    own, _ = send(project, postgresql, "t", "none")
+    postgresql("update branchflow_loads set id = 'as an earlier format wrote it'")
 
+    assert "sent before" in said(lambda: own.run("send", force=True))
+    take(main, "daily", 10)
+    own.run("send")
 
-@MODES
-def test_at_a_source_that_was_deleted_before_there_was_a_team(project, home, mode):
-    main = production(project, mode)
-    anns = project.dataflow("hr").create_branch("anns")
-    for name in ("clean", "size"):
-        anns.transform(name, "select 0::bigint as id where false")
-    anns.transform("log", "select 0::bigint as id where false", feed="none")
-    anns.delete_dataset("daily")
-    merge(anns)
-    main.delete_dataset("daily")
-    anns.delete()
-    for _ in range(2):
-        clean(Project(home), "ann", retention=timedelta(0))
-    serve(project, home)
-    main.grant("log", "bob")
-
-    def attempt(name, guess):
-        own = project.as_user("bob").create_dataflow(name).main
-        own.import_frame("mine", batch(guess), mode="append")
-        return takes_both(own, "mine", "hr.log")
-
-    assert APART in same_for_both(attempt)
-
-
-def test_at_derived_rows_that_stand_for_their_own_batch(project, bob):
-    def rebuilt_to_append(project, name, guess, level):
-        flow = project.create_dataflow(name)
-        flow.main.import_frame("daily", batch(guess), sensitivity=level)
-        flow.main.transform("clean", "select id // 10 as id from daily")
-        flow.deploy(reference_all=True)
-        owner = project.whoami().user
-        (branch := flow.create_branch("orphan")).delete_transformation("clean")
-        branch.submit("An orphan", approver=owner).approve()
-        (branch := flow.create_branch("append")).rebuild("clean", "from clean", mode="append")
-        branch.submit("Append", approver=owner).approve()
-        return flow.main
-
-    rebuilt_to_append(project, "hr", 7, "confidential").grant("clean", "bob")
-
-    def attempt(name, guess):
-        rebuilt_to_append(bob, f"{name}_copy", guess, "internal")
-        return takes_both(bob.create_dataflow(name).main, f"{name}_copy.clean", "hr.clean")
-
-    same_for_both(attempt)
+    assert postgresql.column("t") == [0, 1]

@@ -106,3 +106,14 @@ def test_many_rows_that_were_hashed_with_md5_are_still_recognised(home):
     main.run("fetched", "log", "all_fetched")
 
     assert [main.rows(name).row_count // MANY for name in ("events", "log", "all_fetched")] == [1, 3, 1]
+
+
+def test_a_reader_that_took_the_first_of_two_equal_imports_has_that_batch(home):
+    shutil.unpack_archive(Path(__file__).with_name("saved") / "0001-twice.zip", home)
+    shop, archive = (connect(home, "ann").dataflow(name).main for name in ("shop", "archive"))
+
+    for number in (1, 4):
+        take(shop, "daily", number)
+        archive.run()
+
+    assert (ids(shop), ids(archive)) == ([1, 1, 2, 3, 4], [1, 2, 4])

@@ -19,7 +19,7 @@ from .filesets import DataFile
 from .leading import leading
 from .leads import Leads
 from .ledgers import Entry
-from .load_ids import Naming, birthplace_in, names_in, place_of
+from .load_ids import NOWHERE, Naming, birthplace_in, names_in, place_of
 from .reading import Readings
 from .results import Recipe
 
@@ -37,6 +37,8 @@ class Loads:
     """Whether it last sent that table its rows whole, so that nothing says which batches are there."""
     refetches: bool = False
     """Whether the feed's rows come by a cursor. Those of a batch that it has lost then come again in another."""
+    repeats: bool = False
+    """Whether its single load is the one that it last sent."""
 
     @property
     def state(self) -> str:
@@ -66,6 +68,15 @@ class Loads:
                 )
         if self.feed and new and gone:
             self._check_they_differ(new, gone, naming)
+        if (
+            self.repeats
+            and new
+            and any(birthplace_in(each, naming.salt) not in naming.meeting[NOWHERE] for each in gone)
+        ):
+            raise Refused(
+                "These rows were sent before. Only those who may read each source can tell if the table has them.",
+                "Ask for a grant on the source itself, or run it when its inputs have changed.",
+            )
         return tuple(map(naming.load, new)), {self.feed: files} if self.feed else {}
 
     def _check_they_differ(self, new: Collection[str], gone: Collection[str], naming: Naming) -> None:
@@ -110,9 +121,10 @@ def loads_of(readings: Readings, step: Transformation) -> Loads:
     recipe = readings.recipe(step)
     # A clock is a reason to send again, but only once the last load is known to be done.
     load = digest(_made_of(recipe), None if step.pure else last and last.id)
-    if step.pure and last and last.recipe and _made_of(last.recipe) == _made_of(recipe):
-        load = json.loads(last.state).get("load", load)  # A rename may have rewritten both since.
-    return Loads(writer, None, (Entry("", (load,)),))
+    if not (step.pure and last and last.recipe and _made_of(last.recipe) == _made_of(recipe)):
+        return Loads(writer, None, (Entry("", (load,)),))
+    load = json.loads(last.state).get("load", load)  # A rename may have rewritten both since.
+    return Loads(writer, None, (Entry("", (load,)),), repeats=True)
 
 
 def _made_of(recipe: Recipe) -> object:

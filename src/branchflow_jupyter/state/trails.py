@@ -70,10 +70,15 @@ def through(tx: Tx, place: Place, before: Trail) -> Trail:
 def entering(tx: Tx, place: Place, level: Sensitivity, keeper: str, dataflow: str, name: str) -> Trail:
     """That of rows which enter at a place."""
     if not (stop := tx.execute(sa.select(sources.c.id).where(_at(place), sources.c.level == level)).scalar()):
-        here = {"id": (stop := new_id()), "dataset_id": place[0], "branch_id": place[1]}
-        tx.insert(stops, **here, before=[])
-        tx.insert(sources, **here, level=level, keeper=keeper, dataflow=dataflow, name=name)
+        stop = add_source(tx, place, level, keeper, dataflow, name)
     return (stop,)
+
+
+def add_source(tx: Tx, place: Place, level: Sensitivity, keeper: str, dataflow: str, name: str) -> str:
+    here = {"id": (stop := new_id()), "dataset_id": place[0], "branch_id": place[1]}
+    tx.insert(stops, **here, before=[])
+    tx.insert(sources, **here, level=level, keeper=keeper, dataflow=dataflow, name=name)
+    return stop
 
 
 def entered_at(tx: Tx, place: Place) -> set[str]:

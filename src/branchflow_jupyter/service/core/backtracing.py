@@ -86,18 +86,19 @@ class _Past:
         backtracing.rewrite_steps(self._tx, lambda flow, name: self._from(self._named(flow, [name])))
 
     def _close_lost_birthplaces(self) -> None:
-        """Batches outlast their source's rows. It had at most the level of any dataset that has one of them."""
-        holders = defaultdict[Place, list[tuple[Sensitivity, int]]](list)
-        for dataset, result, *_ in sorted(self._results, key=lambda each: each[0]):
-            last = ledger_of(result.batch, *(batch for _, batch in result.origins))
-            for place in last.birthplaces | ledgers.load(self._tx, result.ledger).birthplaces:
-                holders[place] += [(result.sensitivity, dataset)] * bool(result.row_count)
-        for place, found in holders.items():
-            if found and not (any(level.storable for level, _ in found) or trails.made_at(self._tx, place)):
-                level, oldest = found[0]
-                flow, name = self._homes[oldest]
-                view = self._views.get(place[1], self._mains[flow])
-                trails.entering(self._tx, place, level, view.branch.owner, view.dataflow.name, name)
+        """Batches outlast their source's rows. It was open if any dataset that has one of them is."""
+        keepers, public = defaultdict[Place, dict[str, tuple[str, str]]](dict), set[Place]()
+        for dataset, result, holders, _ in self._results:
+            last, home = ledger_of(result.batch, *dict(result.origins).values()), self._home(dataset, holders)
+            places = last.birthplaces | ledgers.load(self._tx, result.ledger).birthplaces
+            for place in places if result.row_count else ():
+                public.update([place] * result.sensitivity.storable)
+                # Where rows can enter again, the place stays its owner's. Nobody could grant one that is gone.
+                view = self._views.get(place[1], home) if place[0] in self._homes else home
+                keepers[place].setdefault(view.branch.owner, (view.dataflow.name, self._homes[dataset][1]))
+        for place in keepers.keys() - public:
+            for keeper, called in () if trails.made_at(self._tx, place) else keepers[place].items():
+                trails.add_source(self._tx, place, Sensitivity.CONFIDENTIAL, keeper, *called)
 
     def _home(self, dataset: int, holders: set[int]) -> BranchView:
         """Whose some rows are. A branch's copy of what main has may be a clone, so it counts as main's."""
@@ -120,13 +121,17 @@ class _Past:
         self._protected.update(() if level.storable else trail)
         return trail
 
-    def _from(self, some: Iterable[int]) -> Trail:
-        """The sources behind some datasets."""
+    def _from(self, some: Iterable[int], readers: Collection[int] = ()) -> Trail:
+        """The sources behind some datasets. Where several branches made one of a name, `readers` had their own."""
         ahead, found = list(reached := set(some)), list[Trail]()
         while ahead:
-            found += self._entered[dataset := ahead.pop()].values()
-            ahead += self._read[dataset] - reached
-            reached |= self._read[dataset]
+            read = self._read[ahead.pop()]
+            ahead += read - reached
+            reached |= read
+        stays_at_home = readers and not any(self._of_branches[each] for each in reached)
+        for entered in (self._entered[each] for each in reached):
+            only_own = stays_at_home and entered.keys() >= {*readers}
+            found += [entered[each] for each in readers] if only_own else entered.values()
         return joined(*found)
 
     def _by_way_of_main(self, reader: int, inputs: Iterable[int]) -> Trail:
@@ -152,7 +157,8 @@ class _Past:
     def _trail_of(self, dataset: int, result: Result, holders: set[int], *, current: bool) -> Trail:
         home, derived = self._home(dataset, holders), _is_derived(result)
         gathers = result.rebuilt or refresh_of(result.mode).accumulates
-        read = self._from(inputs := self._read[dataset] if gathers else self._inputs(dataset, result))
+        inputs = self._read[dataset] if gathers else self._inputs(dataset, result)
+        read = self._from(inputs, () if self._of_branches[dataset] else holders)
         own = () if derived else self._entered[dataset].get(home.branch.id, ())
         level = Sensitivity.highest([result.taken_over, result.sensitivity])
         if current and level.storable:

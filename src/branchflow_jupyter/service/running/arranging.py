@@ -155,7 +155,9 @@ class Arranger:
             files, twins, change = rows.files, {}, FileChange.between(old, rows.files)
         warehouse.remove_files([file.path for file in twins])
         if not change:
-            return replace(rows, files=files, file_set=held.files, data_id=rows.data_id or held.data_id)
+            # That of a batch is a hash of its rows, by which derived ones must not be known.
+            data_id = rows.data_id or (None if held.batch else held.data_id)
+            return replace(rows, files=files, file_set=held.files, data_id=data_id)
         shares = len(change.removed) < len(old)
         return replace(
             rows, files=files, differs_from=(held.files, change) if shares and held.files else None

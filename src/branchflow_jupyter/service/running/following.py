@@ -56,8 +56,9 @@ def follow(step: Step, way: Way, key: str | None, last: Result | None) -> Made:
 
 
 def _data_id(step: Step, key: str | None, rows: NewRows) -> str:
-    """A copy of the step elsewhere gets another, or it would show whether its inputs had the same rows."""
-    return digest(step.dataset.id, key, signature(rows.files))
+    """Someone else's copy of the step gets another, or it would show whether its inputs had the same rows."""
+    dataflow = step.job.dataflow
+    return digest(dataflow.owner, dataflow.folded, step.dataset.name, key, signature(rows.files))
 
 
 def _files_of(step: Step, held: Result) -> list[DataFile]:

@@ -70,9 +70,8 @@ class Conversion:
         self._extra: dict[str, Json] = defaultdict(dict)
         self._origins: dict[str, dict[str, str]] = {}
         self._timelines: dict[Pointer, Timeline] = {}
-        self._by_identity = cache(
-            lambda dataset: {_identity(each): each for each in self._of_dataset[dataset]}
-        )
+        self._by_identity = cache(self._grouped_by_identity)
+        self._held = {each["id"] for each in self._pointers.values()}
 
     def results(self) -> dict[str, Json]:
         for pointer, held in self._pointers.items():
@@ -247,12 +246,21 @@ class Conversion:
         for address, identity in old["recipe"]["inputs"] if _is_derived(old) else ():
             for pointer in self._resolve(branch_id, address)[:1]:
                 held = self._pointers[pointer]
-                if (
-                    rows := held
-                    if _identity(held) == identity
-                    else self._by_identity(held["dataset"]).get(identity)
+                equal = self._by_identity(held["dataset"])[identity]
+                # A source can have had the same rows twice, as two batches.
+                by_then = [each for each in equal if each["batch"] <= old["batch"]]
+                if _identity(held) == identity and (
+                    old["id"] in self._held or held in by_then or not by_then
                 ):
-                    yield pointer[0], rows
+                    yield pointer[0], held
+                elif equal:
+                    yield pointer[0], (by_then or equal)[-1]
+
+    def _grouped_by_identity(self, dataset: int) -> dict[str, list[Json]]:
+        found = defaultdict(list)
+        for each in self._of_dataset[dataset]:
+            found[_identity(each)].append(each)
+        return found
 
     def feeds(self) -> list[Json]:
         parents = dict(self._rows("select id, parent from versions"))
