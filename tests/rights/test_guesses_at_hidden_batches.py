@@ -127,6 +127,9 @@ def test_all_who_had_batches_of_a_deleted_dataflow_go_on_in_a_team(project, home
     project.dataflow("hr").delete()
     serve(project, home)
 
+    project.as_user("cy").dataflow("cys").set_owner("dan")
+    readers[1] = project.as_user("dan").dataflow("cys").main
+
     for own in readers:
         take(own, "mine", 6)
 

@@ -108,12 +108,23 @@ def test_many_rows_that_were_hashed_with_md5_are_still_recognised(home):
     assert [main.rows(name).row_count // MANY for name in ("events", "log", "all_fetched")] == [1, 3, 1]
 
 
-def test_a_reader_that_took_the_first_of_two_equal_imports_has_that_batch(home):
+@pytest.mark.parametrize(
+    ("dataflows", "again", "own", "readers"),
+    [
+        (("shop", "archive"), 1, [1, 1, 2, 3, 4], [1, 2, 4]),
+        (("shop", "archive"), 3, [1, 1, 2, 3, 4], [1, 2, 3, 4]),
+        (("lost", "of_lost"), 3, [1, 2, 3, 4], [1, 2, 3, 4]),
+        (("back", "of_back"), 1, [1, 1, 4], [1, 4]),  # Its second import was waiting as a batch of its own.
+    ],
+)
+def test_an_earlier_import_that_comes_again_reaches_the_steps_that_lack_it(
+    home, dataflows, again, own, readers
+):
     shutil.unpack_archive(Path(__file__).with_name("saved") / "0001-twice.zip", home)
-    shop, archive = (connect(home, "ann").dataflow(name).main for name in ("shop", "archive"))
+    main, reader = (connect(home, "ann").dataflow(name).main for name in dataflows)
 
-    for number in (1, 4):
-        take(shop, "daily", number)
-        archive.run()
+    for number in (4, again):
+        take(main, "daily", number)
+        reader.run()
 
-    assert (ids(shop), ids(archive)) == ([1, 1, 2, 3, 4], [1, 2, 4])
+    assert (ids(main), ids(reader)) == (own, readers)

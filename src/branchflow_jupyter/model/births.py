@@ -2,7 +2,7 @@
 
 A mark is `dataset.branch`, the place where the batch was born. That of a step's own batch goes on with
 `.outline.hasher` if it has many rows. Derived rows that have no batch stand for one by their data id, with no mark.
-Nobody else's dataset can have that, so comparing it confirms no guess.
+In a team no other dataset can get that, so comparing it confirms no guess.
 """
 
 from typing import NamedTuple

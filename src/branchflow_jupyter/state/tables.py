@@ -408,6 +408,15 @@ sources = sa.Table(
     sa.Index("ix_sources_level", "level"),
 )
 
+heirs = sa.Table(
+    "heirs",
+    metadata,
+    _column("dataset_id", sa.Integer, key=True),
+    _column("branch_id", sa.Integer, key=True),
+    _part_of("heir_id", "branches.id", key=True),
+)
+"""The branches that had batches of a source which was gone before there was a team."""
+
 grants = _numbered(
     "grants",
     _part_of("dataset_id", "datasets.id"),

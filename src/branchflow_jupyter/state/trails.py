@@ -10,7 +10,7 @@ from ..model.codec import digest
 from ..model.definitions import Sensitivity
 from ..model.results import Trail
 from .database import Tx, new_id
-from .tables import datasets, sources, stops
+from .tables import datasets, heirs, sources, stops
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,21 @@ def through(tx: Tx, place: Place, before: Trail) -> Trail:
 def entering(tx: Tx, place: Place, level: Sensitivity, keeper: str, dataflow: str, name: str) -> Trail:
     """That of rows which enter at a place."""
     if not (stop := tx.execute(sa.select(sources.c.id).where(_at(place), sources.c.level == level)).scalar()):
-        stop = add_source(tx, place, level, keeper, dataflow, name)
+        here = {"id": (stop := new_id()), "dataset_id": place[0], "branch_id": place[1]}
+        tx.insert(stops, **here, before=[])
+        tx.insert(sources, **here, level=level, keeper=keeper, dataflow=dataflow, name=name)
+    tx.execute(heirs.delete().where(_at(place, heirs)))
     return (stop,)
 
 
-def add_source(tx: Tx, place: Place, level: Sensitivity, keeper: str, dataflow: str, name: str) -> str:
-    here = {"id": (stop := new_id()), "dataset_id": place[0], "branch_id": place[1]}
-    tx.insert(stops, **here, before=[])
-    tx.insert(sources, **here, level=level, keeper=keeper, dataflow=dataflow, name=name)
-    return stop
+def leave_to(tx: Tx, place: Place, branch_ids: Collection[int]) -> None:
+    """Their owners may compare its batches, until rows enter there again."""
+    for each in branch_ids:
+        tx.insert(heirs, dataset_id=place[0], branch_id=place[1], heir_id=each)
+
+
+def heirs_of(tx: Tx, place: Place) -> list[int]:
+    return list(tx.execute(sa.select(heirs.c.heir_id).where(_at(place, heirs))).scalars())
 
 
 def entered_at(tx: Tx, place: Place) -> set[str]:
@@ -87,8 +93,7 @@ def entered_at(tx: Tx, place: Place) -> set[str]:
 
 def made_at(tx: Tx, place: Place) -> list[str]:
     """Every stop there, whether rows entered or passed."""
-    here = (stops.c.dataset_id == place[0]) & (stops.c.branch_id == place[1])
-    return list(tx.execute(sa.select(stops.c.id).where(here)).scalars())
+    return list(tx.execute(sa.select(stops.c.id).where(_at(place, stops))).scalars())
 
 
 def raise_level(tx: Tx, place: Place, level: Sensitivity) -> None:
@@ -107,5 +112,5 @@ def homes(tx: Tx, dataset_ids: Collection[int]) -> dict[int, tuple[int, str]]:
     return {row.id: (row.dataflow_id, row.name) for row in tx.execute(query)}
 
 
-def _at(place: Place) -> sa.ColumnElement[bool]:
-    return (sources.c.dataset_id == place[0]) & (sources.c.branch_id == place[1])
+def _at(place: Place, table: sa.Table = sources) -> sa.ColumnElement[bool]:
+    return (table.c.dataset_id == place[0]) & (table.c.branch_id == place[1])

@@ -1,4 +1,4 @@
-"""Saves a project whose source had the same rows twice. `0001-twice.zip` was made as `make_batches` says."""
+"""Saves a project whose sources had rows twice, or lost them. `0001-twice.zip` was made as `make_batches` says."""
 
 from ...support import batch, take
 from .make_batches import save
@@ -14,6 +14,22 @@ def fill(project):
     archive.deploy()
     take(main, "daily", 3, 1, 2)
     archive.main.run()
+
+    for name, last in (("lost", 2), ("back", 1)):
+        main = (flow := project.create_dataflow(name)).main
+        main.import_frame("daily", batch(1))
+        main.transform("clean", "from daily")
+        main.transform("log", "from clean", mode="append")
+        flow.deploy(reference_all=True)
+        (reader := project.create_dataflow(f"of_{name}")).main.transform(
+            "log", f"from {name}.clean", mode="append"
+        )
+        reader.deploy()
+        main.import_frame("daily", batch(3))
+        main.import_frame("daily", batch(last), overwrite=True)
+        if name == "lost":
+            main.run()
+            reader.main.run()
 
 
 if __name__ == "__main__":

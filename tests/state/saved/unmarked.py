@@ -23,5 +23,6 @@ def in_an_earlier_format(project, wanted=True):
         yield
     opened = project.transport._service.project
     with opened.db.write() as tx:
+        tx.execute(sa.text("drop table heirs"))
         tx.execute(sa.text("update alembic_version set version_num = '0004'"))
     project.transport._service = Service(opened.home, sandbox=opened.sandbox)

@@ -6,6 +6,7 @@ Nothing recorded their exact way. So each counts as coming from every source tha
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import chain
 
 from ...model.access import NO_BRANCH, Place, joined, own_level
 from ...model.definitions import Sensitivity
@@ -36,8 +37,8 @@ class _Past:
         self._flows = {each.dataflow.folded: each.dataflow.id for each in self._mains.values()}
         self._results = backtracing.results_with_holders(tx)
         self._homes = trails.homes(tx, {dataset for dataset, *_ in self._results})
-        mains = {each.branch.id for each in self._mains.values()}
-        self._of_a_main = {dataset for dataset, _, holders, _ in self._results if holders & mains}
+        self._main_ids = {each.branch.id for each in self._mains.values()}
+        self._of_a_main = {dataset for dataset, _, holders, _ in self._results if holders & self._main_ids}
         self._called: dict[tuple[int, str], set[int]] = defaultdict(set)
         for flow, main in self._mains.items():
             for name, ids in renames.ids_once_called(tx, flow).items():
@@ -47,6 +48,7 @@ class _Past:
         self._read: dict[int, set[int]] = defaultdict(set)
         self._of_branches: dict[int, set[int]] = defaultdict(set)
         """Those among them that were read by an address with a branch."""
+        self._read_what_is_gone: set[int] = set()
         for flow, _, _, name, address in erasing.recorded_reads(tx):
             for dataset in self._called[flow, name]:
                 self._note_reads(dataset, flow, [address])
@@ -57,6 +59,8 @@ class _Past:
 
     def _note_reads(self, dataset: int, flow: int, addresses: Collection[str]) -> None:
         self._read[dataset] |= self._named(flow, addresses)
+        if not all(self._named(flow, [each]) for each in addresses):
+            self._read_what_is_gone.add(dataset)
         elsewhere = (each for each in addresses if Address.parse(each).branch not in (None, MAIN))
         self._of_branches[dataset] |= self._named(flow, elsewhere)
 
@@ -87,18 +91,20 @@ class _Past:
 
     def _close_lost_birthplaces(self) -> None:
         """Batches outlast their source's rows. It was open if any dataset that has one of them is."""
-        keepers, public = defaultdict[Place, dict[str, tuple[str, str]]](dict), set[Place]()
-        for dataset, result, holders, _ in self._results:
-            last, home = ledger_of(result.batch, *dict(result.origins).values()), self._home(dataset, holders)
+        heirs, public = defaultdict[Place, set[int]](set), set[Place]()
+        for _, result, holders, _ in self._results:
+            last = ledger_of(result.batch, *dict(result.origins).values())
             places = last.birthplaces | ledgers.load(self._tx, result.ledger).birthplaces
             for place in places if result.row_count else ():
+                heirs[place] |= holders
                 public.update([place] * result.sensitivity.storable)
-                # Where rows can enter again, the place stays its owner's. Nobody could grant one that is gone.
-                view = self._views.get(place[1], home) if place[0] in self._homes else home
-                keepers[place].setdefault(view.branch.owner, (view.dataflow.name, self._homes[dataset][1]))
-        for place in keepers.keys() - public:
-            for keeper, called in () if trails.made_at(self._tx, place) else keepers[place].items():
-                trails.add_source(self._tx, place, Sensitivity.CONFIDENTIAL, keeper, *called)
+        for place in heirs.keys() - public:
+            if not trails.made_at(self._tx, place):
+                view = self._views.get(place[1])
+                keeper, dataflow = (view.branch.owner, view.dataflow.name) if view else ("", "")
+                name = trails.homes(self._tx, [place[0]]).get(place[0], (0, ""))[1]
+                trails.entering(self._tx, place, Sensitivity.CONFIDENTIAL, keeper, dataflow, name)
+                trails.leave_to(self._tx, place, heirs[place])
 
     def _home(self, dataset: int, holders: set[int]) -> BranchView:
         """Whose some rows are. A branch's copy of what main has may be a clone, so it counts as main's."""
@@ -121,18 +127,25 @@ class _Past:
         self._protected.update(() if level.storable else trail)
         return trail
 
-    def _from(self, some: Iterable[int], readers: Collection[int] = ()) -> Trail:
-        """The sources behind some datasets. Where several branches made one of a name, `readers` had their own."""
-        ahead, found = list(reached := set(some)), list[Trail]()
+    def _behind(self, some: Iterable[int], readers: Collection[int] = ()) -> dict[int, list[Trail]]:
+        """Some datasets and all that they were made from, each with the rows that entered it.
+
+        Where several branches made a source of one name, `readers` had their own, unless they named another's.
+        """
+        ahead = list(reached := set(some))
         while ahead:
             read = self._read[ahead.pop()]
             ahead += read - reached
             reached |= read
         stays_at_home = readers and not any(self._of_branches[each] for each in reached)
-        for entered in (self._entered[each] for each in reached):
-            only_own = stays_at_home and entered.keys() >= {*readers}
-            found += [entered[each] for each in readers] if only_own else entered.values()
-        return joined(*found)
+        within = self._main_ids.union(readers) if stays_at_home else self._views.keys()
+        return {
+            dataset: [trail for branch, trail in self._entered[dataset].items() if branch in within]
+            for dataset in reached
+        }
+
+    def _from(self, some: Iterable[int]) -> Trail:
+        return joined(*chain(*self._behind(some).values()))
 
     def _by_way_of_main(self, reader: int, inputs: Iterable[int]) -> Trail:
         """The same for what a main branch read, with a stop for each dataset between, so that a grant on one counts."""
@@ -158,14 +171,19 @@ class _Past:
         home, derived = self._home(dataset, holders), _is_derived(result)
         gathers = result.rebuilt or refresh_of(result.mode).accumulates
         inputs = self._read[dataset] if gathers else self._inputs(dataset, result)
-        read = self._from(inputs, () if self._of_branches[dataset] else holders)
+        behind = self._behind(inputs, () if self._of_branches[dataset] else holders)
+        read = joined(*chain(*behind.values()))
         own = () if derived else self._entered[dataset].get(home.branch.id, ())
         level = Sensitivity.highest([result.taken_over, result.sensitivity])
         if current and level.storable:
             # Marking a source raises the rows that were made from it, so these were not.
             read = joined(set(read) - self._protected)
         lowered = current and not derived and result.taken_over.storable and home.branch.id in holders
-        if result.row_count and not (level.storable or lowered or self._protected & {*read, *own}):
+        lost = {dataset, *behind} & self._read_what_is_gone or any(
+            not (entered or self._read[each]) for each, entered in behind.items()
+        )
+        accounted_for = self._protected & {*own} or (self._protected & {*read} and not lost)
+        if result.row_count and not (level.storable or lowered or accounted_for):
             own = joined(own, self._at(home, dataset, level))
         branch = home.branch.id if home.branch.id in holders else min(holders, default=NO_BRANCH)
         if home.branch.is_main and home.branch.id in holders and self._protected & {*read}:

@@ -69,8 +69,10 @@ class Birthplaces:
 
     def _stops_at(self, place: Place) -> Trail:
         """A batch can outlast its rows' trail."""
-        in_hand = [each for each, stop in self._behind.items() if stop.place == place]
-        return joined(in_hand or trails.made_at(self.tx, place))
+        if in_hand := [each for each, stop in self._behind.items() if stop.place == place]:
+            return joined(in_hand)
+        heirs = branches.owners(self.tx, trails.heirs_of(self.tx, place))
+        return () if is_among(self.branch.owner, *heirs) else joined(trails.made_at(self.tx, place))
 
     def is_closed(self, place: Place) -> bool:
         return not self.may_read(self._stops_at(place))

@@ -1,10 +1,9 @@
 """Follows a trail to the confidential and restricted sources behind it, with their owners and grants."""
 
-from collections import defaultdict
 from collections.abc import Collection
 
 from ...model import access
-from ...model.access import Place, Provenance, Source
+from ...model.access import Provenance, Source
 from ...model.results import Trail
 from ...state import branches, dataflows, rights, trails, versions
 from ...state.database import Tx
@@ -22,18 +21,15 @@ def provenance(tx: Tx, trail: Trail) -> Provenance:
 def as_they_are(tx: Tx, stored: Collection[trails.StoredSource]) -> dict[str, Source]:
     """With their present names and owners. Only main's metadata names an owner, since anyone can edit a branch's."""
     homes, found = trails.homes(tx, {each.dataset_id for each in stored}), {}
-    keepers = defaultdict[Place, list[str]](list)  # Only a place that is gone has several.
     for each in stored:
-        keepers[each.dataset_id, each.branch_id].append(each.keeper)
-    for each in stored:
-        kept_by = tuple(dict.fromkeys(keepers[place := (each.dataset_id, each.branch_id)]))
+        place = each.dataset_id, each.branch_id
         if each.dataset_id not in homes:
-            found[each.id] = Source(place, each.dataflow, each.name, each.level, kept_by)
+            found[each.id] = Source(place, each.dataflow, each.name, each.level, (each.keeper,))
             continue
         dataflow_id, dataset = homes[each.dataset_id]
         dataflow, main = dataflows.by_id(tx, dataflow_id), branches.main(tx, dataflow_id)
         definitions = versions.definitions_of(tx, main.version_id)
         name = next((name for name, own in definitions.datasets.items() if own.id == dataset), each.name)
-        owners = filter(None, (access.named_owners(definitions).get(dataset), *kept_by, dataflow.owner))
+        owners = filter(None, (access.named_owners(definitions).get(dataset), each.keeper, dataflow.owner))
         found[each.id] = Source(place, dataflow.name, name, each.level, tuple(dict.fromkeys(owners)), main.id)
     return found

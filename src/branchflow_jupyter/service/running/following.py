@@ -56,9 +56,8 @@ def follow(step: Step, way: Way, key: str | None, last: Result | None) -> Made:
 
 
 def _data_id(step: Step, key: str | None, rows: NewRows) -> str:
-    """Someone else's copy of the step gets another, or it would show whether its inputs had the same rows."""
-    dataflow = step.job.dataflow
-    return digest(dataflow.owner, dataflow.folded, step.dataset.name, key, signature(rows.files))
+    """In a team a copy of the step gets another, or it would show whether its inputs had the same rows."""
+    return digest(key, signature(rows.files), *[step.dataset.id] * step.job.project.is_a_teams)
 
 
 def _files_of(step: Step, held: Result) -> list[DataFile]:

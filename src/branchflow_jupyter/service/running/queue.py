@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import cached_property
 from typing import Protocol
 
 from ...api.runs import CheckWarning, RunInfo, StepInfo
@@ -57,11 +56,6 @@ class Job:
         self.took_files = False
         """Whether it has published watched files, which stay whatever becomes of its steps."""
         self._announced: set[str] = set()
-
-    @cached_property
-    def dataflow(self) -> dataflows.Dataflow:
-        with self.project.db.read() as tx:
-            return dataflows.by_id(tx, self.run.dataflow_id)
 
     def view(self, tx: Tx) -> BranchView:
         return view_of(tx, self.run.branch_id)

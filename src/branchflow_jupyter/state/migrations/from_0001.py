@@ -28,6 +28,22 @@ Timeline = list[tuple[int, str]]
 
 
 @dataclass(frozen=True)
+class _Feed:
+    timeline: Timeline
+    replaces: bool
+
+    def taken(self, after: int, upto: int) -> list[str]:
+        """By a step that went from one number to another. One that was written over meanwhile never reached it."""
+        start, end = (
+            bisect_right(self.timeline, number, key=lambda each: each[0]) for number in (after, upto)
+        )
+        between = self.timeline[start:end]
+        return list(
+            dict.fromkeys(b for number, b in between if not self.replaces or number == between[-1][0])
+        )
+
+
+@dataclass(frozen=True)
 class _Write:
     """The files that one run appended, as an entry of a ledger."""
 
@@ -66,12 +82,14 @@ class Conversion:
             self._history[row.branch_id, row.name].append(self._old[row.result_id])
         self.entries: list[Json] = []
         self._ids = self._batch_ids()
+        self._first_imports = self._of_equal_imports()
         self._writes: dict[str, _Write] = {}
         self._extra: dict[str, Json] = defaultdict(dict)
         self._origins: dict[str, dict[str, str]] = {}
         self._timelines: dict[Pointer, Timeline] = {}
-        self._by_identity = cache(self._grouped_by_identity)
-        self._held = {each["id"] for each in self._pointers.values()}
+        self._by_identity = cache(
+            lambda dataset: {_identity(each): each for each in self._of_dataset[dataset]}
+        )
 
     def results(self) -> dict[str, Json]:
         for pointer, held in self._pointers.items():
@@ -115,6 +133,16 @@ class Conversion:
                 ids[file.dataset_id, file.batch] = file.content
         return ids
 
+    def _of_equal_imports(self) -> dict[str, str]:
+        """For each batch of a replace source, the first that had its rows. Importing them once more gives that."""
+        found: dict[str, str] = {}
+        for pointer, held in self._pointers.items():
+            first: dict[str, str] = {}
+            for old in (*self._history[pointer], held):
+                if old["mode"] == "replace" and not _is_derived(old) and (batch := self._born(old)):
+                    found |= {batch: first.setdefault(old["data_id"], batch)} if old["row_count"] else {}
+        return found
+
     def _batch(self, dataset: int, number: int) -> str:
         return self._ids.get((dataset, number)) or f"{dataset}.{number}"
 
@@ -146,10 +174,10 @@ class Conversion:
         found = ((self._branch_ids.get((flow, each), 0), name) for each in names)
         return [pointer for pointer in found if pointer in self._pointers]
 
-    def _timeline_of(self, branch_id: int, address: str) -> Timeline:
-        return sorted(
-            {each for pointer in self._resolve(branch_id, address) for each in self._timeline(pointer)}
-        )
+    def _feed(self, branch_id: int, address: str | None) -> _Feed:
+        pointers = self._resolve(branch_id, address) if address else []
+        timeline = sorted({each for pointer in pointers for each in self._timeline(pointer)})
+        return _Feed(timeline, all(self._pointers[each]["mode"] == "replace" for each in pointers))
 
     def _timeline(self, pointer: Pointer) -> Timeline:
         """Every batch that a dataset has had on a branch. Its results get their ledgers on the way."""
@@ -166,14 +194,14 @@ class Conversion:
         return self._timelines[pointer]
 
     def _convert_appends(self, branch_id: int, versions: list[Json]) -> Iterator[tuple[int, str]]:
-        timelines, seen = cache(lambda feed: self._timeline_of(branch_id, feed) if feed else []), set()
+        feeds, seen = cache(lambda feed: self._feed(branch_id, feed)), set()
         taken_by: dict[int, int] = {}
         for old in versions:
             taken_by[old["batch"]] = min(
                 old["taken"]["batch"], taken_by.get(old["batch"], old["taken"]["batch"])
             )
         for old in versions:
-            feed, taken = timelines(old["taken"]["feed"]), old["taken"]["batch"]
+            feed, taken = feeds(old["taken"]["feed"]), old["taken"]["batch"]
             write = last = self._write_of(old, feed, taken_by)
             held: set[str] = set()
             while write and write.entry not in seen:
@@ -184,13 +212,15 @@ class Conversion:
             if "ledger" not in (extra := self._extra[old["id"]]):
                 # The result that the branch holds now is checked against its whole feed.
                 since = last.taken if last and old is not versions[0] else 0
-                rowless = [batch for batch in _between(feed, since, taken) if batch not in held]
+                had = [*feed.taken(since, taken), *sorted(held)]
+                had += [self._first_imports.get(batch, batch) for batch in had]
+                rowless = [batch for batch in dict.fromkeys(had) if batch not in held]
                 ledger = last.entry if last else None
                 extra["ledger"] = self._entry(old["dataset"], ledger, rowless) if rowless else ledger
                 extra["batch"] = last.batches[-1] if last else None
                 extra["intake"] = self._intake(branch_id, old, is_held=old is versions[0])
 
-    def _write_of(self, old: Json, feed: Timeline, taken_by: dict[int, int]) -> _Write | None:
+    def _write_of(self, old: Json, feed: _Feed, taken_by: dict[int, int]) -> _Write | None:
         files, path = [], old["last_file"]
         while path and path not in self._writes:
             files.append(self._files[path])
@@ -199,7 +229,7 @@ class Conversion:
         for number, grouped in groupby(reversed(files), lambda file: file.batch):
             group, since = list(grouped), write.taken if write else 0
             taken = max(since, min(taken_by.get(number, number), old["taken"]["batch"]))
-            batches = _between(feed, since, taken) or [self._batch(old["dataset"], number)]
+            batches = feed.taken(since, taken) or [self._batch(old["dataset"], number)]
             more: Json = {"files": list(map(_data_file, group)), "content": group[0].content}
             more["rows_in_0001"] = sum(file.rows for file in group)
             entry = self._entry(old["dataset"], write.entry if write else None, batches, **more)
@@ -210,8 +240,8 @@ class Conversion:
         feed, intake = old["taken"]["feed"], {"feed": old["taken"]["feed"]}
         if not is_held:
             return intake
-        others = (self._timeline_of(branch_id, name) for name in old["taken"]["candidates"] if name != feed)
-        intake["read_batches"] = [batch for other in others for batch in _between(other, 0, old["batch"])]
+        others = (self._feed(branch_id, name) for name in old["taken"]["candidates"] if name != feed)
+        intake["read_batches"] = [batch for other in others for batch in other.taken(0, old["batch"])]
         for pointer in self._resolve(branch_id, feed)[:1] if feed else ():
             if (rows := self._pointers[pointer])["mode"] == "replace" and rows["batch"] <= old["taken"][
                 "batch"
@@ -246,21 +276,12 @@ class Conversion:
         for address, identity in old["recipe"]["inputs"] if _is_derived(old) else ():
             for pointer in self._resolve(branch_id, address)[:1]:
                 held = self._pointers[pointer]
-                equal = self._by_identity(held["dataset"])[identity]
-                # A source can have had the same rows twice, as two batches.
-                by_then = [each for each in equal if each["batch"] <= old["batch"]]
-                if _identity(held) == identity and (
-                    old["id"] in self._held or held in by_then or not by_then
+                if (
+                    rows := held
+                    if _identity(held) == identity
+                    else self._by_identity(held["dataset"]).get(identity)
                 ):
-                    yield pointer[0], held
-                elif equal:
-                    yield pointer[0], (by_then or equal)[-1]
-
-    def _grouped_by_identity(self, dataset: int) -> dict[str, list[Json]]:
-        found = defaultdict(list)
-        for each in self._of_dataset[dataset]:
-            found[_identity(each)].append(each)
-        return found
+                    yield pointer[0], rows
 
     def feeds(self) -> list[Json]:
         parents = dict(self._rows("select id, parent from versions"))
@@ -301,11 +322,6 @@ def _feeds_in(definitions: dict[tuple[str, str], Json]) -> Iterator[tuple[str, s
             while inputs_of(feed) and not appends(feed):
                 feed = inputs_of(feed)[0]
             yield name, feed
-
-
-def _between(timeline: Timeline, after: int, upto: int) -> list[str]:
-    start, end = (bisect_right(timeline, number, key=lambda each: each[0]) for number in (after, upto))
-    return list(dict.fromkeys(batch for _, batch in timeline[start:end]))
 
 
 def _is_derived(old: Json) -> bool:
