@@ -128,3 +128,15 @@ def test_an_earlier_import_that_comes_again_reaches_the_steps_that_lack_it(
         reader.run()
 
     assert (ids(main), ids(reader)) == (own, readers)
+
+
+def test_a_reader_that_lags_takes_every_write_of_its_feed(home):
+    """Those were made from two origins, and two of them from the same rows."""
+    shutil.unpack_archive(Path(__file__).with_name("saved") / "0001-twice.zip", home)
+    joined, near, behind = (connect(home, "ann").dataflow(name).main for name in ("joined", "near", "behind"))
+
+    take(joined, "daily", 4)
+    near.run()
+    behind.run()
+
+    assert ids(near) == ids(behind) == [1, 1, 3, 4]

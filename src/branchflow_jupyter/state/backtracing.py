@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -17,8 +18,16 @@ from .records import StepRecord
 from .tables import history, kept_batches, pointers, results, runs, steps
 
 
-def results_with_holders(tx: Tx) -> list[tuple[int, Result, set[int], bool]]:
-    """Each with its dataset, the branches that have or had it, and whether any has it now."""
+class Held(NamedTuple):
+    dataset: int
+    result: Result
+    holders: set[int]
+    """The branches that have it or had it."""
+    current: bool
+    """Whether any has it now."""
+
+
+def results_with_holders(tx: Tx) -> list[Held]:
     holders: dict[str, set[int]] = defaultdict(set)
     now = sa.select(*pointers.c["result_id", "branch_id"]).where(pointers.c.has_rows)
     earlier = (sa.select(*each.c["result_id", "branch_id"]) for each in (history, kept_batches))
@@ -26,7 +35,7 @@ def results_with_holders(tx: Tx) -> list[tuple[int, Result, set[int], bool]]:
         holders[result_id].add(branch_id)
     current = set(tx.execute(now).scalars())
     return [
-        (row.dataset_id, decode(Result, row.body), holders[row.id], row.id in current)
+        Held(row.dataset_id, decode(Result, row.body), holders[row.id], row.id in current)
         for row in tx.execute(sa.select(*results.c["id", "dataset_id", "body"])).all()
     ]
 

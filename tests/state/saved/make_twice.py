@@ -31,6 +31,18 @@ def fill(project):
             main.run()
             reader.main.run()
 
+    main = (flow := project.create_dataflow("joined")).main
+    main.import_frame("daily", batch(1))
+    main.import_frame("names", batch(0))
+    main.transform("pair", "select daily.id from daily, names")
+    flow.deploy(reference_all=True)
+    for name, feed in (("near", "joined.pair"), ("behind", "near.log")):
+        project.create_dataflow(name).main.transform("log", f"from {feed}", mode="append")
+        project.dataflow(name).deploy(reference_all=True)
+    for number in (3, 1):
+        take(main, "daily", number)
+        project.dataflow("near").main.run()
+
 
 if __name__ == "__main__":
     save(fill, "twice")

@@ -6,17 +6,16 @@ Nothing recorded their exact way. So each counts as coming from every source tha
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import chain
 
 from ...model.access import NO_BRANCH, Place, joined, own_level
 from ...model.definitions import Sensitivity
 from ...model.ledgers import ledger_of
-from ...model.modes import refresh_of
-from ...model.names import MAIN, Address
-from ...model.results import Result, Trail
-from ...state import backtracing, datasets, erasing, ledgers, renames, settings, trails
+from ...model.results import Trail
+from ...state import backtracing, ledgers, settings, trails
+from ...state.backtracing import Held
 from ...state.database import Database, Tx
 from .branch_views import BranchView, every_view
+from .past_reads import PastReads, addresses_in
 
 
 def trace_back(database: Database) -> None:
@@ -34,60 +33,48 @@ class _Past:
         self._tx = tx
         self._views = {each.branch.id: each for each in every_view(tx)}
         self._mains = {each.dataflow.id: each for each in self._views.values() if each.branch.is_main}
-        self._flows = {each.dataflow.folded: each.dataflow.id for each in self._mains.values()}
         self._results = backtracing.results_with_holders(tx)
-        self._homes = trails.homes(tx, {dataset for dataset, *_ in self._results})
-        self._main_ids = {each.branch.id for each in self._mains.values()}
-        self._of_a_main = {dataset for dataset, _, holders, _ in self._results if holders & self._main_ids}
-        self._called: dict[tuple[int, str], set[int]] = defaultdict(set)
-        for flow, main in self._mains.items():
-            for name, ids in renames.ids_once_called(tx, flow).items():
-                self._called[flow, name] = {
-                    each.id for each in datasets.with_ids(tx, main.dataflow, ids).values()
-                }
-        self._read: dict[int, set[int]] = defaultdict(set)
-        self._of_branches: dict[int, set[int]] = defaultdict(set)
-        """Those among them that were read by an address with a branch."""
-        self._read_what_is_gone: set[int] = set()
-        for flow, _, _, name, address in erasing.recorded_reads(tx):
-            for dataset in self._called[flow, name]:
-                self._note_reads(dataset, flow, [address])
+        self._reads = reads = PastReads(tx, self._mains.values(), self._results)
+        self._homes = reads.homes
+        self._of_a_main = {each.dataset for each in self._results if each.holders & reads.main_ids}
         self._entered: dict[int, dict[int, Trail]] = defaultdict(dict)
         """By dataset and branch."""
         self._protected: set[str] = set()
         self._on_main: dict[int, Trail] = {}
 
-    def _note_reads(self, dataset: int, flow: int, addresses: Collection[str]) -> None:
-        self._read[dataset] |= self._named(flow, addresses)
-        if not all(self._named(flow, [each]) for each in addresses):
-            self._read_what_is_gone.add(dataset)
-        elsewhere = (each for each in addresses if Address.parse(each).branch not in (None, MAIN))
-        self._of_branches[dataset] |= self._named(flow, elsewhere)
-
-    def _named(self, flow: int, addresses: Iterable[str]) -> set[int]:
-        found = set[int]()
-        for at in map(Address.parse, addresses):
-            found |= self._called[
-                self._flows.get(at.dataflow.lower(), 0) if at.dataflow else flow, at.dataset
-            ]
-        return found
-
-    def _inputs(self, dataset: int, result: Result) -> set[int]:
-        return self._named(self._homes[dataset][0], _addresses(result))
-
     def trace(self) -> None:
         levels: dict[Place, list[Sensitivity]] = defaultdict(list)
         for dataset, result, holders, _ in self._results:
-            self._note_reads(dataset, self._homes[dataset][0], _addresses(result))
-            if result.row_count and not _is_derived(result):
+            if result.row_count and not addresses_in(result):
                 levels[dataset, self._home(dataset, holders).branch.id].append(result.sensitivity)
         for (dataset, branch), written_at in levels.items():
             self._entered[dataset][branch] = self._enter(dataset, self._views[branch], written_at)
-        for dataset, result, holders, current in self._results:
-            trail = self._trail_of(dataset, result, holders, current=current)
-            backtracing.rewrite_result(self._tx, replace(result, trail=trail))
+        imported = [self._as_a_source(each) for each in self._results]
+        inherited = [self._in_place_of_what_is_gone(each) for each in self._results]
+        for held, *own in zip(self._results, imported, inherited, strict=True):
+            backtracing.rewrite_result(
+                self._tx, replace(held.result, trail=self._trail_of(held, joined(*own)))
+            )
         self._close_lost_birthplaces()
-        backtracing.rewrite_steps(self._tx, lambda flow, name: self._from(self._named(flow, [name])))
+        backtracing.rewrite_steps(self._tx, lambda flow, name: self._from(self._reads.named(flow, [name])))
+
+    def _as_a_source(self, held: Held) -> Trail:
+        home = self._home(held.dataset, held.holders).branch.id
+        return () if addresses_in(held.result) else self._entered[held.dataset].get(home, ())
+
+    def _in_place_of_what_is_gone(self, held: Held) -> Trail:
+        """Confidential rows whose source is gone enter where they are, for all that is made from them too."""
+        if held.result.sensitivity.storable or not (held.result.row_count and held.holders):
+            return ()
+        if not self._reads.has_rows_of_what_is_gone(held):
+            return ()
+        branch, entered = (
+            min(held.holders & self._reads.main_ids or held.holders),
+            self._entered[held.dataset],
+        )
+        trail = self._at(self._views[branch], held.dataset, held.result.sensitivity)
+        entered[branch] = joined(entered.get(branch, ()), trail)
+        return trail
 
     def _close_lost_birthplaces(self) -> None:
         """Batches outlast their source's rows. It was open if any dataset that has one of them is."""
@@ -127,73 +114,49 @@ class _Past:
         self._protected.update(() if level.storable else trail)
         return trail
 
-    def _behind(self, some: Iterable[int], readers: Collection[int] = ()) -> dict[int, list[Trail]]:
-        """Some datasets and all that they were made from, each with the rows that entered it.
-
-        Where several branches made a source of one name, `readers` had their own, unless they named another's.
-        """
-        ahead = list(reached := set(some))
-        while ahead:
-            read = self._read[ahead.pop()]
-            ahead += read - reached
-            reached |= read
-        stays_at_home = readers and not any(self._of_branches[each] for each in reached)
-        within = self._main_ids.union(readers) if stays_at_home else self._views.keys()
-        return {
-            dataset: [trail for branch, trail in self._entered[dataset].items() if branch in within]
-            for dataset in reached
-        }
-
-    def _from(self, some: Iterable[int]) -> Trail:
-        return joined(*chain(*self._behind(some).values()))
+    def _from(self, some: Iterable[int], readers: Collection[int] = ()) -> Trail:
+        """The sources behind some datasets. `readers` had their own or a main's, unless they named another branch."""
+        reached = self._reads.behind(some)
+        stays_at_home = readers and not any(self._reads.of_branches[each] for each in reached)
+        within = self._reads.main_ids.union(readers) if stays_at_home else self._views.keys()
+        entered = (each for dataset in reached for each in self._entered[dataset].items())
+        return joined(*(trail for branch, trail in entered if branch in within))
 
     def _by_way_of_main(self, reader: int, inputs: Iterable[int]) -> Trail:
         """The same for what a main branch read, with a stop for each dataset between, so that a grant on one counts."""
 
         def trail_of(dataset: int, some: Iterable[int]) -> Trail:
             # Datasets can have read each other in turn, and then the way back is not known.
-            known = self._on_main.keys() - self._of_branches[dataset]
+            known = self._on_main.keys() - self._reads.of_branches[dataset]
             return joined(*(self._on_main[each] if each in known else self._from([each]) for each in some))
 
         path, begun = [reader], {reader}
         while path:
-            ahead = (each for each in self._read[path[-1]] if each not in begun and each not in self._on_main)
+            ahead = (
+                each for each in self._reads.of[path[-1]] if each not in begun and each not in self._on_main
+            )
             if (following := next(ahead, None)) is not None:
                 path.append(following)
                 begun.add(following)
             elif (dataset := path.pop()) not in self._on_main and dataset in self._homes:
                 place = dataset, self._mains[self._homes[dataset][0]].branch.id
-                made = trails.through(self._tx, place, trail_of(dataset, self._read[dataset]))
-                self._on_main[dataset] = joined(made, *self._entered[dataset].values())
+                made = trails.through(self._tx, place, trail_of(dataset, self._reads.of[dataset]))
+                self._on_main[dataset] = joined(made, self._entered[dataset].get(place[1], ()))
         return trail_of(reader, inputs)
 
-    def _trail_of(self, dataset: int, result: Result, holders: set[int], *, current: bool) -> Trail:
-        home, derived = self._home(dataset, holders), _is_derived(result)
-        gathers = result.rebuilt or refresh_of(result.mode).accumulates
-        inputs = self._read[dataset] if gathers else self._inputs(dataset, result)
-        behind = self._behind(inputs, () if self._of_branches[dataset] else holders)
-        read = joined(*chain(*behind.values()))
-        own = () if derived else self._entered[dataset].get(home.branch.id, ())
+    def _trail_of(self, held: Held, own: Trail) -> Trail:
+        dataset, result, holders, current = held
+        home, derived = self._home(dataset, holders), bool(addresses_in(result))
+        inputs = self._reads.inputs(dataset, result)
+        read = self._from(inputs, () if self._reads.of_branches[dataset] else holders)
         level = Sensitivity.highest([result.taken_over, result.sensitivity])
         if current and level.storable:
             # Marking a source raises the rows that were made from it, so these were not.
             read = joined(set(read) - self._protected)
         lowered = current and not derived and result.taken_over.storable and home.branch.id in holders
-        lost = {dataset, *behind} & self._read_what_is_gone or any(
-            not (entered or self._read[each]) for each, entered in behind.items()
-        )
-        accounted_for = self._protected & {*own} or (self._protected & {*read} and not lost)
-        if result.row_count and not (level.storable or lowered or accounted_for):
+        if result.row_count and not (level.storable or lowered or self._protected & {*read, *own}):
             own = joined(own, self._at(home, dataset, level))
         branch = home.branch.id if home.branch.id in holders else min(holders, default=NO_BRANCH)
         if home.branch.is_main and home.branch.id in holders and self._protected & {*read}:
             read = self._by_way_of_main(dataset, inputs)
         return joined(own, trails.through(self._tx, (dataset, branch), read))
-
-
-def _addresses(result: Result) -> list[str]:
-    return [address for address, _ in result.recipe.inputs] if result.recipe else []
-
-
-def _is_derived(result: Result) -> bool:
-    return bool(result.recipe and result.recipe.inputs)

@@ -87,9 +87,8 @@ class Conversion:
         self._extra: dict[str, Json] = defaultdict(dict)
         self._origins: dict[str, dict[str, str]] = {}
         self._timelines: dict[Pointer, Timeline] = {}
-        self._by_identity = cache(
-            lambda dataset: {_identity(each): each for each in self._of_dataset[dataset]}
-        )
+        self._by_identity = cache(self._grouped_by_identity)
+        self._held = {each["id"] for each in self._pointers.values()}
 
     def results(self) -> dict[str, Json]:
         for pointer, held in self._pointers.items():
@@ -225,11 +224,17 @@ class Conversion:
         while path and path not in self._writes:
             files.append(self._files[path])
             path = files[-1].previous
-        write = self._writes.get(path)
+        write = earlier = self._writes.get(path)
+        had: set[str] = set()
+        while files and earlier:
+            had.update(earlier.batches)
+            earlier = earlier.before
         for number, grouped in groupby(reversed(files), lambda file: file.batch):
             group, since = list(grouped), write.taken if write else 0
             taken = max(since, min(taken_by.get(number, number), old["taken"]["batch"]))
-            batches = feed.taken(since, taken) or [self._batch(old["dataset"], number)]
+            # No batch is in two writes, or a reader that has the first would count as having the second.
+            batches = [each for each in feed.taken(since, taken) if each not in had]
+            had.update(batches := batches or [self._batch(old["dataset"], number)])
             more: Json = {"files": list(map(_data_file, group)), "content": group[0].content}
             more["rows_in_0001"] = sum(file.rows for file in group)
             entry = self._entry(old["dataset"], write.entry if write else None, batches, **more)
@@ -276,12 +281,19 @@ class Conversion:
         for address, identity in old["recipe"]["inputs"] if _is_derived(old) else ():
             for pointer in self._resolve(branch_id, address)[:1]:
                 held = self._pointers[pointer]
-                if (
-                    rows := held
-                    if _identity(held) == identity
-                    else self._by_identity(held["dataset"]).get(identity)
-                ):
-                    yield pointer[0], rows
+                equal = self._by_identity(held["dataset"])[identity]
+                # A source can have had the same rows twice, as two batches.
+                then = [each for each in equal if each["batch"] <= old["batch"]] or equal
+                if _identity(held) == identity and (old["id"] in self._held or held in then):
+                    yield pointer[0], held
+                elif then:
+                    yield pointer[0], then[-1]
+
+    def _grouped_by_identity(self, dataset: int) -> dict[str, list[Json]]:
+        found = defaultdict(list)
+        for each in self._of_dataset[dataset]:
+            found[_identity(each)].append(each)
+        return found
 
     def feeds(self) -> list[Json]:
         parents = dict(self._rows("select id, parent from versions"))
