@@ -74,6 +74,12 @@ def follows_from_inputs(result: Result) -> bool:
     return bool(result.recipe and result.recipe.inputs) and not refresh_of(result.mode).accumulates
 
 
+def is_as_rebuilt(held: Result, ledger: Ledger) -> bool:
+    """Whether a replace dataset's rows are those that a query gave it, and not a batch that came afterwards."""
+    same_batch = held.batch and held.rebuilt and held.rebuilt.batch == held.batch
+    return bool(same_batch) and not ledger.has_rows_of(held.data_id)
+
+
 def check_may_be_queried(readings: Readings, name: str, held: Result) -> None:
     step = readings.definitions.transformations.get(name)
     if step and (follows_from_inputs(held) or feeds.passes_on(readings.definitions, name)):

@@ -64,6 +64,8 @@ class Rebuilt:
     """Each column that has the values of an earlier one of another name, with that name."""
     of_own_rows: bool = False
     """Whether it began with a branch's own rows, which production never had."""
+    batch: str | None = None
+    """The last of those whose rows a query changed. Any after it came as it was given."""
 
 
 @dataclass(frozen=True)

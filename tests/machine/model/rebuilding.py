@@ -62,6 +62,9 @@ def _may_be_kept_corrected(branch, name):
 def _version_before(branch, name, undo):
     line = branch.definitions[name].rebuilds
     like = [line[:end] for end in range(len(line)) if since(line[:end]) == since(up_to(line, undo.to))]
+    if branch.production and (branch.address, name) in branch.world.own_rebuilt:
+        # Whether production's will do depends on whose rows that copy had.
+        skip_if(not any(each.rebuilds in like for each in branch.world.history(branch.address, name)))
     homes = filter(None, (branch, branch.production))
     versions = (table for home in homes for table in branch.world.history(home.address, name))
     return next((table for table in versions if table.rebuilds in like), None)
@@ -86,6 +89,8 @@ def rebuild(branch, name):
         table = replace(table, rebuilds=up_to(definition.rebuilds, each))
     if name not in branch.own:
         branch.take_productions_place(name)
+    else:
+        branch.world.own_rebuilt |= {(branch.address, name)}
     branch.own[name] = replace(table, rebuilds=definition.rebuilds)
 
 
@@ -110,6 +115,7 @@ def corrected(table, query, definition):
         rows=rows,
         parts=tuple(replace(part, rows=query.corrected(part.rows)) for part in table.parts),
         marks=tuple(marks),
+        as_rebuilt=True,
         filled=table.filled if definition.append else table.schema,
         batch=table.batch if rows else None,
         emptied_of=table.emptied_of if rows else table.batch or table.emptied_of,
@@ -154,11 +160,15 @@ def _gone_back(branch, name, held, old):
     if not definition.append:
         if held.was_reset and name in branch.own:
             return replace(held, columns=old.columns, retired=old.retired)
-        if not held.batch or held.batch == (old.batch or old.emptied_of):
+        if not held.batch or held.as_rebuilt or held.batch == (old.batch or old.emptied_of):
             return replace(old, files=held.files)
         branch.world.cases |= {"a batch outlasts an undone rebuild"}
         return replace(
-            held, data=object(), columns=old.columns | held.filled, retired=old.retired - held.filled
+            held,
+            data=object(),
+            as_rebuilt=False,
+            columns=old.columns | held.filled,
+            retired=old.retired - held.filled,
         )
     table, again = old, at_hand(branch, name)
     for part in held.parts:

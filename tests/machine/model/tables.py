@@ -67,6 +67,8 @@ class Table(Value):
     """In a keyed mode or a replace source, the columns that its batches have written."""
     rebuilds: tuple = ()
     """Those that it has been through."""
+    as_rebuilt: bool = False
+    """In replace mode, whether a query gave it these rows, and no batch has come since."""
 
     @property
     def identity(self):

@@ -35,6 +35,8 @@ class World:
         """What the product says of the results of the operation in hand: by branch and name, a data id and rows."""
         self.history = None
         """Given a branch and a name, the tables of the versions that the product still keeps, newest first."""
+        self.own_rebuilt = set()
+        """Each branch and name whose own copy has been through a rebuild."""
         self.pinned = {}
         """The kind of each dataset that has been rebuilt or renamed. The model knows no more of one that changes it."""
 

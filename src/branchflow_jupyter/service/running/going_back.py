@@ -33,7 +33,11 @@ def version_before(view: BranchView, readings: Readings, name: str, undoing: Reb
     rebuilds.check_undoes_the_latest(dataset, undoing)
     wanted = rebuilds.generations_like(dataset, undoing.back_to or "") - {dataset.generation}
     old = next((each for each in view.forebears_of(name) if each.generation in wanted), None)
-    step = readings.definitions.transformations.get(name)
+    step, held = readings.definitions.transformations.get(name), readings[name].earlier
+    if old and held and held.rebuilt and held.rebuilt.of_own_rows:
+        # Production's rows cannot stand in for the branch's own, unless a new batch has replaced those.
+        needed = _accumulates(held) or rebuilding.is_as_rebuilt(held, readings.ledgers(held.ledger))
+        old = old if not needed or any(each.result.id == old.id for each in view.history(name)) else None
     if old is None and not (step and step.inputs and not refresh_of(dataset.mode).accumulates):
         raise Refused(
             f"The rows that {name!r} had before its rebuild are no longer kept.",
@@ -108,7 +112,9 @@ class GoingBack:
             remembered=old.remembered,
             taken_over=old.taken_over if not later else held.taken_over,
             trail=joined(old.trail, held.trail if later else ()),
-            rebuilt=Rebuilt(held.row_count, result.row_count, inverse),
+            rebuilt=Rebuilt(
+                held.row_count, result.row_count, inverse, batch=old.rebuilt.batch if old.rebuilt else None
+            ),
         )
         return self._store(Update(result), dataset)
 
@@ -124,6 +130,8 @@ class GoingBack:
                 found = {each.batch: each for each in by_hash.values() if each.batch}
                 if not _accumulates(old):
                     is_new = held.batch and hash_of(held.batch) != hash_of(old.batch or old.data_id)
+                    # On a branch, `old` can be a later batch of production's than the one that was rebuilt.
+                    is_new = is_new and not rebuilding.is_as_rebuilt(held, self.ledgers(held.ledger))
                     found = {held.batch: held} if held.batch and is_new else {}
                 return [
                     _Later(Entry("", (batch,), born=each.born), each.filled, results.files_of(tx, each))

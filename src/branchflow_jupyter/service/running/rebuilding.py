@@ -160,7 +160,8 @@ class Rebuilder:
         if held.voided == rebuilding.BEING_REBUILT:
             return Done(Outcome.WAITING, held)
         frozen.check_mode(dataset, held.mode)
-        rebuilt = Rebuilt(first.row_count, held.row_count, tuple(renamed.items()), self.of_own_rows)
+        batch = held.rebuilt.batch if held.rebuilt else None
+        rebuilt = Rebuilt(first.row_count, held.row_count, tuple(renamed.items()), self.of_own_rows, batch)
         held = replace(held, id=new_id(), generation=dataset.generation, rebuilt=rebuilt, taken=first.taken)
         with self.job.project.db.write(durable=False) as tx:
             datasets.reserve(tx, self.stored, self.job.run.id, held.schema, held.generation)

@@ -143,7 +143,9 @@ class Requery:
         update = update.but(
             trail=joined(held.trail, looked_up),
             partitioning=rows.partitioning,
-            rebuilt=Rebuilt(held.row_count, update.result.row_count, tuple(renamed.items())),
+            rebuilt=Rebuilt(
+                held.row_count, update.result.row_count, tuple(renamed.items()), batch=update.result.batch
+            ),
             data_id=self._data_id(held, dataset) if row_by_row else update.result.id,
         )
         update = Arranger(self.job, self.stored, dataset).settled(update)
