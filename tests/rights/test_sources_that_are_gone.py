@@ -118,3 +118,38 @@ def test_an_empty_source_and_one_that_only_a_branch_read_are_not_gone(project, h
     main.grant("people", "cy")
 
     assert ids(project.as_user("cy").dataflow("hr").main) == [7]
+
+
+def test_the_right_to_a_later_source_of_that_name_does_not_open_them(project, home, main):
+    branch = project.dataflow("hr").create_branch("again")
+    branch.import_frame("gone", batch(3), mode="append", sensitivity="confidential")
+    branch.transform("later", "from gone", mode="append")
+    merge(branch)
+    serve(project, home)
+
+    for name in ("gone", "other"):
+        main.grant(name, "bob")
+
+    assert ids(hers := project.as_user("bob").dataflow("hr").main, "later") == [3]
+    assert CLOSED in said(lambda: hers.read("log"))
+
+
+def test_nor_does_owning_a_later_dataflow_of_that_name(project, home):
+    main = project.create_dataflow("archive").main
+    main.import_frame("other", batch(1), mode="append")
+
+    def deploy(owner, number):
+        flow = project.as_user(owner).create_dataflow("hr")
+        flow.main.import_frame("gone", batch(number), mode="append", sensitivity="confidential")
+        flow.deploy(reference_all=True)
+        return flow
+
+    anns = deploy("ann", 7)
+    for feed in ("hr.gone", "other"):
+        main.transform("log", f"from {feed}", mode="append")
+        main.run()
+    anns.delete()
+    deploy("bob", 3)
+    serve(project, home)
+
+    assert CLOSED in said(lambda: project.as_user("bob").dataflow("archive").main.read("log"))

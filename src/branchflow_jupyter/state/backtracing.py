@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ from ..model.access import joined
 from ..model.codec import decode, encode
 from ..model.errors import Problem
 from ..model.results import Result, Trail
+from ..model.status import RunKind, RunStatus
 from . import details
 from .database import Tx
 from .records import StepRecord
-from .tables import history, kept_batches, pointers, results, runs, steps
+from .tables import history, kept_batches, pointers, results, runs, steps, versions
 
 
 class Held(NamedTuple):
@@ -25,6 +27,7 @@ class Held(NamedTuple):
     """The branches that have it or had it."""
     current: bool
     """Whether any has it now."""
+    created: datetime
 
 
 def results_with_holders(tx: Tx) -> list[Held]:
@@ -35,9 +38,26 @@ def results_with_holders(tx: Tx) -> list[Held]:
         holders[result_id].add(branch_id)
     current = set(tx.execute(now).scalars())
     return [
-        Held(row.dataset_id, decode(Result, row.body), holders[row.id], row.id in current)
-        for row in tx.execute(sa.select(*results.c["id", "dataset_id", "body"])).all()
+        Held(row.dataset_id, decode(Result, row.body), holders[row.id], row.id in current, row.created)
+        for row in tx.execute(sa.select(*results.c["id", "dataset_id", "body", "created"])).all()
     ]
+
+
+def deletions(tx: Tx) -> list[tuple[int, int, str, datetime]]:
+    """Of datasets, oldest first: the dataflow, the branch, the name and the time."""
+    query = sa.select(*runs.c["dataflow_id", "branch_id"], steps.c.name, runs.c.created).join_from(
+        steps, runs
+    )
+    done = query.where(runs.c.kind == RunKind.DELETE.value, runs.c.status == RunStatus.SUCCEEDED.value)
+    return list(map(tuple, tx.execute(done.order_by(runs.c.id))))
+
+
+def beginnings(tx: Tx) -> dict[int, datetime]:
+    """When each dataflow was made."""
+    query = sa.select(versions.c.dataflow_id, sa.func.min(versions.c.created)).group_by(
+        versions.c.dataflow_id
+    )
+    return dict(tx.execute(query).all())
 
 
 def rewrite_result(tx: Tx, result: Result) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 import sqlalchemy as sa
 
@@ -54,17 +55,14 @@ def end(tx: Tx, run_id: int) -> None:
     tx.execute(erasures.delete().where(erasures.c.run_id == run_id))
 
 
-def recorded_reads(tx: Tx) -> Iterator[tuple[int, int, bool, str, str]]:
-    """Each step that has run, as its dataflow, its branch, whether the run published, its name, and an input."""
+def recorded_reads(tx: Tx) -> Iterator[tuple[int, int, bool, str, str, datetime]]:
+    """Each step that has run: dataflow, branch, whether the run published, name, an input, and when first."""
     inputs = sa.func.json_extract(sa.cast(steps.c.body, sa.Text), "$.inputs")
-    query = (
-        sa.select(runs.c.dataflow_id, runs.c.branch_id, runs.c.published, steps.c.name, inputs)
-        .distinct()
-        .join(runs)
-    )
-    for dataflow_id, branch_id, published, name, read in tx.execute(query).all():
+    alike = (runs.c.dataflow_id, runs.c.branch_id, runs.c.published, steps.c.name, inputs)
+    query = sa.select(*alike, sa.func.min(runs.c.created)).join_from(steps, runs).group_by(*alike)
+    for dataflow_id, branch_id, published, name, read, first in tx.execute(query).all():
         for each in decode(tuple[InputRecord, ...], read or "[]"):
-            yield dataflow_id, branch_id, published, name, each.dataset
+            yield dataflow_id, branch_id, published, name, each.dataset, first
 
 
 def forget_copy(tx: Tx, branch_id: int, dataset_id: int, *, keep_current: bool) -> None:

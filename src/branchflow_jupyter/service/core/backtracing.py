@@ -44,7 +44,7 @@ class _Past:
 
     def trace(self) -> None:
         levels: dict[Place, list[Sensitivity]] = defaultdict(list)
-        for dataset, result, holders, _ in self._results:
+        for dataset, result, holders, *_ in self._results:
             if result.row_count and not addresses_in(result):
                 levels[dataset, self._home(dataset, holders).branch.id].append(result.sensitivity)
         for (dataset, branch), written_at in levels.items():
@@ -79,7 +79,7 @@ class _Past:
     def _close_lost_birthplaces(self) -> None:
         """Batches outlast their source's rows. It was open if any dataset that has one of them is."""
         heirs, public = defaultdict[Place, set[int]](set), set[Place]()
-        for _, result, holders, _ in self._results:
+        for _, result, holders, *_ in self._results:
             last = ledger_of(result.batch, *dict(result.origins).values())
             places = last.birthplaces | ledgers.load(self._tx, result.ledger).birthplaces
             for place in places if result.row_count else ():
@@ -145,7 +145,7 @@ class _Past:
         return trail_of(reader, inputs)
 
     def _trail_of(self, held: Held, own: Trail) -> Trail:
-        dataset, result, holders, current = held
+        dataset, result, holders, current, _ = held
         home, derived = self._home(dataset, holders), bool(addresses_in(result))
         inputs = self._reads.inputs(dataset, result)
         read = self._from(inputs, () if self._reads.of_branches[dataset] else holders)

@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from functools import cache
 
 from ...model.modes import refresh_of
 from ...model.names import MAIN, Address
 from ...model.results import Result
-from ...state import datasets, erasing, renames, trails
+from ...state import backtracing, datasets, erasing, renames, trails
 from ...state.backtracing import Held
 from ...state.database import Tx
 from .branch_views import BranchView
+
+Read = tuple[int, str, datetime]
+"""The reader's dataflow, an address, and when it was first read."""
 
 
 class PastReads:
@@ -23,26 +27,44 @@ class PastReads:
         """Those among them that were read by an address with a branch."""
         self._flows = {each.dataflow.folded: each.dataflow.id for each in mains}
         self._called = defaultdict[tuple[int, str], set[int]](set)
+        self._begun, begun = dict[int, datetime](), backtracing.beginnings(tx)
+        """By dataset, when its dataflow was made."""
         for main in mains:
             for name, ids in renames.ids_once_called(tx, main.dataflow.id).items():
                 found = datasets.with_ids(tx, main.dataflow, ids).values()
                 self._called[main.dataflow.id, name] = {each.id for each in found}
-        self._kept = defaultdict[int, set[tuple[int, int, str]]](set)
-        """The reads whose rows were published, each as a branch, its dataflow and an address."""
-        for flow, branch, published, name, address in erasing.recorded_reads(tx):
+                self._begun |= {each.id: begun[main.dataflow.id] for each in found}
+        self._deleted = defaultdict[int, dict[int, datetime]](dict)
+        """By dataset and branch, when it last was."""
+        for flow, branch, name, when in backtracing.deletions(tx):
             for dataset in self._called[flow, name]:
-                self._note(dataset, flow, [branch] * published, [address])
+                self._deleted[dataset][branch] = when
+        self._kept = defaultdict[int, dict[tuple[int, int, str], datetime]](dict)
+        """When each read whose rows were published was first made, by its branch, dataflow and address."""
+        for flow, branch, published, name, address, when in erasing.recorded_reads(tx):
+            for dataset in self._called[flow, name]:
+                self._note(dataset, flow, [branch] * published, [address], when)
         self._holders, self._gathering = defaultdict[int, set[int]](set), set[int]()
         for each in results:
-            self._note(each.dataset, self.homes[each.dataset][0], each.holders, addresses_in(each.result))
+            self._note(
+                each.dataset,
+                self.homes[each.dataset][0],
+                each.holders,
+                addresses_in(each.result),
+                each.created,
+            )
             self._holders[each.dataset] |= each.holders or self.main_ids
             self._gathering.update([each.dataset] * gathers(each.result))
         self._reaches_a_gap = cache(self._find_a_gap)
 
-    def _note(self, dataset: int, flow: int, branches: Collection[int], addresses: Collection[str]) -> None:
+    def _note(
+        self, dataset: int, flow: int, branches: Collection[int], addresses: Collection[str], when: datetime
+    ) -> None:
         self.of[dataset] |= self.named(flow, addresses)
         self.of_branches[dataset] |= self.named(flow, filter(_names_a_branch, addresses))
-        self._kept[dataset] |= {(branch, flow, each) for branch in branches for each in addresses}
+        kept = self._kept[dataset]
+        for key in ((branch, flow, each) for branch in branches for each in addresses):
+            kept[key] = min(when, kept.get(key, when))
 
     def named(self, flow: int, addresses: Iterable[str]) -> set[int]:
         found = set[int]()
@@ -70,22 +92,22 @@ class PastReads:
     def has_rows_of_what_is_gone(self, held: Held) -> bool:
         """Whether some may come from a source of which nothing is left, and no input can have those same rows."""
         within, whole = self.main_ids | held.holders, gathers(held.result)
-        last = {(self.homes[held.dataset][0], each) for each in addresses_in(held.result)}
-        return self._reaches_a_gap(
-            frozenset(self._read_on(held.dataset, within) if whole else last), within, whole
-        )
+        last = {(self.homes[held.dataset][0], each, held.created) for each in addresses_in(held.result)}
+        first = self._read_on(held.dataset, within) if whole else last
+        return self._reaches_a_gap(frozenset(first), within, whole)
 
-    def _read_on(self, dataset: int, branches: Collection[int]) -> set[tuple[int, str]]:
-        return {(flow, address) for branch, flow, address in self._kept[dataset] if branch in branches}
+    def _read_on(self, dataset: int, branches: Collection[int]) -> set[Read]:
+        kept = self._kept[dataset].items()
+        return {(flow, address, first) for (branch, flow, address), first in kept if branch in branches}
 
-    def _find_a_gap(self, first: frozenset[tuple[int, str]], within: frozenset[int], ever: bool) -> bool:
+    def _find_a_gap(self, first: frozenset[Read], within: frozenset[int], ever: bool) -> bool:
         """With `ever`, it looks behind the replace steps on the way, at all that they have read."""
         ahead, reached = list(first), set(first)
         while ahead:
-            flow, address = ahead.pop()
-            found, read = self.named(flow, [address]), set[tuple[int, str]]()
-            left = {each for each in found if self._holders[each] & within}
-            left |= {each for each in found if self._holders[each] and _names_a_branch(address)}
+            flow, address, when = ahead.pop()
+            found, read = self.named(flow, [address]), set[Read]()
+            found -= {each for each in found if self._begun[each] > when}
+            left = {each for each in found if self._is_left(each, when, within, address)}
             for each in found - (left & self._gathering if ever else left):
                 read |= self._read_on(each, within)
             if not (left or read):
@@ -93,6 +115,12 @@ class PastReads:
             ahead += read - reached
             reached |= read
         return False
+
+    def _is_left(self, dataset: int, when: datetime, within: frozenset[int], address: str) -> bool:
+        """Whether what was read then still has results. A later dataset of its name has the same id."""
+        branches = self._holders[dataset] if _names_a_branch(address) else self._holders[dataset] & within
+        deleted = self._deleted[dataset]
+        return any(deleted.get(each, when) <= when for each in branches)
 
 
 def gathers(result: Result) -> bool:

@@ -91,7 +91,7 @@ def _readers(
             for step in view.definitions.transformations.values()
             for each in step.inputs
         )
-    for dataflow_id, branch_id, published, name, read in erasing.recorded_reads(home.tx):
+    for dataflow_id, branch_id, published, name, read, _ in erasing.recorded_reads(home.tx):
         # A run on main that published nothing, such as a rehearsal, has left no more than a branch that is gone.
         branch_id = branch_id if published or branch_id != main_ids[dataflow_id] else -branch_id
         dataflow_of[branch_id] = dataflow_id
