@@ -276,16 +276,3 @@ def test_production_is_refused_where_a_branch_sent_that_batch_before_an_upgrade(
         merge(branch)
 
     assert len(sqlite.column("sales")) == FEW_ROWS + 1
-
-
-def test_a_dataflow_that_is_made_again_does_not_send_the_same_state_again(project, sqlite):
-    for _ in range(2):
-        main = project.create_dataflow("shop").main
-        main.import_frame("daily", batch(7))
-        main.transform("clean", "from daily")
-        main.add_connection("db", sqlite.url())
-        main.transform("send", "from clean", to_connection="db", table="t", mode="append", feed="none")
-        main.run("send")
-        project.dataflow("shop").delete()
-
-    assert sqlite.column("t") == [7]

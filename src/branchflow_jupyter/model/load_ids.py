@@ -16,9 +16,19 @@ from .codec import digest
 _PLACE = re.compile(r"([0-9]{1,15})\.([0-9]{1,15})~")
 
 NOWHERE = (0, 0)
-"""Stands for the birthplace of a load that has none, such as a query's whole rows."""
+"""Stands for the birthplace of a batch that has none."""
 Name = tuple[Place | None, str]
 """With the birthplace that its record gives, or None for another project's."""
+
+
+def of_whole_loads(writer_id: int) -> Place:
+    """Stands for the birthplace of a query's whole rows. No dataset is number 0."""
+    return 0, writer_id
+
+
+def is_whole(load: str) -> bool:
+    found = _PLACE.match(load)
+    return bool(found and int(found[1]) == 0 and int(found[2]))
 
 
 def place_of(batch: str) -> Place:

@@ -1,10 +1,11 @@
 """What a write leaves behind, and the identities that say whether it is still good."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from .codec import digest
-from .connections import described
+from .connections import connection_in, described
 from .definitions import Mode, Sensitivity
 from .partitions import Partitioning
 from .types import Schema, with_ids
@@ -24,6 +25,15 @@ class Recipe:
     def reuse_key(self, engine: str, generation: str) -> str:
         """Under which the rows that a pure step makes from this recipe are found again."""
         return digest(self.code, self.variables, self.inputs, engine + generation)
+
+    def stem(self, inputs: Mapping[str, "Result"]) -> str:
+        """Its code and variables, and those of the pure steps upstream, with the rows from which they all start.
+
+        It stays the same when such a step is computed again and gives other bytes.
+        """
+        variables = [pair for pair in self.variables if connection_in(pair[0]) is None]
+        stems = [(name, rows.data_id.partition(":")[0], rows.types) for name, rows in sorted(inputs.items())]
+        return digest(self.code, variables, stems)
 
     def change_since(self, earlier: "Recipe") -> str | None:
         if self == earlier:
@@ -74,7 +84,7 @@ class Result:
 
     id: str
     data_id: str
-    """Equal for results that are known to hold the same rows."""
+    """Equal for results that are known to hold the same rows. That of a pure step is `stem:rest`."""
     schema: Schema = ()
     """The columns that people see, retired ones included."""
     visible: Schema = ()
@@ -127,10 +137,14 @@ class Result:
     taken: str | None = None
     """A ledger of its own with the files that a source has had, which so move only with their rows."""
 
+    @property
+    def types(self) -> list[tuple[str, str]]:
+        return [(field.name, field.type.sql) for field in self.visible]
+
     @cached_property
     def identity(self) -> str:
         """All that a step reading this result can observe."""
-        return digest(self.data_id, [(field.name, field.type.sql) for field in self.visible])
+        return digest(self.data_id, self.types)
 
     @property
     def imported(self) -> bool:

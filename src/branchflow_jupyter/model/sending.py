@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from . import feeds
-from .births import from_other_places
+from .births import from_other_places, marked
 from .codec import digest
 from .connections import connection_in
 from .database_steps import parse_table
@@ -19,7 +19,7 @@ from .filesets import DataFile
 from .leading import leading
 from .leads import Leads
 from .ledgers import Entry
-from .load_ids import NOWHERE, Naming, birthplace_in, names_in, place_of
+from .load_ids import Naming, birthplace_in, is_whole, names_in, of_whole_loads, place_of
 from .reading import Readings
 from .results import Recipe
 
@@ -39,11 +39,23 @@ class Loads:
     """Whether the feed's rows come by a cursor. Those of a batch that it has lost then come again in another."""
     repeats: bool = False
     """Whether its single load is the one that it last sent."""
+    pure: bool = False
+    """Whether its single load is one of a state, which another writer of its name may have found too."""
+    others: str = ""
+    """Stands for the loads of such writers that the table had when it last ran."""
+
+    def state(self, loaded: Collection[str], salt: str) -> str:
+        """For the writer's result to keep, once the table lacks nothing."""
+        return json.dumps({} if self.feed else {"load": self._single, "others": self._others(loaded, salt)})
 
     @property
-    def state(self) -> str:
-        """For the writer's result to keep."""
-        return json.dumps({} if self.feed else {"load": self.entries[0].batches[0]})
+    def _single(self) -> str:
+        return self.entries[0].batches[0]
+
+    def _others(self, loaded: Collection[str], salt: str) -> str:
+        own = place_of(self._single)
+        found = sorted(each for each in loaded if is_whole(each) and birthplace_in(each, salt) != own)
+        return digest(found) if found else ""
 
     def lacking(
         self, loaded: Collection[str], naming: Naming
@@ -68,16 +80,25 @@ class Loads:
                 )
         if self.feed and new and gone:
             self._check_they_differ(new, gone, naming)
-        if (
-            self.repeats
-            and new
-            and any(birthplace_in(each, naming.salt) not in naming.meeting[NOWHERE] for each in gone)
-        ):
+        if self.pure and new:
+            self._check_it_is_another_state(loaded, naming)
+        return tuple(map(naming.load, new)), {self.feed: files} if self.feed else {}
+
+    def _check_it_is_another_state(self, loaded: Collection[str], naming: Naming) -> None:
+        """Two writers can know one state by two ids. So one follows another only from a state that both know."""
+        if self._others(loaded, naming.salt) not in ("", self.others):
+            raise Refused(
+                f"The table has rows from another writer named {self.writer!r}, which was deleted or is in another "
+                "project, and these may be the same again. Nothing was appended.",
+                "Once the query gives rows that the table lacks, save it under another name and delete this writer. "
+                "Or name another table.",
+            )
+        meeting = naming.meeting[place_of(self._single)]
+        if self.repeats and any(birthplace_in(each, naming.salt) not in meeting for each in loaded):
             raise Refused(
                 "These rows were sent before. Only those who may read each source can tell if the table has them.",
                 "Ask for a grant on the source itself, or run it when its inputs have changed.",
             )
-        return tuple(map(naming.load, new)), {self.feed: files} if self.feed else {}
 
     def _check_they_differ(self, new: Collection[str], gone: Collection[str], naming: Naming) -> None:
         """The batches that only the feed has, and the loads that only the table has."""
@@ -112,19 +133,23 @@ def mark_of_whole_loads(step: Transformation) -> str:
     return digest(parse_table(step.table or "")[-1])
 
 
-def loads_of(readings: Readings, step: Transformation) -> Loads:
+def loads_of(readings: Readings, step: Transformation, writer_id: int, where: object) -> Loads:
+    """`where` tells the branch from any other, in any project."""
     writer, last = f"{readings.own.dataflow}.{step.name}", readings[step.name].result
     if feed := feed_of(readings, step):
         entries = readings.ledgers(readings.rows(feed).ledger).entries()
         afresh = last is not None and last.content == mark_of_whole_loads(step)
         return Loads(writer, feed, tuple(entries), afresh, feeds.comes_by_a_cursor(readings, feed))
-    recipe = readings.recipe(step)
-    # A clock is a reason to send again, but only once the last load is known to be done.
-    load = digest(_made_of(recipe), None if step.pure else last and last.id)
-    if not (step.pure and last and last.recipe and _made_of(last.recipe) == _made_of(recipe)):
-        return Loads(writer, None, (Entry("", (load,)),))
-    load = json.loads(last.state).get("load", load)  # A rename may have rewritten both since.
-    return Loads(writer, None, (Entry("", (load,)),), repeats=True)
+    recipe, state = readings.recipe(step), json.loads(last.state) if last else {}
+    load = recipe.stem({name: readings.rows(name) for name in step.inputs})
+    repeats = bool(step.pure and last and last.recipe and _made_of(last.recipe) == _made_of(recipe))
+    if repeats:
+        load = state.get("load", load)  # A rename may have rewritten both since.
+    elif not step.pure:
+        # A clock is a reason to send again, but only once the last load is known to be done.
+        load = digest(load, where, writer_id, last and last.id)
+    entry = Entry("", (marked(load, of_whole_loads(writer_id)),))
+    return Loads(writer, None, (entry,), repeats=repeats, pure=step.pure, others=state.get("others", ""))
 
 
 def _made_of(recipe: Recipe) -> object:

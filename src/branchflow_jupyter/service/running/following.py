@@ -57,7 +57,8 @@ def follow(step: Step, way: Way, key: str | None, last: Result | None) -> Made:
 
 def _data_id(step: Step, key: str | None, rows: NewRows) -> str:
     """In a team a copy of the step gets another, or it would show whether its inputs had the same rows."""
-    return digest(key, signature(rows.files), *[step.dataset.id] * step.job.project.is_a_teams)
+    stem = digest(step.recipe.stem(step.inputs), *[step.dataset.id] * step.job.project.is_a_teams)
+    return f"{stem}:{digest(stem, key, signature(rows.files))}"
 
 
 def _files_of(step: Step, held: Result) -> list[DataFile]:

@@ -64,20 +64,22 @@ class Sending:
 
     @classmethod
     def of(cls, step: Step, readings: Readings) -> "Sending":
-        appends = step.transformation.table_mode is Mode.APPEND
-        return cls(step, loads_of(readings, step.transformation) if appends else None)
+        if step.transformation.table_mode is not Mode.APPEND:
+            return cls(step, None)
+        where = step.job.project.salt, step.job.run.branch_id
+        return cls(step, loads_of(readings, step.transformation, step.dataset.id, where))
 
     def execute(self) -> Done:
         step, writer = self.step, self.step.transformation
         where = f"{writer.table!r} through {writer.to_connection!r}"
-        count, notes = retried(step.job, self._attempt)
+        count, notes, loaded = retried(step.job, self._attempt)
         said = (
             f"Nothing was appended to {where}: these rows have been already."
             if count is None
             else f"{_DONE[writer.table_mode or Mode.REPLACE]} {where}."
         )
         update = writes.written(new_id(), step.before, NewRows(()), step.level, retires=True)
-        state = self.loads.state if self.loads else "{}"
+        state = self.loads.state(loaded, step.job.project.salt) if self.loads else "{}"
         mark = None if self.loads and self.loads.feed else mark_of_whole_loads(writer)
         result = step.store(
             update.but(recipe=step.recipe, checked=step.checks.identity, state=state, content=mark)
@@ -101,16 +103,17 @@ class Sending:
             meeting = {one: {other for other in theirs if may_meet(one, other)} for one in ours}
         return Naming(loads.writer, job.project.salt, self.step.level.storable, meeting)
 
-    def _attempt(self) -> tuple[int | None, tuple[str, ...]]:
+    def _attempt(self) -> tuple[int | None, tuple[str, ...], tuple[str, ...]]:
+        """How many rows it sent, its notes, and the loads that the table had."""
         job, writer, connection = self.step.job, self.step.transformation, self.step.code.connection
-        table, ids = parse_table(writer.table or ""), tuple[str, ...]()
+        table, ids, loaded = parse_table(writer.table or ""), tuple[str, ...](), tuple[str, ...]()
         only: Mapping[str, Sequence[DataFile]] = {}
         if self.loads:
             reached = ask_database(job, Reach(connection, table=table, writer=self.loads.writer), Reached)
             loaded = () if self.loads.afresh else reached.loads
             ids, only = self.loads.lacking(loaded, self._naming(self.loads, loaded))
             if reached.loads and not (ids or self.loads.afresh):
-                return None, ()
+                return None, (), loaded
         registry = contract.Registry(writer.name, declarable=False)
         staging = _Staging(job, registry, job.project.scratch_file() / "rows")
         staging.path.parent.mkdir()
@@ -133,6 +136,6 @@ class Sending:
                 afresh=bool(self.loads and self.loads.afresh),
             )
             ask_database(job, load, Reached)
-            return staged.rows, staged.notes
+            return staged.rows, staged.notes, loaded
         finally:
             staging.abandon()
