@@ -92,6 +92,44 @@ def test_a_project_that_another_has_overtaken(sqlite, tmp_path):
     assert sqlite.column("t") == [7, 8]
 
 
+@pytest.mark.parametrize("meanwhile", [{"table": "other"}, {"mode": "upsert", "key": "id"}])
+def test_one_that_has_followed_another_goes_on_after_other_work(project, sqlite, meanwhile):
+    shop(project, sqlite, 7).run("send")
+    project.dataflow("shop").delete()
+    (main := shop(project, sqlite, 7)).run("send")
+    take(main, "daily", 8)
+    main.transform("send", "from clean", **meanwhile)
+    main.run("send")
+    main.delete_transformation("send")
+    save(main)
+
+    take(main, "daily", 9)
+
+    assert sqlite.column("t") == [7, 8, 9]
+
+
+def test_a_project_goes_on_after_a_copy_whose_states_it_can_compare(sqlite, tmp_path):
+    one, other = (shop(connect(tmp_path / name, "ann"), sqlite, 7) for name in ("one", "other"))
+    one.run("send")
+    other.run("send")
+
+    for main, day in ((other, 8), (one, 8), (one, 9)):
+        take(main, "daily", day)
+
+    assert sqlite.column("t") == [7, 8, 9]
+
+
+def test_batches_do_not_follow_a_deleted_writers_whole_rows(project, sqlite):
+    (main := shop(project, sqlite, 7, mode="append")).run("send")
+    main.delete_transformation("send")
+    main.transform("send", "from daily", to_connection="db", table="t", mode="append")
+
+    with pytest.raises(RunFailed, match="would repeat them"):
+        main.run("send")
+
+    assert sqlite.column("t") == [7]
+
+
 def test_a_branch_and_production_are_one_writer(project, sqlite):
     main = shop(project, sqlite, 7)
     main.delete_transformation("send")
@@ -121,8 +159,11 @@ def _in_any_order(monkeypatch):
 
 
 @pytest.mark.usefixtures("_in_any_order")
-def test_steps_that_are_computed_again_give_no_other_state(project, sqlite):
+@pytest.mark.parametrize("renamed", [False, True])
+def test_steps_that_are_computed_again_give_no_other_state(project, sqlite, renamed):
     (main := shop(project, sqlite, 7, 8)).run("send")
+    if renamed:
+        main.rename("daily", "today")
 
     main.run("middle+", force=True)
 
@@ -144,6 +185,9 @@ def test_one_that_reads_the_clock_appends_each_execution(project, sqlite, tmp_pa
     query = "from daily where now() > '2020-01-01'"
     shop(connect(tmp_path / "other", "ann"), sqlite, 7, query=query).run("send")
     (main := shop(project, sqlite, 7, query=query)).run("send")
+    main.delete_transformation("send")
+    save(main, query)
+    main.run("send")
     project.dataflow("shop").deploy()
     sent = len(sqlite.column("t"))
     (branch := project.dataflow("shop").create_branch("change")).add_connection("db", sqlite.url())
@@ -152,4 +196,4 @@ def test_one_that_reads_the_clock_appends_each_execution(project, sqlite, tmp_pa
     branch.run("send")
     main.run("send")
 
-    assert (sent, len(sqlite.column("t"))) == (2, 4)
+    assert (sent, len(sqlite.column("t"))) == (3, 5)

@@ -32,7 +32,7 @@ class Recipe:
         It stays the same when such a step is computed again and gives other bytes.
         """
         variables = [pair for pair in self.variables if connection_in(pair[0]) is None]
-        stems = [(name, rows.data_id.partition(":")[0], rows.types) for name, rows in sorted(inputs.items())]
+        stems = [(name, rows.stem, rows.types) for name, rows in sorted(inputs.items())]
         return digest(self.code, variables, stems)
 
     def change_since(self, earlier: "Recipe") -> str | None:
@@ -136,6 +136,10 @@ class Result:
     """In a team, it decides who may read the rows."""
     taken: str | None = None
     """A ledger of its own with the files that a source has had, which so move only with their rows."""
+
+    @property
+    def stem(self) -> str:
+        return self.data_id.partition(":")[0]
 
     @property
     def types(self) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ whether that was committed.
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import dataclass
 
 from . import feeds
@@ -19,7 +19,7 @@ from .filesets import DataFile
 from .leading import leading
 from .leads import Leads
 from .ledgers import Entry
-from .load_ids import Naming, birthplace_in, is_whole, names_in, of_whole_loads, place_of
+from .load_ids import Name, Naming, birthplace_in, is_whole, names_in, of_whole_loads, place_of
 from .reading import Readings
 from .results import Recipe
 
@@ -33,29 +33,29 @@ class Loads:
     feed: str | None
     """The input that it sends batch by batch. Without one, its query's rows are a single load."""
     entries: tuple[Entry, ...]
-    afresh: bool = False
-    """Whether it last sent that table its rows whole, so that nothing says which batches are there."""
+    after_whole: bool = False
+    """Whether it has a feed, and last sent that table its rows whole."""
     refetches: bool = False
     """Whether the feed's rows come by a cursor. Those of a batch that it has lost then come again in another."""
     repeats: bool = False
     """Whether its single load is the one that it last sent."""
     pure: bool = False
     """Whether its single load is one of a state, which another writer of its name may have found too."""
-    others: str = ""
-    """Stands for the loads of such writers that the table had when it last ran."""
+    last: str | None = None
+    """The single load that it last sent or found there."""
 
-    def state(self, loaded: Collection[str], salt: str) -> str:
-        """For the writer's result to keep, once the table lacks nothing."""
-        return json.dumps({} if self.feed else {"load": self._single, "others": self._others(loaded, salt)})
+    @property
+    def state(self) -> str:
+        """For the writer's result to keep."""
+        return json.dumps({} if self.feed else {"load": self._single})
 
     @property
     def _single(self) -> str:
         return self.entries[0].batches[0]
 
-    def _others(self, loaded: Collection[str], salt: str) -> str:
-        own = place_of(self._single)
-        found = sorted(each for each in loaded if is_whole(each) and birthplace_in(each, salt) != own)
-        return digest(found) if found else ""
+    def starts_afresh(self, loaded: Collection[str]) -> bool:
+        """Whether the table has had rows whole, so that nothing says which batches are there."""
+        return self.after_whole or bool(self.feed and any(map(is_whole, loaded)))
 
     def lacking(
         self, loaded: Collection[str], naming: Naming
@@ -81,19 +81,21 @@ class Loads:
         if self.feed and new and gone:
             self._check_they_differ(new, gone, naming)
         if self.pure and new:
-            self._check_it_is_another_state(loaded, naming)
+            self._check_it_is_another_state(loaded, known.keys(), naming)
         return tuple(map(naming.load, new)), {self.feed: files} if self.feed else {}
 
-    def _check_it_is_another_state(self, loaded: Collection[str], naming: Naming) -> None:
+    def _check_it_is_another_state(self, loaded: Collection[str], known: Set[Name], naming: Naming) -> None:
         """Two writers can know one state by two ids. So one follows another only from a state that both know."""
-        if self._others(loaded, naming.salt) not in ("", self.others):
+        own, whole = place_of(self._single), list(filter(is_whole, loaded))
+        places, meeting = {birthplace_in(each, naming.salt) for each in whole}, naming.meeting[own]
+        follows = own in places or (self.last and not known.isdisjoint(naming.names(marked(self.last, own))))
+        if (whole and not follows) or places.difference(meeting) or any(map(naming.is_only_anothers, whole)):
             raise Refused(
-                f"The table has rows from another writer named {self.writer!r}, which was deleted or is in another "
-                "project, and these may be the same again. Nothing was appended.",
+                f"The table was loaded by another writer named {self.writer!r}, of a deleted dataflow or in another "
+                "project, and these rows may be the same again. Nothing was appended.",
                 "Once the query gives rows that the table lacks, save it under another name and delete this writer. "
                 "Or name another table.",
             )
-        meeting = naming.meeting[place_of(self._single)]
         if self.repeats and any(birthplace_in(each, naming.salt) not in meeting for each in loaded):
             raise Refused(
                 "These rows were sent before. Only those who may read each source can tell if the table has them.",
@@ -134,12 +136,12 @@ def mark_of_whole_loads(step: Transformation) -> str:
 
 
 def loads_of(readings: Readings, step: Transformation, writer_id: int, where: object) -> Loads:
-    """`where` tells the branch from any other, in any project."""
+    """`where` differs for each branch of each project, and after each time that the writer lost its result."""
     writer, last = f"{readings.own.dataflow}.{step.name}", readings[step.name].result
     if feed := feed_of(readings, step):
         entries = readings.ledgers(readings.rows(feed).ledger).entries()
-        afresh = last is not None and last.content == mark_of_whole_loads(step)
-        return Loads(writer, feed, tuple(entries), afresh, feeds.comes_by_a_cursor(readings, feed))
+        after_whole = last is not None and last.content == mark_of_whole_loads(step)
+        return Loads(writer, feed, tuple(entries), after_whole, feeds.comes_by_a_cursor(readings, feed))
     recipe, state = readings.recipe(step), json.loads(last.state) if last else {}
     load = recipe.stem({name: readings.rows(name) for name in step.inputs})
     repeats = bool(step.pure and last and last.recipe and _made_of(last.recipe) == _made_of(recipe))
@@ -149,7 +151,7 @@ def loads_of(readings: Readings, step: Transformation, writer_id: int, where: ob
         # A clock is a reason to send again, but only once the last load is known to be done.
         load = digest(load, where, writer_id, last and last.id)
     entry = Entry("", (marked(load, of_whole_loads(writer_id)),))
-    return Loads(writer, None, (entry,), repeats=repeats, pure=step.pure, others=state.get("others", ""))
+    return Loads(writer, None, (entry,), repeats=repeats, pure=step.pure, last=state.get("load"))
 
 
 def _made_of(recipe: Recipe) -> object:

@@ -10,7 +10,7 @@ from ..model.codec import decode, encode
 from ..model.errors import NotFound, Problem
 from ..model.left_out import LeftOut
 from ..model.results import Trail
-from ..model.status import RunKind, RunStatus
+from ..model.status import Outcome, RunKind, RunStatus
 from .branches import Branch
 from .database import Tx, now
 from .records import StepRecord
@@ -172,6 +172,14 @@ def steps_named(tx: Tx, branch_id: int, name: str) -> Iterator[tuple[RunKind, St
     )
     with tx.execute(query) as rows:
         yield from ((RunKind(row.kind), decode(StepRecord, row.body)) for row in rows)
+
+
+def last_to_compute(tx: Tx, branch_id: int, name: str) -> int | None:
+    """The last of a branch's runs that computed a step."""
+    outcome = sa.func.json_extract(sa.cast(steps.c.body, sa.Text), "$.outcome")
+    query = sa.select(sa.func.max(table.c.id)).join_from(table, steps).where(table.c.branch_id == branch_id)
+    done = query.where(steps.c.name == name, outcome == Outcome.COMPUTED.value)
+    return tx.execute(done).scalar()
 
 
 def last_ended(tx: Tx, branch: Branch, kind: RunKind) -> Run | None:

@@ -14,6 +14,7 @@ from ...model.status import Outcome
 from ...model.ways import Kept, Partial, Way, Whole
 from ...state import results
 from ...worker.protocol import Written
+from ..core.access import may_read
 from .steps import Step
 
 
@@ -57,8 +58,26 @@ def follow(step: Step, way: Way, key: str | None, last: Result | None) -> Made:
 
 def _data_id(step: Step, key: str | None, rows: NewRows) -> str:
     """In a team a copy of the step gets another, or it would show whether its inputs had the same rows."""
-    stem = digest(step.recipe.stem(step.inputs), *[step.dataset.id] * step.job.project.is_a_teams)
-    return f"{stem}:{digest(stem, key, signature(rows.files))}"
+    own = [step.dataset.id] * step.job.project.is_a_teams
+    stem = _stem_so_far(step) or digest(step.recipe.stem(step.inputs), *own)
+    return f"{stem}:{digest(stem, key, signature(rows.files), *own)}"
+
+
+def _stem_so_far(step: Step) -> str | None:
+    """That of rows which are only made again. They keep it through a rename, or a change that they do not read."""
+    held, recipe, project = step.before.result or step.before.earlier, step.recipe, step.job.project
+    if not (held and held.recipe and held.recipe.code == recipe.code and held.stem != held.data_id):
+        return None
+    if held.recipe != recipe:
+        kept, ids = (
+            results.recall(project.db, held.read),
+            zip(dict(held.recipe.inputs), held.read, strict=False),
+        )
+        if held.recipe.stem({name: kept[each] for name, each in ids if each in kept}) != recipe.stem(
+            step.inputs
+        ):
+            return None
+    return held.stem if may_read(project, held) else None
 
 
 def _files_of(step: Step, held: Result) -> list[DataFile]:

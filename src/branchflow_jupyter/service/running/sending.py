@@ -17,6 +17,7 @@ from ...model.reading import Readings
 from ...model.sending import Loads, loads_of, mark_of_whole_loads
 from ...model.status import Outcome
 from ...model.types import Schema
+from ...state import runs
 from ...state.database import new_id
 from ...worker.protocol import Accept, Load, Output, Reach, Reached, Table, Written
 from ..core.comparing import Birthplaces
@@ -66,20 +67,29 @@ class Sending:
     def of(cls, step: Step, readings: Readings) -> "Sending":
         if step.transformation.table_mode is not Mode.APPEND:
             return cls(step, None)
-        where = step.job.project.salt, step.job.run.branch_id
+        project, branch_id, earlier = step.job.project, step.job.run.branch_id, None
+        if step.before.inherited or not step.before.result:
+            with project.db.read() as tx:
+                earlier = runs.last_to_compute(tx, branch_id, step.transformation.name)
+        where = project.salt, branch_id, earlier
         return cls(step, loads_of(readings, step.transformation, step.dataset.id, where))
 
     def execute(self) -> Done:
         step, writer = self.step, self.step.transformation
         where = f"{writer.table!r} through {writer.to_connection!r}"
-        count, notes, loaded = retried(step.job, self._attempt)
+        count, notes = retried(step.job, self._attempt)
+        had = (
+            "these rows have been"
+            if self.loads and self.loads.feed
+            else "it has had this state of the inputs"
+        )
         said = (
-            f"Nothing was appended to {where}: these rows have been already."
+            f"Nothing was appended to {where}: {had} already."
             if count is None
             else f"{_DONE[writer.table_mode or Mode.REPLACE]} {where}."
         )
         update = writes.written(new_id(), step.before, NewRows(()), step.level, retires=True)
-        state = self.loads.state(loaded, step.job.project.salt) if self.loads else "{}"
+        state = self.loads.state if self.loads else "{}"
         mark = None if self.loads and self.loads.feed else mark_of_whole_loads(writer)
         result = step.store(
             update.but(recipe=step.recipe, checked=step.checks.identity, state=state, content=mark)
@@ -103,17 +113,16 @@ class Sending:
             meeting = {one: {other for other in theirs if may_meet(one, other)} for one in ours}
         return Naming(loads.writer, job.project.salt, self.step.level.storable, meeting)
 
-    def _attempt(self) -> tuple[int | None, tuple[str, ...], tuple[str, ...]]:
-        """How many rows it sent, its notes, and the loads that the table had."""
+    def _attempt(self) -> tuple[int | None, tuple[str, ...]]:
         job, writer, connection = self.step.job, self.step.transformation, self.step.code.connection
-        table, ids, loaded = parse_table(writer.table or ""), tuple[str, ...](), tuple[str, ...]()
+        table, ids, afresh = parse_table(writer.table or ""), tuple[str, ...](), False
         only: Mapping[str, Sequence[DataFile]] = {}
         if self.loads:
             reached = ask_database(job, Reach(connection, table=table, writer=self.loads.writer), Reached)
-            loaded = () if self.loads.afresh else reached.loads
+            loaded = () if (afresh := self.loads.starts_afresh(reached.loads)) else reached.loads
             ids, only = self.loads.lacking(loaded, self._naming(self.loads, loaded))
-            if reached.loads and not (ids or self.loads.afresh):
-                return None, (), loaded
+            if reached.loads and not (ids or afresh):
+                return None, ()
         registry = contract.Registry(writer.name, declarable=False)
         staging = _Staging(job, registry, job.project.scratch_file() / "rows")
         staging.path.parent.mkdir()
@@ -133,9 +142,9 @@ class Sending:
                 writer.table_key,
                 self.loads.writer if self.loads else "",
                 ids,
-                afresh=bool(self.loads and self.loads.afresh),
+                afresh=afresh,
             )
             ask_database(job, load, Reached)
-            return staged.rows, staged.notes, loaded
+            return staged.rows, staged.notes
         finally:
             staging.abandon()
