@@ -59,3 +59,18 @@ def test_it_is_refused_once_the_branchs_own_rows_are_cleaned_away(project, home,
         branch.undo_rebuild("x")
 
     assert ids(branch, "x") == [104]
+
+
+@pytest.mark.parametrize("options", [{"mode": "append"}, {"mode": "upsert", "key": "id"}])
+def test_a_batch_that_production_has_lost_since_goes_too(project, options):
+    main = (flow := project.create_dataflow("numbers")).main
+    main.import_frame("x", batch(2), **options)
+    flow.deploy()
+    main.import_frame("x", batch(3))
+    (branch := flow.create_branch("fix")).rebuild("x", PLUS_100)
+    branch.import_frame("x", batch(4))
+    main.restore_dataset("x", min(each.number for each in main.history("x")))
+
+    branch.undo_rebuild("x")
+
+    assert ids(branch, "x") == [2, 4]

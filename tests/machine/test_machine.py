@@ -96,6 +96,22 @@ def test_the_product_agrees_with_the_model_on_every_kind_of_operation():
     assert [each for each in wanted if not counts[each]] == []
 
 
+def test_they_agree_on_an_undoing_after_production_was_restored():
+    counts = replay(
+        [
+            op("import_file", SHOP, "x", True, 2),
+            op("deploy", SHOP),
+            op("import_file", SHOP, "x", True, 6),
+            op("create_branch", SHOP, "insisting"),
+            op("rebuild", MINE, "x", 3000, None),
+            op("restore_dataset", SHOP, "x", 1, overwrite=True),
+            op("undo_rebuild", MINE, "x"),
+        ]
+    )
+
+    assert counts["restore_dataset", "changed"] == counts["undo_rebuild", "changed"] == 1
+
+
 def test_they_agree_on_an_undoing_after_production_has_had_another_file():
     counts = replay(
         [

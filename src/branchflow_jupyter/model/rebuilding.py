@@ -80,6 +80,15 @@ def is_as_rebuilt(held: Result, ledger: Ledger) -> bool:
     return bool(same_batch) and not ledger.has_rows_of(held.data_id)
 
 
+def changed_batches(held: Result, ledger: Ledger) -> set[str]:
+    """Those whose rows a query changed."""
+    if not (last := held.rebuilt and held.rebuilt.batch):
+        return set()
+    taken = [batch for entry in ledger.entries() for batch in entry.batches]
+    earlier = taken[: taken.index(last)] if last in taken and refresh_of(held.mode).accumulates else ()
+    return {*earlier, last}
+
+
 def check_may_be_queried(readings: Readings, name: str, held: Result) -> None:
     step = readings.definitions.transformations.get(name)
     if step and (follows_from_inputs(held) or feeds.passes_on(readings.definitions, name)):

@@ -113,7 +113,10 @@ def corrected(table, query, definition):
     table = replace(
         table,
         rows=rows,
-        parts=tuple(replace(part, rows=query.corrected(part.rows)) for part in table.parts),
+        parts=tuple(
+            replace(part, rows=query.corrected(part.rows), changed_by=(*part.changed_by, query))
+            for part in table.parts
+        ),
         marks=tuple(marks),
         as_rebuilt=True,
         filled=table.filled if definition.append else table.schema,
@@ -173,6 +176,14 @@ def _gone_back(branch, name, held, old):
     table, again = old, at_hand(branch, name)
     for part in held.parts:
         if (new := set(part.batches) - batches_of(old)) <= again:
+            continue
+        merged = branch.production and branch.production.definitions.get(name)
+        if merged and any(each not in merged.rebuilds for each in part.changed_by):
+            # Production has lost it since, unless it is the branch's own.
+            skip_if(
+                (branch.address, name) in branch.world.own_rebuilt
+                and len(held.rebuilds) > len(old.rebuilds) + 1
+            )
             continue
         if part.rows and len(new) < len(part.batches):
             raise Failure

@@ -33,6 +33,8 @@ class Part(Value):
     file: int | tuple | None = None
     given: tuple | None = None
     """In a keyed mode, all the rows and the columns that the batches had."""
+    changed_by: tuple = field(default=(), compare=False)
+    """The queries that have rebuilt its rows."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...model import rebuild_queries, rebuilding, rebuilds, writes
 from ...model.access import joined
-from ...model.births import hash_of
+from ...model.births import hash_of, place_of
 from ...model.definitions import Dataset, Rebuild, Sensitivity
 from ...model.errors import BranchflowError, Refused
 from ...model.filesets import DataFile
@@ -38,10 +38,13 @@ def version_before(view: BranchView, readings: Readings, name: str, undoing: Reb
         # Production's rows cannot stand in for the branch's own, unless a new batch has replaced those.
         needed = _accumulates(held) or rebuilding.is_as_rebuilt(held, readings.ledgers(held.ledger))
         old = old if not needed or any(each.result.id == old.id for each in view.history(name)) else None
+    is_a_copy = bool(held and held.rebuilt and held.rebuilt.of_own_rows)
     if old is None and not (step and step.inputs and not refresh_of(dataset.mode).accumulates):
         raise Refused(
             f"The rows that {name!r} had before its rebuild are no longer kept.",
-            f"Correct it with another rebuild, as in `%%dataset rebuild {name}`.",
+            f"Correct it with another rebuild, as in `%%dataset rebuild {name}`."
+            + f" Or give up the branch's rows, and undo it then. In a cell: `%dataset discard {name}`."
+            * is_a_copy,
         )
     return old
 
@@ -65,6 +68,8 @@ class GoingBack:
     computed: bool
     """Whether its rows follow from its inputs."""
     ledgers: Ledgers
+    unmerged: bool
+    """Whether it is a branch's rebuild, so that production may since have lost a batch which the query changed."""
 
     @classmethod
     def of(
@@ -72,16 +77,18 @@ class GoingBack:
     ) -> "GoingBack":
         name, step = stored.name, readings.definitions.transformations.get(stored.name)
         old = version_before(view, readings, name, undoing)
-        readings.batches.check_may_meet(name, old, readings[name].earlier)
+        held, theirs = readings[name].earlier, view.main.definitions.datasets.get(name)
+        readings.batches.check_may_meet(name, old, held)
         return cls(
             job=job,
             stored=stored,
             old=old,
             versions=view.forebears_of(name),
             given=stored_rebuilds.given(view.tx, (view.main.branch.id, view.branch.id), stored.id),
-            at_hand=rebuilding.batches_at_hand(readings, name, readings[name].earlier),
+            at_hand=rebuilding.batches_at_hand(readings, name, held),
             computed=bool(step and step.inputs) and not readings[name].refresh.accumulates,
             ledgers=readings.ledgers,
+            unmerged=bool(held and theirs and held.generation not in theirs.generations),
         )
 
     def apply(self, held: Result, dataset: Dataset) -> Result:
@@ -120,7 +127,13 @@ class GoingBack:
 
     def _later(self, old: Result, held: Result) -> list[_Later]:
         """The batches that `held` has and `old` lacks, oldest first, but for those that the step will take again."""
-        had = self.ledgers(old.ledger).holds
+        changed = rebuilding.changed_batches(held, self.ledgers(held.ledger)) if self.unmerged else set()
+        own = {each for each in changed if (place := place_of(each)) and place[1] == self.job.run.branch_id}
+        holds, productions = self.ledgers(old.ledger).holds, changed - own
+
+        def had(batch: str) -> bool:
+            return holds(batch) or batch in productions
+
         with self.job.project.db.read() as tx:
             if not _accumulates(held):
                 since = (each for each in reversed(self.versions) if each.generation == held.generation)
@@ -144,7 +157,7 @@ class GoingBack:
                     continue
                 given = self.given.get(entry.batches[-1]) if refresh_of(held.mode).keyed else None
                 if entry.files and (
-                    len(new) < len(entry.batches) or (refresh_of(held.mode).keyed and not given)
+                    len(new) < len(entry.batches) or new & own or (refresh_of(held.mode).keyed and not given)
                 ):
                     raise Refused(
                         f"A batch that {self.stored.name!r} has taken since its rebuild cannot be told from the rest.",
