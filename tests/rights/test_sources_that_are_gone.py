@@ -153,3 +153,114 @@ def test_nor_does_owning_a_later_dataflow_of_that_name(project, home):
     serve(project, home)
 
     assert CLOSED in said(lambda: project.as_user("bob").dataflow("archive").main.read("log"))
+
+
+def change(flow, edit):
+    edit(branch := flow.create_branch("change", again=True))
+    merge(branch, delete_branch=True)
+
+
+def deployed(project, mode="replace"):
+    """people → pay"""
+    main = (flow := project.create_dataflow("hr")).main
+    main.import_frame("people", batch(7), sensitivity="confidential")
+    main.transform("pay", "from people", mode=mode)
+    flow.deploy(reference_all=True)
+    return flow, main
+
+
+def has_a_successor(branch, query="select id from people"):
+    branch.import_frame("people", batch(3), sensitivity="confidential")
+    branch.transform("pay", query)
+
+
+def begin_a_team(project, home, main):
+    clean_away(home)
+    serve(project, home)
+    main.grant("people", "bob")
+    return project.as_user("bob")
+
+
+def test_one_that_was_renamed_before_another_took_its_name(project, home):
+    flow, main = deployed(project, "append")
+    change(flow, lambda branch: branch.rename("people", "old"))
+    change(flow, has_a_successor)
+    change(flow, lambda branch: branch.delete_dataset("old"))
+    main.delete_dataset("old")
+
+    hers = begin_a_team(project, home, main).dataflow("hr").main
+
+    assert CLOSED in said(lambda: hers.read("pay"))
+    main.grant("pay", "bob")
+    assert ids(hers, "pay") == [3, 7]
+
+
+def test_stale_rows_behind_a_step_that_has_gone_on_from_its_successor(project, home):
+    flow, main = deployed(project)
+    report, bobs = project.create_dataflow("report").main, bobs_branch(main)
+    for branch, query in ((report, "from hr.pay"), (bobs, "from pay")):
+        branch.transform("copy", query)
+        branch.run("copy")
+    change(
+        flow,
+        lambda branch: (branch.transform("pay", "select 0::bigint as id"), branch.delete_dataset("people")),
+    )
+    main.delete_dataset("people")
+    change(flow, has_a_successor)
+
+    bob = begin_a_team(project, home, main)
+
+    assert ids(bob.dataflow("hr").main, "pay") == [3]
+    for branch in (bob.dataflow("report").main, bobs):
+        assert CLOSED in said(lambda branch=branch: branch.read("copy"))
+    bobs.run("copy")
+    assert ids(bobs, "copy") == [3]
+
+
+def test_a_clone_of_an_orphan(project, home):
+    flow, main = deployed(project)
+    change(flow, lambda branch: (branch.delete_transformation("pay"), branch.delete_dataset("people")))
+    main.delete_dataset("people")
+    change(flow, lambda branch: branch.import_frame("people", batch(3), sensitivity="confidential"))
+    (bobs := bobs_branch(main)).clone("pay")
+
+    begin_a_team(project, home, main)
+
+    assert CLOSED in said(lambda: bobs.read("pay"))
+
+
+def test_a_clone_beside_ones_own_source_of_its_name(project, home, main):
+    (bobs := bobs_branch(main)).import_frame("gone", batch(0), sensitivity="confidential")
+    bobs.clone("log")
+    serve(project, home)
+
+    main.grant("other", "bob")
+
+    assert CLOSED in said(lambda: bobs.read("log"))
+
+
+@pytest.mark.parametrize("becomes", ["empty", "derived"])
+def test_one_that_has_its_name_and_none_of_its_rows(project, home, becomes):
+    main = project.create_dataflow("hr").main
+    main.import_frame("people", batch(3), sensitivity="confidential")
+    main.transform("fetched", "select 7::bigint as id", sensitivity="confidential")
+    main.transform("log", "from fetched left join people using (id)", mode="append", feed="none")
+    main.run("log")
+    main.transform("fetched", "from people" if becomes == "derived" else "select 7::bigint as id where false")
+    main.run("fetched")
+
+    hers = begin_a_team(project, home, main).dataflow("hr").main
+
+    assert (ids(main), CLOSED in said(lambda: hers.read("log"))) == ([7], True)
+
+
+def test_a_refusal_does_not_ask_for_a_grant_on_what_was_deleted(project, home):
+    serve(project, home)
+    flow, main = deployed(project)
+    change(flow, lambda branch: (branch.delete_transformation("pay"), branch.delete_dataset("people")))
+    main.delete_dataset("people")
+    hers = project.as_user("bob").dataflow("hr").main
+
+    assert "grant the dataset that you read" in said(lambda: hers.read("pay"))
+    main.grant("pay", "bob")
+    assert ids(hers, "pay") == [7]

@@ -35,6 +35,7 @@ class Source:
     owners: tuple[str, ...]
     main: int = 0
     """The id of its dataflow's main, whose grants on it hold for every branch's rows."""
+    deleted: bool = False
 
     @property
     def address(self) -> str:
@@ -144,9 +145,14 @@ def joined(*trails: Iterable[str]) -> Trail:
 def _not_granted(user: str, closed: Iterable[Source], lead: str) -> Refused:
     first, *others = sorted({each.address: each for each in closed}.values(), key=lambda each: each.address)
     more = f" The same goes for {', '.join(repr(each.address) for each in others)}." * bool(others)
+    what, name = (
+        ("the dataset that you read, since that source has been deleted", "NAME")
+        if first.deleted
+        else ("it", first.name)
+    )
     return Refused(
         f"{lead} {first.address!r}, which is {first.level} and not granted to {user}.{more}",
-        f"Ask {either(first.owners)} to grant it. In a cell: `%dataset grant {first.name} {user}`.",
+        f"Ask {either(first.owners)} to grant {what}. In a cell: `%dataset grant {name} {user}`.",
     )
 
 

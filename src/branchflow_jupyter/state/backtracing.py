@@ -13,11 +13,13 @@ from ..model.access import joined
 from ..model.codec import decode, encode
 from ..model.errors import Problem
 from ..model.results import Result, Trail
-from ..model.status import RunKind, RunStatus
+from ..model.status import Outcome, RunKind, RunStatus
 from . import details
 from .database import Tx
 from .records import StepRecord
 from .tables import history, kept_batches, pointers, results, runs, steps, versions
+
+_WRITING = RunKind.IMPORT, RunKind.RUN, RunKind.SCHEDULE, RunKind.DEPLOY, RunKind.APPROVAL
 
 
 class Held(NamedTuple):
@@ -25,8 +27,8 @@ class Held(NamedTuple):
     result: Result
     holders: set[int]
     """The branches that have it or had it."""
-    current: bool
-    """Whether any has it now."""
+    current: set[int]
+    """Those that have it now."""
     created: datetime
 
 
@@ -36,9 +38,11 @@ def results_with_holders(tx: Tx) -> list[Held]:
     earlier = (sa.select(*each.c["result_id", "branch_id"]) for each in (history, kept_batches))
     for result_id, branch_id in tx.execute(sa.union(now, *earlier)):
         holders[result_id].add(branch_id)
-    current = set(tx.execute(now).scalars())
+    current: dict[str, set[int]] = defaultdict(set)
+    for result_id, branch_id in tx.execute(now):
+        current[result_id].add(branch_id)
     return [
-        Held(row.dataset_id, decode(Result, row.body), holders[row.id], row.id in current, row.created)
+        Held(row.dataset_id, decode(Result, row.body), holders[row.id], current[row.id], row.created)
         for row in tx.execute(sa.select(*results.c["id", "dataset_id", "body", "created"])).all()
     ]
 
@@ -50,6 +54,16 @@ def deletions(tx: Tx) -> list[tuple[int, int, str, datetime]]:
     )
     done = query.where(runs.c.kind == RunKind.DELETE.value, runs.c.status == RunStatus.SUCCEEDED.value)
     return list(map(tuple, tx.execute(done.order_by(runs.c.id))))
+
+
+def entries(tx: Tx) -> list[tuple[int, str]]:
+    """The dataflow and the name of each import, and of each step that has given rows without an input."""
+    body = sa.cast(steps.c.body, sa.Text)
+    bare = sa.func.coalesce(sa.func.json_array_length(body, "$.inputs"), 0) == 0
+    gave = sa.func.json_extract(body, "$.outcome").in_([Outcome.COMPUTED.value, Outcome.REUSED.value])
+    writes = runs.c.kind.in_([each.value for each in _WRITING])
+    query = sa.select(runs.c.dataflow_id, steps.c.name).distinct().join_from(steps, runs)
+    return list(map(tuple, tx.execute(query.where(runs.c.published, writes, gave, bare))))
 
 
 def beginnings(tx: Tx) -> dict[int, datetime]:

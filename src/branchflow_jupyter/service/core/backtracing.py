@@ -15,6 +15,7 @@ from ...state import backtracing, ledgers, settings, trails
 from ...state.backtracing import Held
 from ...state.database import Database, Tx
 from .branch_views import BranchView, every_view
+from .lost_sources import LostSources
 from .past_reads import PastReads, addresses_in
 
 
@@ -45,16 +46,15 @@ class _Past:
     def trace(self) -> None:
         levels: dict[Place, list[Sensitivity]] = defaultdict(list)
         for dataset, result, holders, *_ in self._results:
-            if result.row_count and not addresses_in(result):
+            if (result.row_count or result.imported) and not addresses_in(result):
                 levels[dataset, self._home(dataset, holders).branch.id].append(result.sensitivity)
         for (dataset, branch), written_at in levels.items():
             self._entered[dataset][branch] = self._enter(dataset, self._views[branch], written_at)
         imported = [self._as_a_source(each) for each in self._results]
-        inherited = [self._in_place_of_what_is_gone(each) for each in self._results]
-        for held, *own in zip(self._results, imported, inherited, strict=True):
-            backtracing.rewrite_result(
-                self._tx, replace(held.result, trail=self._trail_of(held, joined(*own)))
-            )
+        inherited = self._in_place_of_what_is_gone()
+        for held, own in zip(self._results, imported, strict=True):
+            trail = self._trail_of(held, joined(own, inherited.get(held.result.id, ())))
+            backtracing.rewrite_result(self._tx, replace(held.result, trail=trail))
         self._close_lost_birthplaces()
         backtracing.rewrite_steps(self._tx, lambda flow, name: self._from(self._reads.named(flow, [name])))
 
@@ -62,19 +62,19 @@ class _Past:
         home = self._home(held.dataset, held.holders).branch.id
         return () if addresses_in(held.result) else self._entered[held.dataset].get(home, ())
 
-    def _in_place_of_what_is_gone(self, held: Held) -> Trail:
-        """Confidential rows whose source is gone enter where they are, for all that is made from them too."""
-        if held.result.sensitivity.storable or not (held.result.row_count and held.holders):
-            return ()
-        if not self._reads.has_rows_of_what_is_gone(held):
-            return ()
-        branch, entered = (
-            min(held.holders & self._reads.main_ids or held.holders),
-            self._entered[held.dataset],
-        )
-        trail = self._at(self._views[branch], held.dataset, held.result.sensitivity)
-        entered[branch] = joined(entered.get(branch, ()), trail)
-        return trail
+    def _in_place_of_what_is_gone(self) -> dict[str, Trail]:
+        """By result. Such rows enter where they are, and are for the owner of that dataflow to grant."""
+        left = {dataset: set(branches) for dataset, branches in self._entered.items()}
+        lost, found = LostSources(self._tx, self._reads, self._results, left), {}
+        closed = [each for each in self._results if not each.result.sensitivity.storable]
+        depth = {each: len(self._reads.behind([each])) for each in {each.dataset for each in closed}}
+        for held in filter(lost.stands_in, sorted(closed, key=lambda each: depth[each.dataset])):
+            home, entered = self._home(held.dataset, held.holders), self._entered[held.dataset]
+            found[held.result.id] = trail = self._at(
+                home, held.dataset, held.result.sensitivity, home.dataflow.owner
+            )
+            entered |= {branch: joined(entered.get(branch, ()), trail) for branch in held.current}
+        return found
 
     def _close_lost_birthplaces(self) -> None:
         """Batches outlast their source's rows. It was open if any dataset that has one of them is."""
@@ -108,9 +108,9 @@ class _Past:
                 return self._at(view, dataset, own_level(definitions, name))
         return self._at(view, dataset, Sensitivity.highest(written_at))
 
-    def _at(self, view: BranchView, dataset: int, level: Sensitivity) -> Trail:
+    def _at(self, view: BranchView, dataset: int, level: Sensitivity, keeper: str = "") -> Trail:
         place, name = (dataset, view.branch.id), self._homes[dataset][1]
-        trail = trails.entering(self._tx, place, level, view.branch.owner, view.dataflow.name, name)
+        trail = trails.entering(self._tx, place, level, keeper or view.branch.owner, view.dataflow.name, name)
         self._protected.update(() if level.storable else trail)
         return trail
 

@@ -24,12 +24,21 @@ def as_they_are(tx: Tx, stored: Collection[trails.StoredSource]) -> dict[str, So
     for each in stored:
         place = each.dataset_id, each.branch_id
         if each.dataset_id not in homes:
-            found[each.id] = Source(place, each.dataflow, each.name, each.level, (each.keeper,))
+            found[each.id] = Source(place, each.dataflow, each.name, each.level, (each.keeper,), deleted=True)
             continue
         dataflow_id, dataset = homes[each.dataset_id]
         dataflow, main = dataflows.by_id(tx, dataflow_id), branches.main(tx, dataflow_id)
         definitions = versions.definitions_of(tx, main.version_id)
-        name = next((name for name, own in definitions.datasets.items() if own.id == dataset), each.name)
+        name = next((name for name, own in definitions.datasets.items() if own.id == dataset), None)
         owners = filter(None, (access.named_owners(definitions).get(dataset), each.keeper, dataflow.owner))
-        found[each.id] = Source(place, dataflow.name, name, each.level, tuple(dict.fromkeys(owners)), main.id)
+        deleted = name is None and each.branch_id == main.id
+        found[each.id] = Source(
+            place,
+            dataflow.name,
+            name or each.name,
+            each.level,
+            tuple(dict.fromkeys(owners)),
+            main.id,
+            deleted,
+        )
     return found
