@@ -89,6 +89,8 @@ def rebuild(branch, name):
         table = replace(table, rebuilds=up_to(definition.rebuilds, each))
     if name not in branch.own:
         branch.take_productions_place(name)
+        # What waited in production is the copy's only once it is published, so it stays stale for one more run.
+        skip_if(branch.waiting.get(name) and any(map(is_from_inputs, awaited)))
     else:
         branch.world.own_rebuilt |= {(branch.address, name)}
     branch.own[name] = replace(table, rebuilds=definition.rebuilds)
