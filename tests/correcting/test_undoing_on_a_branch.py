@@ -74,3 +74,19 @@ def test_a_batch_that_production_has_lost_since_goes_too(project, options):
     branch.undo_rebuild("x")
 
     assert ids(branch, "x") == [2, 4]
+
+
+@pytest.mark.parametrize("mode", ["replace", "append"])
+def test_a_file_between_two_rebuilds_is_not_lost_with_the_history(project, home, mode):
+    _, branch = deployed(project, mode)
+    branch.rebuild("x", PLUS_100)
+    branch.undo_rebuild("x")
+    branch.import_frame("x", batch(4))
+    branch.rebuild("x", "select id + 200 as id from x")
+    for _ in range(2):
+        clean(Project(home), "ann", retention=timedelta(0))
+
+    with pytest.raises(Refused, match="no longer kept"):
+        branch.undo_rebuild("x")
+
+    assert 204 in ids(branch, "x")

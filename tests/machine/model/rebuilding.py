@@ -163,7 +163,7 @@ def _gone_back(branch, name, held, old):
     if definition.follows:
         return replace(BLANK, columns=old.columns, retired=old.retired) if old else BLANK
     if not definition.append:
-        if held.was_reset and name in branch.own:
+        if held.was_reset and held.as_rebuilt and name in branch.own:
             return replace(held, columns=old.columns, retired=old.retired)
         if not held.batch or held.as_rebuilt or held.batch == (old.batch or old.emptied_of):
             return replace(old, files=held.files)

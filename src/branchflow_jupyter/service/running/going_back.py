@@ -39,6 +39,8 @@ def version_before(view: BranchView, readings: Readings, name: str, undoing: Reb
         needed = _accumulates(held) or rebuilding.is_as_rebuilt(held, readings.ledgers(held.ledger))
         old = old if not needed or any(each.result.id == old.id for each in view.history(name)) else None
     is_a_copy = bool(held and held.rebuilt and held.rebuilt.of_own_rows)
+    if old and _lacks_the_branchs_batch(view, readings, name, old):
+        old, is_a_copy = None, True
     if old is None and not (step and step.inputs and not refresh_of(dataset.mode).accumulates):
         raise Refused(
             f"The rows that {name!r} had before its rebuild are no longer kept.",
@@ -47,6 +49,24 @@ def version_before(view: BranchView, readings: Readings, name: str, undoing: Reb
             * is_a_copy,
         )
     return old
+
+
+def _changed_on_the_branch(view: BranchView, readings: Readings, name: str) -> set[str]:
+    """The batches that queries have changed, unless production has been rebuilt by them too."""
+    held, theirs = readings[name].earlier, view.main.definitions.datasets.get(name)
+    if not (held and theirs) or held.generation in theirs.generations:
+        return set()
+    return rebuilding.changed_batches(held, readings.ledgers(held.ledger))
+
+
+def _lacks_the_branchs_batch(view: BranchView, readings: Readings, name: str, old: Result) -> bool:
+    """One that was born on the branch, and that is left only as a query changed it."""
+    held = readings[name].earlier
+    if not held or not (_accumulates(held) or rebuilding.is_as_rebuilt(held, readings.ledgers(held.ledger))):
+        return False
+    changed = _changed_on_the_branch(view, readings, name) - rebuilding.batches_at_hand(readings, name, held)
+    own = (each for each in changed if (place := place_of(each)) and place[1] == view.branch.id)
+    return any(each != old.batch and not readings.ledgers(old.ledger).holds(each) for each in own)
 
 
 @dataclass(frozen=True)
@@ -68,8 +88,8 @@ class GoingBack:
     computed: bool
     """Whether its rows follow from its inputs."""
     ledgers: Ledgers
-    unmerged: bool
-    """Whether it is a branch's rebuild, so that production may since have lost a batch which the query changed."""
+    changed: Set[str]
+    """On a branch, the batches that queries have changed. One that `old` lacks, production has lost since."""
 
     @classmethod
     def of(
@@ -77,7 +97,7 @@ class GoingBack:
     ) -> "GoingBack":
         name, step = stored.name, readings.definitions.transformations.get(stored.name)
         old = version_before(view, readings, name, undoing)
-        held, theirs = readings[name].earlier, view.main.definitions.datasets.get(name)
+        held = readings[name].earlier
         readings.batches.check_may_meet(name, old, held)
         return cls(
             job=job,
@@ -88,7 +108,7 @@ class GoingBack:
             at_hand=rebuilding.batches_at_hand(readings, name, held),
             computed=bool(step and step.inputs) and not readings[name].refresh.accumulates,
             ledgers=readings.ledgers,
-            unmerged=bool(held and theirs and held.generation not in theirs.generations),
+            changed=_changed_on_the_branch(view, readings, name),
         )
 
     def apply(self, held: Result, dataset: Dataset) -> Result:
@@ -127,12 +147,10 @@ class GoingBack:
 
     def _later(self, old: Result, held: Result) -> list[_Later]:
         """The batches that `held` has and `old` lacks, oldest first, but for those that the step will take again."""
-        changed = rebuilding.changed_batches(held, self.ledgers(held.ledger)) if self.unmerged else set()
-        own = {each for each in changed if (place := place_of(each)) and place[1] == self.job.run.branch_id}
-        holds, productions = self.ledgers(old.ledger).holds, changed - own
+        holds = self.ledgers(old.ledger).holds
 
         def had(batch: str) -> bool:
-            return holds(batch) or batch in productions
+            return holds(batch) or batch in self.changed
 
         with self.job.project.db.read() as tx:
             if not _accumulates(held):
@@ -157,7 +175,7 @@ class GoingBack:
                     continue
                 given = self.given.get(entry.batches[-1]) if refresh_of(held.mode).keyed else None
                 if entry.files and (
-                    len(new) < len(entry.batches) or new & own or (refresh_of(held.mode).keyed and not given)
+                    len(new) < len(entry.batches) or (refresh_of(held.mode).keyed and not given)
                 ):
                     raise Refused(
                         f"A batch that {self.stored.name!r} has taken since its rebuild cannot be told from the rest.",
