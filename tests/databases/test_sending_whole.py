@@ -159,15 +159,18 @@ def _in_any_order(monkeypatch):
 
 
 @pytest.mark.usefixtures("_in_any_order")
-@pytest.mark.parametrize("renamed", [False, True])
+@pytest.mark.parametrize("renamed", [None, "daily", "clean"])
 def test_steps_that_are_computed_again_give_no_other_state(project, sqlite, renamed):
     (main := shop(project, sqlite, 7, 8)).run("send")
     if renamed:
-        main.rename("daily", "today")
+        main.rename(renamed, "today")
 
     main.run("middle+", force=True)
 
-    assert (main.read("clean")["id"].to_pylist(), sqlite.column("t")) == ([8, 7], [7, 8])
+    assert (main.read("today" if renamed == "clean" else "clean")["id"].to_pylist(), sqlite.column("t")) == (
+        [8, 7],
+        [7, 8],
+    )
 
 
 @pytest.mark.usefixtures("_in_any_order")
@@ -179,6 +182,44 @@ def test_a_backup_that_computes_a_sent_state_again(project, home, sqlite, tmp_pa
     (copy := connect(tmp_path / "copy", "ann").dataflow("shop").main).run("send")
 
     assert (copy.read("clean")["id"].to_pylist(), sqlite.column("t")) == ([8, 7], [7, 8])
+
+
+@pytest.mark.parametrize("renamed", ["daily", "middle", "clean"])
+@pytest.mark.parametrize("by_a_macro", [False, True])
+def test_a_rename_gives_no_other_state(project, sqlite, renamed, by_a_macro):
+    main = shop(project, sqlite, 7)
+    if by_a_macro:
+        main.macro("rows_of_middle", "create macro rows_of_middle() as table from middle")
+        main.transform("clean", "from rows_of_middle()")
+    main.run("send")
+    main.rename(renamed, "today")
+
+    take(main, "today" if renamed == "daily" else "daily", 8)
+    for name in {"middle", "clean"} - {renamed}:
+        main.reset(name)
+    take(main, "today" if renamed == "daily" else "daily", 7)
+
+    assert sqlite.column("t") == [7, 8]
+
+
+@pytest.mark.parametrize(
+    ("code", "options"),
+    [
+        ("select daily.id from daily", {}),
+        ("- from: daily", {"language": "steps"}),
+        ("def transform(daily):\n    return daily", {"language": "python", "pure": True}),
+    ],
+)
+def test_a_dataset_that_takes_an_old_name_gives_states_of_its_own(project, sqlite, code, options):
+    (main := shop(project, sqlite, 7)).run("send")
+    main.rename("daily", "old")
+    main.import_frame("daily", batch(8))
+    main.transform("middle", code, overwrite=True, **options)
+
+    main.run("send")
+    take(main, "daily", 9)
+
+    assert sqlite.column("t") == [7, 8, 9]
 
 
 def test_one_that_reads_the_clock_appends_each_execution(project, sqlite, tmp_path):

@@ -1,10 +1,12 @@
 """Definitions and results under other names. Nothing becomes stale, or up to date, by being renamed."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from .codec import digest
 from .definitions import Check, Dataset, Definition, Definitions, Macro, Transformation, UnitTest, key_of
+from .errors import BranchflowError
 from .merge import Resolution
 from .naming import Agreement, Names, agree
 from .plan import checks_identity
@@ -45,6 +47,17 @@ def _renamed(definition: Definition, names: Names) -> Definition:
         case Check():
             return replace(with_inputs_renamed(definition, names), on=names.get(definition.on, definition.on))
     return definition
+
+
+def stem_of(definitions: Definitions, name: str, recipe: Recipe, inputs: Mapping[str, Result]) -> str:
+    """A step's, with its inputs under the names that they had at first, so that a rename leaves it as it was."""
+    if names := {each: definitions.id_of(each) for each in inputs if definitions.id_of(each) != each}:
+        step = definitions.transformations[name]
+        readers: list[Definition] = [step, *step.macros]
+        with suppress(BranchflowError):  # Code that was written since may not bear the old names.
+            at_first = definitions.changed({key_of(each): _renamed(each, names) for each in readers})
+            recipe = replace(recipe, code=at_first.code_identity(name) or "")
+    return recipe.stem({names.get(each, each): rows for each, rows in inputs.items()})
 
 
 def in_one_naming(

@@ -21,6 +21,7 @@ from .leads import Leads
 from .ledgers import Entry
 from .load_ids import Name, Naming, birthplace_in, is_whole, names_in, of_whole_loads, place_of
 from .reading import Readings
+from .renaming import stem_of
 from .results import Recipe
 
 
@@ -143,10 +144,12 @@ def loads_of(readings: Readings, step: Transformation, writer_id: int, where: ob
         after_whole = last is not None and last.content == mark_of_whole_loads(step)
         return Loads(writer, feed, tuple(entries), after_whole, feeds.comes_by_a_cursor(readings, feed))
     recipe, state = readings.recipe(step), json.loads(last.state) if last else {}
-    load = recipe.stem({name: readings.rows(name) for name in step.inputs})
+    load = stem_of(
+        readings.definitions, step.name, recipe, {name: readings.rows(name) for name in step.inputs}
+    )
     repeats = bool(step.pure and last and last.recipe and _made_of(last.recipe) == _made_of(recipe))
     if repeats:
-        load = state.get("load", load)  # A rename may have rewritten both since.
+        load = state.get("load", load)  # Renaming back does not always give the same code.
     elif not step.pure:
         # A clock is a reason to send again, but only once the last load is known to be done.
         load = digest(load, where, writer_id, last and last.id)

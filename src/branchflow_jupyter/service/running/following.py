@@ -8,6 +8,7 @@ from ...model.codec import digest
 from ...model.errors import BranchflowError
 from ...model.filesets import DataFile, signature
 from ...model.modes import NewRows
+from ...model.renaming import stem_of
 from ...model.results import Result
 from ...model.sql_tokens import subquery
 from ...model.status import Outcome
@@ -59,12 +60,14 @@ def follow(step: Step, way: Way, key: str | None, last: Result | None) -> Made:
 def _data_id(step: Step, key: str | None, rows: NewRows) -> str:
     """In a team a copy of the step gets another, or it would show whether its inputs had the same rows."""
     own = [step.dataset.id] * step.job.project.is_a_teams
-    stem = _stem_so_far(step) or digest(step.recipe.stem(step.inputs), *own)
+    stem = _stem_so_far(step) or digest(
+        stem_of(step.definitions, step.transformation.name, step.recipe, step.inputs), *own
+    )
     return f"{stem}:{digest(stem, key, signature(rows.files), *own)}"
 
 
 def _stem_so_far(step: Step) -> str | None:
-    """That of rows which are only made again. They keep it through a rename, or a change that they do not read."""
+    """That of rows which are only made again. They may have kept it through a change that they do not read."""
     held, recipe, project = step.before.result or step.before.earlier, step.recipe, step.job.project
     if not (held and held.recipe and held.recipe.code == recipe.code and held.stem != held.data_id):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...model.codec import digest
-from ...model.definitions import Sensitivity, Transformation
+from ...model.definitions import Definitions, Sensitivity, Transformation
 from ...model.errors import counted
 from ...model.filesets import DataFile
 from ...model.modes import Update
@@ -49,6 +49,7 @@ class Step:
     level: Sensitivity
     checks: Checks
     trail: Trail
+    definitions: Definitions
 
     @classmethod
     def of(cls, job: Job, code: StepCode, readings: Readings, dataset: StoredDataset) -> "Step":
@@ -64,6 +65,7 @@ class Step:
             level=readings.sensitivity_of_new_rows(step.name),
             checks=Checks.of(readings, step.name),
             trail=trail_of_step(job, dataset, readings, step.name),
+            definitions=readings.definitions,
         )
 
     @property
