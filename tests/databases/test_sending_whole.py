@@ -218,8 +218,26 @@ def test_a_dataset_that_takes_an_old_name_gives_states_of_its_own(project, sqlit
 
     main.run("send")
     take(main, "daily", 9)
+    main.rename("daily", "today")
+    take(main, "today", 8)
 
     assert sqlite.column("t") == [7, 8, 9]
+
+
+def test_names_that_are_swapped_back_into_the_same_code_give_another_state(project, sqlite):
+    main = shop(project, sqlite, 1)
+    main.rename("daily", "old")
+    for name, number in (("daily", 7), ("other", 8)):
+        main.import_frame(name, batch(number))
+    main.transform("clean", "from daily except from other")
+    main.run("send")
+    for old, new in (("daily", "spare"), ("other", "daily"), ("spare", "other")):
+        main.rename(old, new)
+
+    main.transform("clean", "from daily except from other", overwrite=True)
+    main.run("send")
+
+    assert sqlite.column("t") == [7, 8]
 
 
 def test_one_that_reads_the_clock_appends_each_execution(project, sqlite, tmp_path):

@@ -51,13 +51,17 @@ def _renamed(definition: Definition, names: Names) -> Definition:
 
 def stem_of(definitions: Definitions, name: str, recipe: Recipe, inputs: Mapping[str, Result]) -> str:
     """A step's, with its inputs under the names that they had at first, so that a rename leaves it as it was."""
-    if names := {each: definitions.id_of(each) for each in inputs if definitions.id_of(each) != each}:
+    # The id of a dataset that took a renamed one's name has a number after a space.
+    names = {each: definitions.id_of(each).replace(" ", "__") for each in inputs}
+    if len(set(names.values())) == len(names) and any(old != new for old, new in names.items()):
         step = definitions.transformations[name]
         readers: list[Definition] = [step, *step.macros]
         with suppress(BranchflowError):  # Code that was written since may not bear the old names.
-            at_first = definitions.changed({key_of(each): _renamed(each, names) for each in readers})
+            moved = {each: new for each, new in names.items() if each != new}
+            at_first = definitions.changed({key_of(each): _renamed(each, moved) for each in readers})
             recipe = replace(recipe, code=at_first.code_identity(name) or "")
-    return recipe.stem({names.get(each, each): rows for each, rows in inputs.items()})
+            inputs = {names[each]: rows for each, rows in inputs.items()}
+    return recipe.stem(inputs)
 
 
 def in_one_naming(
