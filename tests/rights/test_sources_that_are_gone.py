@@ -264,3 +264,65 @@ def test_a_refusal_does_not_ask_for_a_grant_on_what_was_deleted(project, home):
     assert "grant the dataset that you read" in said(lambda: hers.read("pay"))
     main.grant("pay", "bob")
     assert ids(hers, "pay") == [7]
+
+
+def test_what_a_step_said_of_them(project, home):
+    flow, _ = deployed(project)
+    report = project.create_dataflow("report").main
+    report.transform("copy", "from hr.people")
+    report.transform("say", "def transform(copy):\n    print(copy)\n    return copy", language="python")
+    report.transform("bad", "select ('secret ' || id)::int from hr.people")
+    said(lambda: report.run("say", "bad"))
+    for name in ("say", "bad", "copy"):
+        report.delete_transformation(name)
+    flow.delete()
+    serve(project, home)
+
+    run = report.runs()[0].id
+
+    for name, quoted in (("say", "7"), ("bad", "secret 7")):
+        assert quoted in project.run(run).log(name)
+        assert CLOSED in said(lambda name=name: project.as_user("bob").run(run).log(name))
+
+
+def test_one_that_went_when_a_version_was_restored(project, home):
+    main = project.create_dataflow("hr").main
+    main.import_frame("other", batch(1))
+    main.transform("log", "from other", mode="append")
+    before = main.info().version
+    main.import_frame("people", batch(7), sensitivity="confidential")
+    main.transform("log", "from people")
+    main.run()
+    main.restore(before)
+    clean_away(home)
+    main.import_frame("people", batch(3), sensitivity="confidential")
+
+    hers = begin_a_team(project, home, main).dataflow("hr").main
+
+    assert (ids(main), CLOSED in said(lambda: hers.read("log"))) == ([7], True)
+
+
+def test_a_deleted_branchs_beside_ones_own_of_its_name(project, home):
+    flow, main = deployed(project)
+    for number, branch in enumerate((anns := flow.create_branch("anns"), bobs_branch(main, "own"))):
+        branch.import_frame("extra", batch(number), sensitivity="confidential")
+    (bobs := bobs_branch(main)).transform("log", "select 1::bigint as id", sensitivity="confidential")
+    for query in ("select 1::bigint as id", 'from "extra@anns"'):
+        bobs.transform("log", query)
+        bobs.run("log")
+    anns.delete()
+
+    begin_a_team(project, home, main)
+
+    assert CLOSED in said(lambda: bobs.read("log"))
+
+
+def test_a_rename_and_a_step_without_rows_are_no_loss(project, home):
+    main = project.create_dataflow("hr").main
+    main.import_frame("staff", batch(7), mode="append", sensitivity="confidential")
+    main.transform("skip", "select 1::bigint as id where false")
+    main.transform("log", "from staff anti join skip using (id)", mode="append", feed="staff")
+    main.run()
+    main.rename("staff", "people")
+
+    assert ids(begin_a_team(project, home, main).dataflow("hr").main) == [7]

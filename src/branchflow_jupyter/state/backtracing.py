@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -17,7 +16,7 @@ from ..model.status import Outcome, RunKind, RunStatus
 from . import details
 from .database import Tx
 from .records import StepRecord
-from .tables import history, kept_batches, pointers, results, runs, steps, versions
+from .tables import edits, history, kept_batches, pointers, results, runs, steps, versions
 
 _WRITING = RunKind.IMPORT, RunKind.RUN, RunKind.SCHEDULE, RunKind.DEPLOY, RunKind.APPROVAL
 
@@ -47,13 +46,35 @@ def results_with_holders(tx: Tx) -> list[Held]:
     ]
 
 
+class Removal(NamedTuple):
+    """A version from which the names of some datasets went."""
+
+    dataflow: int
+    branch: int
+    created: datetime
+    gone: set[str]
+    saved: set[str]
+    """Among them, the new names of those that it only renamed."""
+
+
+def removals(tx: Tx) -> list[Removal]:
+    losing = sa.select(edits.c.version_id).where(edits.c.kind == "dataset", edits.c.digest.is_(None))
+    query = sa.select(*versions.c["id", "dataflow_id", "branch_id", "created"], *edits.c["name", "digest"])
+    query = query.join_from(edits, versions).where(edits.c.kind == "dataset", versions.c.id.in_(losing))
+    found: dict[str, Removal] = {}
+    for version, flow, branch, when, name, saved in tx.execute(query):
+        removal = found.setdefault(version, Removal(flow, branch, when, set(), set()))
+        (removal.saved if saved else removal.gone).add(name)
+    return list(found.values())
+
+
 def deletions(tx: Tx) -> list[tuple[int, int, str, datetime]]:
-    """Of datasets, oldest first: the dataflow, the branch, the name and the time."""
+    """Of datasets' rows: the dataflow, the branch, the name and the time."""
     query = sa.select(*runs.c["dataflow_id", "branch_id"], steps.c.name, runs.c.created).join_from(
         steps, runs
     )
     done = query.where(runs.c.kind == RunKind.DELETE.value, runs.c.status == RunStatus.SUCCEEDED.value)
-    return list(map(tuple, tx.execute(done.order_by(runs.c.id))))
+    return list(map(tuple, tx.execute(done)))
 
 
 def entries(tx: Tx) -> list[tuple[int, str]]:
@@ -79,15 +100,14 @@ def rewrite_result(tx: Tx, result: Result) -> None:
     tx.caches.results.put(result.id, result)
 
 
-def rewrite_steps(tx: Tx, trail_of: Callable[[int, str], Trail]) -> None:
-    """`trail_of` is given a dataflow and a step's name. What was withheld gets the trail too."""
-    trail_of, of_run = cache(trail_of), defaultdict[int, Trail](tuple)
-    query = sa.select(runs.c.dataflow_id, *steps.c["run_id", "body"]).join(runs)
-    for dataflow_id, run_id, body in tx.execute(query).all():
+def rewrite_steps(tx: Tx, trail_of: Callable[[int, int, datetime, StepRecord], Trail]) -> None:
+    """`trail_of` is given a step with its run's dataflow, branch and time. What was withheld gets the trail too."""
+    of_run = defaultdict[int, Trail](tuple)
+    query = sa.select(*runs.c["dataflow_id", "branch_id", "created"], *steps.c["run_id", "body"]).join(runs)
+    for dataflow_id, branch_id, created, run_id, body in tx.execute(query).all():
         step = decode(StepRecord, body)
         if step.has_log or step.detail or step.problem:
-            read = (each.dataset for each in step.inputs)
-            trail = joined(*(trail_of(dataflow_id, name) for name in (step.name, *read)))
+            trail = trail_of(dataflow_id, branch_id, created, step)
             this = (steps.c.run_id == run_id) & (steps.c.name == step.name)
             tx.execute(steps.update().where(this), {"body": encode(replace(step, trail=trail)).decode()})
             for detail in (step.detail, step.problem.detail if step.problem else None):

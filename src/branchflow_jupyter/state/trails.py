@@ -102,6 +102,10 @@ def raise_level(tx: Tx, place: Place, level: Sensitivity) -> None:
     tx.execute(sources.update().where(_at(place), sources.c.level.in_(lower)), {"level": level})
 
 
+def give(tx: Tx, trail: Trail, keeper: str) -> None:
+    tx.execute(sources.update().where(sources.c.id.in_(trail)), {"keeper": keeper})
+
+
 def hand_over(tx: Tx, branch_id: int, keeper: str) -> None:
     tx.execute(sources.update().where(sources.c.branch_id == branch_id), {"keeper": keeper})
 

@@ -4,8 +4,10 @@ Nothing recorded their exact way. So each counts as coming from every source tha
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from datetime import datetime
+from functools import cache, partial
 
 from ...model.access import NO_BRANCH, Place, joined, own_level
 from ...model.definitions import Sensitivity
@@ -14,9 +16,12 @@ from ...model.results import Trail
 from ...state import backtracing, ledgers, settings, trails
 from ...state.backtracing import Held
 from ...state.database import Database, Tx
+from ...state.records import StepRecord
 from .branch_views import BranchView, every_view
 from .lost_sources import LostSources
 from .past_reads import PastReads, addresses_in
+
+_NO_DATASET = -1
 
 
 def trace_back(database: Database) -> None:
@@ -46,33 +51,57 @@ class _Past:
     def trace(self) -> None:
         levels: dict[Place, list[Sensitivity]] = defaultdict(list)
         for dataset, result, holders, *_ in self._results:
-            if (result.row_count or result.imported) and not addresses_in(result):
+            if (result.row_count or result.voided is None) and not addresses_in(result):
                 levels[dataset, self._home(dataset, holders).branch.id].append(result.sensitivity)
         for (dataset, branch), written_at in levels.items():
             self._entered[dataset][branch] = self._enter(dataset, self._views[branch], written_at)
         imported = [self._as_a_source(each) for each in self._results]
-        inherited = self._in_place_of_what_is_gone()
+        left = {dataset: set(branches) for dataset, branches in self._entered.items()}
+        branches = (each.branch for each in self._views.values())
+        lost = LostSources(self._tx, self._reads, self._results, branches, left)
+        inherited = self._in_place_of_what_is_gone(lost)
         for held, own in zip(self._results, imported, strict=True):
             trail = self._trail_of(held, joined(own, inherited.get(held.result.id, ())))
             backtracing.rewrite_result(self._tx, replace(held.result, trail=trail))
         self._close_lost_birthplaces()
-        backtracing.rewrite_steps(self._tx, lambda flow, name: self._from(self._reads.named(flow, [name])))
+        behind = cache(lambda flow, name: self._from(self._reads.named(flow, [name])))
+        backtracing.rewrite_steps(self._tx, partial(self._trail_of_step, lost, behind))
+
+    def _trail_of_step(
+        self,
+        lost: LostSources,
+        behind: Callable[[int, str], Trail],
+        flow: int,
+        branch: int,
+        when: datetime,
+        step: StepRecord,
+    ) -> Trail:
+        """What it may have said of a lost source is for the dataflow's owner alone."""
+        read = [each.dataset for each in step.inputs]
+        trail = joined(*(behind(flow, name) for name in (step.name, *read)))
+        withheld = step.live_only or step.detail or (step.problem and step.problem.detail)
+        if withheld and lost.may_be_quoted_by(flow, branch, when, read or [step.name]):
+            main = self._mains[flow]
+            place, level = (_NO_DATASET, main.branch.id), Sensitivity.CONFIDENTIAL
+            return joined(
+                trail,
+                trails.entering(self._tx, place, level, main.dataflow.owner, main.dataflow.name, "(deleted)"),
+            )
+        return trail
 
     def _as_a_source(self, held: Held) -> Trail:
         home = self._home(held.dataset, held.holders).branch.id
         return () if addresses_in(held.result) else self._entered[held.dataset].get(home, ())
 
-    def _in_place_of_what_is_gone(self) -> dict[str, Trail]:
+    def _in_place_of_what_is_gone(self, lost: LostSources) -> dict[str, Trail]:
         """By result. Such rows enter where they are, and are for the owner of that dataflow to grant."""
-        left = {dataset: set(branches) for dataset, branches in self._entered.items()}
-        lost, found = LostSources(self._tx, self._reads, self._results, left), {}
+        found = dict[str, Trail]()
         closed = [each for each in self._results if not each.result.sensitivity.storable]
         depth = {each: len(self._reads.behind([each])) for each in {each.dataset for each in closed}}
         for held in filter(lost.stands_in, sorted(closed, key=lambda each: depth[each.dataset])):
             home, entered = self._home(held.dataset, held.holders), self._entered[held.dataset]
-            found[held.result.id] = trail = self._at(
-                home, held.dataset, held.result.sensitivity, home.dataflow.owner
-            )
+            found[held.result.id] = trail = self._at(home, held.dataset, held.result.sensitivity)
+            trails.give(self._tx, trail, home.dataflow.owner)
             entered |= {branch: joined(entered.get(branch, ()), trail) for branch in held.current}
         return found
 
@@ -108,9 +137,9 @@ class _Past:
                 return self._at(view, dataset, own_level(definitions, name))
         return self._at(view, dataset, Sensitivity.highest(written_at))
 
-    def _at(self, view: BranchView, dataset: int, level: Sensitivity, keeper: str = "") -> Trail:
+    def _at(self, view: BranchView, dataset: int, level: Sensitivity) -> Trail:
         place, name = (dataset, view.branch.id), self._homes[dataset][1]
-        trail = trails.entering(self._tx, place, level, keeper or view.branch.owner, view.dataflow.name, name)
+        trail = trails.entering(self._tx, place, level, view.branch.owner, view.dataflow.name, name)
         self._protected.update(() if level.storable else trail)
         return trail
 

@@ -48,7 +48,7 @@ class PastReads:
         self, dataset: int, flow: int, branches: Collection[int], addresses: Collection[str], when: datetime
     ) -> None:
         self.of[dataset] |= self.named(flow, addresses)
-        self.of_branches[dataset] |= self.named(flow, filter(names_a_branch, addresses))
+        self.of_branches[dataset] |= self.named(flow, filter(_names_a_branch, addresses))
         kept = self._kept[dataset]
         for key in ((branch, flow, each) for branch in branches for each in addresses):
             kept[key] = min(when, kept.get(key, when))
@@ -74,12 +74,10 @@ class PastReads:
             reached |= read
         return reached
 
-    def made_on(self, branches: Collection[int] | None, dataset: int) -> set[Read]:
-        """A dataset's reads whose rows were published on some branches, or on any."""
+    def made_on(self, branches: Collection[int], dataset: int) -> set[Read]:
+        """A dataset's reads whose rows were published on some branches."""
         kept = self._kept[dataset].items()
-        return {
-            Read(flow, at, first) for (branch, flow, at), first in kept if not branches or branch in branches
-        }
+        return {Read(flow, address, first) for (branch, flow, address), first in kept if branch in branches}
 
 
 def gathers(result: Result) -> bool:
@@ -90,5 +88,5 @@ def addresses_in(result: Result) -> list[str]:
     return [address for address, _ in result.recipe.inputs] if result.recipe else []
 
 
-def names_a_branch(address: str) -> bool:
+def _names_a_branch(address: str) -> bool:
     return Address.parse(address).branch not in (None, MAIN)
