@@ -127,6 +127,27 @@ def test_they_agree_on_an_undoing_after_production_has_had_another_file():
     assert counts["undo_rebuild", "changed"] == 1
 
 
+def test_they_agree_that_a_reverted_rebuild_comes_again_though_it_was_undone_and_redone():
+    counts = replay(
+        [
+            op("import_file", SHOP, "daily", False, 1),
+            op("transform", SHOP, "clean", False, Code("daily")),
+            op("transform", SHOP, "log", True, Code("clean")),
+            op("deploy", SHOP),
+            op("create_branch", SHOP, "yielding"),
+            op("rebuild", OTHER, "daily", 3000, 2),
+            op("restore_version", OTHER, 2),
+            op("restore_version", OTHER, 1),
+            op("merge", OTHER),
+            op("revert", SHOP, 0),
+            op("rename", OTHER, "log", "two"),
+            op("merge", OTHER),
+        ]
+    )
+
+    assert counts["merge rebuilds in production", "seen"] == 2
+
+
 def test_they_agree_on_what_a_short_slice_seldom_meets():
     counts = replay(
         [

@@ -150,7 +150,9 @@ def merge_one(base, mine, theirs, chosen=None):
         both_deleted_the_code = base.code and (mine or theirs) == replace(base, code=None)
         return None if both_deleted_the_code else CLASH
     values = [three_way(*(getattr(side, f.name) for side in (base, mine, theirs))) for f in fields(base)]
-    step_against_source = (mine.code or theirs.code) and (mine.source or theirs.source)
+    step_against_source = (mine.code or theirs.code) not in (None, base.code) and (
+        mine.source or theirs.source
+    )
     if step_against_source or (values[1] is CLASH and not (base.code and mine.code and theirs.code)):
         return CLASH
     if chosen:

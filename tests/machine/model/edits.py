@@ -8,7 +8,7 @@ from . import waiting
 from .branches import Branch, Version
 from .data import arrived
 from .definitions import Definition, downstream, feeds, input_of, way_to
-from .lines import kept_by_an_update, undone_to
+from .lines import kept_by_an_update, less, undone_to
 from .outcomes import Failure, Refusal, refuse_if, skip_if
 from .running import Run
 
@@ -96,8 +96,7 @@ def base_of(branch):
         base |= {name: earlier[name] for name in unclear & earlier.keys()}
         for name in base.keys() & without.keys() & landing.definitions.keys():
             brought = set(landing.definitions[name].rebuilds) - set(without[name].rebuilds)
-            line = tuple(each for each in base[name].rebuilds if each not in brought)
-            base[name] = replace(base[name], rebuilds=line)
+            base[name] = replace(base[name], rebuilds=less(base[name].rebuilds, brought))
     branch.world.check_pins(branch, base)
     return base
 

@@ -61,6 +61,15 @@ def pending(line, done):
     return since(line, done) if line != done and starts_with(line, done) else None
 
 
+def less(line, gone):
+    """Without those that are `gone`, and without what undoes or redoes them."""
+    kept = ()
+    for each in line:
+        if each not in gone and (isinstance(each, Rebuild) or each.last in kept):
+            kept += (each,)
+    return kept
+
+
 def undone_to(line, earlier):
     to = earlier[-1] if earlier else None
     if (to and to not in line) or since(line) == since(up_to(line, to)):

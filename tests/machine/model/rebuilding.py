@@ -163,7 +163,8 @@ def _gone_back(branch, name, held, old):
     if definition.follows:
         return replace(BLANK, columns=old.columns, retired=old.retired) if old else BLANK
     if not definition.append:
-        if held.was_reset and held.as_rebuilt and name in branch.own:
+        had_another = held.emptied_of != (old.batch or old.emptied_of)
+        if held.was_reset and (held.as_rebuilt or had_another) and name in branch.own:
             return replace(held, columns=old.columns, retired=old.retired)
         if not held.batch or held.as_rebuilt or held.batch == (old.batch or old.emptied_of):
             return replace(old, files=held.files)
@@ -190,6 +191,8 @@ def _gone_back(branch, name, held, old):
         if part.rows and len(new) < len(part.batches):
             raise Failure
         rows, columns = part.given or (part.rows, held.schema if part.rows else ())
+        # A step's batch that comes back with another column does not retire it, as its next write would in the model.
+        skip_if(definition.code and set(columns) - table.columns)
         table = taking(table, definition.mode, replace(part, rows=rows), columns)
         table = table.showing(table.columns | set(columns))
         branch.world.cases |= {"a batch outlasts an undone rebuild"}
