@@ -13,6 +13,8 @@ Place = tuple[int, int]
 """The ids of a stored dataset and of a branch."""
 NO_BRANCH = 0
 """That of a rehearsal's rows. Nobody has approved their code, so the target's grants are not for them."""
+OLD_LOGS = -1
+"""In place of a dataset, for what a dataflow's runs withheld before there was a team. Nobody can grant it."""
 THESE_ROWS = "These rows come from"
 
 
@@ -142,7 +144,13 @@ def joined(*trails: Iterable[str]) -> Trail:
     return tuple(sorted({stop for trail in trails for stop in trail}))
 
 
-def _not_granted(user: str, closed: Iterable[Source], lead: str) -> Refused:
+def _not_granted(user: str, closed: Collection[Source], lead: str) -> Refused:
+    for source in (each for each in closed if each.place[0] == OLD_LOGS):
+        return Refused(
+            "This could quote confidential rows, and is from before the project was a team's. "
+            f"So it is only for {either(source.owners)}, who owns the dataflow.",
+            "Run the step again, and read its new log.",
+        )
     first, *others = sorted({each.address: each for each in closed}.values(), key=lambda each: each.address)
     more = f" The same goes for {', '.join(repr(each.address) for each in others)}." * bool(others)
     what, name = (

@@ -69,14 +69,21 @@ def analysed(definition: C, resolve: Resolve, earlier: Coded | None = None) -> C
         with suppress(BranchflowError):
             if _analysis(earlier, resolve).fingerprint == analysis.fingerprint:
                 analysis = replace(analysis, fingerprint=earlier.analysis.fingerprint)
-    return replace(definition, analysis=analysis)
+    return replace(definition, analysis=_with_its_past(analysis, earlier.analysis) if earlier else analysis)
+
+
+def _with_its_past(found: Analysis, stored: Analysis) -> Analysis:
+    """Saving code that a rename rewrote, perhaps with other comments, is no new writing of it."""
+    is_same = (found.fingerprint, found.inputs) == (stored.fingerprint, stored.inputs)
+    return replace(found, rewritten_from=stored.rewritten_from) if is_same else found
 
 
 def as_deployed(definition: C, deployed: Coded | None) -> C:
     """With production's analysis, if it has production's text: that may be from an earlier parser."""
     if deployed is None or not _same_text(deployed, definition):
         return definition
-    return replace(definition, analysis=_as_stored(definition.analysis, deployed.analysis))
+    analysis = _as_stored(definition.analysis, deployed.analysis)
+    return replace(definition, analysis=_with_its_past(analysis, deployed.analysis))
 
 
 def _same_text(one: Coded, other: Coded) -> bool:

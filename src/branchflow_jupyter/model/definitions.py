@@ -70,6 +70,15 @@ def sql_of(stages: Sequence[Stage]) -> str:
 
 
 @dataclass(frozen=True)
+class AsWritten:
+    """Code as its author left it, before any rename rewrote it."""
+
+    fingerprint: str
+    inputs: tuple[tuple[str, str], ...]
+    """The name that each had then, with the one that it has now."""
+
+
+@dataclass(frozen=True)
 class Analysis:
     """What reading the code found. It is stored with the code, so that planning never parses."""
 
@@ -90,6 +99,11 @@ class Analysis:
     """The functions that SQL calls, in lower case. Any of them may be a macro, now or later."""
     table_calls: tuple[str, ...] = ()
     """Those of `calls` that only a table macro can answer."""
+    rewritten_from: AsWritten | None = field(default=None, compare=False)
+
+    @property
+    def as_written(self) -> AsWritten:
+        return self.rewritten_from or AsWritten(self.fingerprint, tuple((each, each) for each in self.inputs))
 
     def with_macros(self, macros: "Sequence[Macro]") -> "Analysis":
         """With the inputs, variables and impurity that they pass on, and a fingerprint that counts them."""
@@ -345,7 +359,8 @@ def text_of(definition: Definition) -> str:
         if not getattr(definition, name)
     }
     uncalled = {name for name in ("calls", "table_calls") if not getattr(_analysis_of(definition), name)}
-    return encode(definition, without={**dict.fromkeys(unset, True), "analysis": uncalled}).decode()
+    left_out = {**dict.fromkeys(unset, True), "analysis": {*uncalled, "rewritten_from"}}
+    return encode(definition, without=left_out).decode()
 
 
 def _analysis_of(definition: Definition) -> Analysis:

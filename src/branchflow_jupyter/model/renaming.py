@@ -1,12 +1,20 @@
 """Definitions and results under other names. Nothing becomes stale, or up to date, by being renamed."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 from .codec import digest
-from .definitions import Check, Dataset, Definition, Definitions, Macro, Transformation, UnitTest, key_of
-from .errors import BranchflowError
+from .definitions import (
+    Analysis,
+    Check,
+    Dataset,
+    Definition,
+    Definitions,
+    Macro,
+    Transformation,
+    UnitTest,
+    key_of,
+)
 from .merge import Resolution
 from .naming import Agreement, Names, agree
 from .plan import checks_identity
@@ -50,18 +58,15 @@ def _renamed(definition: Definition, names: Names) -> Definition:
 
 
 def stem_of(definitions: Definitions, name: str, recipe: Recipe, inputs: Mapping[str, Result]) -> str:
-    """A step's, with its inputs under the names that they had at first, so that a rename leaves it as it was."""
-    # The id of a dataset that took a renamed one's name has a number after a space.
-    names = {each: definitions.id_of(each).replace(" ", "__") for each in inputs}
-    if len(set(names.values())) == len(names) and any(old != new for old, new in names.items()):
-        step = definitions.transformations[name]
-        readers: list[Definition] = [step, *step.macros]
-        with suppress(BranchflowError):  # Code that was written since may not bear the old names.
-            moved = {each: new for each, new in names.items() if each != new}
-            at_first = definitions.changed({key_of(each): _renamed(each, moved) for each in readers})
-            recipe = replace(recipe, code=at_first.code_identity(name) or "")
-            inputs = {names[each]: rows for each, rows in inputs.items()}
-    return recipe.stem(inputs)
+    """A step's, by its code and its macros' as they were written, so that a rename leaves it as it was."""
+    step = definitions.transformations[name]
+    macros = sorted(step.macros, key=lambda each: each.name)
+    parts = [step.analysis.as_written, *(each.analysis.as_written for each in macros)]
+    options = replace(step, analysis=Analysis("")).identity
+    modules = [(each.name, each.analysis.fingerprint) for each in definitions.modules_of(step)]
+    code = digest(options, modules, [(each.fingerprint, [then for then, _ in each.inputs]) for each in parts])
+    read = {f"{place} {then}": inputs[now] for place, each in enumerate(parts) for then, now in each.inputs}
+    return replace(recipe, code=code).stem(read)
 
 
 def in_one_naming(

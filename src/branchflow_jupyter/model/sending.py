@@ -149,7 +149,7 @@ def loads_of(readings: Readings, step: Transformation, writer_id: int, where: ob
     )
     repeats = bool(step.pure and last and last.recipe and _made_of(last.recipe) == _made_of(recipe))
     if repeats:
-        load = state.get("load", load)  # Renaming back does not always give the same code.
+        load = state.get("load", load)  # A rename may have given it this code, or an edit.
     elif not step.pure:
         # A clock is a reason to send again, but only once the last load is known to be done.
         load = digest(load, where, writer_id, last and last.id)

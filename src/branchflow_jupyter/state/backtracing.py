@@ -100,18 +100,22 @@ def rewrite_result(tx: Tx, result: Result) -> None:
     tx.caches.results.put(result.id, result)
 
 
-def rewrite_steps(tx: Tx, trail_of: Callable[[int, int, datetime, StepRecord], Trail]) -> None:
-    """`trail_of` is given a step with its run's dataflow, branch and time. What was withheld gets the trail too."""
+def rewrite_steps(
+    tx: Tx, trail_of: Callable[[int, StepRecord], Trail], of_an_error: Callable[[int], Trail]
+) -> None:
+    """Both are given a dataflow, and the second is for a run's own error. What was withheld gets the trail too."""
     of_run = defaultdict[int, Trail](tuple)
-    query = sa.select(*runs.c["dataflow_id", "branch_id", "created"], *steps.c["run_id", "body"]).join(runs)
-    for dataflow_id, branch_id, created, run_id, body in tx.execute(query).all():
+    query = sa.select(runs.c.dataflow_id, *steps.c["run_id", "body"]).join(runs)
+    for dataflow_id, run_id, body in tx.execute(query).all():
         step = decode(StepRecord, body)
         if step.has_log or step.detail or step.problem:
-            trail = trail_of(dataflow_id, branch_id, created, step)
+            trail = trail_of(dataflow_id, step)
             this = (steps.c.run_id == run_id) & (steps.c.name == step.name)
             tx.execute(steps.update().where(this), {"body": encode(replace(step, trail=trail)).decode()})
             for detail in (step.detail, step.problem.detail if step.problem else None):
                 details.extend_trail(tx.database, detail, trail)
             of_run[run_id] = joined(of_run[run_id], trail)
-    for run_id, body in tx.execute(sa.select(*runs.c["id", "problem"]).where(runs.c.problem.is_not(None))):
-        details.extend_trail(tx.database, decode(Problem, body).detail, of_run[run_id])
+    failed = sa.select(*runs.c["id", "dataflow_id", "problem"]).where(runs.c.problem.is_not(None))
+    for run_id, dataflow_id, body in tx.execute(failed).all():
+        if detail := decode(Problem, body).detail:
+            details.extend_trail(tx.database, detail, joined(of_run[run_id], of_an_error(dataflow_id)))

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import sqlalchemy as sa
 
 from ..model.codec import decode, encode
+from ..model.definitions import Sensitivity
 from ..model.errors import Problem
 from ..model.status import RunKind
 from ..model.withholding import in_the_log, withhold_notes, withhold_problem
@@ -13,7 +15,7 @@ from . import details
 from .database import Tx
 from .records import InputRecord, StepRecord
 from .renames import aliases
-from .tables import runs, steps
+from .tables import definitions, edits, runs, steps, versions
 
 
 def inputs_of_recorded_steps(tx: Tx, dataflow_id: int) -> set[tuple[str, str]]:
@@ -31,11 +33,42 @@ def inputs_of_recorded_steps(tx: Tx, dataflow_id: int) -> set[tuple[str, str]]:
 
 
 def steps_that_failed_checks(tx: Tx, dataflow_id: int) -> set[str]:
-    offending = sa.func.json_extract(sa.cast(steps.c.body, sa.Text), "$.offending")
-    query = (
-        sa.select(steps.c.name).join(runs).where(runs.c.dataflow_id == dataflow_id, offending.is_not(None))
+    """Nothing tells a check's error from the step's own, so any error counts where there has ever been a check."""
+    offending, problem = (
+        sa.func.json_extract(sa.cast(steps.c.body, sa.Text), path) for path in ("$.offending", "$.problem")
     )
+    names = set(tx.execute(_saved("check", "$.on").where(versions.c.dataflow_id == dataflow_id)).scalars())
+    failed = offending.is_not(None) | (problem.is_not(None) & steps.c.name.in_(list(names)))
+    query = sa.select(steps.c.name).join(runs).where(runs.c.dataflow_id == dataflow_id, failed)
     return set(tx.execute(query).scalars())
+
+
+def inputs_of_checks(tx: Tx, dataflow_id: int) -> set[str]:
+    """All that any check has ever named, or could have read through a macro."""
+    queries = (_saved(kind, "$.analysis.inputs") for kind in ("check", "macro"))
+    found = tx.execute(sa.union(*(each.where(versions.c.dataflow_id == dataflow_id) for each in queries)))
+    return {name for each in found.scalars() for name in decode(tuple[str, ...], each or "[]")}
+
+
+def marked_late(tx: Tx) -> dict[tuple[int, str], Sensitivity]:
+    """By dataflow and name, the datasets that became confidential or restricted after they were made."""
+    query = _saved("dataset", "$.stored_as", "$.sensitivity").add_columns(
+        versions.c.dataflow_id, edits.c.name
+    )
+    was_open, found = set[tuple[int, str]](), dict[tuple[int, str], Sensitivity]()
+    for stored_as, chosen, flow, name in tx.execute(query.order_by(versions.c.number)):
+        if (level := Sensitivity(chosen or Sensitivity.INTERNAL)).storable:
+            was_open.add((flow, stored_as or name))
+        elif (flow, stored_as or name) in was_open:
+            found[flow, name] = Sensitivity.highest([level, found.get((flow, name), level)])
+    return found
+
+
+def _saved(kind: str, *paths: str) -> "sa.Select[*tuple[Any, ...]]":
+    """Some fields of each definition of a kind that any version saved."""
+    columns = (sa.func.json_extract(definitions.c.body, path) for path in paths)
+    saved = edits.join(versions).join(definitions, definitions.c.digest == edits.c.digest)
+    return sa.select(*columns).select_from(saved).where(edits.c.kind == kind)
 
 
 def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None:

@@ -33,4 +33,7 @@ def with_inputs_renamed(definition: R, names: Mapping[str, str]) -> R:
     inputs = [names.get(old, old) for old in before.inputs]
     after = analysed(definition, lambda name: spelled(name, inputs) or name).analysis
     clock, random = after.reads_clock or before.reads_clock, after.random or before.random
-    return replace(definition, analysis=replace(after, reads_clock=clock, random=random))
+    first = before.as_written
+    first = replace(first, inputs=tuple((then, names.get(now, now)) for then, now in first.inputs))
+    after = replace(after, reads_clock=clock, random=random, rewritten_from=first)
+    return replace(definition, analysis=after)

@@ -4,12 +4,11 @@ Nothing recorded their exact way. So each counts as coming from every source tha
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from datetime import datetime
 from functools import cache, partial
 
-from ...model.access import NO_BRANCH, Place, joined, own_level
+from ...model.access import NO_BRANCH, OLD_LOGS, Place, joined, own_level
 from ...model.definitions import Sensitivity
 from ...model.ledgers import ledger_of
 from ...model.results import Trail
@@ -17,11 +16,11 @@ from ...state import backtracing, ledgers, settings, trails
 from ...state.backtracing import Held
 from ...state.database import Database, Tx
 from ...state.records import StepRecord
+from ...state.retracting import inputs_of_checks, marked_late, steps_that_failed_checks
 from .branch_views import BranchView, every_view
+from .late_marks import at_marked_levels
 from .lost_sources import LostSources
 from .past_reads import PastReads, addresses_in
-
-_NO_DATASET = -1
 
 
 def trace_back(database: Database) -> None:
@@ -39,8 +38,10 @@ class _Past:
         self._tx = tx
         self._views = {each.branch.id: each for each in every_view(tx)}
         self._mains = {each.dataflow.id: each for each in self._views.values() if each.branch.is_main}
-        self._results = backtracing.results_with_holders(tx)
-        self._reads = reads = PastReads(tx, self._mains.values(), self._results)
+        self._stored = backtracing.results_with_holders(tx)
+        self._reads = reads = PastReads(tx, self._mains.values(), self._stored)
+        marked = {each: level for key, level in marked_late(tx).items() for each in reads.called[key]}
+        self._results = at_marked_levels(self._stored, reads, marked)
         self._homes = reads.homes
         self._of_a_main = {each.dataset for each in self._results if each.holders & reads.main_ids}
         self._entered: dict[int, dict[int, Trail]] = defaultdict(dict)
@@ -60,34 +61,33 @@ class _Past:
         branches = (each.branch for each in self._views.values())
         lost = LostSources(self._tx, self._reads, self._results, branches, left)
         inherited = self._in_place_of_what_is_gone(lost)
-        for held, own in zip(self._results, imported, strict=True):
+        for stored, held, own in zip(self._stored, self._results, imported, strict=True):
             trail = self._trail_of(held, joined(own, inherited.get(held.result.id, ())))
-            backtracing.rewrite_result(self._tx, replace(held.result, trail=trail))
+            backtracing.rewrite_result(self._tx, replace(stored.result, trail=trail))
         self._close_lost_birthplaces()
-        behind = cache(lambda flow, name: self._from(self._reads.named(flow, [name])))
-        backtracing.rewrite_steps(self._tx, partial(self._trail_of_step, lost, behind))
+        self._trace_steps()
 
-    def _trail_of_step(
-        self,
-        lost: LostSources,
-        behind: Callable[[int, str], Trail],
-        flow: int,
-        branch: int,
-        when: datetime,
-        step: StepRecord,
-    ) -> Trail:
-        """What it may have said of a lost source is for the dataflow's owner alone."""
-        read = [each.dataset for each in step.inputs]
-        trail = joined(*(behind(flow, name) for name in (step.name, *read)))
-        withheld = step.live_only or step.detail or (step.problem and step.problem.detail)
-        if withheld and lost.may_be_quoted_by(flow, branch, when, read or [step.name]):
-            main = self._mains[flow]
-            place, level = (_NO_DATASET, main.branch.id), Sensitivity.CONFIDENTIAL
+    def _trace_steps(self) -> None:
+        behind = cache(lambda flow, name: self._from(self._reads.named(flow, [name])))
+        checked = cache(partial(steps_that_failed_checks, self._tx))
+        read_by_checks = cache(partial(inputs_of_checks, self._tx))
+
+        def trail_of(flow: int, step: StepRecord) -> Trail:
+            names = {step.name, *(each.dataset for each in step.inputs)}
+            withheld = step.live_only or step.detail or (step.problem and step.problem.detail)
+            if withheld and step.problem and step.name in checked(flow):
+                names |= read_by_checks(flow)
             return joined(
-                trail,
-                trails.entering(self._tx, place, level, main.dataflow.owner, main.dataflow.name, "(deleted)"),
+                *(behind(flow, each) for each in names), self._for_its_owner(flow) if withheld else ()
             )
-        return trail
+
+        backtracing.rewrite_steps(self._tx, trail_of, self._for_its_owner)
+
+    def _for_its_owner(self, flow: int) -> Trail:
+        """For what was withheld. It may quote rows that were never written, or whose source is gone."""
+        main = self._mains[flow]
+        place, level = (OLD_LOGS, main.branch.id), Sensitivity.CONFIDENTIAL
+        return trails.entering(self._tx, place, level, main.dataflow.owner, main.dataflow.name, "")
 
     def _as_a_source(self, held: Held) -> Trail:
         home = self._home(held.dataset, held.holders).branch.id

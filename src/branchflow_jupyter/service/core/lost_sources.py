@@ -64,11 +64,6 @@ class LostSources:
             self._standing_in[held.dataset] |= held.current
         return lost
 
-    def may_be_quoted_by(self, flow: int, branch: int, when: datetime, names: Collection[str]) -> bool:
-        """By a step that had some datasets in hand then."""
-        reads = frozenset(Read(flow, each, when) for each in names)
-        return self._is_behind(reads, self._reads.main_ids | {branch})
-
     def _follows_from_what_is_there(self, held: Held, within: Within) -> bool:
         """Then its inputs answer for what is behind them."""
         flow, recipe = self._reads.homes[held.dataset][0], held.result.recipe
