@@ -224,6 +224,43 @@ def test_a_dataset_that_takes_an_old_name_gives_states_of_its_own(project, sqlit
     assert sqlite.column("t") == [7, 8, 9]
 
 
+@pytest.mark.parametrize(
+    ("code", "options"),
+    [
+        ("select Daily.id from DAILY", {}),
+        ("select daily.id, 1 as today, 2 as later from daily", {}),
+        ("def transform(daily):\n    later = daily\n    return later", {"language": "python", "pure": True}),
+    ],
+)
+def test_nor_do_renames_that_cannot_be_taken_back_word_for_word(project, sqlite, code, options):
+    main = shop(project, sqlite, 7, query="select id from clean")
+    main.transform("middle", code, overwrite=True, **options)
+    main.run("send")
+    take(main, "daily", 8)
+
+    for old, new in (("daily", "today"), ("today", "later")):
+        main.rename(old, new)
+        comment = "\n# The same." if options else "\n-- The same."
+        main.transform("middle", main.transformation("middle").code + comment, overwrite=True, **options)
+        take(main, new, 7, 8)
+
+    assert sqlite.column("t") == [7, 8]
+
+
+def test_nor_does_a_rename_that_is_merged_after_an_edit(project, sqlite):
+    main, flow = shop(project, sqlite, 7), project.dataflow("shop")
+    flow.deploy()
+    (renaming := flow.create_branch("renaming")).rename("daily", "today")
+    (editing := flow.create_branch("editing")).transform("middle", "select id + 10 as id from DAILY")
+    merge(editing)
+    take(main, "daily", 8)
+
+    merge(renaming)
+    take(main, "today", 7)
+
+    assert sqlite.column("t") == [7, 17, 18]
+
+
 def test_names_that_are_swapped_back_into_the_same_code_give_another_state(project, sqlite):
     main = shop(project, sqlite, 1)
     main.rename("daily", "old")

@@ -112,6 +112,34 @@ def test_marking_a_dataset_reaches_what_no_longer_reads_it(draft, home, deleted)
     assert draft.dataset("copy").sensitivity == "internal"
 
 
+@pytest.mark.parametrize("mode", ["replace", "append"])
+def test_marking_a_dataset_reaches_rows_behind_a_step_that_has_gone_on_from_another(draft, mode):
+    draft.import_frame("people", pa.table({"name": ["Secretia"]}))
+    draft.import_frame("open", pa.table({"name": ["Nobody"]}))
+    draft.transform("copy", "from people")
+    draft.transform("kept", "from copy", mode=mode)
+    draft.run("kept")
+    draft.transform("copy", "from open")
+    draft.run("copy")
+
+    draft.set_metadata("people", sensitivity="confidential")
+
+    assert [draft.dataset(name).sensitivity for name in ("copy", "kept")] == ["internal", "confidential"]
+
+
+def test_marking_a_dataset_reaches_the_error_of_a_check_that_read_it(draft, home):
+    draft.import_frame("people", pa.table({"name": ["Secretia"]}))
+    draft.transform("other", "select 1 as n")
+    draft.check("parsed", "select name::int from people", on="other")
+    with pytest.raises(RunFailed, match="Secretia"):
+        draft.run("other")
+    draft.delete_check("parsed")
+
+    draft.set_metadata("people", sensitivity="confidential")
+
+    assert in_database(home, "Secretia") == []
+
+
 def test_what_was_shown_of_a_marked_dataset_stays_sensitive_when_it_is_gone_or_remade(shop, branch, home):
     branch.import_frame("people", pa.table({"name": ["Secretia"]}))
     for name, mode in (("deleted", "replace"), ("remade", "replace"), ("log", "append")):

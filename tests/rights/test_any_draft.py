@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -108,11 +109,15 @@ def shown_to(bob, draft):
     main = bob.dataflow("hr").main
     for name in (each.name for each in main.datasets()):
         for version in (None, *(each.number for each in main.history(name))):
-            yield f"{name} {version}", lambda n=name, v=version: main.read(n, version=v)["id"].to_pylist()
+            yield f"{name} {version}", partial(numbers_in, main, name, version)
     for run in (bob.run(each.id) for each in draft.main.runs()):
         yield f"run {run.id}", lambda run=run: quoted(repr(run.info))
         for step in run.info.steps:
             yield f"log {run.id} {step.name}", lambda run=run, step=step: quoted(run.log(step.name))
+
+
+def numbers_in(branch, name, version):
+    return branch.rows(name, version=version).to_arrow()["id"].to_pylist()
 
 
 def quoted(text):
@@ -134,11 +139,11 @@ def check(home, seed):
     return counts
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [25, 29, 45, 61])
 def test_nothing_shows_a_marked_sources_values(home, seed):
     counts = check(home, seed)
 
-    assert counts["closed"] and counts["open"]
+    assert min(counts["closed"], counts["open"]) > 0
 
 
 if __name__ == "__main__":

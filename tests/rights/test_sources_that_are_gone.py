@@ -282,7 +282,7 @@ def test_what_a_step_said_of_them(project, home):
 
     for name, quoted in (("say", "7"), ("bad", "secret 7")):
         assert quoted in project.run(run).log(name)
-        assert CLOSED in said(lambda name=name: project.as_user("bob").run(run).log(name))
+        assert "only for ann" in said(lambda name=name: project.as_user("bob").run(run).log(name))
 
 
 def test_one_that_went_when_a_version_was_restored(project, home):

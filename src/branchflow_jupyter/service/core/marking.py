@@ -1,11 +1,13 @@
 """What follows when a dataset becomes sensitive after its rows have been used."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from ...model import graph
 from ...model.definitions import Dataset, Definitions, Sensitivity
 from ...model.errors import Refused
 from ...model.modes import refresh_of
+from ...model.results import Result
 from ...model.status import RunKind
 from ...model.unit_tests.selection import notes_on_copied_rows
 from ...model.withholding import rows_at
@@ -35,13 +37,9 @@ def pass_on_sensitivity(view: BranchView, name: str) -> None:
     """Rows that were made from a dataset stay at its level, even once their code no longer reads it."""
     held, raised = view.state.results, {}
     read = [(other, each) for other, rows in held.items() if rows.recipe for each, _ in rows.recipe.inputs]
-    # An append dataset still has what its earlier code read.
-    read += (
-        (other, each)
-        for other, each in inputs_of_recorded_steps(view.tx, view.dataflow.id)
-        if other in held and refresh_of(held[other].mode).accumulates
-    )
-    for other in graph.downstream(view.definitions, [name], read) & held.keys():
+    ever = graph.downstream(view.definitions, [name], inputs_of_recorded_steps(view.tx, view.dataflow.id))
+    older = [other for other in ever & held.keys() if _has_earlier_rows(held[other], ever, held)]
+    for other in graph.downstream(view.definitions, [name, *older], read) & held.keys():
         level = Sensitivity.highest(
             [view.readings[name].sensitivity, view.readings[other].sensitivity, held[other].sensitivity]
         )
@@ -51,6 +49,13 @@ def pass_on_sensitivity(view: BranchView, name: str) -> None:
     for other, result in raised.items():
         results.store(view.tx, stored[other].id, result)
     pointers.point(view.tx, view.branch, raised, stored)
+
+
+def _has_earlier_rows(rows: Result, of: Collection[str], held: Mapping[str, Result]) -> bool:
+    """Whether they may come from what some datasets had before, which these may have made from other inputs."""
+    inputs = rows.recipe.inputs if rows.recipe else ()
+    changed = (each for each, identity in inputs if each not in held or held[each].identity != identity)
+    return refresh_of(rows.mode).accumulates or any(each in of for each in changed)
 
 
 def retract_what_was_said(
