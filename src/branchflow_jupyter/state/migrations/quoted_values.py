@@ -14,7 +14,7 @@ from ..retracting import inputs_of_recorded_steps, marked_late, retract, steps_t
 
 _RESULTS = "select dataflow_id, name, body from results join datasets on datasets.id = dataset_id"
 _STEPS = "select distinct dataflow_id, name from steps join runs on runs.id = run_id"
-_DATAFLOWS = "select lower(name), id from dataflows"
+_DATAFLOWS = "select lower(name) as name, id from dataflows"
 
 Key = tuple[int, str]
 
@@ -29,7 +29,7 @@ def withhold_quoted_values(tx: Tx) -> None:
         levels[dataflow_id, name].append(Sensitivity(json.loads(body)["sensitivity"]))
     if (highest := Sensitivity.highest(level for found in levels.values() for level in found)).storable:
         return
-    flows = dict[str, int](tx.execute(sa.text(_DATAFLOWS)).tuples().all())
+    flows = {row.name: row.id for row in tx.execute(sa.text(_DATAFLOWS))}
     reads = defaultdict[Key, set[Key]](set)
     for flow in flows.values():
         for name, address in inputs_of_recorded_steps(tx, flow):
