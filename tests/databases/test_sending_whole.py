@@ -261,6 +261,26 @@ def test_nor_does_a_rename_that_is_merged_after_an_edit(project, sqlite):
     assert sqlite.column("t") == [7, 17, 18]
 
 
+def test_nor_does_a_comment_that_is_merged_across_an_edit_and_a_rename(project, sqlite):
+    main, flow, code = (
+        shop(project, sqlite, 7),
+        project.dataflow("shop"),
+        "-- {}\n\nselect {} as id\n\nfrom daily",
+    )
+    main.transform("middle", code.format("Ids", "id"))
+    flow.deploy()
+    (commenting := flow.create_branch("commenting")).transform("middle", code.format("The ids", "id"))
+    commenting.rename("daily", "today")
+    (editing := flow.create_branch("editing")).transform("middle", code.format("Ids", "id + 10"))
+    merge(editing)
+    take(main, "daily", 8)
+
+    merge(commenting)
+    take(main, "today", 7)
+
+    assert sqlite.column("t") == [7, 17, 18]
+
+
 def test_names_that_are_swapped_back_into_the_same_code_give_another_state(project, sqlite):
     main = shop(project, sqlite, 1)
     main.rename("daily", "old")

@@ -1,4 +1,4 @@
-"""Whatever was done in a draft before there was a team, nothing shows the values of a source that was marked since.
+"""Whatever is done in a draft, and whenever it becomes a team's, nothing shows the values of a source that was marked.
 
 Every import has a number of its own, which the steps pass on and their errors quote.
 More seeds: `python -m tests.rights.test_any_draft FROM TO`.
@@ -63,9 +63,10 @@ class Draft:
 
     def rename(self):
         old, new = self.chance.sample(SOURCES, 2)
-        self.main.rename(old, new)
-        self.had[new] = self.had.pop(old)
-        self.marked = {new if each == old else each for each in self.marked}
+        if old in self.had:
+            self.main.rename(old, new)
+            self.had[new] = self.had.pop(old)
+            self.marked = {new if each == old else each for each in self.marked}
 
     def delete(self):
         if len(self.had) > 1:
@@ -99,7 +100,9 @@ class Draft:
     def happen(self):
         acts = [self.add, self.point, self.rename, self.delete, self.fail, self.fail_in_a_check, self.run]
         before, after = (self.chance.choices(acts, [3, 5, 1, 2, 1, 1, 2], k=k) for k in (7, 5))
-        for act in (*before, self.mark, *after, *[self.clean] * self.chance.randint(0, 1)):
+        past = [*before, self.mark, *after, *[self.clean] * self.chance.randint(0, 1)]
+        past.insert(self.chance.randint(0, 2 * len(past)), partial(serve, self.project, self.home))
+        for act in past:
             with suppress(BranchflowError):
                 act()
 
@@ -126,7 +129,6 @@ def quoted(text):
 
 def check(home, seed):
     (draft := Draft(home, seed)).happen()
-    serve(draft.project, home)
     counts = Counter()
     for where, numbers in shown_to(draft.project.as_user("bob"), draft):
         try:
@@ -144,6 +146,23 @@ def test_nothing_shows_a_marked_sources_values(home, seed):
     counts = check(home, seed)
 
     assert min(counts["closed"], counts["open"]) > 0
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_mark_that_is_gone_closes_nothing_that_came_later(project, home, deleted):
+    (main := project.create_dataflow("hr").main).import_frame("a", batch(1))
+    main.set_metadata("a", sensitivity="confidential")
+    if deleted:
+        main.delete_dataset("a")
+    else:
+        main.set_metadata("a", sensitivity="internal")
+    main.import_frame("a", batch(2))
+    main.transform("log", "from a", mode="append")
+    main.run()
+
+    serve(project, home)
+
+    assert numbers_in(project.as_user("bob").dataflow("hr").main, "log", None) == [2]
 
 
 if __name__ == "__main__":

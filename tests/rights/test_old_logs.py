@@ -1,4 +1,4 @@
-"""What runs withheld before there was a team is for the dataflow's owner, since it can quote more than its inputs."""
+"""What runs said before there was a team, or before a source was marked. It can quote more than a step's inputs."""
 
 import shutil
 from pathlib import Path
@@ -91,6 +91,40 @@ def test_those_of_open_rows_stay_open(project, home):
     serve(project, home)
 
     assert "777" in project.as_user("bob").run(run).log("x")
+
+
+@pytest.mark.parametrize("by_an_import", [False, True])
+@pytest.mark.parametrize("level", ["internal", "confidential"])
+def test_marking_in_a_team_closes_the_error_of_a_check(project, bob, by_an_import, level):
+    main = project.create_dataflow("hr").main
+    for name, number in (("people", 777), ("y", 1)):
+        main.import_frame(name, batch(number))
+    main.import_frame("x", batch(0), sensitivity=level)
+    if level == "confidential":
+        main.grant("x", "bob")
+    failing = "from y, x, people where (case when x.id = 1 then 'secret ' || people.id else '1' end)::int = 5"
+    main.check("c", failing, on="y" if by_an_import else "x")
+    run = failed(main, lambda: main.import_frame("x", batch(1)))
+
+    main.set_metadata("people", sensitivity="confidential")
+
+    assert "secret 777" not in repr(bob.run(run).info)
+    with pytest.raises(Refused, match=r"'hr\.people'"):
+        bob.run(run).log("x")
+    assert "secret 777" in project.run(run).log("x")
+
+
+def test_a_confidential_import_closes_the_error_of_an_attempt_with_no_level(project, bob, tmp_path):
+    main = project.create_dataflow("hr").main
+    (file := tmp_path / "people.csv").write_text("id,name\n1,Ada\n2,Bo\n3,Secretia,x\n")
+    run = failed(main, lambda: main.import_file("people", file))
+
+    main.import_frame("people", batch(1), sensitivity="confidential")
+
+    with pytest.raises(Refused, match=r"'hr\.people'"):
+        bob.run(run).log("people")
+    main.grant("people", "bob")
+    assert "Secretia" in bob.run(run).log("people")
 
 
 def test_those_of_the_first_format(home):

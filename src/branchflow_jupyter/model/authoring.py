@@ -69,13 +69,15 @@ def analysed(definition: C, resolve: Resolve, earlier: Coded | None = None) -> C
         with suppress(BranchflowError):
             if _analysis(earlier, resolve).fingerprint == analysis.fingerprint:
                 analysis = replace(analysis, fingerprint=earlier.analysis.fingerprint)
-    return replace(definition, analysis=_with_its_past(analysis, earlier.analysis) if earlier else analysis)
+    return with_past_of(replace(definition, analysis=analysis), earlier)
 
 
-def _with_its_past(found: Analysis, stored: Analysis) -> Analysis:
-    """Saving code that a rename rewrote, perhaps with other comments, is no new writing of it."""
-    is_same = (found.fingerprint, found.inputs) == (stored.fingerprint, stored.inputs)
-    return replace(found, rewritten_from=stored.rewritten_from) if is_same else found
+def with_past_of(definition: C, other: Coded | None) -> C:
+    """Code that differs only in comments and layout from what a rename rewrote is not written anew."""
+    own = definition.analysis
+    if other is None or (own.fingerprint, own.inputs) != (other.analysis.fingerprint, other.analysis.inputs):
+        return definition
+    return replace(definition, analysis=replace(own, rewritten_from=other.analysis.rewritten_from))
 
 
 def as_deployed(definition: C, deployed: Coded | None) -> C:
@@ -83,7 +85,7 @@ def as_deployed(definition: C, deployed: Coded | None) -> C:
     if deployed is None or not _same_text(deployed, definition):
         return definition
     analysis = _as_stored(definition.analysis, deployed.analysis)
-    return replace(definition, analysis=_with_its_past(analysis, deployed.analysis))
+    return with_past_of(replace(definition, analysis=analysis), deployed)
 
 
 def _same_text(one: Coded, other: Coded) -> bool:

@@ -1,14 +1,17 @@
 """Takes out of recorded runs the texts that could quote values which may no longer be saved."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from ..model.access import joined
 from ..model.codec import decode, encode
 from ..model.definitions import Sensitivity
 from ..model.errors import Problem
+from ..model.results import Trail
 from ..model.status import RunKind
 from ..model.withholding import in_the_log, withhold_notes, withhold_problem
 from . import details
@@ -33,11 +36,12 @@ def inputs_of_recorded_steps(tx: Tx, dataflow_id: int) -> set[tuple[str, str]]:
 
 
 def steps_that_failed_checks(tx: Tx, dataflow_id: int) -> set[str]:
-    """Nothing tells a check's error from the step's own, so any error counts where there has ever been a check."""
+    """Nothing tells a check's error from the step's own, so any error counts of a dataset that a check has read."""
     offending, problem = (
         sa.func.json_extract(sa.cast(steps.c.body, sa.Text), path) for path in ("$.offending", "$.problem")
     )
     names = set(tx.execute(_saved("check", "$.on").where(versions.c.dataflow_id == dataflow_id)).scalars())
+    names |= inputs_of_checks(tx, dataflow_id)
     failed = offending.is_not(None) | (problem.is_not(None) & steps.c.name.in_(list(names)))
     query = sa.select(steps.c.name).join(runs).where(runs.c.dataflow_id == dataflow_id, failed)
     return set(tx.execute(query).scalars())
@@ -50,17 +54,22 @@ def inputs_of_checks(tx: Tx, dataflow_id: int) -> set[str]:
     return {name for each in found.scalars() for name in decode(tuple[str, ...], each or "[]")}
 
 
-def marked_late(tx: Tx) -> dict[tuple[int, str], Sensitivity]:
+class Mark(NamedTuple):
+    level: Sensitivity
+    at: datetime
+
+
+def marked_late(tx: Tx) -> dict[tuple[int, str], Mark]:
     """By dataflow and name, the datasets that became confidential or restricted after they were made."""
-    query = _saved("dataset", "$.stored_as", "$.sensitivity").add_columns(
-        versions.c.dataflow_id, edits.c.name
-    )
-    was_open, found = set[tuple[int, str]](), dict[tuple[int, str], Sensitivity]()
-    for stored_as, chosen, flow, name in tx.execute(query.order_by(versions.c.number)):
+    query = _saved("dataset", "$.stored_as", "$.sensitivity").order_by(versions.c.number)
+    query = query.add_columns(*versions.c["dataflow_id", "created"], edits.c.name)
+    was_open, found = set[tuple[int, str]](), dict[tuple[int, str], Mark]()
+    for stored_as, chosen, flow, at, name in tx.execute(query):
         if (level := Sensitivity(chosen or Sensitivity.INTERNAL)).storable:
             was_open.add((flow, stored_as or name))
         elif (flow, stored_as or name) in was_open:
-            found[flow, name] = Sensitivity.highest([level, found.get((flow, name), level)])
+            earlier = found.get((flow, name), Mark(level, at))
+            found[flow, name] = Mark(Sensitivity.highest([level, earlier.level]), at)
     return found
 
 
@@ -71,8 +80,13 @@ def _saved(kind: str, *paths: str) -> "sa.Select[*tuple[Any, ...]]":
     return sa.select(*columns).select_from(saved).where(edits.c.kind == kind)
 
 
-def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None:
-    """Leave the errors, logs and import notes of the steps called `names` to live screens, from now on."""
+def retract(
+    tx: Tx, dataflow_id: int, names: Collection[str], what: str, trail: Callable[[], Trail] = tuple
+) -> None:
+    """Leave the errors, logs and import notes of the steps called `names` to live screens, from now on.
+
+    Reading them then also takes the right to rows with the `trail`.
+    """
     names = {*names, *(other for name, other in aliases(tx, dataflow_id) if name in names)}
     query = (
         sa.select(steps.c.run_id, steps.c.body, runs.c.kind)
@@ -85,14 +99,29 @@ def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None
         if step.live_only or not (problem or quoting or step.has_log):
             continue
         notes, passages = withhold_notes(step.notes, quoting, what)
-        step = replace(step, notes=notes, live_only=True)
+        step = replace(step, notes=notes, live_only=True, trail=joined(step.trail, trail()))
         if passages:
             step = replace(step, detail=details.keep(tx.database, passages, step.trail))
         if problem:
             step = replace(step, problem=_retract_problem(tx, run_id, step, problem, what))
-        this = (steps.c.run_id == run_id) & (steps.c.name == step.name)
-        tx.execute(steps.update().where(this), {"body": encode(step).decode()})
+        _rewrite(tx, run_id, step)
         tx.leaves_no_trace |= bool(problem or quoting)
+
+
+def close_errors(tx: Tx, dataflow_id: int, names: Collection[str], trail: Callable[[], Trail]) -> None:
+    """Reading the withheld errors of the steps called `names` also takes the right to rows with the `trail`."""
+    query = sa.select(steps.c.run_id, steps.c.body, runs.c.problem).join(runs)
+    query = query.where(runs.c.dataflow_id == dataflow_id, steps.c.name.in_(list(names)))
+    for run_id, body, of_run in tx.execute(query).all():
+        if (step := decode(StepRecord, body)).problem and step.problem.detail:
+            _rewrite(tx, run_id, replace(step, trail=joined(step.trail, more := trail())))
+            for detail in (step.problem.detail, of_run and decode(Problem, of_run).detail):
+                details.extend_trail(tx.database, detail, more)
+
+
+def _rewrite(tx: Tx, run_id: int, step: StepRecord) -> None:
+    this = (steps.c.run_id == run_id) & (steps.c.name == step.name)
+    tx.execute(steps.update().where(this), {"body": encode(step).decode()})
 
 
 def _retract_problem(tx: Tx, run_id: int, step: StepRecord, problem: Problem, what: str) -> Problem:

@@ -9,6 +9,7 @@ from ..model.access import Place, Stop, joined
 from ..model.codec import digest
 from ..model.definitions import Sensitivity
 from ..model.results import Trail
+from . import settings
 from .database import Tx, new_id
 from .tables import datasets, heirs, sources, stops
 
@@ -32,6 +33,15 @@ _STOPS = sa.select(stops).where(stops.c.id.in_(sa.bindparam("ids", expanding=Tru
 _PROTECTED = sa.select(sources).where(
     sources.c.level.in_([each for each in Sensitivity if not each.storable])
 )
+
+
+def are_kept(tx: Tx) -> bool:
+    """They are from when a team first uses the project."""
+    return bool(settings.get(tx, "traced"))
+
+
+def keep(tx: Tx) -> None:
+    settings.put(tx, "traced", "yes")
 
 
 def behind(tx: Tx, trail: Trail) -> dict[str, Stop]:

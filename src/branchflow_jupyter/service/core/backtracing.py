@@ -12,7 +12,7 @@ from ...model.access import NO_BRANCH, OLD_LOGS, Place, joined, own_level
 from ...model.definitions import Sensitivity
 from ...model.ledgers import ledger_of
 from ...model.results import Trail
-from ...state import backtracing, ledgers, settings, trails
+from ...state import backtracing, ledgers, trails
 from ...state.backtracing import Held
 from ...state.database import Database, Tx
 from ...state.records import StepRecord
@@ -25,12 +25,12 @@ from .past_reads import PastReads, addresses_in
 
 def trace_back(database: Database) -> None:
     with database.read() as tx:
-        if settings.get(tx, "traced"):
+        if trails.are_kept(tx):
             return
     with database.write() as tx:
-        if not settings.get(tx, "traced"):
+        if not trails.are_kept(tx):
             _Past(tx).trace()
-            settings.put(tx, "traced", "yes")
+            trails.keep(tx)
 
 
 class _Past:
@@ -40,8 +40,7 @@ class _Past:
         self._mains = {each.dataflow.id: each for each in self._views.values() if each.branch.is_main}
         self._stored = backtracing.results_with_holders(tx)
         self._reads = reads = PastReads(tx, self._mains.values(), self._stored)
-        marked = {each: level for key, level in marked_late(tx).items() for each in reads.called[key]}
-        self._results = at_marked_levels(self._stored, reads, marked)
+        self._results = at_marked_levels(self._stored, reads, marked_late(tx))
         self._homes = reads.homes
         self._of_a_main = {each.dataset for each in self._results if each.holders & reads.main_ids}
         self._entered: dict[int, dict[int, Trail]] = defaultdict(dict)

@@ -7,14 +7,21 @@ from ...model import graph
 from ...model.definitions import Dataset, Definitions, Sensitivity
 from ...model.errors import Refused
 from ...model.modes import refresh_of
-from ...model.results import Result
+from ...model.results import Result, Trail
 from ...model.status import RunKind
 from ...model.unit_tests.selection import notes_on_copied_rows
 from ...model.withholding import rows_at
-from ...state import events, pointers, results, runs
+from ...state import events, pointers, results, runs, trails
 from ...state.database import new_id
-from ...state.retracting import inputs_of_recorded_steps, retract, steps_that_failed_checks
-from .branch_views import BranchView
+from ...state.retracting import (
+    close_errors,
+    inputs_of_checks,
+    inputs_of_recorded_steps,
+    retract,
+    steps_that_failed_checks,
+)
+from .branch_views import BranchView, view_of
+from .trails import entering
 
 _MARKED = "dataset.mark"
 
@@ -67,13 +74,19 @@ def retract_what_was_said(
     if not level or level.storable or level == (earlier and earlier.sensitivity):
         return
     made = graph.downstream(after, [name], inputs_of_recorded_steps(tx, dataflow.id))
+
+    def trail() -> Trail:
+        now = view_of(tx, view.branch.id)
+        return entering(now, now.ensure_stored([name])[name], level) if trails.are_kept(tx) else ()
+
     if earlier:
         if not by_a_run:
             _check_nothing_runs(view, name, level)
         events.record(tx, user, _MARKED, dataflow.name, view.branch.name, name)
-        # Any check may have read it, also one that has been deleted since.
-        made |= steps_that_failed_checks(tx, dataflow.id)
-    retract(tx, dataflow.id, made, rows_at(level))
+        if made & inputs_of_checks(tx, dataflow.id):
+            made |= (failed := steps_that_failed_checks(tx, dataflow.id))
+            close_errors(tx, dataflow.id, failed, trail)
+    retract(tx, dataflow.id, made, rows_at(level), trail)
 
 
 def _check_nothing_runs(view: BranchView, name: str, level: Sensitivity) -> None:

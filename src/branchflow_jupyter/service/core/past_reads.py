@@ -31,6 +31,8 @@ class PastReads:
         """Those among them that were read by an address with a branch."""
         self.called = defaultdict[tuple[int, str], set[int]](set)
         """By dataflow and name, all that were ever called so."""
+        self.began: dict[int, datetime] = {}
+        """When each dataset first read another."""
         self._flows = {each.dataflow.folded: each.dataflow.id for each in mains}
         for main in mains:
             for name, ids in renames.ids_once_called(tx, main.dataflow.id).items():
@@ -49,6 +51,8 @@ class PastReads:
     ) -> None:
         self.of[dataset] |= self.named(flow, addresses)
         self.of_branches[dataset] |= self.named(flow, filter(_names_a_branch, addresses))
+        if addresses:
+            self.began[dataset] = min(when, self.began.get(dataset, when))
         kept = self._kept[dataset]
         for key in ((branch, flow, each) for branch in branches for each in addresses):
             kept[key] = min(when, kept.get(key, when))

@@ -67,8 +67,9 @@ def analyser(view: BranchView, mine: Definitions, theirs: Definitions) -> Analys
         return local or view.named_as(mine).resolve_input(name)
 
     def analyse(definition: Coded) -> Coded:
-        earlier = mine.by_key.get((definition.kind, definition.name))
-        analysed = authoring.analysed(definition, resolve, None if isinstance(earlier, Dataset) else earlier)
+        sides = (side.by_key.get((definition.kind, definition.name)) for side in (mine, theirs))
+        earlier, other = (None if isinstance(each, Dataset) else each for each in sides)
+        analysed = authoring.with_past_of(authoring.analysed(definition, resolve, earlier), other)
         if analysed.kind == "transformation":
             authoring.check_purity(analysed)
         return analysed

@@ -24,7 +24,7 @@ def withhold_quoted_values(tx: Tx) -> None:
 
     What never wrote has no known level, and is given the project's highest. So is a step that failed a check.
     """
-    levels = defaultdict[Key, list[Sensitivity]](list, {k: [level] for k, level in marked_late(tx).items()})
+    levels = defaultdict[Key, list[Sensitivity]](list, {k: [m.level] for k, m in marked_late(tx).items()})
     for dataflow_id, name, body in tx.execute(sa.text(_RESULTS)).all():
         levels[dataflow_id, name].append(Sensitivity(json.loads(body)["sensitivity"]))
     if (highest := Sensitivity.highest(level for found in levels.values() for level in found)).storable:
