@@ -141,7 +141,7 @@ def check(home, seed):
     return counts
 
 
-@pytest.mark.parametrize("seed", [25, 29, 45, 61])
+@pytest.mark.parametrize("seed", [2, 25, 29, 41, 79])
 def test_nothing_shows_a_marked_sources_values(home, seed):
     counts = check(home, seed)
 

@@ -36,7 +36,7 @@ def _missed(
 ) -> set[str]:
     """The ids of the open results that cannot be shown to have none of the source's rows from before the mark."""
     early = {each for each, when in reads.began.items() if when <= mark.at and source in behind[each]}
-    reached = {each for each in behind if source in behind[each]}
+    reached = {source, *(each for each in behind if source in behind[each])}
     doubted = [each for each in results if each.dataset in reached and each.result.sensitivity.storable]
     cleared = set[tuple[int, str]]()
     """Datasets and identities."""
