@@ -85,7 +85,9 @@ class Draft:
             self.main.delete_transformation("bad")
 
     def fail_in_a_check(self):
-        self.main.check("c", FAILING.format(self._input(STEPS[-1])), on=(step := self.chance.choice(STEPS)))
+        read, step = self._input(STEPS[-1]), self.chance.choice(STEPS)
+        by_its_rows = "select 'value ' || id as id from {}"
+        self.main.check("c", (by_its_rows if step == STEPS[1] else FAILING).format(read), on=step)
         try:
             self.main.run(step)
         finally:

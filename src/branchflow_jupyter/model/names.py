@@ -108,6 +108,10 @@ class Address:
         return self.dataset if self.branch is None else f"{self.dataset}@{self.branch}"
 
 
+def without_branch(address: str) -> str:
+    return address.partition("@")[0]
+
+
 def is_local(address: str) -> bool:
     return "@" not in address and "." not in address
 

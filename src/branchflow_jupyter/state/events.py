@@ -58,6 +58,6 @@ def forget_schedule_runs(tx: Tx, run_ids: Collection[int], since: datetime) -> N
     tx.execute(events.delete().where(events.c.id > (tx.execute(earlier).scalar() or 0), theirs))
 
 
-def subjects_of(tx: Tx, dataflow: str, action: str) -> set[str]:
+def subjects_of(tx: Tx, dataflow: str, action: str, after: int = 0) -> set[str]:
     query = sa.select(events.c.subject).where(events.c.dataflow == dataflow, events.c.action == action)
-    return set(tx.execute(query).scalars())
+    return set(tx.execute(query.where(events.c.id > after)).scalars())

@@ -15,6 +15,7 @@ from ..model.results import Trail
 from ..model.status import RunKind
 from ..model.withholding import in_the_log, withhold_notes, withhold_problem
 from . import details
+from .branches import Branch
 from .database import Tx
 from .records import InputRecord, StepRecord
 from .renames import aliases
@@ -80,13 +81,8 @@ def _saved(kind: str, *paths: str) -> "sa.Select[*tuple[Any, ...]]":
     return sa.select(*columns).select_from(saved).where(edits.c.kind == kind)
 
 
-def retract(
-    tx: Tx, dataflow_id: int, names: Collection[str], what: str, trail: Callable[[], Trail] = tuple
-) -> None:
-    """Leave the errors, logs and import notes of the steps called `names` to live screens, from now on.
-
-    Reading them then also takes the right to rows with the `trail`.
-    """
+def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None:
+    """Leave the errors, logs and import notes of the steps called `names` to live screens, from now on."""
     names = {*names, *(other for name, other in aliases(tx, dataflow_id) if name in names)}
     query = (
         sa.select(steps.c.run_id, steps.c.body, runs.c.kind)
@@ -99,7 +95,7 @@ def retract(
         if step.live_only or not (problem or quoting or step.has_log):
             continue
         notes, passages = withhold_notes(step.notes, quoting, what)
-        step = replace(step, notes=notes, live_only=True, trail=joined(step.trail, trail()))
+        step = replace(step, notes=notes, live_only=True)
         if passages:
             step = replace(step, detail=details.keep(tx.database, passages, step.trail))
         if problem:
@@ -108,14 +104,15 @@ def retract(
         tx.leaves_no_trace |= bool(problem or quoting)
 
 
-def close_errors(tx: Tx, dataflow_id: int, names: Collection[str], trail: Callable[[], Trail]) -> None:
-    """Reading the withheld errors of the steps called `names` also takes the right to rows with the `trail`."""
+def close_attempts(tx: Tx, branch: Branch, user: str, name: str, trail: Callable[[], Trail]) -> None:
+    """Failed attempts to bring a source its rows, on the branch or by the user, now take the right to the `trail`."""
     query = sa.select(steps.c.run_id, steps.c.body, runs.c.problem).join(runs)
-    query = query.where(runs.c.dataflow_id == dataflow_id, steps.c.name.in_(list(names)))
+    theirs = (runs.c.branch_id == branch.id) | (runs.c.user == user)
+    query = query.where(runs.c.dataflow_id == branch.dataflow_id, steps.c.name == name, theirs)
     for run_id, body, of_run in tx.execute(query).all():
-        if (step := decode(StepRecord, body)).problem and step.problem.detail:
+        if (step := decode(StepRecord, body)).problem and not step.inputs:
             _rewrite(tx, run_id, replace(step, trail=joined(step.trail, more := trail())))
-            for detail in (step.problem.detail, of_run and decode(Problem, of_run).detail):
+            for detail in (step.detail, step.problem.detail, of_run and decode(Problem, of_run).detail):
                 details.extend_trail(tx.database, detail, more)
 
 

@@ -74,11 +74,12 @@ class _Past:
         def trail_of(flow: int, step: StepRecord) -> Trail:
             names = {step.name, *(each.dataset for each in step.inputs)}
             withheld = step.live_only or step.detail or (step.problem and step.problem.detail)
-            if withheld and step.problem and step.name in checked(flow):
-                names |= read_by_checks(flow)
-            return joined(
-                *(behind(flow, each) for each in names), self._for_its_owner(flow) if withheld else ()
-            )
+            trail = joined(*(behind(flow, each) for each in names))
+            if step.problem and step.name in checked(flow):
+                # An error that was left open quotes only open rows, but they may yet be marked.
+                quoted = {stop for each in read_by_checks(flow) for stop in behind(flow, each)}
+                trail = joined(trail, quoted if withheld else quoted - self._protected)
+            return joined(trail, self._for_its_owner(flow) if withheld else ())
 
         backtracing.rewrite_steps(self._tx, trail_of, self._for_its_owner)
 

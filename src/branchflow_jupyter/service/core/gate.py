@@ -46,8 +46,11 @@ class RunGate:
         self._workers_notes: set[str] = set()
 
     def follow(self, step: str, trail: Trail, level: Sensitivity) -> None:
-        self.trails[step] = joined(self.trails.get(step, ()), trail)
+        self.may_quote(step, trail)
         self.levels[step] = Sensitivity.highest([level, self.levels.get(step, level)])
+
+    def may_quote(self, step: str, trail: Trail) -> None:
+        self.trails[step] = joined(self.trails.get(step, ()), trail)
 
     def hear(self, notes: Iterable[str]) -> None:
         """Learn which notes come from a worker."""

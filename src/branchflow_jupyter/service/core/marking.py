@@ -7,14 +7,15 @@ from ...model import graph
 from ...model.definitions import Dataset, Definitions, Sensitivity
 from ...model.errors import Refused
 from ...model.modes import refresh_of
+from ...model.names import without_branch
 from ...model.results import Result, Trail
 from ...model.status import RunKind
 from ...model.unit_tests.selection import notes_on_copied_rows
 from ...model.withholding import rows_at
-from ...state import events, pointers, results, runs, trails
-from ...state.database import new_id
+from ...state import dataflows, events, pointers, results, runs, trails
+from ...state.database import Tx, new_id
 from ...state.retracting import (
-    close_errors,
+    close_attempts,
     inputs_of_checks,
     inputs_of_recorded_steps,
     retract,
@@ -73,20 +74,42 @@ def retract_what_was_said(
     earlier, level = view.definitions.datasets.get(name), after.datasets[name].sensitivity
     if not level or level.storable or level == (earlier and earlier.sensitivity):
         return
-    made = graph.downstream(after, [name], inputs_of_recorded_steps(tx, dataflow.id))
-
-    def trail() -> Trail:
-        now = view_of(tx, view.branch.id)
-        return entering(now, now.ensure_stored([name])[name], level) if trails.are_kept(tx) else ()
-
+    made = _ever_made_from(tx, dataflow.id, after, [name])
     if earlier:
         if not by_a_run:
             _check_nothing_runs(view, name, level)
         events.record(tx, user, _MARKED, dataflow.name, view.branch.name, name)
-        if made & inputs_of_checks(tx, dataflow.id):
-            made |= (failed := steps_that_failed_checks(tx, dataflow.id))
-            close_errors(tx, dataflow.id, failed, trail)
-    retract(tx, dataflow.id, made, rows_at(level), trail)
+        made = _with_checked(tx, dataflow.id, made)
+    retract(tx, dataflow.id, made, rows_at(level))
+
+    def trail() -> Trail:
+        now = view_of(tx, view.branch.id)
+        return entering(now, now.ensure_stored([name])[name], level)
+
+    if trails.are_kept(tx):
+        close_attempts(tx, view.branch, user, name, trail)
+
+
+def retract_for_marks_after(tx: Tx, dataflow_id: int, event_id: int) -> None:
+    """For a run that was under way on another branch, and has gone on to report at the old level."""
+    if marked := events.subjects_of(tx, dataflows.by_id(tx, dataflow_id).name, _MARKED, after=event_id):
+        made = _ever_made_from(tx, dataflow_id, Definitions(), marked)
+        retract(tx, dataflow_id, _with_checked(tx, dataflow_id, made), rows_at(None))
+
+
+def _ever_made_from(tx: Tx, dataflow_id: int, definitions: Definitions, names: Collection[str]) -> set[str]:
+    """By name, on any branch. That decides what is only shown live, while a step's own trail says who may read it.
+
+    Other dataflows are not reached: they read only production, which fixes a dataset's level.
+    """
+    reads = ((reader, without_branch(read)) for reader, read in inputs_of_recorded_steps(tx, dataflow_id))
+    return graph.downstream(definitions, names, reads)
+
+
+def _with_checked(tx: Tx, dataflow_id: int, made: set[str]) -> set[str]:
+    if made.isdisjoint(map(without_branch, inputs_of_checks(tx, dataflow_id))):
+        return made
+    return made | steps_that_failed_checks(tx, dataflow_id)
 
 
 def _check_nothing_runs(view: BranchView, name: str, level: Sensitivity) -> None:
@@ -107,6 +130,4 @@ def shown_before_marking(view: BranchView) -> set[str]:
         for name in events.subjects_of(view.tx, view.dataflow.name, _MARKED)
         if not view.definitions.defines(name) or not view.readings[name].sensitivity.storable
     ]
-    if not marked:
-        return set()
-    return graph.downstream(view.definitions, marked, inputs_of_recorded_steps(view.tx, view.dataflow.id))
+    return _ever_made_from(view.tx, view.dataflow.id, view.definitions, marked) if marked else set()

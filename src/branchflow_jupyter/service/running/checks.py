@@ -1,6 +1,7 @@
 """Runs a dataset's checks on rows that are not published yet."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ...api.rows import RowSet
@@ -94,7 +95,20 @@ class Checks:
         for title, code in self._of_the_key(result):
             _refuse(job, title, self._offending(job, result, title, code))
         for check in (each for each in self.checks if not each.warn):
-            _refuse(job, f"The check {check.name!r}", self.failing(job, result, check))
+            with self.blamed(job, result, check, step or self.dataset):
+                _refuse(job, f"The check {check.name!r}", self.failing(job, result, check))
+
+    @contextmanager
+    def blamed(self, job: Job, result: Result, check: Check, step: str) -> Iterator[None]:
+        """An error that quotes open rows gives the step their trail, which closes it if they are marked later."""
+        try:
+            yield
+        except (BranchflowError, CheckFailed):
+            held = {**self.others, self.dataset: result}
+            read = [held[name] for name in check.inputs if name in held]
+            if Sensitivity.highest([self.level, result.sensitivity]).storable:
+                job.gate.may_quote(step, joined(*(each.trail for each in read)))
+            raise
 
     def warn(self, job: Job, result: Result, check: Check, step: str) -> None:
         """One that cannot run stops nothing either. Its error may quote a value, so that is not kept."""
@@ -178,7 +192,8 @@ class OtherChecks:
             f"To change {check.on!r} afterwards, import with `--break-checks`."
         )
         try:
-            rows = checks.failing(job, held, check)
+            with checks.blamed(job, held, check, self.name):
+                rows = checks.failing(job, held, check)
         except (Invalid, NotFound) as error:
             raise Invalid(error.message, hint, detail=error.detail) from None
         except Refused as error:

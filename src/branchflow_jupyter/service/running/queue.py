@@ -22,6 +22,7 @@ from ..core.access import acting_for, is_acting_for, owner_of, why_refused
 from ..core.alerts.noticing import notice_run
 from ..core.branch_views import BranchView, view_of
 from ..core.gate import RunGate
+from ..core.marking import retract_for_marks_after
 from ..core.project import Call, Project
 
 POLL_SECONDS = 0.1
@@ -55,6 +56,8 @@ class Job:
         """By step and check, what the latest evaluation found. A step is reported with its own."""
         self.took_files = False
         """Whether it has published watched files, which stay whatever becomes of its steps."""
+        self.began_after: int | None = None
+        """The last event before its turn came."""
         self._announced: set[str] = set()
 
     def view(self, tx: Tx) -> BranchView:
@@ -184,6 +187,7 @@ def _wait_for_turn(job: Job) -> None:
             wait_for_an_end(project)
     with project.db.write(durable=False) as tx:
         runs.change(tx, job.run.id, status=RunStatus.RUNNING, started=now())
+        job.began_after = events.latest_id(tx)
         reserving = runs.reserving_in(tx, job.run.dataflow_id)
     reap(project, reserving)
 
@@ -216,6 +220,8 @@ def _end(job: Job, failure: BranchflowError | None) -> None:
                 stopped = RunStatus.CANCELLED if run and run.cancelling else RunStatus.INTERRUPTED
                 failed = stopped if job.stopped_for else RunStatus.FAILED
                 finish(job.project, tx, job.run.id, failed if failure else RunStatus.SUCCEEDED, problem)
+                if run and job.began_after is not None:
+                    retract_for_marks_after(tx, run.dataflow_id, job.began_after)
             break
         except Unavailable as error:
             if not job.project.db.path.exists() or job.project.closing.is_set():
