@@ -44,7 +44,7 @@ def test_it_closes_an_error_that_quotes_them(project, home, address, failing, te
     real.set_metadata("staff", sensitivity="confidential")
 
     assert "secret 777" not in repr(bob.run(run).info)
-    with pytest.raises(Refused, match="not granted to bob"):
+    with pytest.raises(Refused, match="not granted to bob" if team_first else "only for ann"):
         bob.run(run).log("y")
     assert "secret 777" in project.run(run).log("y")
     eventually(lambda: in_database(home, "secret 777") == [])

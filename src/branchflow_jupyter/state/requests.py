@@ -96,6 +96,16 @@ def approved_into(tx: Tx, target: Branch) -> list[Request]:
     return _where(tx, table.c.target_id == target.id, table.c.merge.is_not(None))
 
 
+def merged_into(tx: Tx, target: Branch) -> set[int]:
+    """The ids of the branches that were, directly or by way of others, even if they are gone."""
+    approved = (table.c.dataflow_id == target.dataflow_id) & table.c.merge.is_not(None)
+    merges = tx.execute(sa.select(*table.c["source_id", "target_id"]).where(approved)).all()
+    found = {target.id}
+    while more := {source for source, into in merges if into in found} - found:
+        found |= more
+    return found - {target.id}
+
+
 def undone_by(tx: Tx, request: Request) -> Request | None:
     """The approved revert of a request, unless that was reverted in turn."""
     reverts = _where(tx, table.c.reverts == request.id, table.c.merge.is_not(None)) if request.merge else []

@@ -14,7 +14,7 @@ from ..model.errors import Problem
 from ..model.results import Trail
 from ..model.status import RunKind
 from ..model.withholding import in_the_log, withhold_notes, withhold_problem
-from . import details
+from . import details, trails
 from .branches import Branch
 from .database import Tx
 from .records import InputRecord, StepRecord
@@ -106,13 +106,26 @@ def retract(tx: Tx, dataflow_id: int, names: Collection[str], what: str) -> None
 
 def close_attempts(tx: Tx, branch: Branch, user: str, name: str, trail: Callable[[], Trail]) -> None:
     """Failed attempts to bring a source its rows, on the branch or by the user, now take the right to the `trail`."""
-    query = sa.select(steps.c.run_id, steps.c.body, runs.c.problem).join(runs)
     theirs = (runs.c.branch_id == branch.id) | (runs.c.user == user)
-    query = query.where(runs.c.dataflow_id == branch.dataflow_id, steps.c.name == name, theirs)
+    named = (runs.c.dataflow_id == branch.dataflow_id) & (steps.c.name == name)
+    _close(tx, named & theirs, lambda step: bool(step.problem and not step.inputs), trail)
+
+
+def close_untraced(tx: Tx, dataflow_id: int, names: Collection[str], trail: Callable[[], Trail]) -> None:
+    """The same for what was retracted of steps from before a team, since nothing recorded whose rows they had."""
+    old = (runs.c.dataflow_id == dataflow_id) & (runs.c.id <= trails.last_run_without(tx))
+    _close(tx, old & steps.c.name.in_(list(names)), lambda step: step.live_only, trail)
+
+
+def _close(
+    tx: Tx, among: sa.ColumnElement[bool], wanted: Callable[[StepRecord], bool], trail: Callable[[], Trail]
+) -> None:
+    query = sa.select(steps.c.run_id, steps.c.body, runs.c.problem).join(runs).where(among)
     for run_id, body, of_run in tx.execute(query).all():
-        if (step := decode(StepRecord, body)).problem and not step.inputs:
+        if wanted(step := decode(StepRecord, body)):
             _rewrite(tx, run_id, replace(step, trail=joined(step.trail, more := trail())))
-            for detail in (step.detail, step.problem.detail, of_run and decode(Problem, of_run).detail):
+            problems = step.problem, of_run and decode(Problem, of_run)
+            for detail in (step.detail, *(each.detail for each in problems if each)):
                 details.extend_trail(tx.database, detail, more)
 
 

@@ -22,8 +22,9 @@ Name = Literal[
     "salt",
 ]
 """The location that Iceberg's paths lead into, when it was last cleaned, whether a team has used it,
-whether the rows from before that have their trails, who handed over the dataflows that their owners have yet to run,
-the fingerprints of its latest exports, the address of the JupyterLab that last served it, and its salt.
+its last run from before that once those have their trails, who handed over the dataflows that their owners
+have yet to run, the fingerprints of its latest exports, the address of the JupyterLab that last served it,
+and its salt.
 
 For a warehouse that is apart: its place, the id in its claim, the place where a move has left copies,
 and that place again while it has nothing but the claim.

@@ -11,7 +11,7 @@ from ..model.definitions import Sensitivity
 from ..model.results import Trail
 from . import settings
 from .database import Tx, new_id
-from .tables import datasets, heirs, sources, stops
+from .tables import datasets, heirs, runs, sources, stops
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,11 @@ def are_kept(tx: Tx) -> bool:
 
 
 def keep(tx: Tx) -> None:
-    settings.put(tx, "traced", "yes")
+    settings.put(tx, "traced", str(tx.execute(sa.select(sa.func.max(runs.c.id))).scalar() or 0))
+
+
+def last_run_without(tx: Tx) -> int:
+    return int(settings.get(tx, "traced") or 0)
 
 
 def behind(tx: Tx, trail: Trail) -> dict[str, Stop]:
@@ -99,6 +103,14 @@ def heirs_of(tx: Tx, place: Place) -> list[int]:
 
 def entered_at(tx: Tx, place: Place) -> set[str]:
     return set(tx.execute(sa.select(sources.c.id).where(_at(place))).scalars())
+
+
+def places_on(tx: Tx, branch_ids: Collection[int]) -> set[tuple[Place, str]]:
+    """Where rows have entered some branches, each with a name that its dataset had then."""
+    query = sa.select(*sources.c["dataset_id", "branch_id", "name"]).where(
+        sources.c.branch_id.in_(branch_ids)
+    )
+    return {((dataset, branch), name) for dataset, branch, name in tx.execute(query)}
 
 
 def made_at(tx: Tx, place: Place) -> list[str]:

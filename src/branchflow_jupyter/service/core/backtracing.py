@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache, partial
 
-from ...model.access import NO_BRANCH, OLD_LOGS, Place, joined, own_level
+from ...model.access import NO_BRANCH, Place, joined, own_level
 from ...model.definitions import Sensitivity
 from ...model.ledgers import ledger_of
 from ...model.results import Trail
@@ -21,6 +21,7 @@ from .branch_views import BranchView, every_view
 from .late_marks import at_marked_levels
 from .lost_sources import LostSources
 from .past_reads import PastReads, addresses_in
+from .trails import of_old_logs
 
 
 def trace_back(database: Database) -> None:
@@ -74,20 +75,15 @@ class _Past:
         def trail_of(flow: int, step: StepRecord) -> Trail:
             names = {step.name, *(each.dataset for each in step.inputs)}
             withheld = step.live_only or step.detail or (step.problem and step.problem.detail)
+            if withheld and step.problem and step.name in checked(flow):
+                names |= read_by_checks(flow)
             trail = joined(*(behind(flow, each) for each in names))
-            if step.problem and step.name in checked(flow):
-                # An error that was left open quotes only open rows, but they may yet be marked.
-                quoted = {stop for each in read_by_checks(flow) for stop in behind(flow, each)}
-                trail = joined(trail, quoted if withheld else quoted - self._protected)
             return joined(trail, self._for_its_owner(flow) if withheld else ())
 
         backtracing.rewrite_steps(self._tx, trail_of, self._for_its_owner)
 
     def _for_its_owner(self, flow: int) -> Trail:
-        """For what was withheld. It may quote rows that were never written, or whose source is gone."""
-        main = self._mains[flow]
-        place, level = (OLD_LOGS, main.branch.id), Sensitivity.CONFIDENTIAL
-        return trails.entering(self._tx, place, level, main.dataflow.owner, main.dataflow.name, "")
+        return of_old_logs(self._mains[flow])
 
     def _as_a_source(self, held: Held) -> Trail:
         home = self._home(held.dataset, held.holders).branch.id

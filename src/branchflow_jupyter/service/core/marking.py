@@ -8,7 +8,7 @@ from ...model.definitions import Dataset, Definitions, Sensitivity
 from ...model.errors import Refused
 from ...model.modes import refresh_of
 from ...model.names import without_branch
-from ...model.results import Result, Trail
+from ...model.results import Result
 from ...model.status import RunKind
 from ...model.unit_tests.selection import notes_on_copied_rows
 from ...model.withholding import rows_at
@@ -16,13 +16,14 @@ from ...state import dataflows, events, pointers, results, runs, trails
 from ...state.database import Tx, new_id
 from ...state.retracting import (
     close_attempts,
+    close_untraced,
     inputs_of_checks,
     inputs_of_recorded_steps,
     retract,
     steps_that_failed_checks,
 )
 from .branch_views import BranchView, view_of
-from .trails import entering
+from .trails import entering, of_old_logs, raise_forerunners
 
 _MARKED = "dataset.mark"
 
@@ -81,13 +82,15 @@ def retract_what_was_said(
         events.record(tx, user, _MARKED, dataflow.name, view.branch.name, name)
         made = _with_checked(tx, dataflow.id, made)
     retract(tx, dataflow.id, made, rows_at(level))
-
-    def trail() -> Trail:
-        now = view_of(tx, view.branch.id)
-        return entering(now, now.ensure_stored([name])[name], level)
-
     if trails.are_kept(tx):
-        close_attempts(tx, view.branch, user, name, trail)
+        now = view_of(tx, view.branch.id)
+        close_attempts(
+            tx, view.branch, user, name, lambda: entering(now, now.ensure_stored([name])[name], level)
+        )
+        # What arrives there was marked on its branch, and an earlier dataset of its name had a level of its own.
+        if view.role != "production":
+            raise_forerunners(now, name)
+            close_untraced(tx, dataflow.id, made, lambda: of_old_logs(now.main))
 
 
 def retract_for_marks_after(tx: Tx, dataflow_id: int, event_id: int) -> None:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ...model.access import Place, joined, own_level
+from ...model.access import OLD_LOGS, Place, joined, own_level
 from ...model.definitions import Definitions, Sensitivity
 from ...model.results import Trail
-from ...state import datasets, pointers, results, rights, trails
+from ...state import datasets, pointers, renames, requests, results, rights, trails
 from ...state.database import new_id
 from ...state.datasets import StoredDataset
 from .branch_views import BranchView
@@ -22,6 +22,23 @@ def entering_anew(
 ) -> Trail:
     """`held`, as if its rows that entered `at` a place had entered here and now. The rest stay what they are."""
     return joined(set(held) - trails.entered_at(view.tx, at), entering(view, dataset, level))
+
+
+def of_old_logs(main: BranchView) -> Trail:
+    """For what is withheld of runs from before a team. It may quote rows that were never written, or are gone."""
+    place, level = (OLD_LOGS, main.branch.id), Sensitivity.CONFIDENTIAL
+    return trails.entering(main.tx, place, level, main.dataflow.owner, main.dataflow.name, "")
+
+
+def raise_forerunners(view: BranchView, name: str) -> None:
+    """A source's rows may also have entered on the branches that were merged into this one, or before a deletion."""
+    tx, stored = view.tx, view.stored(view.definitions.datasets)
+    own = stored.pop(name, None)
+    others = {each.id for each in stored.values()}
+    names = {name, *(other for one, other in renames.aliases(tx, view.dataflow.id) if one == name)}
+    for place, called in trails.places_on(tx, {view.branch.id, *requests.merged_into(tx, view.branch)}):
+        if (own and place[0] == own.id) or (called in names and place[0] not in others):
+            trails.raise_level(tx, place, own_level(view.definitions, name))
 
 
 def follow_level(view: BranchView, name: str, before: Definitions) -> None:

@@ -2,7 +2,7 @@
 
 from ...api import requests as api
 from ...model import writes
-from ...model.access import joined
+from ...model.access import Place, joined, own_level
 from ...model.belonging import Act
 from ...model.codec import encode
 from ...model.errors import Refused, listed
@@ -21,7 +21,7 @@ from ..core.access import admit
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import commit
 from ..core.secrets import forget_secrets
-from ..core.trails import entering_anew
+from ..core.trails import entering, entering_anew
 from ..running.erasing import execute_and_erase
 from ..running.execution import Execution
 from ..running.queue import Job
@@ -82,6 +82,8 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
             update = update.but(trail=_trail_on_arrival(proposal, dataset, before))
         arriving[name] = results.store_update(target.tx, dataset.id, update)
         datasets.reserve(target.tx, dataset, job.run.id, arriving[name].schema, arriving[name].generation)
+    if job.project.is_a_teams:
+        job.origins = _origins(proposal)
     readings = proposal.readings(rehearsal=rehearsal, arrived=arriving)
     execution = Execution(
         job,
@@ -106,6 +108,22 @@ def _trail_on_arrival(proposal: Proposal, dataset: StoredDataset, before: Readin
     return joined(
         staying, entering_anew(proposal.target, dataset, level, rows.trail, (dataset.id, source.branch.id))
     )
+
+
+def _origins(proposal: Proposal) -> dict[Place, Trail]:
+    """Of the open sources that the branch can still mark. Production has fixed the level of the others."""
+    source, definitions = proposal.source, proposal.source.definitions
+    levels = {
+        name: level
+        for name in definitions.datasets
+        if not ((step := definitions.transformations.get(name)) and step.inputs)
+        and not source.in_production(name)
+        and (level := own_level(definitions, name)).storable
+    }
+    return {
+        (dataset.id, proposal.target.branch.id): entering(source, dataset, levels[name])
+        for name, dataset in source.ensure_stored(levels).items()
+    }
 
 
 def work_on(source: BranchView) -> object:

@@ -134,7 +134,8 @@ class Checks:
         held = {**self.others, self.dataset: result}
         with job.project.db.read() as tx:
             names = of.inputs if of else (self.dataset,)
-            tables = tuple(table_of(job.project, tx, name, held[name]) for name in names if name in held)
+            read = (table_of(job.project, tx, name, held[name]) for name in names if name in held)
+            tables = tuple(replace(each, trail=job.with_origins(tx, each.trail)) for each in read)
             behind = provenance(tx, trail := joined(*(table.trail for table in tables))).level
         if trail and job.run.kind is RunKind.REHEARSAL:
             job.gate.follow(self.dataset, trail, behind)

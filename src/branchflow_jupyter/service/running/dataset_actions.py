@@ -8,7 +8,7 @@ from ...api.runs import RunInfo, StepInfo
 from ...model import writes
 from ...model.access import joined
 from ...model.dataset_rights import DatasetRights
-from ...model.errors import Problem, Refused
+from ...model.errors import Refused
 from ...model.modes import Update
 from ...model.names import is_local
 from ...model.reading import Reading
@@ -23,7 +23,8 @@ from ..core.datasets import rights_over
 from ..core.project import Call
 from ..core.workers import ask
 from .arranging import Arranger
-from .checks import CheckFailed, Checks, OtherChecks
+from .checks import Checks, OtherChecks
+from .failures import failing_as
 from .keeping import Handover
 from .publish import Alongside, publish
 from .queue import Job, enqueue, launch
@@ -92,24 +93,8 @@ def _apply(job: Job, subject: Subject, change: Change) -> None:
     job.gate.levels[subject.name] = subject.reading.sensitivity
     hold(job, subject.name, joined(*(each.trail for each in (subject.reading.result, result) if each)))
     job.announce([info])
-    update = result and (_rewritten(job, subject, result) if change.rewrite else Update(result))
-    if update:
-        if job.run.kind is RunKind.RESTORE:
-            admit_now(job.project, update.result.trail)
-            update = Arranger(job, subject.stored, subject.reading.dataset).settled(update)
-        with job.project.db.write(durable=False) as tx:
-            checked = change.checks.identity if change.checks else update.result.checked
-            result = results.store_update(tx, subject.stored.id, update.but(checked=checked))
-    if result and change.checks:
-        try:
-            change.checks.run(job, result)
-        except CheckFailed as failed:
-            job.report(
-                replace(info, outcome=Outcome.FAILED, problem=Problem.of(failed.error), offending=failed.rows)
-            )
-            raise failed.error from None
-    if result and change.others:
-        change.others.run(job, result, blocking=False)
+    with failing_as(job, info):
+        result = result and _written(job, subject, change, result)
 
     def alongside(view: BranchView) -> None:
         if change.alongside:
@@ -135,6 +120,22 @@ def _apply(job: Job, subject: Subject, change: Change) -> None:
         alongside=alongside,
         handover=Handover(given_up={subject.name: change.gives_up} if change.gives_up else {}),
     )
+
+
+def _written(job: Job, subject: Subject, change: Change, result: Result) -> Result:
+    """Stored and checked, and yet to be published."""
+    update = _rewritten(job, subject, result) if change.rewrite else Update(result)
+    if job.run.kind is RunKind.RESTORE:
+        admit_now(job.project, update.result.trail)
+        update = Arranger(job, subject.stored, subject.reading.dataset).settled(update)
+    with job.project.db.write(durable=False) as tx:
+        checked = change.checks.identity if change.checks else update.result.checked
+        result = results.store_update(tx, subject.stored.id, update.but(checked=checked))
+    if change.checks:
+        change.checks.run(job, result)
+    if change.others:
+        change.others.run(job, result, blocking=False)
+    return result
 
 
 def _rewritten(job: Job, subject: Subject, result: Result) -> Update:

@@ -13,7 +13,7 @@ from ...model.access import joined
 from ...model.belonging import Act
 from ...model.cells import word
 from ...model.definitions import Dataset, Definitions, Sensitivity, key_of
-from ...model.errors import BranchflowError, Problem, Refused, counted, listed
+from ...model.errors import Refused, counted, listed
 from ...model.file_names import in_natural_order
 from ...model.files import (
     FileOptions,
@@ -46,7 +46,8 @@ from ..core.marking import marking_notes
 from ..core.trails import entering, entering_anew
 from ..core.watched import digest_of, record_of
 from .applying import applied
-from .checks import CheckFailed, Checks, OtherChecks
+from .checks import Checks, OtherChecks
+from .failures import failing_as
 from .keeping import Handover
 from .publish import publish
 from .queue import Job
@@ -127,16 +128,8 @@ def run_import(job: Job, op: api.ImportDataset, upload: Path) -> None:
         marking = marking_notes(view.definitions, work.source)
     info = StepInfo(work.source.name, Outcome.RUNNING, f"from {op.filename or 'a frame'}")
     job.announce([info])
-    try:
+    with failing_as(job, info):
         done, content, notes = _import(work, upload, parts)
-    except CheckFailed as failed:
-        job.report(
-            replace(info, outcome=Outcome.FAILED, problem=Problem.of(failed.error), offending=failed.rows)
-        )
-        raise failed.error from None
-    except BranchflowError as error:
-        job.report(told := job.broken_off(info, error))
-        raise (told.problem.error() if told.problem else error) from None
     notes, seconds = (*notes, *done.notes, *marking), time.monotonic() - start
     job.report(replace(info, outcome=done.outcome, rows=done.rows, notes=notes, seconds=seconds))
     work.following(done.result, content).publish()

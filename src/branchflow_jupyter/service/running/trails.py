@@ -28,7 +28,7 @@ def trail_of_step(job: Job, dataset: StoredDataset, readings: Readings, name: st
         admit(tx, in_hand := joined(staying, read, own))
         job.gate.follow(name, in_hand, provenance(tx, in_hand).level)
         # At once, since its log can be read before it is next reported.
-        runs.set_trail(tx, job.run.id, name, job.gate.trails[name])
+        runs.set_trail(tx, job.run.id, name, job.with_origins(tx, job.gate.trails[name]))
         return joined(
             staying, own, trails.through(tx, (dataset.id, _branch_of(job)), joined(set(read) - {*own}))
         )
