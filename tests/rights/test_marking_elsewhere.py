@@ -5,9 +5,10 @@ from contextlib import suppress
 import pytest
 
 from branchflow_jupyter import BranchflowError, Refused
-from branchflow_jupyter.api.rows import ReadPage
+from branchflow_jupyter.api.rows import DatasetRef, FindSensitive, ReadPage
+from branchflow_jupyter.api.runs import ReadDetail
 
-from ..support import batch, merge, python
+from ..support import batch, ids, merge, python
 from .conftest import serve
 from .test_marking_reach import deployed
 from .test_old_logs import FAILING, failed
@@ -159,3 +160,108 @@ def test_the_error_of_a_check_that_could_not_run_in_a_restore(project, be_a_team
     be_a_team()
 
     closes(project, main)
+
+
+@pytest.mark.parametrize("code", [FAILING, FAILING.replace("::bigint", "")], ids=["its query", "its rows"])
+def test_a_checks_error_from_before_it_was_deleted_and_imported_again(project, be_a_team, code):
+    (branch := deployed(project).create_branch("b")).import_frame("staff", batch(777))
+    branch.transform("x", "select 1 as id")
+    branch.check("c", code.format("staff"), on="x")
+    failed(branch, branch.run)
+    branch.delete_check("c")
+    branch.delete_dataset("staff")
+    be_a_team()
+
+    closes(project, branch, lambda: branch.import_frame("staff", batch(777), sensitivity="confidential"))
+
+
+def test_what_was_made_from_a_deleted_namesake_is_closed_and_not_saved(project, bob):
+    main = project.create_dataflow("hr").main
+    for name in ("staff", "other"):
+        main.import_frame(name, batch(777))
+        main.transform("log", f"from {name}", mode="append")
+        main.run()
+    main.delete_dataset("staff")
+
+    main.import_frame("staff", batch(777), sensitivity="confidential")
+
+    with pytest.raises(Refused, match="not granted to bob"):
+        ids(bob.dataflow("hr").main, "log")
+    shown = (DatasetRef(main.ref, "log"), DatasetRef(main.ref, "other"))
+    assert project.call(FindSensitive(shown)) == shown[:1]
+
+
+@pytest.mark.parametrize("action", ["rehearse", "approve"])
+def test_the_part_of_a_requests_error_that_was_withheld_for_another_source(project, bob, action):
+    main = (flow := project.create_dataflow("hr")).main
+    main.import_frame("people", batch(1), sensitivity="confidential")
+    flow.deploy()
+    main.grant("people", "bob")
+    (branch := flow.create_branch("b")).import_frame("staff", batch(777))
+    branch.transform("y", FAILING.format("(select staff.id from staff, people)"))
+    run = failed(main, getattr(branch.submit("Staff"), action))
+    (detail,) = (ReadDetail(each.problem.detail) for each in bob.run(run).info.steps if each.problem)
+    assert "secret 777" in repr(bob.call(detail))
+
+    branch.set_metadata("staff", sensitivity="confidential")
+
+    with pytest.raises(Refused, match="not granted to bob"):
+        bob.call(detail)
+
+
+def test_a_rehearsals_diff_that_is_on_a_screen(project, bob):
+    (branch := deployed(project).create_branch("b")).import_frame("staff", batch(777))
+    branch.transform("y", "from staff")
+    page = ReadPage(bob.request(branch.submit("Staff").rehearse().id).diff("y").info.rows.token)
+    assert bob.call(page).rows == (("added", "777"),)
+
+    branch.set_metadata("staff", sensitivity="confidential")
+
+    with pytest.raises(Refused, match="not granted to bob"):
+        bob.call(page)
+
+
+@pytest.mark.parametrize("marked_on", ["b0", "b1"])
+def test_once_merged_the_rows_and_the_approvals_log_are_the_targets(project, bob, marked_on):
+    deployed(project)
+    b0 = bob.dataflow("hr").create_branch("b0")
+    (b1 := project.as_user("cy").dataflow("hr").create_branch("b1", parent="b0")).import_frame(
+        "staff", batch(777)
+    )
+    python(b1, "y", PRINTING, "staff")
+    run = bob.request(b1.submit("Staff", into="b0", delete_branch=False).id).show().approve().run.id
+
+    {"b0": b0, "b1": b1}[marked_on].set_metadata("staff", sensitivity="confidential")
+    if marked_on == "b0":
+        b0.grant("staff", "dee")
+
+    for user in (bob, project.as_user("dee")):
+        assert ids(user.dataflow("hr").branch("b0"), "y") == [777]
+        assert "secret 777" in user.run(run).log("y")
+
+
+def test_a_namesake_on_a_branch_that_merged_something_else_stays_open(project, bob):
+    b0 = (flow := deployed(project)).create_branch("b0")
+    b1 = flow.create_branch("b1", parent="b0")
+    b1.transform("t", "from rows")
+    b1.submit("T", into="b0", delete_branch=False).approve()
+    b1.import_frame("staff", batch(5))
+
+    b0.import_frame("staff", batch(777), sensitivity="confidential")
+
+    assert ids(bob.dataflow("hr").branch("b1"), "staff") == [5]
+
+
+def test_productions_logs_from_before_the_team_stay_open(project, home):
+    (main := (flow := project.create_dataflow("hr")).main).import_frame("rows", batch(1))
+    main.transform("x", "from rows")
+    python(main, "report", "print('Harmless')\nreturn x", "x")
+    run = main.run().id
+    flow.deploy()
+    serve(project, home)
+    (branch := flow.create_branch("b")).import_frame("staff", batch(6))
+    branch.transform("x", "from staff")
+
+    branch.set_metadata("staff", sensitivity="confidential")
+
+    assert "Harmless" in project.as_user("cy").run(run).log("report")

@@ -1,5 +1,6 @@
 """Requests, who has seen them, their comments, and what a branch keeps for its review."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -96,10 +97,12 @@ def approved_into(tx: Tx, target: Branch) -> list[Request]:
     return _where(tx, table.c.target_id == target.id, table.c.merge.is_not(None))
 
 
-def merged_into(tx: Tx, target: Branch) -> set[int]:
-    """The ids of the branches that were, directly or by way of others, even if they are gone."""
+def merged_into(tx: Tx, target: Branch, names: Collection[str]) -> set[int]:
+    """The ids of the branches from which some datasets were, directly or by way of others, even if they are gone."""
     approved = (table.c.dataflow_id == target.dataflow_id) & table.c.merge.is_not(None)
-    merges = tx.execute(sa.select(*table.c["source_id", "target_id"]).where(approved)).all()
+    changes = sa.func.json_each(sa.cast(table.c.record, sa.Text), "$.changes").table_valued("value")
+    named = sa.exists().where(sa.func.json_extract(changes.c.value, "$.name").in_(list(names)))
+    merges = tx.execute(sa.select(*table.c["source_id", "target_id"]).where(approved, named)).all()
     found = {target.id}
     while more := {source for source, into in merges if into in found} - found:
         found |= more

@@ -74,6 +74,19 @@ def marked_late(tx: Tx) -> dict[tuple[int, str], Mark]:
     return found
 
 
+def was_deleted(tx: Tx, branch: Branch, name: str) -> bool:
+    """Whether the branch has lost a dataset of that name, other than by renaming it."""
+    of_datasets = sa.select(edits.c.version_id).join_from(edits, versions)
+    of_datasets = of_datasets.where(versions.c.branch_id == branch.id, edits.c.kind == "dataset")
+    if not (
+        lost := {*tx.execute(of_datasets.where(edits.c.name == name, edits.c.digest.is_(None))).scalars()}
+    ):
+        return False
+    others = [other for one, other in aliases(tx, branch.dataflow_id) if one == name]
+    saved = of_datasets.where(edits.c.name.in_(others), edits.c.digest.is_not(None))
+    return bool(lost.difference(tx.execute(saved).scalars()))
+
+
 def _saved(kind: str, *paths: str) -> "sa.Select[*tuple[Any, ...]]":
     """Some fields of each definition of a kind that any version saved."""
     columns = (sa.func.json_extract(definitions.c.body, path) for path in paths)
@@ -111,9 +124,17 @@ def close_attempts(tx: Tx, branch: Branch, user: str, name: str, trail: Callable
     _close(tx, named & theirs, lambda step: bool(step.problem and not step.inputs), trail)
 
 
-def close_untraced(tx: Tx, dataflow_id: int, names: Collection[str], trail: Callable[[], Trail]) -> None:
-    """The same for what was retracted of steps from before a team, since nothing recorded whose rows they had."""
+def close_untraced(
+    tx: Tx, dataflow_id: int, production: Branch | None, names: Collection[str], trail: Callable[[], Trail]
+) -> None:
+    """The same for what was retracted of steps from before a team, since nothing recorded whose rows they had.
+
+    Production's own runs had none that can still be marked.
+    """
     old = (runs.c.dataflow_id == dataflow_id) & (runs.c.id <= trails.last_run_without(tx))
+    if production:
+        reviews = runs.c.kind.in_([RunKind.APPROVAL.value, RunKind.REHEARSAL.value]) & ~runs.c.published
+        old &= (runs.c.branch_id != production.id) | reviews
     _close(tx, old & steps.c.name.in_(list(names)), lambda step: step.live_only, trail)
 
 

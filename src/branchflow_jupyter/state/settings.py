@@ -12,6 +12,7 @@ Name = Literal[
     "cleaned",
     "team",
     "traced",
+    "untraced",
     "givers",
     "exports",
     "lab",
@@ -22,9 +23,9 @@ Name = Literal[
     "salt",
 ]
 """The location that Iceberg's paths lead into, when it was last cleaned, whether a team has used it,
-its last run from before that once those have their trails, who handed over the dataflows that their owners
-have yet to run, the fingerprints of its latest exports, the address of the JupyterLab that last served it,
-and its salt.
+whether the rows from before that have their trails, the last run from before that,
+who handed over the dataflows that their owners have yet to run,
+the fingerprints of its latest exports, the address of the JupyterLab that last served it, and its salt.
 
 For a warehouse that is apart: its place, the id in its claim, the place where a move has left copies,
 and that place again while it has nothing but the claim.

@@ -41,11 +41,12 @@ def are_kept(tx: Tx) -> bool:
 
 
 def keep(tx: Tx) -> None:
-    settings.put(tx, "traced", str(tx.execute(sa.select(sa.func.max(runs.c.id))).scalar() or 0))
+    settings.put(tx, "traced", "yes")
+    settings.put(tx, "untraced", str(tx.execute(sa.select(sa.func.max(runs.c.id))).scalar() or 0))
 
 
 def last_run_without(tx: Tx) -> int:
-    return int(settings.get(tx, "traced") or 0)
+    return int(settings.get(tx, "untraced") or 0)
 
 
 def behind(tx: Tx, trail: Trail) -> dict[str, Stop]:
@@ -83,12 +84,36 @@ def through(tx: Tx, place: Place, before: Trail) -> Trail:
 
 def entering(tx: Tx, place: Place, level: Sensitivity, keeper: str, dataflow: str, name: str) -> Trail:
     """That of rows which enter at a place."""
-    if not (stop := tx.execute(sa.select(sources.c.id).where(_at(place), sources.c.level == level)).scalar()):
-        here = {"id": (stop := new_id()), "dataset_id": place[0], "branch_id": place[1]}
-        tx.insert(stops, **here, before=[])
-        tx.insert(sources, **here, level=level, keeper=keeper, dataflow=dataflow, name=name)
     tx.execute(heirs.delete().where(_at(place, heirs)))
+    return _source(tx, place, level, "", keeper=keeper, dataflow=dataflow, name=name)
+
+
+def proposed(tx: Tx, place: Place, level: Sensitivity, target_id: int, **about: str) -> Trail:
+    """A second one for open rows that a request brings to its target, so that marking them at `place` reaches there."""
+    return _source(tx, place, level, f"{target_id}:", **about)
+
+
+def is_proposed(stop: str) -> bool:
+    return ":" in stop
+
+
+def hand_on(tx: Tx, branch_id: int, target_id: int) -> None:
+    """Once they are merged they are the target's alone, so those stops count as sources no more."""
+    still_open = sources.c.level.in_([each for each in Sensitivity if each.storable])
+    tx.execute(sources.delete().where(sources.c.branch_id == branch_id, _has(f"{target_id}:"), still_open))
+
+
+def _source(tx: Tx, place: Place, level: Sensitivity, prefix: str, **about: str) -> Trail:
+    known = sa.select(sources.c.id).where(_at(place), sources.c.level == level, _has(prefix))
+    if not (stop := tx.execute(known).scalar()):
+        here = {"id": (stop := prefix + new_id()), "dataset_id": place[0], "branch_id": place[1]}
+        tx.insert(stops, **here, before=[])
+        tx.insert(sources, **here, level=level, **about)
     return (stop,)
+
+
+def _has(prefix: str) -> sa.ColumnElement[bool]:
+    return sources.c.id.startswith(prefix) if prefix else ~sources.c.id.contains(":")
 
 
 def leave_to(tx: Tx, place: Place, branch_ids: Collection[int]) -> None:

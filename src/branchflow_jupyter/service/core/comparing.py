@@ -69,7 +69,8 @@ class Birthplaces:
 
     def _stops_at(self, place: Place) -> Trail:
         """A batch can outlast its rows' trail."""
-        if in_hand := [each for each, stop in self._behind.items() if stop.place == place]:
+        here = (each for each, stop in self._behind.items() if stop.place == place)
+        if in_hand := [each for each in here if not trails.is_proposed(each)]:
             return joined(in_hand)
         heirs = branches.owners(self.tx, trails.heirs_of(self.tx, place))
         return () if is_among(self.branch.owner, *heirs) else joined(trails.made_at(self.tx, place))

@@ -21,6 +21,7 @@ from ...state.retracting import (
     inputs_of_recorded_steps,
     retract,
     steps_that_failed_checks,
+    was_deleted,
 )
 from .branch_views import BranchView, view_of
 from .trails import entering, of_old_logs, raise_forerunners
@@ -76,7 +77,7 @@ def retract_what_was_said(
     if not level or level.storable or level == (earlier and earlier.sensitivity):
         return
     made = _ever_made_from(tx, dataflow.id, after, [name])
-    if earlier:
+    if earlier or (view.role != "production" and was_deleted(tx, view.branch, name)):
         if not by_a_run:
             _check_nothing_runs(view, name, level)
         events.record(tx, user, _MARKED, dataflow.name, view.branch.name, name)
@@ -90,7 +91,8 @@ def retract_what_was_said(
         # What arrives there was marked on its branch, and an earlier dataset of its name had a level of its own.
         if view.role != "production":
             raise_forerunners(now, name)
-            close_untraced(tx, dataflow.id, made, lambda: of_old_logs(now.main))
+            production = now.main.branch if dataflow.deployed else None
+            close_untraced(tx, dataflow.id, production, made, lambda: of_old_logs(now.main))
 
 
 def retract_for_marks_after(tx: Tx, dataflow_id: int, event_id: int) -> None:

@@ -1,5 +1,6 @@
 """Gives a team's rows the trails that say where they come from. Outside a team they have none."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from ...model.access import OLD_LOGS, Place, joined, own_level
@@ -24,6 +25,20 @@ def entering_anew(
     return joined(set(held) - trails.entered_at(view.tx, at), entering(view, dataset, level))
 
 
+def proposed_by(source: BranchView, target_id: int, arriving: Collection[str]) -> dict[int, Trail]:
+    """By stored dataset, for the open sources that a branch can still mark. Production has fixed the others' levels."""
+    definitions, branch = source.definitions, source.branch
+    fetched = (name for name, step in definitions.transformations.items() if not step.inputs)
+    names = [name for name in (*arriving, *fetched) if name in definitions.datasets]
+    levels = {name: own_level(definitions, name) for name in names if not source.in_production(name)}
+    about = {"keeper": branch.owner, "dataflow": source.dataflow.name}
+    return {
+        each.id: trails.proposed(source.tx, (each.id, branch.id), levels[name], target_id, name=name, **about)
+        for name, each in source.ensure_stored(levels).items()
+        if levels[name].storable
+    }
+
+
 def of_old_logs(main: BranchView) -> Trail:
     """For what is withheld of runs from before a team. It may quote rows that were never written, or are gone."""
     place, level = (OLD_LOGS, main.branch.id), Sensitivity.CONFIDENTIAL
@@ -31,12 +46,14 @@ def of_old_logs(main: BranchView) -> Trail:
 
 
 def raise_forerunners(view: BranchView, name: str) -> None:
-    """A source's rows may also have entered on the branches that were merged into this one, or before a deletion."""
+    """A source's rows may also have entered on the branches from which it was merged, or before a deletion."""
     tx, stored = view.tx, view.stored(view.definitions.datasets)
     own = stored.pop(name, None)
     others = {each.id for each in stored.values()}
     names = {name, *(other for one, other in renames.aliases(tx, view.dataflow.id) if one == name)}
-    for place, called in trails.places_on(tx, {view.branch.id, *requests.merged_into(tx, view.branch)}):
+    for place, called in trails.places_on(
+        tx, {view.branch.id, *requests.merged_into(tx, view.branch, names)}
+    ):
         if (own and place[0] == own.id) or (called in names and place[0] not in others):
             trails.raise_level(tx, place, own_level(view.definitions, name))
 

@@ -2,7 +2,7 @@
 
 from ...api import requests as api
 from ...model import writes
-from ...model.access import Place, joined, own_level
+from ...model.access import joined
 from ...model.belonging import Act
 from ...model.codec import encode
 from ...model.errors import Refused, listed
@@ -12,7 +12,7 @@ from ...model.proposals import rows_appended
 from ...model.reading import Reading
 from ...model.results import Trail
 from ...model.status import RequestStatus
-from ...state import branches, datasets, requests, results, runs, versions
+from ...state import branches, datasets, requests, results, runs, trails, versions
 from ...state.database import Tx, new_id
 from ...state.datasets import StoredDataset
 from ...state.records import Merged
@@ -21,7 +21,7 @@ from ..core.access import admit
 from ..core.branch_views import BranchView, view_of
 from ..core.commits import commit
 from ..core.secrets import forget_secrets
-from ..core.trails import entering, entering_anew
+from ..core.trails import entering_anew, proposed_by
 from ..running.erasing import execute_and_erase
 from ..running.execution import Execution
 from ..running.queue import Job
@@ -69,6 +69,8 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
     In a rehearsal, steps are told that they are on the source branch, so none takes it for the real thing.
     """
     target, arriving = proposal.target, {}
+    if job.project.is_a_teams:
+        job.proposed = proposed_by(proposal.source, target.branch.id, proposal.arriving)
     for name, dataset in datasets.find(
         target.tx, target.dataflow, proposal.definitions, proposal.arriving
     ).items():
@@ -79,11 +81,10 @@ def execution_of(job: Job, proposal: Proposal, *, rehearsal: bool = False) -> Ex
         )
         update = writes.arrived(new_id(), before, rows, target.readings.ledgers, move)
         if job.project.is_a_teams:
-            update = update.but(trail=_trail_on_arrival(proposal, dataset, before))
+            trail = _trail_on_arrival(proposal, dataset, before)
+            update = update.but(trail=joined(trail, job.proposed.get(dataset.id, ())))
         arriving[name] = results.store_update(target.tx, dataset.id, update)
         datasets.reserve(target.tx, dataset, job.run.id, arriving[name].schema, arriving[name].generation)
-    if job.project.is_a_teams:
-        job.origins = _origins(proposal)
     readings = proposal.readings(rehearsal=rehearsal, arrived=arriving)
     execution = Execution(
         job,
@@ -108,22 +109,6 @@ def _trail_on_arrival(proposal: Proposal, dataset: StoredDataset, before: Readin
     return joined(
         staying, entering_anew(proposal.target, dataset, level, rows.trail, (dataset.id, source.branch.id))
     )
-
-
-def _origins(proposal: Proposal) -> dict[Place, Trail]:
-    """Of the open sources that the branch can still mark. Production has fixed the level of the others."""
-    source, definitions = proposal.source, proposal.source.definitions
-    levels = {
-        name: level
-        for name in definitions.datasets
-        if not ((step := definitions.transformations.get(name)) and step.inputs)
-        and not source.in_production(name)
-        and (level := own_level(definitions, name)).storable
-    }
-    return {
-        (dataset.id, proposal.target.branch.id): entering(source, dataset, levels[name])
-        for name, dataset in source.ensure_stored(levels).items()
-    }
 
 
 def work_on(source: BranchView) -> object:
@@ -166,6 +151,7 @@ def _merge(job: Job, proposal: Proposal, shown: api.RequestInfo, target: BranchV
             f"{target.branch.name!r} was edited during the approval, so nothing was merged.",
             "Approve it again.",
         )
+    trails.hand_on(tx, request.source_id, target.branch.id)
     message = f"Merge {request.source}: {request.title}"
     version = commit(
         target,

@@ -134,8 +134,7 @@ class Checks:
         held = {**self.others, self.dataset: result}
         with job.project.db.read() as tx:
             names = of.inputs if of else (self.dataset,)
-            read = (table_of(job.project, tx, name, held[name]) for name in names if name in held)
-            tables = tuple(replace(each, trail=job.with_origins(tx, each.trail)) for each in read)
+            tables = tuple(table_of(job.project, tx, name, held[name]) for name in names if name in held)
             behind = provenance(tx, trail := joined(*(table.trail for table in tables))).level
         if trail and job.run.kind is RunKind.REHEARSAL:
             job.gate.follow(self.dataset, trail, behind)

@@ -9,12 +9,12 @@ from typing import Protocol
 
 from ...api.runs import CheckWarning, RunInfo, StepInfo
 from ...engines.pool import RunWorkers
-from ...model.access import Place, joined
+from ...model.access import joined
 from ...model.codec import all_converted
 from ...model.errors import BranchflowError, Problem, Refused, Unavailable, disk_trouble
 from ...model.results import Trail
 from ...model.status import Outcome, RunKind, RunStatus
-from ...state import dataflows, events, runs, trails
+from ...state import dataflows, events, runs
 from ...state.database import Tx, now
 from ...state.records import StepRecord
 from ...state.runs import Run
@@ -58,8 +58,8 @@ class Job:
         """Whether it has published watched files, which stay whatever becomes of its steps."""
         self.began_after: int | None = None
         """The last event before its turn came."""
-        self.origins: dict[Place, Trail] = {}
-        """Of a request's run: where open rows enter the target, and the trail that they have on their own branch."""
+        self.proposed: dict[int, Trail] = {}
+        """Of a request's run: by stored dataset, what ties the rows that enter it to the branch that they are from."""
         self._announced: set[str] = set()
 
     def view(self, tx: Tx) -> BranchView:
@@ -84,15 +84,10 @@ class Job:
         if self.stopped_for:
             raise self.stopped_for
 
-    def with_origins(self, tx: Tx, trail: Trail) -> Trail:
-        """For what quotes rows, which has to close if they are marked on the branch that they came from."""
-        stops = trails.behind(tx, trail).values() if self.origins else ()
-        return joined(trail, *(self.origins.get(each.place, ()) for each in stops))
-
     def _records(self, steps: Iterable[StepInfo]) -> list[StepRecord]:
         records = all_converted([self.gate.step(step) for step in steps], StepRecord)
-        known = self.gate.trails
-        return [replace(each, trail=known[each.name]) if each.name in known else each for each in records]
+        trails = self.gate.trails
+        return [replace(each, trail=trails[each.name]) if each.name in trails else each for each in records]
 
     def announce(self, steps: Iterable[StepInfo]) -> None:
         """Add to the run those that it does not have yet."""
@@ -108,8 +103,6 @@ class Job:
         )
         records = self._records(warned)
         with self.project.db.write(durable=False) as tx:
-            if self.origins:
-                records = [replace(each, trail=self.with_origins(tx, each.trail)) for each in records]
             runs.update_steps(tx, self.run.id, records)
 
 

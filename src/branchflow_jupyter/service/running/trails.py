@@ -25,10 +25,11 @@ def trail_of_step(job: Job, dataset: StoredDataset, readings: Readings, name: st
                 read, trails.behind_the_last_stops(tx, held.trail)
             )  # Its state can hold any of that.
         own = () if inputs else entering(job.view(tx), dataset, readings.sensitivity_of_new_rows(name))
+        own = joined(own, job.proposed.get(dataset.id, ()))
         admit(tx, in_hand := joined(staying, read, own))
         job.gate.follow(name, in_hand, provenance(tx, in_hand).level)
         # At once, since its log can be read before it is next reported.
-        runs.set_trail(tx, job.run.id, name, job.with_origins(tx, job.gate.trails[name]))
+        runs.set_trail(tx, job.run.id, name, job.gate.trails[name])
         return joined(
             staying, own, trails.through(tx, (dataset.id, _branch_of(job)), joined(set(read) - {*own}))
         )
