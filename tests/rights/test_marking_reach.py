@@ -6,7 +6,7 @@ from branchflow_jupyter import Refused, RunFailed
 from branchflow_jupyter.api.rows import DatasetRef, FindSensitive
 
 from ..leaks.searching import in_database
-from ..support import batch, eventually, merge, python
+from ..support import Gate, batch, eventually, merge, python
 from .conftest import serve
 from .test_old_logs import FAILING, failed
 
@@ -140,3 +140,31 @@ def test_a_grant_on_a_steps_input_opens_its_earlier_log(project, bob):
     main.grant("pay", "bob")
 
     assert "secret 777" in bob.run(run).log("report")
+
+
+@pytest.mark.parametrize("fails", ["before the mark", "after the mark"])
+def test_a_run_that_goes_on_elsewhere_shows_them_at_no_time(project, home, gate, fails):
+    real, reader = two_branches(project)
+    waits = gate.code * (fails == "after the mark")
+    code = f"{waits}\nraise ValueError(f'secret {{staff.id[0]}}')"
+    python(reader, "a", code, "staff", inputs={"staff": "staff@real"})
+    (later := Gate(gate.folder / "later")).folder.mkdir()
+    python(reader, "z", f"{later.code}\nreturn rows", "rows")
+    run = reader.run(background=True)
+
+    def has_failed():
+        return any(step.problem for step in project.run(run.id).info.steps)
+
+    gate.wait_until_reached() if waits else eventually(has_failed)
+    real.set_metadata("staff", sensitivity="confidential")
+    gate.open()
+    eventually(has_failed)
+    later.wait_until_reached()
+    meanwhile = repr(project.run(run.id).info)
+    later.open()
+    with pytest.raises(RunFailed):
+        run.wait()
+
+    assert ("secret 777" in meanwhile, "secret 777" in repr(project.run(run.id).info)) == (False, False)
+    assert "secret 777" in project.run(run.id).log("a")
+    eventually(lambda: in_database(home, "secret 777") == [])

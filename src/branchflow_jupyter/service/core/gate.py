@@ -78,3 +78,8 @@ class RunGate:
         """The run's own."""
         level = Sensitivity.highest(self.levels.values()) if self.levels else None
         return judged(self._database, self.mask.problem(problem), level, trail=joined(*self.trails.values()))
+
+    def withheld(self, problem: Problem, step: str) -> Problem:
+        """The run's own, which has passed, once the rows of a `step` that failed have become sensitive."""
+        quoting, where = replace(problem, discreet=f"{step!r} failed."), in_the_log(self._run_id, step)
+        return judged(self._database, quoting, None, where, trail=joined(*self.trails.values()))

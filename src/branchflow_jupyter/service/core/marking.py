@@ -95,11 +95,13 @@ def retract_what_was_said(
             close_untraced(tx, dataflow.id, production, made, lambda: of_old_logs(now.main))
 
 
-def retract_for_marks_after(tx: Tx, dataflow_id: int, event_id: int) -> None:
-    """For a run that was under way on another branch, and has gone on to report at the old level."""
-    if marked := events.subjects_of(tx, dataflows.by_id(tx, dataflow_id).name, _MARKED, after=event_id):
-        made = _ever_made_from(tx, dataflow_id, Definitions(), marked)
-        retract(tx, dataflow_id, _with_checked(tx, dataflow_id, made), rows_at(None))
+def retract_for_marks_after(tx: Tx, dataflow_id: int, event_id: int) -> set[str]:
+    """For a run that was under way on another branch, and goes on to report at the old level. Gives the steps."""
+    if not (marked := events.subjects_of(tx, dataflows.by_id(tx, dataflow_id).name, _MARKED, after=event_id)):
+        return set()
+    made = _with_checked(tx, dataflow_id, _ever_made_from(tx, dataflow_id, Definitions(), marked))
+    retract(tx, dataflow_id, made, rows_at(None))
+    return made
 
 
 def _ever_made_from(tx: Tx, dataflow_id: int, definitions: Definitions, names: Collection[str]) -> set[str]:

@@ -104,6 +104,19 @@ class Job:
         records = self._records(warned)
         with self.project.db.write(durable=False) as tx:
             runs.update_steps(tx, self.run.id, records)
+            if any(step.problem or step.notes or step.has_log for step in records):
+                self.heed_marks(tx)
+
+    def heed_marks(self, tx: Tx, problem: Problem | None = None) -> Problem | None:
+        """Retract what it has said of datasets marked meanwhile. Gives its own `problem` as it may be saved."""
+        if self.began_after is None or not runs.find(tx, self.run.id):
+            return problem
+        retracted = retract_for_marks_after(tx, self.run.dataflow_id, self.began_after)
+        if problem and retracted and not (problem.detail or self.stopped_for):
+            for step in runs.steps_of(tx, self.run.id):
+                if step.problem and step.name in retracted:
+                    return self.gate.withheld(problem, step.name)
+        return problem
 
 
 def enqueue(call: Call, view: BranchView, kind: RunKind) -> Run:
@@ -221,9 +234,8 @@ def _end(job: Job, failure: BranchflowError | None) -> None:
                 run = runs.find(tx, job.run.id)
                 stopped = RunStatus.CANCELLED if run and run.cancelling else RunStatus.INTERRUPTED
                 failed = stopped if job.stopped_for else RunStatus.FAILED
+                problem = job.heed_marks(tx, problem)
                 finish(job.project, tx, job.run.id, failed if failure else RunStatus.SUCCEEDED, problem)
-                if run and job.began_after is not None:
-                    retract_for_marks_after(tx, run.dataflow_id, job.began_after)
             break
         except Unavailable as error:
             if not job.project.db.path.exists() or job.project.closing.is_set():
